@@ -1,0 +1,82 @@
+"""The C header and the C++ stubs behind it."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+
+from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
+from atenbind.codegen.model import Value
+from atenbind.codegen.rendering import BANNER, Renderer, c_string
+
+# Where aten's files begin. Fixed, so that a new operator changes one file, and few, since each costs seconds.
+_ATEN_FILES = ("_a", "_g", "a", "d", "j", "n", "s")
+
+
+def render(bindings: Bindings) -> dict[str, str]:
+    renderer = Renderer("c", {"prototype": prototype, "statement": _statement, "c_string": c_string})
+    groups: dict[str, list[Stub]] = defaultdict(list)
+    for stub in bindings.stubs:
+        groups[_file_of(stub)].append(stub)
+    files = {name: renderer.render("stubs.cpp.j2", stubs=stubs) for name, stubs in groups.items()}
+    schemas = {name: {stub.name: str(stub.schema) for stub in stubs} for name, stubs in groups.items()}
+    unbound = sorted(problem.message for problem in bindings.unbound)
+    return files | {
+        "atenbind_ops.h": renderer.render("atenbind_ops.h.j2", stubs=bindings.stubs, unbound=unbound),
+        "schemas.json": json.dumps({"comment": BANNER, "files": schemas}, indent=1) + "\n",
+    }
+
+
+def prototype(stub: Stub) -> str:
+    return f"ab_error *{stub.symbol}({', '.join(map(str, stub.parameters)) or 'void'})"
+
+
+def _file_of(stub: Stub) -> str:
+    namespace = stub.schema.namespace.lower()
+    if namespace != "aten":
+        return f"stubs_{namespace}.cpp"
+    start = max((start for start in _ATEN_FILES if start <= stub.schema.name.lower()), default=_ATEN_FILES[0])
+    return f"stubs_aten-{start}.cpp"
+
+
+def _statement(stub: Stub) -> str:
+    call = f"op::{stub.name}::call({', '.join(map(_argument, stub.inputs))})"
+    return f"give({call}, {', '.join(map(_sink, stub.outputs))});" if stub.outputs else f"{call};"
+
+
+def _argument(item: Input) -> str:
+    value, *rest = (parameter.name for parameter in item.parameters)
+    type_, label = item.type, f'"{item.name}"'
+    if type_.is_list:
+        converted = f"in::{_list_converter(item)}({value}, {rest[0]}, {label})"
+        return f"{rest[0]} == AB_NONE ? std::nullopt : std::optional({converted})" if type_.optional else converted
+    if item.kind in NUMBERS:
+        if type_.name == "DeviceIndex":
+            value = f"in::device_index({value}, {label})"
+        elif item.kind is Kind.BOOL:
+            value = f"{value} != 0"
+        return f"in::optional({value}, {rest[0]})" if type_.optional else value
+    if type_.optional:
+        return f"in::optional_{item.kind}({value}, {label})"
+    if item.kind is Kind.SCALAR and item.argument.default:
+        return f"in::scalar_or({value}, {label}, {_number(item.argument.default.value)})"
+    return f"in::{'mutable_' if item.kind is Kind.TENSOR and type_.mutable else ''}{item.kind}({value}, {label})"
+
+
+def _list_converter(item: Input) -> str:
+    size = f"<{item.type.size}>" if item.type.size and item.kind in (Kind.INT, Kind.BOOL) else ""
+    prefix = "optional_" if item.type.element.optional else "sym_" if item.type.name == "SymInt" else ""
+    return f"{prefix}{item.kind}s{size}"
+
+
+def _number(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int) and abs(value) >= 2**31:
+        return "INT64_MIN" if value == -(2**63) else f"int64_t{{{value}}}"
+    return repr(value)
+
+
+def _sink(output: Output) -> str:
+    arguments = [parameter.name for parameter in output.parameters] + ([str(output.slot)] if output.slot else [])
+    return f"out::{output.kind.title().replace('_', '')}{'s' * output.type.is_list}({', '.join(arguments)})"

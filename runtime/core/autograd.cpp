@@ -1,0 +1,92 @@
+#include <c10/core/InferenceMode.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include "core/arguments.h"
+#include "core/results.h"
+
+using namespace ab;
+
+namespace {
+
+std::vector<at::Tensor> undefined_for_null(const ab_tensor* items, int length, const char* name) {
+  std::vector<at::Tensor> tensors;
+  if (length == AB_NONE) return tensors;
+  for (const ab_tensor item : in::list(items, length, name)) {
+    tensors.push_back(in::optional_tensor(item, name).value_or(at::Tensor()));
+  }
+  return tensors;
+}
+
+// Autograd's per-device threads would outlive main, break after a fork, and miss devices registered after they start.
+class OnThisThread {
+ public:
+  OnThisThread() { c10::AutogradState::get_tls_state().set_multithreading_enabled(false); }
+  ~OnThisThread() { c10::AutogradState::get_tls_state().set_multithreading_enabled(before_); }
+
+ private:
+  const bool before_ = c10::AutogradState::get_tls_state().get_multithreading_enabled();
+};
+
+}  // namespace
+
+ab_error* ab_tensor_requires_grad(int* result, ab_tensor self) {
+  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").requires_grad()); });
+}
+
+ab_error* ab_tensor_set_requires_grad(ab_tensor self, int requires_grad) {
+  return guarded(__func__, [&] { in::tensor(self, "self").requires_grad_(requires_grad); });
+}
+
+ab_error* ab_tensor_backward(ab_tensor self, ab_tensor gradient, int retain_graph, int create_graph) {
+  return guarded(__func__, [&] {
+    const OnThisThread inline_backward;
+    torch::autograd::backward({in::tensor(self, "self")}, undefined_for_null(&gradient, 1, "gradient"),
+                              retain_graph != 0, create_graph);
+  });
+}
+
+ab_error* ab_tensor_grad(ab_tensor* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self").grad(), out::Tensor(result)); });
+}
+
+ab_error* ab_tensor_set_grad(ab_tensor self, ab_tensor gradient) {
+  return guarded(__func__, [&] {
+    const at::Tensor& tensor = in::tensor(self, "self");
+    const at::Tensor given = in::optional_tensor(gradient, "gradient").value_or(at::Tensor());
+    if (gradient == self) fail(AB_ERROR_VALUE, "a tensor cannot be its own gradient");
+    if (gradient &&
+        (given.sizes() != tensor.sizes() || given.dtype() != tensor.dtype() || given.device() != tensor.device())) {
+      fail(AB_ERROR_VALUE, "argument 'gradient' is ", given.dtype(), " ", given.sizes(), " on ", given.device(),
+           ", but the tensor is ", tensor.dtype(), " ", tensor.sizes(), " on ", tensor.device());
+    }
+    tensor.mutable_grad() = given;
+  });
+}
+
+ab_error* ab_autograd_grad(ab_tensor** result, int* result_len, const ab_tensor* outputs, int outputs_len,
+                           const ab_tensor* inputs, int inputs_len, const ab_tensor* gradients, int gradients_len,
+                           int retain_graph, int create_graph, int allow_unused) {
+  return guarded(__func__, [&] {
+    // With no inputs, the engine would accumulate into every leaf instead.
+    if (inputs_len == 0) fail(AB_ERROR_VALUE, "argument 'inputs' is empty");
+    if (outputs_len == 0) fail(AB_ERROR_VALUE, "argument 'outputs' is empty");
+    const OnThisThread inline_backward;
+    give(torch::autograd::grad(
+             in::tensors(outputs, outputs_len, "outputs").vec(), in::tensors(inputs, inputs_len, "inputs").vec(),
+             undefined_for_null(gradients, gradients_len, "gradients"), retain_graph != 0, create_graph, allow_unused),
+         out::Tensors(result, result_len));
+  });
+}
+
+int ab_grad_enabled() { return c10::GradMode::is_enabled(); }
+
+void ab_set_grad_enabled(int enabled) { c10::GradMode::set_enabled(enabled); }
+
+int ab_inference_enabled() { return c10::InferenceMode::is_enabled(); }
+
+void ab_set_inference_enabled(int enabled) {
+  if ((enabled != 0) == c10::InferenceMode::is_enabled()) return;
+  // c10 offers only a guard. Constructing one and never destroying it sets the mode for good.
+  alignas(c10::InferenceMode) std::byte guard[sizeof(c10::InferenceMode)];
+  new (guard) c10::InferenceMode(enabled);
+}

@@ -1,0 +1,80 @@
+// A handle is PyTorch's reference-counted object itself, and owns one reference.
+#pragma once
+
+#include <ATen/core/Generator.h>
+#include <ATen/core/Tensor.h>
+#include <c10/core/Stream.h>
+
+#include "core/error.h"
+#include "core/ledger.h"
+#include "core/process.h"
+
+namespace ab {
+
+// c10::Stream is a plain value, so its handle needs an object of ours.
+struct StreamObject : c10::intrusive_ptr_target {
+  explicit StreamObject(c10::Stream stream) : stream(stream) {}
+  const c10::Stream stream;
+};
+
+template <class Handle>
+struct Behind;
+
+template <>
+struct Behind<ab_tensor> {
+  using Object = c10::TensorImpl;
+  static constexpr const char* kName = "tensor";
+};
+
+template <>
+struct Behind<ab_generator> {
+  using Object = c10::GeneratorImpl;
+  static constexpr const char* kName = "generator";
+};
+
+template <>
+struct Behind<ab_storage> {
+  using Object = c10::StorageImpl;
+  static constexpr const char* kName = "storage";
+};
+
+template <>
+struct Behind<ab_stream> {
+  using Object = StreamObject;
+  static constexpr const char* kName = "stream";
+};
+
+// Turns one owned reference, or null, into the caller's handle.
+template <class Handle>
+Handle issue(typename Behind<Handle>::Object* object) {
+  if (object) {
+    process->live_handles.fetch_add(1, std::memory_order_relaxed);
+    if (process->ledger) [[unlikely]]
+      process->ledger->issue(object, Behind<Handle>::kName);
+  }
+  return reinterpret_cast<Handle>(object);
+}
+
+[[noreturn, gnu::cold]] void fail_null(const char* argument);
+
+// The object behind a borrowed handle.
+template <class Handle>
+auto* borrow(Handle handle, const char* argument) {
+  if (!handle) [[unlikely]]
+    fail_null(argument);
+  if (process->ledger) [[unlikely]]
+    process->ledger->check(handle, argument);
+  return reinterpret_cast<typename Behind<Handle>::Object*>(handle);
+}
+
+template <class Handle>
+void retire(Handle handle) noexcept {
+  if (!handle) return;
+  if (process->ledger && !process->ledger->retire(handle, Behind<Handle>::kName)) [[unlikely]]
+    return;
+  process->live_handles.fetch_sub(1, std::memory_order_relaxed);
+  using Object = typename Behind<Handle>::Object;
+  c10::intrusive_ptr<Object>::reclaim(reinterpret_cast<Object*>(handle));
+}
+
+}  // namespace ab

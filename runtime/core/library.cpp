@@ -1,0 +1,81 @@
+// The library as a whole: versions, shared state, loading, device names.
+#include <dlfcn.h>
+#include <torch/headeronly/version.h>
+
+#include <charconv>
+
+#include "core/arguments.h"
+#include "core/backend.h"
+#include "core/results.h"
+
+namespace ab {
+namespace {
+
+Process own_process{0, activate_backend, Ledger::from_environment()};
+
+// Parsed here: c10 knows the name "npu" only once the device is registered, and naming a device does not use it.
+constexpr std::array<std::string_view, 6> kDeviceNames{"cpu", "npu", "cuda", "meta", "mps", "xpu"};
+static_assert(kDeviceNames.size() == Numbering<c10::DeviceType>::kValues.size());
+
+std::optional<ab_device> parse_device(std::string_view name) {
+  const size_t colon = name.find(':');
+  const auto type = std::find(kDeviceNames.begin(), kDeviceNames.end(), name.substr(0, colon));
+  if (type == kDeviceNames.end()) return std::nullopt;
+  c10::DeviceIndex index = -1;
+  if (colon != name.npos) {
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data() + colon + 1, end, index);
+    if (parsed.ec != std::errc() || parsed.ptr != end || index < 0 || (*type == "cpu" && index > 0))
+      return std::nullopt;
+  }
+  return encode(c10::Device(Numbering<c10::DeviceType>::kValues[type - kDeviceNames.begin()], index));
+}
+
+}  // namespace
+
+Process* process = &own_process;
+
+}  // namespace ab
+
+using namespace ab;
+
+// Exported for ab_load_library alone, and no part of the API.
+extern "C" void ab_private_attach(Process* shared) { process = shared; }
+
+int ab_abi_version() { return AB_ABI_VERSION; }
+
+const char* ab_version() { return ATENBIND_VERSION; }
+
+const char* ab_torch_version() { return TORCH_VERSION; }
+
+int64_t ab_live_handles() { return process->live_handles.load(); }
+
+ab_error* ab_load_library(const char* path) {
+  return guarded(__func__, [&] {
+    if (in::string(path, "path").empty()) fail(AB_ERROR_VALUE, "argument 'path' is empty");
+    void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) fail(AB_ERROR_UNAVAILABLE, static_cast<const char*>(dlerror()));
+    if (void* attach = dlsym(library, "ab_private_attach")) reinterpret_cast<void (*)(Process*)>(attach)(process);
+  });
+}
+
+ab_error* ab_device_parse(ab_device* result, const char* name) {
+  return guarded(__func__, [&] {
+    const std::optional<ab_device> device = parse_device(in::string(name, "name"));
+    if (!device) {
+      fail(AB_ERROR_VALUE, "'", name, "' is not a device: expected ", c10::Join(", ", kDeviceNames),
+           ", with an optional index as in npu:1");
+    }
+    out::put(result, *device);
+  });
+}
+
+ab_error* ab_device_to_string(char** result, ab_device device) {
+  return guarded(__func__, [&] {
+    const c10::Device decoded = split_device(device, "device");
+    const std::string type(kDeviceNames[encode(decoded.type())]);
+    give(decoded.has_index() ? c10::str(type, ":", +decoded.index()) : type, out::String(result));
+  });
+}
+
+void ab_stream_free(ab_stream self) { retire(self); }

@@ -1,0 +1,201 @@
+// Making tensors, reading them and asking about them.
+#include <ATen/ATen.h>
+#include <ATen/DLConvertor.h>
+#include <ATen/ScalarOps.h>
+#include <c10/util/safe_numerics.h>
+
+#include <cstring>
+
+#include "core/arguments.h"
+#include "core/results.h"
+
+using namespace ab;
+
+namespace {
+
+size_t bytes_needed(c10::IntArrayRef shape, c10::ScalarType dtype) {
+  uint64_t bytes = c10::elementSize(dtype);
+  bool overflow = false;
+  for (const int64_t size : shape) {
+    if (size < 0) fail(AB_ERROR_VALUE, "argument 'shape' is ", shape, ", which has a negative size");
+    overflow |= c10::mul_overflows(bytes, static_cast<uint64_t>(size), &bytes);
+  }
+  if (overflow) fail(AB_ERROR_VALUE, "argument 'shape' is ", shape, ", which is too large");
+  return bytes;
+}
+
+void check_buffer(const void* buffer, const char* name, size_t nbytes, c10::IntArrayRef shape, c10::ScalarType dtype) {
+  const size_t needed = bytes_needed(shape, dtype);
+  if (nbytes != needed) {
+    fail(AB_ERROR_VALUE, "argument 'nbytes' is ", nbytes, ", but shape ", shape, " of ", dtype, " has ", needed,
+         " bytes");
+  }
+  if (!buffer && nbytes > 0) fail_null(name);
+}
+
+void copy_dimensions(c10::IntArrayRef values, int64_t* destination, int ndim) {
+  if (ndim != std::ssize(values)) {
+    fail(AB_ERROR_VALUE, "argument 'ndim' is ", ndim, ", but the tensor has ", values.size(), " dimensions");
+  }
+  if (!destination && ndim > 0) fail_null("destination");
+  std::copy(values.begin(), values.end(), destination);
+}
+
+size_t held_bytes(const at::Tensor& tensor) {
+  if (tensor.is_meta()) return 0;
+  if (tensor.has_storage()) return tensor.storage().nbytes();
+  if (tensor.is_mkldnn()) return tensor.numel() * tensor.element_size();
+  // Sparse: the values, and about one index for each.
+  return tensor._nnz() * (tensor.element_size() + sizeof(int64_t));
+}
+
+}  // namespace
+
+ab_error* ab_dtype_size(int64_t* result, ab_dtype dtype) {
+  return guarded(__func__, [&] { out::put(result, c10::elementSize(in::dtype(dtype, "dtype"))); });
+}
+
+ab_error* ab_tensor_from_data(ab_tensor* result, const void* data, size_t nbytes, const int64_t* shape, int ndim,
+                              ab_dtype dtype, ab_device device) {
+  return guarded(__func__, [&] {
+    const c10::IntArrayRef sizes = in::list(shape, ndim, "shape");
+    const c10::ScalarType type = in::dtype(dtype, "dtype");
+    if (c10::isQIntType(type))
+      fail(AB_ERROR_TYPE, "argument 'dtype' is ", type, ", which needs a scale: quantise a float tensor");
+    check_buffer(data, "data", nbytes, sizes, type);
+    const c10::Device target = in::device(device, "device");
+    at::Tensor host = at::empty(sizes, at::TensorOptions(type).device(at::kCPU));
+    if (type == at::kBool) {
+      // Kernels assume that a bool's byte is 0 or 1.
+      std::copy_n(static_cast<const uint8_t*>(data), nbytes, host.mutable_data_ptr<bool>());
+    } else if (nbytes > 0) {
+      std::memcpy(host.mutable_data_ptr(), data, nbytes);
+    }
+    give(target.is_cpu() ? std::move(host) : host.to(target), out::Tensor(result));
+  });
+}
+
+ab_error* ab_tensor_from_number(ab_tensor* result, const ab_scalar* value) {
+  return guarded(__func__,
+                 [&] { give(at::native::wrapped_scalar_tensor(in::scalar(value, "value")), out::Tensor(result)); });
+}
+
+ab_error* ab_tensor_copy_data(ab_tensor self, void* destination, size_t nbytes) {
+  return guarded(__func__, [&] {
+    const at::Tensor& source = in::tensor(self, "self");
+    if (source.layout() != at::kStrided || source.is_nested() || source.is_quantized()) {
+      fail(AB_ERROR_TYPE, "argument 'self' is sparse, nested or quantised: convert it to a plain dense tensor first");
+    }
+    check_buffer(destination, "destination", nbytes, source.sizes(), source.scalar_type());
+    if (nbytes == 0) return;
+    const at::NoGradGuard no_grad;
+    const at::Tensor host = source._is_zerotensor() ? at::zeros(source.sizes(), source.scalar_type())
+                                                    : source.cpu().resolve_conj().resolve_neg().contiguous();
+    std::memcpy(destination, host.const_data_ptr(), nbytes);
+  });
+}
+
+ab_error* ab_tensor_retain(ab_tensor* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self"), out::Tensor(result)); });
+}
+
+ab_error* ab_tensor_from_impl(ab_tensor* result, void* impl) {
+  return guarded(__func__, [&] {
+    if (!impl) fail_null("impl");
+    using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+    give(at::Tensor(Pointer::reclaim_copy(static_cast<c10::TensorImpl*>(impl))), out::Tensor(result));
+  });
+}
+
+void ab_tensor_free(ab_tensor self) { retire(self); }
+
+ab_error* ab_tensor_ndim(int* result, ab_tensor self) {
+  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").dim()); });
+}
+
+ab_error* ab_tensor_shape(ab_tensor self, int64_t* destination, int ndim) {
+  return guarded(__func__, [&] { copy_dimensions(in::tensor(self, "self").sizes(), destination, ndim); });
+}
+
+ab_error* ab_tensor_strides(ab_tensor self, int64_t* destination, int ndim) {
+  return guarded(__func__, [&] { copy_dimensions(in::tensor(self, "self").strides(), destination, ndim); });
+}
+
+ab_error* ab_tensor_dtype(ab_dtype* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self").scalar_type(), out::Dtype(result)); });
+}
+
+ab_error* ab_tensor_device(ab_device* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self").device(), out::Device(result)); });
+}
+
+ab_error* ab_tensor_layout(ab_layout* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self").layout(), out::Layout(result)); });
+}
+
+ab_error* ab_tensor_nbytes(size_t* result, ab_tensor self) {
+  return guarded(__func__, [&] {
+    const at::Tensor& tensor = in::tensor(self, "self");
+    out::put(result, tensor.numel() * tensor.element_size());
+  });
+}
+
+size_t ab_tensor_held_bytes(ab_tensor self) {
+  size_t bytes = 0;
+  if (self) ab_error_free(guarded(__func__, [&] { bytes = held_bytes(in::tensor(self, "self")); }));
+  return bytes;
+}
+
+ab_error* ab_tensor_data_ptr(void** result, ab_tensor self) {
+  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").data_ptr()); });
+}
+
+ab_error* ab_tensor_storage(ab_storage* result, ab_tensor self) {
+  return guarded(__func__, [&] { give(in::tensor(self, "self").storage(), out::Storage(result)); });
+}
+
+ab_error* ab_storage_nbytes(size_t* result, ab_storage self) {
+  return guarded(__func__, [&] { out::put(result, borrow(self, "self")->nbytes()); });
+}
+
+void ab_storage_free(ab_storage self) { retire(self); }
+
+ab_error* ab_tensor_to_dlpack(void** result, ab_tensor self, int versioned) {
+  return guarded(__func__, [&] {
+    const at::Tensor& tensor = in::tensor(self, "self");
+    if (tensor.is_conj() || tensor.is_neg()) {
+      fail(AB_ERROR_VALUE,
+           "DLPack cannot describe a lazily conjugated or negated tensor: call resolve_conj and resolve_neg");
+    }
+    if (tensor.layout() != at::kStrided) fail(AB_ERROR_TYPE, "DLPack cannot describe a ", tensor.layout(), " tensor");
+    if (!result) return;
+    *result = versioned ? static_cast<void*>(at::toDLPackVersioned(tensor)) : at::toDLPack(tensor);
+  });
+}
+
+ab_error* ab_tensor_from_dlpack(ab_tensor* result, void* managed, int versioned) {
+  return guarded(__func__, [&] {
+    if (!managed) fail_null("managed");
+    const auto check = [](const DLTensor& tensor) {
+      // ATen would take the tensor over and then abort on these.
+      if (tensor.strides &&
+          std::any_of(tensor.strides, tensor.strides + tensor.ndim, [](int64_t s) { return s < 0; })) {
+        fail(AB_ERROR_VALUE, "a tensor cannot have negative strides: copy the array first");
+      }
+    };
+    if (!versioned) {
+      auto* source = static_cast<DLManagedTensor*>(managed);
+      check(source->dl_tensor);
+      return give(at::fromDLPack(source), out::Tensor(result));
+    }
+    auto* source = static_cast<DLManagedTensorVersioned*>(managed);
+    if (source->version.major != DLPACK_MAJOR_VERSION) {
+      fail(AB_ERROR_VALUE, "DLPack version ", source->version.major, " is not supported");
+    }
+    if (source->flags & DLPACK_FLAG_BITMASK_READ_ONLY) {
+      fail(AB_ERROR_VALUE, "the array is read-only, and a tensor cannot be: copy the array first");
+    }
+    check(source->dl_tensor);
+    give(at::fromDLPackVersioned(source), out::Tensor(result));
+  });
+}

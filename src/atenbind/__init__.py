@@ -1,0 +1,3 @@
+"""atenbind"""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from atenbind.cli import main
+
+main(prog_name="atenbind")

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from atenbind.cli.common import default_declarations
+from atenbind.codegen.errors import InputError, Problem, did_you_mean
+from atenbind.codegen.generate import plan, select
+from atenbind.codegen.lowering import lower_all
+from atenbind.codegen.readers import read_declarations
+from atenbind.codegen.targets import TARGETS, render_target
+
+
+@click.command("generate")
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", metavar="DIR", default="generated", show_default=True,
+    type=click.Path(file_okay=False, path_type=Path), help="Where the bindings go, a folder for each target.",
+)  # fmt: skip
+@click.option("--target", "targets", metavar="NAMES", multiple=True, help=f"Some of {','.join(TARGETS)}. Default: all.")
+@click.option("--only", metavar="PATTERN", multiple=True, help="Operators by name or glob: add.Tensor, 'npu::*'.")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, help="Operators with this tag, such as core.")
+@click.option("--check", is_flag=True, help="Write nothing; list stale, missing and extra files and exit 1 on any.")
+def command(
+    file: Path | None, output: Path, targets: tuple[str, ...], only: tuple[str, ...], tags: tuple[str, ...], check: bool
+) -> None:
+    """Write bindings for the operators in FILE (default: ./declarations.yaml, else the built-in one)."""
+    names = _target_names(targets)
+    operators = read_declarations(file or default_declarations()).operators
+    bindings = lower_all(select(operators, _split(only), _split(tags)))
+    if not bindings.stubs:
+        raise InputError(*bindings.unbound)
+    for problem in bindings.unbound:
+        click.echo(f"warning: {problem}", err=True)
+    changes = plan(output, {name: render_target(name, bindings) for name in names})
+    if check:
+        for finding in changes.findings():
+            click.echo(finding)
+        if changes.findings():
+            raise SystemExit(1)
+        click.echo(f"{output} is current", err=True)
+        return
+    for path in changes.apply():
+        click.echo(f"warning: {path} is not ours and was left alone", err=True)
+    written = len(changes.missing) + len(changes.stale)
+    click.echo(f"{len(bindings.stubs)} stubs for {', '.join(names)} in {output}; files written: {written}", err=True)
+
+
+def _split(values: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(part.strip() for value in values for part in value.split(",")))
+
+
+def _target_names(given: tuple[str, ...]) -> list[str]:
+    names = _split(given) or list(TARGETS)
+    for name in names:
+        if name not in TARGETS:
+            hint = did_you_mean(name, TARGETS, f"the targets are {', '.join(TARGETS)}")
+            raise InputError(Problem(f"unknown target {name!r}", hint=hint))
+    return names

@@ -1,0 +1,47 @@
+"""Running the product as users do."""
+
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+FULL = os.environ.get("ATENBIND_FULL_TESTS") == "1"
+
+
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def run(*command, status=0, env=None, **options):
+    """Runs a command and checks its exit status (unless that is None). `env` adds to the environment."""
+    environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment, **options)
+    assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    return done
+
+
+def atenbind(*arguments, **options):
+    done = run(sys.executable, "-m", "atenbind", *arguments, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def python(code, **options):
+    return run(sys.executable, "-c", textwrap.dedent(code), **options)
+
+
+@cache
+def c_flags(bindings=None):
+    return shlex.split(atenbind("config", "--cflags", "--libs", *([bindings] if bindings else [])).stdout)
+
+
+def compile_c(source, program, *extra, bindings=None):
+    """Compiles strict C99 against the built-in bindings, or those in the folder `bindings`."""
+    run("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", source, "-o", program, *c_flags(bindings), *extra)
+    return program
