@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 namespace ab::device {
 
@@ -18,6 +19,10 @@ using Body = std::function<void(torch::jit::Stack*)>;
 // one operator to the device check, the race checker, the allocator, the timeline and a capture; what body allocates
 // and drops is not charged. The schema's alias annotations say which arguments are written.
 void launch(const c10::OperatorHandle& op, torch::jit::Stack* stack, const Body& body);
+
+// Marks arguments, by position, that the operator writes although its schema does not say so. Call it before the first
+// launch.
+void declare_writes(const c10::OperatorHandle& op, const std::vector<size_t>& arguments);
 
 // A point in a device generator's sequence.
 struct RandomState {
