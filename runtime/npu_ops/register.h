@@ -1,0 +1,9 @@
+// Joins the kernels to the dispatcher and the device.
+#pragma once
+
+namespace ab::npu_ops {
+
+// Defines every npu:: schema and registers the kernels, except the device's own. Call it once.
+void register_all();
+
+}  // namespace ab::npu_ops
