@@ -19,7 +19,7 @@ class Row:
 
 
 def fastest(*contenders: Callable[[], object], calls: int = 1, rounds: int = 30) -> list[float]:
-    """Seconds per call of each contender: the best of `rounds` turns, taken in rotation so that drift hits all alike."""
+    """Seconds per call of each contender: the best of `rounds` turns, in rotation so that drift hits all alike."""
     best = [float("inf")] * len(contenders)
     for _ in range(rounds):
         for index, contender in enumerate(contenders):

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+# pip takes this release if it is asked for first; a range would pick the newest, which is gigabytes of CUDA.
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
+
+.PHONY: demo generate build test check-generated lint format bench
+.NOTPARALLEL:
+
+demo: generate build
+	$(BIN)/python -m atenbind.demo
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet '$(TORCH)'
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+generate: .venv/installed
+	$(BIN)/atenbind generate
+
+build: .venv/installed
+	$(BIN)/atenbind build
+
+test: build
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile $(PYTEST_FLAGS)
+
+check-generated: .venv/installed
+	$(BIN)/atenbind generate --check
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/mypy
+
+format: .venv/installed
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(C_FILES)
+
+bench: build
+	$(BIN)/python -m benchmarks $(SUBJECTS)
+
+-include examples/examples.mk

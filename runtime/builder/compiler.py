@@ -1,0 +1,141 @@
+"""The compiler's command lines, with their products in the store."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+import sysconfig
+import threading
+from collections.abc import Sequence
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import atenbind
+from atenbind.codegen.paths import GENERATED, INCLUDE
+from atenbind.runtime.builder import store
+from atenbind.runtime.builder.layout import RUNTIME, Build, digest
+from atenbind.runtime.errors import BuildError
+
+_OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
+_COMMON_FLAGS = ("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-DNDEBUG", "-pipe")
+_CPP_FLAGS = ("-std=c++20", "-O2", "-fvisibility-inlines-hidden", f'-DATENBIND_VERSION="{atenbind.__version__}"')
+_INSTALL_COMPILER = "install g++ 12 or later (Debian: apt install g++), or name another in $CXX"
+_SHOWN_LINES = 40
+
+
+class Compiler:
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._store = build.cache / "objects"
+        self._identity = (build.compiler_identity(), _COMMON_FLAGS, build.extra_flags)
+        self._cpp_identity = (self._identity, _CPP_FLAGS, build.torch.root, build.torch.identity)
+        self._precompiled = (RUNTIME / "core" / "precompiled.h").read_text().replace("#pragma once", "")
+        self._precompiling = threading.Lock()
+
+    def check(self) -> None:
+        """Fails with one line on what to install."""
+        build = self._build
+        if not build.compiler_identity():
+            raise BuildError(f"no C++ compiler {build.compiler[0]!r} was found: {_INSTALL_COMPILER}")
+        probe = "#include <version>\nenum class E { a };\nint f() { using enum E; return int(a); }\n"
+        command = [*build.compiler, "-std=c++20", "-fsyntax-only", "-x", "c++", "-"]
+        if subprocess.run(command, input=probe, capture_output=True, text=True).returncode:
+            raise BuildError(f"{shlex.join(build.compiler)} cannot compile C++20: {_INSTALL_COMPILER}")
+        if build.extensions and not (_python_include() / "Python.h").exists():
+            version = sysconfig.get_python_version()
+            raise BuildError(
+                f"Python.h was not found: install the Python headers (Debian: apt install python{version}-dev)"
+            )
+
+    def compile_cpp(self, source: Path, routes: str = "") -> Path:
+        def key() -> str:
+            return digest(self._cpp_identity, self._precompiled, routes, store.closure(source, _OUR_FOLDERS))
+
+        def make(output: Path) -> None:
+            if routes:
+                (output.parent / "routes.h").write_text(routes)
+            includes = [f"-I{folder}" for folder in (output.parent, *_OUR_FOLDERS)]
+            # No paths of this checkout in the object, which others may share.
+            paths = f"-ffile-prefix-map={RUNTIME.parent}=atenbind"
+            self._run(*self._cpp_flags(), "-include", self._precompile(), *includes, paths, "-c", source, "-o", output)
+            if key() != output.parent.name:
+                raise BuildError(f"{source} or one of its headers changed during the build: build again")
+
+        return store.produce(self._store / key() / "object.o", make)
+
+    def compile_extension(self, name: str, source: str, declarations: str = "") -> Path:
+        """An extension module from C, wrapped by cffi where it has `declarations`."""
+        import cffi
+
+        headers = [path.read_bytes() for path in sorted(INCLUDE.glob("*.h"))]
+        key = digest(self._identity, EXTENSION_SUFFIXES[0], cffi.__version__, name, source, declarations, headers)
+
+        def make(output: Path) -> None:
+            code = output.parent / f"{name}.c"
+            with code.open("w") as file:
+                if declarations:
+                    from cffi import recompiler
+
+                    ffi = cffi.FFI()
+                    ffi.cdef(declarations)
+                    recompiler.make_c_source(ffi, name, source, file)
+                else:
+                    file.write(source)
+            flags = ("-O1", *_COMMON_FLAGS, *self._build.extra_flags, f"-I{_python_include()}", f"-I{INCLUDE}")
+            self._run("-x", "c", *flags, "-c", code, "-o", output)
+
+        return store.produce(self._store / key / "object.o", make)
+
+    def link_library(self, objects: Sequence[Path]) -> None:
+        lib = self._build.torch.lib
+        self._link(
+            self._build.library, *objects, f"-Wl,--version-script={RUNTIME / 'core' / 'exports.map'}", "-Wl,-Bsymbolic",
+            # The dispatcher keeps pointers into the library, so it must never be unloaded.
+            "-Wl,-z,nodelete", "-Wl,-z,defs", f"-L{lib}", "-Xlinker", f"-rpath={lib}",
+            # libtorch.so has no symbols of its own, but brings in the kernels of a GPU build.
+            "-Wl,--no-as-needed", "-ltorch", "-ltorch_cpu", "-lc10", "-ldl", "-pthread",
+        )  # fmt: skip
+
+    def link_extension(self, name: str, compiled: Path) -> None:
+        library = (f"-L{self._build.folder}", "-Wl,--as-needed", "-latenbind", "-Wl,-rpath,$ORIGIN")
+        self._link(self._build.extension(name), compiled, *library)
+
+    def prune(self) -> None:
+        store.prune(self._store)
+
+    def _link(self, product: Path, *arguments: str | Path) -> None:
+        with store.replacing(product) as partial:
+            self._run("-shared", *self._build.extra_flags, *arguments, "-o", partial)
+
+    def _cpp_flags(self) -> list[str | Path]:
+        include = self._build.torch.include
+        torch: list[str | Path] = ["-isystem", include, "-isystem", include / "torch" / "csrc" / "api" / "include"]
+        return [*_CPP_FLAGS, *_COMMON_FLAGS, *self._build.extra_flags, *torch]
+
+    def _precompile(self) -> Path:
+        header = self._store / digest(self._cpp_identity, self._precompiled) / "precompiled.h"
+
+        def make(output: Path) -> None:
+            header.write_text(self._precompiled)
+            self._run(*self._cpp_flags(), "-x", "c++-header", header, "-o", output)
+
+        with self._precompiling:
+            store.produce(header.with_suffix(".h.gch"), make)
+        return header
+
+    def _run(self, *arguments: str | Path) -> None:
+        command = [*self._build.compiler, *map(os.fspath, arguments)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+        if done.returncode == 0:
+            return
+        if "No space left on device" in done.stderr:
+            raise BuildError(
+                f"no space left for the build in {self._build.cache}: free some, or set $ATENBIND_CACHE_DIR"
+            )
+        shown = "\n".join(done.stderr.splitlines()[:_SHOWN_LINES])
+        raise BuildError(f"the compiler failed with status {done.returncode}:\n{shlex.join(command)}\n{shown}")
+
+
+def _python_include() -> Path:
+    return Path(sysconfig.get_path("include"))

@@ -1,0 +1,102 @@
+"""A build from start to end, with its progress on standard error."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from atenbind.codegen.paths import INCLUDE
+from atenbind.runtime.builder import routes, store
+from atenbind.runtime.builder.compiler import Compiler
+from atenbind.runtime.builder.layout import CPP_FOLDERS, RUNTIME, Build, digest
+from atenbind.runtime.errors import BuildError
+
+# Each compiler takes up to about 2 GB.
+_MOST_JOBS = 8
+
+
+def update(build: Build) -> None:
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    compiler = Compiler(build)
+    compiler.check()
+    try:
+        build.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(build.folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            console.print("atenbind: waiting for another build of the same library")
+            lock.acquire()
+        try:
+            if not build.is_current():
+                _rebuild(build, compiler, console)
+        finally:
+            lock.release()
+    except OSError as fault:
+        raise BuildError(f"cannot build in {build.cache} (see $ATENBIND_CACHE_DIR): {fault}") from None
+
+
+def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
+    # Taken first: a source saved during the build must leave the stamp stale.
+    stamp = f"{build.fingerprint()} {digest(build.compiler_identity())}\n"
+    for leftover in build.folder.glob("*.partial"):
+        leftover.unlink()
+    console.print(f"atenbind: building against torch {build.torch.version} (a first build takes minutes)")
+    sources = routes.route_headers(build.bindings, routes.installed_operators(build.torch))
+    sources |= {source: "" for folder in CPP_FOLDERS for source in sorted(folder.rglob("*.cpp"))}
+    # Extensions go first: they are what can run while everything else waits for the precompiled header.
+    jobs = {name: partial(_compile_extension, build, compiler, name) for name in build.extensions}
+    jobs |= {
+        f"{source.parent.name}/{source.name}": partial(compiler.compile_cpp, source, header)
+        for source, header in sources.items()
+    }
+    compiled = _run_jobs(dict(jobs), console)
+    compiler.link_library([path for name, path in compiled.items() if name not in build.extensions])
+    for name in build.extensions:
+        compiler.link_extension(name, compiled[name])
+    with store.replacing(build.stamp) as partial_stamp:
+        partial_stamp.write_text(stamp)
+    compiler.prune()
+
+
+def _run_jobs(jobs: dict[str, Callable[[], Path]], console: Console) -> dict[str, Path]:
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_JOBS))
+    try:
+        futures = {pool.submit(job): name for name, job in jobs.items()}
+        with progress:
+            task = progress.add_task("", total=len(jobs))
+            for count, future in enumerate(as_completed(futures), 1):
+                future.result()
+                progress.update(task, advance=1, description=futures[future])
+                if not console.is_terminal and (count % 10 == 0 or count == len(jobs)):
+                    console.print(f"atenbind: {count} of {len(jobs)} files")
+        return {name: future.result() for future, name in futures.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _compile_extension(build: Build, compiler: Compiler, name: str) -> Path:
+    if name == "_atenbind_handle":
+        return compiler.compile_extension(name, (RUNTIME / "python" / "handle.c").read_text())
+    if name == "_atenbind_glue":
+        folder = build.bindings / "python"
+        return compiler.compile_extension(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
+    headers = [INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h"]
+    source = "".join(f"#include <{header.name}>\n" for header in headers)
+    return compiler.compile_extension(name, source, "".join(_for_cffi(header.read_text()) for header in headers))
+
+
+def _for_cffi(header: str) -> str:
+    """The declarations alone: cffi has no preprocessor."""
+    header = re.sub(r"^#ifn?def __cplusplus$.*?^#endif$", "", header, flags=re.MULTILINE | re.DOTALL)
+    return re.sub(r"^#.*$", "", header, flags=re.MULTILINE)

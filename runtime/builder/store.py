@@ -1,0 +1,69 @@
+"""Compiled files, each kept under a hash of all that went into it.
+
+Timestamps play no part, so checkouts, installations and subsets share what they have in common, and a product appears
+only by a rename, so a killed build leaves nothing that a later one would trust.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+_INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+_KEPT_UNUSED_SECONDS = 30 * 24 * 3600
+
+
+def closure(source: Path, folders: Sequence[Path]) -> list[bytes]:
+    """The contents of a source and of every header of ours that it reaches."""
+    seen = [source]
+    contents = []
+    for path in seen:
+        contents.append(path.read_bytes())
+        for name in _INCLUDE.findall(contents[-1]):
+            candidates = (folder / os.fsdecode(name) for folder in (path.parent, *folders))
+            header = next((Path(os.path.normpath(c)) for c in candidates if c.is_file()), None)
+            if header is not None and header not in seen:
+                seen.append(header)
+    return contents
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` if the block succeeds."""
+    # With the process's number, because the compiler of a killed build may still be writing to the old one.
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def produce(path: Path, make: Callable[[Path], None]) -> Path:
+    """Has `make` write the product unless it exists. Of several builds that want it, one makes it and the rest wait."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        with FileLock(path.parent / "lock"):
+            if not path.exists():
+                for leftover in path.parent.glob("*.partial"):
+                    leftover.unlink(missing_ok=True)
+                with replacing(path) as partial:
+                    make(partial)
+    os.utime(path.parent)
+    return path
+
+
+def prune(store: Path) -> None:
+    """Removes what no build has used for a month."""
+    for entry in store.iterdir():
+        with contextlib.suppress(OSError):
+            if time.time() - entry.stat().st_mtime > _KEPT_UNUSED_SECONDS:
+                for file in entry.iterdir():
+                    file.unlink()
+                entry.rmdir()
