@@ -1,69 +1,70 @@
+# Operator declarations for atenbind. `atenbind sync` updates them, and keeps comments and other namespaces.
 format: 1
 torch: 2.13.0
 aten:
 - func: __and__.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: __and__.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: __iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __ilshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: __ilshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: __ior__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __irshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __irshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: __ixor__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: __ixor__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: __lshift__.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: __lshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: __lshift__.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: __lshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: __or__.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: __or__.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: __rshift__.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: __rshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: __rshift__.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: __rshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: __xor__.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: __xor__.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: _adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor
   tags: [core]
@@ -92,7 +93,7 @@ aten:
 - func: _add_relu_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
   tags: [inplace]
 - func: _addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: _addmm_activation.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: _aminmax(Tensor self) -> (Tensor, Tensor)
@@ -118,11 +119,11 @@ aten:
 - func: _assert_scalar(Scalar self, str assert_msg) -> ()
 - func: _assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()
 - func: _autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _autocast_to_reduced_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled, ScalarType cuda_dtype, ScalarType cpu_dtype) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> ()
-  variants: method
+  variants: function, method
 - func: _batch_norm_impl_index(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> (Tensor, Tensor, Tensor, Tensor, int)
   tags: [maybe_aliasing_or_mutating]
 - func: _batch_norm_impl_index_backward(int impl_index, Tensor input, Tensor grad_output, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var_transform, bool train, float eps, bool[3] output_mask, Tensor reservedSpace) -> (Tensor, Tensor, Tensor)
@@ -164,19 +165,19 @@ aten:
 - func: _coalesced.out(Tensor self, bool coalesced, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: _compute_linear_combination(Tensor input, Tensor coefficients) -> Tensor
 - func: _compute_linear_combination.out(Tensor input, Tensor coefficients, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: _conj(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _conj_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: _conj_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: _conj_physical(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: _conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -249,9 +250,9 @@ aten:
 - func: _cummin_helper(Tensor self, Tensor(a!) values, Tensor(b!) indices, int dim) -> ()
 - func: _debug_has_internal_overlap(Tensor self) -> int
 - func: _dimI(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: _dimV(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: _dim_arange(Tensor like, int dim) -> Tensor
 - func: _dirichlet_grad(Tensor x, Tensor alpha, Tensor total) -> Tensor
 - func: _dirichlet_grad.out(Tensor x, Tensor alpha, Tensor total, *, Tensor(a!) out) -> Tensor(a!)
@@ -758,7 +759,7 @@ aten:
 - func: _fused_sgd_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
   tags: [inplace]
 - func: _fw_primal(Tensor(a) self, int level) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _fw_primal_copy(Tensor self, int level) -> Tensor
   tags: [view_copy]
 - func: _fw_primal_copy.out(Tensor self, int level, *, Tensor(a!) out) -> Tensor(a!)
@@ -787,7 +788,7 @@ aten:
 - func: _index_put_impl_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False, bool unsafe=False) -> Tensor(a!)
   tags: [inplace]
 - func: _indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: _indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -796,14 +797,14 @@ aten:
 - func: _int_mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: _is_all_true(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _is_any_true(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _is_zerotensor(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: _jagged_to_padded_dense_forward(Tensor values, Tensor[] offsets, SymInt[] max_lengths, float padding_value=0.0) -> Tensor
 - func: _lazy_clone(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()
 - func: _linalg_det(Tensor A) -> (Tensor result, Tensor LU, Tensor pivots)
 - func: _linalg_det.result(Tensor A, *, Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots) -> (Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots)
@@ -892,7 +893,7 @@ aten:
 - func: _native_multi_head_attention.out(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool need_weights=True, bool average_attn_weights=True, int? mask_type=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
   tags: [generated, out]
 - func: _neg_view(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _neg_view_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: _neg_view_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -926,17 +927,17 @@ aten:
 - func: _nested_tensor_from_tensor_list.out(Tensor[] list, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _nested_tensor_size(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _nested_tensor_size.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _nested_tensor_softmax_with_shape(Tensor self, Tensor query) -> Tensor
   tags: [nondeterministic_seeded]
 - func: _nested_tensor_storage_offsets(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _nested_tensor_storage_offsets.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _nested_tensor_strides(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: _nested_tensor_strides.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _nested_view_from_buffer(Tensor(a) self, Tensor nested_size, Tensor nested_strides, Tensor offsets) -> Tensor(a)
@@ -957,7 +958,7 @@ aten:
 - func: _nnpack_spatial_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _nnz(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: _pack_padded_sequence(Tensor input, Tensor lengths, bool batch_first) -> (Tensor, Tensor)
 - func: _pack_padded_sequence.out(Tensor input, Tensor lengths, bool batch_first, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
   tags: [generated, out]
@@ -980,14 +981,14 @@ aten:
 - func: _philox_normal.out(Tensor self, Tensor key, float mean=0, float std=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _philox_normal_(Tensor(a!) self, Tensor key, float mean=0, float std=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: _philox_uniform(Tensor self, Tensor key, float low=0, float high=1) -> Tensor
   tags: [generated]
 - func: _philox_uniform.out(Tensor self, Tensor key, float low=0, float high=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _philox_uniform_(Tensor(a!) self, Tensor key, float low=0, float high=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: _pin_memory(Tensor self, Device? device=None) -> Tensor
 - func: _pin_memory.out(Tensor self, Device? device=None, *, Tensor(a!) out) -> Tensor(a!)
@@ -998,7 +999,7 @@ aten:
 - func: _propagate_xla_data(Tensor input, Tensor output) -> ()
 - func: _remove_batch_dim(Tensor self, int level, SymInt batch_size, int out_dim) -> Tensor
 - func: _reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _reshape_alias_copy(Tensor self, SymInt[] size, SymInt[] stride) -> Tensor
   tags: [view_copy]
 - func: _reshape_alias_copy.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
@@ -1114,7 +1115,7 @@ aten:
 - func: _sparse_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _sparse_mask_projection(Tensor self, Tensor mask, bool accumulate_matches=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: _sparse_mask_projection.out(Tensor self, Tensor mask, bool accumulate_matches=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _sparse_mm(Tensor sparse, Tensor dense) -> Tensor
@@ -1211,31 +1212,31 @@ aten:
   tags: [generated, out]
 - func: _to_cpu(Tensor[] tensors) -> Tensor[]
 - func: _to_dense(Tensor self, ScalarType? dtype=None, bool? masked_grad=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_dense.out(Tensor self, ScalarType? dtype=None, bool? masked_grad=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse.out(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse.sparse_dim_out(Tensor self, int sparse_dim, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse_bsc.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse_bsr.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse_csc.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: _to_sparse_csr.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: _to_sparse_semi_structured(Tensor dense) -> (Tensor, Tensor)
@@ -1326,13 +1327,13 @@ aten:
 - func: _validate_sparse_csc_tensor_args(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, bool? check_pinning=None) -> ()
 - func: _validate_sparse_csr_tensor_args(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, bool? check_pinning=None) -> ()
 - func: _values(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: _values_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: _values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: _version(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: _weight_int4pack_mm(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor
 - func: _weight_int4pack_mm_for_cpu(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor
 - func: _weight_int4pack_mm_with_scales_and_zeros(Tensor self, Tensor mat2, int qGroupSize, Tensor qScale, Tensor qZeros) -> Tensor
@@ -1348,35 +1349,35 @@ aten:
 - func: _wrapped_linear_prepack(Tensor weight, Tensor weight_scale, Tensor weight_zero_point, Tensor bias) -> Tensor
 - func: _wrapped_quantized_linear_prepacked(Tensor input, Tensor input_scale, Tensor input_zero_point, Tensor packed_weight, Tensor output_scale, Tensor output_zero_point, int out_channel) -> Tensor
 - func: abs(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: abs_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: absolute(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: absolute.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: absolute_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: acos(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: acos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: acos_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: acosh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: acosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: acosh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor
   tags: [core]
@@ -1404,46 +1405,46 @@ aten:
 - func: adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: add.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: add_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: addbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: addbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: addmm.dtype(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 - func: addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
@@ -1451,87 +1452,87 @@ aten:
 - func: addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: addmm_(Tensor(a!) self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: addmv.out(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: addmv_(Tensor(a!) self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: addr.out(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: addr_(Tensor(a!) self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: adjoint(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor
 - func: affine_grid_generator.out(Tensor theta, SymInt[] size, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: affine_grid_generator_backward(Tensor grad, SymInt[] size, bool align_corners) -> Tensor
 - func: alias(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: alias_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: alias_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: all(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: all.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: all.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: all.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool
-  variants: method
+  variants: function, method
   tags: [data_dependent_output]
 - func: alpha_dropout(Tensor input, float p, bool train) -> Tensor
   tags: [maybe_aliasing_or_mutating, nondeterministic_seeded]
 - func: alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
   tags: [inplace, nondeterministic_seeded]
 - func: amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: amax.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: amin.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: aminmax.out(Tensor self, *, int? dim=None, bool keepdim=False, Tensor(a!) min, Tensor(b!) max) -> (Tensor(a!) min, Tensor(b!) max)
   tags: [out, reduction]
 - func: angle(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: any(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: any.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: any.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
@@ -1546,126 +1547,126 @@ aten:
 - func: arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
   tags: [core]
 - func: arccos(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arccos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arccos_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arccosh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arccosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arccosh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arcsin(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arcsin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arcsin_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arcsinh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arcsinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arcsinh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arctan(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arctan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arctan2(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: arctan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arctan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arctan_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: arctanh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: arctanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: arctanh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: argmax.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: argmin.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: argsort.stable_out(Tensor self, *, bool stable, int dim=-1, bool descending=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: argwhere(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [dynamic_output_shape]
 - func: as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: as_strided_(Tensor(a!) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: as_strided_copy(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor
   tags: [view_copy]
 - func: as_strided_copy.out(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: as_strided_scatter.out(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: asin(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: asin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: asin_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: asinh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: asinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: asinh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: atan(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: atan2(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: atan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [core, out, pointwise]
 - func: atan2_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: atan_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: atanh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: atanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: atanh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: atleast_1d(Tensor self) -> Tensor
   tags: [maybe_aliasing_or_mutating]
@@ -1696,14 +1697,14 @@ aten:
 - func: avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, int? divisor_override, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: baddbmm.dtype(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 - func: baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: baddbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: bartlett_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
@@ -1736,7 +1737,7 @@ aten:
 - func: batch_norm_update_stats.out(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
   tags: [generated, out]
 - func: bernoulli(Tensor self, *, Generator? generator=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [nondeterministic_seeded]
 - func: bernoulli.Tensor(Tensor self, Tensor p, *, Generator? generator=None) -> Tensor
   tags: [generated, nondeterministic_seeded]
@@ -1747,13 +1748,13 @@ aten:
 - func: bernoulli.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [nondeterministic_seeded, out]
 - func: bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [nondeterministic_seeded]
 - func: bernoulli_.Tensor(Tensor(a!) self, Tensor p, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor
 - func: binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
@@ -1766,7 +1767,7 @@ aten:
 - func: binary_cross_entropy_with_logits.out(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor
-  variants: method
+  variants: function, method
   tags: [dynamic_output_shape]
 - func: bincount.out(Tensor self, Tensor? weights=None, SymInt minlength=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -1775,7 +1776,7 @@ aten:
 - func: binomial.out(Tensor count, Tensor prob, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
@@ -1784,46 +1785,46 @@ aten:
 - func: bitwise_and.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_and.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_and_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_and_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_left_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
 - func: bitwise_left_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: bitwise_left_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_left_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_left_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_left_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_not(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_not_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
@@ -1832,38 +1833,38 @@ aten:
 - func: bitwise_or.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_or.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_or_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_or_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
 - func: bitwise_right_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: bitwise_right_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_right_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_right_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_right_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
@@ -1872,15 +1873,15 @@ aten:
 - func: bitwise_xor.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: bitwise_xor.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: bitwise_xor_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: bitwise_xor_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: blackman_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
@@ -1892,7 +1893,7 @@ aten:
 - func: block_diag.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: bmm(Tensor self, Tensor mat2) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
 - func: bmm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
@@ -1901,7 +1902,7 @@ aten:
   tags: [out]
 - func: broadcast_tensors(Tensor[] tensors) -> Tensor[]
 - func: broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: bucketize.Scalar(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor
 - func: bucketize.Scalar_out(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -1920,22 +1921,22 @@ aten:
 - func: cauchy.out(Tensor self, float median=0, float sigma=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: ccol_indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: ccol_indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: ccol_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor
 - func: ceil(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ceil_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: celu(Tensor self, Scalar alpha=1.0) -> Tensor
   tags: [pointwise]
@@ -1947,102 +1948,102 @@ aten:
 - func: chain_matmul.out(Tensor[] matrices, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: chalf(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: channel_shuffle(Tensor self, SymInt groups) -> Tensor
 - func: channel_shuffle.out(Tensor self, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: cholesky(Tensor self, bool upper=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: cholesky.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: cholesky_inverse(Tensor self, bool upper=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: cholesky_inverse.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: cholesky_solve.out(Tensor self, Tensor input2, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: choose_qparams_optimized(Tensor input, int numel, int n_bins, float ratio, int bit_width) -> (Tensor, Tensor)
 - func: chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: clamp.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clamp_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clamp_max(Tensor self, Scalar max) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clamp_max.Tensor(Tensor self, Tensor max) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clamp_max.Tensor_out(Tensor self, Tensor max, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp_max.out(Tensor self, Scalar max, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp_max_(Tensor(a!) self, Scalar max) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clamp_max_.Tensor(Tensor(a!) self, Tensor max) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clamp_min(Tensor self, Scalar min) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clamp_min.Tensor(Tensor self, Tensor min) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clamp_min.Tensor_out(Tensor self, Tensor min, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp_min.out(Tensor self, Scalar min, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clamp_min_(Tensor(a!) self, Scalar min) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clamp_min_.Tensor(Tensor(a!) self, Tensor min) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: clip.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: clip.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: clip_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clip_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: clone.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: coalesce(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
   tags: [core]
 - func: col2im.out(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: col_indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: col_indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: col_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -2061,21 +2062,21 @@ aten:
 - func: concatenate.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: conj(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: conj_physical(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [maybe_aliasing_or_mutating, pointwise]
 - func: conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: conj_physical_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor
   tags: [core]
 - func: constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor
 - func: conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor
 - func: conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor
@@ -2111,7 +2112,7 @@ aten:
 - func: copy.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: copy_sparse_to_sparse(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
   tags: [generated]
@@ -2120,60 +2121,60 @@ aten:
 - func: copy_sparse_to_sparse_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
   tags: [inplace]
 - func: copysign.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: copysign.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: copysign.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: copysign.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: copysign_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: copysign_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: corrcoef(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: cos(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: cos_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: cosh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: cosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: cosh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 - func: cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor
 - func: count_nonzero(Tensor self, int? dim=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: count_nonzero.dim_IntList_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: count_nonzero.out(Tensor self, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: cross(Tensor self, Tensor other, int? dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: cross.out(Tensor self, Tensor other, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
 - func: crow_indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: crow_indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: crow_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -2212,74 +2213,74 @@ aten:
   tags: [generated, out]
 - func: cudnn_is_acceptable(Tensor self) -> bool
 - func: cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: cummax.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: cummaxmin_backward(Tensor grad, Tensor input, Tensor indices, int dim) -> Tensor
 - func: cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: cummin.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: cumprod.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: cumprod_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: cumprod_backward(Tensor grad, Tensor input, int dim, Tensor output) -> Tensor
 - func: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: cumsum.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: cumsum_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: cumulative_trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor
 - func: cumulative_trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
 - func: data(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: deg2rad(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: deg2rad.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: deg2rad_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: dense_dim(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: dequantize.self(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: dequantize.self_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: dequantize.tensors(Tensor[] tensors) -> Tensor[]
 - func: dequantize.tensors_out(Tensor[] tensors, *, Tensor(a!)[] out) -> ()
   tags: [generated, out]
 - func: det(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: detach(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: detach_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: detach_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: detach_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: diag(Tensor self, int diagonal=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: diag.out(Tensor self, int diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor
-  variants: method
+  variants: function, method
 - func: diag_embed.out(Tensor self, int offset=0, int dim1=-2, int dim2=-1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: diagflat(Tensor self, int offset=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2) -> Tensor
 - func: diagonal_backward.out(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2, *, Tensor(a!) out) -> Tensor(a!)
@@ -2289,85 +2290,85 @@ aten:
 - func: diagonal_copy.out(Tensor self, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: diagonal_scatter.out(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: diff.out(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: digamma(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: digamma_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: dim(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: dist(Tensor self, Tensor other, Scalar p=2) -> Tensor
-  variants: method
+  variants: function, method
 - func: dist.out(Tensor self, Tensor other, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: div.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: div.Scalar_mode_out(Tensor self, Scalar other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: div.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: div.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: div.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: div_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: div_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: div_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: divide.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: divide.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor
-  variants: method
+  variants: function, method
 - func: divide.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: divide.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
-  variants: method
+  variants: function, method
 - func: divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: divide.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: divide_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: divide_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: dot(Tensor self, Tensor tensor) -> Tensor
-  variants: method
+  variants: function, method
 - func: dot.out(Tensor self, Tensor tensor, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: dropout(Tensor input, float p, bool train) -> Tensor
@@ -2375,9 +2376,9 @@ aten:
 - func: dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)
   tags: [inplace, nondeterministic_seeded]
 - func: dsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: dsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: dstack(Tensor[] tensors) -> Tensor
 - func: dstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -2427,87 +2428,87 @@ aten:
 - func: empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: eq.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: eq.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: eq.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: eq.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: eq_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: equal(Tensor self, Tensor other) -> bool
-  variants: method
+  variants: function, method
   tags: [data_dependent_output, pointwise]
 - func: erf(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: erf_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: erfc(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: erfc_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: erfinv(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: erfinv_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: exp(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: exp2(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: exp2_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: exp_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: expand_as(Tensor(a) self, Tensor other) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: expand_copy(Tensor self, SymInt[] size, *, bool implicit=False) -> Tensor
   tags: [view_copy]
 - func: expand_copy.out(Tensor self, SymInt[] size, *, bool implicit=False, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: expm1(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: expm1_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: exponential(Tensor self, float lambd=1, *, Generator? generator=None) -> Tensor
   tags: [generated, nondeterministic_seeded]
 - func: exponential.out(Tensor self, float lambd=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
@@ -2614,108 +2615,108 @@ aten:
 - func: fill.Tensor_out(Tensor self, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool wrap=False) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: fix(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: fix.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: fix_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: flatten_dense_tensors(Tensor[] tensors) -> Tensor
 - func: flip(Tensor self, int[] dims) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: flip.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: fliplr(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: flipud(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: float_power.Scalar(Scalar self, Tensor exponent) -> Tensor
   tags: [pointwise]
 - func: float_power.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: float_power.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: float_power.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: float_power_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: float_power_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: floor(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: floor.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: floor_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: floor_divide(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: floor_divide.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: floor_divide.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: floor_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: floor_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: fmax(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: fmax.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: fmin(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: fmin.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: fmod.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: fmod.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: fmod.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: fmod.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: fmod_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: fmod_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: frac(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: frac.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: frac_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples) -> (Tensor, Tensor)
 - func: fractional_max_pool2d.output(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples, *, Tensor(a!) output, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
@@ -2730,7 +2731,7 @@ aten:
 - func: fractional_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: frexp.Tensor_out(Tensor self, *, Tensor(a!) mantissa, Tensor(b!) exponent) -> (Tensor(a!) mantissa, Tensor(b!) exponent)
   tags: [out, pointwise]
@@ -2750,34 +2751,34 @@ aten:
   tags: [generated, out]
 - func: fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor
 - func: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: gather_backward(Tensor grad, Tensor self, int dim, Tensor index, bool sparse_grad) -> Tensor
 - func: gcd(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: gcd.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: gcd_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: ge.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: ge.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ge.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: ge.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ge_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: ge_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: gelu(Tensor self, *, str approximate='none') -> Tensor
   tags: [core, pointwise]
@@ -2794,18 +2795,18 @@ aten:
 - func: geometric.out(Tensor self, float p, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: geometric_(Tensor(a!) self, float p, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: geqrf(Tensor self) -> (Tensor a, Tensor tau)
-  variants: method
+  variants: function, method
 - func: geqrf.a(Tensor self, *, Tensor(a!) a, Tensor(b!) tau) -> (Tensor(a!) a, Tensor(b!) tau)
   tags: [out]
 - func: ger(Tensor self, Tensor vec2) -> Tensor
-  variants: method
+  variants: function, method
 - func: ger.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: get_device(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: glu(Tensor self, int dim=-1) -> Tensor
 - func: glu.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -2826,32 +2827,32 @@ aten:
 - func: gradient.tensorarray(Tensor self, *, Tensor[] spacing, int[] dim, int edge_order=1) -> Tensor[]
 - func: gradient.tensorarrayint(Tensor self, *, Tensor[] spacing, int? dim=None, int edge_order=1) -> Tensor[]
 - func: greater.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: greater.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: greater.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: greater.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: greater_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: greater_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: greater_equal.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: greater_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: greater_equal.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: greater_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: greater_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: greater_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: grid_sampler(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
 - func: grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
@@ -2874,20 +2875,20 @@ aten:
   tags: [nondeterministic_seeded]
 - func: gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
 - func: gt.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: gt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: gt.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: gt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: gt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: gt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: hamming_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
@@ -2908,12 +2909,12 @@ aten:
 - func: hann_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: hardshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor
-  variants: method
+  variants: function, method
 - func: hardshrink_backward.grad_input(Tensor grad_out, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: hardsigmoid(Tensor self) -> Tensor
@@ -2943,37 +2944,37 @@ aten:
 - func: hardtanh_backward.grad_input(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: hash_tensor.out(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: heaviside(Tensor self, Tensor values) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: heaviside.out(Tensor self, Tensor values, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: heaviside_(Tensor(a!) self, Tensor values) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor
 - func: histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: histc.out(Tensor self, int bins=100, Scalar min=0, Scalar max=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
-  variants: method
+  variants: function, method
 - func: histogram.bin_ct_out(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges)
   tags: [out]
 - func: histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges)
-  variants: method
+  variants: function, method
 - func: histogram.bins_tensor_out(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges)
   tags: [out]
 - func: histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
 - func: histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
 - func: histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges)
 - func: hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: hsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: hspmm(Tensor mat1, Tensor mat2) -> Tensor
 - func: hspmm.out(Tensor mat1, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -2987,150 +2988,150 @@ aten:
 - func: huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: hypot(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: hypot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: hypot_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: i0(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: i0_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: igamma(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: igamma.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: igamma_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: igammac(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: igammac.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: igammac_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
 - func: im2col.out(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: imag(Tensor(a) self) -> Tensor(a)
 - func: index.Tensor(Tensor self, Tensor?[] indices) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, dynamic_output_shape]
 - func: index.Tensor_out(Tensor self, Tensor?[] indices, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: index_add.out(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
-  variants: method
+  variants: function, method
 - func: index_copy.out(Tensor self, int dim, Tensor index, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
-  variants: method
+  variants: function, method
 - func: index_fill.int_Scalar_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor
-  variants: method
+  variants: function, method
 - func: index_fill.int_Tensor_out(Tensor self, int dim, Tensor index, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: index_fill_.int_Scalar(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_fill_.int_Tensor(Tensor(a!) self, int dim, Tensor index, Tensor value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: index_put.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_reduce(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor
-  variants: method
+  variants: function, method
 - func: index_reduce.out(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: index_reduce_(Tensor(a!) self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: index_select(Tensor self, int dim, Tensor index) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: index_select.out(Tensor self, int dim, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: index_select_backward(Tensor grad, SymInt[] self_sizes, int dim, Tensor index) -> Tensor
 - func: indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: infinitely_differentiable_gelu_backward(Tensor grad, Tensor self) -> Tensor
 - func: inner(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: inner.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor
 - func: int_repr(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: int_repr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: inverse(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: inverse.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: is_coalesced(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_complex(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_conj(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_contiguous(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_contiguous.memory_format(Tensor self, MemoryFormat memory_format) -> bool
-  variants: method
+  variants: function, method
 - func: is_distributed(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_floating_point(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_inference(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_leaf(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_neg(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_nonzero(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_pinned(Tensor self, Device? device=None) -> bool
-  variants: method
+  variants: function, method
 - func: is_same_size(Tensor self, Tensor other) -> bool
-  variants: method
+  variants: function, method
 - func: is_set_to(Tensor self, Tensor tensor) -> bool
-  variants: method
+  variants: function, method
 - func: is_signed(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: is_vulkan_available() -> bool
 - func: isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: isfinite(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: isin.Scalar_Tensor(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor
 - func: isin.Scalar_Tensor_out(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
@@ -3142,31 +3143,31 @@ aten:
 - func: isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: isinf(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: isinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: isnan(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: isnan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: isneginf(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: isneginf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: isposinf(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: isposinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: isreal(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: item(Tensor self) -> Scalar
-  variants: method
+  variants: function, method
   tags: [data_dependent_output]
 - func: kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
@@ -3179,46 +3180,46 @@ aten:
   tags: [generated, out]
 - func: kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
 - func: kron(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: kron.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: kthvalue.values(Tensor self, SymInt k, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 - func: layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
 - func: lcm(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: lcm.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lcm_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: ldexp.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: ldexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ldexp_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: le.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: le.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: le.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: le.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: le_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: le_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor
   tags: [core, pointwise]
@@ -3230,56 +3231,56 @@ aten:
 - func: leaky_relu_backward.grad_input(Tensor grad_output, Tensor self, Scalar negative_slope, bool self_is_result, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: lerp.Scalar_out(Tensor self, Tensor end, Scalar weight, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: lerp.Tensor_out(Tensor self, Tensor end, Tensor weight, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: lerp_.Tensor(Tensor(a!) self, Tensor end, Tensor weight) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: less.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: less.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: less.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: less.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: less_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: less_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: less_equal.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: less_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: less_equal.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: less_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: less_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: less_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: lgamma(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: lgamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lgamma_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: lift(Tensor self) -> Tensor
 - func: lift.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -3458,43 +3459,43 @@ aten:
 - func: linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: log(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: log10(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: log10.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: log10_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: log1p(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: log1p_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: log2(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: log2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: log2_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: log_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor
   tags: [generated, nondeterministic_seeded]
 - func: log_normal.out(Tensor self, float mean=1, float std=2, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: log_sigmoid(Tensor self) -> Tensor
 - func: log_sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -3506,64 +3507,64 @@ aten:
 - func: log_sigmoid_forward.output(Tensor self, *, Tensor(a!) output, Tensor(b!) buffer) -> (Tensor(a!), Tensor(b!))
   tags: [out]
 - func: log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: log_softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: logaddexp(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: logaddexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logaddexp2(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: logaddexp2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logcumsumexp(Tensor self, int dim) -> Tensor
-  variants: method
+  variants: function, method
 - func: logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: logdet(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: logical_and(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: logical_and.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logical_and_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: logical_not(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: logical_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logical_not_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: logical_or(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: logical_or.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logical_or_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: logical_xor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: logical_xor.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logical_xor_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: logit(Tensor self, float? eps=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: logit_(Tensor(a!) self, float? eps=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor
   tags: [pointwise]
@@ -3582,7 +3583,7 @@ aten:
 - func: logspace.out(Scalar start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: logsumexp.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
@@ -3595,89 +3596,89 @@ aten:
 - func: lstm_mps_backward.out(Tensor? grad_y, Tensor? grad_hy, Tensor? grad_cy, Tensor z_state, Tensor cell_state_fwd, Tensor input, Tensor layersOutputs, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, *, Tensor(a!) out0, Tensor(b!)[] out1, Tensor(c!)[] out2) -> ()
   tags: [generated, out]
 - func: lt.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: lt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lt.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: lt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: lt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: lt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: lu_solve(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor
-  variants: method
+  variants: function, method
 - func: lu_solve.out(Tensor self, Tensor LU_data, Tensor LU_pivots, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: lu_unpack(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True) -> (Tensor P, Tensor L, Tensor U)
 - func: lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True, *, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U)
   tags: [out]
 - func: mH(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: mT(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 - func: masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: masked_fill.Scalar_out(Tensor self, Tensor mask, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor
-  variants: method
+  variants: function, method
 - func: masked_fill.Tensor_out(Tensor self, Tensor mask, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: masked_scatter.out(Tensor self, Tensor mask, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: masked_scatter_backward(Tensor grad_output, Tensor mask, SymInt[] sizes) -> Tensor
 - func: masked_select(Tensor self, Tensor mask) -> Tensor
-  variants: method
+  variants: function, method
   tags: [dynamic_output_shape]
 - func: masked_select.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!)
   tags: [dynamic_output_shape, out]
 - func: masked_select_backward(Tensor grad, Tensor input, Tensor mask) -> Tensor
 - func: matmul(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: matmul_backward(Tensor grad, Tensor self, Tensor other, bool[2] mask) -> (Tensor, Tensor)
 - func: matmul_backward.out(Tensor grad, Tensor self, Tensor other, bool[2] mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
   tags: [generated, out]
 - func: matrix_H(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: matrix_exp(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: matrix_exp_backward(Tensor self, Tensor grad) -> Tensor
 - func: matrix_power(Tensor self, int n) -> Tensor
-  variants: method
+  variants: function, method
 - func: matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: max(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out, reduction]
 - func: max.other(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: max.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
@@ -3712,24 +3713,24 @@ aten:
 - func: max_unpool3d.out(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: maximum(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: mean.dtype_out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: mean.out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: median(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: median.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: median.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -3737,22 +3738,22 @@ aten:
 - func: meshgrid(Tensor[] tensors) -> Tensor[]
 - func: meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]
 - func: min(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: min.dim_min(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out, reduction]
 - func: min.other(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: min.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: min.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: minimum(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
@@ -3837,7 +3838,7 @@ aten:
 - func: mkldnn_rnn_layer_backward.out(Tensor input, Tensor weight1, Tensor weight2, Tensor weight3, Tensor weight4, Tensor hx_, Tensor cx_tmp, Tensor output, Tensor hy_, Tensor cy_, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, bool reverse, int mode, int hidden_size, int num_layers, bool has_biases, bool train, bool bidirectional, int[] batch_sizes, bool batch_first, Tensor workspace, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4, Tensor(f!) out5, Tensor(g!) out6) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!))
   tags: [generated, out]
 - func: mm(Tensor self, Tensor mat2) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor
 - func: mm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
@@ -3845,17 +3846,17 @@ aten:
 - func: mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: mode.values(Tensor self, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: movedim.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: mps_convolution_backward(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
 - func: mps_convolution_backward.out(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   tags: [generated, out]
@@ -3869,24 +3870,24 @@ aten:
 - func: mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: msort(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: msort.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: mul.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: mul.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: mul.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
 - func: multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
@@ -3904,73 +3905,73 @@ aten:
 - func: multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction, *, Tensor(a!) output, Tensor(b!) is_target) -> (Tensor(a!), Tensor(b!))
   tags: [out]
 - func: multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [nondeterministic_seeded]
 - func: multinomial.out(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [nondeterministic_seeded, out]
 - func: multiply.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: multiply.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: multiply.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: multiply_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: multiply_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: mv(Tensor self, Tensor vec) -> Tensor
-  variants: method
+  variants: function, method
 - func: mv.out(Tensor self, Tensor vec, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: mvlgamma(Tensor self, int p) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: mvlgamma.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: mvlgamma_(Tensor(a!) self, int p) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: nan_to_num.out(Tensor self, float? nan=None, float? posinf=None, float? neginf=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: nanmean.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: nanmedian(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: nanmedian.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: nanmedian.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-  variants: method
+  variants: function, method
 - func: nanquantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-  variants: method
+  variants: function, method
 - func: nanquantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: nansum.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor
-  variants: method
+  variants: function, method
   tags: [view_copy]
 - func: narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -4012,64 +4013,64 @@ aten:
 - func: native_norm.out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: ne.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: ne.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ne.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: ne_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: neg(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: neg_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: negative(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: negative.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: negative_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: nested_to_padded_tensor(Tensor self, float padding, int[]? output_size=None) -> Tensor
 - func: new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: new_empty_strided.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: nextafter(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: nextafter.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 - func: nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
@@ -4091,27 +4092,27 @@ aten:
   tags: [out]
 - func: nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 - func: nonzero(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, dynamic_output_shape]
 - func: nonzero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [dynamic_output_shape, out]
 - func: nonzero_numpy(Tensor self) -> Tensor[]
-  variants: method
+  variants: function, method
 - func: nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor
-  variants: method
+  variants: function, method
 - func: nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: norm.Scalar(Tensor self, Scalar p=2) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: norm.ScalarOpt_dtype_out(Tensor self, Scalar? p, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -4141,23 +4142,23 @@ aten:
 - func: normal.out(Tensor self, float mean=0, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
   tags: [nondeterministic_seeded]
 - func: not_equal.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: not_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: not_equal.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: not_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: not_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: nuclear_norm(Tensor self, bool keepdim=False) -> Tensor
 - func: nuclear_norm.dim(Tensor self, int[2] dim, bool keepdim=False) -> Tensor
@@ -4166,9 +4167,9 @@ aten:
 - func: nuclear_norm.out(Tensor self, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: numel(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: numpy_T(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: one_hot(Tensor self, int num_classes=-1) -> Tensor
   tags: [dynamic_output_shape]
 - func: ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
@@ -4178,34 +4179,34 @@ aten:
 - func: ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: orgqr(Tensor self, Tensor input2) -> Tensor
-  variants: method
+  variants: function, method
 - func: orgqr.out(Tensor self, Tensor input2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: ormqr(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: outer(Tensor self, Tensor vec2) -> Tensor
-  variants: method
+  variants: function, method
 - func: outer.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: output_nr(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor
 - func: pad_sequence(Tensor[] sequences, bool batch_first=False, float padding_value=0.0, str padding_side="right") -> Tensor
 - func: pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor
 - func: pdist(Tensor self, float p=2) -> Tensor
 - func: permute(Tensor(a) self, int[] dims) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: permute_copy(Tensor self, int[] dims) -> Tensor
   tags: [view_copy]
 - func: permute_copy.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: pinverse(Tensor self, float rcond=1e-15) -> Tensor
-  variants: method
+  variants: function, method
 - func: pixel_shuffle(Tensor self, int upscale_factor) -> Tensor
 - func: pixel_shuffle.out(Tensor self, int upscale_factor, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -4221,43 +4222,43 @@ aten:
 - func: polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: polygamma(int n, Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: polygamma_(Tensor(a!) self, int n) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: positive(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: pow.Scalar(Scalar self, Tensor exponent) -> Tensor
   tags: [core, pointwise]
 - func: pow.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: pow.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: pow.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: prelu(Tensor self, Tensor weight) -> Tensor
-  variants: method
+  variants: function, method
 - func: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: prod.int_out(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
@@ -4265,38 +4266,38 @@ aten:
   tags: [generated, out]
 - func: promote_types(ScalarType type1, ScalarType type2) -> ScalarType
 - func: put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor
-  variants: method
+  variants: function, method
 - func: put.out(Tensor self, Tensor index, Tensor source, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: put_(Tensor(a!) self, Tensor index, Tensor source, bool accumulate=False) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: q_per_channel_axis(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: q_per_channel_scales(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: q_per_channel_scales.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: q_per_channel_zero_points(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: q_per_channel_zero_points.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: q_scale(Tensor self) -> float
-  variants: method
+  variants: function, method
 - func: q_zero_point(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: qr(Tensor self, bool some=True) -> (Tensor Q, Tensor R)
-  variants: method
+  variants: function, method
 - func: qr.Q(Tensor self, bool some=True, *, Tensor(a!) Q, Tensor(b!) R) -> (Tensor(a!) Q, Tensor(b!) R)
   tags: [out]
 - func: qscheme(Tensor self) -> QScheme
-  variants: method
+  variants: function, method
 - func: quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-  variants: method
+  variants: function, method
 - func: quantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-  variants: method
+  variants: function, method
 - func: quantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor
@@ -4331,12 +4332,12 @@ aten:
 - func: quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
 - func: quantized_rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor
 - func: rad2deg(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: rad2deg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: rad2deg_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
   tags: [core, nondeterministic_seeded]
@@ -4423,13 +4424,13 @@ aten:
 - func: random.to_out(Tensor self, int to, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
   tags: [core, nondeterministic_seeded]
@@ -4446,18 +4447,18 @@ aten:
   tags: [out]
 - func: range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: ravel(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: real(Tensor(a) self) -> Tensor(a)
 - func: reciprocal(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: reciprocal_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: record_stream(Tensor(a!) self, Stream s) -> ()
-  variants: method
+  variants: function, method
 - func: reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor
   tags: [core]
 - func: reflection_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
@@ -4480,7 +4481,7 @@ aten:
 - func: reflection_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: relu(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: relu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -4489,10 +4490,10 @@ aten:
 - func: relu6_(Tensor(a!) self) -> Tensor(a!)
   tags: [inplace]
 - func: relu_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: remainder.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
@@ -4501,25 +4502,25 @@ aten:
 - func: remainder.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: remainder.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: remainder.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: remainder_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: remainder_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
-  variants: method
+  variants: function, method
 - func: renorm.out(Tensor self, Scalar p, int dim, Scalar maxnorm, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: renorm_(Tensor(a!) self, Scalar p, int dim, Scalar maxnorm) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: repeat(Tensor self, SymInt[] repeats) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: repeat.out(Tensor self, SymInt[] repeats, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -4528,9 +4529,9 @@ aten:
 - func: repeat_interleave.Tensor_out(Tensor repeats, *, SymInt? output_size=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor
 - func: replication_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -4552,45 +4553,45 @@ aten:
 - func: replication_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: resize(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor
   tags: [generated]
 - func: resize.out(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [core, inplace, inplace_view]
 - func: resize_as(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor
   tags: [generated]
 - func: resize_as.out(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: resize_as_sparse(Tensor self, Tensor the_template) -> Tensor
   tags: [generated]
 - func: resize_as_sparse.out(Tensor self, Tensor the_template, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: resolve_conj(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: resolve_neg(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: result_type.Scalar(Tensor tensor, Scalar other) -> ScalarType
 - func: result_type.Scalar_Scalar(Scalar scalar1, Scalar scalar2) -> ScalarType
 - func: result_type.Scalar_Tensor(Scalar scalar, Tensor tensor) -> ScalarType
 - func: result_type.Tensor(Tensor tensor, Tensor other) -> ScalarType
 - func: retain_grad(Tensor(a!) self) -> ()
-  variants: method
+  variants: function, method
 - func: retains_grad(Tensor self) -> bool
-  variants: method
+  variants: function, method
 - func: rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor
 - func: rnn_relu.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor)
   tags: [nondeterministic_seeded]
@@ -4603,31 +4604,31 @@ aten:
   tags: [nondeterministic_seeded]
 - func: rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor
 - func: roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor
-  variants: method
+  variants: function, method
 - func: roll.out(Tensor self, SymInt[1] shifts, int[1] dims=[], *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: rot90(Tensor self, int k=1, int[] dims=[0,1]) -> Tensor
-  variants: method
+  variants: function, method
 - func: rot90.out(Tensor self, int k=1, int[] dims=[0,1], *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: round(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: round.decimals(Tensor self, *, int decimals) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: round.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: round_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: round_.decimals(Tensor(a!) self, *, int decimals) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: row_indices(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: row_indices_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: row_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -4651,12 +4652,12 @@ aten:
 - func: rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out)
   tags: [generated, nondeterministic_seeded]
 - func: rsqrt(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: rsqrt_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
   tags: [pointwise]
@@ -4672,50 +4673,50 @@ aten:
 - func: scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
   tags: [nondeterministic_seeded]
 - func: scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor
-  variants: method
+  variants: function, method
 - func: scatter.reduce_out(Tensor self, int dim, Tensor index, Tensor src, *, str reduce, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor
-  variants: method
+  variants: function, method
 - func: scatter.value_reduce_out(Tensor self, int dim, Tensor index, Scalar value, *, str reduce, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: scatter_.value_reduce(Tensor(a!) self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor
 - func: searchsorted.Scalar_out(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!)
@@ -4727,7 +4728,7 @@ aten:
 - func: segment_reduce.out(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor
 - func: select_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
@@ -4737,7 +4738,7 @@ aten:
 - func: select_copy.int_out(Tensor self, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core]
 - func: select_scatter.out(Tensor self, Tensor src, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -4762,52 +4763,52 @@ aten:
 - func: set.source_Tensor_out(Tensor self, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: set_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: set_.source_Storage_storage_offset(Tensor(a!) self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: set_.source_Tensor_storage_offset(Tensor(a!) self, Tensor source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: set_data(Tensor(a!) self, Tensor new_data) -> ()
-  variants: method
+  variants: function, method
 - func: sgn(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: sgn.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sgn_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: sigmoid(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sigmoid_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor
   tags: [pointwise]
 - func: sigmoid_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sign(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sign_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: signbit(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: signbit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
@@ -4822,32 +4823,32 @@ aten:
 - func: silu_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sin(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sin_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: sinc(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sinc_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: sinh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sinh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: size.int(Tensor self, int dim) -> int
 - func: slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) -> Tensor
 - func: slice_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step, *, Tensor(a!) out) -> Tensor(a!)
@@ -4857,14 +4858,14 @@ aten:
 - func: slice_copy.Tensor_out(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, view_copy]
 - func: slice_scatter.out(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)
-  variants: method
+  variants: function, method
 - func: slogdet.out(Tensor self, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet)
   tags: [out]
 - func: slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor
@@ -4886,7 +4887,7 @@ aten:
 - func: slow_conv_transpose3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: smm(Tensor self, Tensor mat2) -> Tensor
-  variants: method
+  variants: function, method
 - func: smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor
 - func: smooth_l1_loss.out(Tensor self, Tensor target, int reduction=Mean, float beta=1.0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -4900,7 +4901,7 @@ aten:
 - func: soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor
@@ -4918,10 +4919,10 @@ aten:
 - func: softshrink_backward.grad_input(Tensor grad_output, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
 - func: sort.values(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
@@ -4942,9 +4943,9 @@ aten:
 - func: sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 - func: sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 - func: sparse_dim(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: sparse_mask(Tensor self, Tensor mask) -> Tensor
-  variants: method
+  variants: function, method
 - func: sparse_mask.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: sparse_resize(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor
@@ -4952,14 +4953,14 @@ aten:
 - func: sparse_resize.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: sparse_resize_and_clear(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor
   tags: [generated]
 - func: sparse_resize_and_clear.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: sparse_sampled_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
 - func: sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
@@ -5280,52 +5281,52 @@ aten:
 - func: special_zeta.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: split_copy.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]
   tags: [view_copy]
 - func: split_copy.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> ()
   tags: [out]
 - func: split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
   tags: [core]
 - func: split_with_sizes_copy(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]
   tags: [view_copy]
 - func: split_with_sizes_copy.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> ()
   tags: [out]
 - func: sqrt(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sqrt_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: square(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: square.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: square_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: squeeze(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: squeeze_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: squeeze_.dims(Tensor(a!) self, int[] dim) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: squeeze_copy(Tensor self) -> Tensor
   tags: [view_copy]
@@ -5340,22 +5341,22 @@ aten:
 - func: squeeze_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: stack(Tensor[] tensors, int dim=0) -> Tensor
 - func: stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: std(Tensor self, bool unbiased=True) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: std.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: std.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
@@ -5368,65 +5369,65 @@ aten:
 - func: std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
   tags: [reduction]
 - func: stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: storage_offset(Tensor self) -> int
-  variants: method
+  variants: function, method
 - func: stride.int(Tensor self, int dim) -> int
 - func: sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: sub_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: subtract.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor
-  variants: method
+  variants: function, method
 - func: subtract.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: subtract_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: sum.IntList_out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: sum.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: sum_to_size(Tensor self, SymInt[] size) -> Tensor
-  variants: method
+  variants: function, method
 - func: svd(Tensor self, bool some=True, bool compute_uv=True) -> (Tensor U, Tensor S, Tensor V)
-  variants: method
+  variants: function, method
 - func: svd.U(Tensor self, bool some=True, bool compute_uv=True, *, Tensor(a!) U, Tensor(b!) S, Tensor(c!) V) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) V)
   tags: [out]
 - func: swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: sym_constrain_range(Scalar size, *, int? min=None, int? max=None) -> ()
 - func: sym_constrain_range_for_size(Scalar size, *, int? min=None, int? max=None) -> ()
@@ -5441,48 +5442,48 @@ aten:
 - func: sym_stride.int(Tensor self, int dim) -> SymInt
   tags: [core]
 - func: t(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: t_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: t_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: t_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: take(Tensor self, Tensor index) -> Tensor
-  variants: method
+  variants: function, method
 - func: take.out(Tensor self, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: take_along_dim.out(Tensor self, Tensor indices, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: tan(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: tan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: tan_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: tanh(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: tanh_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
   tags: [pointwise]
 - func: tanh_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out, pointwise]
 - func: tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: tensor_split.tensor_indices_or_sections(Tensor(a -> *) self, Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor
 - func: tensordot.out(Tensor self, Tensor other, int[] dims_self, int[] dims_other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -5500,53 +5501,53 @@ aten:
 - func: threshold_backward.grad_input(Tensor grad_output, Tensor self, Scalar threshold, *, Tensor(a!) grad_input) -> Tensor(a!)
   tags: [out]
 - func: tile(Tensor self, SymInt[] dims) -> Tensor
-  variants: method
+  variants: function, method
 - func: to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: to_dense(Tensor self, ScalarType? dtype=None, *, bool? masked_grad=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_dense_backward(Tensor grad, Tensor input, bool? masked_grad=None) -> Tensor
 - func: to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_mkldnn.out(Tensor self, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: to_mkldnn_backward(Tensor grad, Tensor input) -> Tensor
 - func: to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_padded_tensor.out(Tensor self, float padding, SymInt[]? output_size=None, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor
-  variants: method
+  variants: function, method
 - func: topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: topk.values(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
   tags: [out]
 - func: trace(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
 - func: trace.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: trace_backward(Tensor grad, SymInt[] sizes) -> Tensor
 - func: transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: transpose_copy.int(Tensor self, int dim0, int dim1) -> Tensor
   tags: [view_copy]
@@ -5557,64 +5558,64 @@ aten:
 - func: trapz.dx(Tensor y, *, float dx=1, int dim=-1) -> Tensor
 - func: trapz.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor
 - func: triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient)
-  variants: method
+  variants: function, method
 - func: triangular_solve.X(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False, *, Tensor(a!) X, Tensor(b!) M) -> (Tensor(a!) solution, Tensor(b!) cloned_coefficient)
   tags: [out]
 - func: tril(Tensor self, SymInt diagonal=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: tril.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: tril_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
 - func: triu(Tensor self, SymInt diagonal=0) -> Tensor
-  variants: method
+  variants: function, method
 - func: triu.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: triu_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: true_divide.Scalar(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: true_divide.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: true_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: true_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: true_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: trunc(Tensor self) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: trunc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: trunc_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: type_as(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: unbind_copy.int(Tensor self, int dim=0) -> Tensor[]
   tags: [view_copy]
 - func: unbind_copy.int_out(Tensor self, int dim=0, *, Tensor(a!)[] out) -> ()
   tags: [out]
 - func: unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: unflatten_dense_tensors(Tensor flat, Tensor[] tensors) -> Tensor[]
 - func: unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor
 - func: unfold_backward.out(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
@@ -5627,7 +5628,7 @@ aten:
 - func: uniform.out(Tensor self, float from=0, float to=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, nondeterministic_seeded, out]
 - func: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, nondeterministic_seeded]
 - func: unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor)
   tags: [dynamic_output_shape]
@@ -5642,21 +5643,21 @@ aten:
 - func: unique_dim_consecutive.out(Tensor self, int dim, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   tags: [generated, out]
 - func: unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]
-  variants: method
+  variants: function, method
   tags: [maybe_aliasing_or_mutating]
 - func: unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]
-  variants: method
+  variants: function, method
 - func: unsafe_split.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> ()
   tags: [generated, out]
 - func: unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]
-  variants: method
+  variants: function, method
 - func: unsafe_split_with_sizes.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> ()
   tags: [generated, out]
 - func: unsqueeze(Tensor(a) self, int dim) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, inplace_view]
 - func: unsqueeze_copy(Tensor self, int dim) -> Tensor
   tags: [view_copy]
@@ -5719,22 +5720,22 @@ aten:
   tags: [out]
 - func: value_selecting_reduction_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
 - func: values(Tensor(a) self) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: values_copy(Tensor self) -> Tensor
   tags: [view_copy]
 - func: values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: vander(Tensor x, int? N=None, bool increasing=False) -> Tensor
 - func: var(Tensor self, bool unbiased=True) -> Tensor
-  variants: method
+  variants: function, method
   tags: [reduction]
 - func: var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: var.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
 - func: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, reduction]
 - func: var.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, reduction]
@@ -5747,16 +5748,16 @@ aten:
 - func: var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)
   tags: [reduction]
 - func: vdot(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
 - func: vdot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: view(Tensor(a) self, SymInt[] size) -> Tensor(a)
-  variants: method
+  variants: function, method
   tags: [core]
 - func: view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: view_as(Tensor(a) self, Tensor other) -> Tensor(a)
-  variants: method
+  variants: function, method
 - func: view_as_complex(Tensor(a) self) -> Tensor(a)
 - func: view_as_complex_copy(Tensor self) -> Tensor
   tags: [view_copy]
@@ -5776,19 +5777,19 @@ aten:
 - func: view_copy.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out, view_copy]
 - func: vsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: vsplit.int(Tensor(a -> *) self, int sections) -> Tensor(a)[]
-  variants: method
+  variants: function, method
 - func: vstack(Tensor[] tensors) -> Tensor
 - func: vstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
 - func: where(Tensor condition) -> Tensor[]
 - func: where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor
 - func: where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
 - func: where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor
 - func: where.self(Tensor condition, Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [core, pointwise]
 - func: where.self_out(Tensor condition, Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out]
@@ -5799,25 +5800,25 @@ aten:
 - func: xlogy.OutTensor(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   tags: [out, pointwise]
 - func: xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor
   tags: [pointwise]
 - func: xlogy.Tensor(Tensor self, Tensor other) -> Tensor
-  variants: method
+  variants: function, method
   tags: [pointwise]
 - func: xlogy_.Scalar_Other(Tensor(a!) self, Scalar other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: xlogy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace, pointwise]
 - func: zero(Tensor self) -> Tensor
   tags: [generated]
 - func: zero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
 - func: zero_(Tensor(a!) self) -> Tensor(a!)
-  variants: method
+  variants: function, method
   tags: [inplace]
 - func: zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 - func: zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
@@ -5825,6 +5826,7 @@ aten:
 - func: zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 - func: zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   tags: [generated, out]
+# torch_npu's operators. A sync from PyTorch leaves this section alone.
 npu:
 - func: _npu_format_cast(Tensor self, int acl_format) -> Tensor
 - func: _npu_format_cast.aclnn(Tensor self, int acl_format, int customize_dtype) -> Tensor

@@ -21,8 +21,9 @@ _DTYPE_NICKNAMES = {
 _MEMORY_FORMATS = "contiguous_format preserve_format channels_last channels_last_3d"
 _REDUCTIONS: dict[str, Value] = {"Mean": 1, "Sum": 2}
 _CONSTANTS: dict[str, dict[str, Value]] = {
-    "ScalarType": {name: Constant(name) for name in _DTYPE_NAMES.split()}
-    | {nickname: Constant(name) for nickname, name in _DTYPE_NICKNAMES.items()},
+    "ScalarType": {
+        name: Constant(_DTYPE_NICKNAMES.get(name, name)) for name in [*_DTYPE_NAMES.split(), *_DTYPE_NICKNAMES]
+    },
     "Layout": {"strided": Constant("strided")},
     "MemoryFormat": {name: Constant(name) for name in _MEMORY_FORMATS.split()},
     "int": _REDUCTIONS,

@@ -16,6 +16,8 @@ _COMMANDS = (
     "generate",
     "build",
     "config",
+    "sync",
+    "diff",
 )
 
 

@@ -1,0 +1,88 @@
+"""Text with a schema a line. A schema may wrap, and `#` begins a comment."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from atenbind.codegen.model import Operator
+from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
+from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, straighten
+
+_HEAD = re.compile(r"([A-Za-z_][\w:.]*+)\s*\(")
+_SCHEMA_LINE = re.compile(r"^[^\S\n]*+[A-Za-z_][\w:.]*+[^\S\n]*\(", re.MULTILINE)
+_ARROW = re.compile(r"\)\s*+(->|\u2192|[\u2013\u2014]>)")
+_COMMENT = re.compile(f"{QUOTED.pattern}|#.*")
+_NAME = re.compile(r"(?:torch\.ops\.)?(?:(\w+)::|(aten|npu)\.)?([A-Za-z_]\w*(?:\.\w+)?)", re.ASCII)
+
+
+@dataclass(slots=True)
+class Statement:
+    """A line, joined with those that it wraps onto."""
+
+    line: int
+    text: str
+
+    @property
+    def is_schema(self) -> bool:
+        """Whether it is meant as one, well formed or not."""
+        return "->" in self.text or _HEAD.match(self.text) is not None
+
+
+def recognises(text: str) -> bool:
+    return bool(_SCHEMA_LINE.search(text) and _ARROW.search(text))
+
+
+def operator_name(text: str) -> tuple[str | None, str] | None:
+    """The namespace, if any, and the rest of `aten::add.Tensor`, `torch.ops.aten.add.Tensor` or `add.Tensor`."""
+    if text.startswith("torch.ops.") and "::" not in text:
+        text = text.removeprefix("torch.ops.").replace(".", "::", 1)
+    named = _NAME.fullmatch(text)
+    return named and (named[1] or named[2], named[3])
+
+
+def statements(text: str) -> Iterator[Statement]:
+    pending: Statement | None = None
+    indent = 0
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = raw if len(raw) > MAX_SCHEMA_LENGTH else _COMMENT.sub(lambda found: found[1] or "", straighten(raw))
+        if not (line := line.strip()):
+            continue
+        depth = len(raw) - len(raw.lstrip())
+        if pending and _continues(pending, line, depth > indent):
+            pending.text += f" {line}"
+            continue
+        if pending:
+            yield pending
+        pending, indent = Statement(number, line), depth
+    if pending:
+        yield pending
+
+
+def _continues(pending: Statement, line: str, is_indented: bool) -> bool:
+    head = _HEAD.match(line)
+    if not _HEAD.match(pending.text) or len(pending.text) > MAX_SCHEMA_LENGTH or (head and head[1] not in TYPE_NAMES):
+        return False
+    bare = QUOTED.sub("", pending.text)
+    is_open = bare.count("(") > bare.count(")") or bare.endswith("->")
+    return is_open or line.startswith(("->", "(", "[", "?")) or (is_indented and line.isidentifier())
+
+
+def read(text: str, found: Collector) -> Source:
+    """A title above the schemas and a heading that names the next one are passed over, as on PyTorch's pages."""
+    every = list(statements(text))
+    first = next((index for index, statement in enumerate(every) if statement.is_schema), 0)
+    for index, statement in enumerate(every[first:], first):
+        if not statement.is_schema and index + 1 < len(every) and is_heading(statement, every[index + 1]):
+            continue
+        if schema := found.parse(statement.text, statement.line):
+            known = found.operators.get(schema.full_name)
+            if known is None or known.schema != schema:
+                found.add(Operator(schema, location=found.at(statement.line)))
+    return Source(found.file, SourceKind.PLAIN, found.declarations())
+
+
+def is_heading(statement: Statement, following: Statement) -> bool:
+    named, head = operator_name(statement.text), _HEAD.match(following.text)
+    return bool(named and head and named[1].removesuffix(".default") == head[1].rpartition("::")[2])

@@ -1,0 +1,159 @@
+"""What every reader gives back, and the checks that they share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from atenbind.codegen.errors import InputError, Location, Problem, did_you_mean
+from atenbind.codegen.model import Declarations, Operator, Schema
+from atenbind.codegen.parser import parse_schema
+from atenbind.codegen.readers.tree import Node
+
+MAX_PROBLEMS = 1_000
+
+_VARIANTS = ("function", "method")
+_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_QUOTE_MARKS = "\u2018\u2019\u201c\u201d"
+# What word processors and web pages make of ASCII. Text between straight quotes is the user's own, and stays.
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a", "'")
+    | dict.fromkeys("\u201c\u201d\u201e", '"')
+    | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u00ad\u200b\ufeff", "")
+    | {"\u2192": "->", "\u00a0": " "}
+)
+QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""")
+
+
+class SourceKind(StrEnum):
+    OWN = "atenbind"
+    BARE_LIST = "func-list"
+    NATIVE_FUNCTIONS = "native-functions"
+    LEGACY = "pytorch-declarations"
+    TORCH_NPU = "torch-npu-functions"
+    PLAIN = "schemas"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """`kept` names the operators marked `keep`; `mentioned`, those that the file names without a schema."""
+
+    file: str
+    kind: SourceKind
+    declarations: Declarations
+    kept: frozenset[str] = frozenset()
+    mentioned: tuple[tuple[str, Location], ...] = ()
+
+    @property
+    def label(self) -> str:
+        release = self.declarations.torch_version
+        return f"{self.file} (torch {release})" if release and release not in self.file else self.file
+
+    @property
+    def has_attributes(self) -> bool:
+        """Whether the absence of a tag or of a method variant says anything in this kind of file."""
+        return self.kind in (SourceKind.OWN, SourceKind.NATIVE_FUNCTIONS, SourceKind.LEGACY)
+
+    @property
+    def current(self) -> dict[str, Operator]:
+        """The operators that are not removed, by full name."""
+        return {op.schema.full_name: op for op in self.declarations.operators if op.removed is None}
+
+
+def straighten(text: str) -> str:
+    if text.isascii():
+        return text
+    parts = QUOTED.split(text)
+    parts[::2] = (part.translate(_TYPOGRAPHY) for part in parts[::2])
+    return "".join(parts)
+
+
+class Collector:
+    """Gathers the operators of one file and everything that is wrong with it, so that one run reports it all."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.operators: dict[str, Operator] = {}
+        self._problems: list[Problem] = []
+
+    def at(self, line: int) -> Location:
+        return Location(self.file, line)
+
+    def complain(self, line: int, message: str, hint: str = "") -> None:
+        self._report(Problem(message, self.at(line), hint))
+
+    def _report(self, *problems: Problem) -> None:
+        self._problems += problems
+        if len(self._problems) >= MAX_PROBLEMS:
+            raise InputError(*self._problems)
+
+    def parse(self, text: str, line: int, namespace: str = "aten") -> Schema | None:
+        try:
+            return parse_schema(straighten(text), namespace, self.at(line))
+        except InputError as fault:
+            self._report(*fault.problems)
+            return None
+
+    def schema(self, node: Node, namespace: str = "aten") -> Schema | None:
+        text = self.text(node, "a schema")
+        return None if text is None else self.parse(text, node.line, namespace)
+
+    def func(self, entry: Node, namespace: str = "aten", key: str = "func") -> Schema | None:
+        if key in entry.fields:
+            return self.schema(entry.fields[key], namespace)
+        near = did_you_mean(key, entry.fields) and f" (it has {', '.join(map(repr, entry.fields))})"
+        self.complain(entry.line, f"an entry has no {key!r}{near}", f"write '- {key}: name(arguments) -> results'")
+        return None
+
+    def text(self, node: Node, what: str) -> str | None:
+        if isinstance(node.value, str) and (text := node.value.strip()):
+            return text[1:-1] if text[0] in _QUOTE_MARKS and text[-1] in _QUOTE_MARKS else text
+        self.complain(node.line, f"expected {what}", "write it after the colon, in quotes if it holds ': '")
+        return None
+
+    def entries(self, node: Node, what: str) -> list[Node]:
+        if node.value and not node.items:
+            self.complain(node.line, f"{what} must be a list", "begin each item with '- '")
+        return node.items
+
+    def words(self, node: Node | None) -> list[str]:
+        """`a`, `a, b` or `[a, b]`."""
+        if node is None or not node.value:
+            return []
+        texts = [self.text(item, "a word or a list of words") or "" for item in node.items or [node]]
+        return [word for text in texts for part in text.split(",") if (word := part.strip())]
+
+    def tags(self, entry: Node) -> set[str]:
+        tags = set(self.words(entry.fields.get("tags")))
+        for tag in sorted(tags):
+            if not _WORD.fullmatch(tag):
+                self.complain(entry.fields["tags"].line, f"bad tag {tag!r}", "write words, as in [core, pointwise]")
+        return tags
+
+    def is_method(self, entry: Node, schema: Schema | None) -> bool:
+        node = entry.fields.get("variants")
+        if node is None:
+            return False
+        variants = self.words(node)
+        for variant in variants:
+            if variant not in _VARIANTS:
+                hint = did_you_mean(variant, _VARIANTS, "write 'function' or 'function, method'")
+                self.complain(node.line, f"unknown variant {variant!r}", hint)
+        if "method" in variants and schema and not any(argument.name == "self" for argument in schema.arguments):
+            self.complain(node.line, f"{schema.full_name} cannot be a method", "a method needs a 'Tensor self'")
+        return "method" in variants
+
+    def add(self, operator: Operator) -> None:
+        name = operator.schema.full_name
+        first = self.operators.setdefault(name, operator)
+        if first is not operator:
+            hint = f"the first is at {first.location}; remove one, or give each its own overload name"
+            self._report(Problem(f"{name} is declared twice", operator.location, hint))
+
+    def declarations(self, torch_version: str | None = None) -> Declarations:
+        """Raises InputError if anything was wrong."""
+        if self._problems:
+            raise InputError(*sorted(self._problems, key=lambda p: (p.location and p.location.line) or 0))
+        return Declarations(tuple(self.operators.values()), torch_version)

@@ -1,0 +1,77 @@
+"""Which forms of an operator must be kept, and which symbol each new form gets."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from atenbind.codegen.diff import Rule, compare, shape
+from atenbind.codegen.lowering import UnboundError, lower, lower_all
+from atenbind.codegen.model import Operator, Schema
+from atenbind.codegen.readers.source import Source, SourceKind
+
+
+def merge(before: Source, source: Source) -> tuple[dict[str, Operator], list[str]]:
+    """The operators of `before` after a sync with `source`, and what the user should know about them."""
+    operators = {operator.schema.full_name: operator for operator in before.declarations.operators}
+    released = {stub.symbol: stub.schema.full_name for stub in lower_all(operators.values()).stubs}
+    offered = source.current
+    # torch_npu's files each hold a part of `npu`, and list aten operators only to say that they have kernels.
+    is_partial = source.kind is SourceKind.TORCH_NPU
+    if is_partial:
+        offered = {name: operator for name, operator in offered.items() if operator.schema.namespace != "aten"}
+    namespaces = {operator.schema.namespace for operator in offered.values()}
+    notes: list[str] = []
+    for name in sorted((offered.keys() | operators.keys()) - before.kept):
+        old, new = operators.get(name), offered.get(name)
+        if new:
+            operators[name] = merged = _successor(old, new, source, released)
+            if len(merged.earlier) > len(old.earlier if old else ()) and (symbol := _symbol(merged)):
+                notes.append(f"{name}: {'the new form' if old else 'its usual symbol is taken, so it'} is {symbol}")
+        elif old and not old.removed and not is_partial and old.schema.namespace in namespaces:
+            if old.earlier or _symbol(old):
+                operators[name] = replace(old, removed=source.declarations.torch_version or Path(source.file).name)
+            else:
+                del operators[name]
+    return operators, notes
+
+
+def _successor(old: Operator | None, new: Operator, source: Source, released: dict[str, str]) -> Operator:
+    if old is None:
+        merged = replace(new, earlier=())
+    else:
+        merged = replace(new if source.has_attributes else old, schema=new.schema, earlier=old.earlier, removed=None)
+        if _is_visible(old.schema, new.schema) and _symbol(old):
+            merged = replace(merged, earlier=(*old.earlier, old.schema))
+        elif old.schema == new.schema:
+            return merged
+    name = new.schema.full_name
+    # `_scaled_mm_v2` is an operator of its own, so the second form of `_scaled_mm` has to be `_v3`.
+    while (symbol := _symbol(merged)) and (released.get(symbol, name) != name or _is_wanted(merged, source)):
+        merged = replace(merged, earlier=(*merged.earlier, None))
+    if symbol and merged.earlier:
+        released[symbol] = name
+    return merged
+
+
+def _is_wanted(operator: Operator, source: Source) -> bool:
+    """Whether the source has an operator whose plain name is that of this numbered form."""
+    if not operator.earlier:
+        return False
+    numbered = f"{operator.schema.full_name}_v{len(operator.earlier) + 1}"
+    return any(other.schema.full_name == numbered for other in source.declarations.operators)
+
+
+def _is_visible(old: Schema, new: Schema) -> bool:
+    """Whether a caller in any language could tell: `Tensor` to `Tensor?` suits C, but makes an Option in Rust."""
+    findings = compare(old, new)
+    if any(finding.breaks or finding.rule in (Rule.ARG_MOVED, Rule.DEFAULT_ADDED) for finding in findings):
+        return True
+    return bool(findings) and [shape(a.type) for a in old.arguments] != [shape(a.type) for a in new.arguments]
+
+
+def _symbol(operator: Operator) -> str | None:
+    try:
+        return lower(operator).symbol
+    except UnboundError:
+        return None

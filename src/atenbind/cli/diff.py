@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+import click
+
+from atenbind.codegen.diff import diff
+from atenbind.codegen.readers import read_source
+from atenbind.codegen.reports.diff import as_json, as_markdown, as_text
+
+_FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
+
+
+@click.command("diff")
+@click.argument("old", type=click.Path())
+@click.argument("new", type=click.Path())
+@click.option("--format", "format_", type=click.Choice(list(_FORMATS)), default="text", show_default=True)
+@click.option(
+    "--fail-on", type=click.Choice(["breaking", "any", "never"]), default="breaking", show_default=True,
+    help="Which changes make the exit status 1.",
+)  # fmt: skip
+def command(old: str, new: str, format_: str, fail_on: str) -> None:
+    """Show what changed from OLD to NEW, and for whom it breaks. Each is a declaration file, or `installed`."""
+    before, after = read_source(old), read_source(new)
+    differences = diff(before.current, after.current, before.has_attributes and after.has_attributes)
+    click.echo(_FORMATS[format_](differences, before.label, after.label))
+    if any(fail_on == "any" or (fail_on == "breaking" and difference.breaks) for difference in differences):
+        raise SystemExit(1)

@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from atenbind.codegen.files import write_files
+from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.readers import INSTALLED, read_source
+from atenbind.codegen.reports.diff import as_text
+from atenbind.codegen.reports.markup import counted
+from atenbind.codegen.sync import plan_sync
+
+
+@click.command("sync")
+@click.argument("file", default=DECLARATIONS.name, type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--from", "origin", metavar="SOURCE", default=INSTALLED, type=click.Path(),
+    help="A declaration file of any kind. Default: the installed torch.",
+)  # fmt: skip
+def command(file: Path, origin: str) -> None:
+    """Create or update FILE (default: ./declarations.yaml), keeping every released symbol."""
+    source = read_source(origin)
+    update = plan_sync(file, source)
+    if update.data is not None:
+        write_files({file: update.data})
+    if update.before.declarations.operators:
+        click.echo(as_text(update.differences, update.before.label, source.label))
+    else:
+        click.echo(f"{counted(len(update.differences), 'operator')} from {source.label}")
+    for note in update.notes:
+        click.echo(note, err=True)
+    if any(difference.new is None for difference in update.differences):
+        click.echo("removed operators keep their symbols; write 'keep: true' in an entry that is your own", err=True)
+    click.echo(f"{file} is current" if update.data is None else f"wrote {file}; next, run: atenbind generate", err=True)
