@@ -188,7 +188,9 @@ def lower_all(operators: Iterable[Operator]) -> Bindings:
     unbound: list[Problem] = []
     clashes: list[Problem] = []
     for operator in operators:
-        for version in range(1, len(operator.earlier) + 2):
+        for version, form in enumerate((*operator.earlier, operator.schema), 1):
+            if form is None:
+                continue
             try:
                 stub = lower(operator, version)
             except UnboundError as fault:
@@ -209,6 +211,8 @@ def lower(operator: Operator, version: int | None = None) -> Stub:
     forms = (*operator.earlier, operator.schema)
     version = len(forms) if version is None else version
     schema = forms[version - 1]
+    if schema is None:
+        raise UnboundError(f"it has no form {version}")
     names = Namer(C_RESERVED, reserved_prefixes=("ab_", "AB_"))
     outputs = _lower_results(schema, names)
     values = [names.claim(argument.name) for argument in schema.arguments]

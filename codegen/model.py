@@ -124,14 +124,15 @@ class Schema:
 class Operator:
     """One declaration.
 
-    `earlier` holds the released forms with another C signature, oldest first: form N owns the symbol `_vN`.
+    `earlier` holds the forms released before this one, oldest first: form N owns the symbol `_vN`. None passes over a
+    number whose symbol is another operator's, as `_scaled_mm_v2` is.
     `removed` names the release that dropped the operator; its symbols stay.
     """
 
     schema: Schema
     tags: tuple[str, ...] = ()
     is_method: bool = False
-    earlier: tuple[Schema, ...] = ()
+    earlier: tuple[Schema | None, ...] = ()
     removed: str | None = None
     location: Location | None = field(default=None, compare=False)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import subprocess
 import sysconfig
@@ -48,9 +47,11 @@ class Compiler:
                 f"Python.h was not found: install the Python headers (Debian: apt install python{version}-dev)"
             )
 
-    def compile_cpp(self, source: Path, routes: str = "") -> Path:
+    def compile_cpp(self, sources: Sequence[Path], routes: str = "") -> Path:
+        """One object from the sources, compiled as one translation unit."""
+
         def key() -> str:
-            return digest(self._cpp_identity, self._precompiled, routes, store.closure(source, _OUR_FOLDERS))
+            return digest(self._cpp_identity, self._precompiled, routes, store.closure(sources, _OUR_FOLDERS))
 
         def make(output: Path) -> None:
             if routes:
@@ -58,9 +59,10 @@ class Compiler:
             includes = [f"-I{folder}" for folder in (output.parent, *_OUR_FOLDERS)]
             # No paths of this checkout in the object, which others may share.
             paths = f"-ffile-prefix-map={RUNTIME.parent}=atenbind"
-            self._run(*self._cpp_flags(), "-include", self._precompile(), *includes, paths, "-c", source, "-o", output)
+            leading = [part for source in (self._precompile(), *sources[:-1]) for part in ("-include", source)]
+            self._run(*self._cpp_flags(), *leading, *includes, paths, "-c", sources[-1], "-o", output)
             if key() != output.parent.name:
-                raise BuildError(f"{source} or one of its headers changed during the build: build again")
+                raise BuildError(f"a source in {sources[0].parent} or a header changed during the build: build again")
 
         return store.produce(self._store / key() / "object.o", make)
 
@@ -125,7 +127,7 @@ class Compiler:
         return header
 
     def _run(self, *arguments: str | Path) -> None:
-        command = [*self._build.compiler, *map(os.fspath, arguments)]
+        command = [*self._build.compiler, *map(str, arguments)]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         if done.returncode == 0:
             return

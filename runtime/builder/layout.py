@@ -73,7 +73,8 @@ class Build(NamedTuple):
         """The Python extension modules of this build. All bindings share the built-in ones' runtime."""
         if not (self.bindings / "python" / "glue.c").exists():
             return ()
-        return ("_atenbind_glue", "_atenbind_api", "_atenbind_handle") if self.is_built_in else ("_atenbind_glue",)
+        runtime = ("_atenbind_api", "_atenbind_handle", "_atenbind_capsule")
+        return ("_atenbind_glue", *runtime) if self.is_built_in else ("_atenbind_glue",)
 
     def extension(self, name: str) -> Path:
         return self.folder / (name + EXTENSION_SUFFIXES[0])
@@ -89,7 +90,7 @@ class Build(NamedTuple):
     def fingerprint(self) -> str:
         """Changes with any input, at the cost of a stat for each. Only a rebuild reads them."""
         folders = (*CPP_FOLDERS, INCLUDE, RUNTIME / "builder", self.bindings / "c")
-        files = [path for folder in folders for path in _files_under(folder)]
+        files: list[str | Path] = [path for folder in folders for path in _files_under(folder)]
         files += [*(RUNTIME / "python").glob("*.[ch]"), *(self.bindings / "python").glob("*.[ch]")]
         return digest(atenbind.__version__, self.torch.identity, sorted(map(_file_identity, files)))
 

@@ -50,21 +50,30 @@ def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
     for leftover in build.folder.glob("*.partial"):
         leftover.unlink()
     console.print(f"atenbind: building against torch {build.torch.version} (a first build takes minutes)")
-    sources = routes.route_headers(build.bindings, routes.installed_operators(build.torch))
-    sources |= {source: "" for folder in CPP_FOLDERS for source in sorted(folder.rglob("*.cpp"))}
     # Extensions go first: they are what can run while everything else waits for the precompiled header.
-    jobs = {name: partial(_compile_extension, build, compiler, name) for name in build.extensions}
-    jobs |= {
-        f"{source.parent.name}/{source.name}": partial(compiler.compile_cpp, source, header)
-        for source, header in sources.items()
+    jobs: dict[str, Callable[[], Path]] = {
+        name: partial(_compile_extension, build, compiler, name) for name in build.extensions
     }
-    compiled = _run_jobs(dict(jobs), console)
+    jobs |= {name: partial(compiler.compile_cpp, sources) for name, sources in _runtime_units().items()}
+    for source, header in routes.route_headers(build.bindings, routes.installed_operators(build.torch)).items():
+        jobs[source.name] = partial(compiler.compile_cpp, [source], header)
+    compiled = _run_jobs(jobs, console)
     compiler.link_library([path for name, path in compiled.items() if name not in build.extensions])
     for name in build.extensions:
         compiler.link_extension(name, compiled[name])
     with store.replacing(build.stamp) as partial_stamp:
         partial_stamp.write_text(stamp)
     compiler.prune()
+
+
+def _runtime_units() -> dict[str, list[Path]]:
+    """Each translation unit costs seconds for torch's templates alone, so most folders are compiled as one."""
+    units: dict[str, list[Path]] = {}
+    for folder in CPP_FOLDERS:
+        for source in sorted(folder.rglob("*.cpp")):
+            name = f"{folder.name}/{source.name}" if folder.name in ("core", "device") else folder.name
+            units.setdefault(name, []).append(source)
+    return units
 
 
 def _run_jobs(jobs: dict[str, Callable[[], Path]], console: Console) -> dict[str, Path]:
@@ -86,13 +95,16 @@ def _run_jobs(jobs: dict[str, Callable[[], Path]], console: Console) -> dict[str
 
 
 def _compile_extension(build: Build, compiler: Compiler, name: str) -> Path:
-    if name == "_atenbind_handle":
-        return compiler.compile_extension(name, (RUNTIME / "python" / "handle.c").read_text())
+    by_hand = RUNTIME / "python" / f"{name.removeprefix('_atenbind_')}.c"
+    if by_hand.exists():
+        return compiler.compile_extension(name, by_hand.read_text())
     if name == "_atenbind_glue":
         folder = build.bindings / "python"
         return compiler.compile_extension(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
     headers = [INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h"]
     source = "".join(f"#include <{header.name}>\n" for header in headers)
+    # Weak until the device defines all that its header declares.
+    source += "".join(f"#pragma weak {symbol}\n" for symbol in re.findall(r"(ab_\w+)\(", headers[1].read_text()))
     return compiler.compile_extension(name, source, "".join(_for_cffi(header.read_text()) for header in headers))
 
 

@@ -19,9 +19,9 @@ _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
 
 
-def closure(source: Path, folders: Sequence[Path]) -> list[bytes]:
-    """The contents of a source and of every header of ours that it reaches."""
-    seen = [source]
+def closure(sources: Sequence[Path], folders: Sequence[Path]) -> list[bytes]:
+    """The contents of the sources and of every header of ours that they reach."""
+    seen = list(sources)
     contents = []
     for path in seen:
         contents.append(path.read_bytes())

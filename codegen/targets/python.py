@@ -1,0 +1,183 @@
+"""Typed wrappers over cffi, the Tensor's methods, and the C glue that they call."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from atenbind.codegen.lowering import Bindings, Input, Kind, Output, Stub
+from atenbind.codegen.model import Constant, Value
+from atenbind.codegen.rendering import Renderer
+from atenbind.codegen.targets.python_glue import Glue, glue_of, result_words, returns_tensor
+from atenbind.codegen.targets.python_methods import methods_of, operators_of
+
+_ANNOTATIONS = {
+    Kind.TENSOR: "Tensor",
+    Kind.GENERATOR: "Generator",
+    Kind.STORAGE: "Storage",
+    Kind.STREAM: "Stream",
+    Kind.INT: "int",
+    Kind.FLOAT: "float",
+    Kind.BOOL: "bool",
+    Kind.DTYPE: "enums.dtype",
+    Kind.LAYOUT: "enums.layout",
+    Kind.MEMORY_FORMAT: "enums.memory_format",
+    Kind.QSCHEME: "enums.qscheme",
+    Kind.DEVICE: "device",
+    Kind.SCALAR: "complex",
+    Kind.STRING: "str",
+}
+# The functions of runtime.python.arguments and .results, where the kind's own name would hide a built-in.
+_CONVERTERS = {Kind.INT: "integer", Kind.FLOAT: "real", Kind.BOOL: "boolean"}
+# The operators for whose tensors torch itself takes Python numbers.
+_ARITHMETIC = re.compile(
+    r"(add|sub|subtract|mul|multiply|div|divide|true_divide|floor_divide|copy)_?|_conj|to|_to_copy"
+)
+_LOCALS = frozenset({"_a", "_c", "_r", "_out", "__debug__"})
+
+
+@dataclass(frozen=True)
+class _Wrapper:
+    stub: Stub
+    glue: Glue
+    signature: str
+    body: list[str]
+
+
+def render(bindings: Bindings) -> dict[str, str]:
+    renderer = Renderer("python", {"docstring": _docstring})
+    wrappers = [_Wrapper(stub, glue_of(stub), signature(stub), _body(stub)) for stub in bindings.stubs]
+    glues = sorted({wrapper.glue.name: wrapper.glue for wrapper in wrappers}.items())
+    table = _overload_table(bindings)
+    aten = table.get("aten", {})
+    values = {
+        "wrappers": wrappers,
+        "glues": [glue for _, glue in glues],
+        "table": table,
+        "methods": methods_of(aten),
+        "operators": operators_of(aten),
+    }
+    files = ("__init__.py", "stubs.py", "shapes.py", "operators.py", "methods.py", "glue.h", "glue.c")
+    return {name: renderer.render(f"{name}.j2", **values) for name in files}
+
+
+def _overload_table(bindings: Bindings) -> dict[str, dict[str, dict[str, Stub]]]:
+    """The latest stubs by namespace, operator and overload; the overloads in the order in which they are tried."""
+
+    def order(stub: Stub) -> tuple[object, ...]:
+        schema = stub.schema
+        return schema.namespace, schema.name, bool(stub.operator.removed), len(schema.arguments), schema.overload
+
+    table: dict[str, dict[str, dict[str, Stub]]] = defaultdict(lambda: defaultdict(dict))
+    for stub in sorted((stub for stub in bindings.stubs if stub.is_latest), key=order):
+        table[stub.schema.namespace][stub.schema.name][stub.schema.overload or "default"] = stub
+    return table
+
+
+def signature(stub: Stub) -> str:
+    names = _names(stub)
+    parts: list[str] = []
+    after_default = False
+    for item in stub.inputs:
+        argument = item.argument
+        if argument.keyword_only and "*" not in parts:
+            parts.append("*")
+        part = f"{names[item.name]}: {_input_annotation(stub, item)}"
+        if argument.default:
+            part += f" = {_literal(argument.default.value)}"
+        elif after_default and not argument.keyword_only:
+            part += " = _a.REQUIRED"
+        after_default = after_default or argument.default is not None
+        parts.append(part)
+    results = [_output_annotation(output) for output in stub.outputs]
+    returned = f"tuple[{', '.join(results)}]" if len(results) > 1 else results[0] if results else "None"
+    return f"def {stub.name}({', '.join(parts)}) -> {returned}"
+
+
+def _names(stub: Stub) -> dict[str, str]:
+    """Each argument's name in Python: the schema's, with an underscore after a keyword."""
+    names: dict[str, str] = {}
+    taken = {item.name for item in stub.inputs}
+    for item in stub.inputs:
+        name = item.name
+        if keyword.iskeyword(name) or name in _LOCALS:
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names[item.name] = name
+    return names
+
+
+def _takes_number(stub: Stub, item: Input) -> bool:
+    plain = item.kind is Kind.TENSOR and not item.type.suffixes and not item.type.mutable
+    return plain and stub.schema.namespace == "aten" and _ARITHMETIC.fullmatch(stub.schema.name) is not None
+
+
+def _input_annotation(stub: Stub, item: Input) -> str:
+    text = _ANNOTATIONS[item.kind]
+    if item.type.is_list:
+        text = f"Sequence[{text}{' | None' * item.type.element.optional}]"
+        text += " | int" * (item.kind is Kind.INT and item.type.size is not None)
+    elif item.kind is Kind.DEVICE:
+        text += " | str"
+    elif item.kind is Kind.INT and "type" in item.name:
+        text += " | enums.dtype"
+    elif _takes_number(stub, item):
+        text += " | complex"
+    return text + " | None" * item.type.optional
+
+
+def _output_annotation(output: Output) -> str:
+    text = "Any" if output.kind is Kind.SCALAR else _ANNOTATIONS[output.kind]
+    return f"list[{text}]" if output.type.is_list else text + " | None" * output.type.optional
+
+
+def _literal(value: Value) -> str:
+    if isinstance(value, Constant):
+        return f"enums.{value.name}"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+    return ascii(value)
+
+
+def _docstring(value: object) -> str:
+    text = str(value)
+    return (
+        f'"""{text}"""'
+        if text.isascii() and text.isprintable() and "\\" not in text and '"""' not in text
+        else ascii(text)
+    )
+
+
+def _converter(stub: Stub, item: Input) -> str:
+    name = "operand" if _takes_number(stub, item) else _CONVERTERS.get(item.kind, item.kind.value)
+    if item.type.is_list:
+        sized = item.kind is Kind.INT and item.type.size is not None
+        name = "tensors_or_nones" if item.type.element.optional else f"{'sized_' * sized}{name}s"
+    return "optional_" * item.type.optional + name
+
+
+def _body(stub: Stub) -> list[str]:
+    names = _names(stub)
+    passed = [f'_a.{_converter(stub, item)}({names[item.name]}, "{names[item.name]}")' for item in stub.c_inputs]
+    if returns_tensor(stub):
+        return [f"return _c.adopt(_c.{stub.symbol}({', '.join(passed)}))"]
+    positions, count = result_words(stub)
+    lines = [f"_out = _r.words({count})"] if count else []
+    lines.append(f"_c.check(_c.{stub.symbol}({', '.join(['_out'] * bool(count) + passed)}))")
+    # An in-place or out operator gives back the very objects that it was given.
+    results = [_result(output, positions) if count else names[output.same_as or ""] for output in stub.outputs]
+    fields = [output.result.name for output in stub.outputs if output.result.name]
+    if len(results) > 1:
+        values = f"({', '.join(results)})"
+        results = [f'_r.named("{" ".join(fields)}", {values})' if len(fields) == len(results) else values]
+    return lines + [f"return {result}" for result in results]
+
+
+def _result(output: Output, positions: dict[str, int]) -> str:
+    position = positions[output.parameters[0].name]
+    if output.slot is not None:
+        return f"_c.adopt(_out[{position + output.slot}])"
+    return f"_r.{_CONVERTERS.get(output.kind, output.kind.value)}{'s' * output.type.is_list}(_out, {position})"

@@ -1,0 +1,97 @@
+"""Sharing memory with NumPy and anything else that speaks DLPack, and sharing whole tensors with torch."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+from atenbind.generated.python import stubs
+from atenbind.runtime import errors
+from atenbind.runtime.python import arguments
+from atenbind.runtime.python.native import address_of, adopt, capsules, ffi, handles, lib, query
+
+if TYPE_CHECKING:
+    from atenbind.runtime.python.tensor import Tensor
+
+_DLPACK_VERSION = (1, 0)
+_DLPACK_DEVICES = {"cpu": 1, "cuda": 2, "mps": 8, "npu": 12, "xpu": 14}
+_DLPACK_CPU = (_DLPACK_DEVICES["cpu"], 0)
+
+
+def from_dlpack(source: Any) -> Tensor:
+    """A tensor over the memory of an object with `__dlpack__`, such as a NumPy array, or of a DLPack capsule."""
+    capsule = source
+    if hasattr(source, "__dlpack__"):
+        try:
+            capsule = source.__dlpack__(max_version=_DLPACK_VERSION)
+        except TypeError:  # A producer from before DLPack 1.0.
+            capsule = source.__dlpack__()
+    word = capsules.consume(capsule)
+    if word is None:
+        raise arguments.wrong_type(source, "source", "an object with __dlpack__ or an unused DLPack capsule")
+    tensor: Tensor = handles.adopt(word)
+    return tensor
+
+
+def dlpack_device(self: Tensor) -> tuple[int, int]:
+    device = self.device
+    if device.type not in _DLPACK_DEVICES:
+        raise errors.BufferError(f"DLPack has no device for {device}")
+    return _DLPACK_DEVICES[device.type], device.index or 0
+
+
+def to_dlpack(
+    self: Tensor,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    if stream not in (None, -1):
+        raise errors.BufferError("argument 'stream' is not supported: synchronise first, and pass None")
+    if self.requires_grad:
+        raise errors.BufferError("a tensor that requires grad cannot be shared: use detach()")
+    if dl_device is not None and tuple(dl_device) != dlpack_device(self):
+        if tuple(dl_device) != _DLPACK_CPU or copy is False:
+            raise errors.BufferError(f"argument 'dl_device': a tensor on {self.device} can only be copied to the CPU")
+        self = self.cpu()
+    elif copy:
+        self = stubs.aten_clone(self)
+    versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
+    try:
+        managed = query("void *", lib.ab_tensor_to_dlpack, self._pointer, versioned)
+    except errors.Error as fault:
+        raise errors.BufferError(str(fault)) from None
+    return capsules.pack(address_of(managed), versioned)
+
+
+def to_numpy(self: Tensor) -> Any:
+    """A NumPy array over the same memory. The tensor must be on the CPU."""
+    if self.device.type != "cpu":
+        raise errors.TypeError(f"a tensor on {self.device} has no NumPy form: use cpu() first")
+    numpy = importlib.import_module("numpy")
+    if not hasattr(numpy, self.dtype.name):
+        raise errors.TypeError(f"NumPy has no {self.dtype.name}: convert the tensor with to() first")
+    return numpy.from_dlpack(self)
+
+
+def to_array(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:
+    return importlib.import_module("numpy").array(to_numpy(self), dtype=dtype, copy=copy)
+
+
+def is_torch_tensor(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+
+
+def from_torch(tensor: Any) -> Tensor:
+    """The same tensor, not a copy or a view: memory, shape and autograd graph are all shared."""
+    if not is_torch_tensor(tensor):
+        raise arguments.wrong_type(tensor, "tensor", "a torch.Tensor")
+    return adopt(query("ab_tensor", lib.ab_tensor_from_impl, ffi.cast("void *", tensor._cdata)))
+
+
+def to_torch(self: Tensor) -> Any:
+    """The same tensor as a torch.Tensor. Imports torch."""
+    return importlib.import_module("torch")._C._wrap_tensor_impl(capsules.pointer(address_of(self._pointer)))

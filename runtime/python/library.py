@@ -1,0 +1,82 @@
+"""The process as a whole: threads, live handles, and further libraries and bindings."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from atenbind.runtime import errors
+from atenbind.runtime.builder.layout import digest
+from atenbind.runtime.python import arguments
+from atenbind.runtime.python.native import check, lib, query, text
+from atenbind.runtime.python.overloads import Namespace
+
+
+def live_handles() -> int:
+    """How many tensors, generators, storages and streams are held, by any language in this process."""
+    count: int = lib.ab_live_handles()
+    return count
+
+
+def torch_version() -> str:
+    """The PyTorch release that the native library was compiled against."""
+    return text(lib.ab_torch_version())
+
+
+def _thread_count(count: int) -> int:
+    # The library refuses what is out of its range, in its own words; this only has to fit a C int.
+    return max(-(2**31), min(arguments.integer(count, "count"), 2**31 - 1))
+
+
+def get_num_threads() -> int:
+    count: int = query("int", lib.ab_get_num_threads)
+    return count
+
+
+def set_num_threads(count: int) -> None:
+    check(lib.ab_set_num_threads(_thread_count(count)))
+
+
+def get_num_interop_threads() -> int:
+    count: int = query("int", lib.ab_get_num_interop_threads)
+    return count
+
+
+def set_num_interop_threads(count: int) -> None:
+    check(lib.ab_set_num_interop_threads(_thread_count(count)))
+
+
+def load_library(path: str | os.PathLike[str]) -> None:
+    """Loads a shared object that registers operators with TORCH_LIBRARY."""
+    check(lib.ab_load_library(os.fsencode(os.path.abspath(path))))
+
+
+class Bindings(NamedTuple):
+    stubs: ModuleType
+    ops: Namespace
+
+
+def load_bindings(folder: str | os.PathLike[str]) -> Bindings:
+    """The wrappers that `atenbind generate -o FOLDER` wrote. They take and return the same tensors as ours.
+
+    Their library is built by their first call, unless `atenbind build FOLDER` has done so.
+    """
+    return _load_bindings(Path(folder).resolve())
+
+
+@cache
+def _load_bindings(folder: Path) -> Bindings:
+    start = folder / "python" / "__init__.py"
+    if not start.is_file():
+        raise errors.UnavailableError(f"{folder} holds no Python bindings: write them with `atenbind generate -o DIR`")
+    name = f"_atenbind_bindings_{digest(folder)}"
+    spec = importlib.util.spec_from_file_location(name, start)
+    assert spec is not None
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    return Bindings(importlib.import_module(f"{name}.stubs"), importlib.import_module(f"{name}.operators").ops)

@@ -1,0 +1,160 @@
+"""The native library, built and loaded by the first call that needs it.
+
+`lib` has the hand-written C API and `ffi` its types: `check(lib.ab_manual_seed(1))`.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import threading
+from collections.abc import Callable
+from importlib.machinery import ExtensionFileLoader
+from pathlib import Path
+from types import MethodType, ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from atenbind.runtime import errors
+from atenbind.runtime.builder import ensure_built
+from atenbind.runtime.builder.layout import Build
+
+if TYPE_CHECKING:
+    from atenbind.runtime.python.tensor import Tensor
+
+_lock = threading.RLock()
+
+
+class _Runtime(NamedTuple):
+    build: Build
+    api: ModuleType
+    handle: ModuleType
+
+
+_runtime: _Runtime | None = None
+
+
+def _load() -> _Runtime:
+    global _runtime
+    if _runtime is None:
+        from atenbind.runtime.python.owners import TensorBase
+        from atenbind.runtime.python.tensor import Tensor
+
+        with _lock:
+            if _runtime is None:
+                build = ensure_built()
+                api, handle = _import(build, "_atenbind_api"), _import(build, "_atenbind_handle")
+                handle.bind(Tensor, vars(TensorBase)["_handle"], raise_error)
+                _runtime = _Runtime(build, api, handle)
+    return _runtime
+
+
+def _import(build: Build, name: str) -> ModuleType:
+    path = str(build.extension(name))
+    # Under the folder's name too: every build has a module called _atenbind_glue.
+    loader = ExtensionFileLoader(f"_{build.folder.name}.{name}", path)
+    spec = importlib.util.spec_from_loader(loader.name, loader, origin=path)
+    assert spec is not None
+    try:
+        return importlib.util.module_from_spec(spec)
+    except ImportError as fault:
+        raise errors.BuildError(
+            f"cannot load the native library ({fault}): delete {build.folder} to rebuild it"
+        ) from None
+
+
+def _lazy(find: Callable[[str], Any]) -> Any:
+    """An object that finds each attribute once, on first use. A module, since Python reads those fastest."""
+    module = ModuleType(__name__)
+
+    def missing(name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        value = vars(module)[name] = find(name)
+        return value
+
+    vars(module)["__getattr__"] = missing
+    return module
+
+
+lib = _lazy(lambda name: getattr(_load().api.lib, name))
+ffi = _lazy(lambda name: getattr(_load().api.ffi, name))
+capsules = _lazy(lambda name: getattr(_import(_load().build, "_atenbind_capsule"), name))
+handles = _lazy(lambda name: getattr(_load().handle, name))
+
+
+def is_loaded() -> bool:
+    return _runtime is not None
+
+
+def raise_error(address: int) -> NoReturn:
+    """Raises the ab_error at this address, and frees it."""
+    error = ffi.cast("ab_error *", address)
+    exception = errors.KINDS.get(lib.ab_error_get_kind(error), errors.Error)(text(lib.ab_error_message(error)))
+    exception.operator = text(lib.ab_error_operator(error))
+    lib.ab_error_free(error)
+    try:
+        raise exception
+    finally:
+        # Or this frame and the exception would form a cycle, and hold the caller's tensors until a collection.
+        del exception
+
+
+def check(error: Any) -> None:
+    """Raises what a function of `lib` returned, unless that is NULL."""
+    if error:
+        raise_error(address_of(error))
+
+
+def query(c_type: str, function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls a function of `lib` whose one result, of this C type, comes through its first parameter."""
+    result = ffi.new(c_type + "*")
+    check(function(result, *arguments))
+    return result[0]
+
+
+def text(pointer: Any) -> str:
+    data: bytes = ffi.string(pointer)
+    return data.decode(errors="replace")
+
+
+def take_text(pointer: Any) -> str:
+    """A string that a call returned, which is then freed."""
+    try:
+        return text(pointer)
+    finally:
+        lib.ab_list_free(pointer)
+
+
+def address_of(pointer: Any) -> int:
+    return int(ffi.cast("uintptr_t", pointer))
+
+
+def adopt(handle: Any) -> Tensor:
+    """The Tensor that owns an ab_tensor from `lib`; None for NULL."""
+    tensor: Tensor = handles.adopt(address_of(handle))
+    return tensor
+
+
+def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
+    """The `_c` of a generated module: each symbol bound to the glue for its shape, and `adopt`, also called `check`."""
+    loaded: list[tuple[ModuleType, Any]] = []
+
+    def find(name: str) -> Any:
+        runtime = _load()
+        if name in ("adopt", "check"):
+            return runtime.handle.adopt
+        with _lock:
+            if not loaded:
+                bindings = Path(os.path.realpath(module_file)).parent.parent
+                build = runtime.build if bindings == runtime.build.bindings else ensure_built(bindings)
+                check(lib.ab_load_library(os.fsencode(build.library)))
+                glue = _import(build, "_atenbind_glue")
+                loaded.append((glue, glue.lib.open_library(os.fsencode(build.library))))
+        glue, library = loaded[0]
+        address = glue.lib.find_symbol(library, name.encode())
+        if not address:
+            raise errors.UnavailableError(f"{name} is not in the library: generate the c and python targets together")
+        # A bound method is the cheapest partial application.
+        return MethodType(getattr(glue.lib, shapes[name]), address)
+
+    return _lazy(find)
