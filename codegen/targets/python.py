@@ -6,11 +6,12 @@ import keyword
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
 
-from atenbind.codegen.lowering import Bindings, Input, Kind, Output, Stub
+from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
 from atenbind.codegen.model import Constant, Value
 from atenbind.codegen.rendering import Renderer
-from atenbind.codegen.targets.python_glue import Glue, glue_of, result_words, returns_tensor
+from atenbind.codegen.targets.python_glue import Glue, glue_of, reads_results, returns_tensor, word_codes
 from atenbind.codegen.targets.python_methods import methods_of, operators_of
 
 _ANNOTATIONS = {
@@ -162,22 +163,34 @@ def _converter(stub: Stub, item: Input) -> str:
 def _body(stub: Stub) -> list[str]:
     names = _names(stub)
     passed = [f'_a.{_converter(stub, item)}({names[item.name]}, "{names[item.name]}")' for item in stub.c_inputs]
-    if returns_tensor(stub):
-        return [f"return _c.adopt(_c.{stub.symbol}({', '.join(passed)}))"]
-    positions, count = result_words(stub)
-    lines = [f"_out = _r.words({count})"] if count else []
-    lines.append(f"_c.check(_c.{stub.symbol}({', '.join(['_out'] * bool(count) + passed)}))")
-    # An in-place or out operator gives back the very objects that it was given.
-    results = [_result(output, positions) if count else names[output.same_as or ""] for output in stub.outputs]
+    call = f"_c.{stub.symbol}({', '.join(passed)})"
     fields = [output.result.name for output in stub.outputs if output.result.name]
-    if len(results) > 1:
-        values = f"({', '.join(results)})"
-        results = [f'_r.named("{" ".join(fields)}", {values})' if len(fields) == len(results) else values]
-    return lines + [f"return {result}" for result in results]
+    named = f'_r.NAMED["{" ".join(fields)}"]' if len(fields) == len(stub.outputs) > 1 else ""
+    if returns_tensor(stub):
+        return [f"return _r.adopt({call})"]
+    if not reads_results(stub):
+        # An in-place or out operator gives back the very objects that it was given.
+        line, results = f"_r.check({call})", [names[output.same_as or ""] for output in stub.outputs]
+    else:
+        codes = [word_codes(output) for output in stub.outputs]
+        taken = f'_r.take({call}, "{"".join(codes)}"'
+        if all(map(_is_finished, stub.outputs)):
+            return [f"return {taken}, {named})" if named else f"return {taken}){'[0]' * (len(codes) == 1)}"]
+        line = f"_out = {taken})"
+        starts = accumulate(map(len, codes), initial=0)
+        results = [_result(output, at, names) for output, at in zip(stub.outputs, starts, strict=False)]
+    values = ", ".join(results)
+    return [line, f"return {named}({values})" if named else f"return {values}"] if results else [line]
 
 
-def _result(output: Output, positions: dict[str, int]) -> str:
-    position = positions[output.parameters[0].name]
-    if output.slot is not None:
-        return f"_c.adopt(_out[{position + output.slot}])"
-    return f"_r.{_CONVERTERS.get(output.kind, output.kind.value)}{'s' * output.type.is_list}(_out, {position})"
+def _is_finished(output: Output) -> bool:
+    """Whether `take` gives this result as the caller wants it."""
+    return not output.same_as and (output.kind is Kind.TENSOR or (output.kind in NUMBERS and not output.type.is_list))
+
+
+def _result(output: Output, at: int, names: dict[str, str]) -> str:
+    if output.same_as:
+        return names[output.same_as]
+    words = ", ".join(f"_out[{at + offset}]" for offset in range(len(word_codes(output))))
+    reader = f"_r.{_CONVERTERS.get(output.kind, output.kind.value)}{'s' * output.type.is_list}"
+    return words if _is_finished(output) else f"{reader}({words})"

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from atenbind.codegen.lowering import HANDLES, NUMBERS, Input, Kind, Stub
+from atenbind.codegen.lowering import ENUMS, HANDLES, NUMBERS, Input, Kind, Output, Stub
 
-_WORDS_OF_SCALAR = 4
+_WORD_CODES = {Kind.TENSOR: "t", Kind.FLOAT: "d", Kind.BOOL: "?", Kind.SCALAR: "iqdd"}
 # Enums and devices are ints, as bools are.
 _VALUES = {Kind.INT: ("i", "int64_t"), Kind.FLOAT: ("f", "double"), Kind.BOOL: ("b", "int")}
 
@@ -21,6 +21,8 @@ class Glue:
     parameters: list[str]
     stub_types: list[str]
     stub_arguments: list[str]
+    words: int
+    slots: list[int]
 
 
 def returns_tensor(stub: Stub) -> bool:
@@ -28,28 +30,44 @@ def returns_tensor(stub: Stub) -> bool:
     return len(stub.outputs) == stub.slots == 1 and stub.outputs[0].same_as is None
 
 
-def result_words(stub: Stub) -> tuple[dict[str, int], int]:
-    """Where each result parameter points in the array of words, and its size: 0 where nothing need be read."""
-    if returns_tensor(stub) or all(output.same_as for output in stub.outputs):
-        return {}, 0
-    positions, count = {}, 0
-    for parameter in stub.result_parameters:
-        positions[parameter.name] = count
-        is_slots = parameter.type.base == "ab_tensor" and parameter.type.pointers == 1
-        count += stub.slots if is_slots else _WORDS_OF_SCALAR if parameter.type.base == "ab_scalar" else 1
-    return positions, count
+def reads_results(stub: Stub) -> bool:
+    """Whether that word is a block of results. It is not where they are only the arguments that were written to."""
+    return not returns_tensor(stub) and not all(output.same_as for output in stub.outputs)
+
+
+def word_codes(output: Output) -> str:
+    """How `take`, in the runtime's handle.c, reads this result from the block."""
+    if output.type.is_list:
+        return "T" if output.kind is Kind.TENSOR else "qi"
+    return "i" if output.kind in ENUMS else _WORD_CODES.get(output.kind, "q")
+
+
+def _block_layout(stub: Stub) -> tuple[dict[str, int], list[int], int]:
+    """The word that each result parameter points at, the word of each tensor slot, and the size of the block."""
+    positions: dict[str, int] = {}
+    slots, size = [], 0
+    for output in stub.outputs:
+        if output.slot is None:
+            positions |= {parameter.name: size + offset for offset, parameter in enumerate(output.parameters)}
+        else:
+            slots.append(size)
+        size += max(len(word_codes(output)), len(output.parameters))
+    return positions, slots, size
 
 
 def glue_of(stub: Stub) -> Glue:
-    positions, count = result_words(stub)
     results = stub.result_parameters
+    slots: list[int] = []
+    words = 0
     if returns_tensor(stub):
         head, arguments = "tensor", ["&result"]
-    elif count:
-        head, arguments = "at" + "_".join(map(str, positions.values())), [f"out + {at}" for at in positions.values()]
+    elif reads_results(stub):
+        positions, slots, words = _block_layout(stub)
+        head = "block" + "x".join(map(word_codes, stub.outputs)).replace("?", "i")
+        arguments = [f"result + {positions[p.name]}" if p.name in positions else "tensors" for p in results]
     else:
         head, arguments = f"discard{len(results)}", ["NULL"] * len(results)
-    parameters = ["intptr_t stub"] + ["int64_t *out"] * bool(count)
+    parameters = ["intptr_t stub"]
     types = ["void *"] * len(results)
     code = ""
     for index, item in enumerate(stub.c_inputs):
@@ -58,7 +76,7 @@ def glue_of(stub: Stub) -> Glue:
         parameters.append(f"{glue_type}a{index}")
         types += [c_type for c_type, _ in passed]
         arguments += [expression for _, expression in passed]
-    return Glue(f"{head}_{code}", parameters, types, arguments)
+    return Glue(f"{head}_{code}", parameters, types, arguments, words, slots)
 
 
 def _passing(item: Input, name: str) -> tuple[str, str, list[tuple[str, str]]]:

@@ -84,7 +84,8 @@ class Compiler:
                     recompiler.make_c_source(ffi, name, source, file)
                 else:
                     file.write(source)
-            flags = ("-O1", *_COMMON_FLAGS, *self._build.extra_flags, f"-I{_python_include()}", f"-I{INCLUDE}")
+            # Optimising cffi's many wrappers further costs seconds and gains nothing.
+            flags = ("-O1" if declarations else "-O2", *_COMMON_FLAGS, *self._build.extra_flags, f"-I{_python_include()}", f"-I{INCLUDE}")
             self._run("-x", "c", *flags, "-c", code, "-o", output)
 
         return store.produce(self._store / key / "object.o", make)

@@ -73,7 +73,7 @@ class Build(NamedTuple):
         """The Python extension modules of this build. All bindings share the built-in ones' runtime."""
         if not (self.bindings / "python" / "glue.c").exists():
             return ()
-        runtime = ("_atenbind_api", "_atenbind_handle", "_atenbind_capsule")
+        runtime = ("_atenbind_api", "_atenbind_handle", "_atenbind_shortcuts", "_atenbind_capsule")
         return ("_atenbind_glue", *runtime) if self.is_built_in else ("_atenbind_glue",)
 
     def extension(self, name: str) -> Path:

@@ -1,7 +1,6 @@
 """Python arguments as the glue takes them. Each function checks one argument, and names it in its errors.
 
 Whatever is more than one C value travels as bytes: a 64-bit length, -1 for None, and then the items (see glue.c).
-The common case comes first in each function, since these are most of what a call costs.
 """
 
 from __future__ import annotations
@@ -12,6 +11,7 @@ import operator
 import struct
 from collections.abc import Callable, Sequence
 from enum import Enum
+from types import ModuleType
 from typing import Any, Final, SupportsIndex, TypeVar
 
 from atenbind.runtime import errors
@@ -28,9 +28,7 @@ _pack_length = struct.Struct("q").pack
 _pack_int = struct.Struct("qq").pack
 _pack_float = struct.Struct("qd").pack
 _pack_scalar = struct.Struct("qiqdd").pack
-_PACK_INTS = [struct.Struct(f"{count + 1}q").pack for count in range(17)]
 _NONE = _pack_int(-1, 0)
-_ONE = _pack_scalar(1, _SCALAR_INT, 1, 0, 0)
 
 # The default of an argument that has none in its schema but follows one that has, which Python cannot spell.
 REQUIRED: Final[Any] = type("Required", (), {"__repr__": lambda self: "<required>"})()
@@ -91,7 +89,7 @@ def operand(value: object, name: str) -> SupportsIndex:
     if not is_number(value):
         raise wrong_type(value, name, "a Tensor or a number")
     number = ffi.from_buffer("ab_scalar[]", scalar(value, name)[_HEADER:])
-    return adopt(query("ab_tensor", lib.ab_tensor_from_number, number))._handle
+    return adopt(query("ab_tensor", lib.ab_tensor_from_number, number))._owner
 
 
 def _owned(kind: type[Owner], expected: str) -> Callable[[Any, str], int]:
@@ -161,8 +159,6 @@ def optional_boolean(value: object, name: str) -> bytes:
 def scalar(value: Any, name: str) -> bytes:
     kind = type(value)
     if kind is int:
-        if value == 1:
-            return _ONE
         if _INT_MIN <= value <= _INT_MAX:
             return _pack_scalar(1, _SCALAR_INT, value, 0, 0)
         if 0 < value <= _UINT_MAX:
@@ -243,24 +239,13 @@ def _pack(code: str, values: Sequence[object]) -> bytes:
     return struct.pack(f"q{len(values)}{code}", len(values), *values)
 
 
-def integers(values: Any, name: str) -> bytes:
-    if type(values) is list or type(values) is tuple:
-        for value in values:
-            if type(value) is not int:
-                break
-        else:
-            try:
-                return _PACK_INTS[len(values)](len(values), *values)
-            except (IndexError, struct.error):
-                pass
+def integers(values: object, name: str) -> bytes:
     return _pack("q", items(values, name, integer, "ints"))
 
 
 def sized_integers(values: object, name: str) -> bytes:
     """An int[N], which one int fills."""
-    if type(values) is int or (type(values) is not list and isinstance(values, numbers.Integral)):
-        return _pack_int(1, integer(values, name))
-    return integers(values, name)
+    return _pack_int(1, integer(values, name)) if isinstance(values, numbers.Integral) else integers(values, name)
 
 
 def reals(values: object, name: str) -> bytes:
@@ -276,16 +261,7 @@ def scalars(values: object, name: str) -> bytes:
     return _pack_length(len(packed)) + b"".join(item[_HEADER:] for item in packed)
 
 
-def tensors(values: Any, name: str) -> bytes:
-    if type(values) is list or type(values) is tuple:
-        handles = []
-        for value in values:
-            if not isinstance(value, TensorBase):
-                break
-            handles.append(value._handle)
-        else:
-            count = len(handles)
-            return _PACK_INTS[count](count, *handles) if count < len(_PACK_INTS) else _pack("q", handles)
+def tensors(values: object, name: str) -> bytes:
     return _pack("q", items(values, name, tensor, "Tensors"))
 
 
@@ -314,3 +290,28 @@ optional_scalars = _or_none(scalars, _NONE)
 optional_tensors = _or_none(tensors, _NONE)
 optional_tensors_or_nones = _or_none(tensors_or_nones, _NONE)
 optional_strings = _or_none(strings, _NONE)
+
+# For each function, the one in shortcuts.c that answers its commonest case.
+_SHORTCUTS = {
+    "tensor": "handle_of",
+    "operand": "handle_of",
+    "integer": "integer_of",
+    "optional_integer": "packed_integer",
+    "real": "real_of",
+    "boolean": "boolean_of",
+    "scalar": "scalar_of",
+    "integers": "integers_of",
+    "sized_integers": "sized_of",
+    "tensors": "handles_of",
+}
+
+
+def go_native(shortcuts: ModuleType) -> None:
+    """Puts a C function in front of each of these, and of every optional one for None. They are most of a call's cost."""
+    functions = globals()
+    for name in [name for name in functions if name in _SHORTCUTS or name.startswith("optional_")]:
+        plain = name.removeprefix("optional_")
+        # An optional number is packed, so it cannot share the plain one's shortcut.
+        shortcut = _SHORTCUTS.get(name) or (plain not in ("real", "boolean") and _SHORTCUTS.get(plain)) or "nothing"
+        for_none = None if name == plain else functions[name](None, name)
+        functions[name] = shortcuts.ahead_of(functions[name], for_none, shortcut)

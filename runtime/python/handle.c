@@ -1,69 +1,164 @@
-/* Who frees a tensor's handle. A class with __del__ would do the same, at a fifth of a small operator's time. */
+/* Who owns a tensor's handle, and results on their way to Python. A class with __del__ would do the same, at a fifth
+ * of a small operator's time. */
 #include <Python.h>
 
 #include <atenbind_core.h>
 
 typedef struct {
   PyObject_HEAD ab_tensor tensor;
-} Handle;
+} Owner;
 
 static PyTypeObject* tensor_class;
-static PyObject* handle_slot;
-static PyObject* raise_error;
+static PyObject *handle_slot, *owner_slot, *raise_error;
 
-static void handle_free(PyObject* self) {
-  ab_tensor_free(((Handle*)self)->tensor);
+static void owner_free(PyObject* self) {
+  ab_tensor_free(((Owner*)self)->tensor);
   PyObject_Free(self);
 }
 
-/* cffi and struct read a handle as its address. */
-static PyObject* handle_address(PyObject* self) { return PyLong_FromVoidPtr(((Handle*)self)->tensor); }
+/* cffi reads an owner as the handle, which keeps a temporary tensor alive for just the call. */
+static PyObject* owner_handle(PyObject* self) { return PyLong_FromVoidPtr(((Owner*)self)->tensor); }
 
-static PyNumberMethods handle_as_number = {.nb_int = handle_address, .nb_index = handle_address};
+static PyNumberMethods owner_as_number = {.nb_int = owner_handle, .nb_index = owner_handle};
 
-static PyTypeObject handle_class = {
+static PyTypeObject owner_class = {
     .ob_base = {.ob_base = {.ob_refcnt = 1}},
-    .tp_name = "atenbind._Handle",
-    .tp_basicsize = sizeof(Handle),
-    .tp_dealloc = handle_free,
-    .tp_as_number = &handle_as_number,
+    .tp_name = "atenbind._Owner",
+    .tp_basicsize = sizeof(Owner),
+    .tp_dealloc = owner_free,
+    .tp_as_number = &owner_as_number,
     .tp_flags = Py_TPFLAGS_DEFAULT,
 };
 
-/* The glue returns one word: a handle, 0 for no tensor, or an error's address plus one. */
-static PyObject* adopt(PyObject* module, PyObject* word) {
-  const uintptr_t address = (uintptr_t)PyLong_AsVoidPtr(word);
-  if (address == 0) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-  if (address & 1) return PyObject_CallFunction(raise_error, "K", (unsigned long long)address - 1);
-  Handle* handle = PyObject_New(Handle, &handle_class);
-  if (!handle) {
-    ab_tensor_free((ab_tensor)address);
+static int set_slot(PyObject* slot, PyObject* tensor, PyObject* value) {
+  return Py_TYPE(slot)->tp_descr_set(slot, tensor, value);
+}
+
+/* A Tensor that owns the handle; `number` is the handle as an int. */
+static PyObject* wrap(ab_tensor handle, PyObject* number) {
+  Owner* owner = number ? PyObject_New(Owner, &owner_class) : NULL;
+  if (!owner) {
+    ab_tensor_free(handle);
     return NULL;
   }
-  handle->tensor = (ab_tensor)address;
+  owner->tensor = handle;
   PyObject* tensor = tensor_class->tp_alloc(tensor_class, 0);
-  if (tensor && Py_TYPE(handle_slot)->tp_descr_set(handle_slot, tensor, (PyObject*)handle) < 0) Py_CLEAR(tensor);
-  Py_DECREF(handle);
+  if (tensor && (set_slot(owner_slot, tensor, (PyObject*)owner) || set_slot(handle_slot, tensor, number))) {
+    Py_CLEAR(tensor);
+  }
+  Py_DECREF(owner);
   return tensor;
 }
 
+static PyObject* tensor_or_none(ab_tensor handle) {
+  if (!handle) Py_RETURN_NONE;
+  PyObject* number = PyLong_FromVoidPtr(handle);
+  PyObject* tensor = wrap(handle, number);
+  Py_XDECREF(number);
+  return tensor;
+}
+
+static PyObject* fail(const void* error) { return PyObject_CallFunction(raise_error, "K", (unsigned long long)error); }
+
+/* The glue returns one word: an address, 0 for none, or an error's address plus one. */
+static PyObject* adopt(PyObject* module, PyObject* word) {
+  char* address = PyLong_AsVoidPtr(word);
+  if (!address) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+  return (uintptr_t)address & 1 ? fail(address - 1) : wrap((ab_tensor)address, word);
+}
+
+typedef union {
+  ab_tensor tensor;
+  ab_tensor* tensors;
+  int64_t wide;
+  int32_t narrow;
+  double real;
+} Word;
+
+static PyObject* tensor_list(ab_tensor* items, int length) {
+  PyObject* list = PyList_New(length);
+  for (int i = 0; list && i < length; ++i) {
+    PyObject* item = tensor_or_none(items[i]);
+    PyList_SET_ITEM(list, i, item);
+    if (!item) Py_CLEAR(list);
+  }
+  ab_list_free(items);
+  return list;
+}
+
+static PyObject* read_word(char code, const Word* word) {
+  switch (code) {
+    case 't':
+      return tensor_or_none(word->tensor);
+    case 'T':
+      return tensor_list(word[0].tensors, word[1].narrow);
+    case 'd':
+      return PyFloat_FromDouble(word->real);
+    case '?':
+      return PyBool_FromLong(word->narrow);
+    case 'i':
+      return PyLong_FromLong(word->narrow);
+    default:
+      return PyLong_FromLongLong(word->wide);
+  }
+}
+
+static PyObject* take(PyObject* module, PyObject* const* arguments, Py_ssize_t count) {
+  if (count < 2) return PyErr_Format(PyExc_TypeError, "take() needs a word and its codes");
+  Py_ssize_t length;
+  const char* codes = PyUnicode_AsUTF8AndSize(arguments[1], &length);
+  char* block = codes ? PyLong_AsVoidPtr(arguments[0]) : NULL;
+  if (!block) return PyErr_Occurred() ? NULL : PyErr_NoMemory();
+  if ((uintptr_t)block & 1) return fail(block - 1);
+  PyTypeObject* named = count > 2 ? (PyTypeObject*)arguments[2] : NULL;
+  PyObject* values = named ? named->tp_alloc(named, length) : PyTuple_New(length);
+  const Word* word = (const Word*)block;
+  for (Py_ssize_t i = 0; values && i < length; word += codes[i++] == 'T' ? 2 : 1) {
+    PyObject* value = read_word(codes[i], word);
+    PyTuple_SET_ITEM(values, i, value);
+    if (!value) Py_CLEAR(values);
+  }
+  free(block);
+  return values;
+}
+
+static PyObject* shape(PyObject* module, PyObject* handle) {
+  const ab_tensor tensor = PyLong_AsVoidPtr(handle);
+  int ndim = 0;
+  ab_error* error = ab_tensor_ndim(&ndim, tensor);
+  int64_t* sizes = PyMem_New(int64_t, ndim);
+  if (!error && sizes) error = ab_tensor_shape(tensor, sizes, ndim);
+  PyObject* values = error ? fail(error) : sizes ? PyTuple_New(ndim) : PyErr_NoMemory();
+  for (int i = 0; values && i < ndim; ++i) {
+    PyObject* size = PyLong_FromLongLong(sizes[i]);
+    PyTuple_SET_ITEM(values, i, size);
+    if (!size) Py_CLEAR(values);
+  }
+  PyMem_Free(sizes);
+  return values;
+}
+
 static PyObject* bind(PyObject* module, PyObject* arguments) {
-  if (!PyArg_ParseTuple(arguments, "O!O!O", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &handle_slot,
-                        &raise_error)) {
+  if (!PyArg_ParseTuple(arguments, "O!O!O!O", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &handle_slot,
+                        &PyMemberDescr_Type, &owner_slot, &raise_error)) {
     return NULL;
   }
-  Py_INCREF(arguments); /* Keeps all three for good. */
+  Py_INCREF(arguments); /* Keeps all four for good. */
   Py_RETURN_NONE;
 }
 
 static PyMethodDef functions[] = {
     {"adopt", adopt, METH_O, "The Tensor that owns this handle, None for 0; raises an error word."},
-    {"bind", bind, METH_VARARGS, "Takes the Tensor class, its handle slot and the function that raises errors."},
+    {"take", (PyCFunction)(void (*)(void))take, METH_FASTCALL,
+     "take(word, codes[, named tuple class]): reads and frees a block of results; raises an error word.\n"
+     "t is a tensor, T a list of them, q an int64, i an int32, ? a bool and d a double."},
+    {"shape", shape, METH_O, "The shape of the tensor with this handle."},
+    {"bind", bind, METH_VARARGS, "Takes the Tensor class, its two slots and the function that raises errors."},
     {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_atenbind_handle", NULL, -1, functions};
 
 PyMODINIT_FUNC PyInit__atenbind_handle(void) {
-  return PyType_Ready(&handle_class) < 0 ? NULL : PyModule_Create(&definition);
+  return PyType_Ready(&owner_class) < 0 ? NULL : PyModule_Create(&definition);
 }

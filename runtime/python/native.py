@@ -36,14 +36,20 @@ _runtime: _Runtime | None = None
 def _load() -> _Runtime:
     global _runtime
     if _runtime is None:
-        from atenbind.runtime.python.owners import TensorBase
+        # These import this module.
+        from atenbind.runtime.python import arguments, results
         from atenbind.runtime.python.tensor import Tensor
 
         with _lock:
             if _runtime is None:
                 build = ensure_built()
                 api, handle = _import(build, "_atenbind_api"), _import(build, "_atenbind_handle")
-                handle.bind(Tensor, vars(TensorBase)["_handle"], raise_error)
+                shortcuts = _import(build, "_atenbind_shortcuts")
+                handle_slot, owner_slot = (getattr(Tensor, slot) for slot in ("_handle", "_owner"))
+                handle.bind(Tensor, handle_slot, owner_slot, raise_error)
+                shortcuts.bind(Tensor, handle_slot)
+                arguments.go_native(shortcuts)
+                results.go_native(handle)
                 _runtime = _Runtime(build, api, handle)
     return _runtime
 
@@ -136,13 +142,11 @@ def adopt(handle: Any) -> Tensor:
 
 
 def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
-    """The `_c` of a generated module: each symbol bound to the glue for its shape, and `adopt`, also called `check`."""
+    """The `_c` of a generated module: each symbol bound to the glue for its shape."""
     loaded: list[tuple[ModuleType, Any]] = []
 
     def find(name: str) -> Any:
         runtime = _load()
-        if name in ("adopt", "check"):
-            return runtime.handle.adopt
         with _lock:
             if not loaded:
                 bindings = Path(os.path.realpath(module_file)).parent.parent

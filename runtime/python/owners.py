@@ -9,10 +9,11 @@ from atenbind.runtime.python.native import ffi, lib, query
 
 
 class TensorBase:
-    """`_handle` is a native object that frees the tensor, and reads as its address."""
+    """`_handle` is the ab_tensor as an int. `_owner` is the native object that frees it."""
 
-    __slots__ = ("__weakref__", "_handle")
-    _handle: SupportsIndex
+    __slots__ = ("__weakref__", "_handle", "_owner")
+    _handle: int
+    _owner: SupportsIndex
 
     @property
     def _pointer(self) -> Any:

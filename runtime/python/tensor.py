@@ -9,7 +9,7 @@ from atenbind.generated.python import stubs
 from atenbind.generated.python.methods import TensorMethods
 from atenbind.runtime import errors
 from atenbind.runtime.python import arguments, contents, devices, enums, exchange, indexing, printing
-from atenbind.runtime.python.native import adopt, check, ffi, lib, query
+from atenbind.runtime.python.native import adopt, check, ffi, handles, lib, query
 from atenbind.runtime.python.owners import Storage
 
 
@@ -27,24 +27,22 @@ class Tensor(TensorMethods):
 
     @property
     def ndim(self) -> int:
-        ndim: int = query("int", lib.ab_tensor_ndim, self._pointer)
-        return ndim
-
-    def _dimensions(self, function: Any) -> tuple[int, ...]:
-        ndim = self.ndim
-        values = ffi.new("int64_t[]", ndim)
-        check(function(self._pointer, values, ndim))
-        return tuple(values)
+        return stubs.aten_dim(self)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._dimensions(lib.ab_tensor_shape)
+        shape: tuple[int, ...] = handles.shape(self._handle)
+        return shape
 
     def size(self, dim: int | None = None) -> Any:
         return self.shape if dim is None else stubs.aten_size_int(self, dim)
 
     def stride(self, dim: int | None = None) -> Any:
-        return self._dimensions(lib.ab_tensor_strides) if dim is None else stubs.aten_stride_int(self, dim)
+        if dim is not None:
+            return stubs.aten_stride_int(self, dim)
+        strides = ffi.new("int64_t[]", self.ndim)
+        check(lib.ab_tensor_strides(self._pointer, strides, len(strides)))
+        return tuple(strides)
 
     @property
     def dtype(self) -> enums.dtype:
