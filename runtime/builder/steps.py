@@ -71,7 +71,7 @@ def _runtime_units() -> dict[str, list[Path]]:
     units: dict[str, list[Path]] = {}
     for folder in CPP_FOLDERS:
         for source in sorted(folder.rglob("*.cpp")):
-            name = f"{folder.name}/{source.name}" if folder.name in ("core", "device") else folder.name
+            name = f"{folder.name}/{source.name}" if folder.name == "core" else folder.name
             units.setdefault(name, []).append(source)
     return units
 

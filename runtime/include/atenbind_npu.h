@@ -183,8 +183,8 @@ ab_error *ab_event_device_index(int *result, ab_event event);
 
 typedef struct ab_graph_s *ab_graph;
 
-/* Which threads may not synchronise a device or make a blocking copy during a capture: all, the capturing one, or
- * none. Doing so on a captured stream is an error in every mode. */
+/* Which threads may not make a blocking copy during a capture: all, the capturing one, or none. Waiting for a captured
+ * stream, or for its whole device, is an error in every mode. */
 typedef int32_t ab_graph_capture_mode;
 enum { AB_GRAPH_CAPTURE_GLOBAL = 0, AB_GRAPH_CAPTURE_THREAD_LOCAL = 1, AB_GRAPH_CAPTURE_RELAXED = 2 };
 

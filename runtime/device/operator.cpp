@@ -1,0 +1,122 @@
+#include "device/operator.h"
+
+#include <mutex>
+#include <unordered_map>
+
+#include "device/launch.h"
+#include "device/simulator.h"
+
+namespace ab::device {
+namespace {
+
+using Role = Operator::Role;
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+bool holds(const c10::Type& type, c10::TypeKind kind) {
+  return type.kind() == kind ||
+         std::ranges::any_of(type.containedTypes(), [&](const c10::TypePtr& inner) { return holds(*inner, kind); });
+}
+
+Role tensor_role(std::string_view op, const c10::Argument& argument) {
+  const std::string& name = argument.name();
+  // Batch norm updates its running statistics while training, whatever its schema says.
+  if (name == "running_mean" || name == "running_var") {
+    if (is_one_of(op, {"aten::native_batch_norm", "aten::_native_batch_norm_legit"})) return Role::kWriteIfTraining;
+    if (op == "aten::batch_norm_update_stats") return Role::kWrite;
+  }
+  if (argument.alias_info() != nullptr && argument.alias_info()->isWrite()) return Role::kWrite;
+  const bool indexes =
+      op.starts_with("aten::") && name == "indices" && argument.type()->kind() == c10::TypeKind::ListType;
+  const bool lengths = op.starts_with("aten::_ctc_loss") && name.ends_with("_lengths");
+  return indexes || lengths ? Role::kReadAnywhere : Role::kRead;
+}
+
+Operator::Waits waits_of(std::string_view op) {
+  if (op == "aten::index") return Operator::Waits::kForMask;
+  if (op == "aten::repeat_interleave") return Operator::Waits::kWithoutOutputSize;
+  return is_one_of(op, {"aten::_local_scalar_dense", "aten::equal", "aten::nonzero", "aten::masked_select",
+                        "aten::bincount", "aten::_unique", "aten::_unique2", "aten::unique_dim",
+                        "aten::unique_consecutive", "aten::unique_dim_consecutive"})
+             ? Operator::Waits::kAlways
+             : Operator::Waits::kNever;
+}
+
+std::optional<Operator::Product> product_of(std::string_view op) {
+  if (is_one_of(op, {"aten::mm", "aten::bmm", "aten::_int_mm"})) return {{0, 1, -1}};
+  if (is_one_of(op, {"aten::addmm", "aten::baddbmm", "aten::addbmm"})) return {{1, 2, -1}};
+  if (op == "aten::_scaled_dot_product_flash_attention_for_cpu") return {{0, 1, -2}};
+  return std::nullopt;
+}
+
+Operator& find_or_describe(const c10::OperatorHandle& handle) {
+  static auto& known = *new std::unordered_multimap<c10::OperatorName, std::unique_ptr<Operator>>;
+  const auto held = lock();
+  // Python may drop an operator and define another under its name.
+  for (auto [entry, end] = known.equal_range(handle.operator_name()); entry != end; ++entry) {
+    Operator& op = *entry->second;
+    const bool built_in = op.name.starts_with("aten::") || op.name.starts_with("npu::");
+    if (op.handle == handle && (built_in || op.schema == handle.schema())) return op;
+  }
+  return *known.emplace(handle.operator_name(), std::make_unique<Operator>(handle))->second;
+}
+
+}  // namespace
+
+Operator::Operator(const c10::OperatorHandle& handle)
+    : handle(handle), schema(handle.schema()), name(c10::toString(handle.operator_name())) {
+  const std::string& op = schema.name();
+  for (const c10::Argument& argument : schema.arguments()) {
+    const int index = static_cast<int>(roles.size());
+    const c10::Type& type = *argument.type();
+    roles.push_back(holds(type, c10::TypeKind::TensorType)      ? tensor_role(op, argument)
+                    : holds(type, c10::TypeKind::DeviceObjType) ? Role::kDevice
+                                                                : Role::kOther);
+    if (holds(type, c10::TypeKind::GeneratorType)) generator = index;
+    if (argument.name() == "training") training = index;
+    if (argument.name() == "output_size") output_size = index;
+  }
+  waits = waits_of(op);
+  product = product_of(op);
+  copies = op == "aten::copy_";
+  takes_swapped = is_one_of(op, {"aten::fill_", "aten::zero_", "aten::mul_"});
+}
+
+bool Operator::makes_host_wait(const c10::IValue* arguments) const {
+  if (waits == Waits::kWithoutOutputSize) return arguments[output_size].isNone();
+  if (waits != Waits::kForMask) return waits == Waits::kAlways;
+  return std::ranges::any_of(arguments[1].toListRef(), [](const c10::IValue& index) {
+    if (!index.isTensor() || !index.toTensor().defined() || index.toTensor().is_cpu()) return false;
+    return index.toTensor().scalar_type() == at::kBool || index.toTensor().scalar_type() == at::kByte;
+  });
+}
+
+std::optional<c10::OperatorHandle> Operator::out_variant() const {
+  // Only structured operators have a kernel under this key beside their CPU one.
+  if (schema.is_mutable() || schema.returns().size() != 1 || generator >= 0 ||
+      !handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutogradNonFunctional)) {
+    return std::nullopt;
+  }
+  const auto same = [](const c10::Argument& a, const c10::Argument& b) {
+    return *a.type() == *b.type() && a.name() == b.name();
+  };
+  for (const std::string& overload : {std::string("out"), schema.overload_name() + "_out"}) {
+    const auto out = c10::Dispatcher::singleton().findSchema({schema.name(), overload});
+    if (out && out->hasKernelForDispatchKey(c10::DispatchKey::CPU) &&
+        out->schema().arguments().size() == roles.size() + 1 &&
+        std::equal(schema.arguments().begin(), schema.arguments().end(), out->schema().arguments().begin(), same)) {
+      return out;
+    }
+  }
+  return std::nullopt;
+}
+
+const Operator& describe(const c10::OperatorHandle& handle) { return find_or_describe(handle); }
+
+void declare_writes(const c10::OperatorHandle& op, const std::vector<size_t>& arguments) {
+  for (const size_t index : arguments) find_or_describe(op).roles.at(index) = Role::kWrite;
+}
+
+}  // namespace ab::device

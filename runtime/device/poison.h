@@ -1,0 +1,14 @@
+// Host memory that shows when it is read before it is written.
+#pragma once
+
+#include <c10/core/Storage.h>
+
+namespace ab::device {
+
+// NaN as any floating-point type, and -1 as a signed integer.
+inline constexpr int kPoison = 0xff;
+
+// A resizable CPU storage full of poison. A large one takes up host memory only where it is written.
+c10::Storage poisoned_storage(size_t nbytes);
+
+}  // namespace ab::device
