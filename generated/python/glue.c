@@ -7,8 +7,20 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static void *open_library(const char *path) { return dlopen(path, RTLD_NOW); }
-static intptr_t find_symbol(void *library, const char *name) { return library ? (intptr_t)dlsym(library, name) : 0; }
+/* cffi's wrappers, which follow, convert each argument through its generic routines. Ours were checked on the way in
+ * and are only ever ints and bytes, so these suffice, and save a tenth of a small call. Should cffi rename
+ * its macros, the definitions go unused and nothing breaks. No stub uses errno. */
+#undef _cffi_to_c_int
+#define _cffi_to_c_int(value, type) ((type)PyLong_AsLong(value))
+#undef _cffi_prepare_pointer_call_argument
+#define _cffi_prepare_pointer_call_argument(type, value, result) ((*(result) = PyBytes_AsString(value)) ? 0 : -1)
+#undef _cffi_restore_errno
+#define _cffi_restore_errno()
+#undef _cffi_save_errno
+#define _cffi_save_errno()
+
+static intptr_t open_library(const char *path) { return (intptr_t)dlopen(path, RTLD_NOW); }
+static intptr_t find_symbol(intptr_t library, const char *name) { return (intptr_t)dlsym((void *)library, name); }
 
 static inline int length(const char *packed) { return (int)*(const int64_t *)packed; }
 static inline const void *items(const char *packed) { return length(packed) < 0 ? NULL : packed + sizeof(int64_t); }

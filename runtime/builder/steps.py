@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 import re
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from atenbind.codegen.paths import INCLUDE
+from atenbind.codegen.paths import GENERATED, INCLUDE
 from atenbind.runtime.builder import routes, store
 from atenbind.runtime.builder.compiler import Compiler
 from atenbind.runtime.builder.layout import CPP_FOLDERS, RUNTIME, Build, digest
@@ -64,6 +65,14 @@ def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
     with store.replacing(build.stamp) as partial_stamp:
         partial_stamp.write_text(stamp)
     compiler.prune()
+    compile_bytecode(build)
+
+
+def compile_bytecode(build: Build) -> None:
+    """Where Python is told to write no bytecode, it would otherwise parse all the wrappers at every start."""
+    ours = (RUNTIME, GENERATED / "python") if build.is_built_in else (build.bindings / "python",)
+    for folder in ours:
+        compileall.compile_dir(folder, quiet=2)
 
 
 def _runtime_units() -> dict[str, list[Path]]:

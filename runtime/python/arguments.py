@@ -12,7 +12,7 @@ import struct
 from collections.abc import Callable, Sequence
 from enum import Enum
 from types import ModuleType
-from typing import Any, Final, SupportsIndex, TypeVar
+from typing import Any, Final, TypeVar
 
 from atenbind.runtime import errors
 from atenbind.runtime.python import devices, enums
@@ -68,13 +68,13 @@ def _or_none(convert: Callable[[Any, str], _T], none: _T) -> Callable[[Any, str]
 # ---- Handles
 
 
-def tensor(value: object, name: str) -> SupportsIndex:
+def tensor(value: object, name: str) -> int:
     if isinstance(value, TensorBase):
         return value._handle
     raise wrong_type(value, name, "a Tensor")
 
 
-def optional_tensor(value: object, name: str) -> SupportsIndex:
+def optional_tensor(value: object, name: str) -> int:
     if value is None:
         return 0
     if isinstance(value, TensorBase):
@@ -82,14 +82,23 @@ def optional_tensor(value: object, name: str) -> SupportsIndex:
     raise wrong_type(value, name, "a Tensor or None")
 
 
-def operand(value: object, name: str) -> SupportsIndex:
+class _Temporary(int):
+    """The handle of a tensor that lives just as long as this does, which is for one call."""
+
+    tensor: TensorBase
+
+
+def operand(value: object, name: str) -> int:
     """A tensor of an arithmetic operator, where torch takes a number too."""
     if isinstance(value, TensorBase):
         return value._handle
     if not is_number(value):
         raise wrong_type(value, name, "a Tensor or a number")
     number = ffi.from_buffer("ab_scalar[]", scalar(value, name)[_HEADER:])
-    return adopt(query("ab_tensor", lib.ab_tensor_from_number, number))._owner
+    made = adopt(query("ab_tensor", lib.ab_tensor_from_number, number))
+    handle = _Temporary(made._handle)
+    handle.tensor = made
+    return handle
 
 
 def _owned(kind: type[Owner], expected: str) -> Callable[[Any, str], int]:

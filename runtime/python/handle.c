@@ -1,52 +1,40 @@
-/* Who owns a tensor's handle, and results on their way to Python. A class with __del__ would do the same, at a fifth
- * of a small operator's time. */
+/* The life of a Tensor, and results on their way to Python.
+ *
+ * Tensor is a Python class, so that importing it builds nothing, with one slot: the handle as an int. `bind` gives it
+ * a destructor in C, since __del__ would cost a fifth of a small operator's time. */
 #include <Python.h>
+#include <structmember.h>
 
 #include <atenbind_core.h>
 
-typedef struct {
-  PyObject_HEAD ab_tensor tensor;
-} Owner;
-
 static PyTypeObject* tensor_class;
-static PyObject *handle_slot, *owner_slot, *raise_error;
+static Py_ssize_t slot_offset;
+static PyObject* raise_error;
 
-static void owner_free(PyObject* self) {
-  ab_tensor_free(((Owner*)self)->tensor);
-  PyObject_Free(self);
-}
+static PyObject** handle_slot(PyObject* tensor) { return (PyObject**)((char*)tensor + slot_offset); }
 
-/* cffi reads an owner as the handle, which keeps a temporary tensor alive for just the call. */
-static PyObject* owner_handle(PyObject* self) { return PyLong_FromVoidPtr(((Owner*)self)->tensor); }
-
-static PyNumberMethods owner_as_number = {.nb_int = owner_handle, .nb_index = owner_handle};
-
-static PyTypeObject owner_class = {
-    .ob_base = {.ob_base = {.ob_refcnt = 1}},
-    .tp_name = "atenbind._Owner",
-    .tp_basicsize = sizeof(Owner),
-    .tp_dealloc = owner_free,
-    .tp_as_number = &owner_as_number,
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-};
-
-static int set_slot(PyObject* slot, PyObject* tensor, PyObject* value) {
-  return Py_TYPE(slot)->tp_descr_set(slot, tensor, value);
+static void tensor_free(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
+  if (*handle_slot(self)) {
+    ab_tensor_free(PyLong_AsVoidPtr(*handle_slot(self)));
+    Py_DECREF(*handle_slot(self));
+  }
+  type->tp_free(self);
+  Py_DECREF(type);
 }
 
 /* A Tensor that owns the handle; `number` is the handle as an int. */
 static PyObject* wrap(ab_tensor handle, PyObject* number) {
-  Owner* owner = number ? PyObject_New(Owner, &owner_class) : NULL;
-  if (!owner) {
+  PyObject* tensor = number ? tensor_class->tp_alloc(tensor_class, 0) : NULL;
+  if (!tensor) {
     ab_tensor_free(handle);
     return NULL;
   }
-  owner->tensor = handle;
-  PyObject* tensor = tensor_class->tp_alloc(tensor_class, 0);
-  if (tensor && (set_slot(owner_slot, tensor, (PyObject*)owner) || set_slot(handle_slot, tensor, number))) {
-    Py_CLEAR(tensor);
-  }
-  Py_DECREF(owner);
+  /* It is in no cycle, and the collector must not empty its slot. */
+  PyObject_GC_UnTrack(tensor);
+  *handle_slot(tensor) = Py_NewRef(number);
   return tensor;
 }
 
@@ -139,11 +127,13 @@ static PyObject* shape(PyObject* module, PyObject* handle) {
 }
 
 static PyObject* bind(PyObject* module, PyObject* arguments) {
-  if (!PyArg_ParseTuple(arguments, "O!O!O!O", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &handle_slot,
-                        &PyMemberDescr_Type, &owner_slot, &raise_error)) {
+  PyMemberDescrObject* slot;
+  if (!PyArg_ParseTuple(arguments, "O!O!O", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &slot, &raise_error)) {
     return NULL;
   }
-  Py_INCREF(arguments); /* Keeps all four for good. */
+  Py_INCREF(arguments); /* Keeps all three for good. */
+  slot_offset = slot->d_member->offset;
+  tensor_class->tp_dealloc = tensor_free;
   Py_RETURN_NONE;
 }
 
@@ -153,12 +143,10 @@ static PyMethodDef functions[] = {
      "take(word, codes[, named tuple class]): reads and frees a block of results; raises an error word.\n"
      "t is a tensor, T a list of them, q an int64, i an int32, ? a bool and d a double."},
     {"shape", shape, METH_O, "The shape of the tensor with this handle."},
-    {"bind", bind, METH_VARARGS, "Takes the Tensor class, its two slots and the function that raises errors."},
+    {"bind", bind, METH_VARARGS, "Takes the Tensor class, its handle slot and the function that raises errors."},
     {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_atenbind_handle", NULL, -1, functions};
 
-PyMODINIT_FUNC PyInit__atenbind_handle(void) {
-  return PyType_Ready(&owner_class) < 0 ? NULL : PyModule_Create(&definition);
-}
+PyMODINIT_FUNC PyInit__atenbind_handle(void) { return PyModule_Create(&definition); }

@@ -37,7 +37,7 @@ def _load() -> _Runtime:
     global _runtime
     if _runtime is None:
         # These import this module.
-        from atenbind.runtime.python import arguments, results
+        from atenbind.runtime.python import arguments, owners, results
         from atenbind.runtime.python.tensor import Tensor
 
         with _lock:
@@ -45,9 +45,9 @@ def _load() -> _Runtime:
                 build = ensure_built()
                 api, handle = _import(build, "_atenbind_api"), _import(build, "_atenbind_handle")
                 shortcuts = _import(build, "_atenbind_shortcuts")
-                handle_slot, owner_slot = (getattr(Tensor, slot) for slot in ("_handle", "_owner"))
-                handle.bind(Tensor, handle_slot, owner_slot, raise_error)
-                shortcuts.bind(Tensor, handle_slot)
+                slot = vars(owners.TensorBase)["_handle"]
+                handle.bind(Tensor, slot, raise_error)
+                shortcuts.bind(Tensor, slot)
                 arguments.go_native(shortcuts)
                 results.go_native(handle)
                 _runtime = _Runtime(build, api, handle)

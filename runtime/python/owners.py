@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NoReturn, Self, SupportsIndex
+from typing import Any, ClassVar, NoReturn, Self
 
 from atenbind.runtime import errors
 from atenbind.runtime.python.native import ffi, lib, query
 
 
 class TensorBase:
-    """`_handle` is the ab_tensor as an int. `_owner` is the native object that frees it."""
+    """`_handle` is the ab_tensor as an int. handle.c sets it and frees it."""
 
-    __slots__ = ("__weakref__", "_handle", "_owner")
+    __slots__ = ("__weakref__", "_handle")
     _handle: int
-    _owner: SupportsIndex
 
     @property
     def _pointer(self) -> Any:

@@ -1,17 +1,18 @@
 /* The commonest case of the commonest functions in arguments.py, which they replace once the library is loaded.
  * Everything else, and every error, goes on to the Python function, which each has as its `self`. */
 #include <Python.h>
+#include <structmember.h>
 
 #include <atenbind_core.h>
 
 static PyTypeObject* tensor_class;
-static PyObject* handle_slot;
+static Py_ssize_t slot_offset;
 
 /* Returns the converted value, or NULL to leave it to Python. */
 typedef PyObject* Shortcut(PyObject* value);
 
 static PyObject* handle_of(PyObject* value) {
-  return Py_TYPE(value) == tensor_class ? Py_TYPE(handle_slot)->tp_descr_get(handle_slot, value, NULL) : NULL;
+  return Py_TYPE(value) == tensor_class ? Py_XNewRef(*(PyObject**)((char*)value + slot_offset)) : NULL;
 }
 
 static int read_integer(PyObject* value, int64_t* result) {
@@ -71,6 +72,9 @@ static PyObject* scalar_of(PyObject* value) {
     scalar.real = PyFloat_AS_DOUBLE(value);
   } else if (!read_integer(value, &scalar.integer)) {
     return NULL;
+  } else if (scalar.integer == 1) {
+    static PyObject* one; /* The default of every alpha and beta. */
+    return Py_XNewRef(one ? one : (one = packed(1, sizeof scalar, &scalar)));
   }
   return packed(1, sizeof scalar, &scalar);
 }
@@ -86,10 +90,10 @@ static inline PyObject* convert(PyObject* self, PyObject* const* arguments, Py_s
   return PyObject_Vectorcall(PyTuple_GET_ITEM(self, 0), arguments, count, NULL);
 }
 
-#define SHORTCUTS(X)                                                                                             \
-  X(handle_of)                                                                                                   \
-  X(integer_of) X(packed_integer) X(real_of) X(boolean_of) X(integers_of) X(handles_of) X(sized_of) X(scalar_of) \
-      X(nothing)
+#define SHORTCUTS(X) \
+  X(handle_of)       \
+  X(integer_of)      \
+  X(packed_integer) X(real_of) X(boolean_of) X(integers_of) X(handles_of) X(sized_of) X(scalar_of) X(nothing)
 
 #define DEFINE(name)                                                                          \
   static PyObject* try_##name(PyObject* self, PyObject* const* arguments, Py_ssize_t count) { \
@@ -111,8 +115,10 @@ static PyObject* ahead_of(PyObject* module, PyObject* arguments) {
 }
 
 static PyObject* bind(PyObject* module, PyObject* arguments) {
-  if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &handle_slot)) return NULL;
-  Py_INCREF(arguments); /* Keeps both for good. */
+  PyMemberDescrObject* slot;
+  if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &tensor_class, &PyMemberDescr_Type, &slot)) return NULL;
+  Py_INCREF(tensor_class);
+  slot_offset = slot->d_member->offset;
   Py_RETURN_NONE;
 }
 
