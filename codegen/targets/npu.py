@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from atenbind.codegen.errors import InputError, Problem
 from atenbind.codegen.lowering import Bindings
-from atenbind.codegen.model import Argument, Operator, Schema, Type
+from atenbind.codegen.model import Argument, Schema, Type
 from atenbind.codegen.names import C_RESERVED
 from atenbind.codegen.npu_kernels import Kernel, load_kernels
 from atenbind.codegen.rendering import Renderer, c_string
@@ -50,20 +49,20 @@ class _Entry:
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    operators = {
-        stub.operator.schema.full_name: stub.operator
+    schemas = {
+        stub.operator.schema.full_name: stub.operator.schema
         for stub in bindings.stubs
         if stub.schema.namespace == "npu" and not stub.operator.removed
     }
-    if not operators:
+    if not schemas:
         return {}
     kernels = load_kernels()
-    entries = [_entry(operator, kernels.get(name)) for name, operator in operators.items()]
+    entries = [_entry(schema, kernels.get(name)) for name, schema in schemas.items()]
+    missing = [entry.schema for entry in entries if not entry.function and not entry.in_device]
     families: dict[str, dict[Kernel, list[Schema]]] = {}
     for name, kernel in kernels.items():
-        if name in operators:
-            families.setdefault(kernel.family, {}).setdefault(kernel, []).append(operators[name].schema)
-    missing = [operator.schema for name, operator in operators.items() if name not in kernels]
+        if name in schemas and schemas[name] not in missing:
+            families.setdefault(kernel.family, {}).setdefault(kernel, []).append(schemas[name])
     renderer = Renderer("npu", {"c_string": c_string, "code_list": _code_list})
     return {
         "kernels.h": renderer.render("kernels.h.j2", entries=entries),
@@ -72,8 +71,7 @@ def render(bindings: Bindings) -> dict[str, str]:
     }
 
 
-def _entry(operator: Operator, kernel: Kernel | None) -> _Entry:
-    schema = operator.schema
+def _entry(schema: Schema, kernel: Kernel | None) -> _Entry:
     if kernel is None or kernel.in_device:
         return _Entry(schema, in_device=kernel is not None)
     position = {argument.name: index for index, argument in enumerate(schema.arguments)}
@@ -83,9 +81,9 @@ def _entry(operator: Operator, kernel: Kernel | None) -> _Entry:
         gradients = tuple(position[name] for name in kernel.gradients)
         writes = tuple(position[name] for name in kernel.writes)
         collective = position[kernel.collective] if kernel.collective else -1
-    except KeyError as error:
-        message = f"{schema.full_name} does not fit its kernel, because of {error}"
-        raise InputError(Problem(message, operator.location, "leave the npu target out with --target")) from None
+    except KeyError:
+        # Another release's declaration of the operator. That must not stop its bindings in the other targets.
+        return _Entry(schema)
     return _Entry(
         schema,
         function=schema.local_name.replace(".", "_"),

@@ -1,0 +1,130 @@
+"""Calls npu operators through atenbind with torch tensors, and compares them with float64 references."""
+
+import pytest
+import torch
+
+import atenbind as ab
+
+HALVES = [torch.float16, torch.bfloat16]
+FLOATS = [torch.float32, *HALVES]
+# c10's numbers for the dtypes that schemas take as an int.
+UINT8, INT8, INT32, FLOAT16, FLOAT32, QINT8, BFLOAT16, INT4 = 0, 1, 3, 5, 6, 12, 15, 16
+
+
+def to_npu(value):
+    if isinstance(value, torch.Tensor):
+        return ab.from_torch(value.detach()).to("npu")
+    if isinstance(value, torch.dtype):
+        return getattr(ab, str(value).removeprefix("torch."))
+    return [to_npu(item) for item in value] if isinstance(value, list) else value
+
+
+def to_torch(value):
+    if isinstance(value, ab.Tensor):
+        return value.detach().to("cpu").to_torch()
+    return [to_torch(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def operator(name):
+    base, _, overload = name.partition(".")
+    packet = getattr(ab.ops.npu, base)
+    return getattr(packet, overload) if overload else packet
+
+
+def call(name, *args, **kwargs):
+    return to_torch(operator(name)(*map(to_npu, args), **{key: to_npu(value) for key, value in kwargs.items()}))
+
+
+def randn(*shape, dtype=torch.float32):
+    return torch.randn(shape).to(dtype)
+
+
+def uniform(*shape, low=0.5, high=1.5, dtype=torch.float32):
+    return torch.empty(shape).uniform_(low, high).to(dtype)
+
+
+def integers(*shape, low=-128, high=128, dtype=torch.int8):
+    return torch.randint(low, high, shape, dtype=dtype)
+
+
+def int32(values):
+    return torch.tensor(values, dtype=torch.int32)
+
+
+def wide(value):
+    return value.double() if isinstance(value, torch.Tensor) and value.is_floating_point() else value
+
+
+def close(actual, exact, dtype):
+    """Upstream's tolerance, absolute or relative, on top of the rounding of `exact` to `dtype`."""
+    assert (actual.dtype, actual.shape) == (dtype, exact.shape)
+    exact = exact.double()
+    allowed = (1e-4 if dtype == torch.float32 else 1e-3) * exact.abs().clamp_min(1)
+    allowed += exact.abs() * torch.finfo(dtype).eps / 2
+    fine = torch.where(exact.isfinite(), (actual.double() - exact).abs() <= allowed, actual == exact)
+    assert fine.all(), f"{(~fine).sum()} of {fine.numel()} differ: {actual[~fine][:5]} against {exact[~fine][:5]}"
+
+
+def same(actual, expected):
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0)
+
+
+def rounded(actual, exact, low=-128, high=127, dtype=torch.int8):
+    """`actual` is `exact` rounded and saturated; next to a tie, float32 may round either way."""
+    assert (actual.dtype, actual.shape) == (dtype, exact.shape)
+    assert (actual.double() - exact.double().clamp(low, high)).abs().max() <= 0.501
+
+
+def pack4(values):
+    """Two nibbles to a byte and four little-endian bytes to a word."""
+    nibbles = values.to(torch.int16) % 16
+    return (nibbles[..., 0::2] + 16 * nibbles[..., 1::2]).to(torch.uint8).contiguous().view(torch.int32)
+
+
+def unpack4(words):
+    raw = words.contiguous().view(torch.uint8).to(torch.int8)
+    return torch.stack([(raw << 4) >> 4, raw >> 4], -1).flatten(-2)
+
+
+def pack_scale(scale, offset=None):
+    """The int64 form of a scale, and the value that it keeps."""
+    bits = scale.view(torch.int32) & ~0x1FFF
+    words = bits.long() & 0xFFFFFFFF | 1 << 46
+    return words if offset is None else words | (offset.long() & 0x1FF) << 37, bits.view(torch.float32).double()
+
+
+def check_gradients(name, reference, inputs, through=(0,)):
+    """`name` is an operator's name or a function of device tensors; `reference` takes float64 tensors."""
+    function = operator(name) if isinstance(name, str) else name
+    ours = [to_npu(tensor).requires_grad_() for tensor in inputs]
+    theirs = [tensor.double().requires_grad_() for tensor in inputs]
+    results, expected = function(*ours), reference(*theirs)
+    results = [results[i] for i in through] if isinstance(results, tuple) else [results]
+    expected = expected if isinstance(expected, list) else [expected]
+    weights = [randn(*tensor.shape, dtype=inputs[0].dtype) for tensor in expected]
+    losses = [(result * to_npu(weight)).sum() for result, weight in zip(results, weights, strict=True)]
+    sum(losses[1:], losses[0]).backward()
+    torch.autograd.backward(expected, [weight.double() for weight in weights])
+    for tensor, our, their in zip(inputs, ours, theirs, strict=True):
+        close(to_torch(our.grad), their.grad, tensor.dtype)
+
+
+def rejections(name, arguments, *cases):
+    """A test that `arguments` are fine, and that each case's changes to them raise an error matching its pattern."""
+
+    @pytest.mark.parametrize(("pattern", "changes"), cases, ids=[pattern for pattern, _ in cases])
+    def test(pattern, changes):
+        call(name, **arguments)
+        with pytest.raises(ab.Error, match=pattern) as caught:
+            call(name, **arguments | changes)
+        assert isinstance(caught.value, NotImplementedError if "not supported" in pattern else ValueError | TypeError)
+
+    return test
+
+
+def zeros(*shape, dtype=torch.float16):
+    return torch.zeros(shape, dtype=dtype)
+
+
+def ones(*shape, dtype=torch.float32):
+    return torch.ones(shape, dtype=dtype)
