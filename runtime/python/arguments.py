@@ -23,6 +23,7 @@ _T = TypeVar("_T")
 
 _INT_MIN, _INT_MAX, _UINT_MAX = -(2**63), 2**63 - 1, 2**64 - 1
 _SCALAR_BOOL, _SCALAR_INT, _SCALAR_UINT, _SCALAR_FLOAT, _SCALAR_COMPLEX = range(1, 6)
+_NUMBERS = (int, float, numbers.Complex)
 _HEADER = 8
 _pack_length = struct.Struct("q").pack
 _pack_int = struct.Struct("qq").pack
@@ -58,7 +59,7 @@ def _is_numpy_bool(value: object) -> bool:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float | numbers.Complex) or _is_numpy_bool(value)
+    return isinstance(value, _NUMBERS) or _is_numpy_bool(value)
 
 
 def _or_none(convert: Callable[[Any, str], _T], none: _T) -> Callable[[Any, str], _T]:

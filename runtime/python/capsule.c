@@ -1,4 +1,4 @@
-/* The capsules that DLPack and torch exchange tensors in, which cffi cannot make. Addresses travel as integers. */
+/* The capsules that DLPack exchanges tensors in, which cffi cannot make. Addresses travel as integers. */
 #include <Python.h>
 
 #include <atenbind_core.h>
@@ -34,15 +34,9 @@ static PyObject* consume(PyObject* module, PyObject* capsule) {
   Py_RETURN_NONE;
 }
 
-static PyObject* pointer(PyObject* module, PyObject* address) {
-  void* value = PyLong_AsVoidPtr(address);
-  return PyErr_Occurred() ? NULL : PyCapsule_New(value, NULL, NULL);
-}
-
 static PyMethodDef functions[] = {
     {"pack", pack, METH_VARARGS, "A DLPack capsule that owns this managed tensor."},
     {"consume", consume, METH_O, "A word for adopt(), or None if this is no unused DLPack capsule."},
-    {"pointer", pointer, METH_O, "A capsule that owns nothing."},
     {NULL, NULL, 0, NULL},
 };
 

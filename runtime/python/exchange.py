@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
@@ -94,4 +96,15 @@ def from_torch(tensor: Any) -> Tensor:
 
 def to_torch(self: Tensor) -> Any:
     """The same tensor as a torch.Tensor. Imports torch."""
-    return importlib.import_module("torch")._C._wrap_tensor_impl(capsules.pointer(address_of(self._pointer)))
+    return _torch_wrapper()(self._handle)
+
+
+@cache
+def _torch_wrapper() -> Callable[[int], Any]:
+    """THPVariable_Wrap, which every torch extension uses. torch._C._wrap_tensor_impl refuses sparse tensors."""
+    import ctypes
+
+    wrap = ctypes.PyDLL(importlib.import_module("torch")._C.__file__)._Z16THPVariable_WrapRKN2at10TensorBaseE
+    wrap.restype = ctypes.py_object
+    # An at::Tensor is one pointer, and that pointer is our handle.
+    return lambda handle: wrap(ctypes.byref(ctypes.c_void_p(handle)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from atenbind.runtime import errors
 from atenbind.runtime.python.arguments import WrongTypeError
 
 Function: TypeAlias = Callable[..., Any]
+_INTEGERS = (int, numbers.Integral)
 
 
 def _refused(fault: TypeError) -> bool:
@@ -20,10 +22,14 @@ def _refused(fault: TypeError) -> bool:
 
 def overloaded(name: str, *wrappers: Function) -> Function:
     """Calls the first wrapper that takes the arguments, and remembers it for arguments of the same types."""
-    chosen: dict[tuple[object, ...], Function] = {}
+    chosen: dict[object, Function] = {}
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        key = (*map(type, args), *kwargs, *map(type, kwargs.values())) if kwargs else (*map(type, args),)
+        key: object
+        if kwargs or not 0 < len(args) < 3:
+            key = (*map(type, args), *kwargs, *map(type, kwargs.values()))
+        else:  # Most calls, at a third of the cost.
+            key = (type(args[0]), type(args[1])) if len(args) == 2 else type(args[0])
         wrapper = chosen.get(key)
         if wrapper is not None:
             try:
@@ -60,7 +66,7 @@ def spread(function: Function) -> Function:
     """A method whose one list of ints may also be spread out: `x.view(2, 3)`."""
 
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if args and hasattr(type(args[0]), "__index__") and not hasattr(args[0], "__len__"):
+        if args and isinstance(args[0], _INTEGERS):
             return function(self, args, **kwargs)
         return function(self, *args, **kwargs)
 
