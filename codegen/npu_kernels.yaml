@@ -68,17 +68,17 @@ Attention:
     does: >-
       Training attention, with scores `scale * (q @ k.T + pse)`. Returns the output, each row's maximum and sum, an
       empty tensor, the dropout's seed and offset, and the number of scores. Without a mask every key is seen.
+      A `seed` other than 0 fixes the dropout.
     gradients: [query, key, value, pse, sink]
     ignored: [padding_mask, inner_precise, gen_mask_parallel, sync]
     unsupported:
-      - "`pse` with layout TND, or compressed to 1024 rows."
+      - "`pse` compressed to 1024 rows, or with `sparse_mode` 7 or 8."
       - "`sparse_mode` 5 with layout TND."
     guesses:
       - The 8 lanes of the row statistics repeat one value.
       - With layout TND and no `softmax_layout`, the statistics are head-major within each sequence.
       - A row that sees no key gives zeros, maximum -inf and sum 0. So do packed tokens outside every sequence.
-      - "`sink` adds one logit per head to the denominator, and counts towards the row statistics."
-      - A `seed` or `offset` other than 0 selects the dropout, so passing back the returned pair repeats it.
+      - "`sink`, one more logit per head in the denominator, counts towards the row statistics."
       - The bits of `dropout_mask` run over (batch, head, query, key).
   npu_prompt_flash_attention:
     does: Prefill attention, optionally on int8 or with an int8 result. With a mask, `next_tokens=0` makes it causal.
@@ -192,7 +192,7 @@ Matrix products:
       - *reinterpreting
     guesses:
       - "`group_type` 2 gives (groups, M, N)."
-      - "`group_type=None` is 0 with a `group_list`, otherwise -1."
+      - "`group_type=None` is -1 without a `group_list`, and 0 with a list of integers. With a tensor it is an error."
       - Rows past the last group are zero.
       - An int32 result is not scaled.
   npu_mm_all_reduce_base:

@@ -11,7 +11,7 @@ namespace {
 
 // Scores are kept as base-2 logarithms, since exp2 takes half the time of exp.
 constexpr double kLog2e = std::numbers::log2e;
-constexpr int64_t kTileRows = 128;
+// Small problems put several heads into a tile of about this many scores.
 constexpr int64_t kTileScores = 1 << 18;
 
 struct Span {
@@ -85,11 +85,18 @@ Tensor dropout_of(const Tile& tile, const AttentionInputs& in, const Dropout& dr
   return dropout_factors(bits_at(*dropout.bits, positions), dropout.keep_prob);
 }
 
+// BLAS repacks the keys for every product, which takes about 512 rows to pay off. Taller tiles would waste more of a
+// causal mask, and very long rows would take too much memory.
+int64_t queries_per_tile(int64_t group, int64_t keys) {
+  const int64_t rows = std::min<int64_t>(512, 16 * kTileScores / std::max<int64_t>(keys, 1));
+  return std::clamp<int64_t>(rows / group, 1, 256);
+}
+
 // The order of the tiles is fixed, so that the backward pass draws the same dropout as the forward pass.
 void for_each_tile(const AttentionInputs& in, const AttentionOptions& options,
                    c10::function_ref<void(const Tile&)> visit) {
   const int64_t length = in.query.size(1), kv_heads = in.key.size(0), group = in.query.size(0) / kv_heads;
-  const int64_t tile_rows = std::max<int64_t>(kTileRows / group, 16);
+  const int64_t tile_rows = queries_per_tile(group, in.key.size(1));
   const Dropout& dropout = options.dropout;
   const at::Generator generator =
       dropout.keep_prob < 1 ? make_generator(dropout.state, dropout.stream) : at::Generator();

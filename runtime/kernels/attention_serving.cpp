@@ -39,7 +39,7 @@ Tensor Kernels::npu_prompt_flash_attention(const Tensor& query, const Tensor& ke
                                            int64_t pre_tokens, int64_t next_tokens, std::string_view input_layout,
                                            int64_t num_key_value_heads, at::OptionalIntArrayRef actual_seq_lengths_kv,
                                            int64_t sparse_mode) {
-  require_choice("input_layout", input_layout, {"BSH", "BSND", "BNSD", "BNSD_BSND"});
+  require_choice("input_layout", input_layout, {"BSH", "BSND", "BNSD", "BNSD_BSND", "TND"});
   Check("query", query).dtype({at::kHalf, at::kBFloat16, at::kChar});
   Check("key", key).like(query);
   Check("value", value).like(query);

@@ -34,6 +34,26 @@ int64_t mode_of_sequence(int64_t mode, const Sizes& lengths, int64_t index) {
   return mode;
 }
 
+// pse as (N, Sq or 1, Skv) for each sequence, or once for all. With packed tokens, those lie flat, one after another.
+Tensors sequence_biases(const Tensor& pse, int64_t heads, const Sizes& queries, const Sizes& keys, bool packed) {
+  const int64_t count = std::ssize(queries), rows = queries[0], columns = keys[0];
+  unsupported(pse.dim() == 4 && pse.size(2) == 1024 && (packed || rows > 1024), "a compressed pse of 1024 rows");
+  if (!packed) {
+    Check("pse", pse)
+        .shapes({{count, heads, rows, columns},
+                 {count, heads, 1, columns},
+                 {1, heads, rows, columns},
+                 {1, heads, 1, columns}});
+    return f32(pse).unbind();
+  }
+  Sizes sizes;
+  for (int64_t b = 0; b < count; ++b) sizes.push_back(heads * queries[b] * keys[b]);
+  Check("pse", pse).shape({std::reduce(sizes.begin(), sizes.end())});
+  Tensors parts = f32(pse).split_with_sizes(sizes);
+  for (int64_t b = 0; b < count; ++b) parts[b] = parts[b].reshape({heads, queries[b], keys[b]});
+  return parts;
+}
+
 Tensor join(const Tensors& parts, bool packed) {
   if (packed) return at::cat(parts, 1).unsqueeze(0);
   return parts.size() == 1 ? parts[0].unsqueeze(0) : at::stack(parts);
@@ -95,14 +115,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> Kernels::n
   const int64_t scores =
       head_num * std::inner_product(q_lengths.begin(), q_lengths.end(), kv_lengths.begin(), int64_t{});
 
-  unsupported(pse && packed, "pse with input_layout TND");
-  unsupported(pse && pse->dim() == 4 && rows > 1024 && pse->size(2) == 1024, "a compressed pse of 1024 rows");
-  Check("pse", pse)
-      .like(query)
-      .shapes({{batch, head_num, rows, columns},
-               {batch, head_num, 1, columns},
-               {1, head_num, rows, columns},
-               {1, head_num, 1, columns}});
+  Check("pse", pse).like(query);
+  unsupported(pse && sparse_mode >= 7, "pse with sparse_mode 7 or 8");
+  const Tensors biases = pse ? sequence_biases(*pse, head_num, q_lengths, kv_lengths, packed) : Tensors();
   Check("sink", sink).dtype(at::kFloat).shape({head_num});
   Check("atten_mask", atten_mask).dtype({at::kBool, at::kByte});
   OptionalTensor mask;
@@ -124,10 +139,10 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> Kernels::n
   Check("dropout_mask", dropout_mask).dtype(at::kByte);
   require(!dropout_mask || dropout_mask->numel() * 8 >= scores, "dropout_mask must hold a bit for each of the ", scores,
           " scores");
-  if (keep_prob < 1 && !dropout_mask && seed == 0 && offset == 0) dropout.state = draw_random_state();
+  if (keep_prob < 1 && !dropout_mask && seed == 0) dropout.state = draw_random_state();
 
   const Tensors queries = sequences(q, q_lengths, packed), keys = sequences(k, kv_lengths, packed);
-  const Tensors values = sequences(v, kv_lengths, packed), biases = pse ? f32(*pse).unbind() : Tensors();
+  const Tensors values = sequences(v, kv_lengths, packed);
   Tensors outs, maxima, sums;
   for (int64_t b = 0; b < std::ssize(queries); ++b) {
     const bool spare = b == count;  // The packed tokens that belong to no sequence.
@@ -138,7 +153,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, int64_t, int64_t, int64_t> Kernels::n
       if (mask) options.excluded = (*mask)[b].slice(1, 0, length).slice(2, 0, kv_length);
       if (prefixed) require_range("each entry of prefix", options.band.prefix = (*prefix)[b], 0, kv_length);
     }
-    const OptionalTensor bias = pse ? biases[b % biases.size()] : OptionalTensor();
+    const OptionalTensor bias = pse && !spare ? biases[b % biases.size()] : OptionalTensor();
     const Attention result =
         attend({queries[b], keys[b].slice(1, 0, kv_length), values[b].slice(1, 0, kv_length), bias, sink}, options);
     outs.push_back(result.out);

@@ -132,7 +132,8 @@ Tensors Kernels::npu_grouped_matmul(at::TensorList x, at::TensorList weight, at:
   require_own_dtype("weight_dtype", weight_dtype, weight[0]);
   require_own_dtype("scale_dtype", scale_dtype, first(scale));
   require_own_dtype("per_token_scale_dtype", per_token_scale_dtype, first(per_token_scale));
-  const int64_t axis = group_type.value_or(group_list ? 0 : -1), activation = act_type.value_or(0);
+  require(group_type || !group_list, "a group_list tensor needs group_type, which upstream does not infer");
+  const int64_t axis = group_type.value_or(-1), activation = act_type.value_or(0);
   const int64_t list_type = group_list_type.value_or(0);
   require_range("split_item", split_item.value_or(0), 0, 3);
   require_range("group_type", axis, -1, 2);
@@ -159,7 +160,7 @@ Tensors Kernels::npu_grouped_matmul(at::TensorList x, at::TensorList weight, at:
   const bool stacked = weight.size() == 1 && weight[0].dim() == 3;
   const Tensors weights = stacked ? weight[0].unbind() : weight.vec();
   const int64_t count = std::ssize(weights);
-  require_range("the number of weights", count, 1, 1024);
+  require_range("the number of matrices in weight", count, 1, 1024);
   for (const Tensor& matrix : weights) Check("weight", matrix).like(weights[0]).rank(2);
   if (!floating) Check("weight", weights[0]).like(x[0]);
   const auto biases = per_expert("bias", bias, count, stacked), scales = per_expert("scale", scale, count, stacked);
@@ -208,6 +209,7 @@ Tensors Kernels::npu_grouped_matmul_List(at::TensorList x, at::TensorList weight
                                          std::optional<int64_t> group_list_type, std::optional<int64_t> act_type,
                                          std::optional<at::ScalarType> output_dtype) {
   const OptionalTensor groups = group_list && !group_list->empty() ? at::tensor(*group_list) : OptionalTensor();
+  if (groups && !group_type) group_type = 0;
   const auto code = output_dtype ? std::optional(static_cast<int64_t>(*output_dtype)) : std::nullopt;
   return npu_grouped_matmul(x, weight, bias, scale, offset, antiquant_scale, antiquant_offset, per_token_scale, groups,
                             activation_input, activation_quant_scale, activation_quant_offset, split_item, group_type,

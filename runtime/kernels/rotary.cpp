@@ -21,7 +21,7 @@ Tensor rotate(const Tensor& x, const Tensor& cos, const Tensor& sin, std::string
     const Tensor turned = in[0] * in[1];
     if (differentiating()) {  // Autograd refuses in-place changes to the results of chunk.
       const Tensors parts{-pair[1] * sines[0], pair[0] * sines[1]};
-      return turned + at::stack(parts, mode == "interleave" ? -1 : -2).view(turned.sizes());
+      return turned + at::stack(parts, mode == "interleave" ? -1 : -2).reshape(turned.sizes());
     }
     const Tensors targets = partners(turned, mode);
     targets[0].addcmul_(pair[1], sines[0], -1);

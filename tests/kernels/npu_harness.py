@@ -1,5 +1,7 @@
 """Calls npu operators through atenbind with torch tensors, and compares them with float64 references."""
 
+import random
+
 import pytest
 import torch
 
@@ -9,11 +11,24 @@ HALVES = [torch.float16, torch.bfloat16]
 FLOATS = [torch.float32, *HALVES]
 # c10's numbers for the dtypes that schemas take as an int.
 UINT8, INT8, INT32, FLOAT16, FLOAT32, QINT8, BFLOAT16, INT4 = 0, 1, 3, 5, 6, 12, 15, 16
+# A working set of arguments for each operator, as `rejections` was given it.
+VALID_CALLS = {}
+
+
+def upload(tensor):
+    return ab.from_torch(tensor).to("npu")
+
+
+def upload_strided(tensor):
+    """As a view with an offset, gaps and its axes in a random order in memory."""
+    order = random.sample(range(tensor.dim()), tensor.dim())
+    spread = torch.stack([torch.ones_like(tensor.permute(order)), tensor.permute(order)], -1).contiguous()
+    return ab.from_torch(spread).to("npu").select(-1, 1).permute([order.index(i) for i in range(len(order))]).detach()
 
 
 def to_npu(value):
     if isinstance(value, torch.Tensor):
-        return ab.from_torch(value.detach()).to("npu")
+        return upload(value.detach())
     if isinstance(value, torch.dtype):
         return getattr(ab, str(value).removeprefix("torch."))
     return [to_npu(item) for item in value] if isinstance(value, list) else value
@@ -111,6 +126,7 @@ def check_gradients(name, reference, inputs, through=(0,)):
 
 def rejections(name, arguments, *cases):
     """A test that `arguments` are fine, and that each case's changes to them raise an error matching its pattern."""
+    VALID_CALLS[name] = arguments
 
     @pytest.mark.parametrize(("pattern", "changes"), cases, ids=[pattern for pattern, _ in cases])
     def test(pattern, changes):

@@ -18,6 +18,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 every_float = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 
 

@@ -22,6 +22,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 PROMPT, DECODE, FUSED = "npu_prompt_flash_attention", "npu_incre_flash_attention", "npu_fused_infer_attention_score"
 HALF = torch.float16
 HEADS = {"num_heads": 4, "num_key_value_heads": 2}
@@ -121,6 +122,8 @@ def test_packed_tokens_and_their_log_sum_exp(layout, cached):
     out, lse = call(FUSED, *inputs, input_layout=layout, softmax_lse_flag=True, **options, **HEADS)
     masks = [excluded(3, 2, 17), excluded(3, 5, 40)]
     exact = packed(attention(*part, mask=mask) for part, mask in zip(parts, masks, strict=True))
+    if layout == "TND" and not cached:
+        close(call(PROMPT, *inputs, input_layout=layout, **options, **HEADS), exact, HALF)
     close(out, exact.transpose(0, 1) if layout.endswith("NTD") else exact, HALF)
     scores = [scores_of(*part[:2], 1, mask) for part, mask in zip(parts, masks, strict=True)]
     close(lse, packed(part.logsumexp(-1, keepdim=True) for part in scores), torch.float32)
@@ -258,7 +261,7 @@ def test_kv_rmsnorm_rope_cache(mode, quantised):
     slots = torch.tensor([4, 5, 6, 7, 0, 8, 9, 10, 11, 12])
     index = slots.view(2, 5) % 8 if mode == "Norm" else slots[[0, 4, 5, 9]] if "BLK" in mode else slots
     shape, dtype = (2, 1, 8) if mode == "Norm" else (4, 4, 1), torch.int8 if quantised else HALF
-    caches = to_npu([zeros(*shape, 64, dtype=dtype), zeros(*shape, 512, dtype=dtype)])
+    caches = [to_npu(zeros(*shape, width, dtype=dtype)).contiguous() for width in (64, 512)]
     scales = {"k_rope_scale": uniform(64) * 30, "c_kv_scale": uniform(512) * 30}
     options = {name: to_npu(scale) for name, scale in scales.items() if quantised}
     arguments = to_npu([kv, gamma, cos, sin, index])

@@ -23,6 +23,7 @@ from npu_harness import (
 
 import atenbind as ab
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 NAME = "npu_fusion_attention"
 PREFIX_MASK = torch.cat([TRIANGLE, (torch.arange(2048) >= 1024).expand(1024, -1)])
 
@@ -66,8 +67,8 @@ def test_large_scores_do_not_overflow():
 @settings(max_examples=40)
 @given(
     mode=st.sampled_from([0, 2, 3, 4, 5, 6]),
-    queries=st.sampled_from([1, 2, 17, 65, 130, 200]),
-    keys=st.sampled_from([1, 2, 17, 65, 200]),
+    queries=st.sampled_from([1, 2, 17, 129, 257, 300]),
+    keys=st.sampled_from([1, 2, 17, 129, 300]),
     kv_heads=st.sampled_from([1, 2, 4]),
     pre=st.integers(-5, 150),
     next_=st.integers(-70, 70),
@@ -127,6 +128,20 @@ def test_packed_sequences(mode, modes):
     check(inputs, reference, layout="TND", sparse_mode=mode, atten_mask=mask, pre_tockens=6, next_tockens=-1, **ends)
 
 
+def test_a_packed_pse_holds_one_sequence_after_another():
+    def ours(q, k, v, pse):
+        return operator(NAME)(q, k, v, 2, "TND", pse=pse, actual_seq_qlen=[2, 5], actual_seq_kvlen=[4, 5])
+
+    def reference(*xs):
+        (q, k, v), pse = (x.transpose(0, 1) for x in xs[:3]), xs[3]
+        first = attention(q[:, :2], k[:, :4], v[:, :4], bias=pse[:16].view(2, 2, 4))
+        return packed([first, attention(q[:, 2:], k[:, 4:], v[:, 4:], bias=pse[16:].view(2, 3, 1))])
+
+    inputs = [*randn(3, 5, 2, 8), randn(22)]
+    close(to_torch(ours(*to_npu(inputs))[0]), reference(*inputs), torch.float32)
+    check_gradients(ours, reference, inputs)
+
+
 @pytest.mark.parametrize("softmax_layout", ["", "TND"])
 def test_packed_statistics_and_dropped_sequences(softmax_layout):
     q, k, v = randn(3, 9, 4, 8)
@@ -147,8 +162,9 @@ def test_a_given_dropout_mask_is_packed_bits():
 
 
 def test_random_dropout_is_the_same_in_the_backward_pass_and_under_its_seed():
+    ab.npu.manual_seed(1)
     # With the identity for values, the output is the matrix of probabilities, which shows what was dropped.
-    q, k, _ = qkv(torch.float32, queries=150, keys=16)
+    q, k, _ = qkv(torch.float32, queries=300, keys=16)
     inputs, seen = [q, k, torch.eye(16).expand(2, 2, 16, 16).contiguous()], []
 
     def ours(*xs):
@@ -234,7 +250,8 @@ test_fusion_attention_errors = rejections(
     ("need input_layout TND", {"actual_seq_qlen": [4]}),
     ("needs actual_seq_kvlen", TND | {"actual_seq_kvlen": None}),
     ("actual_seq_qlen must be running totals", TND | {"actual_seq_qlen": [3, 1]}),
-    ("pse with input_layout TND is not supported", TND | {"pse": zeros(32)}),
+    (r"pse must have shape \(32\)", TND | {"pse": zeros(16)}),
+    ("compressed pse of 1024 rows is not supported", TND | {"pse": zeros(1, 2, 1024, 4)}),
 )
 test_fused_attention_score_errors = rejections(
     "npu_fused_attention_score",

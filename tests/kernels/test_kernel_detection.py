@@ -20,6 +20,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 both_floats = pytest.mark.parametrize("dtype", [torch.float32, torch.float16], ids=str)
 
 

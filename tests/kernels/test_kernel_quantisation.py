@@ -29,6 +29,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 HALF = torch.float16
 every_half = pytest.mark.parametrize("dtype", HALVES, ids=str)
 
@@ -335,6 +336,7 @@ test_grouped_matmul_errors = rejections(
     ("group_list must be int64", {"group_list": int32([2, 2, 5])}),
     ("group_list must be running totals", {"group_list": torch.tensor([2, 0, 3])}),
     ("group_list covers 9", {"group_list": torch.tensor([3, 3, 3]), "group_list_type": 1}),
+    ("needs group_type", {"group_type": None}),
     ("group_type 0 needs group_list", {"group_list": None}),
     ("weight must have shape", {"weight": [zeros(3, 4, 8)]}),
     ("bias must have an entry for each", {"bias": [zeros(4)]}),

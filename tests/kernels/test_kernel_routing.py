@@ -21,6 +21,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 every_float = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 IDS = int32([[3, 0], [1, 3], [3, 1], [0, 4], [3, 1]])
 FLAT = IDS.flatten().tolist()

@@ -29,6 +29,7 @@ from npu_harness import (
     zeros,
 )
 
+pytestmark = pytest.mark.usefixtures("any_strides")
 every_float = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 BLOCK = torch.arange(60).view(3, 4, 5)
 
