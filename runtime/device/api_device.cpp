@@ -24,7 +24,7 @@ Device& device_at(int index) { return simulator->devices[resolve_device(index)];
 
 // The counts of cores and the cache size are guesses.
 std::string properties(DeviceIndex device) {
-  const int physical = settings().visible_devices[device];
+  const int physical = simulator->settings.visible_devices[device];
   char uuid[40];
   std::snprintf(uuid, sizeof uuid, "00000000-0000-4000-8000-%012x", physical);
   return Json::object()
@@ -41,7 +41,7 @@ std::string properties(DeviceIndex device) {
 }
 
 std::atomic<bool>& overflow_flag(int device) {
-  if (!settings().saturate) {
+  if (!simulator->settings.saturate) {
     fail(AB_ERROR_RUNTIME, "there is no overflow flag in IEEE mode: look for inf and NaN in the values instead");
   }
   return device_at(device).overflowed;
@@ -78,7 +78,10 @@ ab_error* ab_npu_is_initialized(int* result) {
 }
 
 ab_error* ab_npu_device_count(int* result) {
-  return guarded(__func__, [&] { out::put(result, obstacle().empty() ? settings().visible_devices.size() : 0); });
+  return guarded(__func__, [&] {
+    if (is_active()) return out::put(result, device_count());
+    out::put(result, obstacle().empty() ? read_environment().visible_devices.size() : 0);
+  });
 }
 
 ab_error* ab_npu_current_device(int* result) {
@@ -114,7 +117,11 @@ ab_error* ab_npu_utilization(int* result, int device) {
 }
 
 ab_error* ab_npu_environment(char** result) {
-  return with_backend(__func__, [&] { give(settings().json, out::String(result)); });
+  return with_backend(__func__, [&] { give(simulator->settings.json, out::String(result)); });
+}
+
+ab_error* ab_npu_reconfigure(void) {
+  return with_backend(__func__, [] { reconfigure(read_environment()); });
 }
 
 ab_error* ab_npu_race_mode(ab_npu_check_mode* result) {
@@ -138,7 +145,7 @@ ab_error* ab_npu_set_sync_debug_mode(ab_npu_check_mode mode) {
 }
 
 ab_error* ab_npu_supports_inf_nan(int* result) {
-  return with_backend(__func__, [&] { out::put(result, !settings().saturate); });
+  return with_backend(__func__, [&] { out::put(result, !simulator->settings.saturate); });
 }
 
 ab_error* ab_npu_overflow_flag(int* result, int device) {

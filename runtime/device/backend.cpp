@@ -122,8 +122,7 @@ void start_autograd_without_device_threads() {
 
 void activate() {
   if (const std::string reason = obstacle(); !reason.empty()) fail(AB_ERROR_UNAVAILABLE, reason);
-  settings();  // A bad value must fail before anything is registered.
-  create_simulator();
+  create_simulator(read_environment());
   start_autograd_without_device_threads();
 
   c10::register_privateuse1_backend("npu");

@@ -114,7 +114,7 @@ void divert(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream) {
   } else {
     at_once.prepare(frame, stream.diversion);
   }
-  const auto task = std::make_shared<const Task>(kernel, frame, stack, stream);
+  const auto task = std::make_shared<Task>(kernel, frame, stack, stream);
   at_once.restore();
 
   if (!capture && !update) {
@@ -179,7 +179,9 @@ void begin_task_update(Stream& stream, int64_t group) {
 }
 
 void end_task_update(Stream& stream) {
-  std::shared_ptr<TaskUpdate> update;  // It leaves with the old tasks, after the lock is released.
+  // These own tensors, so they must outlive the lock.
+  std::shared_ptr<TaskUpdate> update;
+  std::vector<std::shared_ptr<const Task>> replaced;
   const auto held = lock();
   update = std::exchange(stream.update, nullptr);
   if (!update) fail(AB_ERROR_CAPTURE, "no task update has begun on ", stream_name(stream.key()));
@@ -198,7 +200,8 @@ void end_task_update(Stream& stream) {
     fail(AB_ERROR_CAPTURE, "a task update must issue the operators of its group, [", c10::Join(", ", captured),
          "], but it issued [", c10::Join(", ", issued), "]");
   }
-  for (size_t i = 0; i < nodes.size(); ++i) std::swap(nodes[i]->task, update->tasks[i]);
+  for (size_t i = 0; i < nodes.size(); ++i) update->tasks[i]->replace(nodes[i]->task);
+  for (size_t i = 0; i < nodes.size(); ++i) replaced.push_back(std::exchange(nodes[i]->task, update->tasks[i]));
 }
 
 }  // namespace ab::device

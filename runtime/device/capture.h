@@ -59,7 +59,7 @@ struct Capture : std::enable_shared_from_this<Capture> {
 struct TaskUpdate {
   std::shared_ptr<Program> program;
   int64_t group;
-  std::vector<std::shared_ptr<const Task>> tasks;
+  std::vector<std::shared_ptr<Task>> tasks;
 };
 
 // The lock must be held for these two.

@@ -15,6 +15,18 @@ void copy_metadata(const c10::TensorImpl& from, c10::TensorImpl& to) {
   if (from.is_neg() != to.is_neg()) to._set_neg(from.is_neg());
 }
 
+bool same_metadata(const c10::TensorImpl& a, const c10::TensorImpl& b) {
+  return a.sizes() == b.sizes() && a.strides() == b.strides() && a.storage_offset() == b.storage_offset() &&
+         a.is_conj() == b.is_conj() && a.is_neg() == b.is_neg();
+}
+
+// Whether a spare alias can stand for the tensor. An inference tensor would break a kernel that uses autograd.
+bool fits(const at::Tensor& spare, const at::Tensor& tensor) {
+  return spare.defined() && spare.dtype() == tensor.dtype() &&
+         same_metadata(*spare.unsafeGetTensorImpl(), *tensor.unsafeGetTensorImpl()) &&
+         (!spare.is_inference() || c10::InferenceMode::is_enabled());
+}
+
 at::Tensor relabelled(const at::Tensor& tensor, c10::Storage storage, c10::DispatchKey key) {
   auto result = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), c10::DispatchKeySet(key), tensor.dtype());
   copy_metadata(*tensor.unsafeGetTensorImpl(), *result.unsafeGetTensorImpl());
@@ -73,15 +85,20 @@ Frame::Frame(const Operator& op, Stack* stack) : op_(op), stack_(stack) {
   }
 }
 
-// A kernel that failed may already have reallocated an output, and the device tensor must not be left dangling.
 Frame::~Frame() {
-  if (!writes_) return;
   for (Operand& operand : operands_) {
-    if (!operand.write || operand.result >= 0) continue;
-    c10::StorageImpl& storage = *operand.tensor.storage().unsafeGetStorageImpl();
-    c10::Storage& host = operand.allocation->host;
-    follow_host(storage._mutable_data_ptr_no_checks(), *operand.allocation);
-    if (host.nbytes() > storage.nbytes()) host.set_nbytes(storage.nbytes());
+    if (operand.result >= 0) continue;
+    Allocation& allocation = *operand.allocation;
+    if (operand.write) {
+      // A kernel that failed may already have reallocated it, and the device tensor must not be left dangling.
+      c10::StorageImpl& storage = *operand.tensor.storage().unsafeGetStorageImpl();
+      follow_host(storage._mutable_data_ptr_no_checks(), allocation);
+      if (allocation.host.nbytes() > storage.nbytes()) allocation.host.set_nbytes(storage.nbytes());
+    }
+    if (operand.alias.use_count() == 1 && operand.alias.storage().is_alias_of(allocation.host) &&
+        operand.alias.unsafeGetTensorImpl()->autograd_meta() == nullptr) {
+      allocation.exchange_spare_alias(std::move(operand.alias));
+    }
   }
 }
 
@@ -111,7 +128,8 @@ void Frame::take(at::Tensor& tensor, size_t argument, bool write) {
   if (allocation->host.nbytes() == 0 && tensor.numel() != 0) {
     fail(AB_ERROR_RUNTIME, name(), " has elements, but its storage has been freed");
   }
-  at::Tensor alias = host_alias(tensor, *allocation);
+  at::Tensor alias = allocation->exchange_spare_alias({});
+  if (!fits(alias, tensor)) alias = host_alias(tensor, *allocation);
   operands_.push_back({std::exchange(tensor, alias), std::move(alias), allocation, write});
 }
 
@@ -160,10 +178,7 @@ void Frame::write_back(Operand& operand, Stream& stream) {
     allocation.rank = static_cast<int8_t>(alias.dim());
     allocation.format = nullptr;
   }
-  if (tensor.sizes() != alias.sizes() || tensor.strides() != alias.strides() || tensor.is_conj() != alias.is_conj() ||
-      tensor.is_neg() != alias.is_neg() || tensor.storage_offset() != alias.storage_offset()) {
-    copy_metadata(alias, tensor);
-  }
+  if (!same_metadata(alias, tensor)) copy_metadata(alias, tensor);
 }
 
 void Frame::give(at::Tensor& result, int place, Stream& stream) {

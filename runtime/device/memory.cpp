@@ -171,6 +171,7 @@ bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, bool firs
     allocation.history.clear();
   }
   allocation.block = block;
+  simulator->used = true;
   if (!books().stragglers[stream.device].empty()) inherit_stragglers(allocation);
   return true;
 }

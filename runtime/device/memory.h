@@ -37,6 +37,17 @@ struct Allocation : c10::intrusive_ptr_target {
   // What a capture computed here, from its end until the first replay, while the bytes themselves are poison.
   std::string draft;
 
+  // An owned CPU alias that its last reader left for the next. Making one costs a fifth of a tiny operator.
+  std::atomic<c10::TensorImpl*> spare_alias = nullptr;
+
+  ~Allocation() override { exchange_spare_alias({}); }
+
+  at::Tensor exchange_spare_alias(at::Tensor alias) {
+    c10::TensorImpl* old = spare_alias.exchange(alias.defined() ? alias.unsafeReleaseTensorImpl() : nullptr);
+    return old == nullptr ? at::Tensor()
+                          : at::Tensor(c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::reclaim(old));
+  }
+
   Use use(const c10::TensorImpl& tensor, bool write) {
     return {base ? &base->history : &history, Region::of(tensor, base_offset), write};
   }

@@ -103,6 +103,8 @@ std::vector<int> visible_devices(std::string_view name, std::string_view value, 
   return devices;
 }
 
+}  // namespace
+
 Settings read_environment() {
   Json json = Json::object();
   const auto text = [&](const char* name, std::string_view fallback) {
@@ -145,8 +147,6 @@ Settings read_environment() {
   return result;
 }
 
-}  // namespace
-
 AllocatorOptions parse_allocator_options(std::string_view text) {
   AllocatorOptions options;
   for (const auto entry : split(text)) {
@@ -172,11 +172,6 @@ AllocatorOptions parse_allocator_options(std::string_view text) {
     }
   }
   return options;
-}
-
-const Settings& settings() {
-  static const Settings* const read = new Settings(read_environment());
-  return *read;
 }
 
 }  // namespace ab::device

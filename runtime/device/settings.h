@@ -21,23 +21,24 @@ struct AllocatorOptions {
   bool expandable_segments = false;
   // Pairs of (largest size that the entry covers, divisions), in rising order.
   std::vector<std::pair<size_t, size_t>> power2_divisions;
+
+  bool operator==(const AllocatorOptions&) const = default;
 };
 
 AllocatorOptions parse_allocator_options(std::string_view text);
 
 struct Settings {
   std::vector<int> visible_devices;  // The physical index of each.
-  size_t capacity;
-  ab_npu_check_mode races;
+  size_t capacity = 0;
+  ab_npu_check_mode races = AB_NPU_CHECK_ERROR;
   AllocatorOptions allocator;
-  bool launch_blocking;
-  bool no_caching;
-  bool saturate;
-  int task_queue;
+  bool launch_blocking = false;
+  bool no_caching = false;
+  bool saturate = false;
+  int task_queue = 1;
   std::string json;  // Every variable with its value in effect.
 };
 
-// Reads the environment on the first call. A bad value fails that call and every later one until it is mended.
-const Settings& settings();
+Settings read_environment();
 
 }  // namespace ab::device

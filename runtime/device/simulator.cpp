@@ -31,19 +31,36 @@ void unlock_after_fork() {
   simulator->backlog_mutex.unlock();
 }
 
+// What the environment does not change keeps the value that a call may have given it.
+void apply(Settings settings) {
+  const Settings& old = simulator->settings;
+  for (size_t index = 0; index < settings.visible_devices.size(); ++index) {
+    const bool added = index == simulator->devices.size();
+    Device& device = added ? simulator->devices.emplace_back() : simulator->devices[index];
+    for (int id = 0; added && id < kStreamIds; ++id) device.streams.emplace_back(static_cast<DeviceIndex>(index), id);
+    const bool fresh = index >= old.visible_devices.size();
+    if (fresh || settings.capacity != old.capacity) device.allocator.capacity = settings.capacity;
+    if (fresh || settings.allocator != old.allocator) device.allocator.options = settings.allocator;
+  }
+  if (settings.races != old.races) simulator->race_mode = settings.races;
+  simulator->settings = std::move(settings);
+}
+
 }  // namespace
 
 Simulator* simulator = nullptr;
 
-void create_simulator() {
+void create_simulator(Settings settings) {
   simulator = new Simulator;
-  for (size_t index = 0; index < settings().visible_devices.size(); ++index) {
-    Device& device = simulator->devices.emplace_back();
-    for (int id = 0; id < kStreamIds; ++id) device.streams.emplace_back(static_cast<DeviceIndex>(index), id);
-    device.allocator.capacity = settings().capacity;
-    device.allocator.options = settings().allocator;
-  }
+  apply(std::move(settings));
   pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
+}
+
+void reconfigure(Settings settings) {
+  const auto held = lock();
+  if (settings.json == simulator->settings.json) return;
+  if (simulator->used) fail(AB_ERROR_RUNTIME, "the npu's environment variables were changed after it was first used");
+  apply(std::move(settings));
 }
 
 DeviceIndex device_count() { return static_cast<DeviceIndex>(simulator->settings.visible_devices.size()); }

@@ -62,14 +62,15 @@ struct Simulator {
   // Taken before `mutex`, and held while backlogs run.
   std::mutex backlog_mutex;
 
-  const Settings& settings = device::settings();
+  Settings settings;  // It changes only while the devices are unused, and is read without the lock.
   std::deque<Device> devices;
   // All threads are one host: their own synchronisation cannot be seen from here.
   Clock host;
   Nanos host_time = 0;
   uint64_t last_id = 0;
+  bool used = false;  // Whether memory was ever allocated.
 
-  std::atomic<ab_npu_check_mode> race_mode = settings.races;
+  std::atomic<ab_npu_check_mode> race_mode = AB_NPU_CHECK_ERROR;
   std::atomic<ab_npu_check_mode> sync_debug_mode = AB_NPU_CHECK_OFF;
   std::atomic<int64_t> race_count = 0;
   std::atomic<bool> allow_internal_format = false;
@@ -77,7 +78,9 @@ struct Simulator {
 
 // Set at activation and never destroyed: tensors are still freed while the process exits.
 extern Simulator* simulator;
-void create_simulator();
+void create_simulator(Settings settings);
+// Applies settings that differ from those in effect, or fails if that is too late.
+void reconfigure(Settings settings);
 
 [[nodiscard]] inline std::lock_guard<std::mutex> lock() { return std::lock_guard(simulator->mutex); }
 

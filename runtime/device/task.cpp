@@ -76,6 +76,7 @@ Task::Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream)
     if (operand.result < 0) continue;
     results_.resize(operand.result + 1);
     results_.back() = host_alias(operand.tensor, *operand.allocation);
+    result_uses_.push_back(operand.allocation->use(*operand.tensor.unsafeGetTensorImpl(), /*write=*/true));
   }
   if (!body_ && results_.size() == 1 && !simulator->settings.saturate) out_variant_ = op_->out_variant();
   if (out_variant_) arguments_.emplace_back(results_[0]);
@@ -83,6 +84,19 @@ Task::Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream)
   if (transfer_) uses_.push_back(transfer_->use());
   duration_ = frame.duration(kernel.bytes_per_nano);
   inputs_ = frame.inputs();
+}
+
+void Task::replace(const std::shared_ptr<const Task>& captured) {
+  const auto& original = captured->original_ ? captured->original_ : captured;
+  const auto alike = [](const at::Tensor& a, const at::Tensor& b) {
+    return a.defined() == b.defined() && (!a.defined() || (a.sizes() == b.sizes() && a.dtype() == b.dtype()));
+  };
+  if (!std::ranges::equal(results_, original->results_, alike)) {
+    fail(AB_ERROR_CAPTURE, "a task update must not change the shapes or dtypes of the results of ", op_->name);
+  }
+  if (results_.empty()) return;
+  original_ = original;
+  uses_.append(original->result_uses_);
 }
 
 void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, Stack& scratch) const {
@@ -101,6 +115,9 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
         ++place;
       });
     }
+  }
+  for (size_t place = 0; original_ && place < results_.size(); ++place) {
+    if (results_[place].defined()) store(results_[place], original_->results_[place]);
   }
   commit(*op_, uses_, transfer_ ? &*transfer_ : nullptr, stream, {duration_, track_and_start}, inputs_);
 }

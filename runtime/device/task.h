@@ -39,6 +39,9 @@ class Task {
   // Runs it on the same memory, with host values as they were. `scratch` saves an allocation for each task.
   void run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, Stack& scratch) const;
 
+  // Makes it stand in for a captured task: the rest of the graph, and its user, read the results that that one made.
+  void replace(const std::shared_ptr<const Task>& captured);
+
   const Operator& op() const { return *op_; }
   const Uses& uses() const { return uses_; }
   const std::vector<c10::intrusive_ptr<Allocation>>& allocations() const { return allocations_; }
@@ -54,7 +57,9 @@ class Task {
   Stack arguments_;
   std::vector<at::Tensor> results_;  // By place; undefined for one that is an argument or a view of one.
   std::optional<c10::OperatorHandle> out_variant_;
+  std::shared_ptr<const Task> original_;  // The captured task, if this one replaces it and it has results.
   Uses uses_;
+  Uses result_uses_;
   std::vector<c10::intrusive_ptr<Allocation>> allocations_;
   Nanos duration_;
   timeline::Inputs inputs_;
