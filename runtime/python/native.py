@@ -37,6 +37,7 @@ def _load() -> _Runtime:
     global _runtime
     if _runtime is None:
         # These import this module.
+        from atenbind.runtime.npu import collector
         from atenbind.runtime.python import arguments, owners, results
         from atenbind.runtime.python.tensor import Tensor
 
@@ -51,6 +52,7 @@ def _load() -> _Runtime:
                 arguments.go_native(shortcuts)
                 results.go_native(handle)
                 _runtime = _Runtime(build, api, handle)
+                collector.install()
     return _runtime
 
 

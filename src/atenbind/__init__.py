@@ -9,7 +9,7 @@ import typing as _typing
 __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
-    from atenbind import npu as npu
+    from atenbind import npu as npu, torch_npu as torch_npu
     from atenbind.runtime.python.api import *  # noqa: F403
 else:
 

@@ -18,6 +18,7 @@ _COMMANDS = (
     "config",
     "sync",
     "diff",
+    "run",
 )
 
 

@@ -1,0 +1,1 @@
+"""`torch_npu.profiler`, over the device's virtual timeline."""

@@ -1,0 +1,55 @@
+"""The devices' generators, in torch's types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from atenbind.generated.python import stubs
+from atenbind.runtime.npu import devices, random
+from atenbind.runtime.npu.devices import DeviceLike
+from atenbind.runtime.python.exchange import from_torch
+from atenbind.runtime.python.generators import default_generator
+
+
+def get_rng_state(device: DeviceLike = "npu") -> torch.Tensor:
+    return random.get_rng_state(device).to_torch()
+
+
+def set_rng_state(new_state: torch.Tensor, device: DeviceLike = "npu") -> None:
+    random.set_rng_state(from_torch(new_state), device)
+
+
+def get_rng_state_all() -> list[torch.Tensor]:
+    return [state.to_torch() for state in random.get_rng_state_all()]
+
+
+def set_rng_state_all(new_states: Iterable[torch.Tensor]) -> None:
+    random.set_rng_state_all(map(from_torch, new_states))
+
+
+class _CatchGenerator(TorchDispatchMode):
+    """torch has no function that wraps a C++ generator, but it wraps the arguments that it hands to a mode."""
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> torch.Tensor:
+        self.generator = kwargs["generator"]
+        return torch.empty(0, device="cpu")
+
+
+class _DefaultGenerators(Sequence[Any]):
+    def __len__(self) -> int:
+        return devices.device_count()
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(self)[index]
+        generator = default_generator(f"npu:{range(len(self))[index]}")
+        with _CatchGenerator() as mode:
+            stubs.aten_rand_generator([0], generator=generator)
+        return mode.generator
+
+
+default_generators = _DefaultGenerators()

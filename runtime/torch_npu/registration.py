@@ -1,0 +1,38 @@
+"""What `import torch_npu` does: starts the device and tells Python's torch about it."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+import torch
+
+from atenbind.runtime import errors
+from atenbind.runtime.npu import collector, devices
+from atenbind.runtime.torch_npu import modules
+
+
+class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
+    """For the functions that reach the device through the C API, such as a graph's replay."""
+
+
+def register() -> None:
+    holder = torch._C._get_privateuse1_backend_name()
+    if holder not in ("privateuseone", "npu") or hasattr(torch, "npu"):
+        raise errors.UnavailableError(f"torch has room for one outside backend, and another has it, as {holder!r}")
+    devices.init()
+    # torch_npu does not collect before it fails, so a program that fills a card with cycles must fail here too.
+    collector.remove()
+    errors.KINDS.update(
+        {kind: OutOfMemoryError for kind, old in errors.KINDS.items() if old is errors.OutOfMemoryError}
+    )
+
+    torch.utils.rename_privateuse1_backend("npu")
+    modules.populate(sys.modules["torch_npu"])
+    torch._register_device_module("npu", importlib.import_module("torch_npu.npu"))
+    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    torch.version.cann = None
+    if torch.distributed.is_available():
+        from atenbind.runtime.torch_npu import hccl
+
+        hccl.register()

@@ -1,0 +1,92 @@
+"""Streams and events that are also torch's own, so that `record_stream` and `torch.accelerator` take them."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Self
+
+import torch
+
+from atenbind.runtime import errors
+from atenbind.runtime.npu import streams
+from atenbind.runtime.npu.devices import DeviceLike
+from atenbind.runtime.npu.streams import StreamLike
+
+
+def _as_torch(stream: StreamLike | None) -> Stream:
+    device_index, stream_id = streams.identity(streams.current_stream() if stream is None else stream)
+    return Stream(stream_id=stream_id, device_index=device_index)
+
+
+class Event(torch.Event):
+    """A place in a stream's work, bound to a device by its first `record`."""
+
+    # torch's event cannot tell its own time, so one of the C API's is recorded beside it.
+    _clock: streams.Event | None
+
+    def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Self:
+        streams.refuse_interprocess(interprocess)
+        self: Self = super().__new__(cls, "npu", enable_timing=bool(enable_timing), blocking=bool(blocking))
+        self._clock = streams.Event(enable_timing=True) if enable_timing else None
+        return self
+
+    def record(self, stream: StreamLike | None = None) -> None:
+        super().record(_as_torch(stream))
+        if self._clock is not None:
+            self._clock.record(stream)
+
+    def wait(self, stream: StreamLike | None = None) -> None:
+        """Later work on the stream waits for this event."""
+        super().wait(_as_torch(stream))
+
+    def query(self) -> bool:
+        return bool(super().query())
+
+    def synchronize(self) -> None:
+        super().synchronize()
+
+    def elapsed_time(self, end_event: Event) -> float:
+        """Virtual milliseconds from this event to the other. Both need `enable_timing`."""
+        # The shared events fail with RuntimeErrors, as torch_npu's do. torch's own raises ValueError.
+        if isinstance(end_event, Event):
+            return self._timed().elapsed_time(end_event._timed())
+        return float(super().elapsed_time(end_event))
+
+    def recorded_time(self) -> int:
+        """Virtual microseconds from the simulator's start to this event."""
+        return self._timed().recorded_time()
+
+    def _timed(self) -> streams.Event:
+        if self._clock is None:
+            raise errors.ValueError("the event was not created with enable_timing=True")
+        return self._clock
+
+
+class Stream(streams.StreamMethods, torch.Stream):
+    """The next of the device's 32 pooled streams; of its 32 high-priority ones if `priority` is negative."""
+
+    _EVENT = Event
+    _SHARED: ClassVar[type[streams.Stream]] = streams.Stream
+
+    def __new__(cls, device: DeviceLike = None, priority: int = 0, **kwargs: Any) -> Self:
+        device_index, stream_id = streams.identity(cls._SHARED(device, priority, **kwargs))
+        self: Self = torch.Stream.__new__(
+            cls, stream_id=stream_id, device_index=device_index, device_type=streams.DEVICE_TYPE
+        )
+        return self
+
+    def __hash__(self) -> int:
+        return int(torch.Stream.__hash__(self))
+
+
+class SyncLaunchStream(Stream):
+    """The next of the device's 4 streams that bypass the host's task queue."""
+
+    _SHARED = streams.SyncLaunchStream
+
+
+def current_stream(device: DeviceLike = None) -> Stream:
+    return _as_torch(streams.current_stream(device))
+
+
+def default_stream(device: DeviceLike = None) -> Stream:
+    return _as_torch(streams.default_stream(device))
