@@ -41,7 +41,11 @@ def read_source(name: Path | str) -> Source:
 
 
 def is_yaml(text: str) -> bool:
-    return bool(_YAML_START.match(text) or _YAML_KEY.search(text))
+    return _YAML_START.match(text) is not None or has_yaml_keys(text)
+
+
+def has_yaml_keys(text: str) -> bool:
+    return _YAML_KEY.search(text) is not None
 
 
 @collector_paused()

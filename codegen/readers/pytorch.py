@@ -38,10 +38,12 @@ def recognises(root: Node) -> bool:
 
 
 def read(root: Node, found: Collector) -> Source:
-    is_legacy = _is_legacy(root)
-    (_read_legacy if is_legacy else _read_native)(root.items, found)
-    kind = SourceKind.LEGACY if is_legacy else SourceKind.NATIVE_FUNCTIONS
-    return Source(found.file, kind, found.declarations(_release_of(Path(found.file))))
+    release = _release_of(Path(found.file))
+    if _is_legacy(root):
+        _read_legacy(root.items, found)
+        return Source(found.file, SourceKind.LEGACY, found.declarations(release))
+    off_cpu = _read_native(root.items, found)
+    return Source(found.file, SourceKind.NATIVE_FUNCTIONS, found.declarations(release), off_cpu=frozenset(off_cpu))
 
 
 def _is_legacy(root: Node) -> bool:
@@ -55,15 +57,19 @@ def _read_legacy(entries: list[Node], found: Collector) -> None:
             found.add(_operator(schema, set(), is_method, found.at(entry.fields["schema_string"].line)))
 
 
-def _read_native(entries: list[Node], found: Collector) -> None:
+def _read_native(entries: list[Node], found: Collector) -> set[str]:
+    """Returns the operators that cannot run on the CPU."""
+    by_name: dict[str, Node] = {}
     bases: list[tuple[Operator, Node]] = []
     for entry in entries:
         schema, tags = found.func(entry), found.tags(entry)
         is_method = found.is_method(entry, schema)
         if schema:
             found.add(operator := _operator(schema, tags, is_method, found.at(entry.fields["func"].line)))
+            by_name[schema.full_name] = entry
             if "autogen" in entry.fields and ("core" in tags or not _is_implicit_composite(entry)):
                 bases.append((operator, entry.fields["autogen"]))
+    off_cpu = {name for name, entry in by_name.items() if not _runs_on_cpu(entry, by_name)}
     # Where two forms of an operator ask for the same out form, PyTorch derives it from the one that mutates.
     bases.sort(key=lambda base: not any(argument.type.mutable for argument in base[0].schema.arguments))
     for base, wanted in bases:
@@ -77,6 +83,17 @@ def _read_native(entries: list[Node], found: Collector) -> None:
             elif derived.full_name not in found.operators:
                 tags = {"generated", *_INHERITED_TAGS.intersection(base.tags)}
                 found.add(_operator(derived, tags, False, found.at(wanted.line)))
+                off_cpu |= {derived.full_name} if base.schema.full_name in off_cpu else set()
+    return off_cpu
+
+
+def _runs_on_cpu(entry: Node, entries: dict[str, Node]) -> bool:
+    """Dense, sparse or quantised, by a kernel of its own or through other operators."""
+    delegate = entry.fields.get("structured_delegate")
+    owners = [entry.fields, entries.get(f"aten::{delegate.value}", entry).fields] if delegate else [entry.fields]
+    keys = [key for fields in owners if "dispatch" in fields for key in fields["dispatch"].fields]
+    has_loop = any("ufunc_inner_loop" in fields for fields in owners)
+    return not keys or has_loop or any("CPU" in key or "Composite" in key for key in keys)
 
 
 def _operator(schema: Schema, tags: set[str], is_method: bool, location: Location) -> Operator:

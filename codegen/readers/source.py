@@ -38,13 +38,16 @@ class SourceKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """`kept` names the operators marked `keep`; `mentioned`, those that the file names without a schema."""
+    """`kept` names the operators marked `keep`; `mentioned`, those that the file names without a schema;
+    `off_cpu`, those whose kernels are all for other devices.
+    """
 
     file: str
     kind: SourceKind
     declarations: Declarations
     kept: frozenset[str] = frozenset()
-    mentioned: tuple[tuple[str, Location], ...] = ()
+    mentioned: tuple[str, ...] = ()
+    off_cpu: frozenset[str] = frozenset()
 
     @property
     def label(self) -> str:

@@ -45,12 +45,12 @@ def recognises(root: Node) -> bool:
 
 def read(root: Node, found: Collector) -> Source:
     forms: dict[str, list[_Form]] = defaultdict(list)
-    names: dict[str, int] = {}
+    names: list[str] = []
     for section in (*_DECLARING, *_MARKING):
         for entry in found.entries(root.fields[section], repr(section)) if section in root.fields else []:
             named = entry.fields.get("func", entry).value
             if section in _MARKING and isinstance(named, str) and "(" not in named:
-                names.setdefault(named, entry.line)
+                names.append(named)
             elif schema := found.func(entry, "npu" if section.startswith("custom") else "aten"):
                 if section in _MARKING and f"npu::{schema.local_name}" in forms:
                     schema = replace(schema, namespace="npu")
@@ -58,7 +58,7 @@ def read(root: Node, found: Collector) -> Source:
     for repeats in forms.values():
         found.add(_newest(repeats, found))
     declared = {operator.schema.local_name for operator in found.operators.values()}
-    mentioned = tuple((name, found.at(line)) for name, line in names.items() if name not in declared)
+    mentioned = tuple(name for name in dict.fromkeys(names) if name not in declared)
     return Source(found.file, SourceKind.TORCH_NPU, found.declarations(), mentioned=mentioned)
 
 

@@ -19,6 +19,9 @@ _COMMANDS = (
     "sync",
     "diff",
     "run",
+    "coverage",
+    "listing",
+    "show",
 )
 
 

@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+import click
+
+from atenbind.codegen.errors import InputError, Location, Problem
+from atenbind.codegen.listing import STYLES, named_forms, render
+from atenbind.codegen.readers import read_source
+
+
+@click.command("listing")
+@click.argument("file", type=click.Path())
+@click.option("--style", type=click.Choice(list(STYLES)), default="ocaml-torch-0.17", show_default=True)
+def command(file: str, style: str) -> None:
+    """Print the aten operators of FILE (or `installed`) as ocaml-torch's Ctypes stubs."""
+    operators = list(read_source(file).current.values())
+    stubs = named_forms(operators, STYLES[style])
+    listed = sum(form is not None for _, form in stubs.values())
+    if not listed:
+        raise InputError(Problem(f"no operator has a stub in the style {style}", Location(file)))
+    click.echo(render(stubs, STYLES[style]))
+    click.echo(f"{listed:,} of {len(operators):,} operators; the style leaves out the rest", err=True)
