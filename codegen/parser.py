@@ -141,7 +141,7 @@ class _Parser:
         start = self._at
         while self._next not in (")", _END):
             self._at += 1
-        alias = "".join(self._tokens[start + 1 : self._at]).replace("->", " -> ")
+        alias = " ".join(self._tokens[start + 1 : self._at]).replace(" | ", "|").replace(" !", "!")
         if not _ALIAS.fullmatch(alias) or not self._accept(")"):
             self._fail("bad alias annotation", "write (a), (a!) or (a -> *)", start)
         return alias

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from atenbind.codegen.errors import InputError, Problem, did_you_mean
 from atenbind.codegen.model import Operator, Schema
-from atenbind.codegen.readers.source import Collector, Source, SourceKind
+from atenbind.codegen.readers.source import Collector, Source, SourceKind, release_in_name
 from atenbind.codegen.readers.tree import Node
 
 FORMAT = "1"
@@ -33,7 +33,9 @@ def read(root: Node, found: Collector) -> Source:
     if root.items:
         for entry in root.items:
             reader.entry(entry, None)
-        return Source(found.file, SourceKind.BARE_LIST, found.declarations(), frozenset(reader.kept))
+        return Source(
+            found.file, SourceKind.BARE_LIST, found.declarations(release_in_name(found.file)), frozenset(reader.kept)
+        )
     _check_format(root, found)
     release = found.text(root.fields["torch"], "a release, such as 2.13.0") if "torch" in root.fields else None
     for namespace, section in root.fields.items():

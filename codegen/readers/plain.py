@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from atenbind.codegen.model import Operator
 from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
-from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, straighten
+from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, release_in_name, straighten
 
 _HEAD = re.compile(r"([A-Za-z_][\w:.]*+)\s*\(")
 _SCHEMA_LINE = re.compile(r"^[^\S\n]*+[A-Za-z_][\w:.]*+[^\S\n]*\(", re.MULTILINE)
@@ -80,7 +80,7 @@ def read(text: str, found: Collector) -> Source:
             known = found.operators.get(schema.full_name)
             if known is None or known.schema != schema:
                 found.add(Operator(schema, location=found.at(statement.line)))
-    return Source(found.file, SourceKind.PLAIN, found.declarations())
+    return Source(found.file, SourceKind.PLAIN, found.declarations(release_in_name(found.file)))
 
 
 def is_heading(statement: Statement, following: Statement) -> bool:

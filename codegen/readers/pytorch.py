@@ -9,7 +9,7 @@ from pathlib import Path
 from atenbind.codegen.errors import InputError, Location, Problem
 from atenbind.codegen.model import Operator, Schema
 from atenbind.codegen.readers import autogen
-from atenbind.codegen.readers.source import Collector, Source, SourceKind
+from atenbind.codegen.readers.source import RELEASE, Collector, Source, SourceKind, release_in_name
 from atenbind.codegen.readers.tree import Node
 
 _IN_WHEEL = Path("torchgen/packaged/ATen/native/native_functions.yaml")
@@ -21,7 +21,6 @@ _NATIVE_KEYS = frozenset(
     | {"cpp_no_default_args", "use_const_ref_for_mutable_tensors"}
 )
 _INHERITED_TAGS = frozenset({"nondeterministic_seeded", "view_copy"})
-_RELEASE = r"\d+\.\d+(?:\.\d+)?"
 
 
 def installed_file() -> Path:
@@ -93,7 +92,8 @@ def _runs_on_cpu(entry: Node, entries: dict[str, Node]) -> bool:
     owners = [entry.fields, entries.get(f"aten::{delegate.value}", entry).fields] if delegate else [entry.fields]
     keys = [key for fields in owners if "dispatch" in fields for key in fields["dispatch"].fields]
     has_loop = any("ufunc_inner_loop" in fields for fields in owners)
-    return not keys or has_loop or any("CPU" in key or "Composite" in key for key in keys)
+    is_composite = not any("dispatch" in fields for fields in owners)
+    return is_composite or has_loop or any("CPU" in key or "Composite" in key for key in keys)
 
 
 def _operator(schema: Schema, tags: set[str], is_method: bool, location: Location) -> Operator:
@@ -113,7 +113,6 @@ def _release_of(path: Path) -> str | None:
         if full.parts[-len(tail.parts) :] == tail.parts:
             holder = full.parents[len(tail.parts) - 1] / version_file
             text = holder.read_text(errors="replace") if holder.is_file() else ""
-            if stated := re.search(rf"^(?:__version__ = .)?({_RELEASE})", text, re.MULTILINE):
+            if stated := re.search(rf"^(?:__version__ = .)?({RELEASE})", text, re.MULTILINE):
                 return stated[1]
-    named = re.search(_RELEASE, path.name)
-    return named[0] if named else None
+    return release_in_name(str(path))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from atenbind.codegen.errors import InputError, Location, Problem, did_you_mean
 from atenbind.codegen.model import Declarations, Operator, Schema
@@ -12,6 +13,7 @@ from atenbind.codegen.parser import parse_schema
 from atenbind.codegen.readers.tree import Node
 
 MAX_PROBLEMS = 1_000
+RELEASE = r"[0-9]+\.[0-9]+(?:\.[0-9]+)?"
 
 _VARIANTS = ("function", "method")
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -63,6 +65,11 @@ class Source:
     def current(self) -> dict[str, Operator]:
         """The operators that are not removed, by full name."""
         return {op.schema.full_name: op for op in self.declarations.operators if op.removed is None}
+
+
+def release_in_name(file: str) -> str | None:
+    named = re.search(RELEASE, Path(file).name)
+    return named[0] if named else None
 
 
 def straighten(text: str) -> str:

@@ -24,6 +24,7 @@ MAX_NODES = 2_000_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INDENT = re.compile(r"^[-\t \xa0]+", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^[- ]*[\t\xa0]", re.MULTILINE)
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _TAB_WIDTHS = (2, 4, 8)
 _SYNTAX_HINT = "check the indentation, and put a schema in single quotes if it holds ': ' or ' #'"
 
@@ -106,6 +107,8 @@ def _expand(text: str, width: int) -> str:
 def _syntax_problem(fault: yaml.YAMLError, text: str, file: str) -> Problem:
     if not isinstance(fault, yaml.MarkedYAMLError) or fault.problem_mark is None:
         return Problem(f"bad YAML: {str(fault).splitlines()[0]}", Location(file), _SYNTAX_HINT)
+    if "nesting" in (fault.problem or ""):  # libyaml looks ahead, and may meet its own, higher, limit first.
+        return Problem(_TOO_DEEP, Location(file, fault.problem_mark.line + 1))
     # An open quote or a key with no colon is noticed only further on.
     is_late = fault.context_mark and "scanning" in (fault.context or "")
     mark = fault.context_mark if is_late and fault.context_mark else fault.problem_mark
@@ -144,7 +147,7 @@ class _Builder:
         elif kind is yaml.AliasEvent:
             return self._alias(event)
         elif depth >= MAX_DEPTH:
-            raise self._refusal(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
+            raise self._refusal(_TOO_DEEP, event)
         else:
             node = self._collection(event, depth + 1)
         if self._nodes > MAX_NODES:

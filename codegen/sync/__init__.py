@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import glob
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from atenbind.codegen.diff import Difference, diff
 from atenbind.codegen.errors import InputError, Location, Problem
+from atenbind.codegen.files import PARTIAL_SUFFIX, write_files
 from atenbind.codegen.lowering import lower_all
 from atenbind.codegen.model import Declarations, Operator
 from atenbind.codegen.readers import is_yaml, parse_source, read_tree
@@ -54,6 +57,16 @@ def plan_sync(path: Path, source: Source) -> Update:
         return Update(None, before, differences, notes)
     _verify(content, operators, file)
     return Update(replace(text, content=content).encode(), before, differences, notes)
+
+
+def save(path: Path, data: bytes) -> None:
+    """All or nothing. Also clears away what a killed run left beside the file."""
+    target = path.resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    write_files({path: data})
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.*{PARTIAL_SUFFIX}"):
+        leftover.unlink(missing_ok=True)
 
 
 def _read_own(content: str, file: str) -> tuple[Tree, Source]:

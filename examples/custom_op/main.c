@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void check(ab_error *error) {
+static void check(ab_error* error) {
   if (!error) return;
   fprintf(stderr, "%s\n", ab_error_message(error));
   ab_error_free(error);
   exit(1);
 }
 
-int main(int argc, char **argv) {
+int main(int argc, char** argv) {
   float values[] = {1, 2, 3};
   const int64_t shape[] = {3};
   ab_device cpu;

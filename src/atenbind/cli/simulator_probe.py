@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import importlib
 import inspect
-import warnings
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 
 from atenbind.codegen.coverage.npu_api import Absent
 
+_ABSENT = object()
+
 
 class SimulatorProbe:
     def signature(self, name: str) -> str | Absent:
-        found: object = self._torch_npu
-        for part in name.split(".")[1:]:
-            try:
-                found = _member(found, part)
-            except (AttributeError, ImportError, NotImplementedError):
-                return Absent("the simulator's torch_npu does not have it")
-            if reason := inspect.getattr_static(found, "_atenbind_unsupported", None):
-                return Absent(str(reason))
+        found = next(_resolve(self._torch_npu, name.split(".")[1:]), _ABSENT)
+        if found is _ABSENT:
+            return Absent("the simulator's torch_npu does not have it")
+        if isinstance(reason := inspect.getattr_static(found, "_atenbind_refuses", None), str):
+            return Absent(f"present, but only refuses: {reason}")
         try:
             return str(inspect.signature(found)) if callable(found) else ""
         except (TypeError, ValueError):
@@ -41,11 +40,17 @@ class SimulatorProbe:
         return importlib.import_module("torch_npu")
 
 
-def _member(owner: object, name: str) -> object:
-    # Without this, a listing could have any module's `__main__` imported, and so run.
-    if name.startswith("__") and isinstance(owner, ModuleType):
-        raise AttributeError(name)
-    with warnings.catch_warnings(action="ignore"):
-        if isinstance(owner, ModuleType) and not hasattr(owner, name):
-            return importlib.import_module(f"{owner.__name__}.{name}")
-        return getattr(owner, name)
+def _resolve(owner: object, parts: list[str]) -> Iterator[object]:
+    """What the dotted name may mean. Both ways are tried, since `npu.mstx` is a class and also a module."""
+    if not parts:
+        yield owner
+        return
+    name, *rest = parts
+    # Otherwise a listing could have some module's `__main__` imported, and so run.
+    if name == "__main__":
+        return
+    with suppress(AttributeError, ImportError, NotImplementedError):
+        yield from _resolve(getattr(owner, name), rest)
+    if isinstance(owner, ModuleType) and owner.__name__.startswith(("torch_npu", "atenbind.")):
+        with suppress(ImportError):
+            yield from _resolve(importlib.import_module(f"{owner.__name__}.{name}"), rest)

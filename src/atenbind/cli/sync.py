@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from atenbind.codegen.files import write_files
 from atenbind.codegen.paths import DECLARATIONS
 from atenbind.codegen.readers import INSTALLED, read_source
 from atenbind.codegen.reports.diff import as_text
 from atenbind.codegen.reports.markup import counted
-from atenbind.codegen.sync import plan_sync
+from atenbind.codegen.sync import plan_sync, save
 
 
 @click.command("sync")
@@ -23,7 +22,7 @@ def command(file: Path, origin: str) -> None:
     source = read_source(origin)
     update = plan_sync(file, source)
     if update.data is not None:
-        write_files({file: update.data})
+        save(file, update.data)
     if update.before.declarations.operators:
         click.echo(as_text(update.differences, update.before.label, source.label))
     else:
