@@ -61,7 +61,7 @@ def test_ocaml_entries_say_what_is_dropped_changed_or_ambiguous(entries):
     handle = "unit Ctypes.ptr"
     found = entries(
         "".join(
-            f"Sourceval stubs_{name} : ({handle} Ctypes_static.ptr -> {types} -> unit Torch_generated.return) X.result\n"
+            f"Sourceval stubs_{name} : ({handle} Ctypes_static.ptr -> {types} -> unit Torch_generated.return)\n"
             for name, types in {
                 "pow_out1": f"{handle} -> {handle} -> {handle}",
                 "sub1": "t -> t",

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from atenbind.codegen.paths import DECLARATIONS, GENERATED
+from atenbind.codegen.targets import TARGETS
 
 
 def stub_lines(text, expand):
@@ -37,7 +38,7 @@ def test_show_prints_what_each_target_generates(cli):
     forms = dict(
         re.findall(r"^  (\w+) +(.*)", cli("show", "topk.default", "--from", DECLARATIONS).stdout, re.MULTILINE)
     )
-    for language in ("c", "python", "ocaml", "rust", "go"):
+    for language in set(TARGETS) - {"npu", "manifest"}:
         files = (
             path for path in (GENERATED / language).rglob("*.*") if path.suffix in (".h", ".py", ".ml", ".rs", ".go")
         )

@@ -18,7 +18,8 @@ from atenbind.codegen.sync import plan_sync
 ADD = "add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
 DECLARATIONS = {
     "own": f"format: 1\ntorch: 2.6.0\naten:\n- func: {ADD}  # c\n  variants: method\n  tags: [core]\n  earlier:\n"
-    "  - skipped\n  - add.Tensor(Tensor self) -> Tensor\n  removed: 2.7.0\nmy:\n- func: f(str s='a') -> ()\n  keep: no\n",
+    "  - skipped\n  - add.Tensor(Tensor self) -> Tensor\n  removed: 2.7.0\n"
+    "my:\n- func: f(str s='a') -> ()\n  keep: no\n",
     "bare": f"- func: {ADD}\n- func: my::f(int[2] a=1) -> (int, bool)\n",
     "native": "- func: add_(Tensor(a!) self, int n) -> Tensor(a!)\n  dispatch:\n    CPU: f\n  autogen: add, add.out\n"
     "- func: g(Tensor[] x) -> (Tensor, Tensor[])\n  structured_delegate: add_\n  autogen: g.out\n  tags: core\n",
@@ -35,7 +36,8 @@ API = {
 }
 LISTINGS = {
     "ocaml": "val stubs_add1 : (t Ctypes_static.ptr -> t -> t -> unit F.return) F.result\n" * 2,
-    "header": "/* c */\nvoid atg_add(tensor *, tensor self, int64_t *x_data, int x_len);\nE aoti_torch_cpu_add_Tensor(H self);",
+    "header": "/* c */\nvoid atg_add(tensor *, tensor self, int64_t *x_data, int x_len);\n"
+    "E aoti_torch_cpu_add_Tensor(H self);",
     "converters": "a.aten_add_Tensor(g: G, x: Dict[str, int], alpha='a,)') \u2192 str\n",
     "api": json.dumps(API, indent=1),
     "names": "- aten::add.Tensor\nadd, torch.ops.my.f.default\n",

@@ -19,7 +19,7 @@ class SimulatorProbe:
         found = next(_resolve(self._torch_npu, name.split(".")[1:]), _ABSENT)
         if found is _ABSENT:
             return Absent("the simulator's torch_npu does not have it")
-        if isinstance(reason := inspect.getattr_static(found, "_atenbind_refuses", None), str):
+        if isinstance(reason := inspect.getattr_static(found, "_atenbind_unsupported", None), str):
             return Absent(f"present, but only refuses: {reason}")
         try:
             return str(inspect.signature(found)) if callable(found) else ""
