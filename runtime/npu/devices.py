@@ -16,6 +16,8 @@ from atenbind.runtime.python.native import check, lib, query, take_text
 # An index, a name, or a device object of atenbind or torch. None and "npu" mean the current device.
 DeviceLike: TypeAlias = Any
 CURRENT = -1
+# Run before the devices are counted or looked up, for a frontend that starts the simulator before it is set up.
+before_lookup: list[Callable[[], None]] = []
 
 
 class _InvalidDeviceError(errors.ValueError, AssertionError):
@@ -36,6 +38,8 @@ def _is_negative(value: DeviceLike) -> bool:
 
 def index_of(value: DeviceLike) -> int:
     """The index of a device that exists, or CURRENT."""
+    for hook in before_lookup:
+        hook()
     if isinstance(value, device):
         return value.idx
     if value is None:
@@ -73,6 +77,8 @@ def is_initialized() -> bool:
 
 
 def device_count() -> int:
+    for hook in before_lookup:
+        hook()
     return int(query("int", lib.ab_npu_device_count))
 
 

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-import os
-import warnings
 from collections.abc import Callable
 
-from atenbind.runtime.npu import memory, options
+from atenbind.runtime import errors
+from atenbind.runtime.npu import devices
+from atenbind.runtime.python.native import check, lib
 
 # torch.utils.checkpoint saves the device's generator only when this is true.
 _initialized = True
-_environment_at_import = {name: os.environ.get(name) for name in options.settings()["environment"]}
+
+
+def follow_environment() -> None:
+    """The real backend starts on first use, so programs set its variables after importing it."""
+    try:
+        check(lib.ab_npu_reconfigure())
+    except errors.ValueError:
+        raise
+    except errors.Error:  # Already in use, through atenbind's own tensors. Each variable is read once.
+        devices.before_lookup.clear()
 
 
 def _lazy_init() -> None:
-    """torch calls it on the first use of the device, which is when the real backend reads the environment."""
-    changed = [name for name, value in _environment_at_import.items() if os.environ.get(name) != value]
-    _environment_at_import.clear()
-    for name in changed:
-        if name == "PYTORCH_NPU_ALLOC_CONF":
-            memory.set_allocator_settings(os.environ.get(name, ""))
-        else:
-            warnings.warn(f"{name} was changed too late: the simulator reads it when torch is imported", stacklevel=2)
+    """torch calls it on its first use of the device."""
+    for hook in devices.before_lookup:
+        hook()
+    devices.before_lookup.clear()
 
 
 def _lazy_call(function: Callable[[], object]) -> None:

@@ -9,11 +9,25 @@ import torch
 
 from atenbind.runtime import errors
 from atenbind.runtime.npu import collector, devices
-from atenbind.runtime.torch_npu import modules
+from atenbind.runtime.torch_npu import lifecycle, modules
 
 
 class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
     """For the functions that reach the device through the C API, such as a graph's replay."""
+
+    def __init__(self, message: str) -> None:
+        # Callers match on the first words, and the C API puts its function's name before them.
+        super().__init__(message[max(message.find("NPU out of memory"), 0) :])
+
+
+def _print_from_the_host() -> None:
+    """torch formats a tensor through float64, which the device would warn about, with a host read for each element."""
+    format_values = torch._tensor_str._tensor_str
+
+    def from_the_host(tensor: torch.Tensor, indent: int) -> str:
+        return str(format_values(tensor.cpu() if tensor.device.type == "npu" else tensor, indent))
+
+    torch._tensor_str._tensor_str = from_the_host
 
 
 def register() -> None:
@@ -21,6 +35,7 @@ def register() -> None:
     if holder not in ("privateuseone", "npu") or hasattr(torch, "npu"):
         raise errors.UnavailableError(f"torch has room for one outside backend, and another has it, as {holder!r}")
     devices.init()
+    devices.before_lookup.append(lifecycle.follow_environment)
     # torch_npu does not collect before it fails, so a program that fills a card with cycles must fail here too.
     collector.remove()
     errors.KINDS.update(
@@ -32,6 +47,7 @@ def register() -> None:
     torch._register_device_module("npu", importlib.import_module("torch_npu.npu"))
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     torch.version.cann = None
+    _print_from_the_host()
     if torch.distributed.is_available():
         from atenbind.runtime.torch_npu import hccl
 

@@ -1,0 +1,65 @@
+"""Written as torch_npu's users write their tests. It also runs as a script."""
+
+import unittest
+
+import numpy as np
+import torch
+import torch_npu
+from torch_npu.testing.common_distributed import skipIfUnsupportMultiNPU
+from torch_npu.testing.common_utils import SupportedDevices, create_common_tensor, create_dtype_tensor, freeze_rng_state
+from torch_npu.testing.decorator import Dtypes, Formats, instantiate_tests
+from torch_npu.testing.testcase import TestCase, run_tests
+
+
+@instantiate_tests
+class TestHelpers(TestCase):
+    @SupportedDevices(["Ascend910B"])
+    def test_an_operator_against_the_cpu(self):
+        cpu, npu = create_common_tensor([np.float16, -1, (4, 8)], -2, 2)
+        self.assertTrue(npu.is_npu and -2 <= cpu.min() < cpu.max() <= 2)
+        expected = (cpu.float() * torch.sigmoid(1.702 * cpu.float())).half()
+        self.assertRtolEqual(expected.numpy(), torch_npu.fast_gelu(npu))
+
+    def test_the_format_is_applied(self):
+        torch.npu.config.allow_internal_format = True
+        self.addCleanup(setattr, torch.npu.config, "allow_internal_format", False)
+        cpu, npu = create_common_tensor([np.float32, 3, (2, 3, 4, 5)], 0, 1)
+        self.assertEqual(torch_npu.get_npu_format(npu), 3)
+        self.assertEqual(cpu, npu)
+
+    @Dtypes(torch.int32, torch.bfloat16)
+    @Formats(-1, 2)
+    def test_repeated(self, device, dtype, npu_format):
+        self.assertEqual(self._testMethodName, f"test_repeated_{str(dtype)[6:]}_{npu_format}")
+        cpu, npu = create_dtype_tensor((64,), dtype, npu_format, no_zero=True)
+        self.assertTrue(npu.device.type == device and npu.dtype == dtype and cpu.all())
+
+    def test_tolerances_are_absolute_or_relative(self):
+        self.assertRtolEqual(
+            [torch.tensor([0.0, 1000, np.inf, np.nan])], [torch.tensor([9e-5, 1000.09, np.inf, np.nan])]
+        )
+        one = torch.ones(1)
+        for other in (one + 2e-4, one * np.nan, one * np.inf, one.double(), one[None]):
+            self.assertRaises(AssertionError, self.assertRtolEqual, one, other)
+        self.assertRaises(AssertionError, self.assertRtolEqual, torch.tensor(10**9), torch.tensor(10**9 + 1))
+
+    def test_equality_goes_through_nests(self):
+        self.assertEqual({"a": (torch.ones(2).npu(), "b", None)}, {"a": [np.ones(2), "b", None]})
+        self.assertEqual(torch.ones(2, 3).shape, (2, 3))
+        self.assertEqual(torch.tensor([0.5]), 0.5)
+        self.assertNotEqual([torch.ones(2)], [torch.tensor([1, 1.1])])
+        self.assertRaisesRegex(AssertionError, "why", self.assertEqual, 1, 2, "why")
+        self.assertRaises(AssertionError, self.assertEqual, torch.ones(1), torch.ones(1).int(), exact_dtype=True)
+
+    def test_other_devices_are_skipped(self):
+        for decorator in (SupportedDevices(["Ascend910A", "Ascend910B1"]), skipIfUnsupportMultiNPU(3)):
+            self.assertRaises(unittest.SkipTest, decorator(lambda: None))
+
+    def test_frozen_generators_do_not_advance(self):
+        with freeze_rng_state():
+            first = torch.rand(2), torch.rand(2, device="npu")
+        self.assertEqual(first, (torch.rand(2), torch.rand(2, device="npu")))
+
+
+if __name__ == "__main__":
+    run_tests()

@@ -1,0 +1,37 @@
+"""Libraries that were never told about the simulator."""
+
+import accelerate
+import torch
+import transformers
+
+import atenbind as ab
+
+MODEL = "distilbert/distilgpt2"
+
+
+def test_they_find_the_npu():
+    assert transformers.is_torch_npu_available() and accelerate.utils.is_npu_available()
+
+
+def test_distilgpt2_generates_the_cpu_s_tokens():
+    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+    prompt = transformers.AutoTokenizer.from_pretrained(MODEL)("The simulator runs", return_tensors="pt")
+    expected = model.generate(**prompt, max_new_tokens=12, do_sample=False)
+    tokens = model.npu().generate(**prompt.to("npu"), max_new_tokens=12, do_sample=False)
+    assert tokens.is_npu and tokens.tolist() == expected.tolist() and ab.npu.race_count() == 0
+
+
+def test_trainer_fine_tunes_under_bfloat16_autocast(tmp_path):
+    model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+    # Two cores cannot afford Adam on the embeddings.
+    model.transformer.wte.requires_grad_(False)
+    seen = set()
+    model.transformer.h[0].mlp.c_fc.register_forward_hook(lambda _, __, out: seen.add((out.device.type, out.dtype)))
+    ids = transformers.AutoTokenizer.from_pretrained(MODEL)("Streams must wait for each other.")["input_ids"]
+    arguments = transformers.TrainingArguments(
+        tmp_path, max_steps=4, learning_rate=3e-4, bf16=True, logging_steps=1, save_strategy="no", report_to="none"
+    )
+    trainer = transformers.Trainer(model, arguments, train_dataset=[{"input_ids": ids, "labels": ids}])
+    trainer.train()
+    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+    assert seen == {("npu", torch.bfloat16)} and losses[-1] < losses[0] / 2 and ab.npu.race_count() == 0
