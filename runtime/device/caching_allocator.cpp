@@ -79,7 +79,8 @@ Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream)
   change(stats.active, arena.small, 1);
   change(stats.active_bytes, arena.small, block->size);
   change(stats.requested_bytes, arena.small, request);
-  if (block->size >= options.max_split_size) stats.oversize_allocations.increase(1);
+  block->oversize_allocation = block->size >= options.max_split_size;
+  if (block->oversize_allocation) stats.oversize_allocations.increase(1);
   return block;
 }
 
@@ -99,9 +100,7 @@ void CachingAllocator::deallocate(Block* block) {
   block->state = Block::kAwaitingStreams;
   change(stats.allocation, block->arena.small, -1);
   change(stats.allocated_bytes, block->arena.small, minus(block->size));
-  if (block->size >= options.max_split_size && stats.oversize_allocations.current > 0) {
-    stats.oversize_allocations.decrease(1);
-  }
+  if (block->oversize_allocation) stats.oversize_allocations.decrease(1);
 }
 
 void CachingAllocator::recycle(Block* block) {
@@ -158,8 +157,9 @@ bool CachingAllocator::reserve(const Arena& arena, size_t size) {
 Block* CachingAllocator::new_segment(const Arena& arena, size_t size) {
   if (!reserve(arena, size)) return nullptr;
   change(stats.segment, arena.small, 1);
-  if (size >= options.max_split_size) stats.oversize_segments.increase(1);
   auto* block = new Block{.arena = arena, .size = size, .address = next_address_};
+  block->oversize_segment = size >= options.max_split_size;
+  if (block->oversize_segment) stats.oversize_segments.increase(1);
   next_address_ += size;
   return segments_[block->address] = block;
 }
@@ -207,7 +207,7 @@ void CachingAllocator::release_segment(Block* block) {
   uncache(block);
   change(stats.segment, block->arena.small, -1);
   change(stats.reserved_bytes, block->arena.small, minus(block->size));
-  if (block->size >= options.max_split_size && stats.oversize_segments.current > 0) stats.oversize_segments.decrease(1);
+  if (block->oversize_segment) stats.oversize_segments.decrease(1);
   ++stats.num_device_free;
   segments_.erase(block->address);
   delete block;

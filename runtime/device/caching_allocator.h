@@ -33,6 +33,9 @@ struct Block {
   size_t requested = 0;
   State state = kFree;
   bool expandable = false;
+  // Remembered, since the limit may change while it lives.
+  bool oversize_allocation = false;
+  bool oversize_segment = false;
   uint64_t freed_at = 0;
   Block* previous = nullptr;  // Its neighbours in the segment.
   Block* next = nullptr;

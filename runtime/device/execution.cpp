@@ -42,50 +42,12 @@ void refuse_race(const Frame& frame, const Kernel& kernel, const Stream& stream)
   report_race(race);
 }
 
-// Results are charged after the kernel has made them, which is too late for one that would swamp the host. Sizes come
-// from the Meta kernel, which is slow, so it is asked only when broadcasting could exceed the whole device.
-void refuse_absurd_result(const Frame& frame, const Operator& op, const Stack& stack) {
-  constexpr double kWidestElement = 16;
-  constexpr double kHarmless = 16 * kMiB;
-  const auto arguments = torch::jit::last(stack, op.roles.size());
-  double scale = kWidestElement;
-  if (op.output_size >= 0 && arguments[op.output_size].isIntList()) {
-    for (const c10::IValue& size : arguments[op.output_size].toListRef()) scale *= static_cast<double>(size.toInt());
+// Results are charged after the kernel has made them, which is too late for one that would swamp the host.
+void refuse_absurd_result(const Operator& op, const Stack& stack, DeviceIndex device) {
+  const double nbytes = op.result_bytes(torch::jit::last(stack, op.roles.size()));
+  if (nbytes > kMiB && nbytes > static_cast<double>(device_allocator()->getMemoryInfo(device).second)) {
+    fail_out_of_memory(static_cast<size_t>(std::min(nbytes, 0x1p62)), device);
   }
-  double bound = scale;
-  for (const auto& operand : frame.operands()) bound *= static_cast<double>(operand.tensor.numel());
-  if (bound <= kHarmless) return;
-
-  at::DimVector widest;
-  for (const auto& operand : frame.operands()) {
-    const auto sizes = operand.tensor.sizes();
-    if (widest.size() < sizes.size()) widest.resize(sizes.size(), 1);
-    for (size_t d = 0; d < sizes.size(); ++d) widest[d] = std::max(widest[d], sizes[sizes.size() - 1 - d]);
-  }
-  bound = scale;
-  for (const int64_t size : widest) bound *= static_cast<double>(size);
-  const size_t capacity = device_allocator()->getMemoryInfo(frame.device()).second;
-  if (bound <= std::max(kHarmless, static_cast<double>(capacity))) return;
-
-  size_t largest = 0;
-  try {
-    const HostScope scope;
-    Stack shapes = arguments.vec();
-    for (c10::IValue& value : shapes) {
-      unshare_list(value);
-      for_each_tensor(value, [](at::Tensor& tensor) {
-        if (tensor.dim() != 0)
-          tensor = at::empty_strided(tensor.sizes(), tensor.strides(), tensor.options().device(at::kMeta));
-      });
-    }
-    op.handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::Meta), &shapes);
-    for (c10::IValue& value : shapes) {
-      for_each_tensor(value, [&](at::Tensor& tensor) { largest = std::max(largest, tensor.storage().nbytes()); });
-    }
-  } catch (const std::exception&) {
-    return;  // It has no Meta kernel, or the arguments are wrong and the real kernel will say how.
-  }
-  if (largest > capacity) fail_out_of_memory(largest, frame.device());
 }
 
 void saturate(at::Tensor& tensor, DeviceIndex device) {
@@ -183,7 +145,7 @@ void issue(const Kernel& kernel, Stack* stack, Stream* chosen) {
   if (waits)
     check_may_wait(stream,
                    op.name == "aten::_local_scalar_dense" ? "reading a value on the host with item()" : op.name);
-  if (!op.copies) refuse_absurd_result(frame, op, *stack);
+  if (op.growth != Operator::Growth::kUnknown) refuse_absurd_result(op, *stack, stream.device);
   if (stream.diversion != 0 && !waits) return divert(kernel, frame, stack, stream);
 
   if (frame.writes() || op.copies) refuse_race(frame, kernel, stream);

@@ -1,6 +1,8 @@
 #include "device/operator.h"
 
-#include <mutex>
+#include <ATen/ExpandUtils.h>
+
+#include <numeric>
 #include <unordered_map>
 
 #include "device/launch.h"
@@ -51,6 +53,37 @@ std::optional<Operator::Product> product_of(std::string_view op) {
   return std::nullopt;
 }
 
+Operator::Growth growth_of(const c10::OperatorHandle& handle) {
+  const std::string& op = handle.schema().name();
+  if (handle.schema().is_mutable()) return Operator::Growth::kUnknown;
+  if (handle.hasTag(at::Tag::pointwise) && op != "aten::equal") return Operator::Growth::kBroadcast;
+  if (is_one_of(op, {"aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm"})) return Operator::Growth::kProduct;
+  const bool upsamples = op.starts_with("aten::upsample_") && !op.ends_with("_backward");
+  return upsamples ? Operator::Growth::kOutputSize : Operator::Growth::kUnknown;
+}
+
+double element_count(c10::IntArrayRef sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies());
+}
+
+// The result is taken to be no wider than the narrowest argument, so as never to refuse one that would fit.
+double broadcast_bytes(c10::ArrayRef<c10::IValue> arguments, bool gives_bool) {
+  double bound = 1;
+  for (const c10::IValue& value : arguments) {
+    if (value.isTensor() && value.toTensor().defined()) bound *= static_cast<double>(value.toTensor().numel());
+  }
+  if (bound <= kMiB) return 0;
+
+  at::DimVector shape;
+  size_t itemsize = 8;
+  for (const c10::IValue& value : arguments) {
+    if (!value.isTensor() || !value.toTensor().defined() || value.toTensor().dim() == 0) continue;
+    shape = at::infer_size_dimvector(shape, value.toTensor().sizes());
+    itemsize = std::min(itemsize, c10::elementSize(c10::toRealValueType(value.toTensor().scalar_type())));
+  }
+  return element_count(shape) * static_cast<double>(gives_bool ? 1 : itemsize);
+}
+
 Operator& find_or_describe(const c10::OperatorHandle& handle) {
   static auto& known = *new std::unordered_multimap<c10::OperatorName, std::unique_ptr<Operator>>;
   const auto held = lock();
@@ -81,7 +114,24 @@ Operator::Operator(const c10::OperatorHandle& handle)
   waits = waits_of(op);
   product = product_of(op);
   copies = op == "aten::copy_";
-  takes_swapped = is_one_of(op, {"aten::fill_", "aten::zero_", "aten::mul_"});
+  takes_swapped = is_one_of(op, {"aten::fill_", "aten::zero_", "aten::mul_"}) || name == "aten::mul.out";
+  growth = growth_of(handle);
+  gives_bool = op.starts_with("aten::is") || op.starts_with("aten::logical_") ||
+               is_one_of(op, {"aten::eq", "aten::ne", "aten::lt", "aten::le", "aten::gt", "aten::ge", "aten::signbit"});
+}
+
+double Operator::result_bytes(c10::ArrayRef<c10::IValue> arguments) const {
+  if (growth == Growth::kBroadcast) return broadcast_bytes(arguments, gives_bool);
+  // Both of the others replace the last dimensions of one argument.
+  const at::Tensor& input = arguments[growth == Growth::kProduct ? product->left : 0].toTensor();
+  at::DimVector last;
+  if (growth == Growth::kOutputSize) {
+    last = arguments[output_size].toDimVector();
+  } else if (const at::Tensor& right = arguments[product->right].toTensor(); right.dim() >= 2) {
+    last = {right.size(-1)};
+  }
+  if (last.empty() || input.sizes().size() <= last.size()) return 0;
+  return element_count(input.sizes().slice(0, input.dim() - last.size())) * element_count(last) * input.itemsize();
 }
 
 bool Operator::makes_host_wait(const c10::IValue* arguments) const {

@@ -20,6 +20,8 @@ struct Operator {
   };
   // When the host has to wait for the result: for a value, or to learn a size.
   enum class Waits : uint8_t { kNever, kAlways, kForMask, kWithoutOutputSize };
+  // How a result can be far larger than the arguments.
+  enum class Growth : uint8_t { kUnknown, kBroadcast, kProduct, kOutputSize };
   // A matrix product does 2 * left.numel() * right.size(axis) operations.
   struct Product {
     int left;
@@ -37,6 +39,8 @@ struct Operator {
   int training = -1;
   int output_size = -1;
   Waits waits = Waits::kNever;
+  Growth growth = Growth::kUnknown;
+  bool gives_bool = false;
   std::optional<Product> product;
   bool copies = false;  // It is copy_, the one operator that spans devices.
   bool takes_swapped = false;
@@ -45,6 +49,9 @@ struct Operator {
     return roles[index] == Role::kWrite || (roles[index] == Role::kWriteIfTraining && arguments[training].toBool());
   }
   bool makes_host_wait(const c10::IValue* arguments) const;
+  // By `growth`: at most the size of the result, or 0 where the arguments are tiny or wrong. The Meta kernels would
+  // know more, but Python torch replaces them with Python functions.
+  double result_bytes(c10::ArrayRef<c10::IValue> arguments) const;
   // The overload that computes the same into a given tensor, where the two are known to share one kernel.
   std::optional<c10::OperatorHandle> out_variant() const;
 };

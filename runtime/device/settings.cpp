@@ -135,6 +135,9 @@ Settings read_environment() {
   result.launch_blocking = level("ASCEND_LAUNCH_BLOCKING", "0", 1);
   result.task_queue = level("TASK_QUEUE_ENABLE", "1", 2);
   if (result.launch_blocking) result.task_queue = 0;
+  const auto streams = text("STREAMS_PER_DEVICE", "32");
+  if (streams != "8" && streams != "32") reject("STREAMS_PER_DEVICE", streams, "8 or 32");
+  result.streams_per_pool = streams == "8" ? 8 : 32;
   result.saturate = level("INF_NAN_MODE_FORCE_DISABLE", "0", 1);
   if (!level("INF_NAN_MODE_ENABLE", "1", 1) && !result.saturate) {
     fail(AB_ERROR_VALUE, "INF_NAN_MODE_ENABLE=0 is not supported on Ascend910B: unset it, or force saturation with ",

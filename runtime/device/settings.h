@@ -36,6 +36,7 @@ struct Settings {
   bool no_caching = false;
   bool saturate = false;
   int task_queue = 1;
+  int streams_per_pool = 32;
   std::string json;  // Every variable with its value in effect.
 };
 

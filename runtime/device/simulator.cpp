@@ -16,8 +16,8 @@ struct ThreadState {
 thread_local ThreadState thread_state;
 
 int pool_size(int kind) {
-  constexpr int kSizes[] = {1, 0, 4, kStreamsPerKind, kStreamsPerKind};
-  return kSizes[kind];
+  const int pooled = simulator->settings.streams_per_pool;
+  return std::array{1, 0, 4, pooled, pooled}[kind];
 }
 
 // A child must not inherit a lock from a thread that it does not have.
