@@ -18,7 +18,7 @@ from atenbind.runtime.builder.libtorch import Libtorch, find_libtorch
 from atenbind.runtime.errors import BuildError
 
 RUNTIME = PACKAGE / "runtime"
-CPP_FOLDERS = (RUNTIME / "core", RUNTIME / "device", RUNTIME / "kernels", RUNTIME / "npu_ops", GENERATED / "npu")
+CPP_FOLDERS = (RUNTIME / "device", RUNTIME / "kernels", RUNTIME / "core", RUNTIME / "npu_ops", GENERATED / "npu")
 
 
 def digest(*parts: object) -> str:

@@ -55,7 +55,8 @@ def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
     jobs: dict[str, Callable[[], Path]] = {
         name: partial(_compile_extension, build, compiler, name) for name in build.extensions
     }
-    jobs |= {name: partial(compiler.compile_cpp, sources) for name, sources in _runtime_units().items()}
+    # A folder is one translation unit, since each costs seconds for torch's templates alone.
+    jobs |= {folder.name: partial(compiler.compile_cpp, sorted(folder.rglob("*.cpp"))) for folder in CPP_FOLDERS}
     for source, header in routes.route_headers(build.bindings, routes.installed_operators(build.torch)).items():
         jobs[source.name] = partial(compiler.compile_cpp, [source], header)
     compiled = _run_jobs(jobs, console)
@@ -73,16 +74,6 @@ def compile_bytecode(build: Build) -> None:
     ours = (RUNTIME, GENERATED / "python") if build.is_built_in else (build.bindings / "python",)
     for folder in ours:
         compileall.compile_dir(folder, quiet=2)
-
-
-def _runtime_units() -> dict[str, list[Path]]:
-    """Each translation unit costs seconds for torch's templates alone, so most folders are compiled as one."""
-    units: dict[str, list[Path]] = {}
-    for folder in CPP_FOLDERS:
-        for source in sorted(folder.rglob("*.cpp")):
-            name = f"{folder.name}/{source.name}" if folder.name == "core" else folder.name
-            units.setdefault(name, []).append(source)
-    return units
 
 
 def _run_jobs(jobs: dict[str, Callable[[], Path]], console: Console) -> dict[str, Path]:
@@ -112,8 +103,6 @@ def _compile_extension(build: Build, compiler: Compiler, name: str) -> Path:
         return compiler.compile_extension(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
     headers = [INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h"]
     source = "".join(f"#include <{header.name}>\n" for header in headers)
-    # Weak until the device defines all that its header declares.
-    source += "".join(f"#pragma weak {symbol}\n" for symbol in re.findall(r"(ab_\w+)\(", headers[1].read_text()))
     return compiler.compile_extension(name, source, "".join(_for_cffi(header.read_text()) for header in headers))
 
 

@@ -6,9 +6,9 @@
 namespace ab {
 
 // Registers the `npu` device and the `npu::` operators. Idempotent and thread-safe.
-[[gnu::weak]] void activate_backend();
+void activate_backend();
 
 // Seeds every npu's default generator: now if the device is active, or else when it becomes so.
-[[gnu::weak]] void seed_backend(uint64_t seed);
+void seed_backend(uint64_t seed);
 
 }  // namespace ab

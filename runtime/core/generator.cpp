@@ -25,7 +25,7 @@ void reseed(const at::Generator& generator, uint64_t seed) {
 ab_error* ab_manual_seed(uint64_t seed) {
   return guarded(__func__, [&] {
     reseed(at::detail::getDefaultCPUGenerator(), seed);
-    if (seed_backend) seed_backend(seed);
+    seed_backend(seed);
   });
 }
 

@@ -1,0 +1,46 @@
+"""The C ABI, from programs with no Python in them."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from support import ROOT, atenbind, compile_c, run
+
+from atenbind.codegen.lowering import lower_all
+from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.readers import read_declarations
+
+HERE = Path(__file__).parent
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+def test_every_kind_of_call_and_misuse(tmp_path):
+    program = compile_c(HERE / "calls.c", tmp_path / "calls", "-pthread")
+    assert "python" not in run("ldd", program).stdout.replace("/lib/python", "")
+    assert run(program).stderr == ""
+    assert run(program, env={"ATENBIND_DEBUG_HANDLES": 1}).stderr == ""
+
+
+def test_the_debugging_mode_reports_double_frees_stale_handles_and_leaks(tmp_path):
+    report = run(compile_c(HERE / "careless.c", tmp_path / "careless"), env={"ATENBIND_DEBUG_HANDLES": 1}).stderr
+    assert re.sub("0x[0-9a-f]+", "H", report).splitlines() == [
+        "atenbind: double free of tensor H",
+        "atenbind: invalid free: H is not a generator handle",
+        "atenbind: alive at exit: tensor H float [3], 1 handle(s)",
+    ]
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="a second build of the runtime: set CI=true to run it")
+def test_no_memory_error_leak_or_undefined_behaviour(tmp_path):
+    sources = [HERE / "calls.c", *(ROOT / "tests" / "device").glob("*.c"), *(ROOT / "examples" / "c").glob("*.c")]
+    called = {symbol for source in sources for symbol in re.findall(r"ab_\w+", source.read_text())}
+    stubs = lower_all(read_declarations(DECLARATIONS).operators).stubs
+    only = [f"--only={s.schema.full_name}{'' if s.schema.overload else '.default'}" for s in stubs if s.symbol in called]
+    atenbind("generate", "--target=c", "-o", tmp_path, *only)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ATENBIND_CXXFLAGS", " ".join(["-O0", *SANITIZERS]))
+        programs = [compile_c(s, tmp_path / s.stem, *SANITIZERS, "-pthread", "-lm", bindings=tmp_path) for s in sources]
+    for program in programs:
+        done = run(program, env={"ASAN_OPTIONS": "detect_leaks=1"})
+        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr
