@@ -5,10 +5,10 @@ This reads only the C that those headers use. Anything else in them is an error,
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 
 from atenbind.codegen.errors import InputError, Location, Problem
 from atenbind.codegen.lowering import ENUMS, CType, Parameter, Role
@@ -115,8 +115,9 @@ def _members(enum: str, text: str) -> tuple[Member, ...]:
     pairs = [item.split("=") for item in text.split(",") if item.strip()]
     values = {name.strip(): int(value) for name, value in pairs}
     # The constants that schemas name keep PyTorch's spelling, although every qscheme begins with PER_.
-    prefix = len("AB_") if enum in ENUMS else os.path.commonprefix(list(values)).rindex("_") + 1
-    return tuple(Member(name[prefix:].lower(), name, value) for name, value in values.items())
+    words = zip(*(name.split("_")[:-1] for name in values), strict=False)
+    shared = 1 if enum in ENUMS else len(list(takewhile(lambda column: len(set(column)) == 1, words)))
+    return tuple(Member(name.split("_", shared)[-1].lower(), name, value) for name, value in values.items())
 
 
 def _parameters(text: str, separator: str) -> tuple[Parameter, ...]:

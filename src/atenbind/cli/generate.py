@@ -10,6 +10,7 @@ from atenbind.codegen.generate import plan, select
 from atenbind.codegen.lowering import lower_all
 from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.targets import TARGETS, render_target
+from atenbind.codegen.user_templates import render_folders
 
 
 @click.command("generate")
@@ -19,21 +20,32 @@ from atenbind.codegen.targets import TARGETS, render_target
     type=click.Path(file_okay=False, path_type=Path), help="Where the bindings go, a folder for each target.",
 )  # fmt: skip
 @click.option("--target", "targets", metavar="NAMES", multiple=True, help=f"Some of {','.join(TARGETS)}. Default: all.")
+@click.option(
+    "--templates", metavar="DIR", multiple=True, type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own templates, as a target named after it. Others then need --target.",
+)  # fmt: skip
 @click.option("--only", metavar="PATTERN", multiple=True, help="Operators by name or glob: add.Tensor, 'npu::*'.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Operators with this tag, such as core.")
 @click.option("--check", is_flag=True, help="Write nothing; list stale, missing and extra files and exit 1 on any.")
 def command(
-    file: Path | None, output: Path, targets: tuple[str, ...], only: tuple[str, ...], tags: tuple[str, ...], check: bool
+    file: Path | None,
+    output: Path,
+    targets: tuple[str, ...],
+    templates: tuple[Path, ...],
+    only: tuple[str, ...],
+    tags: tuple[str, ...],
+    check: bool,
 ) -> None:
     """Write bindings for the operators in FILE (default: ./declarations.yaml, else the built-in one)."""
-    names = _target_names(targets)
+    names = _target_names(targets) if targets or not templates else []
     operators = read_declarations(file or default_declarations()).operators
     bindings = lower_all(select(operators, _split(only), _split(tags)))
     if not bindings.stubs:
         raise InputError(*bindings.unbound)
     for problem in bindings.unbound:
         click.echo(f"warning: {problem}", err=True)
-    changes = plan(output, {name: render_target(name, bindings) for name in names})
+    rendered = render_folders(templates, output, bindings) | {name: render_target(name, bindings) for name in names}
+    changes = plan(output, rendered)
     if check:
         for finding in changes.findings():
             click.echo(finding)
@@ -44,7 +56,7 @@ def command(
     for path in changes.apply():
         click.echo(f"warning: {path} is not ours and was left alone", err=True)
     written = len(changes.missing) + len(changes.stale)
-    click.echo(f"{len(bindings.stubs)} stubs for {', '.join(names)} in {output}; files written: {written}", err=True)
+    click.echo(f"{len(bindings.stubs)} stubs for {', '.join(rendered)} in {output}; files written: {written}", err=True)
 
 
 def _split(values: tuple[str, ...]) -> list[str]:

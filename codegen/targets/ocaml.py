@@ -1,0 +1,230 @@
+"""A dune project: Ctypes functors that mirror the headers, their stubs, and the safe library above them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from atenbind.codegen.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.headers import runtime_api
+from atenbind.codegen.lowering import Bindings, CType, Role, Stub
+from atenbind.codegen.model import Constant, Value
+from atenbind.codegen.packages import argument_names, device_number, fixed_files, library_fills_default
+from atenbind.codegen.parts import Part, name_in_namespace, runtime_part, split
+from atenbind.codegen.rendering import Renderer, comment
+
+_WORDS = """
+    _ and as asr assert begin class constraint do done downto effect else end exception external false for fun function
+    functor if in include inherit initializer land lazy let lor lsl lsr lxor match method mod module mutable new nonrec
+    object of open or private rec sig struct then to true try type val virtual when while with
+"""
+_KEYWORDS = frozenset(_WORDS.split())
+_C_TYPES = {"ab_error": "error", "ab_scalar": "scalar", "ab_tensor": "t", "double": "double"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Element:
+    """How one value is typed, passed and taken back. An empty conversion is none."""
+
+    type: str
+    to_c: str
+    of_c: str
+
+
+_ELEMENTS = {
+    "bool": _Element("bool", "Bool.to_int", "Out.bool"),
+    "float": _Element("float", "", ""),
+    "int": _Element("int", "Int64.of_int", "Out.int"),
+    "int32": _Element("int", "In.int32 {labels}", ""),
+    "int64": _Element("int64", "", ""),
+    "scalar": _Element("Scalar.t", "In.scalar f'", "Out.scalar"),
+    "size": _Element("int", "Unsigned.Size_t.of_int", "Unsigned.Size_t.to_int"),
+    "string": _Element("string", "In.text f' {labels}", "Out.text"),
+    "uint64": _Element("int64", "Unsigned.UInt64.of_int64", "Unsigned.UInt64.to_int64"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Wrapper:
+    doc: str
+    head: str
+    rooms: list[str]
+    call: str
+    value: str
+
+
+def render(bindings: Bindings) -> dict[str, str]:
+    filters = {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "ml_comment": _comment}
+    renderer = Renderer("ocaml", filters)
+    parts = split(operator_functions(bindings))
+    runtime = runtime_part()
+    namespaces: dict[str, list[Part]] = {}
+    for part in parts:
+        namespaces.setdefault(part.namespace, []).append(part)
+    groups = by_group(function for function in runtime.functions if function.is_plain)
+    values = {"api": runtime_api(), "parts": [runtime, *parts], "namespaces": namespaces, "groups": groups}
+    whole = (
+        *(
+            "dune-project", "atenbind.opam",
+            "ctypes/atenbind_ctypes.ml",
+            "ctypes/types.ml",
+            "stubgen/stubgen.ml",
+            "raw/dune",
+            "raw/atenbind_raw.ml",
+        ),
+        *("src/types.ml", "src/runtime.ml", "src/ops.ml", "src/handle_stubs.c"),
+    )
+    files = fixed_files("ocaml") | {path: renderer.render(f"{path}.j2", **values) for path in whole}
+    for part in (runtime, *parts):
+        files[f"ctypes/part_{part.name}.ml"] = renderer.render("ctypes/part.ml.j2", part=part)
+    return files | {f"src/ops_{part.name}.ml": renderer.render("src/part.ml.j2", part=part) for part in parts}
+
+
+def signature(stub: Stub) -> str:
+    return _wrapper(from_stub(stub)).head
+
+
+def _stub_name(function: Function) -> str:
+    return f"stubs_{name_in_namespace(function)}"
+
+
+def _comment(text: str) -> str:
+    """OCaml reads string literals inside comments, so a comment may hold no half of one."""
+    plain = comment(text).replace("(*", "( *").replace("*)", "* )").replace("{", "{ ")
+    return plain.replace('"', "'") if "\\" in plain or "'" in plain or plain.count('"') % 2 else plain
+
+
+def _c_type(type_: CType) -> str:
+    api, name = runtime_api(), type_.base.removeprefix("ab_")
+    spelt = "int" if name in api.enums else _C_TYPES.get(type_.base, name)
+    # These two are used only by pointer, and their names stand for the pointer.
+    for _ in range(type_.pointers - (name in ("error", "scalar"))):
+        spelt = f"ptr ({spelt})" if " " in spelt else f"ptr {spelt}"
+    return spelt
+
+
+def _wrapper(function: Function) -> _Wrapper:
+    names = argument_names(function, _KEYWORDS)
+    values: dict[str, str] = {}
+    for item in function.arguments:
+        passed = _argument(function, item, names[item.name])
+        values.update(zip((parameter.name for parameter in item.parameters), passed, strict=True))
+    rooms: list[str] = []
+    results = function.new_results
+    for parameter in function.parameters:
+        if parameter.role not in (Role.RESULT, Role.RESULT_LENGTH):
+            continue
+        room = _room(parameter.type)
+        values[parameter.name] = f"{parameter.name}'" if results else "Out.discarded"
+        count = sum(item.parameters[0] == parameter for item in results) or 1
+        rooms += [f"let {parameter.name}' = {room} {count} in"] * bool(results)
+
+    name = function.local_name + "_" * (function.local_name in _KEYWORDS)
+    returns = " * ".join(_type(item, item.kind) for item in function.results) or "unit"
+    taken = [_result(item) if results else names[item.same_as or ""] for item in function.results]
+    return _Wrapper(
+        function.doc,
+        f"let {name} {' '.join(_declared(function, names))} : {returns}",
+        rooms,
+        f"Raw.{_stub_name(function)} {' '.join(function.in_c_order(values)) or '()'}",
+        f"({', '.join(taken)})",
+    )
+
+
+def _room(type_: CType) -> str:
+    if type_.base == "ab_scalar":
+        return "Frame.scalars f'"
+    return f"Frame.room f' {_typ(type_)}"
+
+
+def _typ(pointer: CType) -> str:
+    """The Ctypes value for what a pointer points at."""
+    spelt = _c_type(CType(pointer.base, pointer.pointers - 1))
+    return f"C.({spelt})" if " " in spelt else f"C.{spelt}"
+
+
+def _declared(function: Function, names: dict[str, str]) -> list[str]:
+    """Optional arguments, then labelled ones, then the others. Of an operator's, only tensors have no label."""
+    optional, labelled, positional = [], [], []
+    for item in function.arguments:
+        kind = _argument_kind(item)
+        typed = f"{names[item.name]} : {_type(item, kind)}"
+        if item.fallback is not None and library_fills_default(item):
+            optional.append(f"?({typed} option)")
+        elif item.fallback is not None:
+            default = _literal(item.fallback, kind)
+            optional.append(f"?({typed} = {f'Some {default}' if item.optional else default})")
+        elif item.optional:
+            optional.append(f"?({typed})")
+        elif function.stub and (item.keyword_only or kind != "tensor"):
+            labelled.append(f"~({typed})")
+        else:
+            positional.append(f"({typed})")
+    return optional + labelled + (positional or ["()"])
+
+
+def _argument_kind(item: Item) -> str:
+    """OCaml's own integers have 63 bits, so an argument whose default needs 64 is an int64."""
+    default = item.fallback
+    values = default if isinstance(default, tuple) else (default,)
+    is_wide = any(isinstance(value, int) and not -(2**62) <= value < 2**62 for value in values)
+    return "int64" if is_wide and item.kind == "int" else item.kind
+
+
+def _element(kind: str) -> _Element:
+    api, module = runtime_api(), kind.capitalize()
+    if kind in api.handles:
+        return _Element(f"{module}.t", "In.handle f' {labels}", f"{module}.of_raw")
+    if kind in api.enums and api.enums[kind].is_flags:
+        return _Element(f"{module}.t list", f"In.flags {module}.to_int", "")
+    return _ELEMENTS.get(kind) or _Element(f"{module}.t", f"{module}.to_int", f"{module}.of_int")
+
+
+def _type(item: Item, kind: str) -> str:
+    return _element(kind).type + " option" * item.holds_none + " list" * item.is_list + " option" * item.optional
+
+
+def _argument(function: Function, item: Item, name: str) -> list[str]:
+    kind = _argument_kind(item)
+    to_c = _element(kind).to_c.format(labels=f'"{function.label}" "{item.name}"')
+    applied = f"({to_c})" if " " in to_c else to_c or "Fun.id"
+    if item.is_list:
+        each = f"(In.option C.null {applied})" if item.holds_none else applied
+        fill = "In.scalars f'" if kind == "scalar" else f"In.list f' {_typ(item.parameters[0].type)} {each}"
+        if item.optional:
+            return [f"({fill} (Option.value {name} ~default:[]))", f"(In.option (-1) List.length {name})"]
+        return [f"({fill} {name})", f"(List.length {name})"]
+    if not (item.optional or (item.fallback is not None and library_fills_default(item))):
+        return [f"({to_c} {name})" if to_c else name]
+    nones = {"bool": "0", "float": "0.", "int": "0L", "int64": "0L", "string": "In.no_text"}
+    none = "(-1)" if kind in runtime_api().enums else nones.get(kind, "C.null")
+    return [f"(In.option {none} {applied} {name})", f"(In.is_null {name})"][: len(item.parameters)]
+
+
+def _literal(value: Value, kind: str) -> str:
+    if value is None:
+        return "None"
+    if isinstance(value, tuple):
+        return f"[{'; '.join(_literal(element, kind) for element in value)}]"
+    if isinstance(value, Constant):
+        return f"{kind.capitalize()}.{value.name.capitalize()}"
+    if isinstance(value, str):
+        return f"(Device.of_int ({device_number(value)}))" if kind == "device" else _string(value)
+    text = repr(value).lower() + "L" * (type(value) is int and kind in ("int64", "scalar"))
+    text = f"({text})" if text.startswith("-") else text
+    return f"(Scalar.{type(value).__name__.title()} {text})" if kind == "scalar" else text
+
+
+def _string(text: str) -> str:
+    plain = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\{byte:03}" for byte in plain.encode()) + '"'
+
+
+def _result(item: Item) -> str:
+    rooms = " ".join(f"{parameter.name}'" for parameter in item.parameters)
+    of_c = _element(item.kind).of_c
+    if item.optional or item.holds_none:
+        of_c = f"(Out.option {of_c})"
+    if item.is_list:
+        return f"Out.list {of_c or 'Fun.id'} {rooms}"
+    value = rooms if item.kind == "scalar" else f"(Out.at {rooms} {item.slot or 0})"
+    return f"{of_c} {value}".lstrip()

@@ -1,0 +1,71 @@
+"""A user's own folder of templates as a target. They see the manifest, and none of the generator's own classes."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from atenbind.codegen.errors import InputError, Location, Problem
+from atenbind.codegen.lowering import Bindings
+from atenbind.codegen.manifest import Json, manifest
+from atenbind.codegen.rendering import BANNER, Renderer, c_string
+from atenbind.codegen.targets import TARGETS
+
+_SUFFIX = ".j2"
+_BANNER_WITHIN = 1000
+
+
+def render_folders(folders: Sequence[Path], output: Path, bindings: Bindings) -> dict[str, dict[str, str]]:
+    """The files of each folder's target, by its name. Raises InputError."""
+    named: dict[str, Path] = {}
+    for folder in map(Path.resolve, folders):
+        if folder.name in TARGETS or named.setdefault(folder.name, folder) != folder:
+            hint = "a target is named after its folder, so rename the folder"
+            raise InputError(Problem(f"there is a target named {folder.name!r} already", Location(str(folder)), hint))
+        if (output / folder.name).resolve().is_relative_to(folder):
+            hint = "choose another folder with -o"
+            raise InputError(Problem("the output would go among the templates", Location(str(folder)), hint))
+    values = manifest(bindings) if named else {}
+    return {name: _render_folder(folder, values) for name, folder in named.items()}
+
+
+def _render_folder(folder: Path, values: Json) -> dict[str, str]:
+    templates = sorted(path for path in folder.rglob(f"?*{_SUFFIX}") if path.is_file() and path.name[0] != ".")
+    if not templates:
+        hint = f"a template named NAME{_SUFFIX} gives the file NAME"
+        raise InputError(Problem("the folder holds no templates", Location(str(folder)), hint))
+    renderer = Renderer(folder, {"c_string": c_string})
+    files: dict[str, str] = {}
+    problems: list[Problem] = []
+    for path in templates:
+        name = path.relative_to(folder).as_posix()
+        try:
+            # Jinja would copy a byte order mark into the output.
+            text = renderer.render(name, **values).replace("\ufeff", "", path.read_bytes().startswith(b"\xef\xbb\xbf"))
+            head = text.encode()[:_BANNER_WITHIN]
+        except Exception as fault:  # A template is a program, and can raise anything.
+            problems.append(_problem(fault, folder, path))
+            continue
+        if BANNER.encode() not in head:
+            hint = "put {{ banner }} in a comment at its top: it marks the files that `generate` may replace"
+            problems.append(Problem("the template's output has no banner", Location(str(path)), hint))
+        files[name.removesuffix(_SUFFIX)] = text
+    if problems:
+        raise InputError(*problems)
+    return files
+
+
+def _problem(fault: Exception, folder: Path, template: Path) -> Problem:
+    if isinstance(fault, UnicodeDecodeError):
+        return Problem("the template, or one that it includes, is not UTF-8", Location(str(template)))
+    # Jinja rewrites tracebacks so that they name the templates' own lines.
+    frames = [
+        frame for frame in traceback.extract_tb(fault.__traceback__) if Path(frame.filename).is_relative_to(folder)
+    ]
+    location = Location(frames[-1].filename, frames[-1].lineno) if frames else Location(str(template))
+    message = fault.message if isinstance(fault, jinja2.TemplateError) else f"{type(fault).__name__}: {fault}"
+    hint = "templates see the keys of the manifest" if isinstance(fault, jinja2.UndefinedError) else ""
+    return Problem(str(message), location, hint)

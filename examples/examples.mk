@@ -1,0 +1,33 @@
+# The same network in five languages. Everything that they compile goes under build/.
+.PHONY: example-c example-ocaml example-rust example-go example-lua lint-languages
+
+WITH_LIBRARY = PKG_CONFIG_PATH="$$($(BIN)/atenbind config --pkg-config-dir)"
+CARGO_FLAGS = --quiet --manifest-path examples/rust/Cargo.toml --target-dir build/rust
+
+example-c: build
+	@mkdir -p build/c
+	$(CC) -std=c99 examples/c/train.c $$($(BIN)/atenbind config --cflags --libs) -o build/c/train
+	build/c/train
+
+# dune finds a library among the projects below its root, so the root is a folder of links to both.
+example-ocaml: build
+	@mkdir -p build/ocaml
+	@ln -sfn ../../generated/ocaml build/ocaml/atenbind
+	@ln -sfn ../../examples/ocaml build/ocaml/example
+	$(WITH_LIBRARY) dune exec --root build/ocaml --no-print-directory example/train.exe
+
+example-rust: build
+	$(WITH_LIBRARY) cargo run $(CARGO_FLAGS)
+
+example-go: build
+	$(WITH_LIBRARY) sh -c 'cd examples/go && go run .'
+
+example-lua: build
+	$(BIN)/atenbind generate --templates examples/lua/luajit -o build/lua
+	$(WITH_LIBRARY) LUA_PATH='build/lua/luajit/?.lua' luajit examples/lua/train.lua
+
+lint-languages: build
+	rustfmt --check --edition 2021 --config-path templates/rust $$(git ls-files '*.rs' ':!generated' ':!*/lib.rs')
+	$(WITH_LIBRARY) cargo clippy $(CARGO_FLAGS) --package atenbind --package train -- --deny warnings
+	! gofmt -l $$(git ls-files '*.go') | grep .
+	$(WITH_LIBRARY) sh -c 'cd examples/go && go vet . atenbind/...'

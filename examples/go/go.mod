@@ -1,0 +1,7 @@
+module train
+
+go 1.19
+
+require atenbind v0.0.0
+
+replace atenbind => ../../generated/go

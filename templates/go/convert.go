@@ -1,0 +1,128 @@
+package atenbind
+
+// #include <stdlib.h>
+import "C"
+
+import (
+	"atenbind/raw"
+	"math"
+	"strings"
+	"unsafe"
+)
+
+// The names here each have a capital letter, so that no argument of an operator can hide one.
+
+var negativeZero = math.Copysign(0, -1)
+
+func valueOr[T any](value *T, otherwise T) T {
+	if value == nil {
+		return otherwise
+	}
+	return *value
+}
+
+func listOr[T any](items, otherwise []T) []T {
+	if items == nil {
+		return otherwise
+	}
+	return items
+}
+
+func mapList[T, U any](items []T, convert func(T) U) []U {
+	if items == nil {
+		return nil
+	}
+	converted := make([]U, len(items))
+	for index, item := range items {
+		converted[index] = convert(item)
+	}
+	return converted
+}
+
+func boolArg(value bool) int32 {
+	if value {
+		return 1
+	}
+	return 0
+}
+
+func optionalArg[T any](given *T) (value T, isNull int32) {
+	return valueOr(given, value), boolArg(given == nil)
+}
+
+// A length that does not fit becomes a negative one, which the library refuses.
+func listArg[T any](items []T) (*T, int32) {
+	if len(items) == 0 {
+		return nil, 0
+	}
+	if len(items) > math.MaxInt32 {
+		return nil, math.MinInt32
+	}
+	return &items[0], int32(len(items))
+}
+
+func optionalListArg[T any](items []T) (*T, int32) {
+	if items == nil {
+		return nil, raw.AB_NONE
+	}
+	return listArg(items)
+}
+
+func checkOpen[T interface{ isClosed() bool }](operator, argument string, handles ...T) error {
+	for _, handle := range handles {
+		if handle.isClosed() {
+			return newError(ErrorKindValue, operator, "argument '%s' is closed", argument)
+		}
+	}
+	return nil
+}
+
+func checkTexts(operator, argument string, texts ...string) error {
+	for _, text := range texts {
+		if strings.IndexByte(text, 0) >= 0 {
+			return newError(ErrorKindValue, operator, "argument '%s' holds a NUL", argument)
+		}
+	}
+	return nil
+}
+
+func textArg(operator, argument, text string) (*byte, error) {
+	return &append([]byte(text), 0)[0], checkTexts(operator, argument, text)
+}
+
+func optionalTextArg(operator, argument string, text *string) (*byte, error) {
+	if text == nil {
+		return nil, nil
+	}
+	return textArg(operator, argument, *text)
+}
+
+// In C's memory, since cgo forbids passing a list of Go pointers.
+func textsArg(operator, argument string, texts []string) ([]*byte, error) {
+	if err := checkTexts(operator, argument, texts...); err != nil {
+		return nil, err
+	}
+	return mapList(texts, func(text string) *byte { return (*byte)(unsafe.Pointer(C.CString(text))) }), nil
+}
+
+func freeTexts(texts []*byte) {
+	for _, text := range texts {
+		C.free(unsafe.Pointer(text))
+	}
+}
+
+func copyText(text *byte) string { return C.GoString((*C.char)(unsafe.Pointer(text))) }
+
+func takeString(text *byte) string {
+	defer raw.ListFree(unsafe.Pointer(text))
+	return copyText(text)
+}
+
+func takeBool(value int32) bool { return value != 0 }
+
+func takeNumber[T any](value T) T { return value }
+
+func takeList[T, U any](items *T, length int32, take func(T) U) []U {
+	defer raw.ListFree(unsafe.Pointer(items))
+	return mapList(unsafe.Slice(items, length), take)
+}

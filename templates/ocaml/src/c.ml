@@ -1,0 +1,2 @@
+include Ctypes
+include Atenbind_ctypes.Types

@@ -1,0 +1,89 @@
+(** Data into and out of tensors. *)
+
+open Runtime
+
+open struct
+  module Raw = Atenbind_raw.Runtime
+
+  let dtype_of_kind (type value element) operator : (value, element) Bigarray.kind -> Dtype.t = function
+    | Float32 -> Float32
+    | Float64 -> Float64
+    | Int8_signed -> Int8
+    | Int8_unsigned -> Uint8
+    | Char -> Uint8
+    | Int16_signed -> Int16
+    | Int16_unsigned -> Uint16
+    | Int32 -> Int32
+    | Int64 -> Int64
+    | Complex32 -> Complex64
+    | Complex64 -> Complex128
+    | _ -> Errors.fail Type operator "no dtype has the elements of this kind of Bigarray"
+
+  let start_of frame array =
+    Frame.keep frame array;
+    (C.to_voidp (C.bigarray_start C.genarray array), Unsigned.Size_t.of_int (Bigarray.Genarray.size_in_bytes array))
+
+  let copy_in array shape dtype device =
+    let frame = Frame.enter () in
+    let result = Frame.room frame C.t 1 and data, nbytes = start_of frame array in
+    let sizes = In.list frame C.int64_t Int64.of_int shape in
+    Errors.check
+      (Raw.stubs_tensor_from_data result data nbytes sizes (List.length shape) (Dtype.to_int dtype)
+         (Device.to_int device));
+    Frame.leave frame (Tensor.of_raw (Out.at result 0))
+
+  let copy_out tensor array =
+    let frame = Frame.enter () in
+    let data, nbytes = start_of frame array in
+    Errors.check (Raw.stubs_tensor_copy_data (In.handle frame "ab_tensor_copy_data" "self" tensor) data nbytes);
+    Frame.leave frame array
+
+  let per_dimension read tensor =
+    let ndim = Tensor.ndim tensor and frame = Frame.enter () in
+    let room = Frame.room frame C.int64_t ndim in
+    Errors.check (read (In.handle frame "ab_tensor_shape" "self" tensor) room ndim);
+    Frame.leave frame (List.init ndim (fun index -> Out.int (Out.at room index)))
+end
+
+let shape = per_dimension Raw.stubs_tensor_shape
+
+(** In elements. *)
+let strides = per_dimension Raw.stubs_tensor_strides
+
+(** False for a result that the operator left out, such as a gradient that its mask did not ask for. *)
+let is_defined tensor = not (C.is_null (Tensor.to_raw tensor))
+
+(** Copies the array, with its shape and the dtype of its kind. *)
+let of_bigarray ?(device = Device.cpu) array =
+  let dtype = dtype_of_kind "Tensor.of_bigarray" (Bigarray.Genarray.kind array) in
+  copy_in array (Array.to_list (Bigarray.Genarray.dims array)) dtype device
+
+(** Copies row-major values, stored as [kind]. *)
+let of_array ?(device = Device.cpu) ~shape kind values =
+  let array = Bigarray.(genarray_of_array1 (Array1.of_array kind c_layout values)) in
+  copy_in array shape (dtype_of_kind "Tensor.of_array" kind) device
+
+(** Copies row-major data of any dtype, including those that Bigarray has no kind for. *)
+let of_bytes ?(device = Device.cpu) ~shape dtype bytes =
+  let array = Bigarray.(Array1.init char c_layout (Bytes.length bytes) (Bytes.get bytes)) in
+  copy_in (Bigarray.genarray_of_array1 array) shape dtype device
+
+(** A copy with the tensor's shape. [kind] must match the dtype. *)
+let to_bigarray kind tensor =
+  let held = Tensor.dtype tensor and wanted = dtype_of_kind "Tensor.to_bigarray" kind in
+  if held <> wanted then
+    Errors.fail Type "Tensor.to_bigarray"
+      (Printf.sprintf "the tensor holds %s, not %s" (Types.Dtype.to_string held) (Types.Dtype.to_string wanted));
+  copy_out tensor (Bigarray.Genarray.create kind Bigarray.c_layout (Array.of_list (shape tensor)))
+
+(** The values in row-major order. [kind] must match the dtype. *)
+let to_array kind tensor =
+  let count = List.fold_left ( * ) 1 (shape tensor) in
+  let flat = Bigarray.reshape_1 (to_bigarray kind tensor) count in
+  Array.init count (Bigarray.Array1.get flat)
+
+(** The data in row-major order, whatever the dtype. *)
+let to_bytes tensor =
+  let nbytes = Tensor.nbytes tensor in
+  let array = copy_out tensor Bigarray.(Genarray.create char c_layout [| nbytes |]) in
+  Bytes.init nbytes (Bigarray.Array1.get (Bigarray.array1_of_genarray array))

@@ -1,0 +1,176 @@
+//! Between Rust's values and C's.
+
+// A subset of the operators leaves some of these unused.
+#![allow(dead_code)]
+
+use std::borrow::Cow;
+use std::ffi::{c_char, c_int, CStr, CString};
+
+use crate::{sys, Error, ErrorKind, Result, Tensor};
+
+pub trait ToC: Copy {
+    type C: Copy;
+    /// What stands for `None`.
+    const NONE: Self::C;
+
+    fn to_c(self) -> Self::C;
+}
+
+pub trait FromC<C> {
+    /// Takes over a result of a call that succeeded.
+    unsafe fn from_c(value: C) -> Self;
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl ToC for $number {
+            type C = Self;
+            const NONE: Self = 0 as Self;
+
+            #[inline]
+            fn to_c(self) -> Self {
+                self
+            }
+        }
+
+        impl FromC<$number> for $number {
+            #[inline]
+            unsafe fn from_c(value: Self) -> Self {
+                value
+            }
+        }
+    )*};
+}
+
+numbers!(i32, i64, u64, usize, f64);
+
+impl ToC for bool {
+    type C = c_int;
+    const NONE: c_int = 0;
+
+    #[inline]
+    fn to_c(self) -> c_int {
+        self.into()
+    }
+}
+
+impl<T: ToC> ToC for Option<T> {
+    type C = T::C;
+    const NONE: T::C = T::NONE;
+
+    #[inline]
+    fn to_c(self) -> T::C {
+        self.map_or(T::NONE, T::to_c)
+    }
+}
+
+impl FromC<c_int> for bool {
+    #[inline]
+    unsafe fn from_c(value: c_int) -> Self {
+        value != 0
+    }
+}
+
+impl FromC<sys::ab_tensor> for Option<Tensor> {
+    #[inline]
+    unsafe fn from_c(handle: sys::ab_tensor) -> Self {
+        (!handle.is_null()).then(|| Tensor::from_raw(handle))
+    }
+}
+
+impl FromC<*mut c_char> for String {
+    unsafe fn from_c(text: *mut c_char) -> Self {
+        let copy = copy_text(text);
+        sys::ab_list_free(text.cast());
+        copy
+    }
+}
+
+pub unsafe fn copy_text(text: *const c_char) -> String {
+    CStr::from_ptr(text).to_string_lossy().into_owned()
+}
+
+pub unsafe fn take_list<C, T: FromC<C>>(items: *mut C, length: c_int) -> Vec<T> {
+    let taken = (0..length as usize).map(|index| T::from_c(items.add(index).read())).collect();
+    sys::ab_list_free(items.cast());
+    taken
+}
+
+#[inline]
+pub fn address<T>(value: &Option<T>) -> *const T {
+    value.as_ref().map_or(std::ptr::null(), |value| value)
+}
+
+/// A length that does not fit becomes a negative one, which the library refuses.
+#[inline]
+pub fn length(count: usize) -> c_int {
+    count.try_into().unwrap_or(c_int::MIN)
+}
+
+pub struct Text(Option<CString>);
+
+impl Text {
+    pub fn new(text: Option<&str>, operator: &str, argument: &str) -> Result<Self> {
+        let refuse = |_| Error::new(ErrorKind::VALUE, operator, &format!("argument '{argument}' holds a NUL"));
+        Ok(Self(text.map(CString::new).transpose().map_err(refuse)?))
+    }
+
+    pub fn as_ptr(&self) -> *const c_char {
+        self.0.as_deref().map_or(std::ptr::null(), CStr::as_ptr)
+    }
+}
+
+pub struct List<'a, C: Copy> {
+    items: Cow<'a, [C]>,
+    texts: Vec<Text>,
+    pub length: c_int,
+}
+
+impl<'a, C: Copy> List<'a, C> {
+    #[inline]
+    fn new(items: Option<Cow<'a, [C]>>) -> Self {
+        let length = items.as_ref().map_or(sys::AB_NONE, |items| length(items.len()));
+        Self { items: items.unwrap_or(Cow::Borrowed(&[])), texts: Vec::new(), length }
+    }
+
+    #[inline]
+    pub fn borrow(items: Option<&'a [C]>) -> Self {
+        Self::new(items.map(Cow::Borrowed))
+    }
+
+    pub fn convert<T: ToC<C = C>>(items: Option<&[T]>) -> Self {
+        Self::new(items.map(|items| items.iter().map(|item| item.to_c()).collect()))
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *const C {
+        self.items.as_ptr()
+    }
+}
+
+impl List<'_, *const c_char> {
+    pub fn of_texts(items: Option<&[&str]>, operator: &str, argument: &str) -> Result<Self> {
+        let texts = items.into_iter().flatten().map(|item| Text::new(Some(item), operator, argument));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        let list = Self::new(items.map(|_| texts.iter().map(Text::as_ptr).collect()));
+        Ok(Self { texts, ..list })
+    }
+}
+
+#[inline]
+pub unsafe fn check(error: *mut sys::ab_error) -> Result<()> {
+    if error.is_null() {
+        Ok(())
+    } else {
+        Err(Error::take(error))
+    }
+}
+
+/// Every call asks, since Rust runs no code on load and the library may have changed since the build.
+#[inline]
+pub fn check_abi() -> Result<()> {
+    match unsafe { sys::ab_abi_version() } {
+        sys::AB_ABI_VERSION => Ok(()),
+        found => Err(Error::wrong_abi(found)),
+    }
+}

@@ -1,0 +1,106 @@
+//! Data into and out of tensors.
+
+use std::ffi::c_int;
+
+use crate::convert::{check, check_abi, length};
+use crate::{sys, Device, Dtype, Error, ErrorKind, Result, Tensor};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A Rust type that is laid out as one of the dtypes.
+pub trait Element: Copy + sealed::Sealed {
+    const DTYPE: Dtype;
+}
+
+macro_rules! elements {
+    ($($element:ty => $dtype:ident),*) => {$(
+        impl sealed::Sealed for $element {}
+
+        impl Element for $element {
+            const DTYPE: Dtype = Dtype::$dtype;
+        }
+    )*};
+}
+
+elements!(u8 => UINT8, u16 => UINT16, u32 => UINT32, u64 => UINT64, i8 => INT8, i16 => INT16, i32 => INT32);
+elements!(i64 => INT64, f32 => FLOAT32, f64 => FLOAT64, bool => BOOL);
+
+impl Tensor {
+    /// Copies row-major values.
+    pub fn from_slice<T: Element>(values: &[T], shape: &[i64], device: Device) -> Result<Self> {
+        let bytes = unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), std::mem::size_of_val(values)) };
+        Self::from_bytes(bytes, shape, T::DTYPE, device)
+    }
+
+    /// Copies row-major data of any dtype, including those that Rust has no type for.
+    pub fn from_bytes(bytes: &[u8], shape: &[i64], dtype: Dtype, device: Device) -> Result<Self> {
+        check_abi()?;
+        let mut result = std::ptr::null_mut();
+        let (data, ndim) = (bytes.as_ptr().cast(), length(shape.len()));
+        unsafe {
+            check(sys::ab_tensor_from_data(&mut result, data, bytes.len(), shape.as_ptr(), ndim, dtype.0, device.0))?;
+            Ok(Self::from_raw(result))
+        }
+    }
+
+    /// The values in row-major order. `T` must match the dtype.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        let dtype = self.dtype()?;
+        if dtype != T::DTYPE {
+            let cause = format!("the tensor holds {dtype:?}, not {:?}", T::DTYPE);
+            return Err(Error::new(ErrorKind::TYPE, "Tensor::to_vec", &cause));
+        }
+        self.copy_out()
+    }
+
+    /// The data in row-major order, whatever the dtype.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.copy_out()
+    }
+
+    fn copy_out<T: Element>(&self) -> Result<Vec<T>> {
+        let nbytes = self.nbytes()?;
+        let count = nbytes / std::mem::size_of::<T>();
+        let mut values = Vec::<T>::new();
+        values
+            .try_reserve_exact(count)
+            .map_err(|cause| Error::new(ErrorKind::OUT_OF_MEMORY, "ab_tensor_copy_data", &cause.to_string()))?;
+        unsafe {
+            check(sys::ab_tensor_copy_data(self.as_raw(), values.as_mut_ptr().cast(), nbytes))?;
+            // A bool tensor from aten::empty holds any bytes, and a Rust bool must be 0 or 1.
+            if T::DTYPE == Dtype::BOOL {
+                for byte in std::slice::from_raw_parts_mut(values.as_mut_ptr().cast::<u8>(), count) {
+                    *byte = (*byte != 0).into();
+                }
+            }
+            values.set_len(count);
+        }
+        Ok(values)
+    }
+
+    pub fn shape(&self) -> Result<Vec<i64>> {
+        self.per_dimension(sys::ab_tensor_shape)
+    }
+
+    /// In elements.
+    pub fn strides(&self) -> Result<Vec<i64>> {
+        self.per_dimension(sys::ab_tensor_strides)
+    }
+
+    fn per_dimension(
+        &self,
+        read: unsafe extern "C" fn(sys::ab_tensor, *mut i64, c_int) -> *mut sys::ab_error,
+    ) -> Result<Vec<i64>> {
+        let ndim = self.ndim()?;
+        let mut values = vec![0; ndim as usize];
+        unsafe { check(read(self.as_raw(), values.as_mut_ptr(), ndim))? };
+        Ok(values)
+    }
+
+    /// False for a result that the operator left out, such as a gradient that its mask did not ask for.
+    pub fn is_defined(&self) -> bool {
+        !self.as_raw().is_null()
+    }
+}
