@@ -1,4 +1,4 @@
-"""The functions in parts of about a hundred. The time that Cstubs's output and cgo take grows faster than a file does."""
+"""The functions in parts of about a hundred, since the time for Cstubs's output and cgo grows faster than a file."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from atenbind.codegen.functions import Function, runtime_functions
 
 # Where the parts of a namespace begin. Fixed, so that a new operator changes one part and moves no other operator.
 _STARTS = """
-    _cu _foreach_ _foreach_d _foreach_n _fu _n _sp _u a as bi c cos d f fl h is linalg_ lo m mi n p r rep s slo special_i
-    sq u
+    _cu _foreach_ _foreach_d _foreach_n _fu _n _sp _u a as bi c cos d f fl h is linalg_ lo m mi n p r rep s slo
+    special_i sq u
 """
 _PART_STARTS = _STARTS.split()
 

@@ -27,7 +27,9 @@ example-lua: build
 	$(WITH_LIBRARY) LUA_PATH='build/lua/luajit/?.lua' luajit examples/lua/train.lua
 
 lint-languages: build
-	rustfmt --check --edition 2021 --config-path templates/rust $$(git ls-files '*.rs' ':!generated' ':!*/lib.rs')
+	for file in $$(git ls-files '*.rs' ':!generated'); do \
+	  rustfmt --edition 2021 --config-path templates/rust < $$file | diff -u $$file - || exit; \
+	done
 	$(WITH_LIBRARY) cargo clippy $(CARGO_FLAGS) --package atenbind --package train -- --deny warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	$(WITH_LIBRARY) sh -c 'cd examples/go && go vet . atenbind/...'

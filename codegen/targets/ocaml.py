@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from atenbind.codegen.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.functions import Function, Item, by_group, from_stub, operator_functions
 from atenbind.codegen.headers import runtime_api
 from atenbind.codegen.lowering import Bindings, CType, Role, Stub
 from atenbind.codegen.model import Constant, Value
@@ -64,7 +64,8 @@ def render(bindings: Bindings) -> dict[str, str]:
     values = {"api": runtime_api(), "parts": [runtime, *parts], "namespaces": namespaces, "groups": groups}
     whole = (
         *(
-            "dune-project", "atenbind.opam",
+            "dune-project",
+            "atenbind.opam",
             "ctypes/atenbind_ctypes.ml",
             "ctypes/types.ml",
             "stubgen/stubgen.ml",
@@ -118,7 +119,7 @@ def _wrapper(function: Function) -> _Wrapper:
         count = sum(item.parameters[0] == parameter for item in results) or 1
         rooms += [f"let {parameter.name}' = {room} {count} in"] * bool(results)
 
-    name = function.local_name + "_" * (function.local_name in _KEYWORDS)
+    name = "create" if function.local_name == "new" else function.local_name
     returns = " * ".join(_type(item, item.kind) for item in function.results) or "unit"
     taken = [_result(item) if results else names[item.same_as or ""] for item in function.results]
     return _Wrapper(

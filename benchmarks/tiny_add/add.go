@@ -1,0 +1,35 @@
+package main
+
+import (
+	ab "atenbind"
+	"bufio"
+	"fmt"
+	"log"
+	"os"
+	"time"
+)
+
+const calls = 20_000
+
+func main() {
+	x, err := ab.FromSlice([]float32{1, 2, 3, 4}, []int64{4}, ab.DeviceCpu)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		closes, start := lines.Text() == "free", time.Now()
+		for i := 0; i < calls; i++ {
+			sum, err := ab.AtenAddTensor(x, x, nil)
+			if err != nil {
+				log.Fatal(err)
+			}
+			if closes {
+				sum.Close()
+			}
+		}
+		if !closes {
+			ab.Collect()
+		}
+		fmt.Println(float64(time.Since(start).Nanoseconds()) / calls)
+	}
+}

@@ -1,0 +1,18 @@
+open Atenbind
+
+let calls = 20_000
+let x = Tensor.of_array ~shape:[ 4 ] Bigarray.float32 [| 1.; 2.; 3.; 4. |]
+
+let () =
+  try
+    while true do
+      let frees = read_line () = "free" in
+      let start = Unix.gettimeofday () in
+      for _ = 1 to calls do
+        let sum = Ops.aten_add_tensor x x in
+        if frees then Tensor.free sum
+      done;
+      Gc.minor ();
+      Printf.printf "%f\n%!" ((Unix.gettimeofday () -. start) *. 1e9 /. float calls)
+    done
+  with End_of_file -> ()

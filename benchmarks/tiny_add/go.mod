@@ -1,0 +1,7 @@
+module add
+
+go 1.19
+
+require atenbind v0.0.0
+
+replace atenbind => ./bindings/go

@@ -1,0 +1,25 @@
+"""Which tools each language needs."""
+
+import shutil
+import subprocess
+
+from support import skip_outside_ci
+
+_NEEDS = {
+    "cmake": (["cmake"], "apt-get install cmake"),
+    "go": (["go"], "apt-get install golang-go pkg-config"),
+    "lua": (["luajit"], "apt-get install luajit pkg-config"),
+    "ocaml": (["dune", "ocamlfind"], "apt-get install ocaml-nox ocaml-dune libctypes-ocaml-dev pkg-config"),
+    "pkg-config": ([], "apt-get install pkg-config"),
+    "rust": (["cargo", "cargo-clippy"], "rustup toolchain install stable, and apt-get install pkg-config"),
+}
+LANGUAGES = ("ocaml", "rust", "go", "lua")
+
+
+def require(language):
+    programs, remedy = _NEEDS[language]
+    is_there = all(map(shutil.which, [*programs, "pkg-config"]))
+    if is_there and language == "ocaml":
+        is_there = subprocess.run(["ocamlfind", "query", "ctypes.stubs"], capture_output=True).returncode == 0
+    if not is_there:
+        skip_outside_ci(f"{language} is not installed: {remedy}")

@@ -1,0 +1,225 @@
+"""The same cases and scenarios in every language, against a subset of the operators and some awkward ones."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+from language_cases import CASES, ODD_SCHEMAS, UNCALLED, UNCHECKED, Fails, tensor
+from language_spelling import Go, Lua, OCaml, Rust
+from language_toolchains import LANGUAGES, require
+from support import FULL, ROOT, atenbind, run
+
+from atenbind.codegen.lowering import Kind
+from atenbind.runtime.builder.libtorch import find_libtorch
+
+PROGRAMS = Path(__file__).parent / "programs"
+# Kept between runs, so that each toolchain rebuilds only what changed.
+FOLDER = ROOT / "build" / "language-tests"
+BINDINGS = FOLDER / "bindings"
+MEBIBYTE = 2**20
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+        return True
+    return False
+
+
+def copy_programs(folder, *names):
+    return any([write(folder / name, (PROGRAMS / name).read_text()) for name in names])  # noqa: C419
+
+
+@cache
+def manifest():
+    built_in = json.loads((ROOT / "generated/manifest/atenbind.json").read_text())["functions"]
+    used = {call.function for calls in CASES.values() for call in calls} | {"aten_empty_memory_format", "aten_item"}
+    schemas = [
+        function["operator"]["schema"] for function in built_in if function["operator"] and function["name"] in used
+    ]
+    entries = [{"func": schema} for schema in (*schemas, *UNCALLED, *(f"odd::{schema}" for schema in ODD_SCHEMAS))]
+    entries[-1]["earlier"] = ["odd::grown(int a) -> str"]
+    write(FOLDER / "declarations.yaml", yaml.safe_dump(entries))
+    targets = ("--target", "c,manifest,ocaml,rust,go", "--templates", ROOT / "examples/lua/luajit")
+    atenbind("generate", FOLDER / "declarations.yaml", "-o", BINDINGS, *targets)
+    return json.loads((BINDINGS / "manifest/atenbind.json").read_text())
+
+
+@cache
+def environment():
+    manifest()
+    return {
+        "PKG_CONFIG_PATH": atenbind("config", BINDINGS, "--pkg-config-dir").stdout.strip(),
+        "LUA_PATH": f"{BINDINGS}/luajit/?.lua;{FOLDER}/lua/?.lua",
+        "ODD_SCHEMAS": "\n".join(ODD_SCHEMAS),
+    }
+
+
+@cache
+def odd_library():
+    torch = find_libtorch()
+    library = FOLDER / f"libodd-{torch.version}.so"
+    if copy_programs(FOLDER, "odd.cpp") or not library.exists():
+        library.unlink(missing_ok=True)
+        flags = (f"-I{torch.root}/include", f"-L{torch.root}/lib", "-ltorch_cpu", "-lc10")
+        run("c++", "-std=c++20", "-shared", "-fPIC", FOLDER / "odd.cpp", "-o", library, *flags)
+    return library
+
+
+def build_ocaml(folder):
+    copy_programs(folder, "main.ml", "show.ml")
+    write(folder / "cases.ml", OCaml(manifest()).source(CASES))
+    write(folder / "dune-project", "(lang dune 2.9)\n")
+    write(folder / "dune", "(executable (name main) (libraries atenbind threads.posix))\n")
+    if not (folder / "atenbind").exists():
+        (folder / "atenbind").symlink_to("../bindings/ocaml")
+    assert run("dune", "build", "--root", ".", "./main.exe", cwd=folder, env=environment()).stderr == ""
+    return [folder / "_build/default/main.exe"]
+
+
+def build_rust(folder):
+    copy_programs(folder / "src", "main.rs")
+    write(folder / "src/cases.rs", Rust(manifest()).source(CASES))
+    package = '[package]\nname = "main"\nedition = "2021"\nversion = "0.0.0"\n'
+    write(folder / "Cargo.toml", package + '[dependencies]\natenbind = { path = "../bindings/rust" }\n')
+    run(
+        "cargo", "clippy", "--quiet", "--package", "atenbind", "--", "--deny", "warnings", cwd=folder, env=environment()
+    )
+    run("cargo", "build", "--quiet", "--target-dir", "target", cwd=folder, env=environment())
+    return [folder / "target/debug/main"]
+
+
+def build_go(folder):
+    copy_programs(folder, "main.go")
+    write(folder / "cases.go", Go(manifest()).source(CASES))
+    write(folder / "go.mod", "module cases\ngo 1.19\nrequire atenbind v0.0.0\nreplace atenbind => ../bindings/go\n")
+    run("go", "build", "-buildvcs=false", "-o", "main", cwd=folder, env=environment())
+    run("go", "vet", "atenbind/...", cwd=folder, env=environment())
+    return [folder / "main"]
+
+
+def build_lua(folder):
+    write(folder / "cases.lua", Lua(manifest()).source(CASES))
+    return ["luajit", PROGRAMS / "main.lua"]
+
+
+def decode(value):
+    return bytes(value["bytes"]).decode() if "bytes" in value else Fails(*value["error"]) if "error" in value else value
+
+
+@dataclass(frozen=True)
+class Program:
+    language: str
+    command: tuple
+
+    def __call__(self, *arguments):
+        done = run(*self.command, *arguments, env=environment(), timeout=300)
+        return [json.loads(line, object_hook=decode) for line in done.stdout.splitlines()]
+
+
+@pytest.fixture(scope="module", params=LANGUAGES)
+def program(request):
+    require(request.param)
+    build = getattr(sys.modules[__name__], f"build_{request.param}")
+    return Program(request.param, tuple(build(FOLDER / request.param)))
+
+
+@pytest.fixture(scope="module")
+def results(program):
+    shown = {}
+    for line in program("cases", odd_library()):
+        if isinstance(line, dict) and "case" in line:
+            current = shown[line["case"]] = []
+        else:
+            current.append(line)
+    return shown
+
+
+def assert_fails(found, expected):
+    assert isinstance(found, Fails), found
+    assert (found.kind, found.operator) == (expected.kind, expected.operator), found
+    assert expected.text in found.text
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_case(results, case):
+    expected = [call.gives for call in CASES[case] if call.gives is not UNCHECKED]
+    found = list(results[case])
+    if isinstance(expected[-1], Fails):
+        assert_fails(found.pop(), expected.pop())
+    assert found == expected
+
+
+def test_the_table_covers_every_lowered_type():
+    def forms(functions, key):
+        return {
+            (item["kind"], item["list"], item["optional"], item["holds_none"]) for f in functions for item in f[key]
+        }
+
+    called = {call.function for calls in CASES.values() for call in calls}
+    covered = [function for function in manifest()["functions"] if function["name"] in called]
+    built_in = [
+        f for f in json.loads((ROOT / "generated/manifest/atenbind.json").read_text())["functions"] if f["operator"]
+    ]
+    for key in ("arguments", "results"):
+        assert forms(built_in, key) <= forms(covered, key)
+        assert set(Kind) <= {kind for kind, *_ in forms(covered, key)}
+
+
+def test_a_million_results_leave_no_handles_and_flat_memory(program):
+    def peak(count):
+        live, status = program("leaks", count)
+        assert live == 1
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
+
+    # Lua interprets each call. Even so many tensors would take over 50 MiB if they leaked.
+    count = 200_000 if program.language == "lua" and not FULL else 1_000_000
+    assert peak(count) - peak(10_000) < 32 * MEBIBYTE
+
+
+def test_discarded_large_tensors_stay_bounded(program):
+    [most_alive] = program("garbage")
+    assert most_alive * 4 * MEBIBYTE <= 256 * MEBIBYTE
+
+
+def test_a_small_device_survives_garbage_and_reports_a_true_shortage(program):
+    failure, size = program("full")
+    assert_fails(failure, Fails("out_of_memory", "aten::empty.memory_format", "Tried to allocate"))
+    assert size == 8 * MEBIBYTE
+
+
+@pytest.mark.parametrize("program", ["ocaml", "rust", "go"], indirect=True)
+def test_errors_and_scopes_stay_with_their_task(program):
+    assert program("threads") == [[True] * 8]
+
+
+def test_a_graph_replays_and_a_host_read_in_a_capture_fails(program):
+    doubled, failure = program("graph")
+    assert doubled == tensor(8)
+    assert_fails(failure, Fails("capture", "aten::item", "captur"))
+
+
+def test_misuse_is_an_error_that_names_the_argument(program):
+    nul, wrong_type, *closed = program("misuse")
+    assert "'rounding_mode'" in nul.text
+    assert wrong_type.kind == "type"
+    expected = ["'self'", "'indices'"] if program.language in ("ocaml", "go") else []
+    assert [re.search("'.*?'", failure.text)[0] for failure in closed] == expected
+
+
+def test_exit_after_a_backward_with_live_device_tensors_is_clean(program):
+    assert program("exit") == []
+
+
+def test_another_abi_version_is_reported(program, tmp_path):
+    (tmp_path / "abi.c").write_text("int ab_abi_version(void) { return 99; }\n")
+    run("cc", "-shared", "-fPIC", tmp_path / "abi.c", "-o", tmp_path / "abi.so")
+    done = run(*program.command, "exit", env=environment() | {"LD_PRELOAD": tmp_path / "abi.so"}, status=None)
+    assert done.returncode > 0
+    assert "the library has ABI version 99, but these bindings need 1" in done.stderr
