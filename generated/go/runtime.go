@@ -435,6 +435,12 @@ func NpuEnvironment() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
+// NpuReconfigure calls ab_npu_reconfigure. Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
+func NpuReconfigure() (err error) {
+	cError := raw.NpuReconfigure()
+	return takeError(cError)
+}
+
 // NpuRaceMode calls ab_npu_race_mode. What a race does. The first value comes from ATENBIND_NPU_RACES, and is AB_NPU_CHECK_ERROR without it.
 func NpuRaceMode() (_ NpuCheckMode, err error) {
 	var cResult raw.NpuCheckMode
@@ -988,7 +994,7 @@ func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
 	return cResult, nil
 }
 
-// GraphTaskUpdateBegin calls ab_graph_task_update_begin. The same operators, issued on the stream between these, do not run: they replace the group's arguments.
+// GraphTaskUpdateBegin calls ab_graph_task_update_begin. The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
 func GraphTaskUpdateBegin(stream *Stream, group int64) (err error) {
 	err = checkOpen("ab_graph_task_update_begin", "stream", stream)
 	if err != nil {

@@ -77,6 +77,7 @@ ab_error ab_npu_device_name(char **, int);
 ab_error ab_npu_device_properties(char **, int);
 ab_error ab_npu_utilization(int *, int);
 ab_error ab_npu_environment(char **);
+ab_error ab_npu_reconfigure(void);
 ab_error ab_npu_race_mode(ab_npu_check_mode *);
 ab_error ab_npu_set_race_mode(ab_npu_check_mode);
 ab_error ab_npu_race_count(int64_t *);
@@ -448,6 +449,10 @@ func NpuUtilization(result *int32, device int32) Error {
 
 func NpuEnvironment(result **byte) Error {
 	return Error(C.ab_npu_environment((**C.char)(unsafe.Pointer(result))))
+}
+
+func NpuReconfigure() Error {
+	return Error(C.ab_npu_reconfigure())
 }
 
 func NpuRaceMode(result *NpuCheckMode) Error {

@@ -155,6 +155,8 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_utilization" (ptr int @-> int @-> returning (error))
   let stubs_npu_environment =
     foreign "ab_npu_environment" (ptr (ptr char) @-> returning (error))
+  let stubs_npu_reconfigure =
+    foreign "ab_npu_reconfigure" (void @-> returning (error))
   let stubs_npu_race_mode =
     foreign "ab_npu_race_mode" (ptr int @-> returning (error))
   let stubs_npu_set_race_mode =

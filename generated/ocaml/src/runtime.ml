@@ -171,7 +171,7 @@ end
 module Generator = struct
   include Generator
 
-  let new_ (device : Device.t) (seed : int64) : Generator.t =
+  let create (device : Device.t) (seed : int64) : Generator.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.generator 1 in
     Errors.check (Raw.stubs_generator_new result' (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
@@ -306,6 +306,12 @@ module Npu = struct
     let result' = Frame.room f' C.(ptr char) 1 in
     Errors.check (Raw.stubs_npu_environment result');
     Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
+  let reconfigure () : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_npu_reconfigure ());
+    Frame.leave f' ()
 
   (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is AB_NPU_CHECK_ERROR without it. *)
   let race_mode () : Npu_check_mode.t =
@@ -628,7 +634,7 @@ end
 module Event = struct
   include Event
 
-  let new_ (flags : Event_flags.t list) : Event.t =
+  let create (flags : Event_flags.t list) : Event.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.event 1 in
     Errors.check (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
@@ -688,7 +694,7 @@ end
 module Graph = struct
   include Graph
 
-  let new_ () : Graph.t =
+  let create () : Graph.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.graph 1 in
     Errors.check (Raw.stubs_graph_new result');
@@ -742,7 +748,7 @@ module Graph = struct
     Errors.check (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
     Frame.leave f' (Out.int (Out.at result' 0))
 
-  (** The same operators, issued on the stream between these, do not run: they replace the group's arguments. *)
+  (** The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
   let task_update_begin ?(stream : Stream.t option) (group : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));

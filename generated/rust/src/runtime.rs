@@ -697,7 +697,7 @@ impl Graph {
         }
     }
 
-    /// The same operators, issued on the stream between these, do not run: they replace the group's arguments.
+    /// The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
     #[inline]
     pub fn task_update_begin(stream: Option<&Stream>, group: i64) -> Result<()> {
         convert::check_abi()?;
@@ -826,6 +826,16 @@ pub mod npu {
             let mut result = std::mem::zeroed();
             convert::check(sys::ab_npu_environment(&mut result))?;
             Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
+    #[inline]
+    pub fn reconfigure() -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_npu_reconfigure())?;
+            Ok(())
         }
     }
 

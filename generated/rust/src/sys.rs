@@ -254,6 +254,7 @@ extern "C" {
     pub fn ab_npu_device_properties(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
     pub fn ab_npu_utilization(result: *mut c_int, device: c_int) -> *mut ab_error;
     pub fn ab_npu_environment(result: *mut *mut c_char) -> *mut ab_error;
+    pub fn ab_npu_reconfigure() -> *mut ab_error;
     pub fn ab_npu_race_mode(result: *mut ab_npu_check_mode) -> *mut ab_error;
     pub fn ab_npu_set_race_mode(mode: ab_npu_check_mode) -> *mut ab_error;
     pub fn ab_npu_race_count(result: *mut i64) -> *mut ab_error;
