@@ -106,13 +106,17 @@ class Function:
 
 
 def operator_functions(bindings: Bindings) -> list[Function]:
+    refuse_runtime_names(bindings)
+    return [from_stub(stub) for stub in bindings.stubs]
+
+
+def refuse_runtime_names(bindings: Bindings) -> None:
     """Raises InputError where an operator's symbol is a name of the runtime API."""
     taken = runtime_api().c_names
     hint = "rename the operator or its namespace"
     if clashes := [stub for stub in bindings.stubs if stub.symbol in taken]:
         message = "{0.schema.full_name} lowers to {0.symbol}, which the runtime API has"
         raise InputError(*(Problem(message.format(stub), stub.operator.location, hint) for stub in clashes))
-    return [from_stub(stub) for stub in bindings.stubs]
 
 
 def from_stub(stub: Stub) -> Function:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from atenbind.codegen.errors import InputError, Problem, did_you_mean
 from atenbind.codegen.files import PARTIAL_SUFFIX, write_files
+from atenbind.codegen.lowering import base_name
 from atenbind.codegen.model import Operator
 from atenbind.codegen.rendering import BANNER
 
@@ -46,11 +47,11 @@ def select(operators: Sequence[Operator], patterns: Sequence[str], tags: Sequenc
 
 def _matches(operator: Operator, pattern: str) -> bool:
     schema = operator.schema
+    if pattern.startswith("ab_") and fnmatchcase(f"ab_{base_name(schema)}", pattern):
+        return True
     prefix = f"{schema.namespace}::" if "::" in pattern else ""
-    names = (schema.name, f"{schema.name}.{schema.overload}") if schema.overload else (schema.name,)
-    if not schema.overload and pattern.endswith(".default"):
-        names = (f"{schema.name}.default",)
-    return any(fnmatchcase(prefix + name, pattern) for name in names)
+    overload = f".{schema.overload or 'default'}" if "." in pattern else ""
+    return fnmatchcase(f"{prefix}{schema.name}{overload}", pattern)
 
 
 @dataclass(frozen=True)

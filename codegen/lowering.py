@@ -138,7 +138,7 @@ class Stub:
     @property
     def name(self) -> str:
         """The symbol without `ab_`."""
-        name = f"{self.schema.namespace}_{self.schema.local_name.replace('.', '_')}".lower()
+        name = base_name(self.schema)
         return name if self.version == 1 else f"{name}_v{self.version}"
 
     @property
@@ -180,6 +180,11 @@ class Bindings:
 
 class UnboundError(Exception):
     """A schema uses a type that has no C form."""
+
+
+def base_name(schema: Schema) -> str:
+    """The symbol of an operator's first form, without `ab_`."""
+    return f"{schema.namespace}_{schema.local_name.replace('.', '_')}".lower()
 
 
 def lower_all(operators: Iterable[Operator]) -> Bindings:

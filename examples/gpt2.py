@@ -55,7 +55,9 @@ class GPT2:
         x = x + self.weights["wpe.weight"].narrow(0, position, len(tokens))
         for layer in (f"h.{index}" for index in range(self.config["n_layer"])):
             x = x + self._attend(self._norm(x, f"{layer}.ln_1"), f"{layer}.attn", cache)
-            hidden = self.ops.gelu(self._linear(self._norm(x, f"{layer}.ln_2"), f"{layer}.mlp.c_fc"), approximate="tanh")
+            hidden = self.ops.gelu(
+                self._linear(self._norm(x, f"{layer}.ln_2"), f"{layer}.mlp.c_fc"), approximate="tanh"
+            )
             x = x + self._linear(hidden, f"{layer}.mlp.c_proj")
         return int(self.ops.mv(self.weights["wte.weight"], self._norm(x[-1], "ln_f")).argmax())
 

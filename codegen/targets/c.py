@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 
+from atenbind.codegen.functions import refuse_runtime_names
 from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
 from atenbind.codegen.model import Value
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
@@ -14,6 +15,7 @@ _ATEN_FILES = ("_a", "_g", "a", "d", "j", "n", "s")
 
 
 def render(bindings: Bindings) -> dict[str, str]:
+    refuse_runtime_names(bindings)
     renderer = Renderer("c", {"prototype": prototype, "statement": _statement, "c_string": c_string})
     groups: dict[str, list[Stub]] = defaultdict(list)
     for stub in bindings.stubs:

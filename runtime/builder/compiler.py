@@ -85,7 +85,13 @@ class Compiler:
                 else:
                     file.write(source)
             # Optimising cffi's many wrappers further costs seconds and gains nothing.
-            flags = ("-O1" if declarations else "-O2", *_COMMON_FLAGS, *self._build.extra_flags, f"-I{_python_include()}", f"-I{INCLUDE}")
+            flags = (
+                "-O1" if declarations else "-O2",
+                *_COMMON_FLAGS,
+                *self._build.extra_flags,
+                f"-I{_python_include()}",
+                f"-I{INCLUDE}",
+            )
             self._run("-x", "c", *flags, "-c", code, "-o", output)
 
         return store.produce(self._store / key / "object.o", make)

@@ -82,7 +82,9 @@ class Library:
             kind, names = argument["kind"], argument["parameters"]
             if argument["list"]:
                 length = argument["size"] if kind == "bool" and argument["size"] else case[3]
-                item = {"tensor": c.c_void_p, "float": c.c_double, "bool": c.c_int, "scalar": Scalar}.get(kind, c.c_int64)
+                item = {"tensor": c.c_void_p, "float": c.c_double, "bool": c.c_int, "scalar": Scalar}.get(
+                    kind, c.c_int64
+                )
                 given = (item * length)(*(self.value(kind, case) for _ in range(length))), length
             else:
                 value = self.value(kind, case)

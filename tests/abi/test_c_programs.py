@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, atenbind, compile_c, run
 
-from atenbind.codegen.lowering import lower_all
-from atenbind.codegen.paths import DECLARATIONS
-from atenbind.codegen.readers import read_declarations
+from atenbind.generated.python.shapes import SHAPES
 
 HERE = Path(__file__).parent
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -35,9 +33,7 @@ def test_the_debugging_mode_reports_double_frees_stale_handles_and_leaks(tmp_pat
 def test_no_memory_error_leak_or_undefined_behaviour(tmp_path):
     sources = [HERE / "calls.c", *(ROOT / "tests" / "device").glob("*.c"), *(ROOT / "examples" / "c").glob("*.c")]
     called = {symbol for source in sources for symbol in re.findall(r"ab_\w+", source.read_text())}
-    stubs = lower_all(read_declarations(DECLARATIONS).operators).stubs
-    only = [f"--only={s.schema.full_name}{'' if s.schema.overload else '.default'}" for s in stubs if s.symbol in called]
-    atenbind("generate", "--target=c", "-o", tmp_path, *only)
+    atenbind("generate", "--target=c", "-o", tmp_path, "--only", ",".join(called & set(SHAPES)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ATENBIND_CXXFLAGS", " ".join(["-O0", *SANITIZERS]))
         programs = [compile_c(s, tmp_path / s.stem, *SANITIZERS, "-pthread", "-lm", bindings=tmp_path) for s in sources]

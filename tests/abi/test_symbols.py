@@ -19,6 +19,8 @@ def test_the_library_exports_exactly_the_headers_functions():
     header = run("cc", "-E", "-P", *c_flags()[:2], "-", input="#include <atenbind.h>").stdout
     declared = set(re.findall(r"\b(ab_\w+)\(", header))
     exported = {line.split()[-1] for line in run("nm", "-D", "--defined-only", library()).stdout.splitlines()}
+    # The one function that ab_load_library looks for in a library of further stubs.
+    exported.remove("ab_private_attach")
     assert exported == declared == {function["symbol"] for function in manifest()["functions"]}
     assert len({symbol for symbol in declared if symbol.startswith("ab_aten_")}) >= 3101
 

@@ -8,8 +8,7 @@ import weakref
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import atenbind as ab
 
@@ -35,7 +34,24 @@ def test_python_data_gets_torchs_dtype_and_shape(data):
 
 @pytest.mark.parametrize(
     "name",
-    "bool uint8 int8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 complex64 complex128 float8_e4m3fn".split(),
+    [
+        "bool",
+        "uint8",
+        "int8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+        "complex64",
+        "complex128",
+        "float8_e4m3fn",
+    ],
 )
 def test_values_survive_every_dtype(name):
     data = [[0, 1, 2], [3, 5, 100]]
@@ -61,7 +77,26 @@ def test_an_array_is_copied_whatever_its_byte_order_and_strides():
     assert (made.tolist(), made.dtype) == ([[2, 1, 0], [5, 4, 3]], ab.int32)
 
 
-BINARY = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq ne lt le gt ge".split()
+BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and_",
+    "or_",
+    "xor",
+    "lshift",
+    "rshift",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+]
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -72,7 +107,7 @@ def test_operators_with_tensors_and_numbers_on_either_side(name):
         same(apply(*ours), apply(*theirs))
 
 
-@pytest.mark.parametrize("name", "iadd isub imul itruediv ifloordiv imod ipow".split())
+@pytest.mark.parametrize("name", ["iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow"])
 def test_augmented_assignment_is_in_place(name):
     (x, tx), (y, ty) = pair([4.0, 9.0]), pair([2.0, 1.0])
     assert getattr(operator, name)(getattr(operator, name)(x, y), 2) is x
