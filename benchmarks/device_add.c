@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { CALLS = 5000, ROUNDS = 60 };
+enum { CALLS = 500, ROUNDS = 600 };
 
 static void check(ab_error* error) {
   if (!error) return;

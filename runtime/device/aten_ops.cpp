@@ -227,6 +227,10 @@ void register_aten_operators() {
                            "set_.source_Storage", "set_.source_Storage_storage_offset", "set_.source_Tensor"}) {
     aten.impl(name, torch::CppFunction::makeFromBoxedFunction<on_metadata>());
   }
+  // Copy-on-write needs a plain allocation, and a copy at once means the same.
+  aten.impl("_lazy_clone", [](const at::Tensor& self) { return self.clone(); });
+  // nn.TransformerEncoder asks this before it turns to nested tensors, which the device lacks.
+  aten.impl("_nested_tensor_from_mask_left_aligned", [](const at::Tensor&, const at::Tensor&) { return false; });
   aten.impl("native_dropout", launching_kernel(dropout));
   register_recurrent_cells(aten);
   // Composites that choose a kernel by device, and would find none for ours.

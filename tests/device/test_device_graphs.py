@@ -10,9 +10,10 @@ import atenbind as ab
 from atenbind import npu
 
 
-def capture(work, **options):
+def capture(work, stream=None, **options):
+    """Captures on a high-priority stream, which no `Stream()` can turn out to be."""
     graph = npu.NPUGraph()
-    with npu.graph(graph, **options):
+    with npu.graph(graph, stream=stream or npu.Stream(stream_id=128), **options):
         result = work()
     return graph, result
 

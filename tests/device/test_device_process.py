@@ -146,6 +146,24 @@ def test_under_torch_backward_works_after_a_cpu_one_in_threads_and_in_a_fork():
     """)
 
 
+def test_under_torch_modules_that_choose_kernels_by_device_match_the_cpu():
+    python(f"""
+        {TORCH_START}
+        torch.manual_seed(0)
+        x, padding = torch.randn(2, 3, 8), torch.tensor([[False, False, True], [False] * 3])
+        layer = torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+        encoder = torch.nn.TransformerEncoder(layer, 1).eval().requires_grad_(False)
+        gru = torch.nn.GRU(8, 4, 2, bidirectional=True)
+
+        def results(device):
+            encoded = encoder.to(device)(x.to(device), src_key_padding_mask=padding.to(device))
+            packed = torch.nn.utils.rnn.pack_padded_sequence(x.to(device), [2, 2, 1])
+            return encoded.cpu()[~padding], gru.to(device)(packed)[0].data.cpu()
+
+        torch.testing.assert_close(results("npu"), results("cpu"))
+    """)
+
+
 def test_under_torch_exits_right_after_a_backward_are_clean_with_every_core_busy():
     """Forking spares each process the import of torch. It still registers the device and shuts down in full."""
     exits = 200 if FULL else 6
