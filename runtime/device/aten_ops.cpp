@@ -3,6 +3,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/NativeFunctions.h>
 #include <ATen/native/transformers/attention.h>
+#include <c10/util/ScopeExit.h>
 
 #include "core/error.h"
 #include "device/backend.h"
@@ -128,10 +129,18 @@ bool is_channels_last(std::optional<at::MemoryFormat> format) {
   return format == at::MemoryFormat::ChannelsLast || format == at::MemoryFormat::ChannelsLast3d;
 }
 
+thread_local bool keeps_float64 = false;
+
+// For a composite whose whole purpose is to compute in float64.
+void with_float64(const c10::OperatorHandle& handle, Stack* stack) {
+  const auto restore = c10::make_scope_exit([outer = std::exchange(keeps_float64, true)] { keeps_float64 = outer; });
+  handle.callBoxedForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd, *stack);
+}
+
 at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<c10::Layout> layout,
                    std::optional<c10::Device> device, std::optional<bool> pin_memory, bool non_blocking,
                    std::optional<at::MemoryFormat> memory_format) {
-  if (dtype == at::kDouble && !layout && !device && self.scalar_type() != at::kDouble) {
+  if (dtype == at::kDouble && !layout && !device && self.scalar_type() != at::kDouble && !keeps_float64) {
     TORCH_WARN_ONCE("npu does not convert to float64: the result is float32, as on an Ascend card");
     dtype = at::kFloat;
   }
@@ -240,10 +249,16 @@ void register_aten_operators() {
   // Attention takes the CPU's path, and so gives the CPU's bits.
   at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(at::native::_fused_sdp_choice_cpp);
 
+  torch::Library& autograd = library("aten", c10::DispatchKey::AutogradPrivateUse1);
   // Left to the fallback, an operator that also has a composite kernel would get that one instead.
   auto& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
     if (!name.name.starts_with("aten::")) continue;
+    if (name.name.starts_with("aten::float_power")) {
+      for (torch::Library* keyed : {&aten, &autograd}) {
+        keyed->impl(c10::toString(name).c_str(), torch::CppFunction::makeFromBoxedFunction<with_float64>());
+      }
+    }
     const auto op = dispatcher.findSchema(name);
     if (op && op->hasKernelForDispatchKey(c10::DispatchKey::CPU) && !op->hasKernelForDispatchKey(kKey)) {
       aten.impl(c10::toString(name).c_str(), launching_kernel());

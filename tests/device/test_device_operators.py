@@ -26,6 +26,7 @@ MODELS = {
     "indexing": ([(4, 6)], lambda x: x[ab.tensor([3, 0, 3])][:, x[0] > 0]),
     "lists": ([(3,), (3,)], lambda a, b: [aten.cat([a, b, a]), *aten._foreach_mul([a, b], 2)]),
     "lazy_clone": ([(5,)], lambda x: aten._lazy_clone(x * 2)),
+    "float_power": ([(5,)], lambda x: [aten.float_power(x, 2), aten.float_power(x.abs(), x)]),
     "sign": ([(5,)], lambda x: x.sgn() * x),
     "lstm": recurrent("lstm", 4, True),
     "lstm_without_bias": recurrent("lstm", 4, False),

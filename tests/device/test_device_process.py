@@ -165,17 +165,17 @@ def test_under_torch_modules_that_choose_kernels_by_device_match_the_cpu():
 
 
 def test_under_torch_exits_right_after_a_backward_are_clean_with_every_core_busy():
-    """Forking spares each process the import of torch. It still registers the device and shuts down in full."""
-    exits = 200 if FULL else 6
+    """Forking spares each process the imports. It still runs its first backward and shuts down in full."""
+    exits = 200 if FULL else 10
     at_once = len(os.sched_getaffinity(0)) + 2
     done = python(f"""
-        import os, sys, torch
+        import os, sys
+        {TORCH_START}
         statuses = []
         for started in range({exits}):
             if started >= {at_once}:
                 statuses.append(os.wait()[1])
             if not os.fork():
-                {TORCH_START}
                 model = torch.nn.Linear(8, 8).to("npu")
                 model(torch.ones(8, device="npu")).sum().backward()
                 sys.exit()
