@@ -43,7 +43,9 @@ def test_commands(code, checkout):
 @blocks("c")
 def test_c(code, tmp_path):
     source = tmp_path / "snippet.c"
-    source.write_text(code if "int main" in code else f"#include <atenbind.h>\n{code}\nint main(void) {{ return 0; }}\n")
+    source.write_text(
+        code if "int main" in code else f"#include <atenbind.h>\n{code}\nint main(void) {{ return 0; }}\n"
+    )
     run(compile_c(source, tmp_path / "snippet"))
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import atenbind
 from atenbind.codegen.paths import GENERATED, INCLUDE
 from atenbind.runtime.builder import store
-from atenbind.runtime.builder.layout import RUNTIME, Build, digest
+from atenbind.runtime.builder.layout import RUNTIME, Build
 from atenbind.runtime.errors import BuildError
 
 _OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
@@ -51,7 +51,7 @@ class Compiler:
         """One object from the sources, compiled as one translation unit."""
 
         def key() -> str:
-            return digest(self._cpp_identity, self._precompiled, routes, store.closure(sources, _OUR_FOLDERS))
+            return store.key(self._cpp_identity, self._precompiled, routes, store.closure(sources, _OUR_FOLDERS))
 
         def make(output: Path) -> None:
             if routes:
@@ -71,7 +71,7 @@ class Compiler:
         import cffi
 
         headers = [path.read_bytes() for path in sorted(INCLUDE.glob("*.h"))]
-        key = digest(self._identity, EXTENSION_SUFFIXES[0], cffi.__version__, name, source, declarations, headers)
+        key = store.key(self._identity, EXTENSION_SUFFIXES[0], cffi.__version__, name, source, declarations, headers)
 
         def make(output: Path) -> None:
             code = output.parent / f"{name}.c"
@@ -123,7 +123,7 @@ class Compiler:
         return [*_CPP_FLAGS, *_COMMON_FLAGS, *self._build.extra_flags, *torch]
 
     def _precompile(self) -> Path:
-        header = self._store / digest(self._cpp_identity, self._precompiled) / "precompiled.h"
+        header = self._store / store.key(self._cpp_identity, self._precompiled) / "precompiled.h"
 
         def make(output: Path) -> None:
             header.write_text(self._precompiled)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
+import importlib.util
 import os
 import shlex
 import shutil
@@ -22,7 +22,8 @@ CPP_FOLDERS = (RUNTIME / "device", RUNTIME / "kernels", RUNTIME / "core", RUNTIM
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    """64 bits, from the hash that Python checks its bytecode with: hashlib would load OpenSSL at every start."""
+    return importlib.util.source_hash(repr(parts).encode()).hex()
 
 
 def _words(variable: str, default: str = "") -> tuple[str, ...]:

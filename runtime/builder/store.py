@@ -7,6 +7,7 @@ only by a rename, so a killed build leaves nothing that a later one would trust.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import time
@@ -17,6 +18,10 @@ from filelock import FileLock
 
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
+
+
+def key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
 def closure(sources: Sequence[Path], folders: Sequence[Path]) -> list[bytes]:

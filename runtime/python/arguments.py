@@ -317,7 +317,7 @@ _SHORTCUTS = {
 
 
 def go_native(shortcuts: ModuleType) -> None:
-    """Puts a C function in front of each of these, and of every optional one for None. They are most of a call's cost."""
+    """Puts a C function in front of each of these, and of every optional one for None."""
     functions = globals()
     for name in [name for name in functions if name in _SHORTCUTS or name.startswith("optional_")]:
         plain = name.removeprefix("optional_")

@@ -7,7 +7,6 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from atenbind.codegen.errors import did_you_mean
 from atenbind.runtime import errors
 from atenbind.runtime.python.arguments import WrongTypeError
 
@@ -94,6 +93,8 @@ class Namespace:
         if name.startswith("_Namespace__"):
             raise AttributeError(name)
         if name not in self.__table:
+            from atenbind.codegen.errors import did_you_mean  # Late, since it would slow every start.
+
             raise AttributeError(
                 f"no {self.__what} is called {name!r}; {did_you_mean(name, self.__table, 'see dir()')}"
             )

@@ -92,7 +92,10 @@ def test_a_rebuild_compiles_only_what_changed(project):
         report = python(f"""
             import sys
             from atenbind.runtime.builder import ensure_built
-            sys.addaudithook(lambda event, given: event == "subprocess.Popen" and "-c" in given[1] and print(given[1][-3]))
+            def watch(event, given):
+                if event == "subprocess.Popen" and "-c" in given[1]:
+                    print(given[1][-3])
+            sys.addaudithook(watch)
             ensure_built({str(project.folder / "out")!r})
         """)
         return [Path(line).name for line in report.stdout.splitlines()]

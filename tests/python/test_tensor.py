@@ -122,7 +122,8 @@ def test_augmented_assignment_is_in_place(name):
         "x.sum([0, 1], True)", "x.sum(dim=1, keepdim=True)", "x.max(1).indices", "x.max(x.flip(0))", "x.squeeze(0)",
         "x.unsqueeze(0).squeeze()", "x.where(x > 2, -x)", "x.where(x > 2, 0)", "x.split(2, 1)[1]", "x.split([1, 1])[0]",
         "x.std(0)", "x.std(False)", "x.to(m.float64)", "x.to('cpu')", "x.to('cpu', m.int8)", "x.to(dtype=m.int8)",
-        "x.to(x.half())", "x.new_zeros(2, 2)", "x.clamp(min=2)", "x.clamp(x[0], x[1])", "x.softmax(-1)", "x.polygamma(1)",
+        "x.to(x.half())", "x.new_zeros(2, 2)", "x.clamp(min=2)", "x.clamp(x[0], x[1])", "x.softmax(-1)",
+        "x.polygamma(1)",
         "x.t().contiguous()", "x.topk(2, largest=False).values", "x.transpose(0, 1)", "x.roll(1, 1)", "x.bool()",
     ],
 )  # fmt: skip
