@@ -75,7 +75,7 @@ def _read(text: str, file: str) -> dict[str, str]:
         return fields
 
     try:
-        document = json.loads(text if '"' in text else straighten(text), object_pairs_hook=unique)
+        document = json.loads(text if '"' in text else re.sub("[\u201c\u201d]", '"', text), object_pairs_hook=unique)
     except json.JSONDecodeError as fault:
         raise InputError(Problem(f"bad JSON: {fault.msg}", Location(file, fault.lineno))) from None
     except (RecursionError, ValueError):

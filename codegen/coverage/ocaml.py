@@ -12,7 +12,6 @@ from atenbind.codegen.coverage.model import Entry, Status
 from atenbind.codegen.diff import shape
 from atenbind.codegen.errors import InputError, Problem
 from atenbind.codegen.listing import RENAMED, STYLES, Form, Slot, Style, cpp_name, form_of, named_forms
-from atenbind.codegen.readers.source import straighten
 from atenbind.codegen.readers.text import locate
 
 KIND = "ocaml-ctypes"
@@ -43,7 +42,7 @@ def cover(text: str, file: str, catalog: Catalog) -> list[Entry]:
 
 
 def _read(text: str, file: str) -> list[tuple[str, _Types]]:
-    text = straighten(text) if "\u2192" in text else text
+    text = text.replace("\u2192", "->")
     stubs = []
     for start in _START.finditer(text):
         body = _BODY.match(text, start.end())

@@ -11,7 +11,7 @@ from atenbind.codegen.model import Argument, Schema
 from atenbind.codegen.parser import MAX_SCHEMA_LENGTH
 from atenbind.codegen.readers.source import QUOTED, straighten
 
-_PUNCTUATION = re.compile(rf"{QUOTED.pattern}|->|[][(){{}}<>,]")
+_PUNCTUATION = re.compile(rf"{QUOTED.pattern}|[\u2018\u201c][^\u2019\u201d\n]*+|->|[][(){{}}<>,]")
 
 # How a listed type suits an argument: SAME, WIDER where ours takes more, or CHANGED.
 Suits = Callable[[str, Argument], Status]
@@ -29,12 +29,11 @@ class Parameter:
 
 def split_list(text: str, opening: int) -> list[str] | None:
     """The items between the parenthesis at `opening` and its mate; None where it has none."""
-    text = straighten(text[opening : opening + MAX_SCHEMA_LENGTH])
-    items, start, depth = [], 1, 0
-    for mark in _PUNCTUATION.finditer(text):
+    items, start, depth = [], opening + 1, 0
+    for mark in _PUNCTUATION.finditer(text, opening, opening + MAX_SCHEMA_LENGTH):
         depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
         if depth == 0 or (depth == 1 and mark[0] == ","):
-            items.append(" ".join(text[start : mark.start()].split()))
+            items.append(" ".join(straighten(text[start : mark.start()]).split()))
             start = mark.end()
         if depth == 0:
             return [item for item in items if item]

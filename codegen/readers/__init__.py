@@ -22,7 +22,7 @@ _EXPECTED = (
 _YAML_KEY = re.compile(
     r"""^[-\[{"'\t \xa0]*(func|format|schema_string|all_version|supported|custom)["']?[ \t]*:(?!:)""", re.MULTILINE
 )
-_YAML_START = re.compile(r"(?:#.*+|\s)*+(?:[-\[{]|\w+:\s*\n\s*-)")
+_YAML_START = re.compile(r"(?:#.*+|\s)*+(?:[-\[{]|\w++:[ \t]*+\n\s*+-)")
 
 
 def read_declarations(path: Path) -> Declarations:

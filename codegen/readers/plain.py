@@ -10,6 +10,8 @@ from atenbind.codegen.model import Operator
 from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
 from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, release_in_name, straighten
 
+MAX_LINES = 256
+
 _HEAD = re.compile(r"([A-Za-z_][\w:.]*+)\s*\(")
 _SCHEMA_LINE = re.compile(r"^[^\S\n]*+[A-Za-z_][\w:.]*+[^\S\n]*\(", re.MULTILINE)
 _ARROW = re.compile(r"\)\s*+(->|\u2192|[\u2013\u2014]>)")
@@ -23,6 +25,7 @@ class Statement:
 
     line: int
     text: str
+    lines: int = 1
 
     @property
     def is_schema(self) -> bool:
@@ -47,11 +50,12 @@ def statements(text: str) -> Iterator[Statement]:
     indent = 0
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw if len(raw) > MAX_SCHEMA_LENGTH else _COMMENT.sub(lambda found: found[1] or "", straighten(raw))
-        if not (line := line.strip()):
+        if not (line := line.strip()) or line.startswith("```"):
             continue
         depth = len(raw) - len(raw.lstrip())
         if pending and _continues(pending, line, depth > indent):
             pending.text += f" {line}"
+            pending.lines += 1
             continue
         if pending:
             yield pending
@@ -62,7 +66,9 @@ def statements(text: str) -> Iterator[Statement]:
 
 def _continues(pending: Statement, line: str, is_indented: bool) -> bool:
     head = _HEAD.match(line)
-    if not _HEAD.match(pending.text) or len(pending.text) > MAX_SCHEMA_LENGTH or (head and head[1] not in TYPE_NAMES):
+    if not _HEAD.match(pending.text) or (head and head[1] not in TYPE_NAMES):
+        return False
+    if len(pending.text) > MAX_SCHEMA_LENGTH or pending.lines >= MAX_LINES:
         return False
     bare = QUOTED.sub("", pending.text)
     is_open = bare.count("(") > bare.count(")") or bare.endswith("->")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from atenbind.codegen.errors import InputError, Location, Problem, did_you_mean
 from atenbind.codegen.model import Declarations, Operator, Schema
-from atenbind.codegen.parser import parse_schema
+from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, parse_schema
 from atenbind.codegen.readers.tree import Node
 
 MAX_PROBLEMS = 1_000
@@ -73,7 +73,7 @@ def release_in_name(file: str) -> str | None:
 
 
 def straighten(text: str) -> str:
-    if text.isascii():
+    if text.isascii() or len(text) > MAX_SCHEMA_LENGTH:
         return text
     parts = QUOTED.split(text)
     parts[::2] = (part.translate(_TYPOGRAPHY) for part in parts[::2])

@@ -24,6 +24,7 @@ MAX_NODES = 2_000_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INDENT = re.compile(r"^[-\t \xa0]+", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^[- ]*[\t\xa0]", re.MULTILINE)
+_KEY_SPACE = re.compile(r"^([-\t \xa0]*+\w+:)\xa0+", re.MULTILINE)
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _TAB_WIDTHS = (2, 4, 8)
 _SYNTAX_HINT = "check the indentation, and put a schema in single quotes if it holds ': ' or ' #'"
@@ -83,12 +84,19 @@ def collector_paused() -> Iterator[None]:
 @collector_paused()
 def parse_tree(text: str, file: str) -> Tree:
     faults: list[yaml.YAMLError] = []
-    for candidate in _indentations(text):
+    for candidate in _indentations(_unpasted(text)):
         try:
             return Tree(_Builder(file).build(candidate), candidate)
         except yaml.YAMLError as fault:
             faults.append(fault)
     raise InputError(_syntax_problem(faults[0], text, file))
+
+
+def _unpasted(text: str) -> str:
+    """Undoes what copying from a page adds: a code fence, and no-break spaces after keys."""
+    if "```" in text:
+        text = re.sub(r"^(?=```)", "# ", text, flags=re.MULTILINE)
+    return _KEY_SPACE.sub(r"\1 ", text) if "\xa0" in text else text
 
 
 def _indentations(text: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from atenbind.codegen.diff import Rule, compare, shape
 from atenbind.codegen.lowering import UnboundError, lower, lower_all
 from atenbind.codegen.model import Operator, Schema
 from atenbind.codegen.readers.source import Source, SourceKind
+
+_NUMBERED = re.compile(r"[._]v[0-9]+$")
 
 
 def merge(before: Source, source: Source) -> tuple[dict[str, Operator], list[str]]:
@@ -21,6 +24,10 @@ def merge(before: Source, source: Source) -> tuple[dict[str, Operator], list[str
     if is_partial:
         offered = {name: operator for name, operator in offered.items() if operator.schema.namespace != "aten"}
     namespaces = {operator.schema.namespace for operator in offered.values()}
+    # An operator of the source that ends in `_v2` has the first claim to that name.
+    for name in filter(_NUMBERED.search, offered):
+        if symbol := _symbol(Operator(offered[name].schema)):
+            released.setdefault(symbol, name)
     notes: list[str] = []
     for name in sorted((offered.keys() | operators.keys()) - before.kept):
         old, new = operators.get(name), offered.get(name)
@@ -47,19 +54,11 @@ def _successor(old: Operator | None, new: Operator, source: Source, released: di
             return merged
     name = new.schema.full_name
     # `_scaled_mm_v2` is an operator of its own, so the second form of `_scaled_mm` has to be `_v3`.
-    while (symbol := _symbol(merged)) and (released.get(symbol, name) != name or _is_wanted(merged, source)):
+    while (symbol := _symbol(merged)) and released.get(symbol, name) != name:
         merged = replace(merged, earlier=(*merged.earlier, None))
     if symbol and merged.earlier:
         released[symbol] = name
     return merged
-
-
-def _is_wanted(operator: Operator, source: Source) -> bool:
-    """Whether the source has an operator whose plain name is that of this numbered form."""
-    if not operator.earlier:
-        return False
-    numbered = f"{operator.schema.full_name}_v{len(operator.earlier) + 1}"
-    return any(other.schema.full_name == numbered for other in source.declarations.operators)
 
 
 def _is_visible(old: Schema, new: Schema) -> bool:

@@ -19,6 +19,7 @@ aten::no_such_operator(Tensor self) -> Tensor
 aten::sub.Tensor(Tensor other, Tensor self, Scalar alpha=10) -> Tensor
 """
 F = "Tensor x, int a, int b, Scalar alpha=1, bool old=False, float? eps=None"
+TOPK = "topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)"
 RESULTS = "(Tensor first, int second)"
 
 
@@ -30,11 +31,20 @@ def drifted(native):
 
 
 @pytest.fixture(scope="module")
-def stubs(cli, tmp_path_factory, drifted):
+def stubs(bindings):
+    return bindings.stubs
+
+
+@pytest.fixture(scope="module")
+def bindings(cli, tmp_path_factory, drifted):
+    """Synced twice, so that `topk` has an earlier form and `drift::old` is removed."""
     folder = tmp_path_factory.mktemp("drift")
-    (folder / "ours.txt").write_text(OURS + "\n".join(str(replace(d.old, namespace="drift")) for d in drifted))
-    cli("generate", folder / "ours.txt", "-o", folder / "bindings", "--target", "c,python")
-    return ab.load_bindings(folder / "bindings").stubs
+    ours = OURS + "".join(f"{replace(d.old, namespace='drift')}\n" for d in drifted)
+    for release in (f"{ours}drift::old() -> ()\n{TOPK.replace('largest=True', 'biggest=True')}", ours + TOPK):
+        (folder / "release.txt").write_text(release)
+        cli("sync", folder / "ours.yaml", "--from", folder / "release.txt")
+    cli("generate", folder / "ours.yaml", "-o", folder / "bindings", "--target", "c,python")
+    return ab.load_bindings(folder / "bindings")
 
 
 @contextmanager
@@ -120,6 +130,15 @@ def test_an_operator_may_come_late_and_go_again(stubs):
         with installed("fill_(Tensor(a!) x) -> ()") as calls:
             stubs.drift_fill_(ab.tensor([4]))
         assert calls == [{"x": [4]}]
+
+
+def test_python_callers_keep_a_renamed_argument_and_a_removed_operator(bindings):
+    x = ab.tensor([3, 1, 2])
+    assert bindings.stubs.aten_topk(x, 1, biggest=False).values.tolist() == [1]
+    assert bindings.stubs.aten_topk_v2(x, 1, largest=False).values.tolist() == [1]
+    assert bindings.ops.aten.topk(x, 1, largest=False).values.tolist() == [1]
+    with pytest.raises(ab.UnavailableError):
+        bindings.stubs.drift_old()
 
 
 def test_a_missing_aten_operator_fails_alone(stubs):

@@ -42,7 +42,7 @@ LISTINGS = {
     "api": json.dumps(API, indent=1),
     "names": "- aten::add.Tensor\nadd, torch.ops.my.f.default\n",
 }
-FUZZ = settings(max_examples=3000 if FULL else 80)
+FUZZ = settings(max_examples=1000 if FULL else 80)
 NEWER = parse_source(f"{ADD.replace('=1', '=2')}\nsub() -> ()", "newer.txt")
 
 

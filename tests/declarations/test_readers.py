@@ -149,6 +149,7 @@ SAVED = {
     "wrapped": lambda text: text.replace(", ", ",\n        ").replace(" -> ", "\n        ->\n        "),
     "blank lines": lambda text: "\n\n" + text.replace("\n", "  \n\n"),
     "comments": lambda text: "# f(x) -> y\n" + text.replace("\n", "  # it's fine\n"),
+    "pasted": lambda text: "```yaml\n" + text.replace(": ", ":\xa0") + "```\n",
     "no last newline": str.rstrip,
 }
 
