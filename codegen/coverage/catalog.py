@@ -16,6 +16,14 @@ from atenbind.codegen.npu_kernels import load_kernels
 from atenbind.codegen.readers import INSTALLED, read_source
 from atenbind.codegen.readers.source import Source
 
+# What the simulated device supplies itself, where the CPU has no kernel.
+DEVICE_KERNELS = frozenset(
+    f"aten::{name}"
+    for name in (
+        "_copy_from", "_copy_from_and_resize", "record_stream", "_thnn_fused_gru_cell", "_thnn_fused_gru_cell_backward",
+        "_thnn_fused_lstm_cell", "_thnn_fused_lstm_cell_backward_impl",
+    )
+)  # fmt: skip
 _HARMLESS = (Rule.ALIAS_CHANGED, Rule.RESULT_CHANGED, Rule.RESULT_RENAMED)
 
 
@@ -83,7 +91,7 @@ class Catalog:
         return Entry(shown, Status.MISSING, detail=f"no such overload; there is {others}" if others else "not declared")
 
     def has_kernel(self, name: str) -> bool | None:
-        """For aten, whether the installed torch has a kernel that runs on the CPU, as the simulated device needs."""
+        """For aten, whether the installed torch has a kernel for the CPU, or the simulated device has its own."""
         if name.startswith("npu::"):
             return name in load_kernels()
         if name.startswith("aten::") and self._runnable is not None:
@@ -99,7 +107,7 @@ class Catalog:
     def _runnable(self) -> set[str] | None:
         with suppress(InputError):
             installed = self.source if self.source.file == INSTALLED else read_source(INSTALLED)
-            return installed.current.keys() - installed.off_cpu
+            return installed.current.keys() - (installed.off_cpu - DEVICE_KERNELS)
         return None
 
 

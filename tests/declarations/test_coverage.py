@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
-from support import atenbind
+from support import atenbind, python
 from torchgen.aoti import fallback_ops
 
 from atenbind.codegen.coverage import cover, npu_api
-from atenbind.codegen.coverage.catalog import Catalog
+from atenbind.codegen.coverage.catalog import DEVICE_KERNELS, Catalog
 from atenbind.codegen.coverage.npu_api import Absent
 from atenbind.codegen.paths import DECLARATIONS
 
@@ -244,6 +244,15 @@ def test_torch_npus_api_by_family(corpus):
     }
     assert {name: (found[name]["family"], found[name]["status"]) for name in expected} == expected
     assert found["torch_npu.npu_diou"]["op"] == "npu::npu_diou"
+
+
+def test_the_devices_own_kernels_are_those_that_it_registers(load):
+    registered = python("""
+        import torch, atenbind as ab
+        ab.tensor([1], device="npu")
+        print(*torch._C._dispatch_get_registrations_for_dispatch_key("PrivateUse1"))
+    """).stdout.split()
+    assert load("installed").off_cpu.intersection(registered) == DEVICE_KERNELS
 
 
 def test_every_cpp_equivalent_exists(entries):
