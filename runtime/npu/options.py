@@ -3,6 +3,7 @@ checked, kept and readable, and change no result."""
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from atenbind.runtime import errors
@@ -14,6 +15,8 @@ from atenbind.runtime.python.native import check, lib, query
 
 _kept: dict[str, Any] = {"jit_compile": False, "mm_bmm_format_nd": True, "op_timeout_ms": None}
 _options: dict[str, str] = {}
+# Each with its default. The first two may also have TORCH_ in front, which wins.
+_COLLECTIVE_SWITCHES = {"HCCL_ASYNC_ERROR_HANDLING": "1", "HCCL_DESYNC_DEBUG": "0", "TORCH_HCCL_ZERO_COPY": "0"}
 _device_limits: dict[int, dict[str, int]] = {}
 _stream_limits: dict[tuple[int, int], dict[str, int]] = {}
 
@@ -35,10 +38,21 @@ class _Config:
 config = _Config()
 
 
+def collective_environment() -> dict[str, str]:
+    """The variables that tune the real hccl, with the values in effect."""
+    values = {}
+    for name, default in _COLLECTIVE_SWITCHES.items():
+        spelling = f"TORCH_{name}" if os.environ.get(f"TORCH_{name}") else name
+        values[name] = os.environ.get(spelling) or default
+        if values[name] not in ("0", "1"):
+            raise errors.ValueError(f"{spelling} must be 0 or 1, not {values[name]!r}")
+    return values
+
+
 def settings() -> dict[str, Any]:
     """Everything that was set: the environment variables in effect, and the values given to the setters."""
     return {
-        "environment": devices.read_json(lib.ab_npu_environment),
+        "environment": devices.read_json(lib.ab_npu_environment) | collective_environment(),
         "allow_internal_format": config.allow_internal_format,
         "options": dict(_options),
         "data_preprocess_streams": sorted(streams.preprocess_streams),

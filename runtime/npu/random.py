@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsInt
 
 from atenbind.runtime.npu.devices import DeviceLike, device_count, resolve
 from atenbind.runtime.python.generators import Generator, default_generator
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 def _generator(device: DeviceLike = None) -> Generator:
     return default_generator(f"npu:{resolve(device)}")
+
+
+def _whole(seed: int) -> int:
+    # torch takes a float or a tensor as a seed too.
+    return int(seed) if isinstance(seed, SupportsInt) else seed
 
 
 def get_rng_state(device: DeviceLike = "npu") -> Tensor:
@@ -36,12 +41,12 @@ def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
 
 def manual_seed(seed: int) -> None:
     """Seeds the current device."""
-    _generator().manual_seed(seed)
+    _generator().manual_seed(_whole(seed))
 
 
 def manual_seed_all(seed: int) -> None:
     for index in range(device_count()):
-        _generator(index).manual_seed(seed)
+        _generator(index).manual_seed(_whole(seed))
 
 
 def seed() -> None:

@@ -19,7 +19,8 @@ import torch.distributed as dist
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from atenbind.runtime import errors
-from atenbind.runtime.npu import checks, graphs
+from atenbind.runtime.npu import checks, graphs, options
+from atenbind.runtime.torch_npu import sync_batch_norm
 from atenbind.runtime.torch_npu.streams import Stream, current_stream
 
 # Its stub file lacks some of what is used here.
@@ -167,12 +168,14 @@ def _barrier(tensor: torch.Tensor, process_group: Any, device_ids: list[int], *r
     return torch.ops.c10d.barrier(_blank(tensor), _on_host(process_group).boxed(), [], *rest)
 
 
-def _create_backend(options: Any, pg_options: ProcessGroupHCCL.Options | None) -> Any:
+def _create_backend(group: Any, pg_options: ProcessGroupHCCL.Options | None) -> Any:
     if not isinstance(pg_options, ProcessGroupHCCL.Options | None):
         raise errors.TypeError("argument 'pg_options' must be a ProcessGroupHCCL.Options")
-    backend = c10d.ProcessGroupGloo(options.store, options.group_rank, options.group_size, options.timeout)
-    backend.options.group_name = options.group_id
-    backend.options.global_ranks_in_group = options.global_ranks_in_group
+    # A value that hardware would refuse is refused here too.
+    options.collective_environment()
+    backend = c10d.ProcessGroupGloo(group.store, group.group_rank, group.group_size, group.timeout)
+    backend.options.group_name = group.group_id
+    backend.options.global_ranks_in_group = group.global_ranks_in_group
     return backend
 
 
@@ -200,11 +203,13 @@ def register() -> None:
     kernels: dict[str, Any] = {name: partial(_collective, name) for name in _IN_PLACE + _OUT_OF_PLACE}
     kernels |= {name: partial(_point_to_point, name) for name in ("send", "recv_")}
     kernels |= {"barrier": _barrier, "recv_any_source_": _receive_from_any}
-    collectives, own = torch.library.Library("c10d", "IMPL"), torch.library.Library("atenbind", "IMPL")
-    _libraries.extend((collectives, own))
+    _libraries.extend(torch.library.Library(namespace, "IMPL") for namespace in ("c10d", "atenbind", "aten"))
+    collectives, own, aten = _libraries
     with warnings.catch_warnings():
         # torch's kernels for an outside backend would hand the device's tensors straight to Gloo.
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in kernels.items():
             collectives.impl(name, kernel, "PrivateUse1", allow_override=True)
     own.impl("all_reduce_", _all_reduce_by_name, "PrivateUse1")
+    for step in sync_batch_norm.KERNELS:
+        aten.impl(step.__name__, step, "PrivateUse1")

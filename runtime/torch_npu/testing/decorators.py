@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 from atenbind.runtime import errors
+from atenbind.runtime.npu.formats import Format
 
-__all__ = ["Dtypes", "Formats", "feed_data", "instantiate_tests"]
+__all__ = ["Dtypes", "Formats", "feed_data", "instantiate_ops_tests", "instantiate_tests"]
 
 
 class Dtypes:
@@ -62,15 +63,41 @@ def instantiate_tests(arg: type | None = None, **kwargs: Any) -> Any:
     if arg is None:
         return functools.partial(instantiate_tests, **kwargs)
     for name, test in list(vars(arg).items()):
-        axes = {key: getattr(test, f"{key}s") for key in ("dtype", "format") if hasattr(test, f"{key}s")}
-        if not axes:
-            continue
-        delattr(arg, name)
-        parameters = list(inspect.signature(test).parameters)
-        fixed = {key: value for key, value in ({"device": "npu"} | kwargs).items() if key in parameters}
-        for values in itertools.product(*axes.values()):
-            chosen = dict(zip(axes, values, strict=True))
-            given = {parameter: chosen[key] for key in chosen for parameter in parameters if key in parameter}
-            full_name = "_".join([name, *(str(value).removeprefix("torch.") for value in values)])
-            setattr(arg, full_name, feed_data(test, full_name, **fixed | given))
+        if axes := _axes(test):
+            delattr(arg, name)
+            _repeat(arg, name, test, axes, kwargs)
     return arg
+
+
+def instantiate_ops_tests(op_db: Sequence[Any]) -> Callable[[type], type]:
+    """As `instantiate_tests`, for every test and each OpInfo, which a test receives in `op`.
+
+    Where a test has no Dtypes or Formats, the OpInfo's `dtypesIfNPU` or else `dtypes`, and its `formats`, apply.
+    """
+
+    def decorate(case: type) -> type:
+        for name, test in list(vars(case).items()):
+            if not (name.startswith("test") and callable(test)):
+                continue
+            delattr(case, name)
+            for op in op_db:
+                dtypes = sorted(getattr(op, "dtypesIfNPU", op.dtypes), key=str)
+                axes = {"dtype": dtypes, "format": getattr(op, "formats", (Format.ND.value,))} | _axes(test)
+                _repeat(case, f"{name}_{op.formatted_name}", test, axes, {"op": op})
+        return case
+
+    return decorate
+
+
+def _axes(test: object) -> dict[str, Sequence[Any]]:
+    return {key: getattr(test, f"{key}s") for key in ("dtype", "format") if hasattr(test, f"{key}s")}
+
+
+def _repeat(case: type, name: str, test: Any, axes: dict[str, Sequence[Any]], offered: dict[str, Any]) -> None:
+    parameters = list(inspect.signature(test).parameters)
+    fixed = {key: value for key, value in ({"device": "npu"} | offered).items() if key in parameters}
+    for values in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, values, strict=True))
+        given = {parameter: chosen[key] for key in chosen for parameter in parameters if key in parameter}
+        full_name = "_".join([name, *(str(value).removeprefix("torch.") for value in values)])
+        setattr(case, full_name, feed_data(test, full_name, **fixed | given))

@@ -1,13 +1,14 @@
 """Written as torch_npu's users write their tests. It also runs as a script."""
 
 import unittest
+from types import SimpleNamespace
 
 import numpy as np
 import torch
 import torch_npu
 from torch_npu.testing.common_distributed import skipIfUnsupportMultiNPU
 from torch_npu.testing.common_utils import SupportedDevices, create_common_tensor, create_dtype_tensor, freeze_rng_state
-from torch_npu.testing.decorator import Dtypes, Formats, instantiate_tests
+from torch_npu.testing.decorator import Dtypes, Formats, instantiate_ops_tests, instantiate_tests
 from torch_npu.testing.testcase import TestCase, run_tests
 
 
@@ -59,6 +60,13 @@ class TestHelpers(TestCase):
         with freeze_rng_state():
             first = torch.rand(2), torch.rand(2, device="npu")
         self.assertEqual(first, (torch.rand(2), torch.rand(2, device="npu")))
+
+
+@instantiate_ops_tests([SimpleNamespace(formatted_name="sin", dtypes={torch.float32}, op=torch.sin)])
+class TestOperators(TestCase):
+    def test_matches(self, op, dtype, npu_format):
+        self.assertEqual(self._testMethodName, "test_matches_sin_float32_2")
+        self.assertRtolEqual(*map(op.op, create_dtype_tensor((4,), dtype, npu_format)))
 
 
 if __name__ == "__main__":

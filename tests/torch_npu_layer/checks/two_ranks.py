@@ -114,6 +114,19 @@ def check_data_parallel_training_matches_one_process():
         torch.testing.assert_close(shard.full_tensor().cpu(), expected, atol=1e-6, rtol=1e-5)
 
 
+def check_sync_batch_norm_normalises_over_all_ranks():
+    alone = nn.Sequential(nn.Conv1d(2, 3, 1), nn.BatchNorm1d(3), nn.Tanh())
+    nn.init.normal_(alone[1].weight)
+    shared = nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(alone)).npu()
+    batch = torch.randn(5, 2, 4)
+    alone(batch).square().sum().backward()
+    shared(batch.split(3)[RANK].npu()).square().sum().backward()
+    for expected, parameter in zip(alone.parameters(), shared.parameters(), strict=True):
+        dist.all_reduce(parameter.grad)
+        torch.testing.assert_close(parameter.grad.cpu(), expected.grad, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(shared.state_dict(), alone.state_dict(), check_device=False)
+
+
 def check_a_result_used_without_wait_is_a_race():
     assert ab.npu.race_count() == 0
     x = npu(1)
