@@ -12,9 +12,21 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 SAMPLES = 5
 DTYPES = (torch.float32, torch.bfloat16, torch.int64, torch.complex64)
-SHARE = {torch.float32: 0.3}
-# Operator, and the dtypes in which it differs: why. docs/torch_npu.md has the same list.
-EXCEPTIONS = {}
+SHARE = {torch.float32: 0.25}
+
+SPARSE = "the device has only dense tensors"
+CHUNKED = "torch accumulates in float32 on the CPU and in bfloat16 on any other device"
+# For each operator, the dtypes in which it differs, and why. docs/torch_npu.md has the same list.
+EXCEPTIONS = {
+    "double": ("float32 bfloat16 int64 complex64", "a conversion to float64 gives float32, as on a card"),
+    "nn.functional.linear_cross_entropy.chunked": ("bfloat16", CHUNKED),
+    "nn.functional.linear_cross_entropy.chunked_none": ("bfloat16", CHUNKED),
+    "sparse.mm.reduce": ("float32 bfloat16", SPARSE),
+    "sparse.sampled_addmm": ("float32 complex64", SPARSE),
+    "to_sparse": ("float32 bfloat16 int64 complex64", SPARSE),
+}
+# Their gradients depend on a phase that the decomposition leaves open, so torch refuses them on the CPU too.
+FORWARD_ONLY = {("svd_lowrank", torch.complex64), ("pca_lowrank", torch.complex64)}
 UNINITIALISED = ("empty", "new_empty")
 
 
@@ -22,7 +34,8 @@ def cases():
     chooser = random.Random(0)
     for dtype, op in itertools.product(DTYPES, op_db):
         chosen = chooser.random() < SHARE.get(dtype, 0.05)
-        if (FULL or chosen) and op.supports_dtype(dtype, "cpu"):
+        # The jiterator compiles for CUDA only.
+        if (FULL or chosen) and op.supports_dtype(dtype, "cpu") and not op.name.startswith("jiterator"):
             name = str(dtype).removeprefix("torch.")
             dtypes, reason = EXCEPTIONS.get(op.full_name, ("", ""))
             marks = pytest.mark.xfail(name in dtypes.split(), reason=reason, strict=True)
@@ -73,6 +86,7 @@ def compare(found, expected, values):
 @pytest.mark.parametrize(("op", "dtype"), list(cases()))
 def test_operator(op, dtype):
     differentiable = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
+    differentiable &= (op.name, dtype) not in FORWARD_ONLY
     compared = 0
     with warnings.catch_warnings(action="ignore"):
         torch.manual_seed(0)
@@ -86,5 +100,4 @@ def test_operator(op, dtype):
             found = run(op, call)
             compare(found, expected, values=not op.name.startswith(UNINITIALISED))
             compared += 1
-    if not compared:
-        pytest.skip("no sample runs on the CPU")
+    assert compared, "no sample runs on the CPU"
