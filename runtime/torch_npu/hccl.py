@@ -26,19 +26,23 @@ from atenbind.runtime.torch_npu.streams import Stream, current_stream
 # Its stub file lacks some of what is used here.
 c10d: Any = torch._C._distributed_c10d
 
-# The first argument of each holds its results. Those of the first kind read it too.
+# Every collective's first argument holds its results. These read it too.
 _IN_PLACE = ("allreduce_", "allreduce_coalesced_", "broadcast_", "reduce_")
-_OUT_OF_PLACE = (
+# hccl counts only the elements of these, where Gloo splits along the first dimension.
+_FLAT = (
     "_allgather_base_",
     "_reduce_scatter_base_",
+    "allgather_into_tensor_coalesced_",
+    "reduce_scatter_tensor_coalesced_",
+)
+_OUT_OF_PLACE = (
+    *_FLAT,
     "allgather_",
     "allgather_coalesced_",
-    "allgather_into_tensor_coalesced_",
     "alltoall_",
     "alltoall_base_",
     "gather_",
     "reduce_scatter_",
-    "reduce_scatter_tensor_coalesced_",
     "scatter_",
 )
 _NAME_PREFIX = "group_name_"
@@ -110,7 +114,7 @@ def _blank(tensor: torch.Tensor) -> torch.Tensor:
 def _write(targets: Any, sources: Any) -> None:
     for target, source in zip(tree_leaves(targets), tree_leaves(sources), strict=True):
         # Through `data`, since a collective may write a parameter and does not count as a change to it.
-        target.data.copy_(source, non_blocking=True)
+        target.data.copy_(source.view(target.shape), non_blocking=True)
 
 
 def _done(results: list[torch.Tensor], device: torch.device) -> Any:
@@ -131,7 +135,10 @@ def _collective(name: str, results: Any, *rest: Any) -> Any:
 
     with _transfer(tensors):
         staged = tree_map_only(torch.Tensor, _read if reads else _blank, results)
-        returned = operator(staged, **tree_map_only(torch.Tensor, _read, named) | {"process_group": group.boxed()})
+        named = tree_map_only(torch.Tensor, _read, named) | {"process_group": group.boxed()}
+        if name in _FLAT:
+            staged, named = tree_map_only(torch.Tensor, torch.flatten, (staged, named))
+        returned = operator(staged, **named)
         c10d.Work.unbox(returned[1] if isinstance(returned, tuple) else returned).wait()
         if writes:
             _write(results, staged)

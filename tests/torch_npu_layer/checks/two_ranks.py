@@ -40,7 +40,7 @@ def check_gathers_and_scatters():
     dist.all_gather_into_tensor(whole, npu(RANK + 1))
     dist.all_gather(parts, npu(RANK + 3))
     assert whole.tolist() + torch.cat(parts).tolist() == [1, 2, 3, 4]
-    dist.reduce_scatter_tensor(one, npu(1, 10))
+    dist.reduce_scatter_tensor(one, npu(1, 10)[None])
     assert one.item() == (2, 20)[RANK]
     dist.all_to_all_single(whole, npu(RANK, RANK + 10))
     assert whole.tolist() == ([0, 1], [10, 11])[RANK]
