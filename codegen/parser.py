@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NoReturn
 
 from atenbind.codegen.defaults import interpret
@@ -31,6 +32,12 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ALIAS = re.compile(r"\w+(\|\w+)*!?( -> (\*|\w+(\|\w+)*))?", re.ASCII)
+_NAME = rf"[A-Za-z_]\w{{0,{MAX_NAME_LENGTH - 1}}}"
+_TIDY = re.compile(
+    rf"(?:(?P<namespace>{_NAME})::)?(?P<name>{_NAME})(?:\.(?P<overload>{_NAME}))?"
+    r"\((?P<arguments>.+)\) -> (?P<results>.+)",
+    re.ASCII,
+)
 _END = ""
 
 
@@ -39,7 +46,37 @@ def parse_schema(text: str, namespace: str = "aten", location: Location | None =
     if len(text) > MAX_SCHEMA_LENGTH:
         message = f"a schema of {len(text)} characters is over the limit of {MAX_SCHEMA_LENGTH}"
         raise InputError(Problem(message, location))
-    return _Parser(text.strip(), namespace, location).schema()
+    return _from_known_parts(text, namespace) or _Parser(text.strip(), namespace, location).schema()
+
+
+def _from_known_parts(text: str, namespace: str) -> Schema | None:
+    """The quick way, for tidy text: most arguments recur in many schemas. None leaves it to the parser."""
+    tidy = _TIDY.fullmatch(text)
+    if tidy is None or tidy["overload"] == "default":
+        return None
+    positional, _, keywords = f", {tidy['arguments']}".partition(", *")
+    try:
+        arguments = [_argument(part, False) for part in positional.split(", ")[1:]]
+        arguments += [_argument(part, True) for part in keywords.split(", ")[1:]]
+        results = _results(tidy["results"])
+    except (InputError, ValueError):
+        return None
+    if len({argument.name for argument in arguments}) < len(arguments) or keywords[:2] not in ("", ", "):
+        return None
+    return Schema(tidy["namespace"] or namespace, tidy["name"], tidy["overload"] or "", tuple(arguments), results)
+
+
+@lru_cache(maxsize=8192)
+def _argument(text: str, keyword_only: bool) -> Argument:
+    (argument,) = _Parser(f"f({'*, ' * keyword_only}{text}) -> ()", "", None).schema().arguments
+    if str(argument) != text:
+        raise ValueError(text)
+    return argument
+
+
+@lru_cache(maxsize=1024)
+def _results(text: str) -> tuple[Result, ...]:
+    return _Parser(f"f() -> {text}", "", None).schema().results
 
 
 def _unquote(token: str) -> str:

@@ -41,6 +41,16 @@ def test_any_text_is_refused_or_prints_to_the_same_model(text):
             pytest.fail(f"cannot read back {schema}: {fault}")
 
 
+@settings(max_examples=200)
+@given(schemas() | mangled(schemas()))
+def test_tidy_text_means_what_untidy_text_does(text):
+    def outcome(written):
+        with contextlib.suppress(InputError):
+            return parse_schema(written)
+
+    assert outcome(text) == outcome(f" {text}")
+
+
 @pytest.mark.parametrize(
     ("text", "cause", "hint"),
     [
