@@ -19,7 +19,7 @@ from benchmarks.harness import Row, ratio
 SOURCES = Path(__file__).parent / "tiny_add"
 FOLDER = Path(__file__).parent.parent / "build" / "language-benchmarks"
 # A process's address layout moves its time by a few percent, so each is started several times.
-STARTS, ROUNDS = 6, 12
+STARTS, ROUNDS = 6, 100
 
 # The tool, what it is given, and the program that results.
 BUILDS = {

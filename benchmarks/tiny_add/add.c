@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { CALLS = 20000 };
+enum { CALLS = 1000 };
 
 static double nanoseconds(void) {
   struct timespec now;

@@ -9,15 +9,17 @@ import (
 	"time"
 )
 
-const calls = 20_000
-
 func main() {
 	x, err := ab.FromSlice([]float32{1, 2, 3, 4}, []int64{4}, ab.DeviceCpu)
 	if err != nil {
 		log.Fatal(err)
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		closes, start := lines.Text() == "free", time.Now()
+		closes, calls := lines.Text() == "free", 1000
+		if !closes {
+			calls = 10_000 // So that the forced collection's own cost weighs little.
+		}
+		start := time.Now()
 		for i := 0; i < calls; i++ {
 			sum, err := ab.AtenAddTensor(x, x, nil)
 			if err != nil {
@@ -30,6 +32,6 @@ func main() {
 		if !closes {
 			ab.Collect()
 		}
-		fmt.Println(float64(time.Since(start).Nanoseconds()) / calls)
+		fmt.Println(float64(time.Since(start).Nanoseconds()) / float64(calls))
 	}
 }

@@ -1,6 +1,6 @@
 open Atenbind
 
-let calls = 20_000
+let calls = 1000
 let x = Tensor.of_array ~shape:[ 4 ] Bigarray.float32 [| 1.; 2.; 3.; 4. |]
 
 let () =

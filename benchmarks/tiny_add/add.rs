@@ -1,6 +1,6 @@
 use atenbind::{ops::aten_add_tensor, Device, Result, Tensor};
 
-const CALLS: u32 = 20_000;
+const CALLS: u32 = 1000;
 
 fn main() -> Result<()> {
     let x = Tensor::from_slice(&[1f32, 2.0, 3.0, 4.0], &[4], Device::CPU)?;

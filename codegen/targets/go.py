@@ -142,7 +142,8 @@ def _wrapper(function: Function) -> _Wrapper:
     body += [f"runtime.KeepAlive({names[item.name]})" for item in function.arguments if item.kind in handles]
     if results:
         body += ["if err = takeError(cError); err != nil {", "\treturn", "}"]
-    body.append(f"return {', '.join([*map(_result, results), 'nil'])}" if results else "return takeError(cError)")
+    taken = [f"{_room_name(results[0].parameters[0])}.settle()"] if _is_one_tensor(results) else map(_result, results)
+    body.append(f"return {', '.join(taken)}, nil" if results else "return takeError(cError)")
 
     declared = [f"{names[item.name]} {_argument_type(item)}" for item in function.arguments]
     receiver = f"({declared.pop(0)}) " if function.is_method else ""
@@ -237,12 +238,19 @@ def _string(text: str) -> str:
     return '"' + "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02x}" for byte in plain.encode()) + '"'
 
 
+def _is_one_tensor(results: tuple[Item, ...]) -> bool:
+    return len(results) == 1 and results[0].slot is not None
+
+
 def _room_name(parameter: Parameter) -> str:
     return f"c{title(parameter.name)}"
 
 
 def _room(parameter: Parameter, results: tuple[Item, ...], body: list[str]) -> str:
     name = _room_name(parameter)
+    if _is_one_tensor(results):
+        body.append(f"{name} := new(Tensor)")
+        return f"&{name}.room"
     type_ = re.sub("[A-Z]", r"raw.\g<0>", _raw_type(parameter.type)[1:], count=1)
     slots = sum(item.slot is not None and item.parameters[0] == parameter for item in results)
     body.append(f"var {name} [{slots}]{type_}" if slots else f"var {name} {type_}")

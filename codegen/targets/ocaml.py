@@ -53,8 +53,7 @@ class _Wrapper:
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    filters = {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "ml_comment": _comment}
-    renderer = Renderer("ocaml", filters)
+    renderer = Renderer("ocaml", {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "remark": _comment})
     parts = split(operator_functions(bindings))
     runtime = runtime_part()
     namespaces: dict[str, list[Part]] = {}

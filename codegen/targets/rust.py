@@ -46,7 +46,7 @@ def render(bindings: Bindings) -> dict[str, str]:
     api, operators = runtime_api(), operator_functions(bindings)
     plain = by_group(function for function in runtime_functions() if function.is_plain)
     groups = {group: list(map(_wrapper, functions)) for group, functions in plain.items()}
-    values = {
+    values: dict[str, dict[str, object]] = {
         "Cargo.toml": {},
         "src/sys.rs": {"functions": (*runtime_functions(), *operators)},
         "src/types.rs": {},

@@ -53,23 +53,23 @@ func (dtype Dtype) Size() (_ int64, err error) {
 
 // TensorFromNumber calls ab_tensor_from_number. A number to pass where an operator takes a Tensor. It suits any device and does not widen the result's dtype.
 func TensorFromNumber(value Scalar) (_ *Tensor, err error) {
-	var cResult [1]raw.Tensor
-	cError := raw.TensorFromNumber(&cResult[0], scalarPointer(value))
+	cResult := new(Tensor)
+	cError := raw.TensorFromNumber(&cResult.room, scalarPointer(value))
 	if err = takeError(cError); err != nil {
 		return
 	}
-	return takeTensor(cResult[0]), nil
+	return cResult.settle(), nil
 }
 
 // Retain calls ab_tensor_retain. Another handle to the same tensor, to be freed by itself.
 func (self *Tensor) Retain() (_ *Tensor, err error) {
-	var cResult [1]raw.Tensor
-	cError := raw.TensorRetain(&cResult[0], self.handle())
+	cResult := new(Tensor)
+	cError := raw.TensorRetain(&cResult.room, self.handle())
 	runtime.KeepAlive(self)
 	if err = takeError(cError); err != nil {
 		return
 	}
-	return takeTensor(cResult[0]), nil
+	return cResult.settle(), nil
 }
 
 // Ndim calls ab_tensor_ndim.
@@ -181,13 +181,13 @@ func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph 
 
 // Grad calls ab_tensor_grad. NULL where there is no gradient.
 func (self *Tensor) Grad() (_ *Tensor, err error) {
-	var cResult [1]raw.Tensor
-	cError := raw.TensorGrad(&cResult[0], self.handle())
+	cResult := new(Tensor)
+	cError := raw.TensorGrad(&cResult.room, self.handle())
 	runtime.KeepAlive(self)
 	if err = takeError(cError); err != nil {
 		return
 	}
-	return takeTensor(cResult[0]), nil
+	return cResult.settle(), nil
 }
 
 // SetGrad calls ab_tensor_set_grad. NULL clears it.
@@ -280,13 +280,13 @@ func (self *Generator) InitialSeed() (_ uint64, err error) {
 
 // GetState calls ab_generator_get_state. The state is a uint8 tensor on the CPU.
 func (self *Generator) GetState() (_ *Tensor, err error) {
-	var cResult [1]raw.Tensor
-	cError := raw.GeneratorGetState(&cResult[0], self.handle())
+	cResult := new(Tensor)
+	cError := raw.GeneratorGetState(&cResult.room, self.handle())
 	runtime.KeepAlive(self)
 	if err = takeError(cError); err != nil {
 		return
 	}
-	return takeTensor(cResult[0]), nil
+	return cResult.settle(), nil
 }
 
 // SetState calls ab_generator_set_state.

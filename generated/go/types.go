@@ -8,7 +8,11 @@ import (
 )
 
 // Tensor owns an ab_tensor. If it is not closed, the collector frees it.
-type Tensor struct{ owner }
+type Tensor struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Tensor
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Tensor) Close() error {
@@ -33,19 +37,24 @@ func (self *Tensor) handle() raw.Tensor {
 
 func (self *Tensor) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeTensor(handle raw.Tensor) *Tensor {
-	if handle == 0 {
+func takeTensor(handle raw.Tensor) *Tensor { return (&Tensor{room: handle}).settle() }
+
+func (self *Tensor) settle() *Tensor {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Tensor)
-	self.adopt(uintptr(handle), raw.TensorHeldBytes(handle), freeTensor)
+	self.adopt(uintptr(self.room), raw.TensorHeldBytes(self.room), freeTensor)
 	return self
 }
 
 func freeTensor(handle uintptr) { raw.TensorFree(raw.Tensor(handle)) }
 
 // Generator owns an ab_generator. If it is not closed, the collector frees it.
-type Generator struct{ owner }
+type Generator struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Generator
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Generator) Close() error {
@@ -70,19 +79,24 @@ func (self *Generator) handle() raw.Generator {
 
 func (self *Generator) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeGenerator(handle raw.Generator) *Generator {
-	if handle == 0 {
+func takeGenerator(handle raw.Generator) *Generator { return (&Generator{room: handle}).settle() }
+
+func (self *Generator) settle() *Generator {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Generator)
-	self.adopt(uintptr(handle), 0, freeGenerator)
+	self.adopt(uintptr(self.room), 0, freeGenerator)
 	return self
 }
 
 func freeGenerator(handle uintptr) { raw.GeneratorFree(raw.Generator(handle)) }
 
 // Storage owns an ab_storage. If it is not closed, the collector frees it.
-type Storage struct{ owner }
+type Storage struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Storage
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Storage) Close() error {
@@ -107,19 +121,24 @@ func (self *Storage) handle() raw.Storage {
 
 func (self *Storage) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeStorage(handle raw.Storage) *Storage {
-	if handle == 0 {
+func takeStorage(handle raw.Storage) *Storage { return (&Storage{room: handle}).settle() }
+
+func (self *Storage) settle() *Storage {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Storage)
-	self.adopt(uintptr(handle), 0, freeStorage)
+	self.adopt(uintptr(self.room), 0, freeStorage)
 	return self
 }
 
 func freeStorage(handle uintptr) { raw.StorageFree(raw.Storage(handle)) }
 
 // Stream owns an ab_stream. If it is not closed, the collector frees it.
-type Stream struct{ owner }
+type Stream struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Stream
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Stream) Close() error {
@@ -144,19 +163,24 @@ func (self *Stream) handle() raw.Stream {
 
 func (self *Stream) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeStream(handle raw.Stream) *Stream {
-	if handle == 0 {
+func takeStream(handle raw.Stream) *Stream { return (&Stream{room: handle}).settle() }
+
+func (self *Stream) settle() *Stream {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Stream)
-	self.adopt(uintptr(handle), 0, freeStream)
+	self.adopt(uintptr(self.room), 0, freeStream)
 	return self
 }
 
 func freeStream(handle uintptr) { raw.StreamFree(raw.Stream(handle)) }
 
 // Event owns an ab_event. If it is not closed, the collector frees it.
-type Event struct{ owner }
+type Event struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Event
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Event) Close() error {
@@ -181,19 +205,24 @@ func (self *Event) handle() raw.Event {
 
 func (self *Event) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeEvent(handle raw.Event) *Event {
-	if handle == 0 {
+func takeEvent(handle raw.Event) *Event { return (&Event{room: handle}).settle() }
+
+func (self *Event) settle() *Event {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Event)
-	self.adopt(uintptr(handle), 0, freeEvent)
+	self.adopt(uintptr(self.room), 0, freeEvent)
 	return self
 }
 
 func freeEvent(handle uintptr) { raw.EventFree(raw.Event(handle)) }
 
 // Graph owns an ab_graph. If it is not closed, the collector frees it.
-type Graph struct{ owner }
+type Graph struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Graph
+}
 
 // Close frees the handle now. It never fails, and does nothing when repeated.
 func (self *Graph) Close() error {
@@ -218,12 +247,13 @@ func (self *Graph) handle() raw.Graph {
 
 func (self *Graph) isClosed() bool { return self != nil && self.address() == 0 }
 
-func takeGraph(handle raw.Graph) *Graph {
-	if handle == 0 {
+func takeGraph(handle raw.Graph) *Graph { return (&Graph{room: handle}).settle() }
+
+func (self *Graph) settle() *Graph {
+	if self.room == 0 {
 		return nil
 	}
-	self := new(Graph)
-	self.adopt(uintptr(handle), 0, freeGraph)
+	self.adopt(uintptr(self.room), 0, freeGraph)
 	return self
 }
 

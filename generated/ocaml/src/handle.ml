@@ -2,8 +2,9 @@
 
 type 'kind t
 
-external adopt : int -> nativeint -> _ t = "atenbind_adopt"
-external address : _ t -> nativeint = "atenbind_address"
+(* The library is native code only, so these have no bytecode forms. *)
+external adopt : int -> (nativeint[@unboxed]) -> _ t = "no_bytecode" "atenbind_adopt"
+external address : _ t -> (nativeint[@unboxed]) = "no_bytecode" "atenbind_address" [@@noalloc]
 external is_freed : _ t -> bool = "atenbind_is_freed" [@@noalloc]
 external free : _ t -> unit = "atenbind_free"
 external collect_when_device_is_full : unit -> unit = "atenbind_collect_when_device_is_full"

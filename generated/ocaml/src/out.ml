@@ -5,7 +5,7 @@
 open Types
 
 let discarded = C.(from_voidp t null)
-let at room index = C.(!@(room +@ index))
+let at room index = C.(!@(if index = 0 then room else room +@ index))
 let bool value = value <> 0
 let option take pointer = if C.is_null pointer then None else Some (take pointer)
 let free memory = Atenbind_raw.Runtime.stubs_list_free (C.to_voidp memory)
