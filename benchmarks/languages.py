@@ -46,6 +46,7 @@ def _build() -> dict[str, Path]:
     flags = shlex.split(_atenbind("config", "--cflags", "--libs"))
     subprocess.run(["cc", "-O2", "add.c", "-o", "add-c", *flags], cwd=FOLDER, check=True)
     environment = os.environ | {"PKG_CONFIG_PATH": _atenbind("config", "--pkg-config-dir")}
+    environment["CGO_LDFLAGS"] = _atenbind("config", "--libs")
     programs = {"C": FOLDER / "add-c"}
     for language, (tool, arguments, program) in BUILDS.items():
         if shutil.which(tool):

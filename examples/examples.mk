@@ -2,6 +2,8 @@
 .PHONY: example-c example-ocaml example-rust example-go example-lua lint-languages
 
 WITH_LIBRARY = PKG_CONFIG_PATH="$$($(BIN)/atenbind config --pkg-config-dir)"
+# Go's cache is keyed by this variable, and not by what pkg-config prints.
+FOR_GO = $(WITH_LIBRARY) CGO_LDFLAGS="$$($(BIN)/atenbind config --libs)"
 CARGO_FLAGS = --quiet --manifest-path examples/rust/Cargo.toml --target-dir build/rust
 
 example-c: build
@@ -20,7 +22,7 @@ example-rust: build
 	$(WITH_LIBRARY) cargo run $(CARGO_FLAGS)
 
 example-go: build
-	$(WITH_LIBRARY) sh -c 'cd examples/go && go run .'
+	$(FOR_GO) sh -c 'cd examples/go && go run .'
 
 example-lua: build
 	$(BIN)/atenbind generate --templates examples/lua/luajit -o build/lua
@@ -32,4 +34,4 @@ lint-languages: build
 	done
 	$(WITH_LIBRARY) cargo clippy $(CARGO_FLAGS) --package atenbind --package train -- --deny warnings
 	! gofmt -l $$(git ls-files '*.go') | grep .
-	$(WITH_LIBRARY) sh -c 'cd examples/go && go vet . atenbind/...'
+	$(FOR_GO) sh -c 'cd examples/go && go vet . atenbind/...'

@@ -1,5 +1,6 @@
 """The examples, which also compile the whole of each committed package."""
 
+import os
 import re
 import shlex
 import sys
@@ -49,3 +50,13 @@ def test_cmake_finds_the_package(from_c, tmp_path):
     run("cmake", "-S", ROOT / "examples/c", "-B", tmp_path, f"-Datenbind_DIR={folder}")
     run("cmake", "--build", tmp_path)
     assert losses(run(tmp_path / "train").stdout) == from_c
+
+
+def test_lua_and_dune_ask_atenbind_where_pkg_config_does_not_know(from_c, tmp_path):
+    require("lua")
+    make("example-lua")
+    alone = {"PKG_CONFIG_PATH": "", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = run("luajit", "examples/lua/train.lua", cwd=ROOT, env=alone | {"LUA_PATH": "build/lua/luajit/?.lua"})
+    assert losses(done.stdout) == from_c
+    run("sh", ROOT / "generated/ocaml/raw/find_library.sh", cwd=tmp_path, env=alone)
+    assert '"-latenbind"' in (tmp_path / "libs.sexp").read_text()

@@ -56,6 +56,7 @@ def environment():
     manifest()
     return {
         "PKG_CONFIG_PATH": atenbind("config", BINDINGS, "--pkg-config-dir").stdout.strip(),
+        "CGO_LDFLAGS": atenbind("config", BINDINGS, "--libs").stdout.strip(),
         "LUA_PATH": f"{BINDINGS}/luajit/?.lua;{FOLDER}/lua/?.lua",
         "ODD_SCHEMAS": "\n".join(ODD_SCHEMAS),
     }
