@@ -1,6 +1,7 @@
 // Each call three ways: directly, through its stub, and through a stub that allocates a Tensor for each result.
 // Prints "name direct stub heap", in nanoseconds.
 #include <ATen/Operators.h>
+#include <ATen/core/IListRef.h>
 #include <ATen/core/Tensor.h>
 #include <atenbind.h>
 

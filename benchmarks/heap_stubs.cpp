@@ -1,6 +1,7 @@
 #include "heap_stubs.h"
 
 #include <ATen/Operators.h>
+#include <ATen/core/IListRef.h>
 
 #include <cstring>
 

@@ -36,5 +36,5 @@ def test_every_lowered_type_is_replayed(report):
     replayed = set(report["replayed"])
     every = set().union(*map(lowered_types, stubs))
     reached = set().union(*(lowered_types(stub) for stub in stubs if stub.schema.full_name in replayed))
-    # The CPU has no streams: test_a_stream_crosses_the_abi passes one on the npu.
+    # The CPU has no streams: the device tests pass one to record_stream.
     assert every - reached == {("argument", Kind.STREAM, False, False, "")}
