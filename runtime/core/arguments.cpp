@@ -69,10 +69,6 @@ int64_t device_index(int64_t index, const char* name) {
   return index;
 }
 
-std::optional<c10::Device> optional_device(ab_device device, const char* name) {
-  return device == AB_NONE ? std::nullopt : std::optional(decode_device(device, name));
-}
-
 at::Scalar scalar(const ab_scalar* value, const char* name) {
   if (!value) fail_null(name);
   switch (value->kind) {

@@ -22,13 +22,14 @@ namespace ab::in {
 static_assert(sizeof(at::Tensor) == sizeof(ab_tensor));
 using BorrowedTensor [[gnu::may_alias]] = const at::Tensor;
 
-inline BorrowedTensor& tensor(const ab_tensor& handle, const char* name) {
+[[gnu::always_inline]] inline BorrowedTensor& tensor(const ab_tensor& handle, const char* name) {
   borrow(handle, name);
   return reinterpret_cast<BorrowedTensor&>(handle);
 }
 
 // A counted copy: a kernel may assign to the Tensor& that it is given.
-inline at::Tensor& mutable_tensor(const ab_tensor& handle, const char* name, at::Tensor&& copy = {}) {
+[[gnu::always_inline]] inline at::Tensor& mutable_tensor(const ab_tensor& handle, const char* name,
+                                                         at::Tensor&& copy = {}) {
   return copy = tensor(handle, name);
 }
 
@@ -41,14 +42,14 @@ c10::Stream stream(ab_stream handle, const char* name);
 std::optional<c10::Stream> optional_stream(ab_stream handle, const char* name);
 
 template <class Number>
-std::optional<Number> optional(Number value, int is_null) {
+[[gnu::always_inline]] inline std::optional<Number> optional(Number value, int is_null) {
   return is_null ? std::nullopt : std::optional(value);
 }
 
 int64_t device_index(int64_t index, const char* name);
 
 template <class Enum>
-std::optional<Enum> optional_enum(int32_t number, const char* name) {
+[[gnu::always_inline]] inline std::optional<Enum> optional_enum(int32_t number, const char* name) {
   return number == AB_NONE ? std::nullopt : std::optional(decode<Enum>(number, name));
 }
 
@@ -61,13 +62,17 @@ inline constexpr auto& optional_dtype = optional_enum<c10::ScalarType>;
 inline constexpr auto& optional_layout = optional_enum<c10::Layout>;
 inline constexpr auto& optional_memory_format = optional_enum<c10::MemoryFormat>;
 inline constexpr auto& optional_qscheme = optional_enum<c10::QScheme>;
-std::optional<c10::Device> optional_device(ab_device device, const char* name);
+
+[[gnu::always_inline]] inline std::optional<c10::Device> optional_device(ab_device device, const char* name) {
+  if (device == AB_NONE) return std::nullopt;
+  return device == AB_CPU ? c10::Device(c10::kCPU) : decode_device(device, name);
+}
 
 at::Scalar scalar(const ab_scalar* value, const char* name);
 std::optional<at::Scalar> optional_scalar(const ab_scalar* value, const char* name);
 
 template <class Number>
-at::Scalar scalar_or(const ab_scalar* value, const char* name, Number declared) {
+[[gnu::always_inline]] inline at::Scalar scalar_or(const ab_scalar* value, const char* name, Number declared) {
   return value ? scalar(value, name) : at::Scalar(declared);
 }
 
@@ -77,7 +82,7 @@ std::optional<std::string_view> optional_string(const char* text, const char* na
 [[noreturn, gnu::cold]] void fail_list(int length, const char* name);
 
 template <class T>
-c10::ArrayRef<T> list(const T* items, int length, const char* name) {
+[[gnu::always_inline]] inline c10::ArrayRef<T> list(const T* items, int length, const char* name) {
   if (length < 0 || (!items && length > 0)) [[unlikely]]
     fail_list(length, name);
   return {items, static_cast<size_t>(length)};
@@ -85,7 +90,8 @@ c10::ArrayRef<T> list(const T* items, int length, const char* name) {
 
 // One element fills an int[N].
 template <size_t N = 0>
-c10::IntArrayRef ints(const int64_t* items, int length, const char* name, std::array<int64_t, N>&& filled = {}) {
+[[gnu::always_inline]] inline c10::IntArrayRef ints(const int64_t* items, int length, const char* name,
+                                                    std::array<int64_t, N>&& filled = {}) {
   const c10::IntArrayRef given = list(items, length, name);
   if (N < 2 || length != 1) return given;
   filled.fill(given[0]);
@@ -93,7 +99,8 @@ c10::IntArrayRef ints(const int64_t* items, int length, const char* name, std::a
 }
 
 template <size_t N = 0>
-c10::SymIntArrayRef sym_ints(const int64_t* items, int length, const char* name, std::array<int64_t, N>&& filled = {}) {
+[[gnu::always_inline]] inline c10::SymIntArrayRef sym_ints(const int64_t* items, int length, const char* name,
+                                                           std::array<int64_t, N>&& filled = {}) {
   const c10::IntArrayRef given = ints<N>(items, length, name, std::move(filled));
   // A SymInt keeps a pointer in the range below -2^62.
   for (const int64_t item : given) {

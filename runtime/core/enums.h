@@ -99,7 +99,7 @@ struct Numbering<c10::DeviceType> {
 };
 
 template <class Enum>
-Enum decode(int32_t number, const char* argument) {
+[[gnu::always_inline]] inline Enum decode(int32_t number, const char* argument) {
   const auto& values = Numbering<Enum>::kValues;
   if (static_cast<uint32_t>(number) >= values.size()) [[unlikely]] {
     fail(AB_ERROR_VALUE, "argument '", argument, "' is ", number, ", which is not a ", +Numbering<Enum>::kName);

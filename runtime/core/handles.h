@@ -46,9 +46,9 @@ struct Behind<ab_stream> {
 
 // Turns one owned reference, or null, into the caller's handle.
 template <class Handle>
-Handle issue(typename Behind<Handle>::Object* object) {
+[[gnu::always_inline]] inline Handle issue(typename Behind<Handle>::Object* object) {
   if (object) {
-    process->live_handles.fetch_add(1, std::memory_order_relaxed);
+    process->live_handles.add(1);
     if (process->ledger) [[unlikely]]
       process->ledger->issue(object, Behind<Handle>::kName);
   }
@@ -59,7 +59,7 @@ Handle issue(typename Behind<Handle>::Object* object) {
 
 // The object behind a borrowed handle.
 template <class Handle>
-auto* borrow(Handle handle, const char* argument) {
+[[gnu::always_inline]] inline auto* borrow(Handle handle, const char* argument) {
   if (!handle) [[unlikely]]
     fail_null(argument);
   if (process->ledger) [[unlikely]]
@@ -72,7 +72,7 @@ void retire(Handle handle) noexcept {
   if (!handle) return;
   if (process->ledger && !process->ledger->retire(handle, Behind<Handle>::kName)) [[unlikely]]
     return;
-  process->live_handles.fetch_sub(1, std::memory_order_relaxed);
+  process->live_handles.add(-1);
   using Object = typename Behind<Handle>::Object;
   c10::intrusive_ptr<Object>::reclaim(reinterpret_cast<Object*>(handle));
 }

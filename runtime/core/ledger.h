@@ -14,11 +14,11 @@ class Ledger {
   // Null unless the environment asks for a ledger, which then reports the live handles at exit.
   static Ledger* from_environment();
 
-  void issue(c10::intrusive_ptr_target* handle, const char* type);
+  [[gnu::cold]] void issue(c10::intrusive_ptr_target* handle, const char* type);
   // Throws unless the handle is live.
-  void check(const void* handle, const char* argument);
+  [[gnu::cold]] void check(const void* handle, const char* argument);
   // False, with a report on stderr, unless the handle was live.
-  bool retire(const void* handle, const char* type);
+  [[gnu::cold]] bool retire(const void* handle, const char* type);
 
  private:
   struct Entry {

@@ -11,7 +11,7 @@
 namespace ab {
 namespace {
 
-Process own_process{0, activate_backend, Ledger::from_environment()};
+Process own_process{{}, activate_backend, Ledger::from_environment()};
 
 // Parsed here: c10 knows the name "npu" only once the device is registered, and naming a device does not use it.
 constexpr std::array<std::string_view, 6> kDeviceNames{"cpu", "npu", "cuda", "meta", "mps", "xpu"};
@@ -48,7 +48,7 @@ const char* ab_version() { return ATENBIND_VERSION; }
 
 const char* ab_torch_version() { return TORCH_VERSION; }
 
-int64_t ab_live_handles() { return process->live_handles.load(); }
+int64_t ab_live_handles() { return process->live_handles.total(); }
 
 ab_error* ab_load_library(const char* path) {
   return guarded(__func__, [&] {

@@ -18,7 +18,7 @@ namespace ab {
 namespace out {
 
 // The C form of a value. For the four handle types, this issues the handle.
-inline ab_tensor to_c(at::Tensor&& tensor) {
+[[gnu::always_inline]] inline ab_tensor to_c(at::Tensor&& tensor) {
   return issue<ab_tensor>(tensor.defined() ? tensor.unsafeReleaseTensorImpl() : nullptr);
 }
 ab_generator to_c(at::Generator&& generator);
@@ -26,15 +26,26 @@ ab_storage to_c(at::Storage&& storage);
 ab_stream to_c(c10::Stream stream);
 ab_scalar to_c(const at::Scalar& scalar);
 
-template <class Value>
-Value unbox(c10::IValue&& boxed) {
-  if constexpr (std::is_same_v<Value, at::Tensor>) {
-    if (boxed.isNone()) return {};
+// Nearly every call's result, so written to leave no code behind but a few tests and stores.
+class Tensor {
+ public:
+  explicit Tensor(ab_tensor* result, int slot = 0) : result_(result ? result + slot : nullptr) {}
+  void stage(at::Tensor&& value) { movable_ = &value; }
+  void stage(const at::Tensor& value) { borrowed_ = &value; }
+  void stage(c10::IValue&& boxed) { movable_ = boxed.isNone() ? nullptr : &boxed.toTensor(); }
+  [[gnu::always_inline]] void commit() {
+    if (!result_) return;
+    *result_ = movable_ ? to_c(std::move(*movable_)) : borrowed_ ? to_c(at::Tensor(*borrowed_)) : nullptr;
   }
-  return std::move(boxed).to<Value>();
-}
 
-// A tensor, generator, storage or stream.
+ private:
+  ab_tensor* result_;
+  // The staged value outlives `give`.
+  at::Tensor* movable_ = nullptr;
+  const at::Tensor* borrowed_ = nullptr;
+};
+
+// A generator, storage or stream.
 template <class Value, class Handle>
 class HandleSink {
  public:
@@ -43,7 +54,7 @@ class HandleSink {
   void stage(const Value& value) {
     if (result_) value_.emplace(value);
   }
-  void stage(c10::IValue&& boxed) { stage(unbox<Value>(std::move(boxed))); }
+  void stage(c10::IValue&& boxed) { stage(std::move(boxed).to<Value>()); }
   void commit() {
     if (result_) *result_ = to_c(std::move(*value_));
   }
@@ -69,7 +80,7 @@ class ValueSink {
   }
   void stage(const c10::SymInt& value) { stage(static_cast<Value>(value.expect_int())); }
   void stage(const c10::SymBool& value) { stage(static_cast<Value>(value.guard_bool(__FILE__, __LINE__))); }
-  void stage(c10::IValue&& boxed) { stage(unbox<Value>(std::move(boxed))); }
+  void stage(c10::IValue&& boxed) { stage(std::move(boxed).to<Value>()); }
   void commit() {
     if (result_) *result_ = value_;
   }
@@ -95,7 +106,11 @@ class ListSink {
     values_ = std::move(values);
     if (result_) items_.reset(static_cast<C*>(allocate(values_.size(), sizeof(C))));
   }
-  void stage(c10::IValue&& boxed) { stage(unbox<std::vector<Value>>(std::move(boxed))); }
+  void stage(c10::IValue&& boxed) {
+    std::vector<Value> values;
+    for (const c10::IValue& item : boxed.toListRef()) values.push_back(item.isNone() ? Value() : item.to<Value>());
+    stage(std::move(values));
+  }
   void commit() {
     if (length_) *length_ = static_cast<int>(values_.size());
     if (!result_) return;
@@ -130,7 +145,6 @@ class String {
   std::unique_ptr<char[], Free> text_;
 };
 
-using Tensor = HandleSink<at::Tensor, ab_tensor>;
 using Generator = HandleSink<at::Generator, ab_generator>;
 using Storage = HandleSink<at::Storage, ab_storage>;
 using Stream = HandleSink<c10::Stream, ab_stream>;

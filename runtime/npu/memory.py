@@ -127,7 +127,7 @@ def set_memory_capacity(nbytes: int, device: DeviceLike = None) -> None:
 
 def set_allocator_settings(settings: str) -> None:
     """Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations."""
-    check(lib.ab_npu_set_allocator_settings(arguments._utf8(settings, "settings")))
+    check(lib.ab_npu_set_allocator_settings(arguments.utf8(settings, "settings")))
 
 
 def get_allocator_backend() -> str:

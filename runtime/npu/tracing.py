@@ -49,7 +49,7 @@ class timeline:
 
 
 def _label(message: str, stream: StreamLike | None, domain: str) -> tuple[bytes, Any, bytes]:
-    return arguments._utf8(message, "message"), optional_pointer(stream), arguments._utf8(domain, "domain")
+    return arguments.utf8(message, "message"), optional_pointer(stream), arguments._utf8(domain, "domain")
 
 
 class mstx:
@@ -65,7 +65,7 @@ class mstx:
 
     @staticmethod
     def range_end(range_id: int, domain: str = "default") -> None:
-        check(lib.ab_npu_range_end(arguments.integer(range_id, "range_id"), arguments._utf8(domain, "domain")))
+        check(lib.ab_npu_range_end(arguments.integer(range_id, "range_id"), arguments.utf8(domain, "domain")))
 
     @staticmethod
     def mstx_range(

@@ -185,7 +185,7 @@ def scalar(value: Any, name: str) -> bytes:
     raise wrong_type(value, name, "a number")
 
 
-def _utf8(value: object, name: str) -> bytes:
+def utf8(value: object, name: str) -> bytes:
     if not isinstance(value, str):
         raise wrong_type(value, name, "a str")
     if "\0" in value:
@@ -197,7 +197,7 @@ def _utf8(value: object, name: str) -> bytes:
 
 
 def string(value: object, name: str) -> bytes:
-    return _pack_length(1) + _utf8(value, name)
+    return _pack_length(1) + utf8(value, name)
 
 
 optional_scalar = _or_none(scalar, _NONE)
@@ -286,7 +286,7 @@ class _Pointers(bytes):
 
 
 def strings(values: object, name: str) -> bytes:
-    targets = [ffi.new("char[]", text) for text in items(values, name, _utf8, "strs")]
+    targets = [ffi.new("char[]", text) for text in items(values, name, utf8, "strs")]
     packed = _Pointers(_pack("q", [address_of(target) for target in targets]))
     packed.targets = targets
     return packed

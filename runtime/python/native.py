@@ -9,6 +9,7 @@ import importlib.util
 import os
 import threading
 from collections.abc import Callable
+from functools import cache
 from importlib.machinery import ExtensionFileLoader
 from pathlib import Path
 from types import MethodType, ModuleType
@@ -144,23 +145,30 @@ def adopt(handle: Any) -> Tensor:
 
 
 def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
-    """The `_c` of a generated module: each symbol bound to the glue for its shape."""
-    loaded: list[tuple[ModuleType, Any]] = []
+    """The `_c` of a generated module: a function for each symbol, which its first call replaces with the real one.
 
-    def find(name: str) -> Any:
-        runtime = _load()
-        with _lock:
-            if not loaded:
-                bindings = Path(os.path.realpath(module_file)).parent.parent
-                build = runtime.build if bindings == runtime.build.bindings else ensure_built(bindings)
-                check(lib.ab_load_library(os.fsencode(build.library)))
-                glue = _import(build, "_atenbind_glue")
-                loaded.append((glue, glue.lib.open_library(os.fsencode(build.library))))
-        glue, library = loaded[0]
-        address = glue.lib.find_symbol(library, name.encode())
+    A module with no `__getattr__`, holding bound methods: the fastest lookup and partial application that Python has.
+    """
+    table = ModuleType(module_file)
+
+    def first_call(symbol: str, *arguments: object) -> object:
+        glue, library = _open(module_file)
+        address = glue.find_symbol(library, symbol.encode())
         if not address:
-            raise errors.UnavailableError(f"{name} is not in the library: generate the c and python targets together")
-        # A bound method is the cheapest partial application.
-        return MethodType(getattr(glue.lib, shapes[name]), address)
+            raise errors.UnavailableError(f"{symbol} is not in the library: generate the c and python targets together")
+        function = vars(table)[symbol] = MethodType(getattr(glue, shapes[symbol]), address)
+        return function(*arguments)
 
-    return _lazy(find)
+    vars(table).update({symbol: MethodType(first_call, symbol) for symbol in shapes})
+    return table
+
+
+@cache
+def _open(module_file: str) -> tuple[Any, int]:
+    """The glue and the library of the bindings that this generated module belongs to."""
+    bindings, built_in = Path(os.path.realpath(module_file)).parent.parent, _load().build
+    build = built_in if bindings == built_in.bindings else ensure_built(bindings)
+    path = os.fsencode(build.library)
+    check(lib.ab_load_library(path))
+    glue = _import(build, "_atenbind_glue").lib
+    return glue, glue.open_library(path)
