@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from atenbind.codegen.errors import InputError, Problem
 from atenbind.codegen.headers import Prototype, runtime_api
@@ -105,6 +105,7 @@ class Function:
         return [values[parameter.name] for parameter in self.parameters]
 
 
+@lru_cache(maxsize=1)  # Most targets ask, one after another. None changes the list.
 def operator_functions(bindings: Bindings) -> list[Function]:
     refuse_runtime_names(bindings)
     return [from_stub(stub) for stub in bindings.stubs]

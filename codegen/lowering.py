@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from atenbind.codegen.errors import InputError, Problem
 from atenbind.codegen.model import Argument, Operator, Result, Schema, Type
@@ -125,7 +126,7 @@ class Output:
         return self.result.type
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Stub:
     """One C function: one form of one operator. `inputs` and `outputs` are in schema order."""
 
@@ -135,7 +136,7 @@ class Stub:
     inputs: tuple[Input, ...]
     outputs: tuple[Output, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The symbol without `ab_`."""
         name = base_name(self.schema)
@@ -149,28 +150,28 @@ class Stub:
     def is_latest(self) -> bool:
         return self.version > len(self.operator.earlier)
 
-    @property
+    @cached_property
     def slots(self) -> int:
         return sum(output.slot is not None for output in self.outputs)
 
-    @property
+    @cached_property
     def c_inputs(self) -> tuple[Input, ...]:
         """The inputs in C order: out arguments first."""
         return tuple(sorted(self.inputs, key=lambda item: not item.argument.is_out))
 
-    @property
+    @cached_property
     def result_parameters(self) -> tuple[Parameter, ...]:
         """The tensor slots, then every other result in order."""
         tensors = [output for output in self.outputs if output.slot == 0]
         others = [output for output in self.outputs if output.slot is None]
         return tuple(parameter for output in tensors + others for parameter in output.parameters)
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         return self.result_parameters + tuple(parameter for item in self.c_inputs for parameter in item.parameters)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Bindings:
     """What every target receives: the stubs sorted by symbol, and a report for each form that has no C spelling."""
 

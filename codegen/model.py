@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeAlias
 
 from atenbind.codegen.errors import Location
@@ -24,7 +25,7 @@ class Default:
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Type:
     """`Tensor(a!)[]?` has the name `Tensor`, the alias `a!` and the suffixes `[]` and `?`, innermost first."""
 
@@ -32,7 +33,7 @@ class Type:
     alias: str | None = None
     suffixes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def optional(self) -> bool:
         return self.suffixes[-1:] == ("?",)
 
@@ -41,22 +42,22 @@ class Type:
         """This type without its outer `?`."""
         return replace(self, suffixes=self.suffixes[:-1]) if self.optional else self
 
-    @property
+    @cached_property
     def is_list(self) -> bool:
         return any(suffix != "?" for suffix in self.suffixes)
 
-    @property
+    @cached_property
     def element(self) -> Type:
         """What a list holds."""
         return replace(self, suffixes=self.required.suffixes[:-1])
 
-    @property
+    @cached_property
     def size(self) -> int | None:
         """The N of `int[N]`."""
         digits = self.required.suffixes[-1][1:-1] if self.is_list else ""
         return int(digits) if digits else None
 
-    @property
+    @cached_property
     def mutable(self) -> bool:
         return self.alias is not None and "!" in self.alias
 
@@ -88,7 +89,7 @@ class Result:
         return f"{self.type} {self.name}" if self.name else str(self.type)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Schema:
     namespace: str
     name: str
@@ -106,7 +107,7 @@ class Schema:
         """`aten::add.Tensor`"""
         return f"{self.namespace}::{self.local_name}"
 
-    @property
+    @cached_property
     def local_text(self) -> str:
         """The schema without its namespace."""
         parts = [str(argument) for argument in self.arguments]

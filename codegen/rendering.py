@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class Renderer:
 
 def comment(value: object) -> str:
     """One line of ASCII that neither opens, closes nor continues a C-style comment."""
-    text = "".join(c if " " <= c <= "~" else ascii(c)[1:-1] for c in str(value))
+    text = re.sub("[^ -~]", lambda match: ascii(match[0])[1:-1], str(value))
     return text.replace("*/", "*\\/").replace("/*", "/\\*").replace("??", "?\\?")
 
 

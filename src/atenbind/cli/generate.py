@@ -9,6 +9,7 @@ from atenbind.codegen.errors import InputError, Problem, did_you_mean
 from atenbind.codegen.generate import plan, select
 from atenbind.codegen.lowering import lower_all
 from atenbind.codegen.readers import read_declarations
+from atenbind.codegen.readers.tree import collector_paused
 from atenbind.codegen.targets import TARGETS, render_target
 from atenbind.codegen.user_templates import render_folders
 
@@ -27,6 +28,7 @@ from atenbind.codegen.user_templates import render_folders
 @click.option("--only", metavar="PATTERN", multiple=True, help="Operators by name or glob: add.Tensor, 'npu::*'.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Operators with this tag, such as core.")
 @click.option("--check", is_flag=True, help="Write nothing; list stale, missing and extra files and exit 1 on any.")
+@collector_paused()
 def command(
     file: Path | None,
     output: Path,
