@@ -115,3 +115,13 @@ from atenbind.runtime.python.library import (
 )
 from atenbind.runtime.python.owners import Storage as Storage
 from atenbind.runtime.python.tensor import Tensor as Tensor
+
+# torch's other names for the same dtypes.
+short = int16
+int = int32
+long = int64
+half = float16
+float = float32
+double = float64
+cfloat = complex64
+cdouble = complex128

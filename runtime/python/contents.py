@@ -123,6 +123,12 @@ def _from_lists(data: Any, wanted: enums.dtype | None) -> Tensor:
         raise errors.OverflowError(f"argument 'data' holds a number that is out of range for {dtype}") from None
 
 
+def has_numbers(dtype: enums.dtype) -> bool:
+    """Whether each element is one plain number: not raw bits, packed, or quantised."""
+    floating = dtype.is_floating_point and dtype is not enums.float4_e2m1fn_x2
+    return floating or dtype.is_complex or dtype is enums.bool or dtype in _CODES
+
+
 def tolist(self: Tensor) -> Any:
     """The values as nested lists of Python numbers, or as one number where there are no dimensions."""
     host = stubs.aten_detach(self).cpu()
@@ -135,7 +141,7 @@ def tolist(self: Tensor) -> Any:
         values = list(map(bool, to_bytes(host)))
     elif dtype in _CODES:
         values = array(_CODES[dtype], to_bytes(host)).tolist()
-    elif dtype.is_floating_point:
+    elif has_numbers(dtype):
         values = array("f", to_bytes(stubs.aten_to_dtype(host, enums.float32))).tolist()
     else:
         raise errors.TypeError(f"{dtype} has no Python numbers: dequantise the tensor, or view it as another dtype")

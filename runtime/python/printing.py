@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
 from atenbind.runtime import errors
-from atenbind.runtime.python import enums
+from atenbind.runtime.python import contents, enums
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
@@ -37,7 +37,7 @@ def _values(self: Tensor) -> str:
         shape = self.shape
     except errors.Error:
         return "<nested>"
-    if self.layout is not enums.strided or self.device.type == "meta" or self.dtype.name.startswith(("q", "bits")):
+    if self.layout is not enums.strided or self.device.type == "meta" or not contents.has_numbers(self.dtype):
         return f"..., shape={shape}"
     count = math.prod(shape)
     if count == 0:

@@ -61,6 +61,17 @@ class Tensor(TensorMethods):
         size: int = query("size_t", lib.ab_tensor_nbytes, self._pointer)
         return size
 
+    @property
+    def is_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
+    @property
+    def is_npu(self) -> bool:
+        return self.device.type == "npu"
+
+    def element_size(self) -> int:
+        return self.dtype.itemsize
+
     def data_ptr(self) -> int:
         return int(ffi.cast("uintptr_t", query("void *", lib.ab_tensor_data_ptr, self._pointer)))
 

@@ -125,6 +125,7 @@ def test_augmented_assignment_is_in_place(name):
         "x.to(x.half())", "x.new_zeros(2, 2)", "x.clamp(min=2)", "x.clamp(x[0], x[1])", "x.softmax(-1)",
         "x.polygamma(1)",
         "x.t().contiguous()", "x.topk(2, largest=False).values", "x.transpose(0, 1)", "x.roll(1, 1)", "x.bool()",
+        "x.to(m.long)", "x.to(m.half) * x.element_size()", "x * x.is_cpu",
     ],
 )  # fmt: skip
 def test_methods(expression):
@@ -186,6 +187,7 @@ def test_repr_names_what_is_unusual_and_shortens_what_is_long():
     )
     assert repr(aten.arange(5000)) == "tensor([   0,    1,    2, ..., 4997, 4998, 4999], shape=(5000,))"
     assert repr(aten.empty([2], device="meta")) == "tensor(..., shape=(2,), device='meta')"
+    assert repr(aten.empty([2], dtype=ab.uint4)) == "tensor(..., shape=(2,), dtype=atenbind.uint4)"
     assert "layout=atenbind.sparse_coo" in repr(aten.eye(2).to_sparse())
 
 
