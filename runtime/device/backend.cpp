@@ -134,6 +134,7 @@ void activate() {
   register_accelerator_graph();
   register_aten_operators();
   register_autocast();
+  register_profiler();
   npu_ops::register_all();
   register_format_operators();
 }

@@ -22,6 +22,7 @@ void register_aten_operators();
 void register_recurrent_cells(torch::Library& aten);
 void register_format_operators();
 void register_autocast();
+void register_profiler();
 
 // A uint8 tensor over part of a device storage.
 at::Tensor bytes_of(const c10::Storage& storage, int64_t offset, int64_t count);

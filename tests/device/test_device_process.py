@@ -164,6 +164,19 @@ def test_under_torch_modules_that_choose_kernels_by_device_match_the_cpu():
     """)
 
 
+def test_torchs_profiler_reads_virtual_time():
+    done = python(f"""
+        {TORCH_START}
+        x = torch.ones(1_200_000, device="npu")
+        torch.npu.synchronize()
+        with torch.autograd.profiler.profile(use_device="npu") as profile:
+            x.neg()
+        print(max(event.device_time_total for event in profile.function_events if event.name == "aten::neg"))
+    """)
+    assert float(done.stdout) == 2 + 5 + 2 * 4_800_000 / 1.2e6
+    assert "not enabled" not in done.stderr
+
+
 def test_under_torch_exits_right_after_a_backward_are_clean_with_every_core_busy():
     """Forking spares each process the imports. It still runs its first backward and shuts down in full."""
     exits = 200 if FULL else 10
