@@ -1,13 +1,16 @@
 """Stubs whose schema is not the registered one. Operators defined from Python play the other release of torch."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 
 import pytest
 import torch
 
 import atenbind as ab
 from atenbind.codegen.diff import diff
+from atenbind.codegen.parser import parse_schema
 from atenbind.codegen.paths import DECLARATIONS
 from atenbind.codegen.readers import read_source
 
@@ -21,6 +24,28 @@ aten::sub.Tensor(Tensor other, Tensor self, Scalar alpha=10) -> Tensor
 F = "Tensor x, int a, int b, Scalar alpha=1, bool old=False, float? eps=None"
 TOPK = "topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)"
 RESULTS = "(Tensor first, int second)"
+SAMPLES = {
+    "Tensor": lambda: ab.tensor([4]), "Generator": lambda: ab.Generator(seed=1), "Scalar": lambda: 1.5,
+    "int": lambda: 2, "SymInt": lambda: 2, "DeviceIndex": lambda: 0, "float": lambda: 0.5, "bool": lambda: True,
+    "str": lambda: "text", "Device": lambda: "cpu", "ScalarType": lambda: ab.float16, "Layout": lambda: ab.strided,
+    "MemoryFormat": lambda: ab.channels_last,
+}  # fmt: skip
+
+
+def sample(type_):
+    value = SAMPLES[type_.name]()
+    return [value] * (type_.size or 1) if type_.is_list else value
+
+
+@cache
+def every_type():
+    """Any aten operator may drift, so two operators between them have each type that one takes or returns."""
+    schemas = [operator.schema for operator in read_source(DECLARATIONS).current.values()]
+    taken = sorted({str(replace(a.type, alias=None)) for schema in schemas for a in schema.arguments})
+    returned = sorted({str(replace(r.type, alias=None)) for schema in schemas for r in schema.results})
+    easy = [f"{type_} a{n}" for n, type_ in enumerate(taken) if re.match(r"\w+", type_)[0] in SAMPLES]
+    rest = [f"{type_} a{n}" for n, type_ in enumerate(taken) if re.match(r"\w+", type_)[0] not in SAMPLES]
+    return f"takes({', '.join(easy)}) -> ()", f"returns({', '.join(rest)}) -> ({', '.join(returned)})"
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +65,7 @@ def bindings(cli, tmp_path_factory, drifted):
     """Synced twice, so that `topk` has an earlier form and `drift::old` is removed."""
     folder = tmp_path_factory.mktemp("drift")
     ours = OURS + "".join(f"{replace(d.old, namespace='drift')}\n" for d in drifted)
+    ours += "".join(f"drift::{schema}\n" for schema in every_type())
     for release in (f"{ours}drift::old() -> ()\n{TOPK.replace('largest=True', 'biggest=True')}", ours + TOPK):
         (folder / "release.txt").write_text(release)
         cli("sync", folder / "ours.yaml", "--from", folder / "release.txt")
@@ -91,6 +117,21 @@ def test_values_are_converted_to_wider_types(stubs):
     with installed("lists(Tensor?[] xs, int[2] n, float m, ScalarType? dtype) -> ()") as calls:
         stubs.drift_lists([ab.tensor(1)], 3, 4, ab.float16)
     assert repr(calls) == "[{'xs': [tensor(1)], 'n': [3, 3], 'm': 4.0, 'dtype': torch.float16}]"
+
+
+def test_every_type_goes_by_name(stubs):
+    schema = every_type()[0]
+    arguments = parse_schema(schema).arguments
+    with installed(schema) as calls:
+        stubs.drift_takes(*(sample(argument.type) for argument in arguments))
+    for argument in arguments:
+        received = calls[0][argument.name]
+        if argument.type.name in ("Tensor", "Generator"):
+            assert received is not None
+        elif argument.type.name in ("Device", "ScalarType", "Layout", "MemoryFormat"):
+            assert str(received).rpartition(".")[2] == str(sample(argument.type)).rpartition(".")[2]
+        else:
+            assert received == sample(argument.type), argument
 
 
 def test_results_go_by_name(stubs):
@@ -150,16 +191,11 @@ def test_a_missing_aten_operator_fails_alone(stubs):
 
 
 def test_every_operator_that_drifted_by_2_16_is_forwarded_or_gone(stubs, drifted):
-    samples = {"Tensor": ab.tensor([4]), "int": 2, "SymInt": 2, "float": 0.5, "bool": True}
     assert {"aten::cholesky", "aten::_cudnn_attention_forward"} <= {difference.name for difference in drifted}
     for difference in drifted:
         old, new = difference.old, difference.new
         stub = getattr(stubs, f"drift_{old.local_name.replace('.', '_').lower()}")
-        values = {
-            a.name: [samples[a.type.name]] if a.type.is_list else samples[a.type.name]
-            for a in old.arguments
-            if not a.default
-        }
+        values = {a.name: sample(a.type) for a in old.arguments if not a.default}
         if new is None:
             with pytest.raises(ab.UnavailableError, match="installed: \\(none\\)"):
                 stub(**values)
