@@ -1,10 +1,13 @@
 """The manual's snippets run, and its links lead somewhere."""
 
+import os
 import re
-import shlex
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
-from support import ROOT, atenbind, compile_c, python, run
+from support import ROOT, atenbind, compile_c, python, run, skip_outside_ci
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -22,9 +25,11 @@ def blocks(language):
 @pytest.fixture
 def checkout(tmp_path):
     """A working folder with the files that snippets name, so that what they write stays out of the repository."""
-    for name in ("examples", "docs"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    (tmp_path / "declarations.yaml").write_bytes((ROOT / "declarations.yaml").read_bytes())
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "generated" / "manifest", tmp_path / "generated" / "manifest")
+    shutil.copy(ROOT / "examples/custom_op/declarations.yaml", tmp_path / "mylib.yaml")
+    for name in ("declarations.yaml", "examples/custom_op/main.c", "examples/c/train.c", "examples/c/CMakeLists.txt"):
+        shutil.copy(ROOT / name, tmp_path)
     return tmp_path
 
 
@@ -33,11 +38,22 @@ def test_python(code, checkout):
     python(code, cwd=checkout)
 
 
-@blocks("console")
+@blocks("(?:console|sh)")
 def test_commands(code, checkout):
-    for line in re.findall(r"^\$ atenbind (.*)$", code, re.M):
-        # Status 1 reports findings, which some of the examples are meant to have.
-        assert atenbind(*shlex.split(line, comments=True), cwd=checkout, status=None).returncode in (0, 1), line
+    if code.startswith("make "):
+        assert re.findall(r"^make\b ?(\w*)", code, re.M) == ["", "test"]
+        assert "\nmake\n" in (ROOT / ".ci" / "run").read_text(), "CI is what runs the README's first commands"
+        return
+    if missing := [tool for tool in ("cmake", "pkg-config") if f"{tool} " in code and not shutil.which(tool)]:
+        skip_outside_ci(f"install {' and '.join(missing)}")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run("bash", "-ec", re.sub(r"^\$ ", "", code, flags=re.M), cwd=checkout, env={"PATH": path})
+
+
+@blocks("yaml")
+def test_declarations(code, tmp_path):
+    (tmp_path / "declarations.yaml").write_text(code)
+    atenbind("generate", "--target", "c", cwd=tmp_path)
 
 
 @blocks("c")

@@ -1,6 +1,7 @@
 """The same cases and scenarios in every language, against a subset of the operators and some awkward ones."""
 
 import json
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ def manifest():
     entries = [{"func": schema} for schema in (*schemas, *UNCALLED, *(f"odd::{schema}" for schema in ODD_SCHEMAS))]
     entries[-1]["earlier"] = ["odd::grown(int a) -> str"]
     write(FOLDER / "declarations.yaml", yaml.safe_dump(entries))
-    targets = ("--target", "c,manifest,ocaml,rust,go", "--templates", ROOT / "examples/lua/luajit")
+    targets = ("--target", "c,python,manifest,ocaml,rust,go", "--templates", ROOT / "examples/lua/luajit")
     atenbind("generate", FOLDER / "declarations.yaml", "-o", BINDINGS, *targets)
     return json.loads((BINDINGS / "manifest/atenbind.json").read_text())
 
@@ -155,6 +156,12 @@ def test_case(results, case):
     if isinstance(expected[-1], Fails):
         assert_fails(found.pop(), expected.pop())
     assert found == expected
+
+
+def test_the_cases_from_python():
+    settings = environment() | {"PYTHONPATH": f"{PROGRAMS.parent}{os.pathsep}{ROOT / 'src'}"}
+    done = run(sys.executable, PROGRAMS / "main.py", BINDINGS, odd_library(), env=settings)
+    assert done.stdout == f"{len(CASES)} cases\n"
 
 
 def test_the_table_covers_every_lowered_type():
