@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from atenbind.runtime.python import devices, enums
 from atenbind.runtime.python.generators import Generator
 from atenbind.runtime.python.native import ffi, handles, lib, take_text
-from atenbind.runtime.python.owners import Storage, StreamBase
+from atenbind.runtime.python.owners import Storage
 
 _T = TypeVar("_T")
 
@@ -65,6 +65,12 @@ def string(address: int) -> str:
     return take_text(ffi.cast("char *", address))
 
 
+def stream(address: int) -> Any:
+    from atenbind.runtime.npu.streams import Stream  # Late: hardly any operator returns one.
+
+    return Stream._adopt(address)
+
+
 dtype = enums.dtype
 layout = enums.layout
 memory_format = enums.memory_format
@@ -72,7 +78,6 @@ qscheme = enums.qscheme
 device = devices.from_number
 generator = Generator._adopt
 storage = Storage._adopt
-stream = StreamBase._adopt
 integers = _list_of("int64_t", int)
 reals = _list_of("double", float)
 booleans = _list_of("int", bool)

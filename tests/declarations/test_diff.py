@@ -106,6 +106,12 @@ def test_methods_are_compared_only_where_both_files_say(cli, write):
     assert "no changes" in cli("diff", method, write("f(Tensor self) -> ()", "plain.txt")).stdout
 
 
+def test_other_namespaces_are_not_reported_as_removed_from_pytorchs_files(cli, native):
+    result = cli("diff", DECLARATIONS, native("2.14.1"), "--format", "json", status=1)
+    assert {change["op"].partition("::")[0] for change in json.loads(result.stdout)["changes"]} == {"aten"}
+    assert "not compared" in result.stderr and "npu" in result.stderr
+
+
 def test_markdown_keeps_a_default_as_text(cli, write):
     old, new = write("f(str s='a') -> ()", "old.txt"), write("f(str s='``|<b>@x</b>\\|') -> ()", "new.txt")
     html = MarkdownIt().enable("table").render(cli("diff", old, new, "--format", "markdown", status=1).stdout)

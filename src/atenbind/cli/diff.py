@@ -3,7 +3,9 @@ from __future__ import annotations
 import click
 
 from atenbind.codegen.diff import diff
+from atenbind.codegen.model import Operator
 from atenbind.codegen.readers import read_source
+from atenbind.codegen.readers.source import Source, SourceKind
 from atenbind.codegen.reports.diff import as_json, as_markdown, as_text
 
 _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
@@ -20,7 +22,18 @@ _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 def command(old: str, new: str, format_: str, fail_on: str) -> None:
     """Show what changed from OLD to NEW, and for whom it breaks. Each is a declaration file, or `installed`."""
     before, after = read_source(old), read_source(new)
-    differences = diff(before.current, after.current, before.has_attributes and after.has_attributes)
+    differences = diff(*_comparable(before, after), before.has_attributes and after.has_attributes)
     click.echo(_FORMATS[format_](differences, before.label, after.label))
     if any(fail_on == "any" or (fail_on == "breaking" and difference.breaks) for difference in differences):
         raise SystemExit(1)
+
+
+def _comparable(*sources: Source) -> list[dict[str, Operator]]:
+    """Against one of PyTorch's files, which say nothing of other namespaces, only aten counts, as in `sync`."""
+    whole = [source.current for source in sources]
+    aten = [{name: op for name, op in side.items() if op.schema.namespace == "aten"} for side in whole]
+    others = sorted({op.schema.namespace for side in whole for op in side.values()} - {"aten"})
+    if others and all(aten) and any(s.kind in (SourceKind.NATIVE_FUNCTIONS, SourceKind.LEGACY) for s in sources):
+        click.echo(f"not compared, since PyTorch declares only aten: {', '.join(others)}", err=True)
+        return aten
+    return whole
