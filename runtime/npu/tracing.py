@@ -49,7 +49,7 @@ class timeline:
 
 
 def _label(message: str, stream: StreamLike | None, domain: str) -> tuple[bytes, Any, bytes]:
-    return arguments.utf8(message, "message"), optional_pointer(stream), arguments._utf8(domain, "domain")
+    return arguments.utf8(message, "message"), optional_pointer(stream), arguments.utf8(domain, "domain")
 
 
 class mstx:

@@ -22,7 +22,8 @@ _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 def command(old: str, new: str, format_: str, fail_on: str) -> None:
     """Show what changed from OLD to NEW, and for whom it breaks. Each is a declaration file, or `installed`."""
     before, after = read_source(old), read_source(new)
-    differences = diff(*_comparable(before, after), before.has_attributes and after.has_attributes)
+    was, now = _comparable(before, after)
+    differences = diff(was, now, before.has_attributes and after.has_attributes)
     click.echo(_FORMATS[format_](differences, before.label, after.label))
     if any(fail_on == "any" or (fail_on == "breaking" and difference.breaks) for difference in differences):
         raise SystemExit(1)
