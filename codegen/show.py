@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Iterator, Sequence
 
 from atenbind.codegen.errors import InputError, Problem
-from atenbind.codegen.lowering import Stub, lower_all
+from atenbind.codegen.lowering import Stub, base_name, lower_all
 from atenbind.codegen.model import Operator
 from atenbind.codegen.npu_kernels import load_kernels
 from atenbind.codegen.readers.plain import operator_name
@@ -35,7 +35,7 @@ def _spellings(operator: Operator) -> tuple[str, ...]:
 
 
 def _symbols(operator: Operator) -> Iterator[str]:
-    name = operator.schema.full_name.replace("::", "_").replace(".", "_").lower()
+    name = base_name(operator.schema)
     for suffix in ("", *(f"_v{number}" for number, _ in enumerate(operator.earlier, 2))):
         yield from (name + suffix, f"ab_{name}{suffix}")
 

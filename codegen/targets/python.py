@@ -12,7 +12,7 @@ from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, St
 from atenbind.codegen.model import Constant, Value
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.targets.python_glue import Glue, glue_of, reads_results, returns_tensor, word_codes
-from atenbind.codegen.targets.python_methods import methods_of, operators_of
+from atenbind.codegen.targets.python_methods import function, methods_of, operators_of
 
 _ANNOTATIONS = {
     Kind.TENSOR: "Tensor",
@@ -48,7 +48,7 @@ class _Wrapper:
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    renderer = Renderer("python", {"docstring": _docstring})
+    renderer = Renderer("python", {"docstring": _docstring, "function": function})
     wrappers = [_Wrapper(stub, glue_of(stub), signature(stub), _body(stub)) for stub in bindings.stubs]
     glues = sorted({wrapper.glue.name: wrapper.glue for wrapper in wrappers}.items())
     table = _overload_table(bindings)
@@ -64,16 +64,19 @@ def render(bindings: Bindings) -> dict[str, str]:
     return {name: renderer.render(f"{name}.j2", **values) for name in files}
 
 
-def _overload_table(bindings: Bindings) -> dict[str, dict[str, dict[str, Stub]]]:
-    """The latest stubs by namespace, operator and overload; the overloads in the order in which they are tried."""
+def _overload_table(bindings: Bindings) -> dict[str, dict[str, dict[str, list[Stub]]]]:
+    """The stubs by namespace, operator and overload, in the order in which a call tries them.
+
+    An overload's earlier forms follow its latest, so that a call written for one of them goes on working.
+    """
 
     def order(stub: Stub) -> tuple[object, ...]:
-        schema = stub.schema
-        return schema.namespace, schema.name, bool(stub.operator.removed), len(schema.arguments), schema.overload
+        latest, removed = stub.operator.schema, bool(stub.operator.removed)
+        return latest.namespace, latest.name, removed, len(latest.arguments), latest.overload, -stub.version
 
-    table: dict[str, dict[str, dict[str, Stub]]] = defaultdict(lambda: defaultdict(dict))
-    for stub in sorted((stub for stub in bindings.stubs if stub.is_latest), key=order):
-        table[stub.schema.namespace][stub.schema.name][stub.schema.overload or "default"] = stub
+    table: dict[str, dict[str, dict[str, list[Stub]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for stub in sorted(bindings.stubs, key=order):
+        table[stub.schema.namespace][stub.schema.name][stub.schema.overload or "default"].append(stub)
     return table
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from atenbind.codegen.lowering import Kind, Stub
 
-Overloads = Mapping[str, Mapping[str, Stub]]
+Overloads = Mapping[str, Mapping[str, list[Stub]]]
 
 # What torch offers as attributes, and the operator behind each.
 _PROPERTIES = {
@@ -61,33 +61,37 @@ class SpecialMethod:
     with_number: str
 
 
+def function(stubs: list[Stub]) -> str:
+    """An expression for the one wrapper, or for a function that picks among several."""
+    wrappers, schema = ", ".join(f"_s.{stub.name}" for stub in stubs), stubs[0].schema
+    return wrappers if len(stubs) == 1 else f'overloaded("{schema.namespace}::{schema.name}", {wrappers})'
+
+
 def methods_of(aten: Overloads) -> list[Method]:
     methods = [
         _method(_RENAMED.get(name, name), stubs)
         for name, overloads in aten.items()
         if not name.startswith("__") and not keyword.iskeyword(name) and name not in _PROPERTIES
-        if (stubs := [stub for stub in overloads.values() if stub.operator.is_method])
+        if (stubs := [stub for forms in overloads.values() for stub in forms if stub.operator.is_method])
     ]
-    defaults = {name: f"_s.{overloads['default'].name}" for name, overloads in aten.items() if "default" in overloads}
+    defaults = {name: function(overloads["default"]) for name, overloads in aten.items() if "default" in overloads}
     methods += [Method(name, "", defaults[op]) for name, op in _UNARY.items() if op in defaults]
     methods += [Method(name, "", f"property({defaults[op]})") for name, op in _PROPERTIES.items() if op in defaults]
     if cast := aten.get("to", {}).get("dtype"):
         methods += [
-            Method(name, "ClassVar[Callable[[Any], Tensor]]", f"lambda self: _s.{cast.name}(self, enums.{dtype})")
+            Method(name, "ClassVar[Callable[[Any], Tensor]]", f"lambda self: _s.{cast[0].name}(self, enums.{dtype})")
             for name, dtype in _CASTS.items()
         ]
     return sorted(methods, key=lambda method: method.name)
 
 
 def _method(name: str, stubs: list[Stub]) -> Method:
-    plain = value = f"_s.{stubs[0].name}"
-    if len(stubs) > 1:
-        value = f'overloaded("aten::{stubs[0].schema.name}", {", ".join(f"_s.{stub.name}" for stub in stubs)})'
+    value = function(stubs)
     if all([item.name for item in stub.inputs[1:2]] == ["self"] for stub in stubs):
         value = f"self_second({value})"
     elif _spreads(stubs):
         value = f"spread({value})"
-    if value == plain:
+    if value.startswith("_s."):
         return Method(name, "", value)
     tensors = all(len(stub.outputs) == stub.slots == 1 for stub in stubs)
     return Method(name, f"ClassVar[Callable[..., {'Tensor' if tensors else 'Any'}]]", value)
@@ -103,8 +107,8 @@ def _spreads(stubs: list[Stub]) -> bool:
 def operators_of(aten: Overloads) -> list[SpecialMethod]:
     def call(entry: str) -> str:
         name, _, overload = entry.removeprefix("r ").partition(".")
-        stub = aten.get(name, {}).get(overload)
-        return f"_s.{stub.name}({'other, self' if entry.startswith('r ') else 'self, other'})" if stub else ""
+        forms = aten.get(name, {}).get(overload)
+        return f"_s.{forms[0].name}({'other, self' if entry.startswith('r ') else 'self, other'})" if forms else ""
 
     specials = [SpecialMethod(f"__{name}__", call(tensor), call(number)) for name, (tensor, number) in _BINARY.items()]
     return sorted((s for s in specials if s.with_tensor or s.with_number), key=lambda special: special.name)

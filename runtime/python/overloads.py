@@ -56,7 +56,7 @@ def overloaded(name: str, *wrappers: Function) -> Function:
 def _no_overload(name: str, wrappers: Sequence[Function], refusals: Sequence[str]) -> errors.Error:
     lines = (f"  {wrapper.__doc__}\n    {refusal}" for wrapper, refusal in zip(wrappers, refusals, strict=True))
     cause = refusals[0] if len(set(refusals)) == 1 else "no overload takes these arguments\n" + "\n".join(lines)
-    error = errors.TypeError(f"{name}: {cause}")
+    error = WrongTypeError(f"{name}: {cause}")
     error.operator = name
     return error
 
