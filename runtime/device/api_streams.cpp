@@ -1,21 +1,47 @@
 // The C API for streams, events and graphs.
+#include "core/handles.h"
 #include "device/api.h"
 #include "device/graph.h"
 
 using namespace ab;
 using namespace ab::device;
 
-struct ab_event_s : Event {
-  using Event::Event;
+namespace ab {
+
+// The debugging ledger keeps a freed handle's object allocated, so the value has to end with the last reference.
+template <typename Value>
+struct Owned : c10::intrusive_ptr_target {
+  template <typename... Arguments>
+  explicit Owned(Arguments... arguments) : value(std::in_place, arguments...) {}
+  void release_resources() override { value.reset(); }
+  std::optional<Value> value;
 };
-struct ab_graph_s : Graph {};
+
+template <>
+struct Behind<ab_event> {
+  using Object = Owned<device::Event>;
+  static constexpr const char* kName = "event";
+};
+
+template <>
+struct Behind<ab_graph> {
+  using Object = Owned<device::Graph>;
+  static constexpr const char* kName = "graph";
+};
+
+}  // namespace ab
 
 namespace {
 
-template <typename Object>
-Object& required(Object* handle, const char* name) {
-  if (handle == nullptr) fail_null(name);
-  return *handle;
+template <typename Handle>
+auto& required(Handle handle, const char* name) {
+  return *borrow(handle, name)->value;
+}
+
+template <typename Handle, typename... Arguments>
+void give_new(Handle* result, Arguments... arguments) {
+  if (result == nullptr) return;
+  *result = issue<Handle>(c10::make_intrusive<typename Behind<Handle>::Object>(arguments...).release());
 }
 
 void give_stream(ab_stream* result, const Stream& stream) { give(stream.unwrap(), out::Stream(result)); }
@@ -77,11 +103,11 @@ ab_error* ab_stream_is_capturing(int* result, ab_stream stream) {
 ab_error* ab_event_new(ab_event* result, ab_event_flags flags) {
   return with_backend(__func__, [&] {
     enum_in_range(flags, AB_EVENT_TIMING | AB_EVENT_EXTERNAL, "flags");
-    if (result != nullptr) *result = new ab_event_s(flags);
+    give_new(result, flags);
   });
 }
 
-void ab_event_free(ab_event event) { delete event; }
+void ab_event_free(ab_event event) { retire(event); }
 
 ab_error* ab_event_record(ab_event event, ab_stream stream) {
   return with_backend(__func__, [&] { required(event, "event").record(stream_or_current(stream)); });
@@ -117,12 +143,10 @@ ab_error* ab_event_device_index(int* result, ab_event event) {
 }
 
 ab_error* ab_graph_new(ab_graph* result) {
-  return with_backend(__func__, [&] {
-    if (result != nullptr) *result = new ab_graph_s;
-  });
+  return with_backend(__func__, [&] { give_new(result); });
 }
 
-void ab_graph_free(ab_graph graph) { delete graph; }
+void ab_graph_free(ab_graph graph) { retire(graph); }
 
 ab_error* ab_graph_capture_begin(ab_graph graph, int64_t pool, ab_graph_capture_mode mode) {
   return with_backend(__func__, [&] {

@@ -29,6 +29,16 @@ def test_the_debugging_mode_reports_double_frees_stale_handles_and_leaks(tmp_pat
     ]
 
 
+def test_the_debugging_mode_knows_events_and_graphs(tmp_path):
+    report = run(compile_c(HERE / "careless_device.c", tmp_path / "careless"), env={"ATENBIND_DEBUG_HANDLES": 1}).stderr
+    assert re.sub("0x[0-9a-f]+", "H", report).splitlines() == [
+        "atenbind: double free of event H",
+        "atenbind: invalid free: H is not a graph handle",
+        "atenbind: double free of graph H",
+        "atenbind: alive at exit: event H, 1 handle(s)",
+    ]
+
+
 @pytest.mark.skipif(not os.environ.get("CI"), reason="a second build of the runtime: set CI=true to run it")
 def test_no_memory_error_leak_or_undefined_behaviour(tmp_path):
     sources = [HERE / "calls.c", *(ROOT / "tests" / "device").glob("*.c"), *(ROOT / "examples" / "c").glob("*.c")]
