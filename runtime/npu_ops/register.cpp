@@ -3,6 +3,7 @@
 #include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/library.h>
 
+#include <list>
 #include <utility>
 
 #include "core/error.h"
@@ -77,7 +78,9 @@ class DeviceKernel final : public c10::OperatorKernel {
 
 // Never destroyed: other threads may be calling operators while the process exits.
 torch::Library& library(const char* name) {
-  return *new torch::Library(torch::Library::FRAGMENT, name, std::nullopt, __FILE__, __LINE__);
+  // Listed so that a leak checker can see that they are still in use.
+  static auto& all = *new std::list<torch::Library>;
+  return all.emplace_back(torch::Library::FRAGMENT, name, std::nullopt, __FILE__, __LINE__);
 }
 
 }  // namespace
