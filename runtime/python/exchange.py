@@ -96,7 +96,11 @@ def from_torch(tensor: Any) -> Tensor:
 
 def to_torch(self: Tensor) -> Any:
     """The same tensor as a torch.Tensor. Imports torch."""
-    return _torch_wrapper()(self._handle)
+    tensor = _torch_wrapper()(self._handle)
+    if not tensor.is_cpu and self.is_npu:
+        # Without torch_npu, this supplies what torch needs to print it.
+        importlib.import_module("torch.npu")
+    return tensor
 
 
 @cache

@@ -38,7 +38,7 @@ def _load() -> _Runtime:
     global _runtime
     if _runtime is None:
         # These import this module.
-        from atenbind.runtime.npu import collector
+        from atenbind.runtime.npu import collector, plain_torch
         from atenbind.runtime.python import arguments, owners, results
         from atenbind.runtime.python.tensor import Tensor
 
@@ -54,6 +54,7 @@ def _load() -> _Runtime:
                 results.go_native(handle)
                 _runtime = _Runtime(build, api, handle)
                 collector.install()
+                plain_torch.install()
     return _runtime
 
 

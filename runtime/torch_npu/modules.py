@@ -9,6 +9,7 @@ from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 import torch
 
@@ -153,6 +154,14 @@ class _Importer(MetaPathFinder, Loader):
                 {key: getattr(source, key) for key in (source.__all__ if names == "*" else names.split())}
             )
         vars(module)["__getattr__"] = partial(_submodule, module.__name__)
+
+
+def find_in_npu(name: str) -> Any:
+    """A name of `torch_npu.npu`, or None, with no need of the package. The typed storages and tensors need it."""
+    for source, names in reversed(_MODULES["npu"].items()):
+        if name in names.split():
+            return getattr(importlib.import_module(source, __package__), name)
+    return None
 
 
 def _submodule(parent: str, attribute: str) -> ModuleType:

@@ -8,8 +8,8 @@ import sys
 import torch
 
 from atenbind.runtime import errors
-from atenbind.runtime.npu import collector, devices
-from atenbind.runtime.torch_npu import lifecycle, modules
+from atenbind.runtime.npu import collector, devices, plain_torch
+from atenbind.runtime.torch_npu import lifecycle, modules, printing
 
 
 class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
@@ -20,21 +20,13 @@ class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
         super().__init__(message[max(message.find("NPU out of memory"), 0) :])
 
 
-def _print_from_the_host() -> None:
-    """torch formats a tensor through float64, which the device would warn about, with a host read for each element."""
-    format_values = torch._tensor_str._tensor_str
-
-    def from_the_host(tensor: torch.Tensor, indent: int) -> str:
-        return str(format_values(tensor.cpu() if tensor.device.type == "npu" else tensor, indent))
-
-    torch._tensor_str._tensor_str = from_the_host
-
-
 def register() -> None:
     holder = torch._C._get_privateuse1_backend_name()
-    if holder not in ("privateuseone", "npu") or hasattr(torch, "npu"):
+    taken = "npu" in vars(torch) and not plain_torch.is_stand_in(torch.npu)
+    if holder not in ("privateuseone", "npu") or taken:
         raise errors.UnavailableError(f"torch has room for one outside backend, and another has it, as {holder!r}")
     devices.init()
+    plain_torch.remove()
     devices.before_lookup.append(lifecycle.follow_environment)
     # torch_npu does not collect before it fails, so a program that fills a card with cycles must fail here too.
     collector.remove()
@@ -47,7 +39,7 @@ def register() -> None:
     torch._register_device_module("npu", importlib.import_module("torch_npu.npu"))
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     torch.version.cann = None
-    _print_from_the_host()
+    printing.install()
     if torch.distributed.is_available():
         from atenbind.runtime.torch_npu import hccl
 

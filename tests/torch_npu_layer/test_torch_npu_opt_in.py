@@ -95,3 +95,32 @@ def test_the_pytest_flag_comes_before_conftest(tmp_path, flags, status):
     write(tmp_path / "conftest.py", "import torch_npu")
     write(tmp_path / "test_it.py", "import torch\ndef test_it(): assert torch.npu.is_available()")
     run(sys.executable, "-m", "pytest", "-p", "atenbind.pytest_plugin", *flags, cwd=tmp_path, status=status)
+
+
+@pytest.mark.parametrize("first", ["import torch", ""])
+def test_plain_torch_works_beside_atenbind_s_own_use_of_the_device(first):
+    python(f"""
+        import copy, importlib.util, sys, warnings
+        {first}
+        import atenbind as ab
+        ab.tensor([1.0])
+        assert not hasattr(sys.modules.get("torch"), "npu")
+        ours = ab.tensor([1.0, 2.0], device="npu")
+        assert ("torch" in sys.modules) == {bool(first)}
+        import torch
+        warnings.simplefilter("error", UserWarning)
+
+        torch.manual_seed(0)
+        weight = torch.ones(1, requires_grad=True)
+        weight.sum().backward()
+        torch.optim.Adam([weight], lr=0.5).step()
+        assert abs(weight.item() - 0.5) < 1e-6
+        assert not torch.accelerator.is_available() and importlib.util.find_spec("torch_npu") is None
+        assert repr(copy.deepcopy(ours.to_torch() * 2)) == "tensor([2., 4.], device='npu:0')"
+        assert torch.get_device_module("npu").memory_allocated() == ab.npu.memory_allocated() > 0
+
+        ab.torch_npu.install()
+        import torch_npu
+        assert torch.npu is torch_npu.npu is torch.get_device_module("npu") and torch.accelerator.is_available()
+        assert (ours.to_torch() + torch.ones(2).npu()).tolist() == [2, 3]
+    """)
