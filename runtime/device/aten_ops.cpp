@@ -175,6 +175,16 @@ void record_tensor_stream(at::Tensor& self, c10::Stream stream) {
   record_stream(self.storage().data_ptr(), find_stream(stream));
 }
 
+// What `tensor.data = other` asks, and Module.to before it moves a parameter in place. PyTorch's own answer is no for
+// an outside backend, and then each parameter would be replaced: tied weights would part, and optimisers lose theirs.
+bool can_take_data_of(const at::Tensor& self, const at::Tensor& from) {
+  const auto is_dense = [](const at::Tensor& tensor) {
+    return tensor.key_set().has(c10::DispatchKey::Dense) && (tensor.is_cpu() || tensor.is_privateuseone());
+  };
+  return (is_dense(self) && is_dense(from)) ||
+         self.unsafeGetTensorImpl()->has_compatible_shallow_copy_type(from.key_set());
+}
+
 // The CPU kernel takes no generator, and would draw from the CPU's own.
 void dropout(Stack* stack) {
   const auto train = torch::jit::pop(*stack).toOptional<bool>();
@@ -250,6 +260,9 @@ void register_aten_operators() {
   at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(at::native::_fused_sdp_choice_cpp);
 
   torch::Library& autograd = library("aten", c10::DispatchKey::AutogradPrivateUse1);
+  for (torch::Library* keyed : {&aten, &autograd}) {
+    keyed->impl("_has_compatible_shallow_copy_type", TORCH_FN(can_take_data_of));
+  }
   // Left to the fallback, an operator that also has a composite kernel would get that one instead.
   auto& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {

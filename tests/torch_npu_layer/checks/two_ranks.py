@@ -10,7 +10,7 @@ import torch.distributed as dist
 import torch_npu
 from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import fully_shard
+from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
 
 import atenbind as ab
 
@@ -112,6 +112,15 @@ def check_data_parallel_training_matches_one_process():
     for expected, replica, shard in zip(alone.parameters(), ddp.parameters(), sharded.parameters(), strict=True):
         torch.testing.assert_close(replica.cpu(), expected, atol=1e-6, rtol=1e-5)
         torch.testing.assert_close(shard.full_tensor().cpu(), expected, atol=1e-6, rtol=1e-5)
+
+
+def check_the_first_fsdp_moves_and_trains_a_model_from_the_cpu():
+    alone, batch = nn.Linear(8, 2), torch.randn(6, 8)
+    sharded = FullyShardedDataParallel(copy.deepcopy(alone), device_id=RANK)
+    for model, part in ((alone, batch), (sharded, batch.chunk(2)[RANK].npu())):
+        model(part).square().mean().backward()
+        torch.optim.SGD(model.parameters(), lr=0.1).step()
+    torch.testing.assert_close(sharded.state_dict(), alone.state_dict(), check_device=False)
 
 
 def check_sync_batch_norm_normalises_over_all_ranks():
