@@ -58,6 +58,8 @@ Operator::Growth growth_of(const c10::OperatorHandle& handle) {
   if (handle.schema().is_mutable()) return Operator::Growth::kUnknown;
   if (handle.hasTag(at::Tag::pointwise) && op != "aten::equal") return Operator::Growth::kBroadcast;
   if (is_one_of(op, {"aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm"})) return Operator::Growth::kProduct;
+  if (is_one_of(op, {"aten::convolution", "aten::_convolution"})) return Operator::Growth::kConvolution;
+  if (op == "aten::index_select") return Operator::Growth::kSelection;
   const bool upsamples = op.starts_with("aten::upsample_") && !op.ends_with("_backward");
   return upsamples ? Operator::Growth::kOutputSize : Operator::Growth::kUnknown;
 }
@@ -82,6 +84,33 @@ double broadcast_bytes(c10::ArrayRef<c10::IValue> arguments, bool gives_bool) {
     itemsize = std::min(itemsize, c10::elementSize(c10::toRealValueType(value.toTensor().scalar_type())));
   }
   return element_count(shape) * static_cast<double>(gives_bool ? 1 : itemsize);
+}
+
+// This and the next give 0 for arguments that make no sense, which the kernel explains.
+double convolution_bytes(c10::ArrayRef<c10::IValue> arguments) {
+  const at::Tensor &input = arguments[0].toTensor(), &weight = arguments[1].toTensor();
+  if (input.dim() < 3 || input.dim() != weight.dim()) return 0;
+  const bool transposed = arguments[6].toBool();
+  double count = static_cast<double>(input.size(0)) * weight.size(transposed ? 1 : 0);
+  if (transposed) count *= arguments[8].toInt();
+  for (int64_t axis = 2; axis < input.dim(); ++axis) {
+    const auto setting = [&](size_t position) -> double {
+      const at::DimVector list = arguments[position].toDimVector();
+      return list.empty() ? 0 : list[std::min<size_t>(axis - 2, list.size() - 1)];
+    };
+    const double stride = setting(3), last = input.size(axis) - 1.0;
+    const double reach = setting(5) * (weight.size(axis) - 1) - 2 * setting(4);
+    if (stride < 1) return 0;
+    count *= std::max(0.0, 1 + (transposed ? last * stride + reach : std::floor((last - reach) / stride)));
+  }
+  return count * input.itemsize();
+}
+
+double selection_bytes(c10::ArrayRef<c10::IValue> arguments) {
+  const at::Tensor& input = arguments[0].toTensor();
+  const int64_t axis = arguments[1].toInt();
+  if (axis < -input.dim() || axis >= input.dim() || input.numel() == 0) return 0;
+  return static_cast<double>(input.numel() / input.size(axis)) * arguments[2].toTensor().numel() * input.itemsize();
 }
 
 Operator& find_or_describe(const c10::OperatorHandle& handle) {
@@ -122,6 +151,8 @@ Operator::Operator(const c10::OperatorHandle& handle)
 
 double Operator::result_bytes(c10::ArrayRef<c10::IValue> arguments) const {
   if (growth == Growth::kBroadcast) return broadcast_bytes(arguments, gives_bool);
+  if (growth == Growth::kConvolution) return convolution_bytes(arguments);
+  if (growth == Growth::kSelection) return selection_bytes(arguments);
   // Both of the others replace the last dimensions of one argument.
   const at::Tensor& input = arguments[growth == Growth::kProduct ? product->left : 0].toTensor();
   at::DimVector last;

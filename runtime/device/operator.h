@@ -21,7 +21,7 @@ struct Operator {
   // When the host has to wait for the result: for a value, or to learn a size.
   enum class Waits : uint8_t { kNever, kAlways, kForMask, kWithoutOutputSize };
   // How a result can be far larger than the arguments.
-  enum class Growth : uint8_t { kUnknown, kBroadcast, kProduct, kOutputSize };
+  enum class Growth : uint8_t { kUnknown, kBroadcast, kProduct, kOutputSize, kConvolution, kSelection };
   // A matrix product does 2 * left.numel() * right.size(axis) operations.
   struct Product {
     int left;

@@ -146,6 +146,9 @@ def test_a_small_device_survives_a_thousand_discarded_tensors_even_in_cycles():
         lambda: full(1, 30_000, 1) + full(1, 30_000),
         lambda: full(1, 30_000, 2) @ full(1, 2, 30_000),
         lambda: aten.upsample_nearest2d(full(1, 1, 1, 2, 2), [30_000, 30_000]),
+        lambda: aten.conv1d(full(1, 1, 1, 30_000), full(1, 30_000, 1, 1)),
+        lambda: aten.conv_transpose2d(full(1, 1, 1, 2, 2), full(1, 1, 1, 1, 1), stride=[30_000, 30_000]),
+        lambda: aten.embedding(full(1, 1, 30_000), aten.zeros([30_000], dtype=ab.int64, device="npu")),
         lambda: aten.tril_indices(1 << 24, 1 << 24, device="npu"),
     ],
 )
