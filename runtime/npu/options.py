@@ -38,6 +38,27 @@ class _Config:
 config = _Config()
 
 
+class _Precision:
+    """Whether a card may compute one kind of operator in HF32, its shorter float32. The simulator never does."""
+
+    __slots__ = ("_default", "_option")
+
+    def __init__(self, option: str, default: bool) -> None:
+        self._option, self._default = option, default
+
+    @property
+    def allow_hf32(self) -> bool:
+        return _options[self._option] == "enable" if self._option in _options else self._default
+
+    @allow_hf32.setter
+    def allow_hf32(self, allow: bool) -> None:
+        _options[self._option] = "enable" if arguments.boolean(allow, "allow_hf32") else "disable"
+
+
+conv = _Precision("ALLOW_CONV_HF32", default=True)
+matmul = _Precision("ALLOW_MATMUL_HF32", default=False)
+
+
 def collective_environment() -> dict[str, str]:
     """The variables that tune the real hccl, with the values in effect."""
     values = {}

@@ -102,6 +102,8 @@ class StreamMethods:
     def record_event(self, event: Any = None) -> Any:
         """Records the event, or a new one, and returns it."""
         event = self._EVENT() if event is None else event
+        if not hasattr(event, "elapsed_time"):
+            raise arguments.wrong_type(event, "event", "an Event")
         event.record(self)
         return event
 

@@ -11,10 +11,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-import torch
-
 import atenbind.npu
-from atenbind.runtime.torch_npu import operators
+from atenbind.runtime.torch_npu import internals, operators
 
 # What atenbind.npu has and torch.npu does not: a program that used these would fail on hardware.
 _SIMULATOR_ONLY = {
@@ -78,7 +76,8 @@ _MODULES: dict[str, dict[str, str]] = {
         "get_per_process_memory_fraction max_memory_allocated max_memory_cached max_memory_reserved mem_get_info "
         "memory_allocated memory_cached memory_reserved memory_snapshot memory_stats memory_stats_as_nested_dict "
         "memory_summary reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached "
-        "reset_peak_memory_stats set_per_process_memory_fraction use_mem_pool"
+        "reset_peak_memory_stats set_per_process_memory_fraction use_mem_pool",
+        ".internals": "_set_allocator_settings",
     },
     "npu.mstx": {"atenbind.npu": "mstx"},
     "npu.npu_config": {
@@ -95,7 +94,7 @@ _MODULES: dict[str, dict[str, str]] = {
         "stress_detect synchronize",
         ".hardware": "get_cann_version",
     },
-    "_C": {},
+    "_C": {".internals": "_npu_getCurrentRawStream"},
     "_C._distributed_c10d": {".hccl": "ProcessGroupHCCL"},
     "distributed": {
         "torch.distributed": "is_available",
@@ -122,8 +121,9 @@ _MODULES: dict[str, dict[str, str]] = {
     "testing.decorator": {".testing.decorators": "*"},
     "testing.testcase": {".testing.testcase": "TestCase run_tests"},
     "utils": {".hardware": "get_cann_version"},
+    "version": {".internals": "__version__"},
 }
-_NOT_PROVIDED = ("contrib", "dynamo", "optim")
+_NOT_PROVIDED = ("HiFloat8Tensor", "contrib", "dynamo", "optim")
 
 
 def _absent(name: str) -> str:
@@ -156,6 +156,18 @@ class _Importer(MetaPathFinder, Loader):
         vars(module)["__getattr__"] = partial(_submodule, module.__name__)
 
 
+class _NoTorchair(MetaPathFinder, Loader):
+    """The real package also offers its compiler under this name. Asked last, so that a program's own is found."""
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return ModuleSpec(fullname, self) if fullname == "torchair" else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        raise ModuleNotFoundError(_absent(module.__name__), name=module.__name__)
+
+
 def find_in_npu(name: str) -> Any:
     """A name of `torch_npu.npu`, or None, with no need of the package. The typed storages and tensors need it."""
     for source, names in reversed(_MODULES["npu"].items()):
@@ -171,7 +183,7 @@ def _submodule(parent: str, attribute: str) -> ModuleType:
         return importlib.import_module(name)
     if attribute.startswith("__"):
         raise AttributeError(f"module {parent!r} has no attribute {attribute!r}")
-    if name == "torch_npu.HiFloat8Tensor" or name.partition(".")[2] in _NOT_PROVIDED:
+    if name.partition(".")[2] in _NOT_PROVIDED:
         raise AttributeError(_absent(name))
     raise AttributeError(f"module {parent!r} has no attribute {attribute!r} in atenbind's simulated torch_npu")
 
@@ -179,10 +191,11 @@ def _submodule(parent: str, attribute: str) -> ModuleType:
 def populate(package: ModuleType) -> None:
     """Fills in `torch_npu` itself, and makes its submodules importable."""
     sys.meta_path.insert(0, _Importer())
+    sys.meta_path.append(_NoTorchair())
     vars(package).update(
         operators.functions(),
         Format=atenbind.npu.Format,
-        __version__=torch.__version__.partition("+")[0],
+        __version__=internals.__version__,
         __getattr__=partial(_submodule, package.__name__),
     )
     # A module and a class share this name. Importing the module would replace the class, so it is done now.

@@ -20,6 +20,13 @@ class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
         super().__init__(message[max(message.find("NPU out of memory"), 0) :])
 
 
+class RaceError(errors.RaceError):
+    """Likewise."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message[max(message.find("NPU race"), 0) :])
+
+
 def register() -> None:
     holder = torch._C._get_privateuse1_backend_name()
     taken = "npu" in vars(torch) and not plain_torch.is_stand_in(torch.npu)
@@ -30,14 +37,15 @@ def register() -> None:
     devices.before_lookup.append(lifecycle.follow_environment)
     # torch_npu does not collect before it fails, so a program that fills a card with cycles must fail here too.
     collector.remove()
-    errors.KINDS.update(
-        {kind: OutOfMemoryError for kind, old in errors.KINDS.items() if old is errors.OutOfMemoryError}
-    )
+    as_torch_s = {errors.OutOfMemoryError: OutOfMemoryError, errors.RaceError: RaceError}
+    errors.KINDS.update({kind: as_torch_s.get(old, old) for kind, old in errors.KINDS.items()})
 
     torch.utils.rename_privateuse1_backend("npu")
     modules.populate(sys.modules["torch_npu"])
     torch._register_device_module("npu", importlib.import_module("torch_npu.npu"))
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    # A lazy module may be moved before its first call, but torch lists only its own ways of moving one.
+    torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(torch.Tensor.npu)
     torch.version.cann = None
     printing.install()
     if torch.distributed.is_available():

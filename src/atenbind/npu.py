@@ -69,10 +69,12 @@ from atenbind.runtime.npu.memory import (
 )
 from atenbind.runtime.npu.options import (
     config as config,
+    conv as conv,
     get_device_limit as get_device_limit,
     get_mm_bmm_format_nd as get_mm_bmm_format_nd,
     get_stream_limit as get_stream_limit,
     is_jit_compile_false as is_jit_compile_false,
+    matmul as matmul,
     reset_stream_limit as reset_stream_limit,
     set_compile_mode as set_compile_mode,
     set_device_limit as set_device_limit,

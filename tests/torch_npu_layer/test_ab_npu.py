@@ -70,6 +70,16 @@ def test_settings_that_change_nothing_are_kept():
     assert kept["data_preprocess_streams"] == [(1, stream.stream_id)]
 
 
+def test_hf32_is_on_for_convolutions_alone_until_it_is_set(monkeypatch):
+    monkeypatch.setattr("atenbind.runtime.npu.options._options", {})
+    assert ab.npu.conv.allow_hf32 and not ab.npu.matmul.allow_hf32
+    ab.npu.conv.allow_hf32 = False
+    ab.npu.set_option({"ALLOW_MATMUL_HF32": "enable"})
+    assert ab.npu.matmul.allow_hf32 and not ab.npu.conv.allow_hf32
+    with pytest.raises(AttributeError, match="allow_tf32"):
+        ab.npu.conv.allow_tf32 = False
+
+
 def test_the_newer_name_of_an_hccl_variable_wins_and_is_checked(monkeypatch):
     monkeypatch.setenv("HCCL_DESYNC_DEBUG", "1")
     assert ab.npu.settings()["environment"]["HCCL_DESYNC_DEBUG"] == "1"
@@ -102,6 +112,7 @@ def test_the_timeline_is_written_and_readable(tmp_path):
         (lambda: ab.npu.set_sync_debug_mode("loud"), "'debug_mode'"),
         (lambda: ab.npu.set_race_mode(True), "'mode'"),
         (lambda: ab.npu.set_device_limit(0, cube_num=10**6), "'cube_num' must be from 0"),
+        (lambda: ab.npu.current_stream().record_event(3), "'event' must be an Event"),
         (lambda: ab.npu.mstx.mark(None), "'message' must be a str"),
     ],
 )

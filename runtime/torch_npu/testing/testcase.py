@@ -28,7 +28,10 @@ def run_tests() -> None:
 
 
 def _is_numeric(value: object) -> bool:
-    return isinstance(value, torch.Tensor | np.ndarray | np.generic | numbers.Number)
+    """Whether a tensor can hold it: not text, a Fraction or an integer beyond 64 bits."""
+    if isinstance(value, np.ndarray | np.generic | numbers.Number):
+        return np.asarray(value).dtype.kind in "biufc"
+    return isinstance(value, torch.Tensor)
 
 
 def _on_cpu(value: Any) -> torch.Tensor:

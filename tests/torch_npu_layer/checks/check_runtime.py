@@ -44,6 +44,55 @@ def test_parts_left_out_say_so(name):
         importlib.import_module(f"torch_npu.{name}")
 
 
+@pytest.mark.parametrize("statement", ["import torchair", "from torch_npu import HiFloat8Tensor"])
+def test_other_ways_to_import_them_say_so_too(statement):
+    with pytest.raises(ImportError, match="is not provided"):
+        exec(statement)
+
+
+def test_unlisted_names_that_programs_use():
+    assert torch_npu.version.__version__ == torch_npu.__version__
+    with torch.npu.Stream() as side:
+        assert torch_npu._C._npu_getCurrentRawStream(0) == side.npu_stream
+    with pytest.raises(ValueError, match="nonsense"):
+        torch.npu.memory._set_allocator_settings("nonsense:1")
+
+
+def test_a_module_moves_in_place_and_keeps_its_ties_and_its_optimiser():
+    model = torch.nn.Sequential(torch.nn.Embedding(3, 2), torch.nn.Linear(2, 3, bias=False))
+    weight = model[1].weight = model[0].weight
+    twin = copy.deepcopy(model)
+    optimizers = [torch.optim.SGD(each.parameters(), lr=0.1) for each in (model, twin)]
+    for device in ("npu:0", "cpu", "npu:1"):
+        model.to(device)
+        assert model[0].weight is model[1].weight is weight and weight.device == torch.device(device)
+        for each, optimizer in zip((model, twin), optimizers, strict=True):
+            each(torch.arange(3, device=each[0].weight.device)).square().sum().backward()
+            optimizer.step()
+        torch.testing.assert_close(weight.cpu(), twin[0].weight)
+
+
+def test_data_can_be_offloaded_and_brought_back():
+    weight = torch.nn.Parameter(torch.ones(1000, device="npu"))
+    before = torch.npu.memory_allocated()
+    weight.data = weight.data.cpu()
+    assert weight.is_cpu and torch.npu.memory_allocated() == before - 4096
+    weight.data = weight.data.npu()
+    assert weight.is_npu and weight.sum().item() == 1000
+    with pytest.raises(RuntimeError, match="incompatible tensor type"):
+        weight.data = torch.ones(1000, device="meta")
+
+
+def test_a_race_in_a_replay_starts_like_any_other():
+    x, graph = torch.ones(1, device="npu"), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        x.neg()
+    with torch.npu.Stream():
+        x.add_(1)
+    with pytest.raises(RuntimeError, match=r"^NPU race: read after write"):
+        graph.replay()
+
+
 def test_hardware_features_say_that_they_need_hardware():
     with pytest.raises(AttributeError, match="HiFloat8Tensor is not provided"):
         _ = torch_npu.HiFloat8Tensor
@@ -57,6 +106,7 @@ def test_tensors_and_modules_move():
     assert [x.npu().device, x.npu(1).device, x.npu("npu:1").device] == [torch.device("npu", i) for i in (0, 1, 1)]
     assert x.npu().is_npu and not x.is_npu
     assert torch.nn.Linear(2, 2).npu().weight.is_npu
+    assert torch.nn.LazyLinear(2).npu()(x.npu()).is_npu
     assert x.pin_memory().is_pinned()
 
 

@@ -48,6 +48,8 @@ class TestHelpers(TestCase):
         self.assertEqual({"a": (torch.ones(2).npu(), "b", None)}, {"a": [np.ones(2), "b", None]})
         self.assertEqual(torch.ones(2, 3).shape, (2, 3))
         self.assertEqual(torch.tensor([0.5]), 0.5)
+        self.assertEqual([2**70, np.array(["a", "b"])], [2**70, np.array(["a", "b"])])
+        self.assertNotEqual(2**70, 2**70 + 1)
         self.assertNotEqual([torch.ones(2)], [torch.tensor([1, 1.1])])
         self.assertRaisesRegex(AssertionError, "why", self.assertEqual, 1, 2, "why")
         self.assertRaises(AssertionError, self.assertEqual, torch.ones(1), torch.ones(1).int(), exact_dtype=True)
