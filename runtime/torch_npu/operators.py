@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from atenbind.runtime import errors
 from atenbind.runtime.npu import streams
 from atenbind.runtime.npu.formats import Format
 from atenbind.runtime.python.exchange import from_torch
@@ -50,15 +51,35 @@ def _signature(schemas: list[Any]) -> inspect.Signature:
     return inspect.Signature(list(parameters.values()), __validate_parameters__=False)
 
 
-def _function(name: str) -> Callable[..., Any]:
-    packet = getattr(torch.ops.npu, name)
-    schemas = sorted(packet._schemas.values(), key=lambda schema: (schema.overload_name == "out", schema.overload_name))
+def _taking_out(operator: Any, schemas: list[Any]) -> Callable[..., Any]:
+    """The operator, with `out` as torch's functions take it: None, a tensor, or a list for several results."""
+    names = [argument.name for schema in schemas for argument in schema.arguments if argument.is_out]
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if "out" in kwargs and kwargs["out"] is None:
             del kwargs["out"]
-        return packet(*args, **kwargs)
+        if "out" not in kwargs or not names or "out" in names:
+            return operator(*args, **kwargs)
+        out = kwargs.pop("out")
+        tensors = out if isinstance(out, list | tuple) else [out]
+        if len(tensors) != len(names):
+            raise errors.TypeError(f"argument 'out' must hold {len(names)} tensors: {', '.join(names)}")
+        return operator(*args, **kwargs, **dict(zip(names, tensors, strict=True)))
 
+    return call
+
+
+def _overloads(name: str) -> dict[str, Callable[..., Any]]:
+    """What programs choose between as `NAME.out(...)` and `NAME.default(...)`."""
+    packet = getattr(torch.ops.npu, name)
+    found = {overload: getattr(packet, overload) for overload in packet.overloads()}
+    return {overload: _taking_out(operator, [operator._schema]) for overload, operator in found.items()}
+
+
+def _function(name: str) -> Callable[..., Any]:
+    packet = getattr(torch.ops.npu, name)
+    schemas = sorted(packet._schemas.values(), key=lambda schema: (schema.overload_name == "out", schema.overload_name))
+    call = _taking_out(packet, schemas)
     call.__name__ = call.__qualname__ = name
     call.__module__ = "torch_npu"
     call.__doc__ = "\n".join(map(str, schemas))
@@ -70,4 +91,7 @@ def functions() -> dict[str, Callable[..., Any]]:
     operators = [name for name in torch._C._dispatch_get_all_op_names() if name.startswith("npu::")]
     names = sorted({operator.removeprefix("npu::").partition(".")[0] for operator in operators})
     written = (erase_stream, get_npu_format, matmul_checksum, npu_format_cast)
-    return {name: _function(name) for name in names} | {function.__name__: function for function in written}
+    found = {name: _function(name) for name in names} | {function.__name__: function for function in written}
+    for name in names:
+        vars(found[name]).update(_overloads(name))
+    return found

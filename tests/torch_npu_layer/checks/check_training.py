@@ -101,6 +101,34 @@ def test_update_gives_attention_new_lengths(update_first):
 
 
 @pytest.mark.filterwarnings("error")
+def test_a_server_updates_a_task_group_that_writes_to_given_tensors():
+    query, cache = torch.randn(1, 2, 1, 16).half().npu(), torch.randn(1, 2, 8, 16).half().npu()
+    output, unused = torch.empty_like(query), torch.empty(1, dtype=torch.half, device="npu")
+    operator = torch_npu.npu_fused_infer_attention_score
+
+    def attend(overload, length, **more):
+        return overload(query, cache, cache, num_heads=2, input_layout="BNSD", actual_seq_lengths_kv=[length], **more)
+
+    graph, ready, side = torch.npu.NPUGraph(), torch.npu.ExternalEvent(), torch.npu.Stream(priority=-1)
+    with torch.npu.graph(graph):
+        stream = torch.npu.current_stream()
+        ready.wait(stream)
+        ready.reset(stream)
+        torch.npu.graph_task_group_begin(stream)
+        attend(operator.out, 8, workspace=None, out=[output, unused])
+        group = torch.npu.graph_task_group_end(stream)
+    graph.replay()
+    with side:
+        torch.npu.graph_task_update_begin(side, group)
+        attend(operator.out, 1, workspace=None, out=[output, unused])
+        torch.npu.graph_task_update_end(side)
+        ready.record(side)
+    assert torch.equal(output, cache[:, :, :1])
+    assert torch.equal(attend(operator, 5, out=(output, unused))[0], attend(operator.default, 5)[0])
+    with pytest.raises(TypeError, match="'out' must hold 2 tensors: attention_out, softmax_lse"):
+        attend(operator.out, 1, out=output)
+
+
 def test_graphed_callables_train_as_the_originals_do():
     eager = nn.Sequential(nn.Sequential(nn.Linear(4, 8), nn.GELU()), nn.Linear(8, 2)).npu()
     samples = (torch.randn(5, 4).npu(),), (torch.randn(5, 8).npu().requires_grad_(),)
