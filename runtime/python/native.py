@@ -92,10 +92,6 @@ capsules = _lazy(lambda name: getattr(_import(_load().build, "_atenbind_capsule"
 handles = _lazy(lambda name: getattr(_load().handle, name))
 
 
-def is_loaded() -> bool:
-    return _runtime is not None
-
-
 def raise_error(address: int) -> NoReturn:
     """Raises the ab_error at this address, and frees it."""
     error = ffi.cast("ab_error *", address)
