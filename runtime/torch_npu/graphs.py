@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from atenbind.runtime import errors
 from atenbind.runtime.npu import graphs, streams
 from atenbind.runtime.npu.streams import StreamLike
+from atenbind.runtime.python.arguments import wrong_type
 
 _UPDATABLE = (
     "npu::npu_fused_infer_attention_score",
@@ -66,6 +68,13 @@ class NPUGraph(graphs.NPUGraph):
         """Drops the capture, and its hold on the pool."""
         super().reset()
         self._calls = None
+
+    def register_generator_state(self, generator: torch.Generator) -> None:
+        """Checks the generator. A replay draws afresh from each one that the capture used, registered or not."""
+        if not isinstance(generator, torch.Generator):
+            raise wrong_type(generator, "generator", "a torch.Generator")
+        if generator.device.type != "npu":
+            raise errors.ValueError(f"argument 'generator' must be a generator of an npu, not of {generator.device}")
 
     def update(self, cpu_update_input: Sequence[Mapping[str, Any]]) -> None:
         """Replaces arguments, by name, for one replay: a dict for each attention call captured, or one for all."""

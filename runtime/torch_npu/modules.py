@@ -56,7 +56,7 @@ _MODULES: dict[str, dict[str, str]] = {
         ".lifecycle": "_initialized _is_in_bad_fork _lazy_call _lazy_init",
         ".numerics": f"{_DETERMINISTIC} npu_check_overflow",
         ".random": f"{_RNG_STATE} default_generators",
-        ".streams": f"{_STREAMS} current_stream default_stream",
+        ".streams": f"{_STREAMS} _sleep current_stream default_stream synchronize",
     },
     "npu.aclnn": {},
     "npu.aclnn.backends": {".hardware": "version"},
@@ -117,7 +117,7 @@ _MODULES: dict[str, dict[str, str]] = {
     "profiler.scheduler": {".profiler.scheduler": "ProfilerAction Schedule"},
     "testing": {".testing.testcase": "TestCase run_tests"},
     "testing.common_distributed": {".testing.distributed": "*"},
-    "testing.common_utils": {".testing.utilities": "*"},
+    "testing.common_utils": {".testing.baseline": "*", ".testing.utilities": "*"},
     "testing.decorator": {".testing.decorators": "*"},
     "testing.testcase": {".testing.testcase": "TestCase run_tests"},
     "utils": {".hardware": "get_cann_version"},
@@ -181,6 +181,9 @@ def _submodule(parent: str, attribute: str) -> ModuleType:
     name = f"{parent}.{attribute}"
     if name.partition(".")[2] in _MODULES:
         return importlib.import_module(name)
+    if name == f"{_NPU}.Scheduling" and "torch._inductor.codegen.common" in sys.modules:
+        # Inductor asks for this as it starts. Importing it any sooner would cost every program seconds.
+        importlib.import_module(".inductor", __package__).register()
     if attribute.startswith("__"):
         raise AttributeError(f"module {parent!r} has no attribute {attribute!r}")
     if name.partition(".")[2] in _NOT_PROVIDED:

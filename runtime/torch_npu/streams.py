@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import torch
 
 from atenbind.runtime import errors
-from atenbind.runtime.npu import streams
+from atenbind.runtime.npu import checks, devices, streams
 from atenbind.runtime.npu.devices import DeviceLike
 from atenbind.runtime.npu.streams import StreamLike
+from atenbind.runtime.python import arguments
+
+# The cost model reads 1.2 TB a second, so this makes a cycle one virtual nanosecond.
+_BYTES_PER_CYCLE = 1200
 
 
 def _as_torch(stream: StreamLike | None) -> Stream:
     device_index, stream_id = streams.identity(streams.current_stream() if stream is None else stream)
     return Stream(stream_id=stream_id, device_index=device_index)
+
+
+def _with_python_warnings(wait: Callable[[], None]) -> None:
+    """C++ warnings reach Python only inside one of torch's own functions. `apply_` is one that calls back."""
+
+    def call_back(element: float) -> float:
+        wait()
+        return element
+
+    if checks.get_sync_debug_mode() == 1:
+        torch.zeros(1, device="cpu").apply_(call_back)
+    else:
+        wait()
 
 
 class Event(torch.Event):
@@ -74,6 +92,9 @@ class Stream(streams.StreamMethods, torch.Stream):
         )
         return self
 
+    def synchronize(self) -> None:
+        _with_python_warnings(super().synchronize)
+
     def __hash__(self) -> int:
         return int(torch.Stream.__hash__(self))
 
@@ -90,3 +111,17 @@ def current_stream(device: DeviceLike = None) -> Stream:
 
 def default_stream(device: DeviceLike = None) -> Stream:
     return _as_torch(streams.default_stream(device))
+
+
+def synchronize(device: DeviceLike = None) -> None:
+    """Waits for every stream of the device."""
+    _with_python_warnings(lambda: devices.synchronize(device))
+
+
+def _sleep(cycles: int) -> None:
+    """Keeps the current stream busy for this many virtual nanoseconds, plus the cost of two small operators."""
+    if arguments.integer(cycles, "cycles") < 0:
+        raise errors.ValueError(f"argument 'cycles' must not be negative, and is {cycles}")
+    # An operator is charged for all the elements of its inputs, although this one reads only the first.
+    index = torch.zeros(1, dtype=torch.int64, device="npu")
+    index.expand(cycles * _BYTES_PER_CYCLE // index.itemsize + 1).gather(0, index)

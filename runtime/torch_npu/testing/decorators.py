@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -13,7 +13,15 @@ import torch
 from atenbind.runtime import errors
 from atenbind.runtime.npu.formats import Format
 
-__all__ = ["Dtypes", "Formats", "feed_data", "instantiate_ops_tests", "instantiate_tests"]
+__all__ = [
+    "Dtypes",
+    "Formats",
+    "feed_data",
+    "gen_op_input",
+    "gen_ops_testcase",
+    "instantiate_ops_tests",
+    "instantiate_tests",
+]
 
 
 class Dtypes:
@@ -81,23 +89,56 @@ def instantiate_ops_tests(op_db: Sequence[Any]) -> Callable[[type], type]:
                 continue
             delattr(case, name)
             for op in op_db:
-                dtypes = sorted(getattr(op, "dtypesIfNPU", op.dtypes), key=str)
-                axes = {"dtype": dtypes, "format": getattr(op, "formats", (Format.ND.value,))} | _axes(test)
-                _repeat(case, f"{name}_{op.formatted_name}", test, axes, {"op": op})
+                axes = gen_op_input(name, test, op)
+                for values in itertools.product(*axes.values()):
+                    _add_op_test(case, test, f"{name}_{op.formatted_name}", dict(zip(axes, values, strict=True)), op)
         return case
 
     return decorate
+
+
+def gen_op_input(testcase: str, func: Any, op_info: Any) -> dict[str, Sequence[Any]]:
+    """The values of `dtype` and `npu_format` for which the test `func`, named `testcase`, runs on an operator."""
+    supported = sorted(op_info.dtypesIfNPU if hasattr(op_info, "dtypesIfNPU") else op_info.dtypes, key=str)
+    dtypes = getattr(func, "dtypes", supported)
+    if "test_variant_consistency_eager" in testcase:  # torch_npu runs this slow test in one dtype.
+        dtypes = [torch.float32] if torch.float32 in supported else supported[-1:]
+    return {"dtype": dtypes, "npu_format": getattr(func, "formats", getattr(op_info, "formats", (Format.ND.value,)))}
+
+
+def gen_ops_testcase(cls: type, func: Any, name: str, keys: Iterable[str], value: Iterable[Any], op_info: Any) -> None:
+    """Adds to `cls` one test of the operator called `name`, with the arguments `keys` set to `value`."""
+    _add_op_test(cls, func, f"{func.__name__}_{name}", dict(zip(keys, value, strict=True)), op_info)
+
+
+def _add_op_test(case: type, test: Any, name: str, chosen: dict[str, Any], op: Any) -> None:
+    axes = {key.removeprefix("npu_"): [value] for key, value in chosen.items()}
+    decorators = []
+    if hasattr(op, "get_decorators"):
+        # "cpu" is the device type that torch_npu asks an OpInfo about.
+        decorators = op.get_decorators(case.__name__, test.__name__, "cpu", chosen.get("dtype"), {})
+    _repeat(case, name, test, axes, {"op": op}, decorators)
 
 
 def _axes(test: object) -> dict[str, Sequence[Any]]:
     return {key: getattr(test, f"{key}s") for key in ("dtype", "format") if hasattr(test, f"{key}s")}
 
 
-def _repeat(case: type, name: str, test: Any, axes: dict[str, Sequence[Any]], offered: dict[str, Any]) -> None:
+def _repeat(
+    case: type,
+    name: str,
+    test: Any,
+    axes: Mapping[str, Sequence[Any]],
+    offered: dict[str, Any],
+    decorators: Sequence[Any] = (),
+) -> None:
     parameters = list(inspect.signature(test).parameters)
     fixed = {key: value for key, value in ({"device": "npu"} | offered).items() if key in parameters}
     for values in itertools.product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
         given = {parameter: chosen[key] for key in chosen for parameter in parameters if key in parameter}
         full_name = "_".join([name, *(str(value).removeprefix("torch.") for value in values)])
-        setattr(case, full_name, feed_data(test, full_name, **fixed | given))
+        method = feed_data(test, full_name, **fixed | given)
+        for decorator in decorators:
+            method = decorator(method)
+        setattr(case, full_name, method)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import unittest
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -13,19 +13,23 @@ import numpy as np
 import torch
 
 from atenbind.runtime.npu import devices
+from atenbind.runtime.torch_npu import streams
 
 __all__ = [
     "SkipIfNoLapack",
     "SkipIfNotGteCANNVersion",
+    "SkipIfNotRegistered",
     "SupportedDevices",
     "check_operators_in_prof",
     "create_common_tensor",
     "create_dtype_tensor",
     "freeze_rng_state",
+    "get_cycles_per_ms",
     "get_npu_device",
     "is_iterable",
     "iter_indices",
     "set_npu_device",
+    "test_2args_broadcast",
 ]
 
 # How much of a device's name says what family it is of: "Ascend910B".
@@ -77,6 +81,29 @@ def create_dtype_tensor(
     return _pair(values.masked_fill(values == 0, 1) if no_zero else values, npu_format, device)
 
 
+def test_2args_broadcast(fn: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]) -> list[list[Any]]:
+    """[the CPU's array, the npu's array] from `fn`, for each of two shapes of second argument that must broadcast."""
+    results = []
+    for shape in ((1, 1, 1), (4, 5)):
+        left, right = (create_common_tensor([np.float32, -1, each], 0, 1) for each in ((2, 3, 4, 5), shape))
+        results.append([fn(x, y).cpu().numpy() for x, y in zip(left, right, strict=True)])
+    return results
+
+
+# pytest would otherwise collect it from each file that imports it.
+vars(test_2args_broadcast)["__test__"] = False
+
+
+def get_cycles_per_ms() -> float:
+    """How many cycles of `torch.npu._sleep` pass in a virtual millisecond, as events measure it."""
+    cycles = 100_000_000
+    start = streams.current_stream().record_event(streams.Event(enable_timing=True))
+    streams._sleep(cycles)
+    end = streams.current_stream().record_event(streams.Event(enable_timing=True))
+    end.synchronize()
+    return cycles / float(start.elapsed_time(end))
+
+
 def freeze_rng_state() -> AbstractContextManager[None]:
     """A context after which the CPU's generator and the current npu's are as they were before it."""
     context: AbstractContextManager[None] = torch.random.fork_rng([devices.current_device()], device_type="npu")
@@ -120,6 +147,14 @@ class SupportedDevices:
 class SkipIfNoLapack:
     def __call__(self, test: Any) -> Any:
         return unittest.skipUnless(torch._C.has_lapack, "torch was built without LAPACK")(test)
+
+
+class SkipIfNotRegistered:
+    def __call__(self, op_name: str, message: str) -> Any:
+        """A decorator that skips unless the operator exists: "NAMESPACE::NAME", or a bare name of npu's or aten's."""
+        namespace, _, name = op_name.rpartition("::")
+        namespaces = [namespace] if namespace else ["npu", "aten"]
+        return unittest.skipUnless(any(hasattr(getattr(torch.ops, each), name) for each in namespaces), message)
 
 
 class SkipIfNotGteCANNVersion:

@@ -185,6 +185,20 @@ def test_events_measure_virtual_time():
         torch.npu.Event().elapsed_time(end)
 
 
+def test_sync_debug_warnings_are_python_s(capfd):
+    torch.npu.set_sync_debug_mode("warn")
+    try:
+        for wait in (torch.npu.synchronize, torch.npu.Stream().synchronize):
+            with pytest.warns(UserWarning, match="called a synchronizing NPU operation") as caught:
+                wait()
+            assert len(caught) == 1
+        with pytest.raises(RuntimeError, match="Invalid device id 7"):
+            torch.npu.synchronize(7)
+    finally:
+        torch.npu.set_sync_debug_mode(0)
+    assert not capfd.readouterr().err
+
+
 def test_out_of_memory_is_torch_s_error_by_every_route():
     for allocate in (lambda size: torch.empty(size, device="npu"), torch.npu.caching_allocator_alloc):
         with pytest.raises(torch.OutOfMemoryError, match=r"^NPU out of memory\. Tried to allocate"):

@@ -1,14 +1,32 @@
 """Written as torch_npu's users write their tests. It also runs as a script."""
 
+import json
 import unittest
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
 import torch_npu
 from torch_npu.testing.common_distributed import skipIfUnsupportMultiNPU
-from torch_npu.testing.common_utils import SupportedDevices, create_common_tensor, create_dtype_tensor, freeze_rng_state
-from torch_npu.testing.decorator import Dtypes, Formats, instantiate_ops_tests, instantiate_tests
+from torch_npu.testing.common_utils import (
+    Baseline,
+    SkipIfNotRegistered,
+    SupportedDevices,
+    create_common_tensor,
+    create_dtype_tensor,
+    freeze_rng_state,
+    get_cycles_per_ms,
+    test_2args_broadcast,
+)
+from torch_npu.testing.decorator import (
+    Dtypes,
+    Formats,
+    gen_op_input,
+    gen_ops_testcase,
+    instantiate_ops_tests,
+    instantiate_tests,
+)
 from torch_npu.testing.testcase import TestCase, run_tests
 
 
@@ -58,6 +76,44 @@ class TestHelpers(TestCase):
         for decorator in (SupportedDevices(["Ascend910A", "Ascend910B1"]), skipIfUnsupportMultiNPU(3)):
             self.assertRaises(unittest.SkipTest, decorator(lambda: None))
 
+    def test_missing_operators_are_skipped(self):
+        for name in ("npu_swiglu", "add", "aten::add"):
+            self.assertEqual(SkipIfNotRegistered()(name, "absent")(lambda: 1)(), 1)
+        self.assertRaisesRegex(unittest.SkipTest, "absent", SkipIfNotRegistered()("npu::add", "absent")(lambda: 1))
+
+    def test_broadcast_cases_run_on_both_devices(self):
+        results = test_2args_broadcast(lambda x, y: x + y + x.is_npu)
+        self.assertEqual([cpu.shape for cpu, _ in results], [(2, 3, 4, 5)] * 2)
+        for cpu, npu in results:
+            self.assertRtolEqual(cpu + 1, npu)
+
+    def test_a_sleep_lasts_as_long_as_was_asked(self):
+        self.assertAlmostEqual(get_cycles_per_ms() / 1e6, 1, delta=1e-3)
+        start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
+        cycles = int(50 * get_cycles_per_ms())
+        start.record()
+        torch.npu._sleep(cycles)
+        end.record()
+        self.assertFalse(end.query())
+        end.synchronize()
+        self.assertAlmostEqual(start.elapsed_time(end), 50, delta=0.1)
+
+    def test_an_operator_s_cases_can_be_made_by_hand(self):
+        def test_it(self, op, dtype, npu_format):
+            return op, dtype, npu_format
+
+        def skips(case, test, device, dtype, arguments):
+            return [unittest.skip("no halves")] if dtype == torch.half else []
+
+        op = SimpleNamespace(dtypesIfNPU={torch.half, torch.float}, formats=(0, 3), get_decorators=skips)
+        axes, case = gen_op_input("test_it", test_it, op), type("Case", (), {})
+        self.assertEqual(axes, {"dtype": [torch.half, torch.float], "npu_format": (0, 3)})
+        self.assertEqual(gen_op_input("test_variant_consistency_eager", test_it, op)["dtype"], [torch.float])
+        for dtype in axes["dtype"]:
+            gen_ops_testcase(case, test_it, "abs", axes, (dtype, 3), op)
+        self.assertEqual(case().test_it_abs_float32_3(), (op, torch.float, 3))
+        self.assertRaises(unittest.SkipTest, case().test_it_abs_float16_3)
+
     def test_frozen_generators_do_not_advance(self):
         with freeze_rng_state():
             first = torch.rand(2), torch.rand(2, device="npu")
@@ -69,6 +125,20 @@ class TestOperators(TestCase):
     def test_matches(self, op, dtype, npu_format):
         self.assertEqual(self._testMethodName, "test_matches_sin_float32_2")
         self.assertRtolEqual(*map(op.op, create_dtype_tensor((4,), dtype, npu_format)))
+
+
+def test_a_baseline_is_kept_between_runs_and_a_damaged_one_is_left_alone(tmp_path):
+    path = tmp_path / "baseline.json"
+    for before, value in ((None, 1.0625), (1.0625, 2)):
+        baseline = Baseline(str(path))
+        assert baseline.get_baseline("add") == before
+        baseline.set_baseline("add", value)
+        baseline.save_baseline()
+        assert json.loads(path.read_text()) == {"add": value}
+    path.write_text("{")
+    with pytest.raises(ValueError, match="is not JSON"):
+        Baseline(path).save_baseline()
+    assert path.read_text() == "{"
 
 
 if __name__ == "__main__":
