@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "device/generator.h"
 #include "device/graph.h"
+#include "device/host_limit.h"
 #include "npu_ops/register.h"
 
 namespace ab::device {
@@ -127,6 +128,7 @@ void activate() {
 
   c10::register_privateuse1_backend("npu");
   c10::SetAllocator(kNpu, device_allocator());
+  install_host_limit();
   at::setHostAllocator(kNpu, pinned::allocator());
   at::RegisterPrivateUse1HooksInterface(new Hooks);
   c10::impl::registerDeviceGuard(kNpu, new Guard);

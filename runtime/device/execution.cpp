@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "device/capture.h"
 #include "device/generator.h"
+#include "device/host_limit.h"
+#include "device/indexing.h"
 #include "device/streams.h"
 
 namespace ab::device {
@@ -18,22 +20,23 @@ std::atomic<StreamKey> only_stream = kNoStream;
 std::string find_race(std::span<const Use> uses, const Operator& op, const Lane& lane, const Clock& host) {
   for (const Use& use : uses) {
     if (use.history->used_only_by(lane.now.stream)) continue;
-    std::string race = use.history->check(use.region, use.write, op.name.c_str(), lane, host);
+    std::string race = use.history->check(use, op.name.c_str(), lane, host);
     if (!race.empty()) return race;
   }
   return {};
 }
 
-Uses uses_of(const Frame& frame, const Kernel& kernel) {
+Uses uses_of(const Frame& frame, const Kernel& kernel, const std::shared_ptr<Picks>& picks) {
   Uses uses = frame.uses();
+  if (picks) uses[0].picks = picks;
   if (kernel.transfer != nullptr) uses.push_back(kernel.transfer->use());
   return uses;
 }
 
 // So that an operator that fails for a race has changed nothing.
-void refuse_race(const Frame& frame, const Kernel& kernel, const Stream& stream) {
+void refuse_race(const Frame& frame, const Kernel& kernel, const std::shared_ptr<Picks>& picks, const Stream& stream) {
   if (only_stream == stream.key() || simulator->race_mode != AB_NPU_CHECK_ERROR) return;
-  const Uses uses = uses_of(frame, kernel);
+  const Uses uses = uses_of(frame, kernel, picks);
   std::string race;
   {
     const auto held = lock();
@@ -42,7 +45,8 @@ void refuse_race(const Frame& frame, const Kernel& kernel, const Stream& stream)
   report_race(race);
 }
 
-// Results are charged after the kernel has made them, which is too late for one that would swamp the host.
+// Results are charged after the kernel has made them, which is too late for one that would swamp the host. These
+// estimates know a result from scratch, so they can be stricter than HostLimit, which covers every operator.
 void refuse_absurd_result(const Operator& op, const Stack& stack, DeviceIndex device) {
   const double nbytes = op.result_bytes(torch::jit::last(stack, op.roles.size()));
   if (nbytes > kMiB && nbytes > static_cast<double>(device_allocator()->getMemoryInfo(device).second)) {
@@ -88,6 +92,7 @@ void run_saturating(const Operator& op, const Body* body, Stack* stack, DeviceIn
 void execute(const Operator& op, const Body* body, Stack* stack, DeviceIndex device, bool rehearsal) {
   try {
     const HostScope scope;
+    const HostLimit limit(device);
     if (simulator->settings.saturate && !rehearsal) return run_saturating(op, body, stack, device);
     run_kernel(op, body, stack, device, rehearsal);
   } catch (const c10::Error& error) {
@@ -102,7 +107,8 @@ std::string track(std::span<const Use> uses, const Operator& op, const Lane& lan
   std::string race = find_race(uses, op, lane, host);
   if (!race.empty() && mode == AB_NPU_CHECK_ERROR) return race;
   for (const Use& use : uses) {
-    use.history->record(lane.now.stream, {use.region, lane.now.epoch, op.name.c_str(), use.write}, host);
+    use.history->record(lane.now.stream,
+                        {use.region, lane.now.epoch, op.name.c_str(), use.write, /*inherited=*/false, use.picks}, host);
   }
   return race;
 }
@@ -148,11 +154,15 @@ void issue(const Kernel& kernel, Stack* stack, Stream* chosen) {
   if (op.growth != Operator::Growth::kUnknown) refuse_absurd_result(op, *stack, stream.device);
   if (stream.diversion != 0 && !waits) return divert(kernel, frame, stack, stream);
 
-  if (frame.writes() || op.copies) refuse_race(frame, kernel, stream);
+  std::shared_ptr<Picks> picks;
+  if (op.indexing != Operator::Indexing::kNone && follows_indices()) {
+    picks = picks_of(op, torch::jit::last(*stack, op.roles.size()), frame.uses());
+  }
+  if (frame.writes() || op.copies) refuse_race(frame, kernel, picks, stream);
   if (kernel.transfer != nullptr) kernel.transfer->begin();
   execute(op, kernel.body, stack, stream.device);
   frame.finish(stream);
-  commit(op, uses_of(frame, kernel), kernel.transfer, stream, {frame.duration(kernel.bytes_per_nano)},
+  commit(op, uses_of(frame, kernel, picks), kernel.transfer, stream, {frame.duration(kernel.bytes_per_nano)},
          timeline::recording ? frame.inputs() : timeline::Inputs());
   if (waits) wait_for(stream);
 }

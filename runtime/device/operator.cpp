@@ -64,6 +64,17 @@ Operator::Growth growth_of(const c10::OperatorHandle& handle) {
   return upsamples ? Operator::Growth::kOutputSize : Operator::Growth::kUnknown;
 }
 
+Operator::Indexing indexing_of(std::string_view op) {
+  if (is_one_of(op, {"aten::index", "aten::_index_put_impl_"})) return Operator::Indexing::kSubscripts;
+  if (is_one_of(op, {"aten::index_select", "aten::index_copy_", "aten::index_add_", "aten::index_fill_",
+                     "aten::index_reduce_"})) {
+    return Operator::Indexing::kSlices;
+  }
+  return is_one_of(op, {"aten::gather", "aten::scatter_", "aten::scatter_add_", "aten::scatter_reduce_"})
+             ? Operator::Indexing::kElements
+             : Operator::Indexing::kNone;
+}
+
 double element_count(c10::IntArrayRef sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies());
 }
@@ -145,6 +156,7 @@ Operator::Operator(const c10::OperatorHandle& handle)
   copies = op == "aten::copy_";
   takes_swapped = is_one_of(op, {"aten::fill_", "aten::zero_", "aten::mul_"}) || name == "aten::mul.out";
   growth = growth_of(handle);
+  indexing = indexing_of(op);
   gives_bool = op.starts_with("aten::is") || op.starts_with("aten::logical_") ||
                is_one_of(op, {"aten::eq", "aten::ne", "aten::lt", "aten::le", "aten::gt", "aten::ge", "aten::signbit"});
 }

@@ -22,6 +22,8 @@ struct Operator {
   enum class Waits : uint8_t { kNever, kAlways, kForMask, kWithoutOutputSize };
   // How a result can be far larger than the arguments.
   enum class Growth : uint8_t { kUnknown, kBroadcast, kProduct, kOutputSize, kConvolution, kSelection };
+  // How indices select from the first argument: as in self[a, :, b], as slices of one axis, or as in gather.
+  enum class Indexing : uint8_t { kNone, kSubscripts, kSlices, kElements };
   // A matrix product does 2 * left.numel() * right.size(axis) operations.
   struct Product {
     int left;
@@ -40,6 +42,7 @@ struct Operator {
   int output_size = -1;
   Waits waits = Waits::kNever;
   Growth growth = Growth::kUnknown;
+  Indexing indexing = Indexing::kNone;
   bool gives_bool = false;
   std::optional<Product> product;
   bool copies = false;  // It is copy_, the one operator that spans devices.

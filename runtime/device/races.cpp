@@ -27,11 +27,24 @@ std::string describe_race(const Region& region, bool write, const char* op, Stre
                   " with wait_stream or wait_event, or call synchronize.");
 }
 
+bool overlap(const Use& use, const Access& earlier) {
+  if (!use.region.overlaps(earlier.region)) return false;
+  if (!use.picks) return !earlier.picks || Picks(use.region).overlaps(*earlier.picks);
+  return earlier.picks ? use.picks->overlaps(*earlier.picks) : Picks(earlier.region).overlaps(*use.picks);
+}
+
+// Of two accesses of one kind, the later stands for the earlier wherever they touch the same place.
+std::tuple<bool, bool, const Region&> kind(const Access& access) {
+  return {access.picks != nullptr, access.write, access.picks ? access.picks->piece() : access.region};
+}
+
+uint32_t weight(const Picks& picks) { return picks.count() * sizeof(int64_t) / sizeof(Access); }
+
 // Grows `access` over a neighbour that nothing could tell apart from it.
 bool absorb(Access& access, const Access& other) {
   Region& region = access.region;
   if (other.epoch != access.epoch || other.op != access.op || other.write != access.write || other.inherited ||
-      !region.dims.empty() || !other.region.dims.empty() || other.region.begin > region.end ||
+      other.picks || !region.dims.empty() || !other.region.dims.empty() || other.region.begin > region.end ||
       region.begin > other.region.end) {
     return false;
   }
@@ -57,21 +70,20 @@ void Clock::join(const Clock& other) {
   for (size_t i = 0; i < other.epochs_.size(); ++i) epochs_[i] = std::max(epochs_[i], other.epochs_[i]);
 }
 
-std::string History::check(const Region& region, bool write, const char* op, const Lane& lane,
-                           const Clock& host) const {
+std::string History::check(const Use& use, const char* op, const Lane& lane, const Clock& host) const {
   for (const Trail& trail : trails_) {
     if (lane.follows({trail.stream, trail.latest}, host)) continue;
     for (auto earlier = trail.accesses.rbegin(); earlier != trail.accesses.rend(); ++earlier) {
-      if ((write || earlier->write) && !lane.follows({trail.stream, earlier->epoch}, host) &&
-          region.overlaps(earlier->region)) {
-        return describe_race(region, write, op, lane.now.stream, *earlier, trail.stream);
+      if ((use.write || earlier->write) && !lane.follows({trail.stream, earlier->epoch}, host) &&
+          overlap(use, *earlier)) {
+        return describe_race(use.region, use.write, op, lane.now.stream, *earlier, trail.stream);
       }
     }
   }
   return {};
 }
 
-void History::record(StreamKey stream, Access access, const Clock& host) {
+void History::record(StreamKey stream, Access&& access, const Clock& host) {
   auto trail = std::ranges::find(trails_, stream, &Trail::stream);
   if (trail == trails_.end()) {
     trail = &trails_.emplace_back();
@@ -81,28 +93,43 @@ void History::record(StreamKey stream, Access access, const Clock& host) {
 
   auto& accesses = trail->accesses;
   const size_t oldest = accesses.size() - std::min(accesses.size(), kRecent);
-  for (size_t i = accesses.size(); !access.inherited && i-- > oldest;) {
+  for (size_t i = accesses.size(); !access.inherited && !access.picks && i-- > oldest;) {
     const Access& earlier = accesses[i];
     // Whatever would race with a covered access also races with the one that covers it.
     if (((access.write || !earlier.write) && access.region.covers(earlier.region)) || absorb(access, earlier)) {
       accesses.erase(accesses.begin() + i);
     }
   }
+  if (access.picks) trail->extra_weight += weight(*access.picks);
   accesses.push_back(std::move(access));
-  if (accesses.size() >= trail->compact_at) trail->compact(host);
+  if (accesses.size() + trail->extra_weight >= trail->compact_at) trail->compact(host);
 }
 
-// Keeps the latest access of each kind to each region, unless the host has waited for it.
+// Keeps the latest access of each kind to each region or pick, unless the host has waited for it.
 void History::Trail::compact(const Clock& host) {
   const auto settled =
       std::ranges::remove_if(accesses, [&](const Access& a) { return host.includes({stream, a.epoch}); });
   accesses.erase(settled.begin(), settled.end());
   std::sort(accesses.begin(), accesses.end(), [](const Access& a, const Access& b) {
-    return std::tie(a.region, a.write, b.epoch) < std::tie(b.region, b.write, a.epoch);
+    const auto order = kind(a) <=> kind(b);
+    return order != 0 ? order < 0 : a.epoch > b.epoch;
   });
-  const auto same = [](const Access& a, const Access& b) { return a.write == b.write && a.region == b.region; };
-  accesses.erase(std::unique(accesses.begin(), accesses.end(), same), accesses.end());
-  compact_at = 2 * accesses.size() + 32;
+  std::vector<Picks*> alike;
+  for (size_t i = 0; i < accesses.size(); ++i) {
+    if (!accesses[i].picks) continue;
+    alike.push_back(accesses[i].picks.get());
+    if (i + 1 == accesses.size() || kind(accesses[i]) != kind(accesses[i + 1])) {
+      Picks::drop_repeats(std::exchange(alike, {}));
+    }
+  }
+  const auto emptied =
+      std::ranges::remove_if(accesses, [](const Access& a) { return a.picks && a.picks->count() == 0; });
+  const auto same = [](const Access& a, const Access& b) { return !a.picks && kind(a) == kind(b); };
+  accesses.erase(std::unique(accesses.begin(), emptied.begin(), same), accesses.end());
+
+  extra_weight = 0;
+  for (const Access& access : accesses) extra_weight += access.picks ? weight(*access.picks) : 0;
+  compact_at = 2 * (accesses.size() + extra_weight) + 32;
 }
 
 }  // namespace ab::device

@@ -4,10 +4,11 @@
 #include <c10/util/SmallVector.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "device/region.h"
+#include "device/picks.h"
 
 namespace ab::device {
 
@@ -56,14 +57,25 @@ struct Access {
   const char* op;
   bool write;
   bool inherited = false;  // It was made to a tensor that has since been freed, and whose block was reused.
+  std::shared_ptr<Picks> picks = nullptr;
+};
+
+class History;
+
+// What an operator does to one tensor.
+struct Use {
+  History* history;
+  Region region;
+  bool write;
+  std::shared_ptr<Picks> picks = nullptr;  // Set where it touches only these parts of the region.
 };
 
 // The accesses to one piece of memory that a later one could still race with.
 class History {
  public:
   // Describes a race with an earlier access, or returns nothing.
-  std::string check(const Region& region, bool write, const char* op, const Lane& lane, const Clock& host) const;
-  void record(StreamKey stream, Access access, const Clock& host);
+  std::string check(const Use& use, const char* op, const Lane& lane, const Clock& host) const;
+  void record(StreamKey stream, Access&& access, const Clock& host);
   void clear() { trails_.clear(); }
   bool used_only_by(StreamKey stream) const {
     return trails_.empty() || (trails_.size() == 1 && trails_[0].stream == stream);
@@ -81,6 +93,7 @@ class History {
   struct Trail {
     StreamKey stream;
     uint32_t compact_at = 32;
+    uint32_t extra_weight = 0;  // What the picks count for, in accesses.
     uint64_t latest = 0;
     c10::SmallVector<Access, 2> accesses;
 
@@ -88,13 +101,6 @@ class History {
   };
 
   c10::SmallVector<Trail, 1> trails_;
-};
-
-// What an operator does to one tensor.
-struct Use {
-  History* history;
-  Region region;
-  bool write;
 };
 
 }  // namespace ab::device

@@ -47,10 +47,13 @@ Region Region::of(const c10::TensorImpl& tensor, int64_t shift) {
   const auto item = static_cast<int64_t>(tensor.itemsize());
   const int64_t begin = shift + tensor.storage_offset() * item;
   if (tensor.numel() == 0 || tensor.is_non_overlapping_and_dense()) return dense(begin, tensor.numel() * item);
+  return strided(begin, item, tensor.sizes(), tensor.strides());
+}
 
+Region Region::strided(int64_t begin, int64_t item, c10::IntArrayRef sizes, c10::IntArrayRef strides) {
   Region region = dense(begin, item);
-  for (int64_t d = 0; d < tensor.dim(); ++d) {
-    const Dim dim{tensor.strides()[d] * item, tensor.sizes()[d]};
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    const Dim dim{strides[d] * item, sizes[d]};
     if (dim.stride == 0 || dim.count == 1) continue;
     region.dims.push_back(dim);
     region.end += (dim.count - 1) * dim.stride;
@@ -68,9 +71,9 @@ int64_t Region::size() const {
   return bytes;
 }
 
-bool Region::overlaps(const Region& other) const {
+bool Region::overlaps(const Region& other, int64_t shift) const {
   return !empty() && !other.empty() &&
-         intersect({begin, end - begin, dims}, {other.begin, other.end - other.begin, other.dims});
+         intersect({begin, end - begin, dims}, {other.begin + shift, other.end - other.begin, other.dims});
 }
 
 }  // namespace ab::device

@@ -25,10 +25,13 @@ struct Region {
   static Region dense(int64_t begin, int64_t size) { return {begin, begin + size, size, {}}; }
   // `shift` is where the tensor's storage starts in the memory that regions are counted from.
   static Region of(const c10::TensorImpl& tensor, int64_t shift);
+  // For at least one element, of `item` bytes each. Strides count elements.
+  static Region strided(int64_t begin, int64_t item, c10::IntArrayRef sizes, c10::IntArrayRef strides);
 
   bool empty() const { return run == 0; }
   int64_t size() const;
-  bool overlaps(const Region& other) const;
+  // `shift` moves the other.
+  bool overlaps(const Region& other, int64_t shift = 0) const;
   // May answer false for a strided region that does cover the other.
   bool covers(const Region& other) const {
     return dims.empty() ? begin <= other.begin && other.end <= end : *this == other;

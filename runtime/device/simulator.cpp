@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/error.h"
+#include "device/indexing.h"
 
 namespace ab::device {
 namespace {
@@ -93,6 +94,7 @@ Stream& find_stream(const c10::Stream& stream) {
 }
 
 Stream& next_pooled_stream(DeviceIndex device, StreamKind kind) {
+  expect_several_streams();
   const int index = static_cast<int>(kind);
   const uint32_t slot = simulator->devices[device].streams_taken[index]++ % pool_size(index);
   return find_stream(device, index * kStreamsPerKind + slot);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "device/indexing.h"
 
 namespace ab::device {
 namespace {
@@ -100,6 +101,14 @@ void Task::replace(const std::shared_ptr<const Task>& captured) {
 }
 
 void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, Stack& scratch) const {
+  // The indices may have changed since it was issued.
+  const bool indexed = op_->indexing != Operator::Indexing::kNone && follows_indices();
+  Uses narrowed;
+  if (auto picks = indexed ? picks_of(*op_, arguments_, uses_) : nullptr) {
+    narrowed = uses_;
+    narrowed[0].picks = std::move(picks);
+  }
+
   scratch.assign(arguments_.begin(), arguments_.end());
   if (out_variant_) {
     const HostScope scope;
@@ -119,7 +128,8 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
   for (size_t place = 0; original_ && place < results_.size(); ++place) {
     if (results_[place].defined()) store(results_[place], original_->results_[place]);
   }
-  commit(*op_, uses_, transfer_ ? &*transfer_ : nullptr, stream, {duration_, track_and_start}, inputs_);
+  commit(*op_, narrowed.empty() ? uses_ : narrowed, transfer_ ? &*transfer_ : nullptr, stream,
+         {duration_, track_and_start}, inputs_);
 }
 
 void Task::store(const at::Tensor& computed, const at::Tensor& result) const {

@@ -150,6 +150,20 @@ def test_a_small_device_survives_a_thousand_discarded_tensors_even_in_cycles():
         lambda: aten.conv_transpose2d(full(1, 1, 1, 2, 2), full(1, 1, 1, 1, 1), stride=[30_000, 30_000]),
         lambda: aten.embedding(full(1, 1, 30_000), aten.zeros([30_000], dtype=ab.int64, device="npu")),
         lambda: aten.tril_indices(1 << 24, 1 << 24, device="npu"),
+        lambda: aten.eye(30_000, device="npu"),
+        lambda: aten.arange(1 << 29, device="npu"),
+        lambda: aten.linspace(0, 1, 1 << 30, device="npu"),
+        lambda: aten.randperm(1 << 29, device="npu"),
+        lambda: aten.hann_window(1 << 30, device="npu"),
+        lambda: aten.kaiser_window(1 << 30, device="npu"),
+        lambda: full(1).repeat([1 << 28]),
+        lambda: aten.one_hot(ab.tensor([0, 1], device="npu"), 1 << 28),
+        lambda: aten.constant_pad_nd(full(1), [0, 1 << 30]),
+        lambda: aten.replication_pad1d(full(1, 1, 4), [0, 1 << 30]),
+        lambda: aten.cat([full(1, 1 << 20)] * 1000),
+        lambda: aten.add(full(1, 30_000, 1), full(1, 30_000), out=full(1, 0)),
+        lambda: ab.ops.npu.npu_pad(full(1, 2, 2), [0, 30_000, 0, 30_000]),
+        lambda: ab.ops.npu.npu_one_hot(aten.zeros([30_000], dtype=ab.int32, device="npu"), depth=30_000),
     ],
 )
 def test_an_absurd_request_is_refused_before_the_host_supplies_it(attempt):
@@ -158,6 +172,15 @@ def test_an_absurd_request_is_refused_before_the_host_supplies_it(attempt):
     with pytest.raises(ab.OutOfMemoryError, match="NPU out of memory"):
         attempt()
     assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak < 500_000
+
+
+def test_a_small_device_limits_neither_the_cpu_nor_modest_scratch():
+    npu.set_memory_capacity(4 * MIB)
+    with pytest.raises(ab.OutOfMemoryError):
+        aten.eye(30_000, device="npu")
+    assert aten.empty([1 << 30], dtype=ab.uint8).numel() == 1 << 30
+    # The kernel converts its input to a temporary of 8 MB.
+    assert raw(1_000_000).fill_(1).sum().item() == 1_000_000
 
 
 def test_fresh_memory_is_poisoned():

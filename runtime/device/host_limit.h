@@ -1,0 +1,24 @@
+// Stops a kernel from taking more host memory at once than its device has, before it has written any.
+#pragma once
+
+#include <c10/core/Device.h>
+
+namespace ab::device {
+
+// Puts the check in front of the CPU's allocator, which still supplies and frees every byte itself.
+void install_host_limit();
+
+// While one lives, what this thread allocates on the CPU is for the device.
+class HostLimit {
+ public:
+  explicit HostLimit(c10::DeviceIndex device);
+  HostLimit(const HostLimit&) = delete;
+  HostLimit& operator=(const HostLimit&) = delete;
+  ~HostLimit();
+
+ private:
+  c10::DeviceIndex& current_;
+  c10::DeviceIndex outer_;
+};
+
+}  // namespace ab::device
