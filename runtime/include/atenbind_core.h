@@ -142,7 +142,7 @@ int ab_abi_version(void);
 /* atenbind's release, and the PyTorch release that the library was compiled against. Static text. */
 const char* ab_version(void);
 const char* ab_torch_version(void);
-/* How many tensor, generator, storage and stream handles are out and not yet freed. */
+/* How many tensor, generator, storage, stream, event and graph handles are out and not yet freed. */
 int64_t ab_live_handles(void);
 /* Loads a shared object for good: one that registers operators with TORCH_LIBRARY, or a library of further stubs from
  * `atenbind build DIR`, which then shares this library's device and handle count. */

@@ -19,7 +19,7 @@ from atenbind.runtime.python.overloads import Namespace
 
 
 def live_handles() -> int:
-    """How many tensors, generators, storages and streams are held, by any language in this process."""
+    """How many tensors and other handles are held, by any language in this process."""
     count: int = lib.ab_live_handles()
     return count
 
