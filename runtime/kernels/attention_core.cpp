@@ -1,5 +1,9 @@
 #include "kernels/attention_core.h"
 
+#include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
+#include <ATen/ThreadLocalState.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -92,24 +96,43 @@ int64_t queries_per_tile(int64_t group, int64_t keys) {
   return std::clamp<int64_t>(rows / group, 1, 256);
 }
 
-// The order of the tiles is fixed, so that the backward pass draws the same dropout as the forward pass.
-void for_each_tile(const AttentionInputs& in, const AttentionOptions& options,
+// Threads that take whole steps meet once, not after every small operator, and keep their scores in their cache.
+void for_each_step(int64_t count, bool any_order, c10::function_ref<void(int64_t)> run) {
+  if (!any_order || count < at::get_num_threads()) {
+    for (int64_t step = 0; step < count; ++step) run(step);
+    return;
+  }
+  // at::parallel_for is a template, and serial unless its caller is compiled with OpenMP. This loop is libtorch's own.
+  const Tensor steps = at::arange(count, at::kLong);
+  const at::ThreadLocalState modes;
+  const auto run_some = [&](char** data, const int64_t* strides, int64_t size) {
+    const at::ThreadLocalStateGuard as_the_caller(modes);
+    for (int64_t i = 0; i < size; ++i) run(*reinterpret_cast<const int64_t*>(data[0] + i * strides[0]));
+  };
+  at::TensorIteratorConfig().add_const_input(steps).build().for_each(run_some, /*grain_size=*/1);
+}
+
+// Tiles of different key heads may be visited at once. With dropout the order is fixed, so that the backward pass draws
+// what the forward pass did.
+void for_each_tile(const AttentionInputs& in, const AttentionOptions& options, bool in_parallel,
                    c10::function_ref<void(const Tile&)> visit) {
   const int64_t length = in.query.size(1), kv_heads = in.key.size(0), group = in.query.size(0) / kv_heads;
   const int64_t tile_rows = queries_per_tile(group, in.key.size(1));
   const Dropout& dropout = options.dropout;
   const at::Generator generator =
       dropout.keep_prob < 1 ? make_generator(dropout.state, dropout.stream) : at::Generator();
-  // One buffer for all tiles: fresh memory of this size comes from the system, a page fault at a time.
-  const Tensor buffer = at::empty({0}, at::kFloat);
-  Tile tile;
+  // A thread's tiles share one buffer: fresh memory of this size comes from the system, a page fault at a time.
+  std::vector<Tensor> buffers(at::get_num_threads());
+  for (Tensor& buffer : buffers) buffer = at::empty({0}, at::kFloat);
   for (int64_t row = 0; row < length; row += tile_rows) {
-    tile.rows = {row, std::min(row + tile_rows, length)};
-    const Window window = window_of(tile.rows, in.key.size(1), options);
-    tile.keys = window.keys;
-    if (tile.keys.size() == 0) continue;
-    const int64_t step = std::max<int64_t>(1, kTileScores / (group * tile.rows.size() * tile.keys.size()));
-    for (int64_t head = 0; head < kv_heads; head += step) {
+    const Span rows{row, std::min(row + tile_rows, length)};
+    const Window window = window_of(rows, in.key.size(1), options);
+    if (window.keys.size() == 0) continue;
+    const int64_t step = std::max<int64_t>(1, kTileScores / (group * rows.size() * window.keys.size()));
+    for_each_step((kv_heads + step - 1) / step, in_parallel && dropout.keep_prob == 1, [&](int64_t index) {
+      const int64_t head = index * step;
+      const Tensor& buffer = buffers.at(at::get_thread_num());
+      Tile tile{.rows = rows, .keys = window.keys};
       tile.kv_heads = {head, std::min(head + step, kv_heads)};
       tile.heads = {head * group, tile.kv_heads.end * group};
       const Tensor queries = tile.grouped(f32(tile.of_queries(in.query)) * (options.scale * kLog2e));
@@ -126,7 +149,7 @@ void for_each_tile(const AttentionInputs& in, const AttentionOptions& options,
       if (sink) tile.sum.add_((*sink - tile.max).exp2_());
       if (dropout.keep_prob < 1) tile.factors = dropout_of(tile, in, dropout, generator);
       visit(tile);
-    }
+    });
   }
 }
 
@@ -134,7 +157,7 @@ Tensors forward(const AttentionInputs& in, const AttentionOptions& options) {
   const int64_t heads = in.query.size(0), length = in.query.size(1);
   const Tensor out = at::zeros({heads, length, in.value.size(2)}, at::kFloat);
   const Tensor max = at::full({heads, length}, -kInfinity, at::kFloat), sum = at::zeros({heads, length}, at::kFloat);
-  for_each_tile(in, options, [&](const Tile& tile) {
+  for_each_tile(in, options, /*in_parallel=*/true, [&](const Tile& tile) {
     Tensor weights = tile.factors.defined() ? tile.weights.mul_(tile.factors) : tile.weights;
     if (options.probability_scale) {
       weights = f32(saturate(weights / tile.divisor() * *options.probability_scale, at::kChar));
@@ -152,7 +175,7 @@ Tensors backward(const AttentionInputs& in, const AttentionOptions& options, con
   const auto zeros = [](const OptionalTensor& like) { return like ? at::zeros(like->sizes(), at::kFloat) : Tensor(); };
   const Tensor d_query = zeros(in.query), d_key = zeros(in.key), d_value = zeros(in.value), d_sink = zeros(in.sink);
   const Tensor d_bias = bias_needed ? zeros(in.bias) : Tensor();
-  for_each_tile(in, options, [&](const Tile& tile) {
+  for_each_tile(in, options, /*in_parallel=*/false, [&](const Tile& tile) {
     const Tensor probabilities = tile.weights.div_(tile.divisor());
     const Tensor d_out = tile.grouped(tile.of_queries(grad).contiguous());
     const Tensor used = tile.factors.defined() ? probabilities * tile.factors : probabilities;
