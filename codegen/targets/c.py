@@ -10,8 +10,8 @@ from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, St
 from atenbind.codegen.model import Value
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
 
-# Where aten's files begin. Fixed, so that a new operator changes one file, and few, since each costs seconds.
-_ATEN_FILES = ("_a", "_g", "a", "d", "j", "n", "s")
+# Where aten's files begin. Fixed, so that a new operator changes one file; each costs seconds even when empty.
+_ATEN_FILES = ("_a", "_foreach_f", "_n", "a", "ch", "f", "in", "m", "o", "se", "sq")
 
 
 def render(bindings: Bindings) -> dict[str, str]:

@@ -22,10 +22,14 @@
 static intptr_t open_library(const char *path) { return (intptr_t)dlopen(path, RTLD_NOW); }
 static intptr_t find_symbol(intptr_t library, const char *name) { return (intptr_t)dlsym((void *)library, name); }
 
-static inline int length(const char *packed) { return (int)*(const int64_t *)packed; }
-static inline const void *items(const char *packed) { return length(packed) < 0 ? NULL : packed + sizeof(int64_t); }
-static inline int64_t integer(const char *packed) { return ((const int64_t *)packed)[1]; }
-static inline double real(const char *packed) { return ((const double *)packed)[1]; }
+static inline __attribute__((always_inline))
+int length(const char *packed) { return (int)*(const int64_t *)packed; }
+static inline __attribute__((always_inline))
+const void *items(const char *packed) { return length(packed) < 0 ? NULL : packed + sizeof(int64_t); }
+static inline __attribute__((always_inline))
+int64_t integer(const char *packed) { return ((const int64_t *)packed)[1]; }
+static inline __attribute__((always_inline))
+double real(const char *packed) { return ((const double *)packed)[1]; }
 
 static intptr_t blockT_L(intptr_t stub, const char *a0) {
   intptr_t *result = calloc(2, sizeof *result);

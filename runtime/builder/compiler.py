@@ -86,7 +86,7 @@ class Compiler:
                     file.write(source)
             # Optimising cffi's many wrappers further costs seconds and gains nothing.
             flags = (
-                "-O1" if declarations else "-O2",
+                "-Og" if declarations else "-O2",
                 *_COMMON_FLAGS,
                 *self._build.extra_flags,
                 f"-I{_python_include()}",

@@ -8,818 +8,6 @@ using namespace ab;
 
 extern "C" {
 
-// aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
-ab_error *ab_aten_nan_to_num(ab_tensor *result, ab_tensor self, double nan, int nan_is_null, double posinf, int posinf_is_null, double neginf, int neginf_is_null) {
-  return guarded("aten::nan_to_num", [&] {
-    give(op::aten_nan_to_num::call(in::tensor(self, "self"), in::optional(nan, nan_is_null), in::optional(posinf, posinf_is_null), in::optional(neginf, neginf_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!)
-ab_error *ab_aten_nan_to_num_(ab_tensor *result, ab_tensor self, double nan, int nan_is_null, double posinf, int posinf_is_null, double neginf, int neginf_is_null) {
-  return guarded("aten::nan_to_num_", [&] {
-    give(op::aten_nan_to_num_::call(in::mutable_tensor(self, "self"), in::optional(nan, nan_is_null), in::optional(posinf, posinf_is_null), in::optional(neginf, neginf_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::nan_to_num.out(Tensor self, float? nan=None, float? posinf=None, float? neginf=None, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nan_to_num_out(ab_tensor *result, ab_tensor out, ab_tensor self, double nan, int nan_is_null, double posinf, int posinf_is_null, double neginf, int neginf_is_null) {
-  return guarded("aten::nan_to_num.out", [&] {
-    give(op::aten_nan_to_num_out::call(in::tensor(self, "self"), in::optional(nan, nan_is_null), in::optional(posinf, posinf_is_null), in::optional(neginf, neginf_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-ab_error *ab_aten_nanmean(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::nanmean", [&] {
-    give(op::aten_nanmean::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype")), out::Tensor(result));
-  });
-}
-
-// aten::nanmean.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nanmean_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::nanmean.out", [&] {
-    give(op::aten_nanmean_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nanmedian(Tensor self) -> Tensor
-ab_error *ab_aten_nanmedian(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::nanmedian", [&] {
-    give(op::aten_nanmedian::call(in::tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
-ab_error *ab_aten_nanmedian_dim(ab_tensor *result, ab_tensor self, int64_t dim, int keepdim) {
-  return guarded("aten::nanmedian.dim", [&] {
-    give(op::aten_nanmedian_dim::call(in::tensor(self, "self"), dim, keepdim != 0), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nanmedian.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
-ab_error *ab_aten_nanmedian_dim_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim, int keepdim) {
-  return guarded("aten::nanmedian.dim_values", [&] {
-    give(op::aten_nanmedian_dim_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nanmedian.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nanmedian_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
-  return guarded("aten::nanmedian.out", [&] {
-    give(op::aten_nanmedian_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-ab_error *ab_aten_nanquantile(ab_tensor *result, ab_tensor self, ab_tensor q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
-  return guarded("aten::nanquantile", [&] {
-    give(op::aten_nanquantile::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation")), out::Tensor(result));
-  });
-}
-
-// aten::nanquantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nanquantile_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
-  return guarded("aten::nanquantile.out", [&] {
-    give(op::aten_nanquantile_out::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor
-ab_error *ab_aten_nanquantile_scalar(ab_tensor *result, ab_tensor self, double q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
-  return guarded("aten::nanquantile.scalar", [&] {
-    give(op::aten_nanquantile_scalar::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation")), out::Tensor(result));
-  });
-}
-
-// aten::nanquantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nanquantile_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, double q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
-  return guarded("aten::nanquantile.scalar_out", [&] {
-    give(op::aten_nanquantile_scalar_out::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
-ab_error *ab_aten_nansum(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::nansum", [&] {
-    give(op::aten_nansum::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype")), out::Tensor(result));
-  });
-}
-
-// aten::nansum.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nansum_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::nansum.out", [&] {
-    give(op::aten_nansum_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)
-ab_error *ab_aten_narrow(ab_tensor *result, ab_tensor self, int64_t dim, int64_t start, int64_t length) {
-  return guarded("aten::narrow", [&] {
-    give(op::aten_narrow::call(in::tensor(self, "self"), dim, start, length), out::Tensor(result));
-  });
-}
-
-// aten::narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor
-ab_error *ab_aten_narrow_copy(ab_tensor *result, ab_tensor self, int64_t dim, int64_t start, int64_t length) {
-  return guarded("aten::narrow_copy", [&] {
-    give(op::aten_narrow_copy::call(in::tensor(self, "self"), dim, start, length), out::Tensor(result));
-  });
-}
-
-// aten::narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_narrow_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int64_t start, int64_t length) {
-  return guarded("aten::narrow_copy.out", [&] {
-    give(op::aten_narrow_copy_out::call(in::tensor(self, "self"), dim, start, length, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a)
-ab_error *ab_aten_narrow_tensor(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor start, int64_t length) {
-  return guarded("aten::narrow.Tensor", [&] {
-    give(op::aten_narrow_tensor::call(in::tensor(self, "self"), dim, in::tensor(start, "start"), length), out::Tensor(result));
-  });
-}
-
-// aten::native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_batch_norm(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
-  return guarded("aten::native_batch_norm", [&] {
-    give(op::aten_native_batch_norm::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_batch_norm_backward(ab_tensor *result, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_invstd, int train, double eps, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_batch_norm_backward", [&] {
-    give(op::aten_native_batch_norm_backward::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_batch_norm_backward.out(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_batch_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_invstd, int train, double eps, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_batch_norm_backward.out", [&] {
-    give(op::aten_native_batch_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_batch_norm_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
-  return guarded("aten::native_batch_norm.out", [&] {
-    give(op::aten_native_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps, in::mutable_tensor(out, "out"), in::mutable_tensor(save_mean, "save_mean"), in::mutable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_channel_shuffle(Tensor self, SymInt groups) -> Tensor
-ab_error *ab_aten_native_channel_shuffle(ab_tensor *result, ab_tensor self, int64_t groups) {
-  return guarded("aten::native_channel_shuffle", [&] {
-    give(op::aten_native_channel_shuffle::call(in::tensor(self, "self"), groups), out::Tensor(result));
-  });
-}
-
-// aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
-ab_error *ab_aten_native_dropout(ab_tensor *result, ab_tensor input, double p, int train, int train_is_null) {
-  return guarded("aten::native_dropout", [&] {
-    give(op::aten_native_dropout::call(in::tensor(input, "input"), p, in::optional(train != 0, train_is_null)), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor
-ab_error *ab_aten_native_dropout_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor mask, double scale) {
-  return guarded("aten::native_dropout_backward", [&] {
-    give(op::aten_native_dropout_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), scale), out::Tensor(result));
-  });
-}
-
-// aten::native_dropout_backward.out(Tensor grad_output, Tensor mask, float scale, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_native_dropout_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor mask, double scale) {
-  return guarded("aten::native_dropout_backward.out", [&] {
-    give(op::aten_native_dropout_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), scale, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::native_dropout.out(Tensor input, float p, bool? train, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
-ab_error *ab_aten_native_dropout_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, double p, int train, int train_is_null) {
-  return guarded("aten::native_dropout.out", [&] {
-    give(op::aten_native_dropout_out::call(in::tensor(input, "input"), p, in::optional(train != 0, train_is_null), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_group_norm(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, int64_t N, int64_t C, int64_t HxW, int64_t group, double eps) {
-  return guarded("aten::native_group_norm", [&] {
-    give(op::aten_native_group_norm::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), N, C, HxW, group, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_group_norm_backward(ab_tensor *result, ab_tensor grad_out, ab_tensor input, ab_tensor mean, ab_tensor rstd, ab_tensor weight, int64_t N, int64_t C, int64_t HxW, int64_t group, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_group_norm_backward", [&] {
-    give(op::aten_native_group_norm_backward::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), N, C, HxW, group, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_group_norm_backward.out(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_group_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, ab_tensor mean, ab_tensor rstd, ab_tensor weight, int64_t N, int64_t C, int64_t HxW, int64_t group, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_group_norm_backward.out", [&] {
-    give(op::aten_native_group_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), N, C, HxW, group, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_group_norm.out(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_group_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor weight, ab_tensor bias, int64_t N, int64_t C, int64_t HxW, int64_t group, double eps) {
-  return guarded("aten::native_group_norm.out", [&] {
-    give(op::aten_native_group_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), N, C, HxW, group, eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_layer_norm(ab_tensor *result, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor weight, ab_tensor bias, double eps) {
-  return guarded("aten::native_layer_norm", [&] {
-    give(op::aten_native_layer_norm::call(in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
-ab_error *ab_aten_native_layer_norm_backward(ab_tensor *result, ab_tensor grad_out, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor mean, ab_tensor rstd, ab_tensor weight, ab_tensor bias, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_layer_norm_backward", [&] {
-    give(op::aten_native_layer_norm_backward::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_layer_norm_backward.out(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_layer_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor mean, ab_tensor rstd, ab_tensor weight, ab_tensor bias, const int *output_mask, int output_mask_len) {
-  return guarded("aten::native_layer_norm_backward.out", [&] {
-    give(op::aten_native_layer_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_layer_norm.out(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
-ab_error *ab_aten_native_layer_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor weight, ab_tensor bias, double eps) {
-  return guarded("aten::native_layer_norm.out", [&] {
-    give(op::aten_native_layer_norm_out::call(in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
-  });
-}
-
-// aten::native_norm(Tensor self, Scalar p=2) -> Tensor
-ab_error *ab_aten_native_norm(ab_tensor *result, ab_tensor self, const ab_scalar *p) {
-  return guarded("aten::native_norm", [&] {
-    give(op::aten_native_norm::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2)), out::Tensor(result));
-  });
-}
-
-// aten::native_norm.out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_native_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p) {
-  return guarded("aten::native_norm.out", [&] {
-    give(op::aten_native_norm_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::native_norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype) -> Tensor
-ab_error *ab_aten_native_norm_scalaropt_dim_dtype(ab_tensor *result, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::native_norm.ScalarOpt_dim_dtype", [&] {
-    give(op::aten_native_norm_scalaropt_dim_dtype::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype")), out::Tensor(result));
-  });
-}
-
-// aten::native_norm.ScalarOpt_dim_dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_native_norm_scalaropt_dim_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::native_norm.ScalarOpt_dim_dtype_out", [&] {
-    give(op::aten_native_norm_scalaropt_dim_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::ne_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-ab_error *ab_aten_ne__scalar(ab_tensor *result, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::ne_.Scalar", [&] {
-    give(op::aten_ne__scalar::call(in::mutable_tensor(self, "self"), in::scalar(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-ab_error *ab_aten_ne__tensor(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::ne_.Tensor", [&] {
-    give(op::aten_ne__tensor::call(in::mutable_tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::ne.Scalar(Tensor self, Scalar other) -> Tensor
-ab_error *ab_aten_ne_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::ne.Scalar", [&] {
-    give(op::aten_ne_scalar::call(in::tensor(self, "self"), in::scalar(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::ne.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_ne_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::ne.Scalar_out", [&] {
-    give(op::aten_ne_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::ne.Tensor(Tensor self, Tensor other) -> Tensor
-ab_error *ab_aten_ne_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::ne.Tensor", [&] {
-    give(op::aten_ne_tensor::call(in::tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_ne_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
-  return guarded("aten::ne.Tensor_out", [&] {
-    give(op::aten_ne_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::neg(Tensor self) -> Tensor
-ab_error *ab_aten_neg(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::neg", [&] {
-    give(op::aten_neg::call(in::tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::neg_(Tensor(a!) self) -> Tensor(a!)
-ab_error *ab_aten_neg_(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::neg_", [&] {
-    give(op::aten_neg_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_neg_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
-  return guarded("aten::neg.out", [&] {
-    give(op::aten_neg_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::negative(Tensor self) -> Tensor
-ab_error *ab_aten_negative(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::negative", [&] {
-    give(op::aten_negative::call(in::tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::negative_(Tensor(a!) self) -> Tensor(a!)
-ab_error *ab_aten_negative_(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::negative_", [&] {
-    give(op::aten_negative_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::negative.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_negative_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
-  return guarded("aten::negative.out", [&] {
-    give(op::aten_negative_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nested_to_padded_tensor(Tensor self, float padding, int[]? output_size=None) -> Tensor
-ab_error *ab_aten_nested_to_padded_tensor(ab_tensor *result, ab_tensor self, double padding, const int64_t *output_size, int output_size_len) {
-  return guarded("aten::nested_to_padded_tensor", [&] {
-    give(op::aten_nested_to_padded_tensor::call(in::tensor(self, "self"), padding, output_size_len == AB_NONE ? std::nullopt : std::optional(in::ints(output_size, output_size_len, "output_size"))), out::Tensor(result));
-  });
-}
-
-// aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_new_empty(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::new_empty", [&] {
-    give(op::aten_new_empty::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_new_empty_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
-  return guarded("aten::new_empty.out", [&] {
-    give(op::aten_new_empty_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_new_empty_strided(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::new_empty_strided", [&] {
-    give(op::aten_new_empty_strided::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::new_empty_strided.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_new_empty_strided_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
-  return guarded("aten::new_empty_strided.out", [&] {
-    give(op::aten_new_empty_strided_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_new_full(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const ab_scalar *fill_value, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::new_full", [&] {
-    give(op::aten_new_full::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_new_full_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const ab_scalar *fill_value) {
-  return guarded("aten::new_full.out", [&] {
-    give(op::aten_new_full_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_new_ones(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::new_ones", [&] {
-    give(op::aten_new_ones::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_new_ones_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
-  return guarded("aten::new_ones.out", [&] {
-    give(op::aten_new_ones_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_new_zeros(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::new_zeros", [&] {
-    give(op::aten_new_zeros::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_new_zeros_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
-  return guarded("aten::new_zeros.out", [&] {
-    give(op::aten_new_zeros_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nextafter(Tensor self, Tensor other) -> Tensor
-ab_error *ab_aten_nextafter(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::nextafter", [&] {
-    give(op::aten_nextafter::call(in::tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!)
-ab_error *ab_aten_nextafter_(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::nextafter_", [&] {
-    give(op::aten_nextafter_::call(in::mutable_tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::nextafter.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nextafter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
-  return guarded("aten::nextafter.out", [&] {
-    give(op::aten_nextafter_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
-ab_error *ab_aten_nll_loss(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss", [&] {
-    give(op::aten_nll_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
-ab_error *ab_aten_nll_loss2d(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss2d", [&] {
-    give(op::aten_nll_loss2d::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
-ab_error *ab_aten_nll_loss2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
-  return guarded("aten::nll_loss2d_backward", [&] {
-    give(op::aten_nll_loss2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
-ab_error *ab_aten_nll_loss2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
-  return guarded("aten::nll_loss2d_backward.grad_input", [&] {
-    give(op::aten_nll_loss2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
-ab_error *ab_aten_nll_loss2d_forward(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss2d_forward", [&] {
-    give(op::aten_nll_loss2d_forward::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
-ab_error *ab_aten_nll_loss2d_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss2d_forward.output", [&] {
-    give(op::aten_nll_loss2d_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(output, "output"), in::mutable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nll_loss2d.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nll_loss2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss2d.out", [&] {
-    give(op::aten_nll_loss2d_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
-ab_error *ab_aten_nll_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
-  return guarded("aten::nll_loss_backward", [&] {
-    give(op::aten_nll_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
-ab_error *ab_aten_nll_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
-  return guarded("aten::nll_loss_backward.grad_input", [&] {
-    give(op::aten_nll_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
-ab_error *ab_aten_nll_loss_forward(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss_forward", [&] {
-    give(op::aten_nll_loss_forward::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
-ab_error *ab_aten_nll_loss_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss_forward.output", [&] {
-    give(op::aten_nll_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(output, "output"), in::mutable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
-  });
-}
-
-// aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
-ab_error *ab_aten_nll_loss_nd(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss_nd", [&] {
-    give(op::aten_nll_loss_nd::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
-  });
-}
-
-// aten::nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nll_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
-  return guarded("aten::nll_loss.out", [&] {
-    give(op::aten_nll_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nonzero(Tensor self) -> Tensor
-ab_error *ab_aten_nonzero(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::nonzero", [&] {
-    give(op::aten_nonzero::call(in::tensor(self, "self")), out::Tensor(result));
-  });
-}
-
-// aten::nonzero_numpy(Tensor self) -> Tensor[]
-ab_error *ab_aten_nonzero_numpy(ab_tensor **result, int *result_len, ab_tensor self) {
-  return guarded("aten::nonzero_numpy", [&] {
-    give(op::aten_nonzero_numpy::call(in::tensor(self, "self")), out::Tensors(result, result_len));
-  });
-}
-
-// aten::nonzero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nonzero_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
-  return guarded("aten::nonzero.out", [&] {
-    give(op::aten_nonzero_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor
-ab_error *ab_aten_nonzero_static(ab_tensor *result, ab_tensor self, int64_t size, int64_t fill_value) {
-  return guarded("aten::nonzero_static", [&] {
-    give(op::aten_nonzero_static::call(in::tensor(self, "self"), size, fill_value), out::Tensor(result));
-  });
-}
-
-// aten::nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nonzero_static_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t size, int64_t fill_value) {
-  return guarded("aten::nonzero_static.out", [&] {
-    give(op::aten_nonzero_static_out::call(in::tensor(self, "self"), size, fill_value, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::norm.dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_norm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::norm.dtype_out", [&] {
-    give(op::aten_norm_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor
-ab_error *ab_aten_norm_except_dim(ab_tensor *result, ab_tensor v, int64_t pow, int64_t dim) {
-  return guarded("aten::norm_except_dim", [&] {
-    give(op::aten_norm_except_dim::call(in::tensor(v, "v"), pow, dim), out::Tensor(result));
-  });
-}
-
-// aten::norm.out(Tensor self, Scalar? p, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim) {
-  return guarded("aten::norm.out", [&] {
-    give(op::aten_norm_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor
-ab_error *ab_aten_norm_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *p) {
-  return guarded("aten::norm.Scalar", [&] {
-    give(op::aten_norm_scalar::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2)), out::Tensor(result));
-  });
-}
-
-// aten::norm.Scalar_out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_norm_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p) {
-  return guarded("aten::norm.Scalar_out", [&] {
-    give(op::aten_norm_scalar_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor
-ab_error *ab_aten_norm_scalaropt_dim(ab_tensor *result, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim) {
-  return guarded("aten::norm.ScalarOpt_dim", [&] {
-    give(op::aten_norm_scalaropt_dim::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0), out::Tensor(result));
-  });
-}
-
-// aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor
-ab_error *ab_aten_norm_scalaropt_dim_dtype(ab_tensor *result, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
-  return guarded("aten::norm.ScalarOpt_dim_dtype", [&] {
-    give(op::aten_norm_scalaropt_dim_dtype::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::dtype(dtype, "dtype")), out::Tensor(result));
-  });
-}
-
-// aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor
-ab_error *ab_aten_norm_scalaropt_dtype(ab_tensor *result, ab_tensor self, const ab_scalar *p, ab_dtype dtype) {
-  return guarded("aten::norm.ScalarOpt_dtype", [&] {
-    give(op::aten_norm_scalaropt_dtype::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::dtype(dtype, "dtype")), out::Tensor(result));
-  });
-}
-
-// aten::norm.ScalarOpt_dtype_out(Tensor self, Scalar? p, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_norm_scalaropt_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, ab_dtype dtype) {
-  return guarded("aten::norm.ScalarOpt_dtype_out", [&] {
-    give(op::aten_norm_scalaropt_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
-ab_error *ab_aten_normal_(ab_tensor *result, ab_tensor self, double mean, double std, ab_generator generator) {
-  return guarded("aten::normal_", [&] {
-    give(op::aten_normal_::call(in::mutable_tensor(self, "self"), mean, std, in::optional_generator(generator, "generator")), out::Tensor(result));
-  });
-}
-
-// aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
-ab_error *ab_aten_normal_float_float(ab_tensor *result, double mean, double std, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
-  return guarded("aten::normal.float_float", [&] {
-    give(op::aten_normal_float_float::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
-  });
-}
-
-// aten::normal.float_float_out(float mean, float std, SymInt[] size, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_normal_float_float_out(ab_tensor *result, ab_tensor out, double mean, double std, const int64_t *size, int size_len, ab_generator generator) {
-  return guarded("aten::normal.float_float_out", [&] {
-    give(op::aten_normal_float_float_out::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::normal.float_Tensor(float mean, Tensor std, *, Generator? generator=None) -> Tensor
-ab_error *ab_aten_normal_float_tensor(ab_tensor *result, double mean, ab_tensor std, ab_generator generator) {
-  return guarded("aten::normal.float_Tensor", [&] {
-    give(op::aten_normal_float_tensor::call(mean, in::tensor(std, "std"), in::optional_generator(generator, "generator")), out::Tensor(result));
-  });
-}
-
-// aten::normal.float_Tensor_out(float mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_normal_float_tensor_out(ab_tensor *result, ab_tensor out, double mean, ab_tensor std, ab_generator generator) {
-  return guarded("aten::normal.float_Tensor_out", [&] {
-    give(op::aten_normal_float_tensor_out::call(mean, in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor
-ab_error *ab_aten_normal_functional(ab_tensor *result, ab_tensor self, double mean, double std, ab_generator generator) {
-  return guarded("aten::normal_functional", [&] {
-    give(op::aten_normal_functional::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator")), out::Tensor(result));
-  });
-}
-
-// aten::normal.out(Tensor self, float mean=0, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_normal_out(ab_tensor *result, ab_tensor out, ab_tensor self, double mean, double std, ab_generator generator) {
-  return guarded("aten::normal.out", [&] {
-    give(op::aten_normal_out::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor
-ab_error *ab_aten_normal_tensor_float(ab_tensor *result, ab_tensor mean, double std, ab_generator generator) {
-  return guarded("aten::normal.Tensor_float", [&] {
-    give(op::aten_normal_tensor_float::call(in::tensor(mean, "mean"), std, in::optional_generator(generator, "generator")), out::Tensor(result));
-  });
-}
-
-// aten::normal.Tensor_float_out(Tensor mean, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_normal_tensor_float_out(ab_tensor *result, ab_tensor out, ab_tensor mean, double std, ab_generator generator) {
-  return guarded("aten::normal.Tensor_float_out", [&] {
-    give(op::aten_normal_tensor_float_out::call(in::tensor(mean, "mean"), std, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor
-ab_error *ab_aten_normal_tensor_tensor(ab_tensor *result, ab_tensor mean, ab_tensor std, ab_generator generator) {
-  return guarded("aten::normal.Tensor_Tensor", [&] {
-    give(op::aten_normal_tensor_tensor::call(in::tensor(mean, "mean"), in::tensor(std, "std"), in::optional_generator(generator, "generator")), out::Tensor(result));
-  });
-}
-
-// aten::normal.Tensor_Tensor_out(Tensor mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_normal_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor mean, ab_tensor std, ab_generator generator) {
-  return guarded("aten::normal.Tensor_Tensor_out", [&] {
-    give(op::aten_normal_tensor_tensor_out::call(in::tensor(mean, "mean"), in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!)
-ab_error *ab_aten_not_equal__scalar(ab_tensor *result, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::not_equal_.Scalar", [&] {
-    give(op::aten_not_equal__scalar::call(in::mutable_tensor(self, "self"), in::scalar(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!)
-ab_error *ab_aten_not_equal__tensor(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::not_equal_.Tensor", [&] {
-    give(op::aten_not_equal__tensor::call(in::mutable_tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor
-ab_error *ab_aten_not_equal_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::not_equal.Scalar", [&] {
-    give(op::aten_not_equal_scalar::call(in::tensor(self, "self"), in::scalar(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_not_equal_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
-  return guarded("aten::not_equal.Scalar_out", [&] {
-    give(op::aten_not_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor
-ab_error *ab_aten_not_equal_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) {
-  return guarded("aten::not_equal.Tensor", [&] {
-    give(op::aten_not_equal_tensor::call(in::tensor(self, "self"), in::tensor(other, "other")), out::Tensor(result));
-  });
-}
-
-// aten::not_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_not_equal_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
-  return guarded("aten::not_equal.Tensor_out", [&] {
-    give(op::aten_not_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor
-ab_error *ab_aten_nuclear_norm(ab_tensor *result, ab_tensor self, int keepdim) {
-  return guarded("aten::nuclear_norm", [&] {
-    give(op::aten_nuclear_norm::call(in::tensor(self, "self"), keepdim != 0), out::Tensor(result));
-  });
-}
-
-// aten::nuclear_norm.dim(Tensor self, int[2] dim, bool keepdim=False) -> Tensor
-ab_error *ab_aten_nuclear_norm_dim(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
-  return guarded("aten::nuclear_norm.dim", [&] {
-    give(op::aten_nuclear_norm_dim::call(in::tensor(self, "self"), in::ints<2>(dim, dim_len, "dim"), keepdim != 0), out::Tensor(result));
-  });
-}
-
-// aten::nuclear_norm.dim_out(Tensor self, int[2] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nuclear_norm_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
-  return guarded("aten::nuclear_norm.dim_out", [&] {
-    give(op::aten_nuclear_norm_dim_out::call(in::tensor(self, "self"), in::ints<2>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::nuclear_norm.out(Tensor self, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
-ab_error *ab_aten_nuclear_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, int keepdim) {
-  return guarded("aten::nuclear_norm.out", [&] {
-    give(op::aten_nuclear_norm_out::call(in::tensor(self, "self"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
-  });
-}
-
-// aten::numel(Tensor self) -> int
-ab_error *ab_aten_numel(int64_t *result, ab_tensor self) {
-  return guarded("aten::numel", [&] {
-    give(op::aten_numel::call(in::tensor(self, "self")), out::Int(result));
-  });
-}
-
-// aten::numpy_T(Tensor(a) self) -> Tensor(a)
-ab_error *ab_aten_numpy_t(ab_tensor *result, ab_tensor self) {
-  return guarded("aten::numpy_T", [&] {
-    give(op::aten_numpy_t::call(in::tensor(self, "self")), out::Tensor(result));
-  });
-}
-
 // aten::one_hot(Tensor self, int num_classes=-1) -> Tensor
 ab_error *ab_aten_one_hot(ab_tensor *result, ab_tensor self, int64_t num_classes) {
   return guarded("aten::one_hot", [&] {
@@ -2581,6 +1769,153 @@ ab_error *ab_aten_rsub_tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 ab_error *ab_aten_rsub_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::rsub.Tensor_out", [&] {
     give(op::aten_rsub_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+ab_error *ab_aten_scalar_tensor(ab_tensor *result, const ab_scalar *s, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
+  return guarded("aten::scalar_tensor", [&] {
+    give(op::aten_scalar_tensor::call(in::scalar(s, "s"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+  });
+}
+
+// aten::scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *s) {
+  return guarded("aten::scalar_tensor.out", [&] {
+    give(op::aten_scalar_tensor_out::call(in::scalar(s, "s"), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
+ab_error *ab_aten_scaled_dot_product_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor attn_mask, double dropout_p, int is_causal, double scale, int scale_is_null, int enable_gqa) {
+  return guarded("aten::scaled_dot_product_attention", [&] {
+    give(op::aten_scaled_dot_product_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(attn_mask, "attn_mask"), dropout_p, is_causal != 0, in::optional(scale, scale_is_null), enable_gqa != 0), out::Tensor(result));
+  });
+}
+
+// aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!)
+ab_error *ab_aten_scatter__reduce(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce) {
+  return guarded("aten::scatter_.reduce", [&] {
+    give(op::aten_scatter__reduce::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+ab_error *ab_aten_scatter__src(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter_.src", [&] {
+    give(op::aten_scatter__src::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
+ab_error *ab_aten_scatter__value(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value) {
+  return guarded("aten::scatter_.value", [&] {
+    give(op::aten_scatter__value::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_.value_reduce(Tensor(a!) self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor(a!)
+ab_error *ab_aten_scatter__value_reduce(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value, const char *reduce) {
+  return guarded("aten::scatter_.value_reduce", [&] {
+    give(op::aten_scatter__value_reduce::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::string(reduce, "reduce")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+ab_error *ab_aten_scatter_add(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter_add", [&] {
+    give(op::aten_scatter_add::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+ab_error *ab_aten_scatter_add_(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter_add_", [&] {
+    give(op::aten_scatter_add_::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_add_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter_add.out", [&] {
+    give(op::aten_scatter_add_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor
+ab_error *ab_aten_scatter_reduce(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce) {
+  return guarded("aten::scatter.reduce", [&] {
+    give(op::aten_scatter_reduce::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!)
+ab_error *ab_aten_scatter_reduce__two(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce, int include_self) {
+  return guarded("aten::scatter_reduce_.two", [&] {
+    give(op::aten_scatter_reduce__two::call(in::mutable_tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), include_self != 0), out::Tensor(result));
+  });
+}
+
+// aten::scatter.reduce_out(Tensor self, int dim, Tensor index, Tensor src, *, str reduce, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce) {
+  return guarded("aten::scatter.reduce_out", [&] {
+    give(op::aten_scatter_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor
+ab_error *ab_aten_scatter_reduce_two(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce, int include_self) {
+  return guarded("aten::scatter_reduce.two", [&] {
+    give(op::aten_scatter_reduce_two::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), include_self != 0), out::Tensor(result));
+  });
+}
+
+// aten::scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_reduce_two_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce, int include_self) {
+  return guarded("aten::scatter_reduce.two_out", [&] {
+    give(op::aten_scatter_reduce_two_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), include_self != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+ab_error *ab_aten_scatter_src(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter.src", [&] {
+    give(op::aten_scatter_src::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_src_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
+  return guarded("aten::scatter.src_out", [&] {
+    give(op::aten_scatter_src_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+ab_error *ab_aten_scatter_value(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value) {
+  return guarded("aten::scatter.value", [&] {
+    give(op::aten_scatter_value::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_value_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value) {
+  return guarded("aten::scatter.value_out", [&] {
+    give(op::aten_scatter_value_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor
+ab_error *ab_aten_scatter_value_reduce(ab_tensor *result, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value, const char *reduce) {
+  return guarded("aten::scatter.value_reduce", [&] {
+    give(op::aten_scatter_value_reduce::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::string(reduce, "reduce")), out::Tensor(result));
+  });
+}
+
+// aten::scatter.value_reduce_out(Tensor self, int dim, Tensor index, Scalar value, *, str reduce, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_aten_scatter_value_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value, const char *reduce) {
+  return guarded("aten::scatter.value_reduce_out", [&] {
+    give(op::aten_scatter_value_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::string(reduce, "reduce"), in::mutable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
