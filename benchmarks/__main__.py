@@ -33,7 +33,9 @@ def main() -> None:
         for row in rows:
             target = "" if row.target is None else f"{row.target:g}{row.unit}"
             verdict = "" if row.target is None else "met" if row.value <= row.target else "MISSED"
-            table.add_row(row.name, f"{row.value:.2f}{row.unit}", target, verdict, row.detail)
+            table.add_row(
+                row.name, f"{row.value:.{3 if 0.99 < row.value < 1.01 else 2}f}{row.unit}", target, verdict, row.detail
+            )
     Console(width=None if sys.stdout.isatty() else 180, markup=False).print(table)
 
 

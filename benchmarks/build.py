@@ -29,7 +29,7 @@ def measure() -> list[Row]:
             return time.perf_counter() - start
 
         cold = seconds("build")
-        # Into the largest file of stubs, and with a new C signature, so that the Python glue is compiled too.
+        # With a new C signature, so that the Python glue is compiled too.
         (package / DECLARATIONS.name).write_text(DECLARATIONS.read_text().replace("\naten:\n", f"\naten:\n{_ADDED}"))
         again = seconds("generate", "build")
     return [Row("Cold build", cold, 240, " s"), Row("Generate and rebuild after adding an operator", again, 30, " s")]

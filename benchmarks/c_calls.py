@@ -11,6 +11,8 @@ from benchmarks.harness import Row, ratio
 
 _HERE = Path(__file__).parent
 _PRODUCTS = _HERE.parent / "build" / "benchmarks"
+# A process's address layout can slow any one contender by several percent, so the program is started many times.
+_STARTS = 10
 _TARGETS = {"add": 1.05, "view": 1.10}
 
 
@@ -28,8 +30,12 @@ def _compile() -> Path:
 
 
 def measure() -> list[Row]:
-    lines = subprocess.run([_compile()], check=True, capture_output=True, text=True).stdout.splitlines()
-    times = {name: [float(time) / 1e9 for time in rest] for name, *rest in map(str.split, lines)}
+    program = _compile()
+    times: dict[str, list[float]] = {}
+    for _ in range(_STARTS):
+        for name, *rest in map(str.split, subprocess.check_output([program], text=True).splitlines()):
+            found = [float(time) / 1e9 for time in rest]
+            times[name] = list(map(min, found, times.get(name, found)))
     direct, stub, heap = map(geometric_mean, zip(*times.values(), strict=True))
     return [
         *(ratio(f"C stub / direct C++: {name}", t[1], t[0], _TARGETS.get(name)) for name, t in times.items()),

@@ -13,7 +13,7 @@
 
 namespace {
 
-constexpr int kCalls = 500, kRounds = 1500;
+constexpr int kCalls = 500, kRounds = 300;
 
 template <class Call>
 double nanoseconds(Call& call) {

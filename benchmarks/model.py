@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from itertools import permutations
 from statistics import median
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ import atenbind as ab
 from benchmarks.harness import Row, ratio
 from examples.gpt2 import GPT2, find_model
 
-_PROMPT, _TOKENS, _ROUNDS = [464, 2068, 7586, 21831], 24, 12
+_PROMPT, _TOKENS, _ROUNDS = [464, 2068, 7586, 21831], 24, 2
 
 
 def measure() -> list[Row]:
@@ -23,16 +24,26 @@ def measure() -> list[Row]:
         gelu=functional.gelu,
         scaled_dot_product_attention=functional.scaled_dot_product_attention,
     )
-    models = [GPT2(folder, ab.ops.aten, ab.tensor), GPT2(folder, theirs, torch.tensor)]
+    wrappers = SimpleNamespace(**{name: getattr(ab.ops.aten, name).default for name in vars(theirs)})
+    models = [
+        GPT2(folder, wrappers, ab.tensor),
+        GPT2(folder, ab.ops.aten, ab.tensor),
+        GPT2(folder, theirs, torch.tensor),
+    ]
     # The very same memory: where the weights lie changes the time by more than the calls do.
-    models[1].weights = {name: weight.to_torch() for name, weight in models[0].weights.items()}
-    times: list[list[float]] = [[], []]
+    models[1].weights = models[0].weights
+    models[2].weights = {name: weight.to_torch() for name, weight in models[0].weights.items()}
+    times: list[list[float]] = [[] for _ in models]
     with ab.inference_mode():
-        for turn in range(_ROUNDS):
+        for order in list(permutations(range(len(models)))) * _ROUNDS:
             streams = [model.generate(_PROMPT, _TOKENS) for model in models]
             for _ in range(_TOKENS):
-                for side in (turn % 2, 1 - turn % 2):
+                for side in order:
                     start = time.perf_counter()
                     next(streams[side])
                     times[side].append(time.perf_counter() - start)
-    return [ratio("distilgpt2 per token, wrappers / torch", median(times[0]), median(times[1]), 1.0)]
+    direct, picking, baseline = map(median, times)
+    return [
+        ratio("distilgpt2 per token, wrappers / torch", direct, baseline, 1.0),
+        ratio("distilgpt2 per token, picking overloads / torch", picking, baseline),
+    ]
