@@ -24,6 +24,7 @@ _CODES = {
     enums.uint8: "B", enums.int8: "b", enums.int16: "h", enums.uint16: "H", enums.int32: "i", enums.uint32: "I",
     enums.int64: "q", enums.uint64: "Q", enums.float32: "f", enums.float64: "d",
 }  # fmt: skip
+_PLAIN = {bool: enums.bool, int: enums.int64, float: enums.float32}
 
 
 def tensor(
@@ -77,6 +78,8 @@ def _flatten(data: Any) -> tuple[list[int], list[Any]]:
     level = [data]
     while level:
         kinds = set(map(type, level))
+        if kinds <= _PLAIN.keys():
+            break
         if any(hasattr(kind, "tolist") for kind in kinds):
             level = [item.tolist() if hasattr(item, "tolist") else item for item in level]
             kinds = set(map(type, level))
@@ -94,6 +97,8 @@ def _flatten(data: Any) -> tuple[list[int], list[Any]]:
 
 def _natural_dtype(values: list[Any]) -> enums.dtype:
     kinds = set(map(type, values))
+    if len(kinds) == 1 and type(values[0]) in _PLAIN:
+        return _PLAIN[type(values[0])]
     for kind in kinds:
         if not issubclass(kind, numbers.Complex):
             raise arguments.wrong_type(next(v for v in values if type(v) is kind), "data", "numbers")
@@ -101,7 +106,7 @@ def _natural_dtype(values: list[Any]) -> enums.dtype:
         return enums.complex64
     if not kinds or not all(issubclass(kind, numbers.Integral) for kind in kinds):
         return enums.float32
-    return enums.bool if kinds == {bool} else enums.int64
+    return enums.int64
 
 
 def _from_lists(data: Any, wanted: enums.dtype | None) -> Tensor:

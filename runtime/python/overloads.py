@@ -11,7 +11,7 @@ from atenbind.runtime import errors
 from atenbind.runtime.python.arguments import WrongTypeError
 
 Function: TypeAlias = Callable[..., Any]
-_INTEGERS = (int, numbers.Integral)
+_INTEGERS, _LISTS = (int, numbers.Integral), (list, tuple)
 
 
 def _refused(fault: TypeError) -> bool:
@@ -65,7 +65,8 @@ def spread(function: Function) -> Function:
     """A method whose one list of ints may also be spread out: `x.view(2, 3)`."""
 
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if args and isinstance(args[0], _INTEGERS):
+        # Lists first, since asking an abstract class is slow.
+        if args and not isinstance(args[0], _LISTS) and isinstance(args[0], _INTEGERS):
             return function(self, args, **kwargs)
         return function(self, *args, **kwargs)
 
