@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tempfile
 
 from support import skip_outside_ci
 
@@ -9,7 +10,7 @@ _NEEDS = {
     "cmake": (["cmake"], "apt-get install cmake"),
     "go": (["go"], "apt-get install golang-go pkg-config"),
     "lua": (["luajit"], "apt-get install luajit pkg-config"),
-    "ocaml": (["dune", "ocamlfind"], "apt-get install ocaml-nox ocaml-dune libctypes-ocaml-dev pkg-config"),
+    "ocaml": (["dune", "ocamlopt"], "apt-get install ocaml-nox ocaml-dune libctypes-ocaml-dev pkg-config"),
     "pkg-config": ([], "apt-get install pkg-config"),
     "rust": (["cargo", "cargo-clippy"], "rustup toolchain install stable, and apt-get install pkg-config"),
 }
@@ -20,6 +21,7 @@ def require(language):
     programs, remedy = _NEEDS[language]
     is_there = all(map(shutil.which, [*programs, "pkg-config"]))
     if is_there and language == "ocaml":
-        is_there = subprocess.run(["ocamlfind", "query", "ctypes.stubs"], capture_output=True).returncode == 0
+        with tempfile.TemporaryDirectory() as folder:  # dune leaves a _build wherever it runs.
+            is_there = "ctypes.stubs" in subprocess.check_output(["dune", "installed-libraries"], cwd=folder, text=True)
     if not is_there:
         skip_outside_ci(f"{language} is not installed: {remedy}")
