@@ -310,6 +310,7 @@ _SHORTCUTS = {
     "real": "real_of",
     "boolean": "boolean_of",
     "scalar": "scalar_of",
+    "string": "string_of",
     "integers": "integers_of",
     "sized_integers": "sized_of",
     "tensors": "handles_of",

@@ -74,8 +74,7 @@ def _from_array(data: Any) -> Tensor:
 
 
 def _flatten(data: Any) -> tuple[list[int], list[Any]]:
-    shape: list[int] = []
-    level = [data]
+    shape, level = ([len(data)], data) if type(data) is list else ([], [data])
     while level:
         kinds = set(map(type, level))
         if kinds <= _PLAIN.keys():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from functools import cached_property
 from enum import Enum
 
 from atenbind.runtime.python.native import lib, query
@@ -63,11 +64,11 @@ class dtype(_Named):
     float8_e8m0fnu = 44
     float4_e2m1fn_x2 = 45
 
-    @property
+    @cached_property
     def is_floating_point(self) -> builtins.bool:
         return "float" in self.name
 
-    @property
+    @cached_property
     def is_complex(self) -> builtins.bool:
         return "complex" in self.name
 

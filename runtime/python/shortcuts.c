@@ -65,6 +65,12 @@ static PyObject* handles_of(PyObject* value) { return packed_list(value, read_ha
 static PyObject* sized_of(PyObject* value) { return PyLong_Check(value) ? packed_integer(value) : integers_of(value); }
 static PyObject* nothing(PyObject* value) { return NULL; }
 
+static PyObject* string_of(PyObject* value) {
+  if (!PyUnicode_CheckExact(value) || !PyUnicode_IS_COMPACT_ASCII(value)) return NULL;
+  const size_t size = PyUnicode_GET_LENGTH(value);
+  return strlen(PyUnicode_DATA(value)) == size ? packed(1, size, PyUnicode_DATA(value)) : NULL;
+}
+
 static PyObject* scalar_of(PyObject* value) {
   ab_scalar scalar = {AB_SCALAR_INT, 0, 0, 0};
   if (PyFloat_CheckExact(value)) {
@@ -93,7 +99,8 @@ static inline PyObject* convert(PyObject* self, PyObject* const* arguments, Py_s
 #define SHORTCUTS(X) \
   X(handle_of)       \
   X(integer_of)      \
-  X(packed_integer) X(real_of) X(boolean_of) X(integers_of) X(handles_of) X(sized_of) X(scalar_of) X(nothing)
+  X(packed_integer)  \
+  X(real_of) X(boolean_of) X(integers_of) X(handles_of) X(sized_of) X(string_of) X(scalar_of) X(nothing)
 
 #define DEFINE(name)                                                                          \
   static PyObject* try_##name(PyObject* self, PyObject* const* arguments, Py_ssize_t count) { \
