@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import builtins
-from functools import cached_property
 from enum import Enum
+from functools import cached_property
 
 from atenbind.runtime.python.native import lib, query
 
