@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from atenbind.codegen.paths import DECLARATIONS, PACKAGE
+from atenbind.runtime.support.paths import DECLARATIONS, PACKAGE
 from benchmarks.harness import Row
 
 _ADDED = "- func: sample_operator(Tensor self, int[2] size, float? scale, str mode, bool[2] mask) -> (Tensor, int)\n"

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from atenbind.codegen.paths import DECLARATIONS
 from atenbind.codegen.readers.pytorch import installed_file
+from atenbind.runtime.support.paths import DECLARATIONS
 from benchmarks.harness import Row, fastest, ratio
 
 _COPIES = 10

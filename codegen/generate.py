@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError, Problem, did_you_mean
-from atenbind.codegen.files import PARTIAL_SUFFIX, write_files
-from atenbind.codegen.lowering import base_name
-from atenbind.codegen.model import Operator
+from atenbind.codegen.abi.lowering import base_name
 from atenbind.codegen.rendering import BANNER
+from atenbind.codegen.schema.model import Operator
+from atenbind.runtime.support.files import PARTIAL_SUFFIX, write_files
+from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 
 # What compilers and interpreters leave in a package's folder.
 _BY_PRODUCTS = frozenset({"__pycache__", ".mypy_cache", "_build", "target", "Cargo.lock", ".DS_Store"})

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import jinja2
 
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.lowering import Bindings
-from atenbind.codegen.manifest import Json, manifest
+from atenbind.codegen.abi.lowering import Bindings
+from atenbind.codegen.abi.manifest import Json, manifest
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
 from atenbind.codegen.targets import TARGETS
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 _SUFFIX = ".j2"
 _BANNER_WITHIN = 1000

@@ -6,12 +6,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.model import Declarations
 from atenbind.codegen.readers import own, plain, pytorch, torch_npu
 from atenbind.codegen.readers.source import Collector, Source
 from atenbind.codegen.readers.text import read_text
 from atenbind.codegen.readers.tree import Node, collector_paused, parse_tree
+from atenbind.codegen.schema.model import Declarations
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 INSTALLED = "installed"
 

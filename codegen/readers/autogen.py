@@ -6,7 +6,7 @@ import re
 import string
 from dataclasses import replace
 
-from atenbind.codegen.model import Argument, Result, Schema, Type
+from atenbind.codegen.schema.model import Argument, Result, Schema, Type
 
 _OPTIONS = ("dtype", "layout", "device", "pin_memory")
 _IN_PLACE = re.compile(r"__i(add|sub|mul|div|mod|pow|lshift|rshift|and|xor|or)__|(?!__[^_]+__$).*_")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from atenbind.codegen.errors import InputError, Problem, did_you_mean
-from atenbind.codegen.model import Operator, Schema
 from atenbind.codegen.readers.source import Collector, Source, SourceKind, release_in_name
 from atenbind.codegen.readers.tree import Node
+from atenbind.codegen.schema.model import Operator, Schema
+from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 
 FORMAT = "1"
 HEADER_KEYS = ("format", "torch")

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from atenbind.codegen.model import Operator
-from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
 from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, release_in_name, straighten
+from atenbind.codegen.schema.model import Operator
+from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
 
 MAX_LINES = 256
 

@@ -6,11 +6,11 @@ import importlib.util
 import re
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.model import Operator, Schema
 from atenbind.codegen.readers import autogen
 from atenbind.codegen.readers.source import RELEASE, Collector, Source, SourceKind, release_in_name
 from atenbind.codegen.readers.tree import Node
+from atenbind.codegen.schema.model import Operator, Schema
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 _IN_WHEEL = Path("torchgen/packaged/ATen/native/native_functions.yaml")
 _IN_CHECKOUT = Path("aten/src/ATen/native/native_functions.yaml")

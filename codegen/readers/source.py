@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError, Location, Problem, did_you_mean
-from atenbind.codegen.model import Declarations, Operator, Schema
-from atenbind.codegen.parser import MAX_SCHEMA_LENGTH, parse_schema
 from atenbind.codegen.readers.tree import Node
+from atenbind.codegen.schema.model import Declarations, Operator, Schema
+from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, parse_schema
+from atenbind.runtime.support.problems import InputError, Location, Problem, did_you_mean
 
 MAX_PROBLEMS = 1_000
 RELEASE = r"[0-9]+\.[0-9]+(?:\.[0-9]+)?"

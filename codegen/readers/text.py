@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError, Location, Problem
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 MAX_FILE_SIZE = 32 * 2**20
 

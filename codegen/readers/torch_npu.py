@@ -10,9 +10,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from atenbind.codegen.model import Operator, Schema
 from atenbind.codegen.readers.source import Collector, Source, SourceKind
 from atenbind.codegen.readers.tree import Node
+from atenbind.codegen.schema.model import Operator, Schema
 
 _DECLARING = ("custom", "custom_autograd", "official")
 _MARKING = ("supported", "autograd", "symint", "quant")

@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from atenbind.codegen.errors import InputError, Location, Problem
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 MAX_DEPTH = 32
 MAX_ALIASES = 1_000

@@ -12,10 +12,10 @@ from pathlib import Path
 import jinja2
 from rich.text import Text
 
-from atenbind.codegen.coverage.catalog import Catalog
-from atenbind.codegen.coverage.model import Entry, Listing, Status, Tally
-from atenbind.codegen.paths import TEMPLATES
+from atenbind.codegen.compare.coverage.catalog import Catalog
+from atenbind.codegen.compare.coverage.model import Entry, Listing, Status, Tally
 from atenbind.codegen.reports.markup import code, counted, folded, printable, table
+from atenbind.runtime.support.paths import TEMPLATES
 
 _BAR_WIDTH = 30
 # A glyph for each, so that a bar reads without colour too.

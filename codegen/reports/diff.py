@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from itertools import accumulate
 
-from atenbind.codegen.diff import Difference, Finding
+from atenbind.codegen.compare.diff import Difference, Finding
 from atenbind.codegen.reports.markup import code, counted, folded, printable, table
 
 # GitHub refuses a comment of more than 65,536 characters. Each of the three parts has a share of that.

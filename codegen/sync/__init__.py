@@ -7,18 +7,18 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from atenbind.codegen.diff import Difference, diff
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.files import PARTIAL_SUFFIX, write_files
-from atenbind.codegen.lowering import lower_all
-from atenbind.codegen.model import Declarations, Operator
+from atenbind.codegen.abi.lowering import lower_all
+from atenbind.codegen.compare.diff import Difference, diff
 from atenbind.codegen.readers import is_yaml, parse_source, read_tree
 from atenbind.codegen.readers.own import FORMAT, UNKNOWN_RELEASE
 from atenbind.codegen.readers.source import Source, SourceKind
 from atenbind.codegen.readers.text import Text, read_text
 from atenbind.codegen.readers.tree import Tree, parse_tree
+from atenbind.codegen.schema.model import Declarations, Operator
 from atenbind.codegen.sync.history import merge
 from atenbind.codegen.sync.rewrite import into_sections, rewrite
+from atenbind.runtime.support.files import PARTIAL_SUFFIX, write_files
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 _NEW_FILE = f"""\
 # Operator declarations for atenbind. `atenbind sync` updates them, and keeps comments and other namespaces.

@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from atenbind.codegen.diff import Rule, compare, shape
-from atenbind.codegen.lowering import UnboundError, lower, lower_all
-from atenbind.codegen.model import Operator, Schema
+from atenbind.codegen.abi.lowering import UnboundError, lower, lower_all
+from atenbind.codegen.compare.diff import Rule, compare, shape
 from atenbind.codegen.readers.source import Source, SourceKind
+from atenbind.codegen.schema.model import Operator, Schema
 
 _NUMBERED = re.compile(r"[._]v[0-9]+$")
 

@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import yaml
 
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.model import Operator
 from atenbind.codegen.readers.own import ENTRY_KEYS, FORMAT, HEADER_KEYS, SKIPPED
 from atenbind.codegen.readers.source import Source
 from atenbind.codegen.readers.tree import Node, Tree
+from atenbind.codegen.schema.model import Operator
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 _LINE = re.compile(r"[^\n\x85\u2028\u2029]*[\n\x85\u2028\u2029]")  # YAML's marks count these as line ends too.
 _PLAIN = re.compile(r"(?!.*(?:: | #))\w[ -~]*(?<![: ])", re.ASCII)

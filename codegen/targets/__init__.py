@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import importlib
 
-from atenbind.codegen.lowering import Bindings
+from atenbind.codegen.abi.lowering import Bindings
 
 TARGETS = ("c", "python", "manifest", "npu", "ocaml", "rust", "go")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 
-from atenbind.codegen.functions import refuse_runtime_names
-from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
-from atenbind.codegen.model import Value
+from atenbind.codegen.abi.functions import refuse_runtime_names
+from atenbind.codegen.abi.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
+from atenbind.codegen.schema.model import Value
 
 # Where aten's files begin. Fixed, so that a new operator changes one file; each costs seconds even when empty.
 _ATEN_FILES = ("_a", "_foreach_f", "_n", "a", "ch", "f", "in", "m", "o", "se", "sq")

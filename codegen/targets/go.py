@@ -6,14 +6,14 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from atenbind.codegen.functions import Function, Item, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.headers import runtime_api
-from atenbind.codegen.lowering import Bindings, CType, Parameter, Role, Stub
-from atenbind.codegen.model import Constant, Value
-from atenbind.codegen.names import Namer
-from atenbind.codegen.packages import argument_names, device_number, fixed_files, library_fills_default, title
-from atenbind.codegen.parts import runtime_part, split
+from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.abi.headers import runtime_api
+from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
+from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer
+from atenbind.codegen.schema.model import Constant, Value
+from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default, title
+from atenbind.codegen.targets.parts import runtime_part, split
 
 # Keywords, and the lower-case names that a wrapper's body uses. Our own helpers all have a capital letter.
 _WORDS = """

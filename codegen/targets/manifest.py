@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from atenbind.codegen.lowering import Bindings
-from atenbind.codegen.manifest import manifest
+from atenbind.codegen.abi.lowering import Bindings
+from atenbind.codegen.abi.manifest import manifest
 from atenbind.codegen.rendering import BANNER
 
 

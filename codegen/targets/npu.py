@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from atenbind.codegen.lowering import Bindings
-from atenbind.codegen.model import Argument, Schema, Type
-from atenbind.codegen.names import C_RESERVED
+from atenbind.codegen.abi.lowering import Bindings
+from atenbind.codegen.abi.names import C_RESERVED
 from atenbind.codegen.npu_kernels import Kernel, load_kernels
 from atenbind.codegen.rendering import Renderer, c_string
+from atenbind.codegen.schema.model import Argument, Schema, Type
 
 # A schema type's C++ spelling as a parameter, and the function of npu_ops/unbox.h that takes it from the stack.
 _PARAMETERS = {
@@ -34,7 +34,7 @@ _RESULTS = {"Tensor": "at::Tensor", "Tensor[]": "std::vector<at::Tensor>", "int"
 
 @dataclass(frozen=True)
 class _Entry:
-    """A declaration as the templates see it. Without a `function`, it has no kernel in runtime/kernels."""
+    """A declaration as the templates see it. Without a `function`, it has no kernel in runtime/simulator/kernels."""
 
     schema: Schema
     in_device: bool = False

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from atenbind.codegen.functions import Function, Item, by_group, from_stub, operator_functions
-from atenbind.codegen.headers import runtime_api
-from atenbind.codegen.lowering import Bindings, CType, Role, Stub
-from atenbind.codegen.model import Constant, Value
-from atenbind.codegen.packages import argument_names, device_number, fixed_files, library_fills_default
-from atenbind.codegen.parts import Part, name_in_namespace, runtime_part, split
+from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions
+from atenbind.codegen.abi.headers import runtime_api
+from atenbind.codegen.abi.lowering import Bindings, CType, Role, Stub
 from atenbind.codegen.rendering import Renderer, comment
+from atenbind.codegen.schema.model import Constant, Value
+from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default
+from atenbind.codegen.targets.parts import Part, name_in_namespace, runtime_part, split
 
 _WORDS = """
     _ and as asr assert begin class constraint do done downto effect else end exception external false for fun function

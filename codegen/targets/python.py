@@ -8,9 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate
 
-from atenbind.codegen.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
-from atenbind.codegen.model import Constant, Value
+from atenbind.codegen.abi.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
 from atenbind.codegen.rendering import Renderer
+from atenbind.codegen.schema.model import Constant, Value
 from atenbind.codegen.targets.python_glue import Glue, glue_of, reads_results, returns_tensor, word_codes
 from atenbind.codegen.targets.python_methods import function, methods_of, operators_of
 

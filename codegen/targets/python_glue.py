@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from atenbind.codegen.lowering import ENUMS, HANDLES, NUMBERS, Input, Kind, Output, Stub
+from atenbind.codegen.abi.lowering import ENUMS, HANDLES, NUMBERS, Input, Kind, Output, Stub
 
 _WORD_CODES = {Kind.TENSOR: "t", Kind.FLOAT: "d", Kind.BOOL: "?", Kind.SCALAR: "iqdd"}
 # Enums and devices are ints, as bools are.

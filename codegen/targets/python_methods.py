@@ -6,7 +6,7 @@ import keyword
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from atenbind.codegen.lowering import Kind, Stub
+from atenbind.codegen.abi.lowering import Kind, Stub
 
 Overloads = Mapping[str, Mapping[str, list[Stub]]]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from atenbind.codegen.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.headers import runtime_api
-from atenbind.codegen.lowering import Bindings, CType, Parameter, Role, Stub
-from atenbind.codegen.model import Constant, Value
-from atenbind.codegen.names import Namer
-from atenbind.codegen.packages import argument_names, device_number, fixed_files, library_fills_default, title
+from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.abi.headers import runtime_api
+from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
+from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer
+from atenbind.codegen.schema.model import Constant, Value
+from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default, title
 
 _WORDS = """
     _ Self abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen

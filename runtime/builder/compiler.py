@@ -11,10 +11,10 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import atenbind
-from atenbind.codegen.paths import GENERATED, INCLUDE
-from atenbind.runtime.builder import store
-from atenbind.runtime.builder.layout import RUNTIME, Build
-from atenbind.runtime.errors import BuildError
+from atenbind.runtime.builder import extensions, store
+from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.support.errors import BuildError
+from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
 _OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
 _COMMON_FLAGS = ("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-DNDEBUG", "-pipe")
@@ -66,33 +66,17 @@ class Compiler:
 
         return store.produce(self._store / key() / "object.o", make)
 
-    def compile_extension(self, name: str, source: str, declarations: str = "") -> Path:
-        """An extension module from C, wrapped by cffi where it has `declarations`."""
-        import cffi
-
-        headers = [path.read_bytes() for path in sorted(INCLUDE.glob("*.h"))]
-        key = store.key(self._identity, EXTENSION_SUFFIXES[0], cffi.__version__, name, source, declarations, headers)
+    def compile_extension(self, name: str, source: extensions.Source) -> Path:
+        headers = store.closure(source.includes, _OUR_FOLDERS)
+        key = store.key(self._identity, EXTENSION_SUFFIXES[0], name, source.identity, source.flags, headers)
 
         def make(output: Path) -> None:
             code = output.parent / f"{name}.c"
-            with code.open("w") as file:
-                if declarations:
-                    from cffi import recompiler
-
-                    ffi = cffi.FFI()
-                    ffi.cdef(declarations)
-                    recompiler.make_c_source(ffi, name, source, file)
-                else:
-                    file.write(source)
-            # Optimising cffi's many wrappers further costs seconds and gains nothing.
-            flags = (
-                "-Og" if declarations else "-O2",
-                *_COMMON_FLAGS,
-                *self._build.extra_flags,
-                f"-I{_python_include()}",
-                f"-I{INCLUDE}",
+            source.write(code)
+            includes = [f"-I{folder}" for folder in (_python_include(), *_OUR_FOLDERS)]
+            self._run(
+                "-x", "c", *_COMMON_FLAGS, *source.flags, *self._build.extra_flags, *includes, "-c", code, "-o", output
             )
-            self._run("-x", "c", *flags, "-c", code, "-o", output)
 
         return store.produce(self._store / key / "object.o", make)
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import platformdirs
 
 import atenbind
-from atenbind.codegen.paths import GENERATED, INCLUDE, PACKAGE
+from atenbind.runtime.builder import extensions
 from atenbind.runtime.builder.libtorch import Libtorch, find_libtorch
-from atenbind.runtime.errors import BuildError
+from atenbind.runtime.support.errors import BuildError
+from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
-RUNTIME = PACKAGE / "runtime"
-CPP_FOLDERS = (RUNTIME / "device", RUNTIME / "kernels", RUNTIME / "core", RUNTIME / "npu_ops", GENERATED / "npu")
+CPP_FOLDERS = (RUNTIME / "simulator", RUNTIME / "core", GENERATED / "npu")
 
 
 def digest(*parts: object) -> str:
@@ -71,11 +71,7 @@ class Build(NamedTuple):
 
     @property
     def extensions(self) -> tuple[str, ...]:
-        """The Python extension modules of this build. All bindings share the built-in ones' runtime."""
-        if not (self.bindings / "python" / "glue.c").exists():
-            return ()
-        runtime = ("_atenbind_api", "_atenbind_handle", "_atenbind_shortcuts", "_atenbind_capsule")
-        return ("_atenbind_glue", *runtime) if self.is_built_in else ("_atenbind_glue",)
+        return tuple(extensions.names(self.bindings, self.is_built_in))
 
     def extension(self, name: str) -> Path:
         return self.folder / (name + EXTENSION_SUFFIXES[0])
@@ -92,7 +88,7 @@ class Build(NamedTuple):
         """Changes with any input, at the cost of a stat for each. Only a rebuild reads them."""
         folders = (*CPP_FOLDERS, INCLUDE, RUNTIME / "builder", self.bindings / "c")
         files: list[str | Path] = [path for folder in folders for path in _files_under(folder)]
-        files += [*(RUNTIME / "python").glob("*.[ch]"), *(self.bindings / "python").glob("*.[ch]")]
+        files += extensions.inputs(self.bindings)
         return digest(atenbind.__version__, self.torch.identity, sorted(map(_file_identity, files)))
 
     def is_current(self) -> bool:

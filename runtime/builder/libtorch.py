@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from atenbind.runtime.errors import BuildError
+from atenbind.runtime.support.errors import BuildError
 
 _OLDEST = (2, 13)
 _INSTALL = "pip install torch==2.13.0"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from atenbind.codegen.rendering import c_string
 from atenbind.runtime.builder.libtorch import Libtorch
-from atenbind.runtime.errors import BuildError
+from atenbind.runtime.support.errors import BuildError
 
 _OPERATOR = re.compile(r'^struct TORCH_API (\w+) \{.*?schema_str = "(.*?)";$', re.MULTILINE | re.DOTALL)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import compileall
 import os
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
@@ -14,11 +13,11 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from atenbind.codegen.paths import GENERATED, INCLUDE
-from atenbind.runtime.builder import routes, store
+from atenbind.runtime.builder import extensions, routes, store
 from atenbind.runtime.builder.compiler import Compiler
-from atenbind.runtime.builder.layout import CPP_FOLDERS, RUNTIME, Build, digest
-from atenbind.runtime.errors import BuildError
+from atenbind.runtime.builder.layout import CPP_FOLDERS, Build, digest
+from atenbind.runtime.support.errors import BuildError
+from atenbind.runtime.support.paths import GENERATED, PACKAGE, RUNTIME
 
 # Each compiler takes up to about 2 GB.
 _MOST_JOBS = 8
@@ -53,10 +52,12 @@ def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
     console.print(f"atenbind: building against torch {build.torch.version} (a first build takes minutes)")
     # Extensions go first: they are what can run while everything else waits for the precompiled header.
     jobs: dict[str, Callable[[], Path]] = {
-        name: partial(_compile_extension, build, compiler, name) for name in build.extensions
+        name: partial(compiler.compile_extension, name, extensions.source(build.bindings, name))
+        for name in build.extensions
     }
     # A folder is one translation unit, since each costs seconds for torch's templates alone.
-    jobs |= {folder.name: partial(compiler.compile_cpp, sorted(folder.rglob("*.cpp"))) for folder in CPP_FOLDERS}
+    for folder in sorted({source.parent for root in CPP_FOLDERS for source in root.rglob("*.cpp")}):
+        jobs[str(folder.relative_to(PACKAGE))] = partial(compiler.compile_cpp, sorted(folder.glob("*.cpp")))
     for source, header in routes.route_headers(build.bindings, routes.installed_operators(build.torch)).items():
         jobs[source.name] = partial(compiler.compile_cpp, [source], header)
     compiled = _run_jobs(jobs, console)
@@ -92,21 +93,3 @@ def _run_jobs(jobs: dict[str, Callable[[], Path]], console: Console) -> dict[str
         return {name: future.result() for future, name in futures.items()}
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _compile_extension(build: Build, compiler: Compiler, name: str) -> Path:
-    by_hand = RUNTIME / "python" / f"{name.removeprefix('_atenbind_')}.c"
-    if by_hand.exists():
-        return compiler.compile_extension(name, by_hand.read_text())
-    if name == "_atenbind_glue":
-        folder = build.bindings / "python"
-        return compiler.compile_extension(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
-    headers = [INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h"]
-    source = "".join(f"#include <{header.name}>\n" for header in headers)
-    return compiler.compile_extension(name, source, "".join(_for_cffi(header.read_text()) for header in headers))
-
-
-def _for_cffi(header: str) -> str:
-    """The declarations alone: cffi has no preprocessor."""
-    header = re.sub(r"^#ifn?def __cplusplus$.*?^#endif$", "", header, flags=re.MULTILINE | re.DOTALL)
-    return re.sub(r"^#.*$", "", header, flags=re.MULTILINE)

@@ -2,21 +2,6 @@
 
 from atenbind.generated.python import stubs as stubs
 from atenbind.generated.python.operators import ops as ops
-from atenbind.runtime.errors import (
-    BufferError as BufferError,
-    BuildError as BuildError,
-    CaptureError as CaptureError,
-    Error as Error,
-    IndexError as IndexError,
-    LinAlgError as LinAlgError,
-    NotImplementedError as NotImplementedError,
-    OutOfMemoryError as OutOfMemoryError,
-    OverflowError as OverflowError,
-    RaceError as RaceError,
-    TypeError as TypeError,
-    UnavailableError as UnavailableError,
-    ValueError as ValueError,
-)
 from atenbind.runtime.python.autograd import (
     enable_grad as enable_grad,
     grad as grad,
@@ -115,6 +100,21 @@ from atenbind.runtime.python.library import (
 )
 from atenbind.runtime.python.owners import Storage as Storage
 from atenbind.runtime.python.tensor import Tensor as Tensor
+from atenbind.runtime.support.errors import (
+    BufferError as BufferError,
+    BuildError as BuildError,
+    CaptureError as CaptureError,
+    Error as Error,
+    IndexError as IndexError,
+    LinAlgError as LinAlgError,
+    NotImplementedError as NotImplementedError,
+    OutOfMemoryError as OutOfMemoryError,
+    OverflowError as OverflowError,
+    RaceError as RaceError,
+    TypeError as TypeError,
+    UnavailableError as UnavailableError,
+    ValueError as ValueError,
+)
 
 # torch's other names for the same dtypes.
 short = int16

@@ -14,10 +14,10 @@ from enum import Enum
 from types import ModuleType
 from typing import Any, Final, TypeVar
 
-from atenbind.runtime import errors
 from atenbind.runtime.python import devices, enums
 from atenbind.runtime.python.native import address_of, adopt, ffi, lib, query
 from atenbind.runtime.python.owners import GeneratorBase, Owner, Storage, StreamBase, TensorBase
+from atenbind.runtime.support import errors
 
 _T = TypeVar("_T")
 

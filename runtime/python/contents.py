@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
-from atenbind.runtime import errors
 from atenbind.runtime.python import arguments, devices, enums, exchange
 from atenbind.runtime.python.native import adopt, check, ffi, lib, query
 from atenbind.runtime.python.owners import TensorBase
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import cache
 
-from atenbind.runtime import errors
 from atenbind.runtime.python.native import lib, query, take_text
+from atenbind.runtime.support import errors
 
 
 class device:

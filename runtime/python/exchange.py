@@ -9,9 +9,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
-from atenbind.runtime import errors
 from atenbind.runtime.python import arguments
 from atenbind.runtime.python.native import address_of, adopt, capsules, ffi, handles, lib, query
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor

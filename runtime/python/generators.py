@@ -6,10 +6,10 @@ import numbers
 import operator
 from typing import TYPE_CHECKING, Self
 
-from atenbind.runtime import errors
 from atenbind.runtime.python import arguments, devices
 from atenbind.runtime.python.native import adopt, check, ffi, lib, query
 from atenbind.runtime.python.owners import GeneratorBase
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor

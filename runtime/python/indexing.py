@@ -7,9 +7,9 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
-from atenbind.runtime import errors
 from atenbind.runtime.python import arguments, contents, enums, exchange
 from atenbind.runtime.python.owners import TensorBase
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor

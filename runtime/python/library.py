@@ -11,11 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from atenbind.runtime import errors
 from atenbind.runtime.builder.layout import digest
 from atenbind.runtime.python import arguments
 from atenbind.runtime.python.native import check, lib, query, text
 from atenbind.runtime.python.overloads import Namespace
+from atenbind.runtime.support import errors
 
 
 def live_handles() -> int:

@@ -15,9 +15,9 @@ from pathlib import Path
 from types import MethodType, ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from atenbind.runtime import errors
 from atenbind.runtime.builder import ensure_built
 from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
@@ -38,8 +38,8 @@ def _load() -> _Runtime:
     global _runtime
     if _runtime is None:
         # These import this module.
-        from atenbind.runtime.npu import collector, plain_torch
         from atenbind.runtime.python import arguments, owners, results
+        from atenbind.runtime.python.npu import collector, plain_torch
         from atenbind.runtime.python.tensor import Tensor
 
         with _lock:

@@ -7,8 +7,8 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from atenbind.runtime import errors
 from atenbind.runtime.python.arguments import WrongTypeError
+from atenbind.runtime.support import errors
 
 Function: TypeAlias = Callable[..., Any]
 _INTEGERS, _LISTS = (int, numbers.Integral), (list, tuple)
@@ -94,7 +94,7 @@ class Namespace:
         if name.startswith("_Namespace__"):
             raise AttributeError(name)
         if name not in self.__table:
-            from atenbind.codegen.errors import did_you_mean  # Late, since it would slow every start.
+            from atenbind.runtime.support.problems import did_you_mean  # Late, since it would slow every start.
 
             raise AttributeError(
                 f"no {self.__what} is called {name!r}; {did_you_mean(name, self.__table, 'see dir()')}"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, NoReturn, Self
 
-from atenbind.runtime import errors
 from atenbind.runtime.python.native import ffi, lib, query
+from atenbind.runtime.support import errors
 
 
 class TensorBase:

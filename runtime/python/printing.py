@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
-from atenbind.runtime import errors
 from atenbind.runtime.python import contents, enums
+from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor

@@ -66,7 +66,7 @@ def string(address: int) -> str:
 
 
 def stream(address: int) -> Any:
-    from atenbind.runtime.npu.streams import Stream  # Late: hardly any operator returns one.
+    from atenbind.runtime.python.npu.streams import Stream  # Late: hardly any operator returns one.
 
     return Stream._adopt(address)
 

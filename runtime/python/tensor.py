@@ -7,10 +7,10 @@ from typing import Any, NoReturn, Self
 
 from atenbind.generated.python import stubs
 from atenbind.generated.python.methods import TensorMethods
-from atenbind.runtime import errors
 from atenbind.runtime.python import arguments, contents, devices, enums, exchange, indexing, printing
 from atenbind.runtime.python.native import adopt, check, ffi, handles, lib, query
 from atenbind.runtime.python.owners import Storage
+from atenbind.runtime.support import errors
 
 
 class Tensor(TensorMethods):

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import devices, streams
-from atenbind.runtime.npu.graphs import NPUGraph, graph, graph_pool_handle
+from atenbind.runtime.python.npu import devices, streams
+from atenbind.runtime.python.npu.graphs import NPUGraph, graph, graph_pool_handle
+from atenbind.runtime.support import errors
 
 
 def _gradients(

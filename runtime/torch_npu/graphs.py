@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import graphs, streams
-from atenbind.runtime.npu.streams import StreamLike
 from atenbind.runtime.python.arguments import wrong_type
+from atenbind.runtime.python.npu import graphs, streams
+from atenbind.runtime.python.npu.streams import StreamLike
+from atenbind.runtime.support import errors
 
 _UPDATABLE = (
     "npu::npu_fused_infer_attention_score",

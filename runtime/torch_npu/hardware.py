@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, NoReturn, ParamSpec
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
+from atenbind.runtime.support import errors
 
 _P = ParamSpec("_P")
 

@@ -18,8 +18,8 @@ import torch
 import torch.distributed as dist
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import checks, graphs, options
+from atenbind.runtime.python.npu import checks, graphs, options
+from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu import sync_batch_norm
 from atenbind.runtime.torch_npu.streams import Stream, current_stream
 

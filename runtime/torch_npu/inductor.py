@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from torch._inductor.codegen import common
 
-from atenbind.runtime import errors
+from atenbind.runtime.support import errors
 
 
 class _NoCodegen:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import torch
 
-from atenbind.runtime.npu import memory, streams
+from atenbind.runtime.python.npu import memory, streams
 
 __version__ = torch.__version__.partition("+")[0]
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.storage import _LegacyStorage
 
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
 
 _DTYPES = {
     "BFloat16": torch.bfloat16,

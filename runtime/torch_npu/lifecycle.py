@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import devices
 from atenbind.runtime.python.native import check, lib
+from atenbind.runtime.python.npu import devices
+from atenbind.runtime.support import errors
 
 # torch.utils.checkpoint saves the device's generator only when this is true.
 _initialized = True

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
+from atenbind.runtime.support import errors
 
 # The most by which rounding to bfloat16 changes a value, relative to it.
 _BFLOAT16_ROUNDING = 2.0**-8

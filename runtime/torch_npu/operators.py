@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import streams
-from atenbind.runtime.npu.formats import Format
 from atenbind.runtime.python.exchange import from_torch
 from atenbind.runtime.python.native import check, lib
+from atenbind.runtime.python.npu import streams
+from atenbind.runtime.python.npu.formats import Format
+from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu.numerics import matmul_checksum
 
 

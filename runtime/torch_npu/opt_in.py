@@ -9,10 +9,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from atenbind.codegen.errors import InputError
-from atenbind.codegen.files import write_files
 from atenbind.runtime.builder.layout import Build, digest
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
+from atenbind.runtime.support.files import write_files
+from atenbind.runtime.support.problems import InputError
 
 _PACKAGE = '''\
 """torch_npu, supplied by atenbind's simulated NPU."""

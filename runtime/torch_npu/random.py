@@ -9,10 +9,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from atenbind.generated.python import stubs
-from atenbind.runtime.npu import devices, random
-from atenbind.runtime.npu.devices import DeviceLike
 from atenbind.runtime.python.exchange import from_torch
 from atenbind.runtime.python.generators import default_generator
+from atenbind.runtime.python.npu import devices, random
+from atenbind.runtime.python.npu.devices import DeviceLike
 
 
 def get_rng_state(device: DeviceLike = "npu") -> torch.Tensor:

@@ -7,8 +7,8 @@ import sys
 
 import torch
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import collector, devices, plain_torch
+from atenbind.runtime.python.npu import collector, devices, plain_torch
+from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu import lifecycle, modules, printing
 
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Self
 
 import torch
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu import checks, devices, streams
-from atenbind.runtime.npu.devices import DeviceLike
-from atenbind.runtime.npu.streams import StreamLike
 from atenbind.runtime.python import arguments
+from atenbind.runtime.python.npu import checks, devices, streams
+from atenbind.runtime.python.npu.devices import DeviceLike
+from atenbind.runtime.python.npu.streams import StreamLike
+from atenbind.runtime.support import errors
 
 # The cost model reads 1.2 TB a second, so this makes a cycle one virtual nanosecond.
 _BYTES_PER_CYCLE = 1200

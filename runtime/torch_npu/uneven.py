@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from atenbind.runtime import errors
+from atenbind.runtime.support import errors
 
 
 def _shares(whole: torch.Tensor, part: torch.Tensor, sizes: Sequence[int] | None, name: str, group: Any) -> list[int]:

@@ -1,13 +1,13 @@
 """The simulated NPU, with the names and arguments of `torch.npu`. It does not import torch."""
 
-from atenbind.runtime.npu.checks import (
+from atenbind.runtime.python.npu.checks import (
     get_race_mode as get_race_mode,
     get_sync_debug_mode as get_sync_debug_mode,
     race_count as race_count,
     set_race_mode as set_race_mode,
     set_sync_debug_mode as set_sync_debug_mode,
 )
-from atenbind.runtime.npu.devices import (
+from atenbind.runtime.python.npu.devices import (
     can_device_access_peer as can_device_access_peer,
     clear_npu_overflow_flag as clear_npu_overflow_flag,
     current_device as current_device,
@@ -28,8 +28,8 @@ from atenbind.runtime.npu.devices import (
     synchronize as synchronize,
     utilization as utilization,
 )
-from atenbind.runtime.npu.formats import Format as Format
-from atenbind.runtime.npu.graphs import (
+from atenbind.runtime.python.npu.formats import Format as Format
+from atenbind.runtime.python.npu.graphs import (
     NPUGraph as NPUGraph,
     graph as graph,
     graph_pool_handle as graph_pool_handle,
@@ -39,7 +39,7 @@ from atenbind.runtime.npu.graphs import (
     graph_task_update_end as graph_task_update_end,
     is_current_stream_capturing as is_current_stream_capturing,
 )
-from atenbind.runtime.npu.memory import (
+from atenbind.runtime.python.npu.memory import (
     MemPool as MemPool,
     MemPoolContext as MemPoolContext,
     caching_allocator_alloc as caching_allocator_alloc,
@@ -67,7 +67,7 @@ from atenbind.runtime.npu.memory import (
     set_per_process_memory_fraction as set_per_process_memory_fraction,
     use_mem_pool as use_mem_pool,
 )
-from atenbind.runtime.npu.options import (
+from atenbind.runtime.python.npu.options import (
     config as config,
     conv as conv,
     get_device_limit as get_device_limit,
@@ -84,7 +84,7 @@ from atenbind.runtime.npu.options import (
     set_stream_limit as set_stream_limit,
     settings as settings,
 )
-from atenbind.runtime.npu.random import (
+from atenbind.runtime.python.npu.random import (
     get_rng_state as get_rng_state,
     get_rng_state_all as get_rng_state_all,
     initial_seed as initial_seed,
@@ -95,7 +95,7 @@ from atenbind.runtime.npu.random import (
     set_rng_state as set_rng_state,
     set_rng_state_all as set_rng_state_all,
 )
-from atenbind.runtime.npu.streams import (
+from atenbind.runtime.python.npu.streams import (
     Event as Event,
     ExternalEvent as ExternalEvent,
     Stream as Stream,
@@ -106,4 +106,4 @@ from atenbind.runtime.npu.streams import (
     set_stream as set_stream,
     stream as stream,
 )
-from atenbind.runtime.npu.tracing import host_time as host_time, mstx as mstx, timeline as timeline
+from atenbind.runtime.python.npu.tracing import host_time as host_time, mstx as mstx, timeline as timeline

@@ -13,7 +13,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def _install() -> None:
     from atenbind import torch_npu
-    from atenbind.runtime.errors import Error
+    from atenbind.runtime.support.errors import Error
 
     try:
         torch_npu.install()

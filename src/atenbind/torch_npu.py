@@ -6,7 +6,7 @@ import importlib as _importlib
 import os as _os
 import sys as _sys
 
-from atenbind.runtime import errors as _errors
+from atenbind.runtime.support import errors as _errors
 from atenbind.runtime.torch_npu import opt_in as _opt_in
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from atenbind.codegen.paths import GENERATED
+from atenbind.runtime.support.paths import GENERATED
 
 RELEASED = Path(__file__).with_name("released-abi.txt")
 

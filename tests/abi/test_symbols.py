@@ -7,8 +7,8 @@ import re
 from support import atenbind, c_flags, run
 from symbols import RELEASED, current, manifest
 
-from atenbind.codegen.paths import GENERATED
 from atenbind.generated.python.shapes import SHAPES
+from atenbind.runtime.support.paths import GENERATED
 
 
 def library():

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 import atenbind as ab
-from atenbind.codegen.diff import diff
-from atenbind.codegen.parser import parse_schema
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.compare.diff import diff
 from atenbind.codegen.readers import read_source
+from atenbind.codegen.schema.parser import parse_schema
+from atenbind.runtime.support.paths import DECLARATIONS
 
 OURS = """
 drift::f(Tensor x, int a, int b, Scalar alpha=1, bool old=False, float? eps=None) -> (Tensor first, int second)

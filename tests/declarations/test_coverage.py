@@ -9,10 +9,10 @@ import yaml
 from support import atenbind, python
 from torchgen.aoti import fallback_ops
 
-from atenbind.codegen.coverage import cover, npu_api
-from atenbind.codegen.coverage.catalog import DEVICE_KERNELS, Catalog
-from atenbind.codegen.coverage.npu_api import Absent
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.compare.coverage import cover, npu_api
+from atenbind.codegen.compare.coverage.catalog import DEVICE_KERNELS, Catalog
+from atenbind.codegen.compare.coverage.npu_api import Absent
+from atenbind.runtime.support.paths import DECLARATIONS
 
 SHIMS = Path(torch.__file__).parent / "include/torch/csrc/inductor/aoti_torch"
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from atenbind.codegen.diff import compare
-from atenbind.codegen.parser import parse_schema
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.compare.diff import compare
+from atenbind.codegen.schema.parser import parse_schema
+from atenbind.runtime.support.paths import DECLARATIONS
 
 NOBODY, C, SOURCE, BOTH = (False, False), (True, False), (False, True), (True, True)
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from atenbind.codegen.paths import DECLARATIONS, GENERATED
 from atenbind.codegen.targets import TARGETS
+from atenbind.runtime.support.paths import DECLARATIONS, GENERATED
 
 
 def stub_lines(text, expand):

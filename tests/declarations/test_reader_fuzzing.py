@@ -7,13 +7,13 @@ from hypothesis import given, settings, strategies as st
 from schema_strategies import mangled
 from support import FULL
 
-from atenbind.codegen.coverage import cover
-from atenbind.codegen.coverage.catalog import Catalog
-from atenbind.codegen.coverage.npu_api import Absent
-from atenbind.codegen.errors import InputError
-from atenbind.codegen.files import write_files
+from atenbind.codegen.compare.coverage import cover
+from atenbind.codegen.compare.coverage.catalog import Catalog
+from atenbind.codegen.compare.coverage.npu_api import Absent
 from atenbind.codegen.readers import parse_source, read_source
 from atenbind.codegen.sync import plan_sync
+from atenbind.runtime.support.files import write_files
+from atenbind.runtime.support.problems import InputError
 
 ADD = "add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
 DECLARATIONS = {

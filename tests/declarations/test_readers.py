@@ -6,11 +6,11 @@ import torch
 import yaml
 from torchgen.gen import parse_native_yaml
 
-from atenbind.codegen.errors import InputError
-from atenbind.codegen.lowering import lower_all
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.readers import parse_source, read_declarations
 from atenbind.codegen.readers.pytorch import installed_file
+from atenbind.runtime.support.paths import DECLARATIONS
+from atenbind.runtime.support.problems import InputError
 
 SCHEMAS = [
     "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",

@@ -5,10 +5,10 @@ import torch
 from hypothesis import given, settings, strategies as st
 from schema_strategies import mangled, schemas
 
-from atenbind.codegen.errors import InputError
-from atenbind.codegen.model import Constant
-from atenbind.codegen.parser import parse_schema
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.schema.model import Constant
+from atenbind.codegen.schema.parser import parse_schema
+from atenbind.runtime.support.paths import DECLARATIONS
+from atenbind.runtime.support.problems import InputError
 
 
 def test_names_defaults_and_mutability_agree_with_libtorch(load):

@@ -6,10 +6,10 @@ from hypothesis import given, settings, strategies as st
 from schema_strategies import schemas
 from support import python
 
-from atenbind.codegen.lowering import lower_all
-from atenbind.codegen.parser import parse_schema
+from atenbind.codegen.abi.lowering import lower_all
+from atenbind.codegen.compare.show import describe
 from atenbind.codegen.readers import read_declarations
-from atenbind.codegen.show import describe
+from atenbind.codegen.schema.parser import parse_schema
 from atenbind.codegen.targets import TARGETS, render_target
 
 

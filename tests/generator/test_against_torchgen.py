@@ -6,9 +6,9 @@ import pytest
 import torchgen
 from torchgen.gen import parse_native_yaml
 
-from atenbind.codegen.lowering import lower
-from atenbind.codegen.model import Operator
-from atenbind.codegen.parser import parse_schema
+from atenbind.codegen.abi.lowering import lower
+from atenbind.codegen.schema.model import Operator
+from atenbind.codegen.schema.parser import parse_schema
 
 
 @pytest.fixture(scope="module")

@@ -34,7 +34,7 @@ def test_every_declaration_has_a_kernel_and_a_section_of_the_page():
 
 
 def test_every_unread_argument_is_listed_as_having_no_effect():
-    sources = "".join(path.read_text() for path in (ROOT / "runtime/kernels").glob("*.cpp"))
+    sources = "".join(path.read_text() for path in (ROOT / "runtime/simulator/kernels").glob("*.cpp"))
     definitions = dict(re.findall(r"Kernels::(\w+)\(([^{]*)\{", sources))
     for name, kernel in load_kernels().items():
         assert set(kernel.ignored) <= {

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from atenbind.codegen.lowering import lower_all
-from atenbind.codegen.model import Operator
-from atenbind.codegen.parser import parse_schema
+from atenbind.codegen.abi.lowering import lower_all
+from atenbind.codegen.schema.model import Operator
+from atenbind.codegen.schema.parser import parse_schema
 from atenbind.codegen.targets import go, render_target
 
 

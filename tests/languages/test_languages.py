@@ -15,7 +15,7 @@ from language_spelling import Go, Lua, OCaml, Rust
 from language_toolchains import LANGUAGES, require
 from support import FULL, ROOT, atenbind, run
 
-from atenbind.codegen.lowering import Kind
+from atenbind.codegen.abi.lowering import Kind
 from atenbind.runtime.builder.libtorch import find_libtorch
 
 PROGRAMS = Path(__file__).parent / "programs"

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from support import ROOT, atenbind, compile_c, run
 
-from atenbind.codegen import headers
-from atenbind.codegen.errors import InputError
+from atenbind.codegen.abi import headers
+from atenbind.runtime.support.problems import InputError
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import run
 
-from atenbind.codegen.lowering import Kind, lower
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.codegen.abi.lowering import Kind, lower
 from atenbind.codegen.readers import read_declarations
+from atenbind.runtime.support.paths import DECLARATIONS
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from atenbind.runtime import errors
+from atenbind.runtime.support import errors
 
 
 class ProfilerActivity(Enum):

@@ -15,8 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import flop_registry
 
-from atenbind.runtime.npu import devices, memory
-from atenbind.runtime.npu.tracing import host_time
+from atenbind.runtime.python.npu import devices, memory
+from atenbind.runtime.python.npu.tracing import host_time
 
 TraceEvent: TypeAlias = dict[str, Any]
 # The process under which the device's timeline shows the host: the one after the last possible device.

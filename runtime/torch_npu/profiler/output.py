@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from atenbind.codegen.files import write_files
-from atenbind.runtime import errors
+from atenbind.runtime.support import errors
+from atenbind.runtime.support.files import write_files
 from atenbind.runtime.torch_npu.profiler.config import check_export_type
 from atenbind.runtime.torch_npu.profiler.profile import profile
 

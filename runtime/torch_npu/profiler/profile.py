@@ -11,9 +11,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from atenbind.codegen.files import write_files
-from atenbind.runtime import errors
-from atenbind.runtime.npu.tracing import host_time, timeline
+from atenbind.runtime.python.npu.tracing import host_time, timeline
+from atenbind.runtime.support import errors
+from atenbind.runtime.support.files import write_files
 from atenbind.runtime.torch_npu.profiler import host
 from atenbind.runtime.torch_npu.profiler.config import ProfilerActivity, ProfilerLevel, _ExperimentalConfig
 from atenbind.runtime.torch_npu.profiler.scheduler import ProfilerAction

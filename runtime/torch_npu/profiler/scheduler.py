@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from enum import Enum
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu.devices import is_integer
+from atenbind.runtime.python.npu.devices import is_integer
+from atenbind.runtime.support import errors
 
 
 class ProfilerAction(Enum):

@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from atenbind.codegen.files import write_files
-from atenbind.runtime import errors
+from atenbind.runtime.support import errors
+from atenbind.runtime.support.files import write_files
 
 __all__ = ["PERF_BASELINE_FILE", "PERF_TEST_ENABLE", "Baseline", "PerfBaseline", "dump_baseline"]
 

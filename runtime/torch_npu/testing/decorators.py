@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime import errors
-from atenbind.runtime.npu.formats import Format
+from atenbind.runtime.python.npu.formats import Format
+from atenbind.runtime.support import errors
 
 __all__ = [
     "Dtypes",

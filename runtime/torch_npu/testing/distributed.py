@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import torch.distributed as dist
 
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
 
 __all__ = ["TestSkip", "init_pg", "skipIfUnsupportMultiNPU", "with_comms"]
 

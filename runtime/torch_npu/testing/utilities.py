@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from atenbind.runtime.npu import devices
+from atenbind.runtime.python.npu import devices
 from atenbind.runtime.torch_npu import streams
 
 __all__ = [

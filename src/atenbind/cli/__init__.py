@@ -8,8 +8,8 @@ import importlib
 import click
 
 import atenbind
-from atenbind.codegen.errors import InputError
-from atenbind.runtime.errors import Error
+from atenbind.runtime.support.errors import Error
+from atenbind.runtime.support.problems import InputError
 
 # Each is the `command` of the module with its name, imported only when it runs.
 _COMMANDS = (

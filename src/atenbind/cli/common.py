@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from atenbind.codegen.paths import DECLARATIONS
+from atenbind.runtime.support.paths import DECLARATIONS
 
 
 def default_declarations() -> Path:

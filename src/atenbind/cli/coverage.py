@@ -7,11 +7,11 @@ from rich.console import Console
 
 from atenbind.cli.common import default_declarations
 from atenbind.cli.simulator_probe import SimulatorProbe
-from atenbind.codegen.coverage import cover
-from atenbind.codegen.coverage.catalog import Catalog
-from atenbind.codegen.errors import InputError, Problem
+from atenbind.codegen.compare.coverage import cover
+from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.readers import read_source
 from atenbind.codegen.reports.coverage import as_html, as_json, as_markdown, as_text
+from atenbind.runtime.support.problems import InputError, Problem
 
 
 @click.command("coverage")

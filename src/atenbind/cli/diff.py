@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import click
 
-from atenbind.codegen.diff import diff
-from atenbind.codegen.model import Operator
+from atenbind.codegen.compare.diff import diff
 from atenbind.codegen.readers import read_source
 from atenbind.codegen.readers.source import Source, SourceKind
 from atenbind.codegen.reports.diff import as_json, as_markdown, as_text
+from atenbind.codegen.schema.model import Operator
 
 _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from atenbind.cli.common import default_declarations
-from atenbind.codegen.errors import InputError, Problem, did_you_mean
+from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.generate import plan, select
-from atenbind.codegen.lowering import lower_all
 from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.readers.tree import collector_paused
 from atenbind.codegen.targets import TARGETS, render_target
 from atenbind.codegen.user_templates import render_folders
+from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 
 
 @click.command("generate")

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import click
 
-from atenbind.codegen.errors import InputError, Location, Problem
-from atenbind.codegen.listing import STYLES, named_forms, render
+from atenbind.codegen.compare.listing import STYLES, named_forms, render
 from atenbind.codegen.readers import read_source
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 
 @click.command("listing")

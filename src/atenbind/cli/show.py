@@ -3,9 +3,9 @@ from __future__ import annotations
 import click
 
 from atenbind.cli.common import default_declarations
+from atenbind.codegen.compare.show import describe, find
 from atenbind.codegen.readers import read_source
 from atenbind.codegen.reports.markup import printable
-from atenbind.codegen.show import describe, find
 
 
 @click.command("show")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 
-from atenbind.codegen.coverage.npu_api import Absent
+from atenbind.codegen.compare.coverage.npu_api import Absent
 
 _ABSENT = object()
 
@@ -31,7 +31,7 @@ class SimulatorProbe:
 
     @cached_property
     def _environment(self) -> frozenset[str]:
-        options = importlib.import_module("atenbind.runtime.npu.options")
+        options = importlib.import_module("atenbind.runtime.python.npu.options")
         return frozenset(options.settings()["environment"])
 
     @cached_property

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from atenbind.codegen.paths import DECLARATIONS
 from atenbind.codegen.readers import INSTALLED, read_source
 from atenbind.codegen.reports.diff import as_text
 from atenbind.codegen.reports.markup import counted
 from atenbind.codegen.sync import plan_sync, save
+from atenbind.runtime.support.paths import DECLARATIONS
 
 
 @click.command("sync")

@@ -1,0 +1,1 @@
+"""Declarations set against other declarations, and against listings."""

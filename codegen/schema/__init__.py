@@ -1,0 +1,1 @@
+"""Operator schemas: the model, its parser, and the defaults."""

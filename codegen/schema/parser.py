@@ -1,0 +1,252 @@
+"""PyTorch's schema language, as every release since 1.7 has written it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NoReturn
+
+from atenbind.codegen.schema.defaults import interpret
+from atenbind.codegen.schema.model import Argument, Constant, Default, Result, Schema, Type, Value
+from atenbind.runtime.support.problems import InputError, Location, Problem, did_you_mean
+
+MAX_SCHEMA_LENGTH = 16_384
+MAX_NAME_LENGTH = 128
+MAX_LIST_SIZE = 64
+
+_CURRENT_TYPES = (
+    "Tensor Generator Storage Stream Scalar ScalarType Layout MemoryFormat QScheme Device DeviceIndex "
+    "int SymInt float SymFloat bool SymBool str"
+)
+_DROPPED_TYPES = "Dimname ConstQuantizerPtr"
+TYPE_NAMES = frozenset(_CURRENT_TYPES.split() + _DROPPED_TYPES.split())
+
+_TYPE_HINTS = {"double": "float", "int64_t": "int", "long": "int", "string": "str", "dtype": "ScalarType"}
+_KEYWORDS: dict[str, Value] = {"None": None, "True": True, "False": False}
+_ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
+_TOKEN = re.compile(
+    r"""[A-Za-z_][A-Za-z0-9_]*
+      | -?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
+      | "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*'
+      | :: | -> | \S""",
+    re.VERBOSE | re.DOTALL,
+)
+_ALIAS = re.compile(r"\w+(\|\w+)*!?( -> (\*|\w+(\|\w+)*))?", re.ASCII)
+_NAME = rf"[A-Za-z_]\w{{0,{MAX_NAME_LENGTH - 1}}}"
+_TIDY = re.compile(
+    rf"(?:(?P<namespace>{_NAME})::)?(?P<name>{_NAME})(?:\.(?P<overload>{_NAME}))?"
+    r"\((?P<arguments>.+)\) -> (?P<results>.+)",
+    re.ASCII,
+)
+_END = ""
+
+
+def parse_schema(text: str, namespace: str = "aten", location: Location | None = None) -> Schema:
+    """Parses one schema; `namespace` applies where the text names none. Raises InputError."""
+    if len(text) > MAX_SCHEMA_LENGTH:
+        message = f"a schema of {len(text)} characters is over the limit of {MAX_SCHEMA_LENGTH}"
+        raise InputError(Problem(message, location))
+    return _from_known_parts(text, namespace) or _Parser(text.strip(), namespace, location).schema()
+
+
+def _from_known_parts(text: str, namespace: str) -> Schema | None:
+    """The quick way, for tidy text: most arguments recur in many schemas. None leaves it to the parser."""
+    tidy = _TIDY.fullmatch(text)
+    if tidy is None or tidy["overload"] == "default":
+        return None
+    positional, _, keywords = f", {tidy['arguments']}".partition(", *")
+    try:
+        arguments = [_argument(part, False) for part in positional.split(", ")[1:]]
+        arguments += [_argument(part, True) for part in keywords.split(", ")[1:]]
+        results = _results(tidy["results"])
+    except (InputError, ValueError):
+        return None
+    if len({argument.name for argument in arguments}) < len(arguments) or keywords[:2] not in ("", ", "):
+        return None
+    return Schema(tidy["namespace"] or namespace, tidy["name"], tidy["overload"] or "", tuple(arguments), results)
+
+
+@lru_cache(maxsize=8192)
+def _argument(text: str, keyword_only: bool) -> Argument:
+    (argument,) = _Parser(f"f({'*, ' * keyword_only}{text}) -> ()", "", None).schema().arguments
+    if str(argument) != text:
+        raise ValueError(text)
+    return argument
+
+
+@lru_cache(maxsize=1024)
+def _results(text: str) -> tuple[Result, ...]:
+    return _Parser(f"f() -> {text}", "", None).schema().results
+
+
+def _unquote(token: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        escape = match[1]
+        return chr(int(escape, 8)) if len(escape) == 3 else _ESCAPES.get(escape, escape)
+
+    return re.sub(r"\\([0-7]{3}|.)", unescape, token[1:-1], flags=re.DOTALL)
+
+
+class _Parser:
+    def __init__(self, text: str, namespace: str, location: Location | None) -> None:
+        self._text = text
+        self._namespace = namespace
+        self._location = location
+        matches = list(_TOKEN.finditer(text))
+        self._tokens = [match[0] for match in matches] + [_END]
+        self._spans = [match.span() for match in matches] + [(len(text), len(text))]
+        self._at = 0
+        self._operator = ""
+
+    def schema(self) -> Schema:
+        namespace, name = self._namespace, self._name("the operator's name")
+        if self._accept("::"):
+            namespace, name = name, self._name("the operator's name")
+        overload = self._name("the overload's name") if self._accept(".") else ""
+        self._operator = f"{namespace}::{name}" + (f".{overload}" if overload else "")
+        if overload == "default":
+            self._fail("'default' cannot name an overload", "it stands for the empty overload", self._at - 1)
+        self._expect("(", "a schema reads name(arguments) -> results")
+        arguments = self._arguments()
+        self._expect("->", "write '-> ()' where nothing is returned")
+        results = self._results()
+        if self._next != _END:
+            self._fail(f"unexpected {self._next!r} after the results", "several results go in parentheses")
+        return Schema(namespace, name, overload, arguments, results)
+
+    def _arguments(self) -> tuple[Argument, ...]:
+        arguments: dict[str, Argument] = {}
+        star: int | None = None
+        while not self._accept(")"):
+            if arguments:
+                self._expect(",", "separate arguments with ',' and close them with ')'")
+            if self._next == "*":
+                if star is not None:
+                    self._fail("a second '*'", "everything after the first is keyword-only already")
+                star = self._at
+                self._at += 1
+                if self._accept(")"):  # PyTorch 1.7 has schemas that end in a bare star.
+                    break
+                self._expect(",", "'*' stands alone, before the keyword-only arguments")
+            type_ = self._type()
+            name = self._name("the argument's name")
+            if name in arguments:
+                self._fail(f"argument {name!r} is declared twice", "rename one of them", self._at - 1)
+            default = self._default(name, type_) if self._accept("=") else None
+            arguments[name] = Argument(name, type_, default, keyword_only=star is not None)
+        return tuple(arguments.values())
+
+    def _results(self) -> tuple[Result, ...]:
+        if not self._accept("("):
+            return (self._result(),)
+        results: list[Result] = []
+        while not self._accept(")"):
+            if results:
+                self._expect(",", "separate results with ',' and close them with ')'")
+            results.append(self._result())
+        return tuple(results)
+
+    def _result(self) -> Result:
+        type_ = self._type()
+        return Result(type_, self._name("the result's name") if self._next.isidentifier() else None)
+
+    def _type(self) -> Type:
+        name = self._name("a type")
+        if name not in TYPE_NAMES:
+            hint = did_you_mean(_TYPE_HINTS.get(name, name), TYPE_NAMES, "the types are " + _CURRENT_TYPES)
+            self._fail(f"unknown type {name!r}", hint, self._at - 1)
+        alias = self._alias() if self._next == "(" else None
+        suffixes: list[str] = []
+        while self._next in ("?", "["):
+            if self._next == "?" and suffixes[-1:] == ["?"]:
+                self._fail("a second '?'", "one is enough")
+            suffixes.append("?" if self._accept("?") else self._brackets())
+        return Type(name, alias, tuple(suffixes))
+
+    def _brackets(self) -> str:
+        self._at += 1
+        if self._accept("]"):
+            return "[]"
+        size = self._next
+        if not re.fullmatch("[0-9]{1,3}", size) or int(size) > MAX_LIST_SIZE:
+            self._fail(f"bad list size {size!r}", f"write [] or a size up to {MAX_LIST_SIZE}")
+        self._at += 1
+        self._expect("]", "close the list type")
+        return f"[{int(size)}]"
+
+    def _alias(self) -> str:
+        start = self._at
+        while self._next not in (")", _END):
+            self._at += 1
+        alias = " ".join(self._tokens[start + 1 : self._at]).replace(" | ", "|").replace(" !", "!")
+        if not _ALIAS.fullmatch(alias) or not self._accept(")"):
+            self._fail("bad alias annotation", "write (a), (a!) or (a -> *)", start)
+        return alias
+
+    def _default(self, name: str, type_: Type) -> Default:
+        start = self._at
+        written = self._list() if self._accept("[") else self._literal()
+        if written == () and not type_.is_list and type_.name == "Tensor":
+            written = None  # Early releases spelt an absent tensor `[]`.
+        try:
+            value = interpret(written, type_)
+        except ValueError as fault:
+            self._fail(f"the default of {name!r} does not suit its type {type_}", str(fault), start, self._at - 1)
+        first, last = self._spans[start][0], self._spans[self._at - 1][1]
+        return Default(self._text[first:last], value)
+
+    def _list(self) -> Value:
+        items: list[Value] = []
+        while not self._accept("]"):
+            if items:
+                self._expect(",", "separate items with ',' and close them with ']'")
+            items.append(self._literal())
+        return tuple(items)
+
+    def _literal(self) -> Value:
+        token = self._next
+        value: Value
+        if token.isidentifier():
+            value = _KEYWORDS.get(token, Constant(token))
+        elif len(token) > 1 and token[0] in "\"'":
+            value = _unquote(token)
+        elif re.fullmatch("-?[0-9]{1,40}", token):
+            value = int(token)
+        elif re.match(r"-?\.?[0-9]", token):
+            value = float(token)
+        else:
+            self._fail(f"expected a default, found {self._found}", "text needs straight quotes at both ends")
+        self._at += 1
+        return value
+
+    @property
+    def _next(self) -> str:
+        return self._tokens[self._at]
+
+    @property
+    def _found(self) -> str:
+        return repr(self._next) if self._next else "the end"
+
+    def _accept(self, token: str) -> bool:
+        found = self._tokens[self._at] == token
+        self._at += found
+        return found
+
+    def _expect(self, token: str, hint: str) -> None:
+        if not self._accept(token):
+            self._fail(f"expected {token!r}, found {self._found}", hint)
+
+    def _name(self, what: str) -> str:
+        name = self._tokens[self._at]
+        if not (name.isascii() and name.isidentifier()):
+            self._fail(f"expected {what}, found {self._found}", "names are ASCII letters, digits and underscores")
+        if len(name) > MAX_NAME_LENGTH:
+            self._fail(f"{what} has {len(name)} characters", f"the limit is {MAX_NAME_LENGTH}")
+        self._at += 1
+        return name
+
+    def _fail(self, message: str, hint: str, first: int | None = None, last: int | None = None) -> NoReturn:
+        first = self._at if first is None else first
+        span = self._spans[first][0], self._spans[first if last is None else last][1]
+        where = f" in {self._operator}" if self._operator else ""
+        raise InputError(Problem(message + where, self._location, hint, self._text, span))

@@ -1,0 +1,53 @@
+"""What the targets for other languages share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Set
+
+from atenbind.codegen.abi.functions import Function, Item
+from atenbind.codegen.abi.headers import runtime_api
+from atenbind.codegen.abi.names import Namer
+from atenbind.codegen.rendering import BANNER
+from atenbind.runtime.support.paths import TEMPLATES
+
+_COMMENTS = {".rs": "// {}", ".go": "// {}", ".ml": "(* {} *)", ".mli": "(* {} *)", ".sh": "# {}", "": "; {}"}
+# The library refuses this with an error that names the argument.
+_NOT_A_DEVICE = -2
+
+
+def fixed_files(target: str) -> dict[str, str]:
+    """The part of a package that is the same for any operators. It is kept as plain source, for the formatters."""
+    folder = TEMPLATES / target
+    return {
+        path.relative_to(folder).as_posix(): f"{_COMMENTS[path.suffix].format(BANNER)}\n\n{path.read_text('utf-8')}"
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.suffix in _COMMENTS and not path.name.startswith(".")
+    }
+
+
+def argument_names(function: Function, reserved: Set[str]) -> dict[str, str]:
+    """Each argument's name in lower case, with underscores added where that is reserved or taken."""
+    namer = Namer(reserved)
+    # Those in lower case already choose first, so that `l` stays `l` beside `L`.
+    ordered = sorted((item.name for item in function.arguments), key=lambda name: name != name.lower())
+    return {name: namer.claim(name.lower()) for name in ordered}
+
+
+def title(name: str) -> str:
+    """`memory_format` as `MemoryFormat`."""
+    return name.title().replace("_", "")
+
+
+def device_number(name: str) -> int:
+    """The ab_device of a default such as "npu:1"."""
+    types = {member.name: member.value for member in runtime_api().enums["device"].members}
+    match = re.fullmatch(r"(\w+)(?::([0-9]{1,3}))?", name)
+    if not match or match[1] not in types or int(match[2] or 0) > 127:
+        return _NOT_A_DEVICE
+    return types[match[1]] + (int(match[2]) + 1 if match[2] else 0)
+
+
+def library_fills_default(item: Item) -> bool:
+    """A required scalar that is NULL gets its default from the stub."""
+    return item.kind == "scalar" and not item.is_list and not item.optional

@@ -1,0 +1,133 @@
+"""Capturing work once and replaying it with one call."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from atenbind.runtime.python import arguments
+from atenbind.runtime.python.native import check, ffi, lib, query, take_text
+from atenbind.runtime.python.npu import devices, memory, streams
+from atenbind.runtime.python.npu.streams import StreamLike
+from atenbind.runtime.python.owners import Owner
+from atenbind.runtime.support import errors
+
+# In the order of ab_graph_capture_mode.
+_MODES = ("global", "thread_local", "relaxed")
+
+
+def is_current_stream_capturing() -> bool:
+    return bool(query("int", lib.ab_stream_is_capturing, ffi.NULL))
+
+
+def graph_pool_handle() -> tuple[int, int]:
+    """The id of a new memory pool, for graphs to share."""
+    return memory.new_pool_id()
+
+
+class NPUGraph(Owner):
+    """Captured work. A replay reads and writes the same memory, with the host's values as they were at capture."""
+
+    _C_TYPE = "ab_graph"
+
+    def __init__(self) -> None:
+        self._own(query("ab_graph", lib.ab_graph_new))
+
+    def capture_begin(self, pool: tuple[int, int] | None = None, capture_error_mode: str = "global") -> None:
+        """Starts capturing the current stream, which must not be the default one."""
+        if capture_error_mode not in _MODES:
+            raise errors.ValueError(f"argument 'capture_error_mode' must be in {_MODES}, not {capture_error_mode!r}")
+        number = 0 if pool is None else memory.pool_number(pool)
+        check(lib.ab_graph_capture_begin(self._pointer, number, _MODES.index(capture_error_mode)))
+
+    def capture_end(self) -> None:
+        check(lib.ab_graph_capture_end(self._pointer))
+
+    def replay(self) -> None:
+        check(lib.ab_graph_replay(self._pointer))
+
+    def reset(self) -> None:
+        """Drops the capture, and its hold on the pool."""
+        check(lib.ab_graph_reset(self._pointer))
+
+    def pool(self) -> tuple[int, int]:
+        return 0, query("int64_t", lib.ab_graph_pool, self._pointer)
+
+    def debug_dump(self, debug_path: str | os.PathLike[str]) -> None:
+        """Writes the captured nodes as JSON."""
+        nodes = take_text(query("char *", lib.ab_graph_describe, self._pointer))
+        Path(debug_path).write_text(nodes, encoding="utf-8")
+
+
+class graph:
+    """A context that captures into a graph, on `stream` or on a side stream kept for the purpose."""
+
+    _side_streams: ClassVar[dict[int, int]] = {}
+
+    def __init__(
+        self,
+        npu_graph: NPUGraph,
+        pool: tuple[int, int] | None = None,
+        stream: StreamLike | None = None,
+        capture_error_mode: str = "global",
+    ) -> None:
+        if not isinstance(npu_graph, NPUGraph):
+            raise arguments.wrong_type(npu_graph, "npu_graph", "an NPUGraph")
+        self.npu_graph = npu_graph
+        self.pool = pool
+        self.capture_stream = self._side_stream() if stream is None else stream
+        self.capture_error_mode = capture_error_mode
+
+    @classmethod
+    def _side_stream(cls) -> streams.Stream:
+        # Always the same one: graphs can reuse each other's memory only if they were captured on one stream.
+        index = devices.current_device()
+        if index not in cls._side_streams:
+            cls._side_streams[index] = streams.Stream(index).stream_id
+        return streams.Stream(stream_id=cls._side_streams[index], device_index=index)
+
+    def __enter__(self) -> None:
+        devices.synchronize()
+        memory.empty_cache()
+        with ExitStack() as stack:
+            stack.enter_context(streams.stream(self.capture_stream))
+            self.npu_graph.capture_begin(self.pool, self.capture_error_mode)
+            self._leave = stack.pop_all()
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        with self._leave:
+            if kind is None:
+                self.npu_graph.capture_end()
+                return
+            # The first error is the one to report, and half a capture must not be replayed.
+            with suppress(errors.Error):
+                self.npu_graph.capture_end()
+            self.npu_graph.reset()
+
+
+@dataclass(frozen=True)
+class _TaskGroup:
+    id: int
+
+
+def graph_task_group_begin(stream: StreamLike) -> None:
+    """Operators captured on the stream from here to `graph_task_group_end` can be given new arguments later."""
+    check(lib.ab_graph_task_group_begin(streams.pointer(stream)))
+
+
+def graph_task_group_end(stream: StreamLike) -> _TaskGroup:
+    return _TaskGroup(query("int64_t", lib.ab_graph_task_group_end, streams.pointer(stream)))
+
+
+def graph_task_update_begin(stream: StreamLike, handle: _TaskGroup) -> None:
+    """The group's operators, issued again on the stream, do not run: they replace the captured arguments."""
+    if not isinstance(handle, _TaskGroup):
+        raise arguments.wrong_type(handle, "handle", "the result of graph_task_group_end")
+    check(lib.ab_graph_task_update_begin(streams.pointer(stream), handle.id))
+
+
+def graph_task_update_end(stream: StreamLike) -> None:
+    check(lib.ab_graph_task_update_end(streams.pointer(stream)))

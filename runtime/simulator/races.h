@@ -1,0 +1,106 @@
+// The race checker: vector clocks for streams, and what each piece of memory remembers of its use.
+#pragma once
+
+#include <c10/util/SmallVector.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "simulator/picks.h"
+
+namespace ab::device {
+
+using Nanos = int64_t;
+
+// A stream's id is kind * 32 + slot, for five kinds. Its key is unique among all devices.
+inline constexpr int kStreamIds = 160;
+using StreamKey = int;
+std::string stream_name(StreamKey key);
+
+// A stream's work is cut into epochs, at the only places that anything can wait for: event records and host waits.
+struct Point {
+  StreamKey stream;
+  uint64_t epoch;
+};
+
+// The latest epoch of each stream that is known to be over.
+class Clock {
+ public:
+  bool includes(Point point) const {
+    return static_cast<size_t>(point.stream) < epochs_.size() && epochs_[point.stream] >= point.epoch;
+  }
+  void include(Point point);
+  void join(const Clock& other);
+
+ private:
+  std::vector<uint64_t> epochs_;
+};
+
+// One sequence of work: a stream, or a stream's part in a capture.
+struct Lane {
+  Point now;
+  Clock seen;
+  Nanos time = 0;  // When its last operator ends.
+
+  explicit Lane(StreamKey key) : now{key, 1} {}
+  // Whether its next operator runs after the point. Whatever the host has waited for comes before all new work.
+  bool follows(Point point, const Clock& host) const {
+    return point.stream == now.stream || seen.includes(point) || host.includes(point);
+  }
+};
+
+struct Access {
+  Region region;
+  uint64_t epoch;
+  const char* op;
+  bool write;
+  bool inherited = false;  // It was made to a tensor that has since been freed, and whose block was reused.
+  std::shared_ptr<Picks> picks = nullptr;
+};
+
+class History;
+
+// What an operator does to one tensor.
+struct Use {
+  History* history;
+  Region region;
+  bool write;
+  std::shared_ptr<Picks> picks = nullptr;  // Set where it touches only these parts of the region.
+};
+
+// The accesses to one piece of memory that a later one could still race with.
+class History {
+ public:
+  // Describes a race with an earlier access, or returns nothing.
+  std::string check(const Use& use, const char* op, const Lane& lane, const Clock& host) const;
+  void record(StreamKey stream, Access&& access, const Clock& host);
+  void clear() { trails_.clear(); }
+  bool used_only_by(StreamKey stream) const {
+    return trails_.empty() || (trails_.size() == 1 && trails_[0].stream == stream);
+  }
+
+  template <typename Visit>
+  void for_each(Visit&& visit) const {
+    for (const Trail& trail : trails_) {
+      for (const Access& access : trail.accesses) visit(trail.stream, access);
+    }
+  }
+
+ private:
+  // One stream's accesses. A stream never searches its own, so a program with one stream pays a constant cost.
+  struct Trail {
+    StreamKey stream;
+    uint32_t compact_at = 32;
+    uint32_t extra_weight = 0;  // What the picks count for, in accesses.
+    uint64_t latest = 0;
+    c10::SmallVector<Access, 2> accesses;
+
+    void compact(const Clock& host);
+  };
+
+  c10::SmallVector<Trail, 1> trails_;
+};
+
+}  // namespace ab::device

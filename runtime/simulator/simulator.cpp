@@ -1,0 +1,110 @@
+#include "simulator/simulator.h"
+
+#include <pthread.h>
+
+#include "core/error.h"
+#include "simulator/indexing.h"
+
+namespace ab::device {
+namespace {
+
+constexpr int kStreamsPerKind = 32;
+
+struct ThreadState {
+  DeviceIndex device;
+  uint8_t streams[kMaxDevices];
+};
+thread_local ThreadState thread_state;
+
+int pool_size(int kind) {
+  const int pooled = simulator->settings.streams_per_pool;
+  return std::array{1, 0, 4, pooled, pooled}[kind];
+}
+
+// A child must not inherit a lock from a thread that it does not have.
+void lock_for_fork() {
+  simulator->backlog_mutex.lock();
+  simulator->mutex.lock();
+}
+
+void unlock_after_fork() {
+  simulator->mutex.unlock();
+  simulator->backlog_mutex.unlock();
+}
+
+// What the environment does not change keeps the value that a call may have given it.
+void apply(Settings settings) {
+  const Settings& old = simulator->settings;
+  for (size_t index = 0; index < settings.visible_devices.size(); ++index) {
+    const bool added = index == simulator->devices.size();
+    Device& device = added ? simulator->devices.emplace_back() : simulator->devices[index];
+    for (int id = 0; added && id < kStreamIds; ++id) device.streams.emplace_back(static_cast<DeviceIndex>(index), id);
+    const bool fresh = index >= old.visible_devices.size();
+    if (fresh || settings.capacity != old.capacity) device.allocator.capacity = settings.capacity;
+    if (fresh || settings.allocator != old.allocator) device.allocator.options = settings.allocator;
+  }
+  if (settings.races != old.races) simulator->race_mode = settings.races;
+  simulator->settings = std::move(settings);
+}
+
+}  // namespace
+
+Simulator* simulator = nullptr;
+
+void create_simulator(Settings settings) {
+  simulator = new Simulator;
+  apply(std::move(settings));
+  pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork);
+}
+
+void reconfigure(Settings settings) {
+  const auto held = lock();
+  if (settings.json == simulator->settings.json) return;
+  if (simulator->used) fail(AB_ERROR_RUNTIME, "the npu's environment variables were changed after it was first used");
+  apply(std::move(settings));
+}
+
+DeviceIndex device_count() { return static_cast<DeviceIndex>(simulator->settings.visible_devices.size()); }
+DeviceIndex current_device() { return thread_state.device; }
+void set_current_device(DeviceIndex device) { thread_state.device = device; }
+
+DeviceIndex resolve_device(int64_t index) {
+  if (index == -1) index = current_device();
+  if (index < 0 || index >= device_count()) {
+    fail(device_count() == 0 ? AB_ERROR_UNAVAILABLE : AB_ERROR_VALUE, "invalid device npu:", index, ": ",
+         static_cast<int>(device_count()), " are visible (see ATENBIND_NPU_DEVICES and ASCEND_RT_VISIBLE_DEVICES)");
+  }
+  return static_cast<DeviceIndex>(index);
+}
+
+Stream& current_stream(DeviceIndex device) { return simulator->devices[device].streams[thread_state.streams[device]]; }
+
+void set_current_stream(const Stream& stream) { thread_state.streams[stream.device] = static_cast<uint8_t>(stream.id); }
+
+Stream& find_stream(DeviceIndex device, c10::StreamId id) {
+  if (id < 0 || id >= kStreamIds || id % kStreamsPerKind >= pool_size(id / kStreamsPerKind)) {
+    fail(AB_ERROR_VALUE, "no NPU stream has the id ", id);
+  }
+  return simulator->devices[device].streams[id];
+}
+
+Stream& find_stream(const c10::Stream& stream) {
+  if (stream.device_type() != kNpu) fail(AB_ERROR_VALUE, "expected a stream of an npu, not of ", stream.device());
+  return find_stream(resolve_device(stream.device_index()), stream.id());
+}
+
+Stream& next_pooled_stream(DeviceIndex device, StreamKind kind) {
+  expect_several_streams();
+  const int index = static_cast<int>(kind);
+  const uint32_t slot = simulator->devices[device].streams_taken[index]++ % pool_size(index);
+  return find_stream(device, index * kStreamsPerKind + slot);
+}
+
+void report_race(const std::string& race) {
+  if (race.empty()) return;
+  ++simulator->race_count;
+  if (simulator->race_mode == AB_NPU_CHECK_ERROR) fail(AB_ERROR_RACE, race);
+  TORCH_WARN(race);
+}
+
+}  // namespace ab::device

@@ -1,0 +1,1 @@
+"""Paths, atomic writes and errors: the leaf that the generator, the builder and the frontend share."""
