@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from atenbind.codegen.abi.headers import Prototype, runtime_api
+from atenbind.codegen.abi.api import Prototype, runtime_api
 from atenbind.codegen.abi.lowering import Bindings, CType, Input, Output, Parameter, Role, Stub
 from atenbind.codegen.schema.model import Default, Value
 from atenbind.runtime.support.problems import InputError, Problem

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import ERROR, Function, Item, operator_functions, runtime_functions
-from atenbind.codegen.abi.headers import runtime_api
 from atenbind.codegen.abi.lowering import Bindings, Parameter, Role, Stub
 from atenbind.codegen.schema.model import Constant, Value
 

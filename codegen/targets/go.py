@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.headers import runtime_api
 from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 
+from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function, Item
-from atenbind.codegen.abi.headers import runtime_api
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import BANNER
 from atenbind.runtime.support.paths import TEMPLATES

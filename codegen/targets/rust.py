@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
-from atenbind.codegen.abi.headers import runtime_api
 from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer

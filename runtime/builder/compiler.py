@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.resources
 import shlex
 import subprocess
 import sysconfig
@@ -18,7 +19,16 @@ from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
 _OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
 _COMMON_FLAGS = ("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-DNDEBUG", "-pipe")
-_CPP_FLAGS = ("-std=c++20", "-O2", "-fvisibility-inlines-hidden", f'-DATENBIND_VERSION="{atenbind.__version__}"')
+_CPP_FLAGS = (
+    "-std=c++20",
+    "-O2",
+    "-fvisibility-inlines-hidden",
+    # A handle is read in place as the at::Tensor that it stands for.
+    "-fno-strict-aliasing",
+    # A folder's sources are included into one unit, which makes g++ take them for headers.
+    "-Wno-subobject-linkage",
+    f'-DATENBIND_VERSION="{atenbind.__version__}"',
+)
 _INSTALL_COMPILER = "install g++ 12 or later (Debian: apt install g++), or name another in $CXX"
 _SHOWN_LINES = 40
 
@@ -74,9 +84,8 @@ class Compiler:
             code = output.parent / f"{name}.c"
             source.write(code)
             includes = [f"-I{folder}" for folder in (_python_include(), *_OUR_FOLDERS)]
-            self._run(
-                "-x", "c", *_COMMON_FLAGS, *source.flags, *self._build.extra_flags, *includes, "-c", code, "-o", output
-            )
+            flags = (*_COMMON_FLAGS, *self._build.extra_flags, *source.flags, *includes)
+            self._run("-x", "c", *flags, "-c", code, "-o", output)
 
         return store.produce(self._store / key / "object.o", make)
 
@@ -104,7 +113,8 @@ class Compiler:
     def _cpp_flags(self) -> list[str | Path]:
         include = self._build.torch.include
         torch: list[str | Path] = ["-isystem", include, "-isystem", include / "torch" / "csrc" / "api" / "include"]
-        return [*_CPP_FLAGS, *_COMMON_FLAGS, *self._build.extra_flags, *torch]
+        json = ("-isystem", str(importlib.resources.files("nlohmann_json") / "include"))
+        return [*_CPP_FLAGS, *_COMMON_FLAGS, *self._build.extra_flags, *torch, *json]
 
     def _precompile(self) -> Path:
         header = self._store / store.key(self._cpp_identity, self._precompiled) / "precompiled.h"

@@ -37,7 +37,7 @@ def inputs(bindings: Path) -> list[Path]:
 def source(bindings: Path, name: str) -> Source:
     by_hand = RUNTIME / "python" / f"{name.removeprefix('_atenbind_')}.c"
     if by_hand.exists():
-        return Source(lambda path: path.write_text(by_hand.read_text()), None, [by_hand], ("-O2",))
+        return Source(lambda path: path.write_text(by_hand.read_text()), None, [by_hand], ("-O2", "-w"))
     if name == "_atenbind_glue":
         folder = bindings / "python"
         return _cffi_source(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
@@ -56,8 +56,8 @@ def _cffi_source(name: str, code: str, declarations: str) -> Source:
         with path.open("w") as file:
             recompiler.make_c_source(ffi, name, code, file)
 
-    # Optimising cffi's many wrappers further costs seconds and gains nothing.
-    return Source(write, (cffi.__version__, code, declarations), _HEADERS, ("-Og",))
+    # Optimising cffi's many wrappers further costs seconds and gains nothing. Their warnings are cffi's.
+    return Source(write, (cffi.__version__, code, declarations), _HEADERS, ("-Og", "-w"))
 
 
 def _for_cffi(header: str) -> str:

@@ -20,11 +20,10 @@ namespace ab::in {
 
 // An at::Tensor is one TensorImpl pointer, as a handle is, so a handle can be read as one with no reference counted.
 static_assert(sizeof(at::Tensor) == sizeof(ab_tensor));
-using BorrowedTensor [[gnu::may_alias]] = const at::Tensor;
 
-[[gnu::always_inline]] inline BorrowedTensor& tensor(const ab_tensor& handle, const char* name) {
+[[gnu::always_inline]] inline const at::Tensor& tensor(const ab_tensor& handle, const char* name) {
   borrow(handle, name);
-  return reinterpret_cast<BorrowedTensor&>(handle);
+  return reinterpret_cast<const at::Tensor&>(handle);
 }
 
 // A counted copy: a kernel may assign to the Tensor& that it is given.

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import ROOT, atenbind, compile_c, run
 
-from atenbind.codegen.abi import headers
+from atenbind.codegen.abi import api as headers
 from atenbind.runtime.support.problems import InputError
 
 

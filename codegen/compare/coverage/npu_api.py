@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import yaml
 
-from atenbind.codegen.abi.headers import runtime_api
+from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Status
 from atenbind.codegen.compare.coverage.parameters import Parameter, python_parameters, split_list
