@@ -1,0 +1,24 @@
+"""The names under which a folder of bindings is published."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+OUR_NAME = "atenbind"
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    crate: str = OUR_NAME
+    links: str = OUR_NAME
+    go_module: str = OUR_NAME
+    opam: str = OUR_NAME
+
+    @property
+    def library(self) -> str:
+        """The name for the linker, pkg-config and CMake.
+
+        It follows `links`, so that two crates in one program get a library each. The prefix keeps it apart from the
+        user's library of operators, which is likely to bear the bare name.
+        """
+        return self.links if self.links.startswith(OUR_NAME) else f"{OUR_NAME}-{self.links}"
