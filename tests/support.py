@@ -1,9 +1,12 @@
 """Running the product as users do."""
 
+import atexit
 import os
 import shlex
+import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 from functools import cache
 from pathlib import Path
@@ -11,6 +14,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+RELEASE = "cb71d75"
 FULL = os.environ.get("ATENBIND_FULL_TESTS") == "1"
 
 
@@ -34,6 +38,18 @@ def atenbind(*arguments, **options):
 
 def python(code, **options):
     return run(sys.executable, "-c", textwrap.dedent(code), **options)
+
+
+@cache
+def release_tree():
+    """The files of the latest release, from git, in a folder that lasts as long as the test run."""
+    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
+    if archive.returncode:
+        skip_outside_ci(f"the release {RELEASE} is not in this checkout's history")
+    folder = tempfile.mkdtemp(prefix="atenbind-release-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return Path(folder)
 
 
 @cache

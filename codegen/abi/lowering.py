@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from atenbind.codegen.abi.names import C_RESERVED, Namer
+from atenbind.codegen.abi.package import Package
 from atenbind.codegen.schema.model import Argument, Operator, Result, Schema, Type
 from atenbind.runtime.support.problems import InputError, Problem
 
@@ -55,7 +56,15 @@ _KINDS = {
     "Scalar": Kind.SCALAR,
     "str": Kind.STRING,
 }
-_C_BASES = {Kind.INT: "int64_t", Kind.FLOAT: "double", Kind.BOOL: "int", Kind.STRING: "char"}
+# Only the runtime API has the last three.
+_C_NUMBERS = {
+    "int": "int64_t",
+    "float": "double",
+    "bool": "int",
+    "int32": "int",
+    "uint64": "uint64_t",
+    "size": "size_t",
+}
 _RESULT_LISTS = NUMBERS | {Kind.TENSOR}
 _ARGUMENT_LISTS = _RESULT_LISTS | {Kind.SCALAR, Kind.STRING}
 
@@ -177,6 +186,7 @@ class Bindings:
 
     stubs: tuple[Stub, ...]
     unbound: tuple[Problem, ...] = ()
+    package: Package = field(default_factory=Package)
 
 
 class UnboundError(Exception):
@@ -226,8 +236,26 @@ def lower(operator: Operator, version: int | None = None) -> Stub:
     return Stub(operator, schema, version, inputs, outputs)
 
 
-def _c_base(kind: Kind) -> str:
-    return _C_BASES.get(kind) or f"ab_{kind}"
+def c_base(kind: str) -> str:
+    return "char" if kind == Kind.STRING else _C_NUMBERS.get(kind) or f"ab_{kind}"
+
+
+def argument_parameters(
+    kind: str, name: str, stem: str, is_list: bool, optional: bool, names: Namer
+) -> tuple[Parameter, ...]:
+    """The value under `name`, then a length or an is-null flag named after `stem`, where it needs one."""
+    pointers = (is_list or kind == Kind.SCALAR) + (kind == Kind.STRING)
+    value = Parameter(name, CType(c_base(kind), pointers, const=pointers > 0), Role.VALUE)
+    if is_list:
+        return value, Parameter(names.claim(f"{stem}_len"), CType("int"), Role.LENGTH)
+    if optional and kind in _C_NUMBERS:
+        return value, Parameter(names.claim(f"{stem}_is_null"), CType("int"), Role.IS_NULL)
+    return (value,)
+
+
+def result_parameters(kind: str, name: str, is_list: bool, names: Namer) -> tuple[Parameter, ...]:
+    room = Parameter(name, CType(c_base(kind), 1 + is_list + (kind == Kind.STRING)), Role.RESULT)
+    return (room, Parameter(names.claim(f"{name}_len"), CType("int", 1), Role.RESULT_LENGTH)) if is_list else (room,)
 
 
 def _kind(type_: Type, what: str, lists: frozenset[Kind]) -> Kind:
@@ -242,15 +270,9 @@ def _kind(type_: Type, what: str, lists: frozenset[Kind]) -> Kind:
 
 
 def _lower_argument(argument: Argument, name: str, names: Namer) -> Input:
-    kind = _kind(argument.type, f"argument {argument.name!r}", _ARGUMENT_LISTS)
-    is_list = argument.type.is_list
-    pointers = (is_list or kind is Kind.SCALAR) + (kind is Kind.STRING)
-    parameters = [Parameter(name, CType(_c_base(kind), pointers, const=pointers > 0), Role.VALUE)]
-    if is_list:
-        parameters.append(Parameter(names.claim(f"{argument.name}_len"), CType("int"), Role.LENGTH))
-    elif argument.type.optional and kind in NUMBERS:
-        parameters.append(Parameter(names.claim(f"{argument.name}_is_null"), CType("int"), Role.IS_NULL))
-    return Input(argument, kind, tuple(parameters))
+    type_ = argument.type
+    kind = _kind(type_, f"argument {argument.name!r}", _ARGUMENT_LISTS)
+    return Input(argument, kind, argument_parameters(kind, name, argument.name, type_.is_list, type_.optional, names))
 
 
 def _lower_results(schema: Schema, names: Namer) -> tuple[Output, ...]:
@@ -267,8 +289,5 @@ def _lower_results(schema: Schema, names: Namer) -> tuple[Output, ...]:
         if type_.optional:
             raise UnboundError(f"a result has type {type_}, which has no C form")
         name = names.claim("result" if len(schema.results) == 1 else f"result{index}")
-        parameters = [Parameter(name, CType(_c_base(kind), 1 + (type_.is_list or kind is Kind.STRING)), Role.RESULT)]
-        if type_.is_list:
-            parameters.append(Parameter(names.claim(f"{name}_len"), CType("int", 1), Role.RESULT_LENGTH))
-        outputs.append(Output(result, kind, tuple(parameters)))
+        outputs.append(Output(result, kind, result_parameters(kind, name, type_.is_list, names)))
     return tuple(outputs)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 from atenbind.codegen.abi.api import runtime_api
-from atenbind.codegen.abi.functions import ERROR, Function, Item, operator_functions, runtime_functions
+from atenbind.codegen.abi.forms import checksum
+from atenbind.codegen.abi.functions import Function, Item, operator_functions, runtime_functions
 from atenbind.codegen.abi.lowering import Bindings, Parameter, Role, Stub
 from atenbind.codegen.schema.model import Constant, Value
 
@@ -13,23 +14,24 @@ FORMAT = 1
 
 Json: TypeAlias = dict[str, Any]
 
-# The pointers that a call takes over, beside those given to a free function.
-_CONSUMED = frozenset({("ab_tensor_from_dlpack", "managed"), ("ab_npu_raw_delete", "pointer")})
-# The untyped results that the caller must give back. The others point into something that the library owns.
-_OWNED_POINTERS = frozenset({"ab_tensor_to_dlpack", "ab_npu_raw_alloc"})
-
 
 def manifest(bindings: Bindings) -> Json:
     api = runtime_api()
     return {
         "format": FORMAT,
         "abi_version": api.abi_version,
+        "library": bindings.package.library,
         "constants": [{"c_name": name, "value": value} for name, value in api.constants.items()],
-        "handles": [{"name": name, "c_type": f"ab_{name}", "free": f"ab_{name}_free"} for name in api.handles],
+        "handles": [
+            {"name": name, "c_type": f"ab_{name}", "free": f"ab_{name}_free", "doc": api.docs[name]}
+            for name in api.handles
+        ],
         "enums": [
             {
                 "name": enum.name,
                 "c_type": f"ab_{enum.name}",
+                "doc": enum.doc,
+                "flags": enum.is_flags,
                 "members": [{"name": item.name, "c_name": item.c_name, "value": item.value} for item in enum.members],
             }
             for enum in api.enums.values()
@@ -65,6 +67,8 @@ def _function(function: Function) -> Json:
         "name": function.name,
         "operator": _operator(function.stub) if function.stub else None,
         "doc": "" if function.stub else function.doc,
+        "thread_bound": function.thread_bound,
+        "raw": function.raw,
         "returns": str(function.returns),
         "parameters": [
             _declarator(parameter) | {"role": parameter.role.value, "ownership": _ownership(function, parameter)}
@@ -79,6 +83,7 @@ def _operator(stub: Stub) -> Json:
     return {
         "name": stub.schema.full_name,
         "schema": str(stub.schema),
+        "form": checksum(stub),
         "version": stub.version,
         "latest": stub.is_latest,
         "removed": stub.operator.removed,
@@ -90,14 +95,14 @@ def _operator(stub: Stub) -> Json:
 def _ownership(function: Function, parameter: Parameter) -> str:
     type_ = parameter.type
     is_handle = type_.base[len("ab_") :] in runtime_api().handles
-    if parameter.role is Role.RESULT and type_.base == "void":
-        return "owned" if function.symbol in _OWNED_POINTERS else "borrowed"
     if parameter.role is Role.RESULT:
+        if any(item.lent and parameter in item.parameters for item in function.results):
+            return "borrowed"
         return "owned" if is_handle or type_.pointers > 1 else "value"
     if parameter.role is not Role.VALUE or not (is_handle or type_.pointers):
         return "value"
-    frees = function.returns != ERROR and function.name.endswith("_free")
-    return "consumed" if frees or (function.symbol, parameter.name) in _CONSUMED else "borrowed"
+    consumed = any(item.consumed and parameter in item.parameters for item in function.arguments)
+    return "consumed" if consumed else "borrowed"
 
 
 def _item(item: Item) -> Json:

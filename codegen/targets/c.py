@@ -25,7 +25,8 @@ def render(bindings: Bindings) -> dict[str, str]:
     unbound = sorted(problem.message for problem in bindings.unbound)
     return files | {
         "atenbind_ops.h": renderer.render("atenbind_ops.h.j2", stubs=bindings.stubs, unbound=unbound),
-        "schemas.json": json.dumps({"comment": BANNER, "files": schemas}, indent=1) + "\n",
+        "schemas.json": json.dumps({"comment": BANNER, "library": bindings.package.library, "files": schemas}, indent=1)
+        + "\n",
     }
 
 
@@ -42,11 +43,11 @@ def _file_of(stub: Stub) -> str:
 
 
 def _statement(stub: Stub) -> str:
-    call = f"op::{stub.name}::call({', '.join(map(_argument, stub.inputs))})"
+    call = f"op::{stub.name}::call({', '.join(_argument(stub, item) for item in stub.inputs)})"
     return f"give({call}, {', '.join(map(_sink, stub.outputs))});" if stub.outputs else f"{call};"
 
 
-def _argument(item: Input) -> str:
+def _argument(stub: Stub, item: Input) -> str:
     value, *rest = (parameter.name for parameter in item.parameters)
     type_, label = item.type, f'"{item.name}"'
     if type_.is_list:
@@ -57,15 +58,27 @@ def _argument(item: Input) -> str:
             value = f"in::device_index({value}, {label})"
         elif item.kind is Kind.BOOL:
             value = f"{value} != 0"
-        return f"in::optional({value}, {rest[0]})" if type_.optional else value
+        if not type_.optional:
+            return value
+        converted = f"in::optional({value}, {rest[0]})"
+        return f"in::pinned({converted})" if (item.name, item.kind) == ("pin_memory", Kind.BOOL) else converted
     if type_.optional:
         return f"in::optional_{item.kind}({value}, {label})"
     if item.kind is Kind.SCALAR and item.argument.default:
         return f"in::scalar_or({value}, {label}, {_number(item.argument.default.value)})"
-    return f"in::{'mutable_' if item.kind is Kind.TENSOR and type_.mutable else ''}{item.kind}({value}, {label})"
+    if item.kind is Kind.TENSOR and type_.mutable:
+        return f"in::{'resizable' if _may_resize(stub, item) else 'mutable'}_tensor({value}, {label})"
+    return f"in::{item.kind}({value}, {label})"
+
+
+def _may_resize(stub: Stub, item: Input) -> bool:
+    """Only these pay for a copy of the shape."""
+    return item.argument.is_out or "inplace_view" in stub.operator.tags or "resize" in stub.schema.name
 
 
 def _list_converter(item: Input) -> str:
+    if item.argument.is_out and not item.type.element.optional:
+        return "resizable_tensors"
     size = f"<{item.type.size}>" if item.type.size and item.kind in (Kind.INT, Kind.BOOL) else ""
     prefix = "optional_" if item.type.element.optional else "sym_" if item.type.name == "SymInt" else ""
     return f"{prefix}{item.kind}s{size}"

@@ -102,7 +102,7 @@ ab_error *ab_aten___lshift___scalar(ab_tensor *result, ab_tensor self, const ab_
 // aten::__lshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten___lshift___scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::__lshift__.Scalar_out", [&] {
-    give(op::aten___lshift___scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten___lshift___scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -116,7 +116,7 @@ ab_error *ab_aten___lshift___tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::__lshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten___lshift___tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::__lshift__.Tensor_out", [&] {
-    give(op::aten___lshift___tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten___lshift___tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -144,7 +144,7 @@ ab_error *ab_aten___rshift___scalar(ab_tensor *result, ab_tensor self, const ab_
 // aten::__rshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten___rshift___scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::__rshift__.Scalar_out", [&] {
-    give(op::aten___rshift___scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten___rshift___scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -158,7 +158,7 @@ ab_error *ab_aten___rshift___tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::__rshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten___rshift___tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::__rshift__.Tensor_out", [&] {
-    give(op::aten___rshift___tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten___rshift___tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -193,14 +193,14 @@ ab_error *ab_aten__adaptive_avg_pool2d_backward(ab_tensor *result, ab_tensor gra
 // aten::_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool2d_backward.out", [&] {
-    give(op::aten__adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::_adaptive_avg_pool2d.out", [&] {
-    give(op::aten__adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -221,14 +221,14 @@ ab_error *ab_aten__adaptive_avg_pool3d_backward(ab_tensor *result, ab_tensor gra
 // aten::_adaptive_avg_pool3d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool3d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool3d_backward.out", [&] {
-    give(op::aten__adaptive_avg_pool3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__adaptive_avg_pool3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_adaptive_avg_pool3d.out(Tensor self, SymInt[3] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::_adaptive_avg_pool3d.out", [&] {
-    give(op::aten__adaptive_avg_pool3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__adaptive_avg_pool3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -256,7 +256,7 @@ ab_error *ab_aten__add_relu__tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::_add_relu.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__add_relu_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::_add_relu.out", [&] {
-    give(op::aten__add_relu_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__add_relu_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -270,7 +270,7 @@ ab_error *ab_aten__add_relu_scalar(ab_tensor *result, ab_tensor self, const ab_s
 // aten::_add_relu.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__add_relu_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other, const ab_scalar *alpha) {
   return guarded("aten::_add_relu.Scalar_out", [&] {
-    give(op::aten__add_relu_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__add_relu_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -291,7 +291,7 @@ ab_error *ab_aten__addmm_activation(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::_addmm_activation.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__addmm_activation_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, const ab_scalar *beta, const ab_scalar *alpha, int use_gelu) {
   return guarded("aten::_addmm_activation.out", [&] {
-    give(op::aten__addmm_activation_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), use_gelu != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__addmm_activation_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), use_gelu != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -312,14 +312,14 @@ ab_error *ab_aten__aminmax_dim(ab_tensor *result, ab_tensor self, int64_t dim, i
 // aten::_aminmax.dim_out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__aminmax_dim_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::_aminmax.dim_out", [&] {
-    give(op::aten__aminmax_dim_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__aminmax_dim_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::_aminmax.out(Tensor self, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__aminmax_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self) {
   return guarded("aten::_aminmax.out", [&] {
-    give(op::aten__aminmax_out::call(in::tensor(self, "self"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__aminmax_out::call(in::tensor(self, "self"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -340,7 +340,7 @@ ab_error *ab_aten__amp_foreach_non_finite_check_and_unscale_(const ab_tensor *se
 // aten::_amp_foreach_non_finite_check_and_unscale.out(Tensor[] self, Tensor(b!) found_inf, Tensor inv_scale, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__amp_foreach_non_finite_check_and_unscale_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, ab_tensor found_inf, ab_tensor inv_scale) {
   return guarded("aten::_amp_foreach_non_finite_check_and_unscale.out", [&] {
-    op::aten__amp_foreach_non_finite_check_and_unscale_out::call(in::tensors(self, self_len, "self"), in::mutable_tensor(found_inf, "found_inf"), in::tensor(inv_scale, "inv_scale"), in::tensors(out, out_len, "out"));
+    op::aten__amp_foreach_non_finite_check_and_unscale_out::call(in::tensors(self, self_len, "self"), in::mutable_tensor(found_inf, "found_inf"), in::tensor(inv_scale, "inv_scale"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -361,7 +361,7 @@ ab_error *ab_aten__amp_update_scale_(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::_amp_update_scale.out(Tensor self, Tensor(b!) growth_tracker, Tensor found_inf, float scale_growth_factor, float scale_backoff_factor, int growth_interval, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__amp_update_scale_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor growth_tracker, ab_tensor found_inf, double scale_growth_factor, double scale_backoff_factor, int64_t growth_interval) {
   return guarded("aten::_amp_update_scale.out", [&] {
-    give(op::aten__amp_update_scale_out::call(in::tensor(self, "self"), in::mutable_tensor(growth_tracker, "growth_tracker"), in::tensor(found_inf, "found_inf"), scale_growth_factor, scale_backoff_factor, growth_interval, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__amp_update_scale_out::call(in::tensor(self, "self"), in::mutable_tensor(growth_tracker, "growth_tracker"), in::tensor(found_inf, "found_inf"), scale_growth_factor, scale_backoff_factor, growth_interval, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -438,7 +438,7 @@ ab_error *ab_aten__batch_norm_no_update(ab_tensor *result, ab_tensor input, ab_t
 // aten::_batch_norm_no_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten__batch_norm_no_update_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_no_update.out", [&] {
-    give(op::aten__batch_norm_no_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__batch_norm_no_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -459,7 +459,7 @@ ab_error *ab_aten__batch_norm_with_update_functional(ab_tensor *result, ab_tenso
 // aten::_batch_norm_with_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd, Tensor(g!) reserve) -> (Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!))
 ab_error *ab_aten__batch_norm_with_update_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor reserve, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_with_update.out", [&] {
-    give(op::aten__batch_norm_with_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), momentum, eps, in::mutable_tensor(out, "out"), in::mutable_tensor(save_mean, "save_mean"), in::mutable_tensor(save_invstd, "save_invstd"), in::mutable_tensor(reserve, "reserve")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__batch_norm_with_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd"), in::resizable_tensor(reserve, "reserve")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten__cdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor x
 // aten::_cdist_backward.out(Tensor grad, Tensor x1, Tensor x2, float p, Tensor cdist, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cdist_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor x1, ab_tensor x2, double p, ab_tensor cdist) {
   return guarded("aten::_cdist_backward.out", [&] {
-    give(op::aten__cdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::tensor(cdist, "cdist"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__cdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::tensor(cdist, "cdist"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -543,7 +543,7 @@ ab_error *ab_aten__cdist_forward(ab_tensor *result, ab_tensor x1, ab_tensor x2, 
 // aten::_cdist_forward.out(Tensor x1, Tensor x2, float p, int? compute_mode, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cdist_forward_out(ab_tensor *result, ab_tensor out, ab_tensor x1, ab_tensor x2, double p, int64_t compute_mode, int compute_mode_is_null) {
   return guarded("aten::_cdist_forward.out", [&] {
-    give(op::aten__cdist_forward_out::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::optional(compute_mode, compute_mode_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__cdist_forward_out::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), p, in::optional(compute_mode, compute_mode_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -557,7 +557,7 @@ ab_error *ab_aten__cholesky_solve_helper(ab_tensor *result, ab_tensor self, ab_t
 // aten::_cholesky_solve_helper.out(Tensor self, Tensor A, bool upper, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cholesky_solve_helper_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor A, int upper) {
   return guarded("aten::_cholesky_solve_helper.out", [&] {
-    give(op::aten__cholesky_solve_helper_out::call(in::tensor(self, "self"), in::tensor(A, "A"), upper != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__cholesky_solve_helper_out::call(in::tensor(self, "self"), in::tensor(A, "A"), upper != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -578,7 +578,7 @@ ab_error *ab_aten__chunk_cat(ab_tensor *result, const ab_tensor *tensors, int te
 // aten::_chunk_cat.out(Tensor[] tensors, int dim, int num_chunks, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__chunk_cat_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim, int64_t num_chunks) {
   return guarded("aten::_chunk_cat.out", [&] {
-    give(op::aten__chunk_cat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, num_chunks, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__chunk_cat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, num_chunks, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -592,7 +592,7 @@ ab_error *ab_aten__coalesce(ab_tensor *result, ab_tensor self) {
 // aten::_coalesce.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__coalesce_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_coalesce.out", [&] {
-    give(op::aten__coalesce_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__coalesce_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -613,7 +613,7 @@ ab_error *ab_aten__coalesced_(ab_tensor *result, ab_tensor self, int coalesced) 
 // aten::_coalesced.out(Tensor self, bool coalesced, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__coalesced_out(ab_tensor *result, ab_tensor out, ab_tensor self, int coalesced) {
   return guarded("aten::_coalesced.out", [&] {
-    give(op::aten__coalesced_out::call(in::tensor(self, "self"), coalesced != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__coalesced_out::call(in::tensor(self, "self"), coalesced != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -627,7 +627,7 @@ ab_error *ab_aten__compute_linear_combination(ab_tensor *result, ab_tensor input
 // aten::_compute_linear_combination.out(Tensor input, Tensor coefficients, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__compute_linear_combination_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor coefficients) {
   return guarded("aten::_compute_linear_combination.out", [&] {
-    give(op::aten__compute_linear_combination_out::call(in::tensor(input, "input"), in::tensor(coefficients, "coefficients"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__compute_linear_combination_out::call(in::tensor(input, "input"), in::tensor(coefficients, "coefficients"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -648,7 +648,7 @@ ab_error *ab_aten__conj_copy(ab_tensor *result, ab_tensor self) {
 // aten::_conj_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__conj_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_conj_copy.out", [&] {
-    give(op::aten__conj_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__conj_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -662,7 +662,7 @@ ab_error *ab_aten__conj_physical(ab_tensor *result, ab_tensor self) {
 // aten::_conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__conj_physical_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_conj_physical.out", [&] {
-    give(op::aten__conj_physical_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__conj_physical_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -676,7 +676,7 @@ ab_error *ab_aten__conv_depthwise2d(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::_conv_depthwise2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding, SymInt[2] dilation, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__conv_depthwise2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::_conv_depthwise2d.out", [&] {
-    give(op::aten__conv_depthwise2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__conv_depthwise2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -690,7 +690,7 @@ ab_error *ab_aten__convert_indices_from_coo_to_csr(ab_tensor *result, ab_tensor 
 // aten::_convert_indices_from_coo_to_csr.out(Tensor self, int size, *, bool out_int32=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__convert_indices_from_coo_to_csr_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t size, int out_int32) {
   return guarded("aten::_convert_indices_from_coo_to_csr.out", [&] {
-    give(op::aten__convert_indices_from_coo_to_csr_out::call(in::tensor(self, "self"), size, out_int32 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__convert_indices_from_coo_to_csr_out::call(in::tensor(self, "self"), size, out_int32 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -704,7 +704,7 @@ ab_error *ab_aten__convert_indices_from_csr_to_coo(ab_tensor *result, ab_tensor 
 // aten::_convert_indices_from_csr_to_coo.out(Tensor crow_indices, Tensor col_indices, *, bool out_int32=False, bool transpose=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__convert_indices_from_csr_to_coo_out(ab_tensor *result, ab_tensor out, ab_tensor crow_indices, ab_tensor col_indices, int out_int32, int transpose) {
   return guarded("aten::_convert_indices_from_csr_to_coo.out", [&] {
-    give(op::aten__convert_indices_from_csr_to_coo_out::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), out_int32 != 0, transpose != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__convert_indices_from_csr_to_coo_out::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), out_int32 != 0, transpose != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -753,7 +753,7 @@ ab_error *ab_aten__convolution_mode(ab_tensor *result, ab_tensor input, ab_tenso
 // aten::_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__convolution_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int transposed, const int64_t *output_padding, int output_padding_len, int64_t groups, int benchmark, int deterministic, int cudnn_enabled, int allow_tf32) {
   return guarded("aten::_convolution.out", [&] {
-    give(op::aten__convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, benchmark != 0, deterministic != 0, cudnn_enabled != 0, allow_tf32 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, benchmark != 0, deterministic != 0, cudnn_enabled != 0, allow_tf32 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -774,14 +774,14 @@ ab_error *ab_aten__copy_from_and_resize(ab_tensor *result, ab_tensor self, ab_te
 // aten::_copy_from_and_resize.out(Tensor self, Tensor dst, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__copy_from_and_resize_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor dst) {
   return guarded("aten::_copy_from_and_resize.out", [&] {
-    give(op::aten__copy_from_and_resize_out::call(in::tensor(self, "self"), in::tensor(dst, "dst"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__copy_from_and_resize_out::call(in::tensor(self, "self"), in::tensor(dst, "dst"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_copy_from.out(Tensor self, Tensor dst, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__copy_from_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor dst, int non_blocking) {
   return guarded("aten::_copy_from.out", [&] {
-    give(op::aten__copy_from_out::call(in::tensor(self, "self"), in::tensor(dst, "dst"), non_blocking != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__copy_from_out::call(in::tensor(self, "self"), in::tensor(dst, "dst"), non_blocking != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -823,7 +823,7 @@ ab_error *ab_aten__ctc_loss_backward(ab_tensor *result, ab_tensor grad, ab_tenso
 // aten::_ctc_loss_backward.out(Tensor grad, Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, Tensor neg_log_likelihood, Tensor log_alpha, int blank, bool zero_infinity=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__ctc_loss_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor log_probs, ab_tensor targets, const int64_t *input_lengths, int input_lengths_len, const int64_t *target_lengths, int target_lengths_len, ab_tensor neg_log_likelihood, ab_tensor log_alpha, int64_t blank, int zero_infinity) {
   return guarded("aten::_ctc_loss_backward.out", [&] {
-    give(op::aten__ctc_loss_backward_out::call(in::tensor(grad, "grad"), in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), in::tensor(neg_log_likelihood, "neg_log_likelihood"), in::tensor(log_alpha, "log_alpha"), blank, zero_infinity != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__ctc_loss_backward_out::call(in::tensor(grad, "grad"), in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), in::tensor(neg_log_likelihood, "neg_log_likelihood"), in::tensor(log_alpha, "log_alpha"), blank, zero_infinity != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -837,7 +837,7 @@ ab_error *ab_aten__ctc_loss_backward_tensor(ab_tensor *result, ab_tensor grad, a
 // aten::_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, bool zero_infinity=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__ctc_loss_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor log_probs, ab_tensor targets, const int64_t *input_lengths, int input_lengths_len, const int64_t *target_lengths, int target_lengths_len, int64_t blank, int zero_infinity) {
   return guarded("aten::_ctc_loss.out", [&] {
-    give(op::aten__ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, zero_infinity != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, zero_infinity != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -851,7 +851,7 @@ ab_error *ab_aten__ctc_loss_tensor(ab_tensor *result, ab_tensor log_probs, ab_te
 // aten::_ctc_loss.Tensor_out(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, bool zero_infinity=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__ctc_loss_tensor_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor log_probs, ab_tensor targets, ab_tensor input_lengths, ab_tensor target_lengths, int64_t blank, int zero_infinity) {
   return guarded("aten::_ctc_loss.Tensor_out", [&] {
-    give(op::aten__ctc_loss_tensor_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::tensor(input_lengths, "input_lengths"), in::tensor(target_lengths, "target_lengths"), blank, zero_infinity != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__ctc_loss_tensor_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::tensor(input_lengths, "input_lengths"), in::tensor(target_lengths, "target_lengths"), blank, zero_infinity != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -879,7 +879,7 @@ ab_error *ab_aten__cudnn_ctc_loss(ab_tensor *result, ab_tensor log_probs, ab_ten
 // aten::_cudnn_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__cudnn_ctc_loss_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor log_probs, ab_tensor targets, const int64_t *input_lengths, int input_lengths_len, const int64_t *target_lengths, int target_lengths_len, int64_t blank, int deterministic, int zero_infinity) {
   return guarded("aten::_cudnn_ctc_loss.out", [&] {
-    give(op::aten__cudnn_ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, deterministic != 0, zero_infinity != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__cudnn_ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, deterministic != 0, zero_infinity != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -893,14 +893,14 @@ ab_error *ab_aten__cudnn_ctc_loss_tensor(ab_tensor *result, ab_tensor log_probs,
 // aten::_cudnn_init_dropout_state(float dropout, bool train, int dropout_seed, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten__cudnn_init_dropout_state(ab_tensor *result, double dropout, int train, int64_t dropout_seed, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_cudnn_init_dropout_state", [&] {
-    give(op::aten__cudnn_init_dropout_state::call(dropout, train != 0, dropout_seed, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__cudnn_init_dropout_state::call(dropout, train != 0, dropout_seed, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_cudnn_init_dropout_state.out(float dropout, bool train, int dropout_seed, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cudnn_init_dropout_state_out(ab_tensor *result, ab_tensor out, double dropout, int train, int64_t dropout_seed) {
   return guarded("aten::_cudnn_init_dropout_state.out", [&] {
-    give(op::aten__cudnn_init_dropout_state_out::call(dropout, train != 0, dropout_seed, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__cudnn_init_dropout_state_out::call(dropout, train != 0, dropout_seed, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -921,7 +921,7 @@ ab_error *ab_aten__cudnn_rnn_backward(ab_tensor *result, ab_tensor **result3, in
 // aten::_cudnn_rnn_backward.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!)[] out3) -> ()
 ab_error *ab_aten__cudnn_rnn_backward_out(ab_tensor out0, ab_tensor out1, ab_tensor out2, const ab_tensor *out3, int out3_len, ab_tensor input, const ab_tensor *weight, int weight_len, int64_t weight_stride0, ab_tensor weight_buf, ab_tensor hx, ab_tensor cx, ab_tensor output, ab_tensor grad_output, ab_tensor grad_hy, ab_tensor grad_cy, int64_t mode, int64_t hidden_size, int64_t proj_size, int64_t num_layers, int batch_first, double dropout, int train, int bidirectional, const int64_t *batch_sizes, int batch_sizes_len, ab_tensor dropout_state, ab_tensor reserve, const int *output_mask, int output_mask_len) {
   return guarded("aten::_cudnn_rnn_backward.out", [&] {
-    op::aten__cudnn_rnn_backward_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), in::tensor(output, "output"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), mode, hidden_size, proj_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::sym_ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::tensor(reserve, "reserve"), in::bools<4>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::tensors(out3, out3_len, "out3"));
+    op::aten__cudnn_rnn_backward_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), in::tensor(output, "output"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), mode, hidden_size, proj_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::sym_ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::tensor(reserve, "reserve"), in::bools<4>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensors(out3, out3_len, "out3"));
   });
 }
 
@@ -935,14 +935,14 @@ ab_error *ab_aten__cudnn_rnn_flatten_weight(ab_tensor *result, const ab_tensor *
 // aten::_cudnn_rnn_flatten_weight.out(Tensor[] weight_arr, int weight_stride0, SymInt input_size, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, bool bidirectional, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__cudnn_rnn_flatten_weight_out(ab_tensor *result, ab_tensor out, const ab_tensor *weight_arr, int weight_arr_len, int64_t weight_stride0, int64_t input_size, int64_t mode, int64_t hidden_size, int64_t proj_size, int64_t num_layers, int batch_first, int bidirectional) {
   return guarded("aten::_cudnn_rnn_flatten_weight.out", [&] {
-    give(op::aten__cudnn_rnn_flatten_weight_out::call(in::tensors(weight_arr, weight_arr_len, "weight_arr"), weight_stride0, input_size, mode, hidden_size, proj_size, num_layers, batch_first != 0, bidirectional != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__cudnn_rnn_flatten_weight_out::call(in::tensors(weight_arr, weight_arr_len, "weight_arr"), weight_stride0, input_size, mode, hidden_size, proj_size, num_layers, batch_first != 0, bidirectional != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_cudnn_rnn.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor? weight_buf, Tensor hx, Tensor? cx, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))
 ab_error *ab_aten__cudnn_rnn_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor out4, ab_tensor input, const ab_tensor *weight, int weight_len, int64_t weight_stride0, ab_tensor weight_buf, ab_tensor hx, ab_tensor cx, int64_t mode, int64_t hidden_size, int64_t proj_size, int64_t num_layers, int batch_first, double dropout, int train, int bidirectional, const int64_t *batch_sizes, int batch_sizes_len, ab_tensor dropout_state) {
   return guarded("aten::_cudnn_rnn.out", [&] {
-    give(op::aten__cudnn_rnn_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::optional_tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), mode, hidden_size, proj_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::sym_ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3"), in::mutable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+    give(op::aten__cudnn_rnn_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::optional_tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), mode, hidden_size, proj_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::sym_ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3"), in::resizable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
 
@@ -1026,7 +1026,7 @@ ab_error *ab_aten__dirichlet_grad(ab_tensor *result, ab_tensor x, ab_tensor alph
 // aten::_dirichlet_grad.out(Tensor x, Tensor alpha, Tensor total, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__dirichlet_grad_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor alpha, ab_tensor total) {
   return guarded("aten::_dirichlet_grad.out", [&] {
-    give(op::aten__dirichlet_grad_out::call(in::tensor(x, "x"), in::tensor(alpha, "alpha"), in::tensor(total, "total"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__dirichlet_grad_out::call(in::tensor(x, "x"), in::tensor(alpha, "alpha"), in::tensor(total, "total"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1061,14 +1061,14 @@ ab_error *ab_aten__efficient_attention_forward(ab_tensor *result, int64_t *resul
 // aten::_efficientzerotensor(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__efficientzerotensor(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_efficientzerotensor", [&] {
-    give(op::aten__efficientzerotensor::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__efficientzerotensor::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_efficientzerotensor.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__efficientzerotensor_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::_efficientzerotensor.out", [&] {
-    give(op::aten__efficientzerotensor_out::call(in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__efficientzerotensor_out::call(in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1096,7 +1096,7 @@ ab_error *ab_aten__embedding_bag_dense_backward(ab_tensor *result, ab_tensor gra
 // aten::_embedding_bag_dense_backward.out(Tensor grad, Tensor indices, Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, Tensor? per_sample_weights, int padding_idx=-1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__embedding_bag_dense_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor indices, ab_tensor offset2bag, ab_tensor bag_size, ab_tensor maximum_indices, int64_t num_weights, int scale_grad_by_freq, int64_t mode, ab_tensor per_sample_weights, int64_t padding_idx) {
   return guarded("aten::_embedding_bag_dense_backward.out", [&] {
-    give(op::aten__embedding_bag_dense_backward_out::call(in::tensor(grad, "grad"), in::tensor(indices, "indices"), in::tensor(offset2bag, "offset2bag"), in::tensor(bag_size, "bag_size"), in::tensor(maximum_indices, "maximum_indices"), num_weights, scale_grad_by_freq != 0, mode, in::optional_tensor(per_sample_weights, "per_sample_weights"), padding_idx, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__embedding_bag_dense_backward_out::call(in::tensor(grad, "grad"), in::tensor(indices, "indices"), in::tensor(offset2bag, "offset2bag"), in::tensor(bag_size, "bag_size"), in::tensor(maximum_indices, "maximum_indices"), num_weights, scale_grad_by_freq != 0, mode, in::optional_tensor(per_sample_weights, "per_sample_weights"), padding_idx, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1110,14 +1110,14 @@ ab_error *ab_aten__embedding_bag_forward_only(ab_tensor *result, ab_tensor weigh
 // aten::_embedding_bag_forward_only.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten__embedding_bag_forward_only_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor weight, ab_tensor indices, ab_tensor offsets, int scale_grad_by_freq, int64_t mode, int sparse, ab_tensor per_sample_weights, int include_last_offset, int64_t padding_idx) {
   return guarded("aten::_embedding_bag_forward_only.out", [&] {
-    give(op::aten__embedding_bag_forward_only_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), scale_grad_by_freq != 0, mode, sparse != 0, in::optional_tensor(per_sample_weights, "per_sample_weights"), include_last_offset != 0, padding_idx, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__embedding_bag_forward_only_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), scale_grad_by_freq != 0, mode, sparse != 0, in::optional_tensor(per_sample_weights, "per_sample_weights"), include_last_offset != 0, padding_idx, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
 // aten::_embedding_bag.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten__embedding_bag_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor weight, ab_tensor indices, ab_tensor offsets, int scale_grad_by_freq, int64_t mode, int sparse, ab_tensor per_sample_weights, int include_last_offset, int64_t padding_idx) {
   return guarded("aten::_embedding_bag.out", [&] {
-    give(op::aten__embedding_bag_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), scale_grad_by_freq != 0, mode, sparse != 0, in::optional_tensor(per_sample_weights, "per_sample_weights"), include_last_offset != 0, padding_idx, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__embedding_bag_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), scale_grad_by_freq != 0, mode, sparse != 0, in::optional_tensor(per_sample_weights, "per_sample_weights"), include_last_offset != 0, padding_idx, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -1131,7 +1131,7 @@ ab_error *ab_aten__embedding_bag_per_sample_weights_backward(ab_tensor *result, 
 // aten::_embedding_bag_per_sample_weights_backward.out(Tensor grad, Tensor weight, Tensor indices, Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__embedding_bag_per_sample_weights_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor weight, ab_tensor indices, ab_tensor offsets, ab_tensor offset2bag, int64_t mode, int64_t padding_idx) {
   return guarded("aten::_embedding_bag_per_sample_weights_backward.out", [&] {
-    give(op::aten__embedding_bag_per_sample_weights_backward_out::call(in::tensor(grad, "grad"), in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), in::tensor(offset2bag, "offset2bag"), mode, padding_idx, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__embedding_bag_per_sample_weights_backward_out::call(in::tensor(grad, "grad"), in::tensor(weight, "weight"), in::tensor(indices, "indices"), in::tensor(offsets, "offsets"), in::tensor(offset2bag, "offset2bag"), mode, padding_idx, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1145,28 +1145,28 @@ ab_error *ab_aten__embedding_bag_sparse_backward(ab_tensor *result, ab_tensor gr
 // aten::_empty_affine_quantized(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, float scale=1, int zero_point=0, MemoryFormat? memory_format=contiguous_format) -> Tensor
 ab_error *ab_aten__empty_affine_quantized(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, double scale, int64_t zero_point, ab_memory_format memory_format) {
   return guarded("aten::_empty_affine_quantized", [&] {
-    give(op::aten__empty_affine_quantized::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), scale, zero_point, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten__empty_affine_quantized::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), scale, zero_point, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::_empty_affine_quantized.out(SymInt[] size, *, float scale=1, int zero_point=0, MemoryFormat? memory_format=contiguous_format, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__empty_affine_quantized_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, double scale, int64_t zero_point, ab_memory_format memory_format) {
   return guarded("aten::_empty_affine_quantized.out", [&] {
-    give(op::aten__empty_affine_quantized_out::call(in::sym_ints(size, size_len, "size"), scale, zero_point, in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__empty_affine_quantized_out::call(in::sym_ints(size, size_len, "size"), scale, zero_point, in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_empty_per_channel_affine_quantized(SymInt[] size, *, Tensor scales, Tensor zero_points, int axis, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=contiguous_format) -> Tensor
 ab_error *ab_aten__empty_per_channel_affine_quantized(ab_tensor *result, const int64_t *size, int size_len, ab_tensor scales, ab_tensor zero_points, int64_t axis, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::_empty_per_channel_affine_quantized", [&] {
-    give(op::aten__empty_per_channel_affine_quantized::call(in::sym_ints(size, size_len, "size"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten__empty_per_channel_affine_quantized::call(in::sym_ints(size, size_len, "size"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::_empty_per_channel_affine_quantized.out(SymInt[] size, *, Tensor scales, Tensor zero_points, int axis, MemoryFormat? memory_format=contiguous_format, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__empty_per_channel_affine_quantized_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, ab_tensor scales, ab_tensor zero_points, int64_t axis, ab_memory_format memory_format) {
   return guarded("aten::_empty_per_channel_affine_quantized.out", [&] {
-    give(op::aten__empty_per_channel_affine_quantized_out::call(in::sym_ints(size, size_len, "size"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__empty_per_channel_affine_quantized_out::call(in::sym_ints(size, size_len, "size"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1180,7 +1180,7 @@ ab_error *ab_aten__euclidean_dist(ab_tensor *result, ab_tensor x1, ab_tensor x2)
 // aten::_euclidean_dist.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__euclidean_dist_out(ab_tensor *result, ab_tensor out, ab_tensor x1, ab_tensor x2) {
   return guarded("aten::_euclidean_dist.out", [&] {
-    give(op::aten__euclidean_dist_out::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__euclidean_dist_out::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1201,7 +1201,7 @@ ab_error *ab_aten__fake_quantize_learnable_per_channel_affine_backward(ab_tensor
 // aten::_fake_quantize_learnable_per_channel_affine.out(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, float grad_factor=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fake_quantize_learnable_per_channel_affine_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor scale, ab_tensor zero_point, int64_t axis, int64_t quant_min, int64_t quant_max, double grad_factor) {
   return guarded("aten::_fake_quantize_learnable_per_channel_affine.out", [&] {
-    give(op::aten__fake_quantize_learnable_per_channel_affine_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, quant_min, quant_max, grad_factor, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fake_quantize_learnable_per_channel_affine_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, quant_min, quant_max, grad_factor, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1222,7 +1222,7 @@ ab_error *ab_aten__fake_quantize_learnable_per_tensor_affine_backward(ab_tensor 
 // aten::_fake_quantize_learnable_per_tensor_affine.out(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max, float grad_factor=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fake_quantize_learnable_per_tensor_affine_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor scale, ab_tensor zero_point, int64_t quant_min, int64_t quant_max, double grad_factor) {
   return guarded("aten::_fake_quantize_learnable_per_tensor_affine.out", [&] {
-    give(op::aten__fake_quantize_learnable_per_tensor_affine_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), quant_min, quant_max, grad_factor, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fake_quantize_learnable_per_tensor_affine_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), quant_min, quant_max, grad_factor, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1236,7 +1236,7 @@ ab_error *ab_aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams(ab_t
 // aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out(Tensor self, Tensor scale, Tensor zero_point, Tensor fake_quant_enabled, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, ab_tensor scale, ab_tensor zero_point, ab_tensor fake_quant_enabled, int64_t quant_min, int64_t quant_max) {
   return guarded("aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out", [&] {
-    give(op::aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), in::tensor(fake_quant_enabled, "fake_quant_enabled"), quant_min, quant_max, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), in::tensor(fake_quant_enabled, "fake_quant_enabled"), quant_min, quant_max, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1250,7 +1250,7 @@ ab_error *ab_aten__fft_c2c(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_c2c.out(Tensor self, SymInt[] dim, int normalization, bool forward, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_c2c_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int forward) {
   return guarded("aten::_fft_c2c.out", [&] {
-    give(op::aten__fft_c2c_out::call(in::tensor(self, "self"), in::sym_ints(dim, dim_len, "dim"), normalization, forward != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fft_c2c_out::call(in::tensor(self, "self"), in::sym_ints(dim, dim_len, "dim"), normalization, forward != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten__fft_c2r(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_c2r.out(Tensor self, int[] dim, int normalization, SymInt last_dim_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_c2r_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int64_t last_dim_size) {
   return guarded("aten::_fft_c2r.out", [&] {
-    give(op::aten__fft_c2r_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, last_dim_size, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fft_c2r_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, last_dim_size, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1278,7 +1278,7 @@ ab_error *ab_aten__fft_r2c(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_r2c.out(Tensor self, int[] dim, int normalization, bool onesided, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_r2c_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int onesided) {
   return guarded("aten::_fft_r2c.out", [&] {
-    give(op::aten__fft_r2c_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, onesided != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fft_r2c_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, onesided != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1327,7 +1327,7 @@ ab_error *ab_aten__foobar(ab_tensor *result, ab_tensor self, int arg1, int arg2,
 // aten::_foobar.out(Tensor self, bool arg1=True, bool arg2=True, *, bool arg3=True, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__foobar_out(ab_tensor *result, ab_tensor out, ab_tensor self, int arg1, int arg2, int arg3) {
   return guarded("aten::_foobar.out", [&] {
-    give(op::aten__foobar_out::call(in::tensor(self, "self"), arg1 != 0, arg2 != 0, arg3 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__foobar_out::call(in::tensor(self, "self"), arg1 != 0, arg2 != 0, arg3 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1348,7 +1348,7 @@ ab_error *ab_aten__foreach_abs_(const ab_tensor *self, int self_len) {
 // aten::_foreach_abs.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_abs_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_abs.out", [&] {
-    op::aten__foreach_abs_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_abs_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1369,7 +1369,7 @@ ab_error *ab_aten__foreach_acos_(const ab_tensor *self, int self_len) {
 // aten::_foreach_acos.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_acos_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_acos.out", [&] {
-    op::aten__foreach_acos_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_acos_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1411,7 +1411,7 @@ ab_error *ab_aten__foreach_add_list(ab_tensor **result, int *result_len, const a
 // aten::_foreach_add.List_out(Tensor[] self, Tensor[] other, *, Scalar alpha=1, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_add_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len, const ab_scalar *alpha) {
   return guarded("aten::_foreach_add.List_out", [&] {
-    op::aten__foreach_add_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::scalar_or(alpha, "alpha", 1), in::tensors(out, out_len, "out"));
+    op::aten__foreach_add_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1425,7 +1425,7 @@ ab_error *ab_aten__foreach_add_scalar(ab_tensor **result, int *result_len, const
 // aten::_foreach_add.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_add_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_add.Scalar_out", [&] {
-    op::aten__foreach_add_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_add_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1439,7 +1439,7 @@ ab_error *ab_aten__foreach_add_scalarlist(ab_tensor **result, int *result_len, c
 // aten::_foreach_add.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_add_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_add.ScalarList_out", [&] {
-    op::aten__foreach_add_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_add_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1453,7 +1453,7 @@ ab_error *ab_aten__foreach_add_tensor(ab_tensor **result, int *result_len, const
 // aten::_foreach_add.Tensor_out(Tensor[] self, Tensor other, *, Scalar alpha=1, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_add_tensor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::_foreach_add.Tensor_out", [&] {
-    op::aten__foreach_add_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::tensors(out, out_len, "out"));
+    op::aten__foreach_add_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1488,7 +1488,7 @@ ab_error *ab_aten__foreach_addcdiv_scalar(ab_tensor **result, int *result_len, c
 // aten::_foreach_addcdiv.Scalar_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcdiv_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, const ab_scalar *value) {
   return guarded("aten::_foreach_addcdiv.Scalar_out", [&] {
-    op::aten__foreach_addcdiv_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalar_or(value, "value", 1), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcdiv_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalar_or(value, "value", 1), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1502,7 +1502,7 @@ ab_error *ab_aten__foreach_addcdiv_scalarlist(ab_tensor **result, int *result_le
 // aten::_foreach_addcdiv.ScalarList_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcdiv_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_addcdiv.ScalarList_out", [&] {
-    op::aten__foreach_addcdiv_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcdiv_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1516,7 +1516,7 @@ ab_error *ab_aten__foreach_addcdiv_tensor(ab_tensor **result, int *result_len, c
 // aten::_foreach_addcdiv.Tensor_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcdiv_tensor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, ab_tensor scalars) {
   return guarded("aten::_foreach_addcdiv.Tensor_out", [&] {
-    op::aten__foreach_addcdiv_tensor_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::tensor(scalars, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcdiv_tensor_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::tensor(scalars, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1551,7 +1551,7 @@ ab_error *ab_aten__foreach_addcmul_scalar(ab_tensor **result, int *result_len, c
 // aten::_foreach_addcmul.Scalar_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcmul_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, const ab_scalar *value) {
   return guarded("aten::_foreach_addcmul.Scalar_out", [&] {
-    op::aten__foreach_addcmul_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalar_or(value, "value", 1), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcmul_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalar_or(value, "value", 1), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1565,7 +1565,7 @@ ab_error *ab_aten__foreach_addcmul_scalarlist(ab_tensor **result, int *result_le
 // aten::_foreach_addcmul.ScalarList_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcmul_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_addcmul.ScalarList_out", [&] {
-    op::aten__foreach_addcmul_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcmul_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1579,7 +1579,7 @@ ab_error *ab_aten__foreach_addcmul_tensor(ab_tensor **result, int *result_len, c
 // aten::_foreach_addcmul.Tensor_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_addcmul_tensor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensor1, int tensor1_len, const ab_tensor *tensor2, int tensor2_len, ab_tensor scalars) {
   return guarded("aten::_foreach_addcmul.Tensor_out", [&] {
-    op::aten__foreach_addcmul_tensor_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::tensor(scalars, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_addcmul_tensor_out::call(in::tensors(self, self_len, "self"), in::tensors(tensor1, tensor1_len, "tensor1"), in::tensors(tensor2, tensor2_len, "tensor2"), in::tensor(scalars, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1600,7 +1600,7 @@ ab_error *ab_aten__foreach_asin_(const ab_tensor *self, int self_len) {
 // aten::_foreach_asin.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_asin_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_asin.out", [&] {
-    op::aten__foreach_asin_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_asin_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1621,7 +1621,7 @@ ab_error *ab_aten__foreach_atan_(const ab_tensor *self, int self_len) {
 // aten::_foreach_atan.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_atan_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_atan.out", [&] {
-    op::aten__foreach_atan_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_atan_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten__foreach_ceil_(const ab_tensor *self, int self_len) {
 // aten::_foreach_ceil.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_ceil_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_ceil.out", [&] {
-    op::aten__foreach_ceil_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_ceil_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1677,7 +1677,7 @@ ab_error *ab_aten__foreach_clamp_max_list(ab_tensor **result, int *result_len, c
 // aten::_foreach_clamp_max.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_max_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_clamp_max.List_out", [&] {
-    op::aten__foreach_clamp_max_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_max_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1691,7 +1691,7 @@ ab_error *ab_aten__foreach_clamp_max_scalar(ab_tensor **result, int *result_len,
 // aten::_foreach_clamp_max.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_max_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_clamp_max.Scalar_out", [&] {
-    op::aten__foreach_clamp_max_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_max_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1705,7 +1705,7 @@ ab_error *ab_aten__foreach_clamp_max_scalarlist(ab_tensor **result, int *result_
 // aten::_foreach_clamp_max.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_max_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_clamp_max.ScalarList_out", [&] {
-    op::aten__foreach_clamp_max_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_max_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1740,7 +1740,7 @@ ab_error *ab_aten__foreach_clamp_min_list(ab_tensor **result, int *result_len, c
 // aten::_foreach_clamp_min.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_min_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_clamp_min.List_out", [&] {
-    op::aten__foreach_clamp_min_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_min_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1754,7 +1754,7 @@ ab_error *ab_aten__foreach_clamp_min_scalar(ab_tensor **result, int *result_len,
 // aten::_foreach_clamp_min.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_min_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_clamp_min.Scalar_out", [&] {
-    op::aten__foreach_clamp_min_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_min_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1768,7 +1768,7 @@ ab_error *ab_aten__foreach_clamp_min_scalarlist(ab_tensor **result, int *result_
 // aten::_foreach_clamp_min.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clamp_min_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_clamp_min.ScalarList_out", [&] {
-    op::aten__foreach_clamp_min_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clamp_min_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1782,7 +1782,7 @@ ab_error *ab_aten__foreach_clone(ab_tensor **result, int *result_len, const ab_t
 // aten::_foreach_clone.out(Tensor[] self, *, MemoryFormat? memory_format=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_clone_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, ab_memory_format memory_format) {
   return guarded("aten::_foreach_clone.out", [&] {
-    op::aten__foreach_clone_out::call(in::tensors(self, self_len, "self"), in::optional_memory_format(memory_format, "memory_format"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_clone_out::call(in::tensors(self, self_len, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1803,7 +1803,7 @@ ab_error *ab_aten__foreach_copy_(const ab_tensor *self, int self_len, const ab_t
 // aten::_foreach_copy.out(Tensor[] self, Tensor[] src, bool non_blocking=False, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_copy_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *src, int src_len, int non_blocking) {
   return guarded("aten::_foreach_copy.out", [&] {
-    op::aten__foreach_copy_out::call(in::tensors(self, self_len, "self"), in::tensors(src, src_len, "src"), non_blocking != 0, in::tensors(out, out_len, "out"));
+    op::aten__foreach_copy_out::call(in::tensors(self, self_len, "self"), in::tensors(src, src_len, "src"), non_blocking != 0, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1824,7 +1824,7 @@ ab_error *ab_aten__foreach_cos_(const ab_tensor *self, int self_len) {
 // aten::_foreach_cos.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_cos_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_cos.out", [&] {
-    op::aten__foreach_cos_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_cos_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1845,7 +1845,7 @@ ab_error *ab_aten__foreach_cosh_(const ab_tensor *self, int self_len) {
 // aten::_foreach_cosh.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_cosh_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_cosh.out", [&] {
-    op::aten__foreach_cosh_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_cosh_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1887,7 +1887,7 @@ ab_error *ab_aten__foreach_div_list(ab_tensor **result, int *result_len, const a
 // aten::_foreach_div.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_div_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_div.List_out", [&] {
-    op::aten__foreach_div_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_div_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1901,7 +1901,7 @@ ab_error *ab_aten__foreach_div_scalar(ab_tensor **result, int *result_len, const
 // aten::_foreach_div.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_div_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_div.Scalar_out", [&] {
-    op::aten__foreach_div_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_div_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1915,7 +1915,7 @@ ab_error *ab_aten__foreach_div_scalarlist(ab_tensor **result, int *result_len, c
 // aten::_foreach_div.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_div_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_div.ScalarList_out", [&] {
-    op::aten__foreach_div_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_div_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1929,7 +1929,7 @@ ab_error *ab_aten__foreach_div_tensor(ab_tensor **result, int *result_len, const
 // aten::_foreach_div.Tensor_out(Tensor[] self, Tensor other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_div_tensor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, ab_tensor other) {
   return guarded("aten::_foreach_div.Tensor_out", [&] {
-    op::aten__foreach_div_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_div_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1950,7 +1950,7 @@ ab_error *ab_aten__foreach_erf_(const ab_tensor *self, int self_len) {
 // aten::_foreach_erf.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_erf_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_erf.out", [&] {
-    op::aten__foreach_erf_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_erf_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1971,7 +1971,7 @@ ab_error *ab_aten__foreach_erfc_(const ab_tensor *self, int self_len) {
 // aten::_foreach_erfc.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_erfc_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_erfc.out", [&] {
-    op::aten__foreach_erfc_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_erfc_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1992,7 +1992,7 @@ ab_error *ab_aten__foreach_exp_(const ab_tensor *self, int self_len) {
 // aten::_foreach_exp.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_exp_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_exp.out", [&] {
-    op::aten__foreach_exp_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_exp_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -2013,7 +2013,7 @@ ab_error *ab_aten__foreach_expm1_(const ab_tensor *self, int self_len) {
 // aten::_foreach_expm1.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_expm1_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_expm1.out", [&] {
-    op::aten__foreach_expm1_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_expm1_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 

@@ -25,7 +25,7 @@ ab_error *ab_aten__foreach_floor_(const ab_tensor *self, int self_len) {
 // aten::_foreach_floor.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_floor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_floor.out", [&] {
-    op::aten__foreach_floor_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_floor_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -46,7 +46,7 @@ ab_error *ab_aten__foreach_frac_(const ab_tensor *self, int self_len) {
 // aten::_foreach_frac.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_frac_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_frac.out", [&] {
-    op::aten__foreach_frac_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_frac_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -81,7 +81,7 @@ ab_error *ab_aten__foreach_lerp_list(ab_tensor **result, int *result_len, const 
 // aten::_foreach_lerp.List_out(Tensor[] self, Tensor[] tensors1, Tensor[] weights, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_lerp_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensors1, int tensors1_len, const ab_tensor *weights, int weights_len) {
   return guarded("aten::_foreach_lerp.List_out", [&] {
-    op::aten__foreach_lerp_list_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::tensors(weights, weights_len, "weights"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_lerp_list_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::tensors(weights, weights_len, "weights"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -95,7 +95,7 @@ ab_error *ab_aten__foreach_lerp_scalar(ab_tensor **result, int *result_len, cons
 // aten::_foreach_lerp.Scalar_out(Tensor[] self, Tensor[] tensors1, Scalar weight, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_lerp_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensors1, int tensors1_len, const ab_scalar *weight) {
   return guarded("aten::_foreach_lerp.Scalar_out", [&] {
-    op::aten__foreach_lerp_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::scalar(weight, "weight"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_lerp_scalar_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::scalar(weight, "weight"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -109,7 +109,7 @@ ab_error *ab_aten__foreach_lerp_scalarlist(ab_tensor **result, int *result_len, 
 // aten::_foreach_lerp.ScalarList_out(Tensor[] self, Tensor[] tensors1, Scalar[] weight, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_lerp_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *tensors1, int tensors1_len, const ab_scalar *weight, int weight_len) {
   return guarded("aten::_foreach_lerp.ScalarList_out", [&] {
-    op::aten__foreach_lerp_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::scalars(weight, weight_len, "weight"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_lerp_scalarlist_out::call(in::tensors(self, self_len, "self"), in::tensors(tensors1, tensors1_len, "tensors1"), in::scalars(weight, weight_len, "weight"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -130,7 +130,7 @@ ab_error *ab_aten__foreach_lgamma_(const ab_tensor *self, int self_len) {
 // aten::_foreach_lgamma.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_lgamma_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_lgamma.out", [&] {
-    op::aten__foreach_lgamma_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_lgamma_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -158,7 +158,7 @@ ab_error *ab_aten__foreach_log10_(const ab_tensor *self, int self_len) {
 // aten::_foreach_log10.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_log10_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_log10.out", [&] {
-    op::aten__foreach_log10_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_log10_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -179,7 +179,7 @@ ab_error *ab_aten__foreach_log1p_(const ab_tensor *self, int self_len) {
 // aten::_foreach_log1p.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_log1p_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_log1p.out", [&] {
-    op::aten__foreach_log1p_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_log1p_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -200,7 +200,7 @@ ab_error *ab_aten__foreach_log2_(const ab_tensor *self, int self_len) {
 // aten::_foreach_log2.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_log2_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_log2.out", [&] {
-    op::aten__foreach_log2_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_log2_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -214,7 +214,7 @@ ab_error *ab_aten__foreach_log_(const ab_tensor *self, int self_len) {
 // aten::_foreach_log.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_log_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_log.out", [&] {
-    op::aten__foreach_log_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_log_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -228,7 +228,7 @@ ab_error *ab_aten__foreach_max(ab_tensor **result, int *result_len, const ab_ten
 // aten::_foreach_max.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_max_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_max.out", [&] {
-    op::aten__foreach_max_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_max_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -263,7 +263,7 @@ ab_error *ab_aten__foreach_maximum_list(ab_tensor **result, int *result_len, con
 // aten::_foreach_maximum.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_maximum_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_maximum.List_out", [&] {
-    op::aten__foreach_maximum_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_maximum_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -277,7 +277,7 @@ ab_error *ab_aten__foreach_maximum_scalar(ab_tensor **result, int *result_len, c
 // aten::_foreach_maximum.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_maximum_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_maximum.Scalar_out", [&] {
-    op::aten__foreach_maximum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_maximum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -291,7 +291,7 @@ ab_error *ab_aten__foreach_maximum_scalarlist(ab_tensor **result, int *result_le
 // aten::_foreach_maximum.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_maximum_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_maximum.ScalarList_out", [&] {
-    op::aten__foreach_maximum_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_maximum_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -326,7 +326,7 @@ ab_error *ab_aten__foreach_minimum_list(ab_tensor **result, int *result_len, con
 // aten::_foreach_minimum.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_minimum_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_minimum.List_out", [&] {
-    op::aten__foreach_minimum_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_minimum_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -340,7 +340,7 @@ ab_error *ab_aten__foreach_minimum_scalar(ab_tensor **result, int *result_len, c
 // aten::_foreach_minimum.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_minimum_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_minimum.Scalar_out", [&] {
-    op::aten__foreach_minimum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_minimum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -354,7 +354,7 @@ ab_error *ab_aten__foreach_minimum_scalarlist(ab_tensor **result, int *result_le
 // aten::_foreach_minimum.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_minimum_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_minimum.ScalarList_out", [&] {
-    op::aten__foreach_minimum_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_minimum_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -403,7 +403,7 @@ ab_error *ab_aten__foreach_mul_list(ab_tensor **result, int *result_len, const a
 // aten::_foreach_mul.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_mul_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len) {
   return guarded("aten::_foreach_mul.List_out", [&] {
-    op::aten__foreach_mul_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_mul_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -417,7 +417,7 @@ ab_error *ab_aten__foreach_mul_scalar(ab_tensor **result, int *result_len, const
 // aten::_foreach_mul.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_mul_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_mul.Scalar_out", [&] {
-    op::aten__foreach_mul_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_mul_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -431,7 +431,7 @@ ab_error *ab_aten__foreach_mul_scalarlist(ab_tensor **result, int *result_len, c
 // aten::_foreach_mul.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_mul_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_mul.ScalarList_out", [&] {
-    op::aten__foreach_mul_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_mul_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -445,7 +445,7 @@ ab_error *ab_aten__foreach_mul_tensor(ab_tensor **result, int *result_len, const
 // aten::_foreach_mul.Tensor_out(Tensor[] self, Tensor other, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_mul_tensor_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, ab_tensor other) {
   return guarded("aten::_foreach_mul.Tensor_out", [&] {
-    op::aten__foreach_mul_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_mul_tensor_out::call(in::tensors(self, self_len, "self"), in::tensor(other, "other"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -466,7 +466,7 @@ ab_error *ab_aten__foreach_neg_(const ab_tensor *self, int self_len) {
 // aten::_foreach_neg.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_neg_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_neg.out", [&] {
-    op::aten__foreach_neg_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_neg_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -480,7 +480,7 @@ ab_error *ab_aten__foreach_norm_scalar(ab_tensor **result, int *result_len, cons
 // aten::_foreach_norm.Scalar_out(Tensor[] self, Scalar ord=2, ScalarType? dtype=None, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_norm_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *ord, ab_dtype dtype) {
   return guarded("aten::_foreach_norm.Scalar_out", [&] {
-    op::aten__foreach_norm_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar_or(ord, "ord", 2), in::optional_dtype(dtype, "dtype"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_norm_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar_or(ord, "ord", 2), in::optional_dtype(dtype, "dtype"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -515,7 +515,7 @@ ab_error *ab_aten__foreach_pow_list(ab_tensor **result, int *result_len, const a
 // aten::_foreach_pow.List_out(Tensor[] self, Tensor[] exponent, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_pow_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *exponent, int exponent_len) {
   return guarded("aten::_foreach_pow.List_out", [&] {
-    op::aten__foreach_pow_list_out::call(in::tensors(self, self_len, "self"), in::tensors(exponent, exponent_len, "exponent"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_pow_list_out::call(in::tensors(self, self_len, "self"), in::tensors(exponent, exponent_len, "exponent"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten__foreach_pow_scalar(ab_tensor **result, int *result_len, const
 // aten::_foreach_pow.Scalar_out(Tensor[] self, Scalar exponent, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_pow_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *exponent) {
   return guarded("aten::_foreach_pow.Scalar_out", [&] {
-    op::aten__foreach_pow_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(exponent, "exponent"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_pow_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(exponent, "exponent"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -550,7 +550,7 @@ ab_error *ab_aten__foreach_pow_scalarlist(ab_tensor **result, int *result_len, c
 // aten::_foreach_pow.ScalarList_out(Tensor[] self, Scalar[] exponent, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_pow_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *exponent, int exponent_len) {
   return guarded("aten::_foreach_pow.ScalarList_out", [&] {
-    op::aten__foreach_pow_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(exponent, exponent_len, "exponent"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_pow_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(exponent, exponent_len, "exponent"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -564,7 +564,7 @@ ab_error *ab_aten__foreach_powsum_scalar(ab_tensor **result, int *result_len, co
 // aten::_foreach_powsum.Scalar_out(Tensor[] self, Scalar ord=2, ScalarType? dtype=None, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_powsum_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *ord, ab_dtype dtype) {
   return guarded("aten::_foreach_powsum.Scalar_out", [&] {
-    op::aten__foreach_powsum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar_or(ord, "ord", 2), in::optional_dtype(dtype, "dtype"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_powsum_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar_or(ord, "ord", 2), in::optional_dtype(dtype, "dtype"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -585,7 +585,7 @@ ab_error *ab_aten__foreach_reciprocal_(const ab_tensor *self, int self_len) {
 // aten::_foreach_reciprocal.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_reciprocal_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_reciprocal.out", [&] {
-    op::aten__foreach_reciprocal_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_reciprocal_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -606,7 +606,7 @@ ab_error *ab_aten__foreach_round_(const ab_tensor *self, int self_len) {
 // aten::_foreach_round.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_round_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_round.out", [&] {
-    op::aten__foreach_round_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_round_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -627,7 +627,7 @@ ab_error *ab_aten__foreach_rsqrt_(const ab_tensor *self, int self_len) {
 // aten::_foreach_rsqrt.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_rsqrt_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_rsqrt.out", [&] {
-    op::aten__foreach_rsqrt_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_rsqrt_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -648,7 +648,7 @@ ab_error *ab_aten__foreach_sigmoid_(const ab_tensor *self, int self_len) {
 // aten::_foreach_sigmoid.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sigmoid_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_sigmoid.out", [&] {
-    op::aten__foreach_sigmoid_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sigmoid_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -669,7 +669,7 @@ ab_error *ab_aten__foreach_sign_(const ab_tensor *self, int self_len) {
 // aten::_foreach_sign.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sign_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_sign.out", [&] {
-    op::aten__foreach_sign_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sign_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -690,7 +690,7 @@ ab_error *ab_aten__foreach_sin_(const ab_tensor *self, int self_len) {
 // aten::_foreach_sin.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sin_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_sin.out", [&] {
-    op::aten__foreach_sin_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sin_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -711,7 +711,7 @@ ab_error *ab_aten__foreach_sinh_(const ab_tensor *self, int self_len) {
 // aten::_foreach_sinh.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sinh_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_sinh.out", [&] {
-    op::aten__foreach_sinh_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sinh_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -732,7 +732,7 @@ ab_error *ab_aten__foreach_sqrt_(const ab_tensor *self, int self_len) {
 // aten::_foreach_sqrt.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sqrt_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_sqrt.out", [&] {
-    op::aten__foreach_sqrt_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sqrt_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -767,7 +767,7 @@ ab_error *ab_aten__foreach_sub_list(ab_tensor **result, int *result_len, const a
 // aten::_foreach_sub.List_out(Tensor[] self, Tensor[] other, *, Scalar alpha=1, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sub_list_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *other, int other_len, const ab_scalar *alpha) {
   return guarded("aten::_foreach_sub.List_out", [&] {
-    op::aten__foreach_sub_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::scalar_or(alpha, "alpha", 1), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sub_list_out::call(in::tensors(self, self_len, "self"), in::tensors(other, other_len, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -781,7 +781,7 @@ ab_error *ab_aten__foreach_sub_scalar(ab_tensor **result, int *result_len, const
 // aten::_foreach_sub.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sub_scalar_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalar) {
   return guarded("aten::_foreach_sub.Scalar_out", [&] {
-    op::aten__foreach_sub_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sub_scalar_out::call(in::tensors(self, self_len, "self"), in::scalar(scalar, "scalar"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -795,7 +795,7 @@ ab_error *ab_aten__foreach_sub_scalarlist(ab_tensor **result, int *result_len, c
 // aten::_foreach_sub.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_sub_scalarlist_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_scalar *scalars, int scalars_len) {
   return guarded("aten::_foreach_sub.ScalarList_out", [&] {
-    op::aten__foreach_sub_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_sub_scalarlist_out::call(in::tensors(self, self_len, "self"), in::scalars(scalars, scalars_len, "scalars"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -816,7 +816,7 @@ ab_error *ab_aten__foreach_tan_(const ab_tensor *self, int self_len) {
 // aten::_foreach_tan.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_tan_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_tan.out", [&] {
-    op::aten__foreach_tan_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_tan_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -837,7 +837,7 @@ ab_error *ab_aten__foreach_tanh_(const ab_tensor *self, int self_len) {
 // aten::_foreach_tanh.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_tanh_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_tanh.out", [&] {
-    op::aten__foreach_tanh_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_tanh_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -858,7 +858,7 @@ ab_error *ab_aten__foreach_trunc_(const ab_tensor *self, int self_len) {
 // aten::_foreach_trunc.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_trunc_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_trunc.out", [&] {
-    op::aten__foreach_trunc_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_trunc_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -879,7 +879,7 @@ ab_error *ab_aten__foreach_zero_(const ab_tensor *self, int self_len) {
 // aten::_foreach_zero.out(Tensor[] self, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__foreach_zero_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len) {
   return guarded("aten::_foreach_zero.out", [&] {
-    op::aten__foreach_zero_out::call(in::tensors(self, self_len, "self"), in::tensors(out, out_len, "out"));
+    op::aten__foreach_zero_out::call(in::tensors(self, self_len, "self"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -935,7 +935,7 @@ ab_error *ab_aten__fused_adagrad__tensor_lr(const ab_tensor *self, int self_len,
 // aten::_fused_adagrad.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor(d!)[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adagrad_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, double lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad.out", [&] {
-    op::aten__fused_adagrad_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adagrad_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -949,7 +949,7 @@ ab_error *ab_aten__fused_adagrad_tensor_lr(ab_tensor **result0, int *result0_len
 // aten::_fused_adagrad.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adagrad_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad.tensor_lr_out", [&] {
-    op::aten__fused_adagrad_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adagrad_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -977,7 +977,7 @@ ab_error *ab_aten__fused_adam__tensor_lr(const ab_tensor *self, int self_len, co
 // aten::_fused_adam.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adam_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam.out", [&] {
-    op::aten__fused_adam_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adam_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -991,7 +991,7 @@ ab_error *ab_aten__fused_adam_tensor_lr(ab_tensor **result0, int *result0_len, a
 // aten::_fused_adam.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adam_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam.tensor_lr_out", [&] {
-    op::aten__fused_adam_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adam_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1019,7 +1019,7 @@ ab_error *ab_aten__fused_adamw__tensor_lr(const ab_tensor *self, int self_len, c
 // aten::_fused_adamw.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adamw_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw.out", [&] {
-    op::aten__fused_adamw_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adamw_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten__fused_adamw_tensor_lr(ab_tensor **result0, int *result0_len, 
 // aten::_fused_adamw.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adamw_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw.tensor_lr_out", [&] {
-    op::aten__fused_adamw_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_adamw_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1047,7 +1047,7 @@ ab_error *ab_aten__fused_dropout(ab_tensor *result, ab_tensor self, double p, ab
 // aten::_fused_dropout.out(Tensor self, float p, Generator? generator=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__fused_dropout_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, double p, ab_generator generator) {
   return guarded("aten::_fused_dropout.out", [&] {
-    give(op::aten__fused_dropout_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__fused_dropout_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1068,7 +1068,7 @@ ab_error *ab_aten__fused_moving_avg_obs_fq_helper_functional(ab_tensor *result, 
 // aten::_fused_moving_avg_obs_fq_helper.out(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False, *, Tensor(e!) out0, Tensor(f!) out1) -> (Tensor(e!), Tensor(f!))
 ab_error *ab_aten__fused_moving_avg_obs_fq_helper_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, ab_tensor observer_on, ab_tensor fake_quant_on, ab_tensor running_min, ab_tensor running_max, ab_tensor scale, ab_tensor zero_point, double averaging_const, int64_t quant_min, int64_t quant_max, int64_t ch_axis, int per_row_fake_quant, int symmetric_quant) {
   return guarded("aten::_fused_moving_avg_obs_fq_helper.out", [&] {
-    give(op::aten__fused_moving_avg_obs_fq_helper_out::call(in::tensor(self, "self"), in::tensor(observer_on, "observer_on"), in::tensor(fake_quant_on, "fake_quant_on"), in::mutable_tensor(running_min, "running_min"), in::mutable_tensor(running_max, "running_max"), in::mutable_tensor(scale, "scale"), in::mutable_tensor(zero_point, "zero_point"), averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant != 0, symmetric_quant != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__fused_moving_avg_obs_fq_helper_out::call(in::tensor(self, "self"), in::tensor(observer_on, "observer_on"), in::tensor(fake_quant_on, "fake_quant_on"), in::mutable_tensor(running_min, "running_min"), in::mutable_tensor(running_max, "running_max"), in::mutable_tensor(scale, "scale"), in::mutable_tensor(zero_point, "zero_point"), averaging_const, quant_min, quant_max, ch_axis, per_row_fake_quant != 0, symmetric_quant != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1117,7 +1117,7 @@ ab_error *ab_aten__fused_sgd__tensor_lr(const ab_tensor *self, int self_len, con
 // aten::_fused_sgd.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_sgd_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, double lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd.out", [&] {
-    op::aten__fused_sgd_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, lr, dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_sgd_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, lr, dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1131,7 +1131,7 @@ ab_error *ab_aten__fused_sgd_tensor_lr(ab_tensor **result0, int *result0_len, ab
 // aten::_fused_sgd.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_sgd_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, ab_tensor lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd.tensor_lr_out", [&] {
-    op::aten__fused_sgd_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, in::tensor(lr, "lr"), dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::tensors(out, out_len, "out"));
+    op::aten__fused_sgd_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, in::tensor(lr, "lr"), dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1152,7 +1152,7 @@ ab_error *ab_aten__fw_primal_copy(ab_tensor *result, ab_tensor self, int64_t lev
 // aten::_fw_primal_copy.out(Tensor self, int level, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fw_primal_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t level) {
   return guarded("aten::_fw_primal_copy.out", [&] {
-    give(op::aten__fw_primal_copy_out::call(in::tensor(self, "self"), level, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__fw_primal_copy_out::call(in::tensor(self, "self"), level, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1180,7 +1180,7 @@ ab_error *ab_aten__grid_sampler_2d_cpu_fallback_backward(ab_tensor *result, ab_t
 // aten::_grid_sampler_2d_cpu_fallback.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__grid_sampler_2d_cpu_fallback_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor grid, int64_t interpolation_mode, int64_t padding_mode, int align_corners) {
   return guarded("aten::_grid_sampler_2d_cpu_fallback.out", [&] {
-    give(op::aten__grid_sampler_2d_cpu_fallback_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__grid_sampler_2d_cpu_fallback_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1215,7 +1215,7 @@ ab_error *ab_aten__histogramdd_bin_edges(ab_tensor **result, int *result_len, ab
 // aten::_histogramdd_bin_edges.out(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__histogramdd_bin_edges_out(const ab_tensor *out, int out_len, ab_tensor self, const int64_t *bins, int bins_len, const double *range, int range_len, ab_tensor weight, int density) {
   return guarded("aten::_histogramdd_bin_edges.out", [&] {
-    op::aten__histogramdd_bin_edges_out::call(in::tensor(self, "self"), in::ints(bins, bins_len, "bins"), range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::tensors(out, out_len, "out"));
+    op::aten__histogramdd_bin_edges_out::call(in::tensor(self, "self"), in::ints(bins, bins_len, "bins"), range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1229,7 +1229,7 @@ ab_error *ab_aten__histogramdd_from_bin_cts(ab_tensor *result, ab_tensor self, c
 // aten::_histogramdd_from_bin_cts.out(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__histogramdd_from_bin_cts_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *bins, int bins_len, const double *range, int range_len, ab_tensor weight, int density) {
   return guarded("aten::_histogramdd_from_bin_cts.out", [&] {
-    give(op::aten__histogramdd_from_bin_cts_out::call(in::tensor(self, "self"), in::ints(bins, bins_len, "bins"), range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__histogramdd_from_bin_cts_out::call(in::tensor(self, "self"), in::ints(bins, bins_len, "bins"), range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1243,7 +1243,7 @@ ab_error *ab_aten__histogramdd_from_bin_tensors(ab_tensor *result, ab_tensor sel
 // aten::_histogramdd_from_bin_tensors.out(Tensor self, Tensor[] bins, *, Tensor? weight=None, bool density=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__histogramdd_from_bin_tensors_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_tensor *bins, int bins_len, ab_tensor weight, int density) {
   return guarded("aten::_histogramdd_from_bin_tensors.out", [&] {
-    give(op::aten__histogramdd_from_bin_tensors_out::call(in::tensor(self, "self"), in::tensors(bins, bins_len, "bins"), in::optional_tensor(weight, "weight"), density != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__histogramdd_from_bin_tensors_out::call(in::tensor(self, "self"), in::tensors(bins, bins_len, "bins"), in::optional_tensor(weight, "weight"), density != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten__index_put_impl_(ab_tensor *result, ab_tensor self, const ab_t
 // aten::_index_put_impl.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, bool unsafe=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__index_put_impl_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_tensor *indices, int indices_len, ab_tensor values, int accumulate, int unsafe) {
   return guarded("aten::_index_put_impl.out", [&] {
-    give(op::aten__index_put_impl_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::tensor(values, "values"), accumulate != 0, unsafe != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__index_put_impl_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::tensor(values, "values"), accumulate != 0, unsafe != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1285,7 +1285,7 @@ ab_error *ab_aten__indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_indices_copy.out", [&] {
-    give(op::aten__indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1299,7 +1299,7 @@ ab_error *ab_aten__int_mm(ab_tensor *result, ab_tensor self, ab_tensor mat2) {
 // aten::_int_mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__int_mm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2) {
   return guarded("aten::_int_mm.out", [&] {
-    give(op::aten__int_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__int_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1355,7 +1355,7 @@ ab_error *ab_aten__linalg_det(ab_tensor *result, ab_tensor A) {
 // aten::_linalg_det.result(Tensor A, *, Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots) -> (Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots)
 ab_error *ab_aten__linalg_det_result(ab_tensor *result, ab_tensor result_, ab_tensor LU, ab_tensor pivots, ab_tensor A) {
   return guarded("aten::_linalg_det.result", [&] {
-    give(op::aten__linalg_det_result::call(in::tensor(A, "A"), in::mutable_tensor(result_, "result"), in::mutable_tensor(LU, "LU"), in::mutable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__linalg_det_result::call(in::tensor(A, "A"), in::resizable_tensor(result_, "result"), in::resizable_tensor(LU, "LU"), in::resizable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1369,7 +1369,7 @@ ab_error *ab_aten__linalg_eigh(ab_tensor *result, ab_tensor A, const char *UPLO,
 // aten::_linalg_eigh.eigenvalues(Tensor A, str UPLO="L", bool compute_v=True, *, Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors)
 ab_error *ab_aten__linalg_eigh_eigenvalues(ab_tensor *result, ab_tensor eigenvalues, ab_tensor eigenvectors, ab_tensor A, const char *UPLO, int compute_v) {
   return guarded("aten::_linalg_eigh.eigenvalues", [&] {
-    give(op::aten__linalg_eigh_eigenvalues::call(in::tensor(A, "A"), in::string(UPLO, "UPLO"), compute_v != 0, in::mutable_tensor(eigenvalues, "eigenvalues"), in::mutable_tensor(eigenvectors, "eigenvectors")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__linalg_eigh_eigenvalues::call(in::tensor(A, "A"), in::string(UPLO, "UPLO"), compute_v != 0, in::resizable_tensor(eigenvalues, "eigenvalues"), in::resizable_tensor(eigenvectors, "eigenvectors")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1390,7 +1390,7 @@ ab_error *ab_aten__linalg_slogdet(ab_tensor *result, ab_tensor A) {
 // aten::_linalg_slogdet.sign(Tensor A, *, Tensor(a!) sign, Tensor(b!) logabsdet, Tensor(c!) LU, Tensor(d!) pivots) -> (Tensor(a!) sign, Tensor(b!) logabsdet, Tensor(c!) LU, Tensor(d!) pivots)
 ab_error *ab_aten__linalg_slogdet_sign(ab_tensor *result, ab_tensor sign, ab_tensor logabsdet, ab_tensor LU, ab_tensor pivots, ab_tensor A) {
   return guarded("aten::_linalg_slogdet.sign", [&] {
-    give(op::aten__linalg_slogdet_sign::call(in::tensor(A, "A"), in::mutable_tensor(sign, "sign"), in::mutable_tensor(logabsdet, "logabsdet"), in::mutable_tensor(LU, "LU"), in::mutable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__linalg_slogdet_sign::call(in::tensor(A, "A"), in::resizable_tensor(sign, "sign"), in::resizable_tensor(logabsdet, "logabsdet"), in::resizable_tensor(LU, "LU"), in::resizable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -1404,7 +1404,7 @@ ab_error *ab_aten__linalg_solve_ex(ab_tensor *result, ab_tensor A, ab_tensor B, 
 // aten::_linalg_solve_ex.result(Tensor A, Tensor B, *, bool left=True, bool check_errors=False, Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots, Tensor(d!) info) -> (Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots, Tensor(d!) info)
 ab_error *ab_aten__linalg_solve_ex_result(ab_tensor *result, ab_tensor result_, ab_tensor LU, ab_tensor pivots, ab_tensor info, ab_tensor A, ab_tensor B, int left, int check_errors) {
   return guarded("aten::_linalg_solve_ex.result", [&] {
-    give(op::aten__linalg_solve_ex_result::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, check_errors != 0, in::mutable_tensor(result_, "result"), in::mutable_tensor(LU, "LU"), in::mutable_tensor(pivots, "pivots"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten__linalg_solve_ex_result::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, check_errors != 0, in::resizable_tensor(result_, "result"), in::resizable_tensor(LU, "LU"), in::resizable_tensor(pivots, "pivots"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -1418,7 +1418,7 @@ ab_error *ab_aten__linalg_svd(ab_tensor *result, ab_tensor A, int full_matrices,
 // aten::_linalg_svd.U(Tensor A, bool full_matrices=False, bool compute_uv=True, *, str? driver=None, Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh)
 ab_error *ab_aten__linalg_svd_u(ab_tensor *result, ab_tensor U, ab_tensor S, ab_tensor Vh, ab_tensor A, int full_matrices, int compute_uv, const char *driver) {
   return guarded("aten::_linalg_svd.U", [&] {
-    give(op::aten__linalg_svd_u::call(in::tensor(A, "A"), full_matrices != 0, compute_uv != 0, in::optional_string(driver, "driver"), in::mutable_tensor(U, "U"), in::mutable_tensor(S, "S"), in::mutable_tensor(Vh, "Vh")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__linalg_svd_u::call(in::tensor(A, "A"), full_matrices != 0, compute_uv != 0, in::optional_string(driver, "driver"), in::resizable_tensor(U, "U"), in::resizable_tensor(S, "S"), in::resizable_tensor(Vh, "Vh")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1446,14 +1446,14 @@ ab_error *ab_aten__log_softmax_backward_data(ab_tensor *result, ab_tensor grad_o
 // aten::_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__log_softmax_backward_data_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_log_softmax_backward_data.out", [&] {
-    give(op::aten__log_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__log_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_log_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__log_softmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int half_to_float) {
   return guarded("aten::_log_softmax.out", [&] {
-    give(op::aten__log_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__log_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1467,7 +1467,7 @@ ab_error *ab_aten__logcumsumexp(ab_tensor *result, ab_tensor self, int64_t dim) 
 // aten::_logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__logcumsumexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim) {
   return guarded("aten::_logcumsumexp.out", [&] {
-    give(op::aten__logcumsumexp_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__logcumsumexp_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1481,7 +1481,7 @@ ab_error *ab_aten__lstm_mps(ab_tensor *result, ab_tensor input, const ab_tensor 
 // aten::_lstm_mps.out(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4, Tensor(f!) out5) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))
 ab_error *ab_aten__lstm_mps_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor out4, ab_tensor out5, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first) {
   return guarded("aten::_lstm_mps.out", [&] {
-    give(op::aten__lstm_mps_out::call(in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3"), in::mutable_tensor(out4, "out4"), in::mutable_tensor(out5, "out5")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+    give(op::aten__lstm_mps_out::call(in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3"), in::resizable_tensor(out4, "out4"), in::resizable_tensor(out5, "out5")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
   });
 }
 
@@ -1495,7 +1495,7 @@ ab_error *ab_aten__lu_with_info(ab_tensor *result, ab_tensor self, int pivot, in
 // aten::_make_dep_token(*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten__make_dep_token(ab_tensor *result, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::_make_dep_token", [&] {
-    give(op::aten__make_dep_token::call(in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten__make_dep_token::call(in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
@@ -1516,7 +1516,7 @@ ab_error *ab_aten__make_dual_copy(ab_tensor *result, ab_tensor primal, ab_tensor
 // aten::_make_dual_copy.out(Tensor primal, Tensor tangent, int level, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__make_dual_copy_out(ab_tensor *result, ab_tensor out, ab_tensor primal, ab_tensor tangent, int64_t level) {
   return guarded("aten::_make_dual_copy.out", [&] {
-    give(op::aten__make_dual_copy_out::call(in::tensor(primal, "primal"), in::tensor(tangent, "tangent"), level, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__make_dual_copy_out::call(in::tensor(primal, "primal"), in::tensor(tangent, "tangent"), level, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1530,7 +1530,7 @@ ab_error *ab_aten__make_per_channel_quantized_tensor(ab_tensor *result, ab_tenso
 // aten::_make_per_channel_quantized_tensor.out(Tensor self, Tensor scale, Tensor zero_point, int axis, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__make_per_channel_quantized_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor scale, ab_tensor zero_point, int64_t axis) {
   return guarded("aten::_make_per_channel_quantized_tensor.out", [&] {
-    give(op::aten__make_per_channel_quantized_tensor_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__make_per_channel_quantized_tensor_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1544,7 +1544,7 @@ ab_error *ab_aten__make_per_tensor_quantized_tensor(ab_tensor *result, ab_tensor
 // aten::_make_per_tensor_quantized_tensor.out(Tensor self, float scale, int zero_point, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__make_per_tensor_quantized_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, double scale, int64_t zero_point) {
   return guarded("aten::_make_per_tensor_quantized_tensor.out", [&] {
-    give(op::aten__make_per_tensor_quantized_tensor_out::call(in::tensor(self, "self"), scale, zero_point, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__make_per_tensor_quantized_tensor_out::call(in::tensor(self, "self"), scale, zero_point, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1558,7 +1558,7 @@ ab_error *ab_aten__masked_scale(ab_tensor *result, ab_tensor self, ab_tensor mas
 // aten::_masked_scale.out(Tensor self, Tensor mask, float scale, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__masked_scale_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, double scale) {
   return guarded("aten::_masked_scale.out", [&] {
-    give(op::aten__masked_scale_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), scale, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__masked_scale_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), scale, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1579,14 +1579,14 @@ ab_error *ab_aten__masked_softmax_backward(ab_tensor *result, ab_tensor grad_out
 // aten::_masked_softmax_backward.out(Tensor grad_output, Tensor output, Tensor mask, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__masked_softmax_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, ab_tensor mask, int64_t dim, int dim_is_null) {
   return guarded("aten::_masked_softmax_backward.out", [&] {
-    give(op::aten__masked_softmax_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(mask, "mask"), in::optional(dim, dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__masked_softmax_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(mask, "mask"), in::optional(dim, dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_masked_softmax.out(Tensor self, Tensor mask, int? dim=None, int? mask_type=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__masked_softmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, int64_t dim, int dim_is_null, int64_t mask_type, int mask_type_is_null) {
   return guarded("aten::_masked_softmax.out", [&] {
-    give(op::aten__masked_softmax_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::optional(dim, dim_is_null), in::optional(mask_type, mask_type_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__masked_softmax_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::optional(dim, dim_is_null), in::optional(mask_type, mask_type_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1607,7 +1607,7 @@ ab_error *ab_aten__mkldnn_reshape(ab_tensor *result, ab_tensor self, const int64
 // aten::_mkldnn_reshape.out(Tensor self, int[] shape, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__mkldnn_reshape_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *shape, int shape_len) {
   return guarded("aten::_mkldnn_reshape.out", [&] {
-    give(op::aten__mkldnn_reshape_out::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__mkldnn_reshape_out::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1628,7 +1628,7 @@ ab_error *ab_aten__mkldnn_transpose_(ab_tensor *result, ab_tensor self, int64_t 
 // aten::_mkldnn_transpose.out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__mkldnn_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim0, int64_t dim1) {
   return guarded("aten::_mkldnn_transpose.out", [&] {
-    give(op::aten__mkldnn_transpose_out::call(in::tensor(self, "self"), dim0, dim1, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__mkldnn_transpose_out::call(in::tensor(self, "self"), dim0, dim1, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten__mps_convolution(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::_mps_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__mps_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("aten::_mps_convolution.out", [&] {
-    give(op::aten__mps_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__mps_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1656,7 +1656,7 @@ ab_error *ab_aten__mps_convolution_transpose(ab_tensor *result, ab_tensor self, 
 // aten::_mps_convolution_transpose.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__mps_convolution_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("aten::_mps_convolution_transpose.out", [&] {
-    give(op::aten__mps_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__mps_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

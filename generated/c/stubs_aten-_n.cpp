@@ -32,7 +32,7 @@ ab_error *ab_aten__native_batch_norm_legit_no_stats(ab_tensor *result, ab_tensor
 // aten::_native_batch_norm_legit.no_stats_out(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__native_batch_norm_legit_no_stats_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit.no_stats_out", [&] {
-    give(op::aten__native_batch_norm_legit_no_stats_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), training != 0, momentum, eps, in::mutable_tensor(out, "out"), in::mutable_tensor(save_mean, "save_mean"), in::mutable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__native_batch_norm_legit_no_stats_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -46,14 +46,14 @@ ab_error *ab_aten__native_batch_norm_legit_no_training(ab_tensor *result, ab_ten
 // aten::_native_batch_norm_legit_no_training.out(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__native_batch_norm_legit_no_training_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit_no_training.out", [&] {
-    give(op::aten__native_batch_norm_legit_no_training_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), momentum, eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__native_batch_norm_legit_no_training_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::_native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd) -> (Tensor(d!), Tensor(e!), Tensor(f!))
 ab_error *ab_aten__native_batch_norm_legit_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit.out", [&] {
-    give(op::aten__native_batch_norm_legit_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), training != 0, momentum, eps, in::mutable_tensor(out, "out"), in::mutable_tensor(save_mean, "save_mean"), in::mutable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__native_batch_norm_legit_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -67,7 +67,7 @@ ab_error *ab_aten__native_multi_head_attention(ab_tensor *result, ab_tensor quer
 // aten::_native_multi_head_attention.out(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool need_weights=True, bool average_attn_weights=True, int? mask_type=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__native_multi_head_attention_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor query, ab_tensor key, ab_tensor value, int64_t embed_dim, int64_t num_head, ab_tensor qkv_weight, ab_tensor qkv_bias, ab_tensor proj_weight, ab_tensor proj_bias, ab_tensor mask, int need_weights, int average_attn_weights, int64_t mask_type, int mask_type_is_null) {
   return guarded("aten::_native_multi_head_attention.out", [&] {
-    give(op::aten__native_multi_head_attention_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), embed_dim, num_head, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), in::optional_tensor(mask, "mask"), need_weights != 0, average_attn_weights != 0, in::optional(mask_type, mask_type_is_null), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__native_multi_head_attention_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), embed_dim, num_head, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), in::optional_tensor(mask, "mask"), need_weights != 0, average_attn_weights != 0, in::optional(mask_type, mask_type_is_null), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -88,7 +88,7 @@ ab_error *ab_aten__neg_view_copy(ab_tensor *result, ab_tensor self) {
 // aten::_neg_view_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__neg_view_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_neg_view_copy.out", [&] {
-    give(op::aten__neg_view_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__neg_view_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -116,14 +116,14 @@ ab_error *ab_aten__nested_from_padded_and_nested_example(ab_tensor *result, ab_t
 // aten::_nested_from_padded_and_nested_example.out(Tensor padded, Tensor nt_example, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_from_padded_and_nested_example_out(ab_tensor *result, ab_tensor out, ab_tensor padded, ab_tensor nt_example) {
   return guarded("aten::_nested_from_padded_and_nested_example.out", [&] {
-    give(op::aten__nested_from_padded_and_nested_example_out::call(in::tensor(padded, "padded"), in::tensor(nt_example, "nt_example"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_from_padded_and_nested_example_out::call(in::tensor(padded, "padded"), in::tensor(nt_example, "nt_example"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_nested_from_padded.out(Tensor padded, Tensor cpu_nested_shape_example, bool fuse_transform_0213=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_from_padded_out(ab_tensor *result, ab_tensor out, ab_tensor padded, ab_tensor cpu_nested_shape_example, int fuse_transform_0213) {
   return guarded("aten::_nested_from_padded.out", [&] {
-    give(op::aten__nested_from_padded_out::call(in::tensor(padded, "padded"), in::tensor(cpu_nested_shape_example, "cpu_nested_shape_example"), fuse_transform_0213 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_from_padded_out::call(in::tensor(padded, "padded"), in::tensor(cpu_nested_shape_example, "cpu_nested_shape_example"), fuse_transform_0213 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -193,7 +193,7 @@ ab_error *ab_aten__nested_get_values_copy(ab_tensor *result, ab_tensor self) {
 // aten::_nested_get_values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_get_values_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_nested_get_values_copy.out", [&] {
-    give(op::aten__nested_get_values_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_get_values_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -228,21 +228,21 @@ ab_error *ab_aten__nested_tensor_from_mask_left_aligned(int *result, ab_tensor t
 // aten::_nested_tensor_from_mask.out(Tensor t, Tensor mask, bool mask_check=True, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_tensor_from_mask_out(ab_tensor *result, ab_tensor out, ab_tensor t, ab_tensor mask, int mask_check) {
   return guarded("aten::_nested_tensor_from_mask.out", [&] {
-    give(op::aten__nested_tensor_from_mask_out::call(in::tensor(t, "t"), in::tensor(mask, "mask"), mask_check != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_tensor_from_mask_out::call(in::tensor(t, "t"), in::tensor(mask, "mask"), mask_check != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_nested_tensor_from_tensor_list(Tensor[] list, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__nested_tensor_from_tensor_list(ab_tensor *result, const ab_tensor *list, int list_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_nested_tensor_from_tensor_list", [&] {
-    give(op::aten__nested_tensor_from_tensor_list::call(in::tensors(list, list_len, "list"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__nested_tensor_from_tensor_list::call(in::tensors(list, list_len, "list"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_nested_tensor_from_tensor_list.out(Tensor[] list, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_tensor_from_tensor_list_out(ab_tensor *result, ab_tensor out, const ab_tensor *list, int list_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_nested_tensor_from_tensor_list.out", [&] {
-    give(op::aten__nested_tensor_from_tensor_list_out::call(in::tensors(list, list_len, "list"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_tensor_from_tensor_list_out::call(in::tensors(list, list_len, "list"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -256,7 +256,7 @@ ab_error *ab_aten__nested_tensor_size(ab_tensor *result, ab_tensor self) {
 // aten::_nested_tensor_size.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_tensor_size_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_nested_tensor_size.out", [&] {
-    give(op::aten__nested_tensor_size_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_tensor_size_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -277,7 +277,7 @@ ab_error *ab_aten__nested_tensor_storage_offsets(ab_tensor *result, ab_tensor se
 // aten::_nested_tensor_storage_offsets.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_tensor_storage_offsets_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_nested_tensor_storage_offsets.out", [&] {
-    give(op::aten__nested_tensor_storage_offsets_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_tensor_storage_offsets_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -291,7 +291,7 @@ ab_error *ab_aten__nested_tensor_strides(ab_tensor *result, ab_tensor self) {
 // aten::_nested_tensor_strides.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_tensor_strides_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_nested_tensor_strides.out", [&] {
-    give(op::aten__nested_tensor_strides_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_tensor_strides_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -312,7 +312,7 @@ ab_error *ab_aten__nested_view_from_buffer_copy(ab_tensor *result, ab_tensor sel
 // aten::_nested_view_from_buffer_copy.out(Tensor self, Tensor nested_size, Tensor nested_strides, Tensor offsets, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_view_from_buffer_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor nested_size, ab_tensor nested_strides, ab_tensor offsets) {
   return guarded("aten::_nested_view_from_buffer_copy.out", [&] {
-    give(op::aten__nested_view_from_buffer_copy_out::call(in::tensor(self, "self"), in::tensor(nested_size, "nested_size"), in::tensor(nested_strides, "nested_strides"), in::tensor(offsets, "offsets"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_view_from_buffer_copy_out::call(in::tensor(self, "self"), in::tensor(nested_size, "nested_size"), in::tensor(nested_strides, "nested_strides"), in::tensor(offsets, "offsets"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -333,7 +333,7 @@ ab_error *ab_aten__nested_view_from_jagged_copy(ab_tensor *result, ab_tensor sel
 // aten::_nested_view_from_jagged_copy.out(Tensor self, Tensor offsets, Tensor dummy, Tensor? lengths=None, int ragged_idx=1, Tensor? min_seqlen=None, Tensor? max_seqlen=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nested_view_from_jagged_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor offsets, ab_tensor dummy, ab_tensor lengths, int64_t ragged_idx, ab_tensor min_seqlen, ab_tensor max_seqlen) {
   return guarded("aten::_nested_view_from_jagged_copy.out", [&] {
-    give(op::aten__nested_view_from_jagged_copy_out::call(in::tensor(self, "self"), in::tensor(offsets, "offsets"), in::tensor(dummy, "dummy"), in::optional_tensor(lengths, "lengths"), ragged_idx, in::optional_tensor(min_seqlen, "min_seqlen"), in::optional_tensor(max_seqlen, "max_seqlen"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nested_view_from_jagged_copy_out::call(in::tensor(self, "self"), in::tensor(offsets, "offsets"), in::tensor(dummy, "dummy"), in::optional_tensor(lengths, "lengths"), ragged_idx, in::optional_tensor(min_seqlen, "min_seqlen"), in::optional_tensor(max_seqlen, "max_seqlen"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -347,7 +347,7 @@ ab_error *ab_aten__new_zeros_with_same_feature_meta(ab_tensor *result, ab_tensor
 // aten::_new_zeros_with_same_feature_meta.out(Tensor self, Tensor other, *, int self_num_batch_dims=0, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__new_zeros_with_same_feature_meta_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, int64_t self_num_batch_dims) {
   return guarded("aten::_new_zeros_with_same_feature_meta.out", [&] {
-    give(op::aten__new_zeros_with_same_feature_meta_out::call(in::tensor(self, "self"), in::tensor(other, "other"), self_num_batch_dims, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__new_zeros_with_same_feature_meta_out::call(in::tensor(self, "self"), in::tensor(other, "other"), self_num_batch_dims, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -368,7 +368,7 @@ ab_error *ab_aten__nnpack_spatial_convolution(ab_tensor *result, ab_tensor input
 // aten::_nnpack_spatial_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nnpack_spatial_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_nnpack_spatial_convolution.out", [&] {
-    give(op::aten__nnpack_spatial_convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__nnpack_spatial_convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -396,7 +396,7 @@ ab_error *ab_aten__pack_padded_sequence_backward(ab_tensor *result, ab_tensor gr
 // aten::_pack_padded_sequence.out(Tensor input, Tensor lengths, bool batch_first, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__pack_padded_sequence_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, ab_tensor lengths, int batch_first) {
   return guarded("aten::_pack_padded_sequence.out", [&] {
-    give(op::aten__pack_padded_sequence_out::call(in::tensor(input, "input"), in::tensor(lengths, "lengths"), batch_first != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__pack_padded_sequence_out::call(in::tensor(input, "input"), in::tensor(lengths, "lengths"), batch_first != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -438,7 +438,7 @@ ab_error *ab_aten__pdist_backward(ab_tensor *result, ab_tensor grad, ab_tensor s
 // aten::_pdist_backward.out(Tensor grad, Tensor self, float p, Tensor pdist, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__pdist_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor self, double p, ab_tensor pdist) {
   return guarded("aten::_pdist_backward.out", [&] {
-    give(op::aten__pdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), p, in::tensor(pdist, "pdist"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__pdist_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), p, in::tensor(pdist, "pdist"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -452,7 +452,7 @@ ab_error *ab_aten__pdist_forward(ab_tensor *result, ab_tensor self, double p) {
 // aten::_pdist_forward.out(Tensor self, float p=2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__pdist_forward_out(ab_tensor *result, ab_tensor out, ab_tensor self, double p) {
   return guarded("aten::_pdist_forward.out", [&] {
-    give(op::aten__pdist_forward_out::call(in::tensor(self, "self"), p, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__pdist_forward_out::call(in::tensor(self, "self"), p, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -487,7 +487,7 @@ ab_error *ab_aten__philox_normal_(ab_tensor *result, ab_tensor self, ab_tensor k
 // aten::_philox_normal.out(Tensor self, Tensor key, float mean=0, float std=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__philox_normal_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor key, double mean, double std) {
   return guarded("aten::_philox_normal.out", [&] {
-    give(op::aten__philox_normal_out::call(in::tensor(self, "self"), in::tensor(key, "key"), mean, std, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__philox_normal_out::call(in::tensor(self, "self"), in::tensor(key, "key"), mean, std, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -508,7 +508,7 @@ ab_error *ab_aten__philox_uniform_(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::_philox_uniform.out(Tensor self, Tensor key, float low=0, float high=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__philox_uniform_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor key, double low, double high) {
   return guarded("aten::_philox_uniform.out", [&] {
-    give(op::aten__philox_uniform_out::call(in::tensor(self, "self"), in::tensor(key, "key"), low, high, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__philox_uniform_out::call(in::tensor(self, "self"), in::tensor(key, "key"), low, high, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -522,7 +522,7 @@ ab_error *ab_aten__pin_memory(ab_tensor *result, ab_tensor self, ab_device devic
 // aten::_pin_memory.out(Tensor self, Device? device=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__pin_memory_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_device device) {
   return guarded("aten::_pin_memory.out", [&] {
-    give(op::aten__pin_memory_out::call(in::tensor(self, "self"), in::optional_device(device, "device"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__pin_memory_out::call(in::tensor(self, "self"), in::optional_device(device, "device"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -578,7 +578,7 @@ ab_error *ab_aten__reshape_alias_copy(ab_tensor *result, ab_tensor self, const i
 // aten::_reshape_alias_copy.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__reshape_alias_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_reshape_alias_copy.out", [&] {
-    give(op::aten__reshape_alias_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__reshape_alias_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -606,14 +606,14 @@ ab_error *ab_aten__resize_output(ab_tensor *result, ab_tensor self, const int64_
 // aten::_resize_output_(Tensor(a!) self, SymInt[] size, Device device) -> Tensor(a!)
 ab_error *ab_aten__resize_output_(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_device device) {
   return guarded("aten::_resize_output_", [&] {
-    give(op::aten__resize_output_::call(in::mutable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::device(device, "device")), out::Tensor(result));
+    give(op::aten__resize_output_::call(in::resizable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::device(device, "device")), out::Tensor(result));
   });
 }
 
 // aten::_resize_output.out(Tensor self, SymInt[] size, Device device, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__resize_output_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, ab_device device) {
   return guarded("aten::_resize_output.out", [&] {
-    give(op::aten__resize_output_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::device(device, "device"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__resize_output_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::device(device, "device"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -641,7 +641,7 @@ ab_error *ab_aten__sample_dirichlet(ab_tensor *result, ab_tensor self, ab_genera
 // aten::_sample_dirichlet.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sample_dirichlet_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator) {
   return guarded("aten::_sample_dirichlet.out", [&] {
-    give(op::aten__sample_dirichlet_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sample_dirichlet_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -767,7 +767,7 @@ ab_error *ab_aten__scaled_mm(ab_tensor *result, ab_tensor self, ab_tensor mat2, 
 // aten::_scaled_mm.out(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias=None, Tensor? scale_result=None, ScalarType? out_dtype=None, bool use_fast_accum=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__scaled_mm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2, ab_tensor scale_a, ab_tensor scale_b, ab_tensor bias, ab_tensor scale_result, ab_dtype out_dtype, int use_fast_accum) {
   return guarded("aten::_scaled_mm.out", [&] {
-    give(op::aten__scaled_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::tensor(scale_a, "scale_a"), in::tensor(scale_b, "scale_b"), in::optional_tensor(bias, "bias"), in::optional_tensor(scale_result, "scale_result"), in::optional_dtype(out_dtype, "out_dtype"), use_fast_accum != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__scaled_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::tensor(scale_a, "scale_a"), in::tensor(scale_b, "scale_b"), in::optional_tensor(bias, "bias"), in::optional_tensor(scale_result, "scale_result"), in::optional_dtype(out_dtype, "out_dtype"), use_fast_accum != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -781,7 +781,7 @@ ab_error *ab_aten__scaled_mm_v2(ab_tensor *result, ab_tensor self, ab_tensor mat
 // aten::_scaled_mm_v2.out(Tensor self, Tensor mat2, Tensor[] scale_a, int[] recipe_a, int[] swizzle_a, Tensor[] scale_b, int[] recipe_b, int[] swizzle_b, Tensor? bias, ScalarType? out_dtype, int[] contraction_dim=[], bool use_fast_accum=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__scaled_mm_v2_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2, const ab_tensor *scale_a, int scale_a_len, const int64_t *recipe_a, int recipe_a_len, const int64_t *swizzle_a, int swizzle_a_len, const ab_tensor *scale_b, int scale_b_len, const int64_t *recipe_b, int recipe_b_len, const int64_t *swizzle_b, int swizzle_b_len, ab_tensor bias, ab_dtype out_dtype, const int64_t *contraction_dim, int contraction_dim_len, int use_fast_accum) {
   return guarded("aten::_scaled_mm_v2.out", [&] {
-    give(op::aten__scaled_mm_v2_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::tensors(scale_a, scale_a_len, "scale_a"), in::ints(recipe_a, recipe_a_len, "recipe_a"), in::ints(swizzle_a, swizzle_a_len, "swizzle_a"), in::tensors(scale_b, scale_b_len, "scale_b"), in::ints(recipe_b, recipe_b_len, "recipe_b"), in::ints(swizzle_b, swizzle_b_len, "swizzle_b"), in::optional_tensor(bias, "bias"), in::optional_dtype(out_dtype, "out_dtype"), in::ints(contraction_dim, contraction_dim_len, "contraction_dim"), use_fast_accum != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__scaled_mm_v2_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::tensors(scale_a, scale_a_len, "scale_a"), in::ints(recipe_a, recipe_a_len, "recipe_a"), in::ints(swizzle_a, swizzle_a_len, "swizzle_a"), in::tensors(scale_b, scale_b_len, "scale_b"), in::ints(recipe_b, recipe_b_len, "recipe_b"), in::ints(swizzle_b, swizzle_b_len, "swizzle_b"), in::optional_tensor(bias, "bias"), in::optional_dtype(out_dtype, "out_dtype"), in::ints(contraction_dim, contraction_dim_len, "contraction_dim"), use_fast_accum != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -795,7 +795,7 @@ ab_error *ab_aten__segment_reduce_backward(ab_tensor *result, ab_tensor grad, ab
 // aten::_segment_reduce_backward.out(Tensor grad, Tensor output, Tensor data, str reduce, *, Tensor? lengths=None, Tensor? offsets=None, int axis=0, Scalar? initial=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__segment_reduce_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor output, ab_tensor data, const char *reduce, ab_tensor lengths, ab_tensor offsets, int64_t axis, const ab_scalar *initial) {
   return guarded("aten::_segment_reduce_backward.out", [&] {
-    give(op::aten__segment_reduce_backward_out::call(in::tensor(grad, "grad"), in::tensor(output, "output"), in::tensor(data, "data"), in::string(reduce, "reduce"), in::optional_tensor(lengths, "lengths"), in::optional_tensor(offsets, "offsets"), axis, in::optional_scalar(initial, "initial"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__segment_reduce_backward_out::call(in::tensor(grad, "grad"), in::tensor(output, "output"), in::tensor(data, "data"), in::string(reduce, "reduce"), in::optional_tensor(lengths, "lengths"), in::optional_tensor(offsets, "offsets"), axis, in::optional_scalar(initial, "initial"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -809,7 +809,7 @@ ab_error *ab_aten__shape_as_tensor(ab_tensor *result, ab_tensor self) {
 // aten::_slow_conv2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, *, Tensor(a!) grad_input, Tensor(b!) grad_weight, Tensor(c!) grad_bias) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__slow_conv2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_weight, ab_tensor grad_bias, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::_slow_conv2d_backward.grad_input", [&] {
-    give(op::aten__slow_conv2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input"), in::mutable_tensor(grad_weight, "grad_weight"), in::mutable_tensor(grad_bias, "grad_bias")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__slow_conv2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input"), in::resizable_tensor(grad_weight, "grad_weight"), in::resizable_tensor(grad_bias, "grad_bias")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -823,7 +823,7 @@ ab_error *ab_aten__slow_conv2d_backward_output_mask(ab_tensor *result, ab_tensor
 // aten::_slow_conv2d_backward.output_mask_out(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__slow_conv2d_backward_output_mask_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int *output_mask, int output_mask_len) {
   return guarded("aten::_slow_conv2d_backward.output_mask_out", [&] {
-    give(op::aten__slow_conv2d_backward_output_mask_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__slow_conv2d_backward_output_mask_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -837,7 +837,7 @@ ab_error *ab_aten__slow_conv2d_forward(ab_tensor *result, ab_tensor self, ab_ten
 // aten::_slow_conv2d_forward.output(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding, *, Tensor(a!) output) -> Tensor(a!)
 ab_error *ab_aten__slow_conv2d_forward_output(ab_tensor *result, ab_tensor output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::_slow_conv2d_forward.output", [&] {
-    give(op::aten__slow_conv2d_forward_output::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(output, "output")), out::Tensor(result));
+    give(op::aten__slow_conv2d_forward_output::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(output, "output")), out::Tensor(result));
   });
 }
 
@@ -886,14 +886,14 @@ ab_error *ab_aten__softmax_backward_data(ab_tensor *result, ab_tensor grad_outpu
 // aten::_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__softmax_backward_data_out(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_softmax_backward_data.out", [&] {
-    give(op::aten__softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__softmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int half_to_float) {
   return guarded("aten::_softmax.out", [&] {
-    give(op::aten__softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -907,7 +907,7 @@ ab_error *ab_aten__sparse_addmm(ab_tensor *result, ab_tensor self, ab_tensor mat
 // aten::_sparse_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_addmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::_sparse_addmm.out", [&] {
-    give(op::aten__sparse_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -928,77 +928,77 @@ ab_error *ab_aten__sparse_broadcast_to_copy(ab_tensor *result, ab_tensor self, c
 // aten::_sparse_broadcast_to_copy.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_broadcast_to_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::_sparse_broadcast_to_copy.out", [&] {
-    give(op::aten__sparse_broadcast_to_copy_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_broadcast_to_copy_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_sparse_bsc_tensor_unsafe(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__sparse_bsc_tensor_unsafe(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_bsc_tensor_unsafe", [&] {
-    give(op::aten__sparse_bsc_tensor_unsafe::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_bsc_tensor_unsafe::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_sparse_bsr_tensor_unsafe(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__sparse_bsr_tensor_unsafe(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_bsr_tensor_unsafe", [&] {
-    give(op::aten__sparse_bsr_tensor_unsafe::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_bsr_tensor_unsafe::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_sparse_compressed_tensor_unsafe(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__sparse_compressed_tensor_unsafe(ab_tensor *result, ab_tensor compressed_indices, ab_tensor plain_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_compressed_tensor_unsafe", [&] {
-    give(op::aten__sparse_compressed_tensor_unsafe::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_compressed_tensor_unsafe::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_sparse_compressed_tensor_with_dims(int nnz, int dense_dim, int[] size, int[] blocksize, ScalarType index_dtype, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten__sparse_compressed_tensor_with_dims(ab_tensor *result, int64_t nnz, int64_t dense_dim, const int64_t *size, int size_len, const int64_t *blocksize, int blocksize_len, ab_dtype index_dtype, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_compressed_tensor_with_dims", [&] {
-    give(op::aten__sparse_compressed_tensor_with_dims::call(nnz, dense_dim, in::ints(size, size_len, "size"), in::ints(blocksize, blocksize_len, "blocksize"), in::dtype(index_dtype, "index_dtype"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_compressed_tensor_with_dims::call(nnz, dense_dim, in::ints(size, size_len, "size"), in::ints(blocksize, blocksize_len, "blocksize"), in::dtype(index_dtype, "index_dtype"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_sparse_coo_tensor_unsafe(Tensor indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
 ab_error *ab_aten__sparse_coo_tensor_unsafe(ab_tensor *result, ab_tensor indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int is_coalesced, int is_coalesced_is_null) {
   return guarded("aten::_sparse_coo_tensor_unsafe", [&] {
-    give(op::aten__sparse_coo_tensor_unsafe::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
+    give(op::aten__sparse_coo_tensor_unsafe::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
   });
 }
 
 // aten::_sparse_coo_tensor_with_dims(int sparse_dim, int dense_dim, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten__sparse_coo_tensor_with_dims(ab_tensor *result, int64_t sparse_dim, int64_t dense_dim, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_coo_tensor_with_dims", [&] {
-    give(op::aten__sparse_coo_tensor_with_dims::call(sparse_dim, dense_dim, in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_coo_tensor_with_dims::call(sparse_dim, dense_dim, in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::_sparse_coo_tensor_with_dims_and_tensors(int sparse_dim, int dense_dim, SymInt[] size, Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False, bool? is_coalesced=None) -> Tensor
 ab_error *ab_aten__sparse_coo_tensor_with_dims_and_tensors(ab_tensor *result, int64_t sparse_dim, int64_t dense_dim, const int64_t *size, int size_len, ab_tensor indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int is_coalesced, int is_coalesced_is_null) {
   return guarded("aten::_sparse_coo_tensor_with_dims_and_tensors", [&] {
-    give(op::aten__sparse_coo_tensor_with_dims_and_tensors::call(sparse_dim, dense_dim, in::sym_ints(size, size_len, "size"), in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
+    give(op::aten__sparse_coo_tensor_with_dims_and_tensors::call(sparse_dim, dense_dim, in::sym_ints(size, size_len, "size"), in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
   });
 }
 
 // aten::_sparse_coo_tensor_with_dims_and_tensors.out(int sparse_dim, int dense_dim, SymInt[] size, Tensor indices, Tensor values, *, bool? is_coalesced=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_coo_tensor_with_dims_and_tensors_out(ab_tensor *result, ab_tensor out, int64_t sparse_dim, int64_t dense_dim, const int64_t *size, int size_len, ab_tensor indices, ab_tensor values, int is_coalesced, int is_coalesced_is_null) {
   return guarded("aten::_sparse_coo_tensor_with_dims_and_tensors.out", [&] {
-    give(op::aten__sparse_coo_tensor_with_dims_and_tensors_out::call(sparse_dim, dense_dim, in::sym_ints(size, size_len, "size"), in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional(is_coalesced != 0, is_coalesced_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_coo_tensor_with_dims_and_tensors_out::call(sparse_dim, dense_dim, in::sym_ints(size, size_len, "size"), in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional(is_coalesced != 0, is_coalesced_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_sparse_coo_tensor_with_dims.out(int sparse_dim, int dense_dim, int[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_coo_tensor_with_dims_out(ab_tensor *result, ab_tensor out, int64_t sparse_dim, int64_t dense_dim, const int64_t *size, int size_len) {
   return guarded("aten::_sparse_coo_tensor_with_dims.out", [&] {
-    give(op::aten__sparse_coo_tensor_with_dims_out::call(sparse_dim, dense_dim, in::ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_coo_tensor_with_dims_out::call(sparse_dim, dense_dim, in::ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_sparse_csc_tensor_unsafe(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__sparse_csc_tensor_unsafe(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_csc_tensor_unsafe", [&] {
-    give(op::aten__sparse_csc_tensor_unsafe::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_csc_tensor_unsafe::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
@@ -1012,7 +1012,7 @@ ab_error *ab_aten__sparse_csr_prod_dim_dtype(ab_tensor *result, ab_tensor self, 
 // aten::_sparse_csr_prod.dim_dtype_out(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_csr_prod_dim_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::_sparse_csr_prod.dim_dtype_out", [&] {
-    give(op::aten__sparse_csr_prod_dim_dtype_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_csr_prod_dim_dtype_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1026,14 +1026,14 @@ ab_error *ab_aten__sparse_csr_sum_dim_dtype(ab_tensor *result, ab_tensor self, c
 // aten::_sparse_csr_sum.dim_dtype_out(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_csr_sum_dim_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::_sparse_csr_sum.dim_dtype_out", [&] {
-    give(op::aten__sparse_csr_sum_dim_dtype_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_csr_sum_dim_dtype_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_sparse_csr_tensor_unsafe(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten__sparse_csr_tensor_unsafe(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::_sparse_csr_tensor_unsafe", [&] {
-    give(op::aten__sparse_csr_tensor_unsafe::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten__sparse_csr_tensor_unsafe::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
@@ -1054,7 +1054,7 @@ ab_error *ab_aten__sparse_log_softmax_backward_data(ab_tensor *result, ab_tensor
 // aten::_sparse_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_log_softmax_backward_data_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_tensor self) {
   return guarded("aten::_sparse_log_softmax_backward_data.out", [&] {
-    give(op::aten__sparse_log_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_log_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1068,7 +1068,7 @@ ab_error *ab_aten__sparse_log_softmax_int(ab_tensor *result, ab_tensor self, int
 // aten::_sparse_log_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_log_softmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int half_to_float) {
   return guarded("aten::_sparse_log_softmax.out", [&] {
-    give(op::aten__sparse_log_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_log_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1082,7 +1082,7 @@ ab_error *ab_aten__sparse_mask_projection(ab_tensor *result, ab_tensor self, ab_
 // aten::_sparse_mask_projection.out(Tensor self, Tensor mask, bool accumulate_matches=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_mask_projection_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, int accumulate_matches) {
   return guarded("aten::_sparse_mask_projection.out", [&] {
-    give(op::aten__sparse_mask_projection_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), accumulate_matches != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_mask_projection_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), accumulate_matches != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1173,7 +1173,7 @@ ab_error *ab_aten__sparse_softmax_backward_data(ab_tensor *result, ab_tensor gra
 // aten::_sparse_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_softmax_backward_data_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_tensor self) {
   return guarded("aten::_sparse_softmax_backward_data.out", [&] {
-    give(op::aten__sparse_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1187,7 +1187,7 @@ ab_error *ab_aten__sparse_softmax_int(ab_tensor *result, ab_tensor self, int64_t
 // aten::_sparse_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_softmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int half_to_float) {
   return guarded("aten::_sparse_softmax.out", [&] {
-    give(op::aten__sparse_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_softmax_out::call(in::tensor(self, "self"), dim, half_to_float != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1201,7 +1201,7 @@ ab_error *ab_aten__sparse_sparse_matmul(ab_tensor *result, ab_tensor self, ab_te
 // aten::_sparse_sparse_matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_sparse_matmul_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::_sparse_sparse_matmul.out", [&] {
-    give(op::aten__sparse_sparse_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_sparse_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1222,7 +1222,7 @@ ab_error *ab_aten__sparse_sum_backward(ab_tensor *result, ab_tensor grad, ab_ten
 // aten::_sparse_sum_backward.out(Tensor grad, Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_sum_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, ab_tensor self, const int64_t *dim, int dim_len) {
   return guarded("aten::_sparse_sum_backward.out", [&] {
-    give(op::aten__sparse_sum_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_sum_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1243,7 +1243,7 @@ ab_error *ab_aten__sparse_sum_dim_dtype(ab_tensor *result, ab_tensor self, const
 // aten::_sparse_sum.dim_out(Tensor self, int[1] dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__sparse_sum_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len) {
   return guarded("aten::_sparse_sum.dim_out", [&] {
-    give(op::aten__sparse_sum_dim_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__sparse_sum_dim_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten__spdiags(ab_tensor *result, ab_tensor diagonals, ab_tensor off
 // aten::_spdiags.out(Tensor diagonals, Tensor offsets, int[] shape, Layout? layout=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__spdiags_out(ab_tensor *result, ab_tensor out, ab_tensor diagonals, ab_tensor offsets, const int64_t *shape, int shape_len, ab_layout layout) {
   return guarded("aten::_spdiags.out", [&] {
-    give(op::aten__spdiags_out::call(in::tensor(diagonals, "diagonals"), in::tensor(offsets, "offsets"), in::ints(shape, shape_len, "shape"), in::optional_layout(layout, "layout"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__spdiags_out::call(in::tensor(diagonals, "diagonals"), in::tensor(offsets, "offsets"), in::ints(shape, shape_len, "shape"), in::optional_layout(layout, "layout"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1285,7 +1285,7 @@ ab_error *ab_aten__stack(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::_stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__stack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::_stack.out", [&] {
-    give(op::aten__stack_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__stack_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1306,14 +1306,14 @@ ab_error *ab_aten__standard_gamma_grad(ab_tensor *result, ab_tensor self, ab_ten
 // aten::_standard_gamma_grad.out(Tensor self, Tensor output, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__standard_gamma_grad_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor output) {
   return guarded("aten::_standard_gamma_grad.out", [&] {
-    give(op::aten__standard_gamma_grad_out::call(in::tensor(self, "self"), in::tensor(output, "output"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__standard_gamma_grad_out::call(in::tensor(self, "self"), in::tensor(output, "output"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_standard_gamma.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__standard_gamma_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator) {
   return guarded("aten::_standard_gamma.out", [&] {
-    give(op::aten__standard_gamma_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__standard_gamma_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1341,7 +1341,7 @@ ab_error *ab_aten__test_autograd_multiple_dispatch_fullcoverage(ab_tensor *resul
 // aten::_test_autograd_multiple_dispatch.fullcoverage_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_autograd_multiple_dispatch_fullcoverage_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_test_autograd_multiple_dispatch.fullcoverage_out", [&] {
-    give(op::aten__test_autograd_multiple_dispatch_fullcoverage_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_autograd_multiple_dispatch_fullcoverage_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1369,7 +1369,7 @@ ab_error *ab_aten__test_autograd_multiple_dispatch_view_copy(ab_tensor *result, 
 // aten::_test_autograd_multiple_dispatch_view_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_autograd_multiple_dispatch_view_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_test_autograd_multiple_dispatch_view_copy.out", [&] {
-    give(op::aten__test_autograd_multiple_dispatch_view_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_autograd_multiple_dispatch_view_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1390,7 +1390,7 @@ ab_error *ab_aten__test_functorch_fallback(ab_tensor *result, ab_tensor self, ab
 // aten::_test_functorch_fallback.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_functorch_fallback_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::_test_functorch_fallback.out", [&] {
-    give(op::aten__test_functorch_fallback_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_functorch_fallback_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1404,7 +1404,7 @@ ab_error *ab_aten__test_optional_filled_intlist(ab_tensor *result, ab_tensor val
 // aten::_test_optional_filled_intlist.out(Tensor values, int[2]? addends, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_optional_filled_intlist_out(ab_tensor *result, ab_tensor out, ab_tensor values, const int64_t *addends, int addends_len) {
   return guarded("aten::_test_optional_filled_intlist.out", [&] {
-    give(op::aten__test_optional_filled_intlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::ints<2>(addends, addends_len, "addends")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_optional_filled_intlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::ints<2>(addends, addends_len, "addends")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1418,7 +1418,7 @@ ab_error *ab_aten__test_optional_floatlist(ab_tensor *result, ab_tensor values, 
 // aten::_test_optional_floatlist.out(Tensor values, float[]? addends, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_optional_floatlist_out(ab_tensor *result, ab_tensor out, ab_tensor values, const double *addends, int addends_len) {
   return guarded("aten::_test_optional_floatlist.out", [&] {
-    give(op::aten__test_optional_floatlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::floats(addends, addends_len, "addends")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_optional_floatlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::floats(addends, addends_len, "addends")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1432,7 +1432,7 @@ ab_error *ab_aten__test_optional_intlist(ab_tensor *result, ab_tensor values, co
 // aten::_test_optional_intlist.out(Tensor values, int[]? addends, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_optional_intlist_out(ab_tensor *result, ab_tensor out, ab_tensor values, const int64_t *addends, int addends_len) {
   return guarded("aten::_test_optional_intlist.out", [&] {
-    give(op::aten__test_optional_intlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::ints(addends, addends_len, "addends")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_optional_intlist_out::call(in::tensor(values, "values"), addends_len == AB_NONE ? std::nullopt : std::optional(in::ints(addends, addends_len, "addends")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1467,7 +1467,7 @@ ab_error *ab_aten__test_warn_in_autograd(ab_tensor *result, ab_tensor self) {
 // aten::_test_warn_in_autograd.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__test_warn_in_autograd_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_test_warn_in_autograd.out", [&] {
-    give(op::aten__test_warn_in_autograd_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__test_warn_in_autograd_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1502,14 +1502,14 @@ ab_error *ab_aten__thnn_fused_gru_cell_backward(ab_tensor *result, ab_tensor gra
 // aten::_thnn_fused_gru_cell_backward.out(Tensor grad_hy, Tensor workspace, bool has_bias, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))
 ab_error *ab_aten__thnn_fused_gru_cell_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor out4, ab_tensor grad_hy, ab_tensor workspace, int has_bias) {
   return guarded("aten::_thnn_fused_gru_cell_backward.out", [&] {
-    give(op::aten__thnn_fused_gru_cell_backward_out::call(in::tensor(grad_hy, "grad_hy"), in::tensor(workspace, "workspace"), has_bias != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3"), in::mutable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+    give(op::aten__thnn_fused_gru_cell_backward_out::call(in::tensor(grad_hy, "grad_hy"), in::tensor(workspace, "workspace"), has_bias != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3"), in::resizable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
 
 // aten::_thnn_fused_gru_cell.out(Tensor input_gates, Tensor hidden_gates, Tensor hx, Tensor? input_bias=None, Tensor? hidden_bias=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__thnn_fused_gru_cell_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input_gates, ab_tensor hidden_gates, ab_tensor hx, ab_tensor input_bias, ab_tensor hidden_bias) {
   return guarded("aten::_thnn_fused_gru_cell.out", [&] {
-    give(op::aten__thnn_fused_gru_cell_out::call(in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::tensor(hx, "hx"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__thnn_fused_gru_cell_out::call(in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::tensor(hx, "hx"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1537,28 +1537,28 @@ ab_error *ab_aten__thnn_fused_lstm_cell_backward_impl(ab_tensor *result, ab_tens
 // aten::_thnn_fused_lstm_cell_backward_impl.out(Tensor? grad_hy, Tensor? grad_cy, Tensor cx, Tensor cy, Tensor workspace, bool has_bias, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__thnn_fused_lstm_cell_backward_impl_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_hy, ab_tensor grad_cy, ab_tensor cx, ab_tensor cy, ab_tensor workspace, int has_bias) {
   return guarded("aten::_thnn_fused_lstm_cell_backward_impl.out", [&] {
-    give(op::aten__thnn_fused_lstm_cell_backward_impl_out::call(in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), in::tensor(cx, "cx"), in::tensor(cy, "cy"), in::tensor(workspace, "workspace"), has_bias != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__thnn_fused_lstm_cell_backward_impl_out::call(in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), in::tensor(cx, "cx"), in::tensor(cy, "cy"), in::tensor(workspace, "workspace"), has_bias != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::_thnn_fused_lstm_cell.out(Tensor input_gates, Tensor hidden_gates, Tensor cx, Tensor? input_bias=None, Tensor? hidden_bias=None, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__thnn_fused_lstm_cell_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input_gates, ab_tensor hidden_gates, ab_tensor cx, ab_tensor input_bias, ab_tensor hidden_bias) {
   return guarded("aten::_thnn_fused_lstm_cell.out", [&] {
-    give(op::aten__thnn_fused_lstm_cell_out::call(in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::tensor(cx, "cx"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__thnn_fused_lstm_cell_out::call(in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::tensor(cx, "cx"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten__to_copy(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int non_blocking, ab_memory_format memory_format) {
   return guarded("aten::_to_copy", [&] {
-    give(op::aten__to_copy::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), non_blocking != 0, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten__to_copy::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), non_blocking != 0, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::_to_copy.out(Tensor self, *, bool non_blocking=False, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int non_blocking, ab_memory_format memory_format) {
   return guarded("aten::_to_copy.out", [&] {
-    give(op::aten__to_copy_out::call(in::tensor(self, "self"), non_blocking != 0, in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_copy_out::call(in::tensor(self, "self"), non_blocking != 0, in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1579,7 +1579,7 @@ ab_error *ab_aten__to_dense(ab_tensor *result, ab_tensor self, ab_dtype dtype, i
 // aten::_to_dense.out(Tensor self, ScalarType? dtype=None, bool? masked_grad=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_dense_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype, int masked_grad, int masked_grad_is_null) {
   return guarded("aten::_to_dense.out", [&] {
-    give(op::aten__to_dense_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional(masked_grad != 0, masked_grad_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_dense_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional(masked_grad != 0, masked_grad_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1600,7 +1600,7 @@ ab_error *ab_aten__to_sparse_bsc(ab_tensor *result, ab_tensor self, const int64_
 // aten::_to_sparse_bsc.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_bsc_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *blocksize, int blocksize_len, int64_t dense_dim, int dense_dim_is_null) {
   return guarded("aten::_to_sparse_bsc.out", [&] {
-    give(op::aten__to_sparse_bsc_out::call(in::tensor(self, "self"), in::ints<2>(blocksize, blocksize_len, "blocksize"), in::optional(dense_dim, dense_dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_bsc_out::call(in::tensor(self, "self"), in::ints<2>(blocksize, blocksize_len, "blocksize"), in::optional(dense_dim, dense_dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1614,7 +1614,7 @@ ab_error *ab_aten__to_sparse_bsr(ab_tensor *result, ab_tensor self, const int64_
 // aten::_to_sparse_bsr.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_bsr_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *blocksize, int blocksize_len, int64_t dense_dim, int dense_dim_is_null) {
   return guarded("aten::_to_sparse_bsr.out", [&] {
-    give(op::aten__to_sparse_bsr_out::call(in::tensor(self, "self"), in::ints<2>(blocksize, blocksize_len, "blocksize"), in::optional(dense_dim, dense_dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_bsr_out::call(in::tensor(self, "self"), in::ints<2>(blocksize, blocksize_len, "blocksize"), in::optional(dense_dim, dense_dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1628,7 +1628,7 @@ ab_error *ab_aten__to_sparse_csc(ab_tensor *result, ab_tensor self, int64_t dens
 // aten::_to_sparse_csc.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_csc_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dense_dim, int dense_dim_is_null) {
   return guarded("aten::_to_sparse_csc.out", [&] {
-    give(op::aten__to_sparse_csc_out::call(in::tensor(self, "self"), in::optional(dense_dim, dense_dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_csc_out::call(in::tensor(self, "self"), in::optional(dense_dim, dense_dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,14 +1642,14 @@ ab_error *ab_aten__to_sparse_csr(ab_tensor *result, ab_tensor self, int64_t dens
 // aten::_to_sparse_csr.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_csr_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dense_dim, int dense_dim_is_null) {
   return guarded("aten::_to_sparse_csr.out", [&] {
-    give(op::aten__to_sparse_csr_out::call(in::tensor(self, "self"), in::optional(dense_dim, dense_dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_csr_out::call(in::tensor(self, "self"), in::optional(dense_dim, dense_dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::_to_sparse.out(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_layout layout, const int64_t *blocksize, int blocksize_len, int64_t dense_dim, int dense_dim_is_null) {
   return guarded("aten::_to_sparse.out", [&] {
-    give(op::aten__to_sparse_out::call(in::tensor(self, "self"), in::optional_layout(layout, "layout"), blocksize_len == AB_NONE ? std::nullopt : std::optional(in::ints<2>(blocksize, blocksize_len, "blocksize")), in::optional(dense_dim, dense_dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_out::call(in::tensor(self, "self"), in::optional_layout(layout, "layout"), blocksize_len == AB_NONE ? std::nullopt : std::optional(in::ints<2>(blocksize, blocksize_len, "blocksize")), in::optional(dense_dim, dense_dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1670,7 +1670,7 @@ ab_error *ab_aten__to_sparse_sparse_dim(ab_tensor *result, ab_tensor self, int64
 // aten::_to_sparse.sparse_dim_out(Tensor self, int sparse_dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__to_sparse_sparse_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t sparse_dim) {
   return guarded("aten::_to_sparse.sparse_dim_out", [&] {
-    give(op::aten__to_sparse_sparse_dim_out::call(in::tensor(self, "self"), sparse_dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__to_sparse_sparse_dim_out::call(in::tensor(self, "self"), sparse_dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten__transform_bias_rescale_qkv(ab_tensor *result, ab_tensor qkv, 
 // aten::_transform_bias_rescale_qkv.out(Tensor qkv, Tensor qkv_bias, int num_heads, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__transform_bias_rescale_qkv_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor qkv, ab_tensor qkv_bias, int64_t num_heads) {
   return guarded("aten::_transform_bias_rescale_qkv.out", [&] {
-    give(op::aten__transform_bias_rescale_qkv_out::call(in::tensor(qkv, "qkv"), in::tensor(qkv_bias, "qkv_bias"), num_heads, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__transform_bias_rescale_qkv_out::call(in::tensor(qkv, "qkv"), in::tensor(qkv_bias, "qkv_bias"), num_heads, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1698,7 +1698,7 @@ ab_error *ab_aten__transformer_encoder_layer_fwd(ab_tensor *result, ab_tensor sr
 // aten::_transformer_encoder_layer_fwd.out(Tensor src, int embed_dim, int num_heads, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor norm_weight_1, Tensor norm_bias_1, Tensor norm_weight_2, Tensor norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__transformer_encoder_layer_fwd_out(ab_tensor *result, ab_tensor out, ab_tensor src, int64_t embed_dim, int64_t num_heads, ab_tensor qkv_weight, ab_tensor qkv_bias, ab_tensor proj_weight, ab_tensor proj_bias, int use_gelu, int norm_first, double eps, ab_tensor norm_weight_1, ab_tensor norm_bias_1, ab_tensor norm_weight_2, ab_tensor norm_bias_2, ab_tensor ffn_weight_1, ab_tensor ffn_bias_1, ab_tensor ffn_weight_2, ab_tensor ffn_bias_2, ab_tensor mask, int64_t mask_type, int mask_type_is_null) {
   return guarded("aten::_transformer_encoder_layer_fwd.out", [&] {
-    give(op::aten__transformer_encoder_layer_fwd_out::call(in::tensor(src, "src"), embed_dim, num_heads, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), use_gelu != 0, norm_first != 0, eps, in::tensor(norm_weight_1, "norm_weight_1"), in::tensor(norm_bias_1, "norm_bias_1"), in::tensor(norm_weight_2, "norm_weight_2"), in::tensor(norm_bias_2, "norm_bias_2"), in::tensor(ffn_weight_1, "ffn_weight_1"), in::tensor(ffn_bias_1, "ffn_bias_1"), in::tensor(ffn_weight_2, "ffn_weight_2"), in::tensor(ffn_bias_2, "ffn_bias_2"), in::optional_tensor(mask, "mask"), in::optional(mask_type, mask_type_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__transformer_encoder_layer_fwd_out::call(in::tensor(src, "src"), embed_dim, num_heads, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), use_gelu != 0, norm_first != 0, eps, in::tensor(norm_weight_1, "norm_weight_1"), in::tensor(norm_bias_1, "norm_bias_1"), in::tensor(norm_weight_2, "norm_weight_2"), in::tensor(norm_bias_2, "norm_bias_2"), in::tensor(ffn_weight_1, "ffn_weight_1"), in::tensor(ffn_bias_1, "ffn_bias_1"), in::tensor(ffn_weight_2, "ffn_weight_2"), in::tensor(ffn_bias_2, "ffn_bias_2"), in::optional_tensor(mask, "mask"), in::optional(mask_type, mask_type_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1712,7 +1712,7 @@ ab_error *ab_aten__trilinear(ab_tensor *result, ab_tensor i1, ab_tensor i2, ab_t
 // aten::_trilinear.out(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, int unroll_dim=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__trilinear_out(ab_tensor *result, ab_tensor out, ab_tensor i1, ab_tensor i2, ab_tensor i3, const int64_t *expand1, int expand1_len, const int64_t *expand2, int expand2_len, const int64_t *expand3, int expand3_len, const int64_t *sumdim, int sumdim_len, int64_t unroll_dim) {
   return guarded("aten::_trilinear.out", [&] {
-    give(op::aten__trilinear_out::call(in::tensor(i1, "i1"), in::tensor(i2, "i2"), in::tensor(i3, "i3"), in::ints(expand1, expand1_len, "expand1"), in::ints(expand2, expand2_len, "expand2"), in::ints(expand3, expand3_len, "expand3"), in::ints(sumdim, sumdim_len, "sumdim"), unroll_dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__trilinear_out::call(in::tensor(i1, "i1"), in::tensor(i2, "i2"), in::tensor(i3, "i3"), in::ints(expand1, expand1_len, "expand1"), in::ints(expand2, expand2_len, "expand2"), in::ints(expand3, expand3_len, "expand3"), in::ints(sumdim, sumdim_len, "sumdim"), unroll_dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1726,7 +1726,7 @@ ab_error *ab_aten__triton_multi_head_attention(ab_tensor *result, ab_tensor quer
 // aten::_triton_multi_head_attention.out(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__triton_multi_head_attention_out(ab_tensor *result, ab_tensor out, ab_tensor query, ab_tensor key, ab_tensor value, int64_t embed_dim, int64_t num_head, ab_tensor qkv_weight, ab_tensor qkv_bias, ab_tensor proj_weight, ab_tensor proj_bias, ab_tensor mask) {
   return guarded("aten::_triton_multi_head_attention.out", [&] {
-    give(op::aten__triton_multi_head_attention_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), embed_dim, num_head, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), in::optional_tensor(mask, "mask"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__triton_multi_head_attention_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), embed_dim, num_head, in::tensor(qkv_weight, "qkv_weight"), in::tensor(qkv_bias, "qkv_bias"), in::tensor(proj_weight, "proj_weight"), in::tensor(proj_bias, "proj_bias"), in::optional_tensor(mask, "mask"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1740,7 +1740,7 @@ ab_error *ab_aten__triton_scaled_dot_attention(ab_tensor *result, ab_tensor q, a
 // aten::_triton_scaled_dot_attention.out(Tensor q, Tensor k, Tensor v, float dropout_p=0.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__triton_scaled_dot_attention_out(ab_tensor *result, ab_tensor out, ab_tensor q, ab_tensor k, ab_tensor v, double dropout_p) {
   return guarded("aten::_triton_scaled_dot_attention.out", [&] {
-    give(op::aten__triton_scaled_dot_attention_out::call(in::tensor(q, "q"), in::tensor(k, "k"), in::tensor(v, "v"), dropout_p, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__triton_scaled_dot_attention_out::call(in::tensor(q, "q"), in::tensor(k, "k"), in::tensor(v, "v"), dropout_p, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1761,14 +1761,14 @@ ab_error *ab_aten__unique2(ab_tensor *result, ab_tensor self, int sorted, int re
 // aten::_unique2.out(Tensor self, bool sorted=True, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__unique2_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, int sorted, int return_inverse, int return_counts) {
   return guarded("aten::_unique2.out", [&] {
-    give(op::aten__unique2_out::call(in::tensor(self, "self"), sorted != 0, return_inverse != 0, return_counts != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten__unique2_out::call(in::tensor(self, "self"), sorted != 0, return_inverse != 0, return_counts != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::_unique.out(Tensor self, bool sorted=True, bool return_inverse=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__unique_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, int sorted, int return_inverse) {
   return guarded("aten::_unique.out", [&] {
-    give(op::aten__unique_out::call(in::tensor(self, "self"), sorted != 0, return_inverse != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__unique_out::call(in::tensor(self, "self"), sorted != 0, return_inverse != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1817,7 +1817,7 @@ ab_error *ab_aten__unsafe_view(ab_tensor *result, ab_tensor self, const int64_t 
 // aten::_unsafe_view.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__unsafe_view_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::_unsafe_view.out", [&] {
-    give(op::aten__unsafe_view_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__unsafe_view_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1838,14 +1838,14 @@ ab_error *ab_aten__upsample_bicubic2d_aa_backward(ab_tensor *result, ab_tensor g
 // aten::_upsample_bicubic2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_bicubic2d_aa_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_bicubic2d_aa_backward.grad_input", [&] {
-    give(op::aten__upsample_bicubic2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_bicubic2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_bicubic2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_bicubic2d_aa_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_bicubic2d_aa.out", [&] {
-    give(op::aten__upsample_bicubic2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_bicubic2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1873,14 +1873,14 @@ ab_error *ab_aten__upsample_bilinear2d_aa_backward(ab_tensor *result, ab_tensor 
 // aten::_upsample_bilinear2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_bilinear2d_aa_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_bilinear2d_aa_backward.grad_input", [&] {
-    give(op::aten__upsample_bilinear2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_bilinear2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_bilinear2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_bilinear2d_aa_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_bilinear2d_aa.out", [&] {
-    give(op::aten__upsample_bilinear2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_bilinear2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1908,14 +1908,14 @@ ab_error *ab_aten__upsample_lanczos2d_aa_backward(ab_tensor *result, ab_tensor g
 // aten::_upsample_lanczos2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_lanczos2d_aa_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_lanczos2d_aa_backward.grad_input", [&] {
-    give(op::aten__upsample_lanczos2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_lanczos2d_aa_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_lanczos2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_lanczos2d_aa_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_lanczos2d_aa.out", [&] {
-    give(op::aten__upsample_lanczos2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_lanczos2d_aa_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1943,14 +1943,14 @@ ab_error *ab_aten__upsample_nearest_exact1d_backward(ab_tensor *result, ab_tenso
 // aten::_upsample_nearest_exact1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales, int scales_is_null) {
   return guarded("aten::_upsample_nearest_exact1d_backward.grad_input", [&] {
-    give(op::aten__upsample_nearest_exact1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), in::optional(scales, scales_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), in::optional(scales, scales_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_nearest_exact1d.out(Tensor self, SymInt[1] output_size, float? scales=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales, int scales_is_null) {
   return guarded("aten::_upsample_nearest_exact1d.out", [&] {
-    give(op::aten__upsample_nearest_exact1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::optional(scales, scales_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::optional(scales, scales_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1978,14 +1978,14 @@ ab_error *ab_aten__upsample_nearest_exact2d_backward(ab_tensor *result, ab_tenso
 // aten::_upsample_nearest_exact2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_nearest_exact2d_backward.grad_input", [&] {
-    give(op::aten__upsample_nearest_exact2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_nearest_exact2d.out(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_nearest_exact2d.out", [&] {
-    give(op::aten__upsample_nearest_exact2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2013,14 +2013,14 @@ ab_error *ab_aten__upsample_nearest_exact3d_backward(ab_tensor *result, ab_tenso
 // aten::_upsample_nearest_exact3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_nearest_exact3d_backward.grad_input", [&] {
-    give(op::aten__upsample_nearest_exact3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::_upsample_nearest_exact3d.out(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__upsample_nearest_exact3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::_upsample_nearest_exact3d.out", [&] {
-    give(op::aten__upsample_nearest_exact3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__upsample_nearest_exact3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2132,7 +2132,7 @@ ab_error *ab_aten__values_copy(ab_tensor *result, ab_tensor self) {
 // aten::_values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__values_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::_values_copy.out", [&] {
-    give(op::aten__values_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten__values_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2202,14 +2202,14 @@ ab_error *ab_aten__weight_norm_interface_backward(ab_tensor *result, ab_tensor g
 // aten::_weight_norm_interface_backward.out(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__weight_norm_interface_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad_w, ab_tensor saved_v, ab_tensor saved_g, ab_tensor saved_norms, int64_t dim) {
   return guarded("aten::_weight_norm_interface_backward.out", [&] {
-    give(op::aten__weight_norm_interface_backward_out::call(in::tensor(grad_w, "grad_w"), in::tensor(saved_v, "saved_v"), in::tensor(saved_g, "saved_g"), in::tensor(saved_norms, "saved_norms"), dim, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__weight_norm_interface_backward_out::call(in::tensor(grad_w, "grad_w"), in::tensor(saved_v, "saved_v"), in::tensor(saved_g, "saved_g"), in::tensor(saved_norms, "saved_norms"), dim, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::_weight_norm_interface.out(Tensor v, Tensor g, int dim=0, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__weight_norm_interface_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor v, ab_tensor g, int64_t dim) {
   return guarded("aten::_weight_norm_interface.out", [&] {
-    give(op::aten__weight_norm_interface_out::call(in::tensor(v, "v"), in::tensor(g, "g"), dim, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten__weight_norm_interface_out::call(in::tensor(v, "v"), in::tensor(g, "g"), dim, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 

@@ -25,7 +25,7 @@ ab_error *ab_aten_abs_(ab_tensor *result, ab_tensor self) {
 // aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_abs_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::abs.out", [&] {
-    give(op::aten_abs_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_abs_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -46,7 +46,7 @@ ab_error *ab_aten_absolute_(ab_tensor *result, ab_tensor self) {
 // aten::absolute.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_absolute_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::absolute.out", [&] {
-    give(op::aten_absolute_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_absolute_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -67,7 +67,7 @@ ab_error *ab_aten_acos_(ab_tensor *result, ab_tensor self) {
 // aten::acos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_acos_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::acos.out", [&] {
-    give(op::aten_acos_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_acos_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -88,7 +88,7 @@ ab_error *ab_aten_acosh_(ab_tensor *result, ab_tensor self) {
 // aten::acosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_acosh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::acosh.out", [&] {
-    give(op::aten_acosh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_acosh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -102,7 +102,7 @@ ab_error *ab_aten_adaptive_avg_pool1d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_avg_pool1d.out(Tensor self, int[1] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_adaptive_avg_pool1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::adaptive_avg_pool1d.out", [&] {
-    give(op::aten_adaptive_avg_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_adaptive_avg_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -116,7 +116,7 @@ ab_error *ab_aten_adaptive_avg_pool2d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_adaptive_avg_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::adaptive_avg_pool2d.out", [&] {
-    give(op::aten_adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -130,14 +130,14 @@ ab_error *ab_aten_adaptive_avg_pool3d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_avg_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::adaptive_avg_pool3d_backward.grad_input", [&] {
-    give(op::aten_adaptive_avg_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_adaptive_avg_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::adaptive_avg_pool3d.out(Tensor self, SymInt[3] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_adaptive_avg_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::adaptive_avg_pool3d.out", [&] {
-    give(op::aten_adaptive_avg_pool3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_adaptive_avg_pool3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -165,14 +165,14 @@ ab_error *ab_aten_adaptive_max_pool2d_backward(ab_tensor *result, ab_tensor grad
 // aten::adaptive_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_max_pool2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool2d_backward.grad_input", [&] {
-    give(op::aten_adaptive_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_adaptive_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::adaptive_max_pool2d.out(Tensor self, int[2] output_size, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_adaptive_max_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor indices, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::adaptive_max_pool2d.out", [&] {
-    give(op::aten_adaptive_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_adaptive_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -193,14 +193,14 @@ ab_error *ab_aten_adaptive_max_pool3d_backward(ab_tensor *result, ab_tensor grad
 // aten::adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_max_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool3d_backward.grad_input", [&] {
-    give(op::aten_adaptive_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_adaptive_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::adaptive_max_pool3d.out(Tensor self, int[3] output_size, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_adaptive_max_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor indices, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::adaptive_max_pool3d.out", [&] {
-    give(op::aten_adaptive_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_adaptive_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -221,7 +221,7 @@ ab_error *ab_aten_add__tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_add_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::add.out", [&] {
-    give(op::aten_add_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_add_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -235,7 +235,7 @@ ab_error *ab_aten_add_scalar(ab_tensor *result, ab_tensor self, const ab_scalar 
 // aten::add.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_add_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other, const ab_scalar *alpha) {
   return guarded("aten::add.Scalar_out", [&] {
-    give(op::aten_add_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_add_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -263,7 +263,7 @@ ab_error *ab_aten_addbmm_(ab_tensor *result, ab_tensor self, ab_tensor batch1, a
 // aten::addbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addbmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor batch1, ab_tensor batch2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::addbmm.out", [&] {
-    give(op::aten_addbmm_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addbmm_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -284,7 +284,7 @@ ab_error *ab_aten_addcdiv_(ab_tensor *result, ab_tensor self, ab_tensor tensor1,
 // aten::addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addcdiv_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor tensor1, ab_tensor tensor2, const ab_scalar *value) {
   return guarded("aten::addcdiv.out", [&] {
-    give(op::aten_addcdiv_out::call(in::tensor(self, "self"), in::tensor(tensor1, "tensor1"), in::tensor(tensor2, "tensor2"), in::scalar_or(value, "value", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addcdiv_out::call(in::tensor(self, "self"), in::tensor(tensor1, "tensor1"), in::tensor(tensor2, "tensor2"), in::scalar_or(value, "value", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -305,7 +305,7 @@ ab_error *ab_aten_addcmul_(ab_tensor *result, ab_tensor self, ab_tensor tensor1,
 // aten::addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addcmul_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor tensor1, ab_tensor tensor2, const ab_scalar *value) {
   return guarded("aten::addcmul.out", [&] {
-    give(op::aten_addcmul_out::call(in::tensor(self, "self"), in::tensor(tensor1, "tensor1"), in::tensor(tensor2, "tensor2"), in::scalar_or(value, "value", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addcmul_out::call(in::tensor(self, "self"), in::tensor(tensor1, "tensor1"), in::tensor(tensor2, "tensor2"), in::scalar_or(value, "value", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -333,14 +333,14 @@ ab_error *ab_aten_addmm_dtype(ab_tensor *result, ab_tensor self, ab_tensor mat1,
 // aten::addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addmm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, ab_dtype out_dtype, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::addmm.dtype_out", [&] {
-    give(op::aten_addmm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addmm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::addmm.out", [&] {
-    give(op::aten_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -361,7 +361,7 @@ ab_error *ab_aten_addmv_(ab_tensor *result, ab_tensor self, ab_tensor mat, ab_te
 // aten::addmv.out(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addmv_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat, ab_tensor vec, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::addmv.out", [&] {
-    give(op::aten_addmv_out::call(in::tensor(self, "self"), in::tensor(mat, "mat"), in::tensor(vec, "vec"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addmv_out::call(in::tensor(self, "self"), in::tensor(mat, "mat"), in::tensor(vec, "vec"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -382,7 +382,7 @@ ab_error *ab_aten_addr_(ab_tensor *result, ab_tensor self, ab_tensor vec1, ab_te
 // aten::addr.out(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_addr_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor vec1, ab_tensor vec2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::addr.out", [&] {
-    give(op::aten_addr_out::call(in::tensor(self, "self"), in::tensor(vec1, "vec1"), in::tensor(vec2, "vec2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_addr_out::call(in::tensor(self, "self"), in::tensor(vec1, "vec1"), in::tensor(vec2, "vec2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -410,7 +410,7 @@ ab_error *ab_aten_affine_grid_generator_backward(ab_tensor *result, ab_tensor gr
 // aten::affine_grid_generator.out(Tensor theta, SymInt[] size, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_affine_grid_generator_out(ab_tensor *result, ab_tensor out, ab_tensor theta, const int64_t *size, int size_len, int align_corners) {
   return guarded("aten::affine_grid_generator.out", [&] {
-    give(op::aten_affine_grid_generator_out::call(in::tensor(theta, "theta"), in::sym_ints(size, size_len, "size"), align_corners != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_affine_grid_generator_out::call(in::tensor(theta, "theta"), in::sym_ints(size, size_len, "size"), align_corners != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -431,7 +431,7 @@ ab_error *ab_aten_alias_copy(ab_tensor *result, ab_tensor self) {
 // aten::alias_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_alias_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::alias_copy.out", [&] {
-    give(op::aten_alias_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_alias_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -445,7 +445,7 @@ ab_error *ab_aten_all(ab_tensor *result, ab_tensor self) {
 // aten::all.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_all_all_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::all.all_out", [&] {
-    give(op::aten_all_all_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_all_all_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -466,14 +466,14 @@ ab_error *ab_aten_all_dims(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::all.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_all_dims_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::all.dims_out", [&] {
-    give(op::aten_all_dims_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints(dim, dim_len, "dim")), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_all_dims_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints(dim, dim_len, "dim")), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::all.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_all_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::all.out", [&] {
-    give(op::aten_all_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_all_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -508,7 +508,7 @@ ab_error *ab_aten_amax(ab_tensor *result, ab_tensor self, const int64_t *dim, in
 // aten::amax.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_amax_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::amax.out", [&] {
-    give(op::aten_amax_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_amax_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -522,7 +522,7 @@ ab_error *ab_aten_amin(ab_tensor *result, ab_tensor self, const int64_t *dim, in
 // aten::amin.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_amin_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::amin.out", [&] {
-    give(op::aten_amin_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_amin_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -536,7 +536,7 @@ ab_error *ab_aten_aminmax(ab_tensor *result, ab_tensor self, int64_t dim, int di
 // aten::aminmax.out(Tensor self, *, int? dim=None, bool keepdim=False, Tensor(a!) min, Tensor(b!) max) -> (Tensor(a!) min, Tensor(b!) max)
 ab_error *ab_aten_aminmax_out(ab_tensor *result, ab_tensor min, ab_tensor max, ab_tensor self, int64_t dim, int dim_is_null, int keepdim) {
   return guarded("aten::aminmax.out", [&] {
-    give(op::aten_aminmax_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::mutable_tensor(min, "min"), in::mutable_tensor(max, "max")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_aminmax_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::resizable_tensor(min, "min"), in::resizable_tensor(max, "max")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -550,7 +550,7 @@ ab_error *ab_aten_angle(ab_tensor *result, ab_tensor self) {
 // aten::angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_angle_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::angle.out", [&] {
-    give(op::aten_angle_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_angle_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -564,7 +564,7 @@ ab_error *ab_aten_any(ab_tensor *result, ab_tensor self) {
 // aten::any.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_any_all_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::any.all_out", [&] {
-    give(op::aten_any_all_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_any_all_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -585,49 +585,49 @@ ab_error *ab_aten_any_dims(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::any.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_any_dims_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::any.dims_out", [&] {
-    give(op::aten_any_dims_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints(dim, dim_len, "dim")), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_any_dims_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints(dim, dim_len, "dim")), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::any.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_any_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::any.out", [&] {
-    give(op::aten_any_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_any_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_arange(ab_tensor *result, const ab_scalar *end, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::arange", [&] {
-    give(op::aten_arange::call(in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_arange::call(in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::arange.out(Scalar end, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arange_out(ab_tensor *result, ab_tensor out, const ab_scalar *end) {
   return guarded("aten::arange.out", [&] {
-    give(op::aten_arange_out::call(in::scalar(end, "end"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arange_out::call(in::scalar(end, "end"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_arange_start(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::arange.start", [&] {
-    give(op::aten_arange_start::call(in::scalar(start, "start"), in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_arange_start::call(in::scalar(start, "start"), in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::arange.start_out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arange_start_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, const ab_scalar *end, const ab_scalar *step) {
   return guarded("aten::arange.start_out", [&] {
-    give(op::aten_arange_start_out::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arange_start_out::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_arange_start_step(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, const ab_scalar *step, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::arange.start_step", [&] {
-    give(op::aten_arange_start_step::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_arange_start_step::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
@@ -648,7 +648,7 @@ ab_error *ab_aten_arccos_(ab_tensor *result, ab_tensor self) {
 // aten::arccos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arccos_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arccos.out", [&] {
-    give(op::aten_arccos_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arccos_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -669,7 +669,7 @@ ab_error *ab_aten_arccosh_(ab_tensor *result, ab_tensor self) {
 // aten::arccosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arccosh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arccosh.out", [&] {
-    give(op::aten_arccosh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arccosh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -690,7 +690,7 @@ ab_error *ab_aten_arcsin_(ab_tensor *result, ab_tensor self) {
 // aten::arcsin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arcsin_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arcsin.out", [&] {
-    give(op::aten_arcsin_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arcsin_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -711,7 +711,7 @@ ab_error *ab_aten_arcsinh_(ab_tensor *result, ab_tensor self) {
 // aten::arcsinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arcsinh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arcsinh.out", [&] {
-    give(op::aten_arcsinh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arcsinh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -739,7 +739,7 @@ ab_error *ab_aten_arctan2_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::arctan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arctan2_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::arctan2.out", [&] {
-    give(op::aten_arctan2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arctan2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -753,7 +753,7 @@ ab_error *ab_aten_arctan_(ab_tensor *result, ab_tensor self) {
 // aten::arctan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arctan_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arctan.out", [&] {
-    give(op::aten_arctan_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arctan_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -774,7 +774,7 @@ ab_error *ab_aten_arctanh_(ab_tensor *result, ab_tensor self) {
 // aten::arctanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_arctanh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::arctanh.out", [&] {
-    give(op::aten_arctanh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_arctanh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -788,7 +788,7 @@ ab_error *ab_aten_argmax(ab_tensor *result, ab_tensor self, int64_t dim, int dim
 // aten::argmax.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_argmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int dim_is_null, int keepdim) {
   return guarded("aten::argmax.out", [&] {
-    give(op::aten_argmax_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_argmax_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -802,7 +802,7 @@ ab_error *ab_aten_argmin(ab_tensor *result, ab_tensor self, int64_t dim, int dim
 // aten::argmin.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_argmin_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int dim_is_null, int keepdim) {
   return guarded("aten::argmin.out", [&] {
-    give(op::aten_argmin_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_argmin_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -823,7 +823,7 @@ ab_error *ab_aten_argsort_stable(ab_tensor *result, ab_tensor self, int stable, 
 // aten::argsort.stable_out(Tensor self, *, bool stable, int dim=-1, bool descending=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_argsort_stable_out(ab_tensor *result, ab_tensor out, ab_tensor self, int stable, int64_t dim, int descending) {
   return guarded("aten::argsort.stable_out", [&] {
-    give(op::aten_argsort_stable_out::call(in::tensor(self, "self"), stable != 0, dim, descending != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_argsort_stable_out::call(in::tensor(self, "self"), stable != 0, dim, descending != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -844,7 +844,7 @@ ab_error *ab_aten_as_strided(ab_tensor *result, ab_tensor self, const int64_t *s
 // aten::as_strided_(Tensor(a!) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a!)
 ab_error *ab_aten_as_strided_(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len, int64_t storage_offset, int storage_offset_is_null) {
   return guarded("aten::as_strided_", [&] {
-    give(op::aten_as_strided_::call(in::mutable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null)), out::Tensor(result));
+    give(op::aten_as_strided_::call(in::resizable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null)), out::Tensor(result));
   });
 }
 
@@ -858,7 +858,7 @@ ab_error *ab_aten_as_strided_copy(ab_tensor *result, ab_tensor self, const int64
 // aten::as_strided_copy.out(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_as_strided_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len, int64_t storage_offset, int storage_offset_is_null) {
   return guarded("aten::as_strided_copy.out", [&] {
-    give(op::aten_as_strided_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_as_strided_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -872,7 +872,7 @@ ab_error *ab_aten_as_strided_scatter(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::as_strided_scatter.out(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_as_strided_scatter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, const int64_t *size, int size_len, const int64_t *stride, int stride_len, int64_t storage_offset, int storage_offset_is_null) {
   return guarded("aten::as_strided_scatter.out", [&] {
-    give(op::aten_as_strided_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_as_strided_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional(storage_offset, storage_offset_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -893,7 +893,7 @@ ab_error *ab_aten_asin_(ab_tensor *result, ab_tensor self) {
 // aten::asin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_asin_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::asin.out", [&] {
-    give(op::aten_asin_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_asin_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -914,7 +914,7 @@ ab_error *ab_aten_asinh_(ab_tensor *result, ab_tensor self) {
 // aten::asinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_asinh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::asinh.out", [&] {
-    give(op::aten_asinh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_asinh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -942,7 +942,7 @@ ab_error *ab_aten_atan2_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::atan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_atan2_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::atan2.out", [&] {
-    give(op::aten_atan2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_atan2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -956,7 +956,7 @@ ab_error *ab_aten_atan_(ab_tensor *result, ab_tensor self) {
 // aten::atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_atan_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::atan.out", [&] {
-    give(op::aten_atan_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_atan_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -977,7 +977,7 @@ ab_error *ab_aten_atanh_(ab_tensor *result, ab_tensor self) {
 // aten::atanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_atanh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::atanh.out", [&] {
-    give(op::aten_atanh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_atanh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten_avg_pool1d(ab_tensor *result, ab_tensor self, const int64_t *k
 // aten::avg_pool1d.out(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_avg_pool1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad) {
   return guarded("aten::avg_pool1d.out", [&] {
-    give(op::aten_avg_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(kernel_size, kernel_size_len, "kernel_size"), in::ints<1>(stride, stride_len, "stride"), in::ints<1>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_avg_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(kernel_size, kernel_size_len, "kernel_size"), in::ints<1>(stride, stride_len, "stride"), in::ints<1>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1054,14 +1054,14 @@ ab_error *ab_aten_avg_pool2d_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::avg_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, int? divisor_override, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_avg_pool2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad, int64_t divisor_override, int divisor_override_is_null) {
   return guarded("aten::avg_pool2d_backward.grad_input", [&] {
-    give(op::aten_avg_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_avg_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::avg_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_avg_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad, int64_t divisor_override, int divisor_override_is_null) {
   return guarded("aten::avg_pool2d.out", [&] {
-    give(op::aten_avg_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_avg_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1082,14 +1082,14 @@ ab_error *ab_aten_avg_pool3d_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, int? divisor_override, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_avg_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad, int64_t divisor_override, int divisor_override_is_null) {
   return guarded("aten::avg_pool3d_backward.grad_input", [&] {
-    give(op::aten_avg_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_avg_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::avg_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_avg_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, int ceil_mode, int count_include_pad, int64_t divisor_override, int divisor_override_is_null) {
   return guarded("aten::avg_pool3d.out", [&] {
-    give(op::aten_avg_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_avg_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), ceil_mode != 0, count_include_pad != 0, in::optional(divisor_override, divisor_override_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1117,42 +1117,42 @@ ab_error *ab_aten_baddbmm_dtype(ab_tensor *result, ab_tensor self, ab_tensor bat
 // aten::baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_baddbmm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor batch1, ab_tensor batch2, ab_dtype out_dtype, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::baddbmm.dtype_out", [&] {
-    give(op::aten_baddbmm_dtype_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::dtype(out_dtype, "out_dtype"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_baddbmm_dtype_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::dtype(out_dtype, "out_dtype"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_baddbmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor batch1, ab_tensor batch2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::baddbmm.out", [&] {
-    give(op::aten_baddbmm_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_baddbmm_out::call(in::tensor(self, "self"), in::tensor(batch1, "batch1"), in::tensor(batch2, "batch2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_bartlett_window(ab_tensor *result, int64_t window_length, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::bartlett_window", [&] {
-    give(op::aten_bartlett_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_bartlett_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::bartlett_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bartlett_window_out(ab_tensor *result, ab_tensor out, int64_t window_length) {
   return guarded("aten::bartlett_window.out", [&] {
-    give(op::aten_bartlett_window_out::call(window_length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bartlett_window_out::call(window_length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_bartlett_window_periodic(ab_tensor *result, int64_t window_length, int periodic, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::bartlett_window.periodic", [&] {
-    give(op::aten_bartlett_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_bartlett_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::bartlett_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bartlett_window_periodic_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic) {
   return guarded("aten::bartlett_window.periodic_out", [&] {
-    give(op::aten_bartlett_window_periodic_out::call(window_length, periodic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bartlett_window_periodic_out::call(window_length, periodic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1180,7 +1180,7 @@ ab_error *ab_aten_batch_norm_backward_elemt(ab_tensor *result, ab_tensor grad_ou
 // aten::batch_norm_backward_elemt.out(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, Tensor sum_dy, Tensor sum_dy_xmu, Tensor count, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_batch_norm_backward_elemt_out(ab_tensor *result, ab_tensor out, ab_tensor grad_out, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor weight, ab_tensor sum_dy, ab_tensor sum_dy_xmu, ab_tensor count) {
   return guarded("aten::batch_norm_backward_elemt.out", [&] {
-    give(op::aten_batch_norm_backward_elemt_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(weight, "weight"), in::tensor(sum_dy, "sum_dy"), in::tensor(sum_dy_xmu, "sum_dy_xmu"), in::tensor(count, "count"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_batch_norm_backward_elemt_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(weight, "weight"), in::tensor(sum_dy, "sum_dy"), in::tensor(sum_dy_xmu, "sum_dy_xmu"), in::tensor(count, "count"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1194,7 +1194,7 @@ ab_error *ab_aten_batch_norm_backward_reduce(ab_tensor *result, ab_tensor grad_o
 // aten::batch_norm_backward_reduce.out(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, bool input_g, bool weight_g, bool bias_g, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten_batch_norm_backward_reduce_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor grad_out, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor weight, int input_g, int weight_g, int bias_g) {
   return guarded("aten::batch_norm_backward_reduce.out", [&] {
-    give(op::aten_batch_norm_backward_reduce_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(weight, "weight"), input_g != 0, weight_g != 0, bias_g != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten_batch_norm_backward_reduce_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(weight, "weight"), input_g != 0, weight_g != 0, bias_g != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -1208,7 +1208,7 @@ ab_error *ab_aten_batch_norm_elemt(ab_tensor *result, ab_tensor input, ab_tensor
 // aten::batch_norm_elemt.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_batch_norm_elemt_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor mean, ab_tensor invstd, double eps) {
   return guarded("aten::batch_norm_elemt.out", [&] {
-    give(op::aten_batch_norm_elemt_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), eps, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_batch_norm_elemt_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), eps, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1222,7 +1222,7 @@ ab_error *ab_aten_batch_norm_gather_stats(ab_tensor *result, ab_tensor input, ab
 // aten::batch_norm_gather_stats.out(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, int count, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_batch_norm_gather_stats_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps, int64_t count) {
   return guarded("aten::batch_norm_gather_stats.out", [&] {
-    give(op::aten_batch_norm_gather_stats_out::call(in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, count, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_batch_norm_gather_stats_out::call(in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, count, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1236,7 +1236,7 @@ ab_error *ab_aten_batch_norm_gather_stats_with_counts(ab_tensor *result, ab_tens
 // aten::batch_norm_gather_stats_with_counts.out(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_batch_norm_gather_stats_with_counts_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps, ab_tensor counts) {
   return guarded("aten::batch_norm_gather_stats_with_counts.out", [&] {
-    give(op::aten_batch_norm_gather_stats_with_counts_out::call(in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::tensor(counts, "counts"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_batch_norm_gather_stats_with_counts_out::call(in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::tensor(counts, "counts"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1250,7 +1250,7 @@ ab_error *ab_aten_batch_norm_stats(ab_tensor *result, ab_tensor input, double ep
 // aten::batch_norm_stats.out(Tensor input, float eps, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_batch_norm_stats_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, double eps) {
   return guarded("aten::batch_norm_stats.out", [&] {
-    give(op::aten_batch_norm_stats_out::call(in::tensor(input, "input"), eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_batch_norm_stats_out::call(in::tensor(input, "input"), eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten_batch_norm_update_stats(ab_tensor *result, ab_tensor input, ab
 // aten::batch_norm_update_stats.out(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_batch_norm_update_stats_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, ab_tensor running_mean, ab_tensor running_var, double momentum) {
   return guarded("aten::batch_norm_update_stats.out", [&] {
-    give(op::aten_batch_norm_update_stats_out::call(in::tensor(input, "input"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_batch_norm_update_stats_out::call(in::tensor(input, "input"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1292,14 +1292,14 @@ ab_error *ab_aten_bernoulli__tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::bernoulli.float_out(Tensor self, float p=0.5, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bernoulli_float_out(ab_tensor *result, ab_tensor out, ab_tensor self, double p, ab_generator generator) {
   return guarded("aten::bernoulli.float_out", [&] {
-    give(op::aten_bernoulli_float_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bernoulli_float_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::bernoulli.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bernoulli_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator) {
   return guarded("aten::bernoulli.out", [&] {
-    give(op::aten_bernoulli_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bernoulli_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1320,7 +1320,7 @@ ab_error *ab_aten_bernoulli_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::bernoulli.Tensor_out(Tensor self, Tensor p, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bernoulli_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor p, ab_generator generator) {
   return guarded("aten::bernoulli.Tensor_out", [&] {
-    give(op::aten_bernoulli_tensor_out::call(in::tensor(self, "self"), in::tensor(p, "p"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bernoulli_tensor_out::call(in::tensor(self, "self"), in::tensor(p, "p"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1348,14 +1348,14 @@ ab_error *ab_aten_binary_cross_entropy_backward(ab_tensor *result, ab_tensor gra
 // aten::binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_backward.grad_input", [&] {
-    give(op::aten_binary_cross_entropy_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_binary_cross_entropy_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy.out", [&] {
-    give(op::aten_binary_cross_entropy_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_binary_cross_entropy_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1369,7 +1369,7 @@ ab_error *ab_aten_binary_cross_entropy_with_logits(ab_tensor *result, ab_tensor 
 // aten::binary_cross_entropy_with_logits.out(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_with_logits_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, ab_tensor pos_weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_with_logits.out", [&] {
-    give(op::aten_binary_cross_entropy_with_logits_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::optional_tensor(pos_weight, "pos_weight"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_binary_cross_entropy_with_logits_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::optional_tensor(pos_weight, "pos_weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1383,7 +1383,7 @@ ab_error *ab_aten_bincount(ab_tensor *result, ab_tensor self, ab_tensor weights,
 // aten::bincount.out(Tensor self, Tensor? weights=None, SymInt minlength=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bincount_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weights, int64_t minlength) {
   return guarded("aten::bincount.out", [&] {
-    give(op::aten_bincount_out::call(in::tensor(self, "self"), in::optional_tensor(weights, "weights"), minlength, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bincount_out::call(in::tensor(self, "self"), in::optional_tensor(weights, "weights"), minlength, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1397,7 +1397,7 @@ ab_error *ab_aten_binomial(ab_tensor *result, ab_tensor count, ab_tensor prob, a
 // aten::binomial.out(Tensor count, Tensor prob, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_binomial_out(ab_tensor *result, ab_tensor out, ab_tensor count, ab_tensor prob, ab_generator generator) {
   return guarded("aten::binomial.out", [&] {
-    give(op::aten_binomial_out::call(in::tensor(count, "count"), in::tensor(prob, "prob"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_binomial_out::call(in::tensor(count, "count"), in::tensor(prob, "prob"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1425,7 +1425,7 @@ ab_error *ab_aten_bitwise_and_scalar(ab_tensor *result, ab_tensor self, const ab
 // aten::bitwise_and.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_and_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::bitwise_and.Scalar_out", [&] {
-    give(op::aten_bitwise_and_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_and_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1439,7 +1439,7 @@ ab_error *ab_aten_bitwise_and_scalar_tensor(ab_tensor *result, const ab_scalar *
 // aten::bitwise_and.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_and_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::bitwise_and.Scalar_Tensor_out", [&] {
-    give(op::aten_bitwise_and_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_and_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1453,7 +1453,7 @@ ab_error *ab_aten_bitwise_and_tensor(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::bitwise_and.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_and_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::bitwise_and.Tensor_out", [&] {
-    give(op::aten_bitwise_and_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_and_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1481,7 +1481,7 @@ ab_error *ab_aten_bitwise_left_shift_scalar_tensor(ab_tensor *result, const ab_s
 // aten::bitwise_left_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_left_shift_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::bitwise_left_shift.Scalar_Tensor_out", [&] {
-    give(op::aten_bitwise_left_shift_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_left_shift_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1495,7 +1495,7 @@ ab_error *ab_aten_bitwise_left_shift_tensor(ab_tensor *result, ab_tensor self, a
 // aten::bitwise_left_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_left_shift_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::bitwise_left_shift.Tensor_out", [&] {
-    give(op::aten_bitwise_left_shift_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_left_shift_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1509,7 +1509,7 @@ ab_error *ab_aten_bitwise_left_shift_tensor_scalar(ab_tensor *result, ab_tensor 
 // aten::bitwise_left_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_left_shift_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::bitwise_left_shift.Tensor_Scalar_out", [&] {
-    give(op::aten_bitwise_left_shift_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_left_shift_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1530,7 +1530,7 @@ ab_error *ab_aten_bitwise_not_(ab_tensor *result, ab_tensor self) {
 // aten::bitwise_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_not_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::bitwise_not.out", [&] {
-    give(op::aten_bitwise_not_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_not_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1558,7 +1558,7 @@ ab_error *ab_aten_bitwise_or_scalar(ab_tensor *result, ab_tensor self, const ab_
 // aten::bitwise_or.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_or_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::bitwise_or.Scalar_out", [&] {
-    give(op::aten_bitwise_or_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_or_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1572,7 +1572,7 @@ ab_error *ab_aten_bitwise_or_scalar_tensor(ab_tensor *result, const ab_scalar *s
 // aten::bitwise_or.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_or_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::bitwise_or.Scalar_Tensor_out", [&] {
-    give(op::aten_bitwise_or_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_or_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1586,7 +1586,7 @@ ab_error *ab_aten_bitwise_or_tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::bitwise_or.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_or_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::bitwise_or.Tensor_out", [&] {
-    give(op::aten_bitwise_or_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_or_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1614,7 +1614,7 @@ ab_error *ab_aten_bitwise_right_shift_scalar_tensor(ab_tensor *result, const ab_
 // aten::bitwise_right_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_right_shift_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::bitwise_right_shift.Scalar_Tensor_out", [&] {
-    give(op::aten_bitwise_right_shift_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_right_shift_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1628,7 +1628,7 @@ ab_error *ab_aten_bitwise_right_shift_tensor(ab_tensor *result, ab_tensor self, 
 // aten::bitwise_right_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_right_shift_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::bitwise_right_shift.Tensor_out", [&] {
-    give(op::aten_bitwise_right_shift_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_right_shift_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten_bitwise_right_shift_tensor_scalar(ab_tensor *result, ab_tensor
 // aten::bitwise_right_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_right_shift_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::bitwise_right_shift.Tensor_Scalar_out", [&] {
-    give(op::aten_bitwise_right_shift_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_right_shift_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1670,7 +1670,7 @@ ab_error *ab_aten_bitwise_xor_scalar(ab_tensor *result, ab_tensor self, const ab
 // aten::bitwise_xor.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_xor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::bitwise_xor.Scalar_out", [&] {
-    give(op::aten_bitwise_xor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_xor_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten_bitwise_xor_scalar_tensor(ab_tensor *result, const ab_scalar *
 // aten::bitwise_xor.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_xor_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::bitwise_xor.Scalar_Tensor_out", [&] {
-    give(op::aten_bitwise_xor_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_xor_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1698,35 +1698,35 @@ ab_error *ab_aten_bitwise_xor_tensor(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::bitwise_xor.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bitwise_xor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::bitwise_xor.Tensor_out", [&] {
-    give(op::aten_bitwise_xor_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bitwise_xor_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_blackman_window(ab_tensor *result, int64_t window_length, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::blackman_window", [&] {
-    give(op::aten_blackman_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_blackman_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::blackman_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_blackman_window_out(ab_tensor *result, ab_tensor out, int64_t window_length) {
   return guarded("aten::blackman_window.out", [&] {
-    give(op::aten_blackman_window_out::call(window_length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_blackman_window_out::call(window_length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_blackman_window_periodic(ab_tensor *result, int64_t window_length, int periodic, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::blackman_window.periodic", [&] {
-    give(op::aten_blackman_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_blackman_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::blackman_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_blackman_window_periodic_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic) {
   return guarded("aten::blackman_window.periodic_out", [&] {
-    give(op::aten_blackman_window_periodic_out::call(window_length, periodic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_blackman_window_periodic_out::call(window_length, periodic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1740,7 +1740,7 @@ ab_error *ab_aten_block_diag(ab_tensor *result, const ab_tensor *tensors, int te
 // aten::block_diag.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_block_diag_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::block_diag.out", [&] {
-    give(op::aten_block_diag_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_block_diag_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1761,14 +1761,14 @@ ab_error *ab_aten_bmm_dtype(ab_tensor *result, ab_tensor self, ab_tensor mat2, a
 // aten::bmm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bmm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2, ab_dtype out_dtype) {
   return guarded("aten::bmm.dtype_out", [&] {
-    give(op::aten_bmm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bmm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::bmm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2) {
   return guarded("aten::bmm.out", [&] {
-    give(op::aten_bmm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bmm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1796,7 +1796,7 @@ ab_error *ab_aten_bucketize_scalar(ab_tensor *result, const ab_scalar *self, ab_
 // aten::bucketize.Scalar_out(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bucketize_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor boundaries, int out_int32, int right) {
   return guarded("aten::bucketize.Scalar_out", [&] {
-    give(op::aten_bucketize_scalar_out::call(in::scalar(self, "self"), in::tensor(boundaries, "boundaries"), out_int32 != 0, right != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bucketize_scalar_out::call(in::scalar(self, "self"), in::tensor(boundaries, "boundaries"), out_int32 != 0, right != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1810,7 +1810,7 @@ ab_error *ab_aten_bucketize_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::bucketize.Tensor_out(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_bucketize_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor boundaries, int out_int32, int right) {
   return guarded("aten::bucketize.Tensor_out", [&] {
-    give(op::aten_bucketize_tensor_out::call(in::tensor(self, "self"), in::tensor(boundaries, "boundaries"), out_int32 != 0, right != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_bucketize_tensor_out::call(in::tensor(self, "self"), in::tensor(boundaries, "boundaries"), out_int32 != 0, right != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1838,7 +1838,7 @@ ab_error *ab_aten_cat(ab_tensor *result, const ab_tensor *tensors, int tensors_l
 // aten::cat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cat_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::cat.out", [&] {
-    give(op::aten_cat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,7 +1859,7 @@ ab_error *ab_aten_cauchy_(ab_tensor *result, ab_tensor self, double median, doub
 // aten::cauchy.out(Tensor self, float median=0, float sigma=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cauchy_out(ab_tensor *result, ab_tensor out, ab_tensor self, double median, double sigma, ab_generator generator) {
   return guarded("aten::cauchy.out", [&] {
-    give(op::aten_cauchy_out::call(in::tensor(self, "self"), median, sigma, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cauchy_out::call(in::tensor(self, "self"), median, sigma, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1880,7 +1880,7 @@ ab_error *ab_aten_ccol_indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::ccol_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ccol_indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::ccol_indices_copy.out", [&] {
-    give(op::aten_ccol_indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ccol_indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1908,7 +1908,7 @@ ab_error *ab_aten_ceil_(ab_tensor *result, ab_tensor self) {
 // aten::ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ceil_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::ceil.out", [&] {
-    give(op::aten_ceil_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ceil_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1929,7 +1929,7 @@ ab_error *ab_aten_celu_(ab_tensor *result, ab_tensor self, const ab_scalar *alph
 // aten::celu.out(Tensor self, Scalar alpha=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_celu_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *alpha) {
   return guarded("aten::celu.out", [&] {
-    give(op::aten_celu_out::call(in::tensor(self, "self"), in::scalar_or(alpha, "alpha", 1.0), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_celu_out::call(in::tensor(self, "self"), in::scalar_or(alpha, "alpha", 1.0), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

@@ -18,7 +18,7 @@ ab_error *ab_aten_chain_matmul(ab_tensor *result, const ab_tensor *matrices, int
 // aten::chain_matmul.out(Tensor[] matrices, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_chain_matmul_out(ab_tensor *result, ab_tensor out, const ab_tensor *matrices, int matrices_len) {
   return guarded("aten::chain_matmul.out", [&] {
-    give(op::aten_chain_matmul_out::call(in::tensors(matrices, matrices_len, "matrices"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_chain_matmul_out::call(in::tensors(matrices, matrices_len, "matrices"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -39,7 +39,7 @@ ab_error *ab_aten_channel_shuffle(ab_tensor *result, ab_tensor self, int64_t gro
 // aten::channel_shuffle.out(Tensor self, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_channel_shuffle_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t groups) {
   return guarded("aten::channel_shuffle.out", [&] {
-    give(op::aten_channel_shuffle_out::call(in::tensor(self, "self"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_channel_shuffle_out::call(in::tensor(self, "self"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -60,14 +60,14 @@ ab_error *ab_aten_cholesky_inverse(ab_tensor *result, ab_tensor self, int upper)
 // aten::cholesky_inverse.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cholesky_inverse_out(ab_tensor *result, ab_tensor out, ab_tensor self, int upper) {
   return guarded("aten::cholesky_inverse.out", [&] {
-    give(op::aten_cholesky_inverse_out::call(in::tensor(self, "self"), upper != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cholesky_inverse_out::call(in::tensor(self, "self"), upper != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::cholesky.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cholesky_out(ab_tensor *result, ab_tensor out, ab_tensor self, int upper) {
   return guarded("aten::cholesky.out", [&] {
-    give(op::aten_cholesky_out::call(in::tensor(self, "self"), upper != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cholesky_out::call(in::tensor(self, "self"), upper != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -81,7 +81,7 @@ ab_error *ab_aten_cholesky_solve(ab_tensor *result, ab_tensor self, ab_tensor in
 // aten::cholesky_solve.out(Tensor self, Tensor input2, bool upper=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cholesky_solve_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor input2, int upper) {
   return guarded("aten::cholesky_solve.out", [&] {
-    give(op::aten_cholesky_solve_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), upper != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cholesky_solve_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), upper != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -144,7 +144,7 @@ ab_error *ab_aten_clamp_max__tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::clamp_max.out(Tensor self, Scalar max, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_max_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *max) {
   return guarded("aten::clamp_max.out", [&] {
-    give(op::aten_clamp_max_out::call(in::tensor(self, "self"), in::scalar(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_max_out::call(in::tensor(self, "self"), in::scalar(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -158,7 +158,7 @@ ab_error *ab_aten_clamp_max_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::clamp_max.Tensor_out(Tensor self, Tensor max, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_max_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor max) {
   return guarded("aten::clamp_max.Tensor_out", [&] {
-    give(op::aten_clamp_max_tensor_out::call(in::tensor(self, "self"), in::tensor(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_max_tensor_out::call(in::tensor(self, "self"), in::tensor(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -186,7 +186,7 @@ ab_error *ab_aten_clamp_min__tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::clamp_min.out(Tensor self, Scalar min, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_min_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *min) {
   return guarded("aten::clamp_min.out", [&] {
-    give(op::aten_clamp_min_out::call(in::tensor(self, "self"), in::scalar(min, "min"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_min_out::call(in::tensor(self, "self"), in::scalar(min, "min"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -200,14 +200,14 @@ ab_error *ab_aten_clamp_min_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::clamp_min.Tensor_out(Tensor self, Tensor min, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_min_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor min) {
   return guarded("aten::clamp_min.Tensor_out", [&] {
-    give(op::aten_clamp_min_tensor_out::call(in::tensor(self, "self"), in::tensor(min, "min"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_min_tensor_out::call(in::tensor(self, "self"), in::tensor(min, "min"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *min, const ab_scalar *max) {
   return guarded("aten::clamp.out", [&] {
-    give(op::aten_clamp_out::call(in::tensor(self, "self"), in::optional_scalar(min, "min"), in::optional_scalar(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_out::call(in::tensor(self, "self"), in::optional_scalar(min, "min"), in::optional_scalar(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -221,7 +221,7 @@ ab_error *ab_aten_clamp_tensor(ab_tensor *result, ab_tensor self, ab_tensor min,
 // aten::clamp.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clamp_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor min, ab_tensor max) {
   return guarded("aten::clamp.Tensor_out", [&] {
-    give(op::aten_clamp_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(min, "min"), in::optional_tensor(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clamp_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(min, "min"), in::optional_tensor(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -249,7 +249,7 @@ ab_error *ab_aten_clip__tensor(ab_tensor *result, ab_tensor self, ab_tensor min,
 // aten::clip.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clip_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *min, const ab_scalar *max) {
   return guarded("aten::clip.out", [&] {
-    give(op::aten_clip_out::call(in::tensor(self, "self"), in::optional_scalar(min, "min"), in::optional_scalar(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clip_out::call(in::tensor(self, "self"), in::optional_scalar(min, "min"), in::optional_scalar(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -263,7 +263,7 @@ ab_error *ab_aten_clip_tensor(ab_tensor *result, ab_tensor self, ab_tensor min, 
 // aten::clip.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clip_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor min, ab_tensor max) {
   return guarded("aten::clip.Tensor_out", [&] {
-    give(op::aten_clip_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(min, "min"), in::optional_tensor(max, "max"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clip_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(min, "min"), in::optional_tensor(max, "max"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -277,7 +277,7 @@ ab_error *ab_aten_clone(ab_tensor *result, ab_tensor self, ab_memory_format memo
 // aten::clone.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_clone_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::clone.out", [&] {
-    give(op::aten_clone_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_clone_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -298,7 +298,7 @@ ab_error *ab_aten_col2im(ab_tensor *result, ab_tensor self, const int64_t *outpu
 // aten::col2im.out(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_col2im_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, const int64_t *kernel_size, int kernel_size_len, const int64_t *dilation, int dilation_len, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len) {
   return guarded("aten::col2im.out", [&] {
-    give(op::aten_col2im_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(dilation, dilation_len, "dilation"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_col2im_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(dilation, dilation_len, "dilation"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -319,7 +319,7 @@ ab_error *ab_aten_col_indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::col_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_col_indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::col_indices_copy.out", [&] {
-    give(op::aten_col_indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_col_indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -333,7 +333,7 @@ ab_error *ab_aten_column_stack(ab_tensor *result, const ab_tensor *tensors, int 
 // aten::column_stack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_column_stack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::column_stack.out", [&] {
-    give(op::aten_column_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_column_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -354,7 +354,7 @@ ab_error *ab_aten_complex(ab_tensor *result, ab_tensor real, ab_tensor imag) {
 // aten::complex.out(Tensor real, Tensor imag, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_complex_out(ab_tensor *result, ab_tensor out, ab_tensor real, ab_tensor imag) {
   return guarded("aten::complex.out", [&] {
-    give(op::aten_complex_out::call(in::tensor(real, "real"), in::tensor(imag, "imag"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_complex_out::call(in::tensor(real, "real"), in::tensor(imag, "imag"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -368,7 +368,7 @@ ab_error *ab_aten_concat(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::concat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_concat_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::concat.out", [&] {
-    give(op::aten_concat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_concat_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -382,7 +382,7 @@ ab_error *ab_aten_concatenate(ab_tensor *result, const ab_tensor *tensors, int t
 // aten::concatenate.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_concatenate_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::concatenate.out", [&] {
-    give(op::aten_concatenate_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_concatenate_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -410,7 +410,7 @@ ab_error *ab_aten_conj_physical_(ab_tensor *result, ab_tensor self) {
 // aten::conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_conj_physical_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::conj_physical.out", [&] {
-    give(op::aten_conj_physical_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_conj_physical_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -424,7 +424,7 @@ ab_error *ab_aten_constant_pad_nd(ab_tensor *result, ab_tensor self, const int64
 // aten::constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_constant_pad_nd_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *pad, int pad_len, const ab_scalar *value) {
   return guarded("aten::constant_pad_nd.out", [&] {
-    give(op::aten_constant_pad_nd_out::call(in::tensor(self, "self"), in::sym_ints(pad, pad_len, "pad"), in::scalar_or(value, "value", 0), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_constant_pad_nd_out::call(in::tensor(self, "self"), in::sym_ints(pad, pad_len, "pad"), in::scalar_or(value, "value", 0), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -487,7 +487,7 @@ ab_error *ab_aten_conv_depthwise3d(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::conv_depthwise3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_conv_depthwise3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::conv_depthwise3d.out", [&] {
-    give(op::aten_conv_depthwise3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_conv_depthwise3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -508,7 +508,7 @@ ab_error *ab_aten_conv_tbc_backward(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::conv_tbc.out(Tensor self, Tensor weight, Tensor bias, int pad=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_conv_tbc_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, int64_t pad) {
   return guarded("aten::conv_tbc.out", [&] {
-    give(op::aten_conv_tbc_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), pad, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_conv_tbc_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), pad, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -550,7 +550,7 @@ ab_error *ab_aten_convolution_backward(ab_tensor *result, ab_tensor grad_output,
 // aten::convolution_backward.out(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_convolution_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_output, ab_tensor input, ab_tensor weight, const int64_t *bias_sizes, int bias_sizes_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int transposed, const int64_t *output_padding, int output_padding_len, int64_t groups, const int *output_mask, int output_mask_len) {
   return guarded("aten::convolution_backward.out", [&] {
-    give(op::aten_convolution_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), bias_sizes_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(bias_sizes, bias_sizes_len, "bias_sizes")), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_convolution_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), bias_sizes_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(bias_sizes, bias_sizes_len, "bias_sizes")), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -564,14 +564,14 @@ ab_error *ab_aten_convolution_backward_overrideable(ab_tensor *result, ab_tensor
 // aten::convolution_backward_overrideable.out(Tensor grad_output, Tensor input, Tensor weight, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_convolution_backward_overrideable_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_output, ab_tensor input, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int transposed, const int64_t *output_padding, int output_padding_len, int64_t groups, const int *output_mask, int output_mask_len) {
   return guarded("aten::convolution_backward_overrideable.out", [&] {
-    give(op::aten_convolution_backward_overrideable_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_convolution_backward_overrideable_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int transposed, const int64_t *output_padding, int output_padding_len, int64_t groups) {
   return guarded("aten::convolution.out", [&] {
-    give(op::aten_convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -585,7 +585,7 @@ ab_error *ab_aten_convolution_overrideable(ab_tensor *result, ab_tensor input, a
 // aten::convolution_overrideable.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_convolution_overrideable_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int transposed, const int64_t *output_padding, int output_padding_len, int64_t groups) {
   return guarded("aten::convolution_overrideable.out", [&] {
-    give(op::aten_convolution_overrideable_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_convolution_overrideable_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), transposed != 0, in::sym_ints(output_padding, output_padding_len, "output_padding"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -606,7 +606,7 @@ ab_error *ab_aten_copy_(ab_tensor *result, ab_tensor self, ab_tensor src, int no
 // aten::copy.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, int non_blocking) {
   return guarded("aten::copy.out", [&] {
-    give(op::aten_copy_out::call(in::tensor(self, "self"), in::tensor(src, "src"), non_blocking != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_copy_out::call(in::tensor(self, "self"), in::tensor(src, "src"), non_blocking != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -627,7 +627,7 @@ ab_error *ab_aten_copy_sparse_to_sparse_(ab_tensor *result, ab_tensor self, ab_t
 // aten::copy_sparse_to_sparse.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_copy_sparse_to_sparse_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, int non_blocking) {
   return guarded("aten::copy_sparse_to_sparse.out", [&] {
-    give(op::aten_copy_sparse_to_sparse_out::call(in::tensor(self, "self"), in::tensor(src, "src"), non_blocking != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_copy_sparse_to_sparse_out::call(in::tensor(self, "self"), in::tensor(src, "src"), non_blocking != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -648,7 +648,7 @@ ab_error *ab_aten_copysign__tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::copysign.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_copysign_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::copysign.out", [&] {
-    give(op::aten_copysign_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_copysign_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -662,7 +662,7 @@ ab_error *ab_aten_copysign_scalar(ab_tensor *result, ab_tensor self, const ab_sc
 // aten::copysign.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_copysign_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::copysign.Scalar_out", [&] {
-    give(op::aten_copysign_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_copysign_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -697,7 +697,7 @@ ab_error *ab_aten_cos_(ab_tensor *result, ab_tensor self) {
 // aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cos_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::cos.out", [&] {
-    give(op::aten_cos_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cos_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -718,7 +718,7 @@ ab_error *ab_aten_cosh_(ab_tensor *result, ab_tensor self) {
 // aten::cosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cosh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::cosh.out", [&] {
-    give(op::aten_cosh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cosh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -753,14 +753,14 @@ ab_error *ab_aten_count_nonzero_dim_intlist(ab_tensor *result, ab_tensor self, c
 // aten::count_nonzero.dim_IntList_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_count_nonzero_dim_intlist_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len) {
   return guarded("aten::count_nonzero.dim_IntList_out", [&] {
-    give(op::aten_count_nonzero_dim_intlist_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_count_nonzero_dim_intlist_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::count_nonzero.out(Tensor self, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_count_nonzero_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int dim_is_null) {
   return guarded("aten::count_nonzero.out", [&] {
-    give(op::aten_count_nonzero_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_count_nonzero_out::call(in::tensor(self, "self"), in::optional(dim, dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -788,7 +788,7 @@ ab_error *ab_aten_cross_entropy_loss(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::cross.out(Tensor self, Tensor other, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cross_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, int64_t dim, int dim_is_null) {
   return guarded("aten::cross.out", [&] {
-    give(op::aten_cross_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional(dim, dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cross_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional(dim, dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -809,7 +809,7 @@ ab_error *ab_aten_crow_indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::crow_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_crow_indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::crow_indices_copy.out", [&] {
-    give(op::aten_crow_indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_crow_indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -844,14 +844,14 @@ ab_error *ab_aten_cudnn_affine_grid_generator_backward(ab_tensor *result, ab_ten
 // aten::cudnn_affine_grid_generator_backward.out(Tensor grad, int N, int C, int H, int W, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_affine_grid_generator_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad, int64_t N, int64_t C, int64_t H, int64_t W) {
   return guarded("aten::cudnn_affine_grid_generator_backward.out", [&] {
-    give(op::aten_cudnn_affine_grid_generator_backward_out::call(in::tensor(grad, "grad"), N, C, H, W, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_affine_grid_generator_backward_out::call(in::tensor(grad, "grad"), N, C, H, W, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::cudnn_affine_grid_generator.out(Tensor theta, int N, int C, int H, int W, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_affine_grid_generator_out(ab_tensor *result, ab_tensor out, ab_tensor theta, int64_t N, int64_t C, int64_t H, int64_t W) {
   return guarded("aten::cudnn_affine_grid_generator.out", [&] {
-    give(op::aten_cudnn_affine_grid_generator_out::call(in::tensor(theta, "theta"), N, C, H, W, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_affine_grid_generator_out::call(in::tensor(theta, "theta"), N, C, H, W, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -872,14 +872,14 @@ ab_error *ab_aten_cudnn_batch_norm_backward(ab_tensor *result, ab_tensor input, 
 // aten::cudnn_batch_norm_backward.out(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon, Tensor reserveSpace, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_cudnn_batch_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor grad_output, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_var, double epsilon, ab_tensor reserveSpace) {
   return guarded("aten::cudnn_batch_norm_backward.out", [&] {
-    give(op::aten_cudnn_batch_norm_backward_out::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var, "save_var"), epsilon, in::tensor(reserveSpace, "reserveSpace"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_cudnn_batch_norm_backward_out::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var, "save_var"), epsilon, in::tensor(reserveSpace, "reserveSpace"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::cudnn_batch_norm.out(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten_cudnn_batch_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double exponential_average_factor, double epsilon) {
   return guarded("aten::cudnn_batch_norm.out", [&] {
-    give(op::aten_cudnn_batch_norm_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, exponential_average_factor, epsilon, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten_cudnn_batch_norm_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, exponential_average_factor, epsilon, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -900,14 +900,14 @@ ab_error *ab_aten_cudnn_convolution_add_relu(ab_tensor *result, ab_tensor self, 
 // aten::cudnn_convolution_add_relu.out(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_convolution_add_relu_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor z, const ab_scalar *alpha, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("aten::cudnn_convolution_add_relu.out", [&] {
-    give(op::aten_cudnn_convolution_add_relu_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::tensor(z, "z"), in::optional_scalar(alpha, "alpha"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_convolution_add_relu_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::tensor(z, "z"), in::optional_scalar(alpha, "alpha"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::cudnn_convolution.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, int benchmark, int deterministic, int allow_tf32) {
   return guarded("aten::cudnn_convolution.out", [&] {
-    give(op::aten_cudnn_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, allow_tf32 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, allow_tf32 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -921,7 +921,7 @@ ab_error *ab_aten_cudnn_convolution_relu(ab_tensor *result, ab_tensor self, ab_t
 // aten::cudnn_convolution_relu.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_convolution_relu_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("aten::cudnn_convolution_relu.out", [&] {
-    give(op::aten_cudnn_convolution_relu_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_convolution_relu_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -935,7 +935,7 @@ ab_error *ab_aten_cudnn_convolution_transpose(ab_tensor *result, ab_tensor self,
 // aten::cudnn_convolution_transpose.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_convolution_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, int benchmark, int deterministic, int allow_tf32) {
   return guarded("aten::cudnn_convolution_transpose.out", [&] {
-    give(op::aten_cudnn_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, allow_tf32 != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, allow_tf32 != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -956,14 +956,14 @@ ab_error *ab_aten_cudnn_grid_sampler_backward(ab_tensor *result, ab_tensor self,
 // aten::cudnn_grid_sampler_backward.out(Tensor self, Tensor grid, Tensor grad_output, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_cudnn_grid_sampler_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, ab_tensor grid, ab_tensor grad_output) {
   return guarded("aten::cudnn_grid_sampler_backward.out", [&] {
-    give(op::aten_cudnn_grid_sampler_backward_out::call(in::tensor(self, "self"), in::tensor(grid, "grid"), in::tensor(grad_output, "grad_output"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_cudnn_grid_sampler_backward_out::call(in::tensor(self, "self"), in::tensor(grid, "grid"), in::tensor(grad_output, "grad_output"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::cudnn_grid_sampler.out(Tensor self, Tensor grid, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cudnn_grid_sampler_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor grid) {
   return guarded("aten::cudnn_grid_sampler.out", [&] {
-    give(op::aten_cudnn_grid_sampler_out::call(in::tensor(self, "self"), in::tensor(grid, "grid"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cudnn_grid_sampler_out::call(in::tensor(self, "self"), in::tensor(grid, "grid"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -984,7 +984,7 @@ ab_error *ab_aten_cummax(ab_tensor *result, ab_tensor self, int64_t dim) {
 // aten::cummax.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_cummax_out(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim) {
   return guarded("aten::cummax.out", [&] {
-    give(op::aten_cummax_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_cummax_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1005,7 +1005,7 @@ ab_error *ab_aten_cummin(ab_tensor *result, ab_tensor self, int64_t dim) {
 // aten::cummin.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_cummin_out(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim) {
   return guarded("aten::cummin.out", [&] {
-    give(op::aten_cummin_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_cummin_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten_cumprod_backward(ab_tensor *result, ab_tensor grad, ab_tensor 
 // aten::cumprod.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cumprod_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_dtype dtype) {
   return guarded("aten::cumprod.out", [&] {
-    give(op::aten_cumprod_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cumprod_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1054,7 +1054,7 @@ ab_error *ab_aten_cumsum_(ab_tensor *result, ab_tensor self, int64_t dim, ab_dty
 // aten::cumsum.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_cumsum_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_dtype dtype) {
   return guarded("aten::cumsum.out", [&] {
-    give(op::aten_cumsum_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_cumsum_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1096,7 +1096,7 @@ ab_error *ab_aten_deg2rad_(ab_tensor *result, ab_tensor self) {
 // aten::deg2rad.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_deg2rad_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::deg2rad.out", [&] {
-    give(op::aten_deg2rad_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_deg2rad_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1117,7 +1117,7 @@ ab_error *ab_aten_dequantize_self(ab_tensor *result, ab_tensor self) {
 // aten::dequantize.self_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_dequantize_self_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::dequantize.self_out", [&] {
-    give(op::aten_dequantize_self_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_dequantize_self_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1131,7 +1131,7 @@ ab_error *ab_aten_dequantize_tensors(ab_tensor **result, int *result_len, const 
 // aten::dequantize.tensors_out(Tensor[] tensors, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_dequantize_tensors_out(const ab_tensor *out, int out_len, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::dequantize.tensors_out", [&] {
-    op::aten_dequantize_tensors_out::call(in::tensors(tensors, tensors_len, "tensors"), in::tensors(out, out_len, "out"));
+    op::aten_dequantize_tensors_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1152,7 +1152,7 @@ ab_error *ab_aten_detach(ab_tensor *result, ab_tensor self) {
 // aten::detach_(Tensor(a!) self) -> Tensor(a!)
 ab_error *ab_aten_detach_(ab_tensor *result, ab_tensor self) {
   return guarded("aten::detach_", [&] {
-    give(op::aten_detach_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+    give(op::aten_detach_::call(in::resizable_tensor(self, "self")), out::Tensor(result));
   });
 }
 
@@ -1166,7 +1166,7 @@ ab_error *ab_aten_detach_copy(ab_tensor *result, ab_tensor self) {
 // aten::detach_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_detach_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::detach_copy.out", [&] {
-    give(op::aten_detach_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_detach_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1187,14 +1187,14 @@ ab_error *ab_aten_diag_embed(ab_tensor *result, ab_tensor self, int64_t offset, 
 // aten::diag_embed.out(Tensor self, int offset=0, int dim1=-2, int dim2=-1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diag_embed_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t offset, int64_t dim1, int64_t dim2) {
   return guarded("aten::diag_embed.out", [&] {
-    give(op::aten_diag_embed_out::call(in::tensor(self, "self"), offset, dim1, dim2, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diag_embed_out::call(in::tensor(self, "self"), offset, dim1, dim2, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::diag.out(Tensor self, int diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diag_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t diagonal) {
   return guarded("aten::diag.out", [&] {
-    give(op::aten_diag_out::call(in::tensor(self, "self"), diagonal, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diag_out::call(in::tensor(self, "self"), diagonal, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1222,7 +1222,7 @@ ab_error *ab_aten_diagonal_backward(ab_tensor *result, ab_tensor grad_output, co
 // aten::diagonal_backward.out(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diagonal_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, const int64_t *input_sizes, int input_sizes_len, int64_t offset, int64_t dim1, int64_t dim2) {
   return guarded("aten::diagonal_backward.out", [&] {
-    give(op::aten_diagonal_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), offset, dim1, dim2, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diagonal_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), offset, dim1, dim2, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1236,7 +1236,7 @@ ab_error *ab_aten_diagonal_copy(ab_tensor *result, ab_tensor self, int64_t offse
 // aten::diagonal_copy.out(Tensor self, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diagonal_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t offset, int64_t dim1, int64_t dim2) {
   return guarded("aten::diagonal_copy.out", [&] {
-    give(op::aten_diagonal_copy_out::call(in::tensor(self, "self"), offset, dim1, dim2, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diagonal_copy_out::call(in::tensor(self, "self"), offset, dim1, dim2, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1250,7 +1250,7 @@ ab_error *ab_aten_diagonal_scatter(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::diagonal_scatter.out(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diagonal_scatter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, int64_t offset, int64_t dim1, int64_t dim2) {
   return guarded("aten::diagonal_scatter.out", [&] {
-    give(op::aten_diagonal_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), offset, dim1, dim2, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diagonal_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), offset, dim1, dim2, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten_diff(ab_tensor *result, ab_tensor self, int64_t n, int64_t dim
 // aten::diff.out(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_diff_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int64_t dim, ab_tensor prepend, ab_tensor append) {
   return guarded("aten::diff.out", [&] {
-    give(op::aten_diff_out::call(in::tensor(self, "self"), n, dim, in::optional_tensor(prepend, "prepend"), in::optional_tensor(append, "append"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_diff_out::call(in::tensor(self, "self"), n, dim, in::optional_tensor(prepend, "prepend"), in::optional_tensor(append, "append"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1285,7 +1285,7 @@ ab_error *ab_aten_digamma_(ab_tensor *result, ab_tensor self) {
 // aten::digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_digamma_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::digamma.out", [&] {
-    give(op::aten_digamma_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_digamma_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1306,7 +1306,7 @@ ab_error *ab_aten_dist(ab_tensor *result, ab_tensor self, ab_tensor other, const
 // aten::dist.out(Tensor self, Tensor other, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_dist_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *p) {
   return guarded("aten::dist.out", [&] {
-    give(op::aten_dist_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(p, "p", 2), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_dist_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(p, "p", 2), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1341,14 +1341,14 @@ ab_error *ab_aten_div__tensor_mode(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_div_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::div.out", [&] {
-    give(op::aten_div_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_div_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::div.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_div_out_mode(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const char *rounding_mode) {
   return guarded("aten::div.out_mode", [&] {
-    give(op::aten_div_out_mode::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_div_out_mode::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1369,14 +1369,14 @@ ab_error *ab_aten_div_scalar_mode(ab_tensor *result, ab_tensor self, const ab_sc
 // aten::div.Scalar_mode_out(Tensor self, Scalar other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_div_scalar_mode_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other, const char *rounding_mode) {
   return guarded("aten::div.Scalar_mode_out", [&] {
-    give(op::aten_div_scalar_mode_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_div_scalar_mode_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::div.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_div_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::div.Scalar_out", [&] {
-    give(op::aten_div_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_div_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1425,14 +1425,14 @@ ab_error *ab_aten_divide__tensor_mode(ab_tensor *result, ab_tensor self, ab_tens
 // aten::divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_divide_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::divide.out", [&] {
-    give(op::aten_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::divide.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_divide_out_mode(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const char *rounding_mode) {
   return guarded("aten::divide.out_mode", [&] {
-    give(op::aten_divide_out_mode::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_divide_out_mode::call(in::tensor(self, "self"), in::tensor(other, "other"), in::optional_string(rounding_mode, "rounding_mode"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1474,7 +1474,7 @@ ab_error *ab_aten_dot(ab_tensor *result, ab_tensor self, ab_tensor tensor) {
 // aten::dot.out(Tensor self, Tensor tensor, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_dot_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor tensor) {
   return guarded("aten::dot.out", [&] {
-    give(op::aten_dot_out::call(in::tensor(self, "self"), in::tensor(tensor, "tensor"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_dot_out::call(in::tensor(self, "self"), in::tensor(tensor, "tensor"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1516,7 +1516,7 @@ ab_error *ab_aten_dstack(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::dstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_dstack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::dstack.out", [&] {
-    give(op::aten_dstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_dstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1551,14 +1551,14 @@ ab_error *ab_aten_elu_backward(ab_tensor *result, ab_tensor grad_output, const a
 // aten::elu_backward.grad_input(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, bool is_result, Tensor self_or_result, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_elu_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const ab_scalar *alpha, const ab_scalar *scale, const ab_scalar *input_scale, int is_result, ab_tensor self_or_result) {
   return guarded("aten::elu_backward.grad_input", [&] {
-    give(op::aten_elu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::scalar(alpha, "alpha"), in::scalar(scale, "scale"), in::scalar(input_scale, "input_scale"), is_result != 0, in::tensor(self_or_result, "self_or_result"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_elu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::scalar(alpha, "alpha"), in::scalar(scale, "scale"), in::scalar(input_scale, "input_scale"), is_result != 0, in::tensor(self_or_result, "self_or_result"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_elu_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *alpha, const ab_scalar *scale, const ab_scalar *input_scale) {
   return guarded("aten::elu.out", [&] {
-    give(op::aten_elu_out::call(in::tensor(self, "self"), in::scalar_or(alpha, "alpha", 1), in::scalar_or(scale, "scale", 1), in::scalar_or(input_scale, "input_scale", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_elu_out::call(in::tensor(self, "self"), in::scalar_or(alpha, "alpha", 1), in::scalar_or(scale, "scale", 1), in::scalar_or(input_scale, "input_scale", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1600,14 +1600,14 @@ ab_error *ab_aten_embedding_dense_backward(ab_tensor *result, ab_tensor grad_out
 // aten::embedding_dense_backward.out(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_embedding_dense_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor indices, int64_t num_weights, int64_t padding_idx, int scale_grad_by_freq) {
   return guarded("aten::embedding_dense_backward.out", [&] {
-    give(op::aten_embedding_dense_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(indices, "indices"), num_weights, padding_idx, scale_grad_by_freq != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_embedding_dense_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(indices, "indices"), num_weights, padding_idx, scale_grad_by_freq != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::embedding.out(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_embedding_out(ab_tensor *result, ab_tensor out, ab_tensor weight, ab_tensor indices, int64_t padding_idx, int scale_grad_by_freq, int sparse) {
   return guarded("aten::embedding.out", [&] {
-    give(op::aten_embedding_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), padding_idx, scale_grad_by_freq != 0, sparse != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_embedding_out::call(in::tensor(weight, "weight"), in::tensor(indices, "indices"), padding_idx, scale_grad_by_freq != 0, sparse != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1628,7 +1628,7 @@ ab_error *ab_aten_embedding_renorm_(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::embedding_renorm.out(Tensor self, Tensor indices, float max_norm, float norm_type, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_embedding_renorm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor indices, double max_norm, double norm_type) {
   return guarded("aten::embedding_renorm.out", [&] {
-    give(op::aten_embedding_renorm_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), max_norm, norm_type, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_embedding_renorm_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), max_norm, norm_type, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,70 +1642,70 @@ ab_error *ab_aten_embedding_sparse_backward(ab_tensor *result, ab_tensor grad, a
 // aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_empty_like(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::empty_like", [&] {
-    give(op::aten_empty_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_empty_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::empty_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_empty_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::empty_like.out", [&] {
-    give(op::aten_empty_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_empty_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_empty_memory_format(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::empty.memory_format", [&] {
-    give(op::aten_empty_memory_format::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_empty_memory_format::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::empty.out(SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_empty_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, ab_memory_format memory_format) {
   return guarded("aten::empty.out", [&] {
-    give(op::aten_empty_out::call(in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_empty_out::call(in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_empty_permuted(ab_tensor *result, const int64_t *size, int size_len, const int64_t *physical_layout, int physical_layout_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::empty_permuted", [&] {
-    give(op::aten_empty_permuted::call(in::sym_ints(size, size_len, "size"), in::ints(physical_layout, physical_layout_len, "physical_layout"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_empty_permuted::call(in::sym_ints(size, size_len, "size"), in::ints(physical_layout, physical_layout_len, "physical_layout"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::empty_permuted.out(SymInt[] size, int[] physical_layout, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_empty_permuted_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, const int64_t *physical_layout, int physical_layout_len) {
   return guarded("aten::empty_permuted.out", [&] {
-    give(op::aten_empty_permuted_out::call(in::sym_ints(size, size_len, "size"), in::ints(physical_layout, physical_layout_len, "physical_layout"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_empty_permuted_out::call(in::sym_ints(size, size_len, "size"), in::ints(physical_layout, physical_layout_len, "physical_layout"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::empty_quantized(int[] size, Tensor qtensor, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_empty_quantized(ab_tensor *result, const int64_t *size, int size_len, ab_tensor qtensor, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::empty_quantized", [&] {
-    give(op::aten_empty_quantized::call(in::ints(size, size_len, "size"), in::tensor(qtensor, "qtensor"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_empty_quantized::call(in::ints(size, size_len, "size"), in::tensor(qtensor, "qtensor"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::empty_quantized.out(int[] size, Tensor qtensor, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_empty_quantized_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, ab_tensor qtensor, ab_memory_format memory_format) {
   return guarded("aten::empty_quantized.out", [&] {
-    give(op::aten_empty_quantized_out::call(in::ints(size, size_len, "size"), in::tensor(qtensor, "qtensor"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_empty_quantized_out::call(in::ints(size, size_len, "size"), in::tensor(qtensor, "qtensor"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_empty_strided(ab_tensor *result, const int64_t *size, int size_len, const int64_t *stride, int stride_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::empty_strided", [&] {
-    give(op::aten_empty_strided::call(in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_empty_strided::call(in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_empty_strided_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::empty_strided.out", [&] {
-    give(op::aten_empty_strided_out::call(in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_empty_strided_out::call(in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1733,7 +1733,7 @@ ab_error *ab_aten_eq_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::eq.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_eq_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::eq.Scalar_out", [&] {
-    give(op::aten_eq_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_eq_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1747,7 +1747,7 @@ ab_error *ab_aten_eq_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::eq.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_eq_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::eq.Tensor_out", [&] {
-    give(op::aten_eq_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_eq_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1775,7 +1775,7 @@ ab_error *ab_aten_erf_(ab_tensor *result, ab_tensor self) {
 // aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_erf_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::erf.out", [&] {
-    give(op::aten_erf_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_erf_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1796,7 +1796,7 @@ ab_error *ab_aten_erfc_(ab_tensor *result, ab_tensor self) {
 // aten::erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_erfc_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::erfc.out", [&] {
-    give(op::aten_erfc_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_erfc_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1817,7 +1817,7 @@ ab_error *ab_aten_erfinv_(ab_tensor *result, ab_tensor self) {
 // aten::erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_erfinv_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::erfinv.out", [&] {
-    give(op::aten_erfinv_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_erfinv_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1845,7 +1845,7 @@ ab_error *ab_aten_exp2_(ab_tensor *result, ab_tensor self) {
 // aten::exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_exp2_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::exp2.out", [&] {
-    give(op::aten_exp2_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_exp2_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,7 +1859,7 @@ ab_error *ab_aten_exp_(ab_tensor *result, ab_tensor self) {
 // aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_exp_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::exp.out", [&] {
-    give(op::aten_exp_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_exp_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1887,7 +1887,7 @@ ab_error *ab_aten_expand_copy(ab_tensor *result, ab_tensor self, const int64_t *
 // aten::expand_copy.out(Tensor self, SymInt[] size, *, bool implicit=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_expand_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, int implicit) {
   return guarded("aten::expand_copy.out", [&] {
-    give(op::aten_expand_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), implicit != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_expand_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), implicit != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1908,7 +1908,7 @@ ab_error *ab_aten_expm1_(ab_tensor *result, ab_tensor self) {
 // aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_expm1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::expm1.out", [&] {
-    give(op::aten_expm1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_expm1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1929,35 +1929,35 @@ ab_error *ab_aten_exponential_(ab_tensor *result, ab_tensor self, double lambd, 
 // aten::exponential.out(Tensor self, float lambd=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_exponential_out(ab_tensor *result, ab_tensor out, ab_tensor self, double lambd, ab_generator generator) {
   return guarded("aten::exponential.out", [&] {
-    give(op::aten_exponential_out::call(in::tensor(self, "self"), lambd, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_exponential_out::call(in::tensor(self, "self"), lambd, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_eye(ab_tensor *result, int64_t n, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::eye", [&] {
-    give(op::aten_eye::call(n, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_eye::call(n, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_eye_m(ab_tensor *result, int64_t n, int64_t m, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::eye.m", [&] {
-    give(op::aten_eye_m::call(n, m, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_eye_m::call(n, m, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::eye.m_out(SymInt n, SymInt m, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_eye_m_out(ab_tensor *result, ab_tensor out, int64_t n, int64_t m) {
   return guarded("aten::eye.m_out", [&] {
-    give(op::aten_eye_m_out::call(n, m, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_eye_m_out::call(n, m, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::eye.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_eye_out(ab_tensor *result, ab_tensor out, int64_t n) {
   return guarded("aten::eye.out", [&] {
-    give(op::aten_eye_out::call(n, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_eye_out::call(n, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

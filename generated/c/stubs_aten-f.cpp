@@ -32,7 +32,7 @@ ab_error *ab_aten_fake_quantize_per_channel_affine_cachemask_backward(ab_tensor 
 // aten::fake_quantize_per_channel_affine_cachemask.out(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_fake_quantize_per_channel_affine_cachemask_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, ab_tensor scale, ab_tensor zero_point, int64_t axis, int64_t quant_min, int64_t quant_max) {
   return guarded("aten::fake_quantize_per_channel_affine_cachemask.out", [&] {
-    give(op::aten_fake_quantize_per_channel_affine_cachemask_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, quant_min, quant_max, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_fake_quantize_per_channel_affine_cachemask_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), axis, quant_min, quant_max, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -60,7 +60,7 @@ ab_error *ab_aten_fake_quantize_per_tensor_affine_cachemask_backward(ab_tensor *
 // aten::fake_quantize_per_tensor_affine_cachemask.out(Tensor self, float scale, int zero_point, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_fake_quantize_per_tensor_affine_cachemask_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, double scale, int64_t zero_point, int64_t quant_min, int64_t quant_max) {
   return guarded("aten::fake_quantize_per_tensor_affine_cachemask.out", [&] {
-    give(op::aten_fake_quantize_per_tensor_affine_cachemask_out::call(in::tensor(self, "self"), scale, zero_point, quant_min, quant_max, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_fake_quantize_per_tensor_affine_cachemask_out::call(in::tensor(self, "self"), scale, zero_point, quant_min, quant_max, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -186,28 +186,28 @@ ab_error *ab_aten_fft_fft2(ab_tensor *result, ab_tensor self, const int64_t *s, 
 // aten::fft_fft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_fft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_fft2.out", [&] {
-    give(op::aten_fft_fft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_fft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_fft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_fft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_fft.out", [&] {
-    give(op::aten_fft_fft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_fft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_fft_fftfreq(ab_tensor *result, int64_t n, double d, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::fft_fftfreq", [&] {
-    give(op::aten_fft_fftfreq::call(n, d, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_fft_fftfreq::call(n, d, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::fft_fftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_fftfreq_out(ab_tensor *result, ab_tensor out, int64_t n, double d) {
   return guarded("aten::fft_fftfreq.out", [&] {
-    give(op::aten_fft_fftfreq_out::call(n, d, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_fftfreq_out::call(n, d, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -221,7 +221,7 @@ ab_error *ab_aten_fft_fftn(ab_tensor *result, ab_tensor self, const int64_t *s, 
 // aten::fft_fftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_fftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_fftn.out", [&] {
-    give(op::aten_fft_fftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_fftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -249,14 +249,14 @@ ab_error *ab_aten_fft_hfft2(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_hfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_hfft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_hfft2.out", [&] {
-    give(op::aten_fft_hfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_hfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_hfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_hfft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_hfft.out", [&] {
-    give(op::aten_fft_hfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_hfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -270,7 +270,7 @@ ab_error *ab_aten_fft_hfftn(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_hfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_hfftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_hfftn.out", [&] {
-    give(op::aten_fft_hfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_hfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -291,14 +291,14 @@ ab_error *ab_aten_fft_ifft2(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_ifft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ifft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_ifft2.out", [&] {
-    give(op::aten_fft_ifft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ifft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_ifft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ifft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_ifft.out", [&] {
-    give(op::aten_fft_ifft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ifft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -312,7 +312,7 @@ ab_error *ab_aten_fft_ifftn(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_ifftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ifftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_ifftn.out", [&] {
-    give(op::aten_fft_ifftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ifftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -340,14 +340,14 @@ ab_error *ab_aten_fft_ihfft2(ab_tensor *result, ab_tensor self, const int64_t *s
 // aten::fft_ihfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ihfft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_ihfft2.out", [&] {
-    give(op::aten_fft_ihfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ihfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_ihfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ihfft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_ihfft.out", [&] {
-    give(op::aten_fft_ihfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ihfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -361,7 +361,7 @@ ab_error *ab_aten_fft_ihfftn(ab_tensor *result, ab_tensor self, const int64_t *s
 // aten::fft_ihfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_ihfftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_ihfftn.out", [&] {
-    give(op::aten_fft_ihfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_ihfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -382,14 +382,14 @@ ab_error *ab_aten_fft_irfft2(ab_tensor *result, ab_tensor self, const int64_t *s
 // aten::fft_irfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_irfft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_irfft2.out", [&] {
-    give(op::aten_fft_irfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_irfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_irfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_irfft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_irfft.out", [&] {
-    give(op::aten_fft_irfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_irfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -403,7 +403,7 @@ ab_error *ab_aten_fft_irfftn(ab_tensor *result, ab_tensor self, const int64_t *s
 // aten::fft_irfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_irfftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_irfftn.out", [&] {
-    give(op::aten_fft_irfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_irfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -424,28 +424,28 @@ ab_error *ab_aten_fft_rfft2(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_rfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_rfft2_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_rfft2.out", [&] {
-    give(op::aten_fft_rfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_rfft2_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), in::ints<1>(dim, dim_len, "dim"), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_rfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_rfft_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n, int n_is_null, int64_t dim, const char *norm) {
   return guarded("aten::fft_rfft.out", [&] {
-    give(op::aten_fft_rfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_rfft_out::call(in::tensor(self, "self"), in::optional(n, n_is_null), dim, in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_fft_rfftfreq(ab_tensor *result, int64_t n, double d, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::fft_rfftfreq", [&] {
-    give(op::aten_fft_rfftfreq::call(n, d, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_fft_rfftfreq::call(n, d, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::fft_rfftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_rfftfreq_out(ab_tensor *result, ab_tensor out, int64_t n, double d) {
   return guarded("aten::fft_rfftfreq.out", [&] {
-    give(op::aten_fft_rfftfreq_out::call(n, d, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_rfftfreq_out::call(n, d, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -459,7 +459,7 @@ ab_error *ab_aten_fft_rfftn(ab_tensor *result, ab_tensor self, const int64_t *s,
 // aten::fft_rfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fft_rfftn_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *s, int s_len, const int64_t *dim, int dim_len, const char *norm) {
   return guarded("aten::fft_rfftn.out", [&] {
-    give(op::aten_fft_rfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fft_rfftn_out::call(in::tensor(self, "self"), s_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints<1>(s, s_len, "s")), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_string(norm, "norm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -494,7 +494,7 @@ ab_error *ab_aten_fill_scalar(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::fill.Scalar_out(Tensor self, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fill_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *value) {
   return guarded("aten::fill.Scalar_out", [&] {
-    give(op::aten_fill_scalar_out::call(in::tensor(self, "self"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fill_scalar_out::call(in::tensor(self, "self"), in::scalar(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -508,7 +508,7 @@ ab_error *ab_aten_fill_tensor(ab_tensor *result, ab_tensor self, ab_tensor value
 // aten::fill.Tensor_out(Tensor self, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fill_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor value) {
   return guarded("aten::fill.Tensor_out", [&] {
-    give(op::aten_fill_tensor_out::call(in::tensor(self, "self"), in::tensor(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fill_tensor_out::call(in::tensor(self, "self"), in::tensor(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten_fix_(ab_tensor *result, ab_tensor self) {
 // aten::fix.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fix_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::fix.out", [&] {
-    give(op::aten_fix_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fix_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -557,7 +557,7 @@ ab_error *ab_aten_flip(ab_tensor *result, ab_tensor self, const int64_t *dims, i
 // aten::flip.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_flip_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dims, int dims_len) {
   return guarded("aten::flip.out", [&] {
-    give(op::aten_flip_out::call(in::tensor(self, "self"), in::ints(dims, dims_len, "dims"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_flip_out::call(in::tensor(self, "self"), in::ints(dims, dims_len, "dims"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -599,7 +599,7 @@ ab_error *ab_aten_float_power_scalar(ab_tensor *result, const ab_scalar *self, a
 // aten::float_power.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_float_power_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor exponent) {
   return guarded("aten::float_power.Scalar_out", [&] {
-    give(op::aten_float_power_scalar_out::call(in::scalar(self, "self"), in::tensor(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_float_power_scalar_out::call(in::scalar(self, "self"), in::tensor(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -613,7 +613,7 @@ ab_error *ab_aten_float_power_tensor_scalar(ab_tensor *result, ab_tensor self, c
 // aten::float_power.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_float_power_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *exponent) {
   return guarded("aten::float_power.Tensor_Scalar_out", [&] {
-    give(op::aten_float_power_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_float_power_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -627,7 +627,7 @@ ab_error *ab_aten_float_power_tensor_tensor(ab_tensor *result, ab_tensor self, a
 // aten::float_power.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_float_power_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor exponent) {
   return guarded("aten::float_power.Tensor_Tensor_out", [&] {
-    give(op::aten_float_power_tensor_tensor_out::call(in::tensor(self, "self"), in::tensor(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_float_power_tensor_tensor_out::call(in::tensor(self, "self"), in::tensor(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -669,7 +669,7 @@ ab_error *ab_aten_floor_divide__tensor(ab_tensor *result, ab_tensor self, ab_ten
 // aten::floor_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_floor_divide_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::floor_divide.out", [&] {
-    give(op::aten_floor_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_floor_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -683,14 +683,14 @@ ab_error *ab_aten_floor_divide_scalar(ab_tensor *result, ab_tensor self, const a
 // aten::floor_divide.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_floor_divide_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::floor_divide.Scalar_out", [&] {
-    give(op::aten_floor_divide_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_floor_divide_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::floor.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_floor_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::floor.out", [&] {
-    give(op::aten_floor_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_floor_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -704,7 +704,7 @@ ab_error *ab_aten_fmax(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::fmax.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fmax_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::fmax.out", [&] {
-    give(op::aten_fmax_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fmax_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -718,7 +718,7 @@ ab_error *ab_aten_fmin(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::fmin.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fmin_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::fmin.out", [&] {
-    give(op::aten_fmin_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fmin_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -746,7 +746,7 @@ ab_error *ab_aten_fmod_scalar(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::fmod.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fmod_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::fmod.Scalar_out", [&] {
-    give(op::aten_fmod_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fmod_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -760,7 +760,7 @@ ab_error *ab_aten_fmod_tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::fmod.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_fmod_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::fmod.Tensor_out", [&] {
-    give(op::aten_fmod_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_fmod_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -781,7 +781,7 @@ ab_error *ab_aten_frac_(ab_tensor *result, ab_tensor self) {
 // aten::frac.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_frac_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::frac.out", [&] {
-    give(op::aten_frac_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_frac_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -802,14 +802,14 @@ ab_error *ab_aten_fractional_max_pool2d_backward(ab_tensor *result, ab_tensor gr
 // aten::fractional_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_fractional_max_pool2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool2d_backward.grad_input", [&] {
-    give(op::aten_fractional_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_fractional_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::fractional_max_pool2d.output(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples, *, Tensor(a!) output, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_fractional_max_pool2d_output(ab_tensor *result, ab_tensor output, ab_tensor indices, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor random_samples) {
   return guarded("aten::fractional_max_pool2d.output", [&] {
-    give(op::aten_fractional_max_pool2d_output::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(random_samples, "random_samples"), in::mutable_tensor(output, "output"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_fractional_max_pool2d_output::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(random_samples, "random_samples"), in::resizable_tensor(output, "output"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -830,14 +830,14 @@ ab_error *ab_aten_fractional_max_pool3d_backward(ab_tensor *result, ab_tensor gr
 // aten::fractional_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_fractional_max_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool3d_backward.grad_input", [&] {
-    give(op::aten_fractional_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_fractional_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::fractional_max_pool3d.output(Tensor self, int[3] kernel_size, int[3] output_size, Tensor random_samples, *, Tensor(a!) output, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_fractional_max_pool3d_output(ab_tensor *result, ab_tensor output, ab_tensor indices, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor random_samples) {
   return guarded("aten::fractional_max_pool3d.output", [&] {
-    give(op::aten_fractional_max_pool3d_output::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(random_samples, "random_samples"), in::mutable_tensor(output, "output"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_fractional_max_pool3d_output::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(random_samples, "random_samples"), in::resizable_tensor(output, "output"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -851,7 +851,7 @@ ab_error *ab_aten_frexp_tensor(ab_tensor *result, ab_tensor self) {
 // aten::frexp.Tensor_out(Tensor self, *, Tensor(a!) mantissa, Tensor(b!) exponent) -> (Tensor(a!) mantissa, Tensor(b!) exponent)
 ab_error *ab_aten_frexp_tensor_out(ab_tensor *result, ab_tensor mantissa, ab_tensor exponent, ab_tensor self) {
   return guarded("aten::frexp.Tensor_out", [&] {
-    give(op::aten_frexp_tensor_out::call(in::tensor(self, "self"), in::mutable_tensor(mantissa, "mantissa"), in::mutable_tensor(exponent, "exponent")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_frexp_tensor_out::call(in::tensor(self, "self"), in::resizable_tensor(mantissa, "mantissa"), in::resizable_tensor(exponent, "exponent")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -865,49 +865,49 @@ ab_error *ab_aten_frobenius_norm_dim(ab_tensor *result, ab_tensor self, const in
 // aten::frobenius_norm.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_frobenius_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::frobenius_norm.out", [&] {
-    give(op::aten_frobenius_norm_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_frobenius_norm_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_from_file(ab_tensor *result, const char *filename, int shared, int shared_is_null, int64_t size, int size_is_null, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::from_file", [&] {
-    give(op::aten_from_file::call(in::string(filename, "filename"), in::optional(shared != 0, shared_is_null), in::optional(size, size_is_null), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_from_file::call(in::string(filename, "filename"), in::optional(shared != 0, shared_is_null), in::optional(size, size_is_null), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::from_file.out(str filename, bool? shared=None, int? size=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_from_file_out(ab_tensor *result, ab_tensor out, const char *filename, int shared, int shared_is_null, int64_t size, int size_is_null) {
   return guarded("aten::from_file.out", [&] {
-    give(op::aten_from_file_out::call(in::string(filename, "filename"), in::optional(shared != 0, shared_is_null), in::optional(size, size_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_from_file_out::call(in::string(filename, "filename"), in::optional(shared != 0, shared_is_null), in::optional(size, size_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_full(ab_tensor *result, const int64_t *size, int size_len, const ab_scalar *fill_value, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::full", [&] {
-    give(op::aten_full::call(in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_full::call(in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_full_like(ab_tensor *result, ab_tensor self, const ab_scalar *fill_value, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::full_like", [&] {
-    give(op::aten_full_like::call(in::tensor(self, "self"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_full_like::call(in::tensor(self, "self"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_full_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *fill_value, ab_memory_format memory_format) {
   return guarded("aten::full_like.out", [&] {
-    give(op::aten_full_like_out::call(in::tensor(self, "self"), in::scalar(fill_value, "fill_value"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_full_like_out::call(in::tensor(self, "self"), in::scalar(fill_value, "fill_value"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::full.out(SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_full_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, const ab_scalar *fill_value) {
   return guarded("aten::full.out", [&] {
-    give(op::aten_full_out::call(in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_full_out::call(in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -935,7 +935,7 @@ ab_error *ab_aten_gather_backward(ab_tensor *result, ab_tensor grad, ab_tensor s
 // aten::gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_gather_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, int sparse_grad) {
   return guarded("aten::gather.out", [&] {
-    give(op::aten_gather_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), sparse_grad != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_gather_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), sparse_grad != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -956,7 +956,7 @@ ab_error *ab_aten_gcd_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::gcd.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_gcd_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::gcd.out", [&] {
-    give(op::aten_gcd_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_gcd_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -984,7 +984,7 @@ ab_error *ab_aten_ge_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::ge.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ge_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::ge.Scalar_out", [&] {
-    give(op::aten_ge_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ge_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -998,7 +998,7 @@ ab_error *ab_aten_ge_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::ge.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ge_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::ge.Tensor_out", [&] {
-    give(op::aten_ge_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ge_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1026,14 +1026,14 @@ ab_error *ab_aten_gelu_backward(ab_tensor *result, ab_tensor grad_output, ab_ten
 // aten::gelu_backward.grad_input(Tensor grad_output, Tensor self, *, str approximate='none', Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_gelu_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const char *approximate) {
   return guarded("aten::gelu_backward.grad_input", [&] {
-    give(op::aten_gelu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::string(approximate, "approximate"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_gelu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::string(approximate, "approximate"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::gelu.out(Tensor self, *, str approximate='none', Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_gelu_out(ab_tensor *result, ab_tensor out, ab_tensor self, const char *approximate) {
   return guarded("aten::gelu.out", [&] {
-    give(op::aten_gelu_out::call(in::tensor(self, "self"), in::string(approximate, "approximate"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_gelu_out::call(in::tensor(self, "self"), in::string(approximate, "approximate"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1054,7 +1054,7 @@ ab_error *ab_aten_geometric_(ab_tensor *result, ab_tensor self, double p, ab_gen
 // aten::geometric.out(Tensor self, float p, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_geometric_out(ab_tensor *result, ab_tensor out, ab_tensor self, double p, ab_generator generator) {
   return guarded("aten::geometric.out", [&] {
-    give(op::aten_geometric_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_geometric_out::call(in::tensor(self, "self"), p, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1068,7 +1068,7 @@ ab_error *ab_aten_geqrf(ab_tensor *result, ab_tensor self) {
 // aten::geqrf.a(Tensor self, *, Tensor(a!) a, Tensor(b!) tau) -> (Tensor(a!) a, Tensor(b!) tau)
 ab_error *ab_aten_geqrf_a(ab_tensor *result, ab_tensor a, ab_tensor tau, ab_tensor self) {
   return guarded("aten::geqrf.a", [&] {
-    give(op::aten_geqrf_a::call(in::tensor(self, "self"), in::mutable_tensor(a, "a"), in::mutable_tensor(tau, "tau")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_geqrf_a::call(in::tensor(self, "self"), in::resizable_tensor(a, "a"), in::resizable_tensor(tau, "tau")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1082,7 +1082,7 @@ ab_error *ab_aten_ger(ab_tensor *result, ab_tensor self, ab_tensor vec2) {
 // aten::ger.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ger_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor vec2) {
   return guarded("aten::ger.out", [&] {
-    give(op::aten_ger_out::call(in::tensor(self, "self"), in::tensor(vec2, "vec2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ger_out::call(in::tensor(self, "self"), in::tensor(vec2, "vec2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1110,7 +1110,7 @@ ab_error *ab_aten_glu_backward(ab_tensor *result, ab_tensor grad_output, ab_tens
 // aten::glu_backward.grad_input(Tensor grad_output, Tensor self, int dim, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_glu_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, int64_t dim) {
   return guarded("aten::glu_backward.grad_input", [&] {
-    give(op::aten_glu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), dim, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_glu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), dim, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
@@ -1124,7 +1124,7 @@ ab_error *ab_aten_glu_backward_jvp(ab_tensor *result, ab_tensor grad_x, ab_tenso
 // aten::glu_backward_jvp.out(Tensor grad_x, Tensor grad_glu, Tensor x, Tensor dgrad_glu, Tensor dx, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_glu_backward_jvp_out(ab_tensor *result, ab_tensor out, ab_tensor grad_x, ab_tensor grad_glu, ab_tensor x, ab_tensor dgrad_glu, ab_tensor dx, int64_t dim) {
   return guarded("aten::glu_backward_jvp.out", [&] {
-    give(op::aten_glu_backward_jvp_out::call(in::tensor(grad_x, "grad_x"), in::tensor(grad_glu, "grad_glu"), in::tensor(x, "x"), in::tensor(dgrad_glu, "dgrad_glu"), in::tensor(dx, "dx"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_glu_backward_jvp_out::call(in::tensor(grad_x, "grad_x"), in::tensor(grad_glu, "grad_glu"), in::tensor(x, "x"), in::tensor(dgrad_glu, "dgrad_glu"), in::tensor(dx, "dx"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1138,14 +1138,14 @@ ab_error *ab_aten_glu_jvp(ab_tensor *result, ab_tensor glu, ab_tensor x, ab_tens
 // aten::glu_jvp.out(Tensor glu, Tensor x, Tensor dx, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_glu_jvp_out(ab_tensor *result, ab_tensor out, ab_tensor glu, ab_tensor x, ab_tensor dx, int64_t dim) {
   return guarded("aten::glu_jvp.out", [&] {
-    give(op::aten_glu_jvp_out::call(in::tensor(glu, "glu"), in::tensor(x, "x"), in::tensor(dx, "dx"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_glu_jvp_out::call(in::tensor(glu, "glu"), in::tensor(x, "x"), in::tensor(dx, "dx"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::glu.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_glu_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim) {
   return guarded("aten::glu.out", [&] {
-    give(op::aten_glu_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_glu_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1236,7 +1236,7 @@ ab_error *ab_aten_greater_equal_scalar(ab_tensor *result, ab_tensor self, const 
 // aten::greater_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_greater_equal_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::greater_equal.Scalar_out", [&] {
-    give(op::aten_greater_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_greater_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1250,7 +1250,7 @@ ab_error *ab_aten_greater_equal_tensor(ab_tensor *result, ab_tensor self, ab_ten
 // aten::greater_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_greater_equal_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::greater_equal.Tensor_out", [&] {
-    give(op::aten_greater_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_greater_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1264,7 +1264,7 @@ ab_error *ab_aten_greater_scalar(ab_tensor *result, ab_tensor self, const ab_sca
 // aten::greater.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_greater_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::greater.Scalar_out", [&] {
-    give(op::aten_greater_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_greater_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1278,7 +1278,7 @@ ab_error *ab_aten_greater_tensor(ab_tensor *result, ab_tensor self, ab_tensor ot
 // aten::greater.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_greater_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::greater.Tensor_out", [&] {
-    give(op::aten_greater_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_greater_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1306,14 +1306,14 @@ ab_error *ab_aten_grid_sampler_2d_backward(ab_tensor *result, ab_tensor grad_out
 // aten::grid_sampler_2d_backward.out(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_grid_sampler_2d_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad_output, ab_tensor input, ab_tensor grid, int64_t interpolation_mode, int64_t padding_mode, int align_corners, const int *output_mask, int output_mask_len) {
   return guarded("aten::grid_sampler_2d_backward.out", [&] {
-    give(op::aten_grid_sampler_2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_grid_sampler_2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::grid_sampler_2d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_grid_sampler_2d_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor grid, int64_t interpolation_mode, int64_t padding_mode, int align_corners) {
   return guarded("aten::grid_sampler_2d.out", [&] {
-    give(op::aten_grid_sampler_2d_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_grid_sampler_2d_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1334,14 +1334,14 @@ ab_error *ab_aten_grid_sampler_3d_backward(ab_tensor *result, ab_tensor grad_out
 // aten::grid_sampler_3d_backward.out(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_grid_sampler_3d_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad_output, ab_tensor input, ab_tensor grid, int64_t interpolation_mode, int64_t padding_mode, int align_corners, const int *output_mask, int output_mask_len) {
   return guarded("aten::grid_sampler_3d_backward.out", [&] {
-    give(op::aten_grid_sampler_3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_grid_sampler_3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::grid_sampler_3d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_grid_sampler_3d_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor grid, int64_t interpolation_mode, int64_t padding_mode, int align_corners) {
   return guarded("aten::grid_sampler_3d.out", [&] {
-    give(op::aten_grid_sampler_3d_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_grid_sampler_3d_out::call(in::tensor(input, "input"), in::tensor(grid, "grid"), interpolation_mode, padding_mode, align_corners != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1397,7 +1397,7 @@ ab_error *ab_aten_gt_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::gt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_gt_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::gt.Scalar_out", [&] {
-    give(op::aten_gt_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_gt_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1411,91 +1411,91 @@ ab_error *ab_aten_gt_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::gt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_gt_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::gt.Tensor_out", [&] {
-    give(op::aten_gt_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_gt_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hamming_window(ab_tensor *result, int64_t window_length, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hamming_window", [&] {
-    give(op::aten_hamming_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hamming_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hamming_window_out(ab_tensor *result, ab_tensor out, int64_t window_length) {
   return guarded("aten::hamming_window.out", [&] {
-    give(op::aten_hamming_window_out::call(window_length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hamming_window_out::call(window_length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hamming_window_periodic(ab_tensor *result, int64_t window_length, int periodic, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hamming_window.periodic", [&] {
-    give(op::aten_hamming_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hamming_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hamming_window_periodic_alpha(ab_tensor *result, int64_t window_length, int periodic, double alpha, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hamming_window.periodic_alpha", [&] {
-    give(op::aten_hamming_window_periodic_alpha::call(window_length, periodic != 0, alpha, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hamming_window_periodic_alpha::call(window_length, periodic != 0, alpha, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hamming_window_periodic_alpha_beta(ab_tensor *result, int64_t window_length, int periodic, double alpha, double beta, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hamming_window.periodic_alpha_beta", [&] {
-    give(op::aten_hamming_window_periodic_alpha_beta::call(window_length, periodic != 0, alpha, beta, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hamming_window_periodic_alpha_beta::call(window_length, periodic != 0, alpha, beta, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic_alpha_beta_out(int window_length, bool periodic, float alpha, float beta, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hamming_window_periodic_alpha_beta_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic, double alpha, double beta) {
   return guarded("aten::hamming_window.periodic_alpha_beta_out", [&] {
-    give(op::aten_hamming_window_periodic_alpha_beta_out::call(window_length, periodic != 0, alpha, beta, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hamming_window_periodic_alpha_beta_out::call(window_length, periodic != 0, alpha, beta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic_alpha_out(int window_length, bool periodic, float alpha, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hamming_window_periodic_alpha_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic, double alpha) {
   return guarded("aten::hamming_window.periodic_alpha_out", [&] {
-    give(op::aten_hamming_window_periodic_alpha_out::call(window_length, periodic != 0, alpha, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hamming_window_periodic_alpha_out::call(window_length, periodic != 0, alpha, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hamming_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hamming_window_periodic_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic) {
   return guarded("aten::hamming_window.periodic_out", [&] {
-    give(op::aten_hamming_window_periodic_out::call(window_length, periodic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hamming_window_periodic_out::call(window_length, periodic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hann_window(ab_tensor *result, int64_t window_length, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hann_window", [&] {
-    give(op::aten_hann_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hann_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hann_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hann_window_out(ab_tensor *result, ab_tensor out, int64_t window_length) {
   return guarded("aten::hann_window.out", [&] {
-    give(op::aten_hann_window_out::call(window_length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hann_window_out::call(window_length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_hann_window_periodic(ab_tensor *result, int64_t window_length, int periodic, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::hann_window.periodic", [&] {
-    give(op::aten_hann_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_hann_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::hann_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hann_window_periodic_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic) {
   return guarded("aten::hann_window.periodic_out", [&] {
-    give(op::aten_hann_window_periodic_out::call(window_length, periodic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hann_window_periodic_out::call(window_length, periodic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1516,14 +1516,14 @@ ab_error *ab_aten_hardshrink_backward(ab_tensor *result, ab_tensor grad_out, ab_
 // aten::hardshrink_backward.grad_input(Tensor grad_out, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_hardshrink_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_out, ab_tensor self, const ab_scalar *lambd) {
   return guarded("aten::hardshrink_backward.grad_input", [&] {
-    give(op::aten_hardshrink_backward_grad_input::call(in::tensor(grad_out, "grad_out"), in::tensor(self, "self"), in::scalar(lambd, "lambd"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_hardshrink_backward_grad_input::call(in::tensor(grad_out, "grad_out"), in::tensor(self, "self"), in::scalar(lambd, "lambd"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::hardshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hardshrink_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *lambd) {
   return guarded("aten::hardshrink.out", [&] {
-    give(op::aten_hardshrink_out::call(in::tensor(self, "self"), in::scalar_or(lambd, "lambd", 0.5), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hardshrink_out::call(in::tensor(self, "self"), in::scalar_or(lambd, "lambd", 0.5), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1551,14 +1551,14 @@ ab_error *ab_aten_hardsigmoid_backward(ab_tensor *result, ab_tensor grad_output,
 // aten::hardsigmoid_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_hardsigmoid_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::hardsigmoid_backward.grad_input", [&] {
-    give(op::aten_hardsigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_hardsigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::hardsigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hardsigmoid_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::hardsigmoid.out", [&] {
-    give(op::aten_hardsigmoid_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hardsigmoid_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1586,14 +1586,14 @@ ab_error *ab_aten_hardswish_backward(ab_tensor *result, ab_tensor grad_output, a
 // aten::hardswish_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hardswish_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::hardswish_backward.out", [&] {
-    give(op::aten_hardswish_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hardswish_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::hardswish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hardswish_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::hardswish.out", [&] {
-    give(op::aten_hardswish_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hardswish_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1621,14 +1621,14 @@ ab_error *ab_aten_hardtanh_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::hardtanh_backward.grad_input(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_hardtanh_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const ab_scalar *min_val, const ab_scalar *max_val) {
   return guarded("aten::hardtanh_backward.grad_input", [&] {
-    give(op::aten_hardtanh_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(min_val, "min_val"), in::scalar(max_val, "max_val"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_hardtanh_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(min_val, "min_val"), in::scalar(max_val, "max_val"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hardtanh_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *min_val, const ab_scalar *max_val) {
   return guarded("aten::hardtanh.out", [&] {
-    give(op::aten_hardtanh_out::call(in::tensor(self, "self"), in::scalar_or(min_val, "min_val", -1), in::scalar_or(max_val, "max_val", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hardtanh_out::call(in::tensor(self, "self"), in::scalar_or(min_val, "min_val", -1), in::scalar_or(max_val, "max_val", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten_hash_tensor(ab_tensor *result, ab_tensor self, const int64_t *
 // aten::hash_tensor.out(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hash_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, int64_t mode) {
   return guarded("aten::hash_tensor.out", [&] {
-    give(op::aten_hash_tensor_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, mode, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hash_tensor_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, mode, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1663,7 +1663,7 @@ ab_error *ab_aten_heaviside_(ab_tensor *result, ab_tensor self, ab_tensor values
 // aten::heaviside.out(Tensor self, Tensor values, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_heaviside_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor values) {
   return guarded("aten::heaviside.out", [&] {
-    give(op::aten_heaviside_out::call(in::tensor(self, "self"), in::tensor(values, "values"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_heaviside_out::call(in::tensor(self, "self"), in::tensor(values, "values"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten_histc(ab_tensor *result, ab_tensor self, int64_t bins, const a
 // aten::histc.out(Tensor self, int bins=100, Scalar min=0, Scalar max=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_histc_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t bins, const ab_scalar *min, const ab_scalar *max) {
   return guarded("aten::histc.out", [&] {
-    give(op::aten_histc_out::call(in::tensor(self, "self"), bins, in::scalar_or(min, "min", 0), in::scalar_or(max, "max", 0), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_histc_out::call(in::tensor(self, "self"), bins, in::scalar_or(min, "min", 0), in::scalar_or(max, "max", 0), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1698,7 +1698,7 @@ ab_error *ab_aten_histogram_bin_ct(ab_tensor *result, ab_tensor self, int64_t bi
 // aten::histogram.bin_ct_out(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges)
 ab_error *ab_aten_histogram_bin_ct_out(ab_tensor *result, ab_tensor hist, ab_tensor bin_edges, ab_tensor self, int64_t bins, const double *range, int range_len, ab_tensor weight, int density) {
   return guarded("aten::histogram.bin_ct_out", [&] {
-    give(op::aten_histogram_bin_ct_out::call(in::tensor(self, "self"), bins, range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::mutable_tensor(hist, "hist"), in::mutable_tensor(bin_edges, "bin_edges")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_histogram_bin_ct_out::call(in::tensor(self, "self"), bins, range_len == AB_NONE ? std::nullopt : std::optional(in::floats(range, range_len, "range")), in::optional_tensor(weight, "weight"), density != 0, in::resizable_tensor(hist, "hist"), in::resizable_tensor(bin_edges, "bin_edges")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1712,7 +1712,7 @@ ab_error *ab_aten_histogram_bins_tensor(ab_tensor *result, ab_tensor self, ab_te
 // aten::histogram.bins_tensor_out(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges)
 ab_error *ab_aten_histogram_bins_tensor_out(ab_tensor *result, ab_tensor hist, ab_tensor bin_edges, ab_tensor self, ab_tensor bins, ab_tensor weight, int density) {
   return guarded("aten::histogram.bins_tensor_out", [&] {
-    give(op::aten_histogram_bins_tensor_out::call(in::tensor(self, "self"), in::tensor(bins, "bins"), in::optional_tensor(weight, "weight"), density != 0, in::mutable_tensor(hist, "hist"), in::mutable_tensor(bin_edges, "bin_edges")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_histogram_bins_tensor_out::call(in::tensor(self, "self"), in::tensor(bins, "bins"), in::optional_tensor(weight, "weight"), density != 0, in::resizable_tensor(hist, "hist"), in::resizable_tensor(bin_edges, "bin_edges")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1761,7 +1761,7 @@ ab_error *ab_aten_hspmm(ab_tensor *result, ab_tensor mat1, ab_tensor mat2) {
 // aten::hspmm.out(Tensor mat1, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hspmm_out(ab_tensor *result, ab_tensor out, ab_tensor mat1, ab_tensor mat2) {
   return guarded("aten::hspmm.out", [&] {
-    give(op::aten_hspmm_out::call(in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hspmm_out::call(in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1775,7 +1775,7 @@ ab_error *ab_aten_hstack(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::hstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hstack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::hstack.out", [&] {
-    give(op::aten_hstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1796,14 +1796,14 @@ ab_error *ab_aten_huber_loss_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_huber_loss_backward_out(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss_backward.out", [&] {
-    give(op::aten_huber_loss_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_huber_loss_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::huber_loss.out(Tensor self, Tensor target, int reduction=Mean, float delta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_huber_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss.out", [&] {
-    give(op::aten_huber_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_huber_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1824,7 +1824,7 @@ ab_error *ab_aten_hypot_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::hypot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_hypot_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::hypot.out", [&] {
-    give(op::aten_hypot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_hypot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1845,7 +1845,7 @@ ab_error *ab_aten_i0_(ab_tensor *result, ab_tensor self) {
 // aten::i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_i0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::i0.out", [&] {
-    give(op::aten_i0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_i0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1866,7 +1866,7 @@ ab_error *ab_aten_igamma_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::igamma.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_igamma_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::igamma.out", [&] {
-    give(op::aten_igamma_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_igamma_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1887,7 +1887,7 @@ ab_error *ab_aten_igammac_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::igammac.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_igammac_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::igammac.out", [&] {
-    give(op::aten_igammac_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_igammac_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1901,7 +1901,7 @@ ab_error *ab_aten_im2col(ab_tensor *result, ab_tensor self, const int64_t *kerne
 // aten::im2col.out(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_im2col_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *dilation, int dilation_len, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len) {
   return guarded("aten::im2col.out", [&] {
-    give(op::aten_im2col_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(dilation, dilation_len, "dilation"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_im2col_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(dilation, dilation_len, "dilation"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

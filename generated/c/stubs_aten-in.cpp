@@ -25,7 +25,7 @@ ab_error *ab_aten_index_add_(ab_tensor *result, ab_tensor self, int64_t dim, ab_
 // aten::index_add.out(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_add_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor source, const ab_scalar *alpha) {
   return guarded("aten::index_add.out", [&] {
-    give(op::aten_index_add_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_add_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -46,7 +46,7 @@ ab_error *ab_aten_index_copy_(ab_tensor *result, ab_tensor self, int64_t dim, ab
 // aten::index_copy.out(Tensor self, int dim, Tensor index, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor source) {
   return guarded("aten::index_copy.out", [&] {
-    give(op::aten_index_copy_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_copy_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -74,7 +74,7 @@ ab_error *ab_aten_index_fill_int_scalar(ab_tensor *result, ab_tensor self, int64
 // aten::index_fill.int_Scalar_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_fill_int_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value) {
   return guarded("aten::index_fill.int_Scalar_out", [&] {
-    give(op::aten_index_fill_int_scalar_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_fill_int_scalar_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -88,7 +88,7 @@ ab_error *ab_aten_index_fill_int_tensor(ab_tensor *result, ab_tensor self, int64
 // aten::index_fill.int_Tensor_out(Tensor self, int dim, Tensor index, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_fill_int_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor value) {
   return guarded("aten::index_fill.int_Tensor_out", [&] {
-    give(op::aten_index_fill_int_tensor_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_fill_int_tensor_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -109,7 +109,7 @@ ab_error *ab_aten_index_put_(ab_tensor *result, ab_tensor self, const ab_tensor 
 // aten::index_put.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_put_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_tensor *indices, int indices_len, ab_tensor values, int accumulate) {
   return guarded("aten::index_put.out", [&] {
-    give(op::aten_index_put_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::tensor(values, "values"), accumulate != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_put_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::tensor(values, "values"), accumulate != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -130,7 +130,7 @@ ab_error *ab_aten_index_reduce_(ab_tensor *result, ab_tensor self, int64_t dim, 
 // aten::index_reduce.out(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor source, const char *reduce, int include_self) {
   return guarded("aten::index_reduce.out", [&] {
-    give(op::aten_index_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::string(reduce, "reduce"), include_self != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(source, "source"), in::string(reduce, "reduce"), include_self != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -151,7 +151,7 @@ ab_error *ab_aten_index_select_backward(ab_tensor *result, ab_tensor grad, const
 // aten::index_select.out(Tensor self, int dim, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_select_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index) {
   return guarded("aten::index_select.out", [&] {
-    give(op::aten_index_select_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_select_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -165,7 +165,7 @@ ab_error *ab_aten_index_tensor(ab_tensor *result, ab_tensor self, const ab_tenso
 // aten::index.Tensor_out(Tensor self, Tensor?[] indices, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_index_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_tensor *indices, int indices_len) {
   return guarded("aten::index.Tensor_out", [&] {
-    give(op::aten_index_tensor_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_index_tensor_out::call(in::tensor(self, "self"), in::optional_tensors(indices, indices_len, "indices"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -186,7 +186,7 @@ ab_error *ab_aten_indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::indices_copy.out", [&] {
-    give(op::aten_indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -207,7 +207,7 @@ ab_error *ab_aten_inner(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::inner.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_inner_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::inner.out", [&] {
-    give(op::aten_inner_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_inner_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -228,7 +228,7 @@ ab_error *ab_aten_int_repr(ab_tensor *result, ab_tensor self) {
 // aten::int_repr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_int_repr_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::int_repr.out", [&] {
-    give(op::aten_int_repr_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_int_repr_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -242,7 +242,7 @@ ab_error *ab_aten_inverse(ab_tensor *result, ab_tensor self) {
 // aten::inverse.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_inverse_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::inverse.out", [&] {
-    give(op::aten_inverse_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_inverse_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -382,7 +382,7 @@ ab_error *ab_aten_isin_scalar_tensor(ab_tensor *result, const ab_scalar *element
 // aten::isin.Scalar_Tensor_out(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isin_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *element, ab_tensor test_elements, int assume_unique, int invert) {
   return guarded("aten::isin.Scalar_Tensor_out", [&] {
-    give(op::aten_isin_scalar_tensor_out::call(in::scalar(element, "element"), in::tensor(test_elements, "test_elements"), assume_unique != 0, invert != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isin_scalar_tensor_out::call(in::scalar(element, "element"), in::tensor(test_elements, "test_elements"), assume_unique != 0, invert != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -396,7 +396,7 @@ ab_error *ab_aten_isin_tensor_scalar(ab_tensor *result, ab_tensor elements, cons
 // aten::isin.Tensor_Scalar_out(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isin_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor elements, const ab_scalar *test_element, int assume_unique, int invert) {
   return guarded("aten::isin.Tensor_Scalar_out", [&] {
-    give(op::aten_isin_tensor_scalar_out::call(in::tensor(elements, "elements"), in::scalar(test_element, "test_element"), assume_unique != 0, invert != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isin_tensor_scalar_out::call(in::tensor(elements, "elements"), in::scalar(test_element, "test_element"), assume_unique != 0, invert != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -410,7 +410,7 @@ ab_error *ab_aten_isin_tensor_tensor(ab_tensor *result, ab_tensor elements, ab_t
 // aten::isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isin_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor elements, ab_tensor test_elements, int assume_unique, int invert) {
   return guarded("aten::isin.Tensor_Tensor_out", [&] {
-    give(op::aten_isin_tensor_tensor_out::call(in::tensor(elements, "elements"), in::tensor(test_elements, "test_elements"), assume_unique != 0, invert != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isin_tensor_tensor_out::call(in::tensor(elements, "elements"), in::tensor(test_elements, "test_elements"), assume_unique != 0, invert != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -424,7 +424,7 @@ ab_error *ab_aten_isinf(ab_tensor *result, ab_tensor self) {
 // aten::isinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isinf_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::isinf.out", [&] {
-    give(op::aten_isinf_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isinf_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -438,7 +438,7 @@ ab_error *ab_aten_isnan(ab_tensor *result, ab_tensor self) {
 // aten::isnan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isnan_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::isnan.out", [&] {
-    give(op::aten_isnan_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isnan_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -452,7 +452,7 @@ ab_error *ab_aten_isneginf(ab_tensor *result, ab_tensor self) {
 // aten::isneginf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isneginf_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::isneginf.out", [&] {
-    give(op::aten_isneginf_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isneginf_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -466,7 +466,7 @@ ab_error *ab_aten_isposinf(ab_tensor *result, ab_tensor self) {
 // aten::isposinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_isposinf_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::isposinf.out", [&] {
-    give(op::aten_isposinf_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_isposinf_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -494,42 +494,42 @@ ab_error *ab_aten_item(ab_scalar *result, ab_tensor self) {
 // aten::kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_kaiser_window(ab_tensor *result, int64_t window_length, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::kaiser_window", [&] {
-    give(op::aten_kaiser_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_kaiser_window::call(window_length, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_kaiser_window_beta(ab_tensor *result, int64_t window_length, int periodic, double beta, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::kaiser_window.beta", [&] {
-    give(op::aten_kaiser_window_beta::call(window_length, periodic != 0, beta, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_kaiser_window_beta::call(window_length, periodic != 0, beta, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::kaiser_window.beta_out(int window_length, bool periodic, float beta, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_kaiser_window_beta_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic, double beta) {
   return guarded("aten::kaiser_window.beta_out", [&] {
-    give(op::aten_kaiser_window_beta_out::call(window_length, periodic != 0, beta, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_kaiser_window_beta_out::call(window_length, periodic != 0, beta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::kaiser_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_kaiser_window_out(ab_tensor *result, ab_tensor out, int64_t window_length) {
   return guarded("aten::kaiser_window.out", [&] {
-    give(op::aten_kaiser_window_out::call(window_length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_kaiser_window_out::call(window_length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_kaiser_window_periodic(ab_tensor *result, int64_t window_length, int periodic, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::kaiser_window.periodic", [&] {
-    give(op::aten_kaiser_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_kaiser_window_periodic::call(window_length, periodic != 0, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::kaiser_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_kaiser_window_periodic_out(ab_tensor *result, ab_tensor out, int64_t window_length, int periodic) {
   return guarded("aten::kaiser_window.periodic_out", [&] {
-    give(op::aten_kaiser_window_periodic_out::call(window_length, periodic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_kaiser_window_periodic_out::call(window_length, periodic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -550,7 +550,7 @@ ab_error *ab_aten_kron(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::kron.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_kron_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::kron.out", [&] {
-    give(op::aten_kron_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_kron_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -564,7 +564,7 @@ ab_error *ab_aten_kthvalue(ab_tensor *result, ab_tensor self, int64_t k, int64_t
 // aten::kthvalue.values(Tensor self, SymInt k, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_kthvalue_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t k, int64_t dim, int keepdim) {
   return guarded("aten::kthvalue.values", [&] {
-    give(op::aten_kthvalue_values::call(in::tensor(self, "self"), k, dim, keepdim != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_kthvalue_values::call(in::tensor(self, "self"), k, dim, keepdim != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -599,7 +599,7 @@ ab_error *ab_aten_lcm_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::lcm.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lcm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::lcm.out", [&] {
-    give(op::aten_lcm_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lcm_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -613,7 +613,7 @@ ab_error *ab_aten_ldexp_(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::ldexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ldexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::ldexp.out", [&] {
-    give(op::aten_ldexp_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ldexp_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -648,7 +648,7 @@ ab_error *ab_aten_le_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::le.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_le_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::le.Scalar_out", [&] {
-    give(op::aten_le_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_le_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -662,7 +662,7 @@ ab_error *ab_aten_le_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::le.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_le_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::le.Tensor_out", [&] {
-    give(op::aten_le_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_le_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -690,14 +690,14 @@ ab_error *ab_aten_leaky_relu_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::leaky_relu_backward.grad_input(Tensor grad_output, Tensor self, Scalar negative_slope, bool self_is_result, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_leaky_relu_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const ab_scalar *negative_slope, int self_is_result) {
   return guarded("aten::leaky_relu_backward.grad_input", [&] {
-    give(op::aten_leaky_relu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(negative_slope, "negative_slope"), self_is_result != 0, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_leaky_relu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(negative_slope, "negative_slope"), self_is_result != 0, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::leaky_relu.out(Tensor self, Scalar negative_slope=0.01, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_leaky_relu_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *negative_slope) {
   return guarded("aten::leaky_relu.out", [&] {
-    give(op::aten_leaky_relu_out::call(in::tensor(self, "self"), in::scalar_or(negative_slope, "negative_slope", 0.01), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_leaky_relu_out::call(in::tensor(self, "self"), in::scalar_or(negative_slope, "negative_slope", 0.01), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -725,7 +725,7 @@ ab_error *ab_aten_lerp_scalar(ab_tensor *result, ab_tensor self, ab_tensor end, 
 // aten::lerp.Scalar_out(Tensor self, Tensor end, Scalar weight, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lerp_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor end, const ab_scalar *weight) {
   return guarded("aten::lerp.Scalar_out", [&] {
-    give(op::aten_lerp_scalar_out::call(in::tensor(self, "self"), in::tensor(end, "end"), in::scalar(weight, "weight"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lerp_scalar_out::call(in::tensor(self, "self"), in::tensor(end, "end"), in::scalar(weight, "weight"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -739,7 +739,7 @@ ab_error *ab_aten_lerp_tensor(ab_tensor *result, ab_tensor self, ab_tensor end, 
 // aten::lerp.Tensor_out(Tensor self, Tensor end, Tensor weight, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lerp_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor end, ab_tensor weight) {
   return guarded("aten::lerp.Tensor_out", [&] {
-    give(op::aten_lerp_tensor_out::call(in::tensor(self, "self"), in::tensor(end, "end"), in::tensor(weight, "weight"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lerp_tensor_out::call(in::tensor(self, "self"), in::tensor(end, "end"), in::tensor(weight, "weight"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -781,7 +781,7 @@ ab_error *ab_aten_less_equal_scalar(ab_tensor *result, ab_tensor self, const ab_
 // aten::less_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_less_equal_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::less_equal.Scalar_out", [&] {
-    give(op::aten_less_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_less_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -795,7 +795,7 @@ ab_error *ab_aten_less_equal_tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::less_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_less_equal_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::less_equal.Tensor_out", [&] {
-    give(op::aten_less_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_less_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -809,7 +809,7 @@ ab_error *ab_aten_less_scalar(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::less.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_less_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::less.Scalar_out", [&] {
-    give(op::aten_less_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_less_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -823,7 +823,7 @@ ab_error *ab_aten_less_tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::less.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_less_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::less.Tensor_out", [&] {
-    give(op::aten_less_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_less_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -844,7 +844,7 @@ ab_error *ab_aten_lgamma_(ab_tensor *result, ab_tensor self) {
 // aten::lgamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lgamma_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::lgamma.out", [&] {
-    give(op::aten_lgamma_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lgamma_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -872,14 +872,14 @@ ab_error *ab_aten_lift_fresh_copy(ab_tensor *result, ab_tensor self) {
 // aten::lift_fresh_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lift_fresh_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::lift_fresh_copy.out", [&] {
-    give(op::aten_lift_fresh_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lift_fresh_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::lift.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lift_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::lift.out", [&] {
-    give(op::aten_lift_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lift_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -907,14 +907,14 @@ ab_error *ab_aten_linalg_cholesky_ex(ab_tensor *result, ab_tensor self, int uppe
 // aten::linalg_cholesky_ex.L(Tensor self, *, bool upper=False, bool check_errors=False, Tensor(a!) L, Tensor(b!) info) -> (Tensor(a!) L, Tensor(b!) info)
 ab_error *ab_aten_linalg_cholesky_ex_l(ab_tensor *result, ab_tensor L, ab_tensor info, ab_tensor self, int upper, int check_errors) {
   return guarded("aten::linalg_cholesky_ex.L", [&] {
-    give(op::aten_linalg_cholesky_ex_l::call(in::tensor(self, "self"), upper != 0, check_errors != 0, in::mutable_tensor(L, "L"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_cholesky_ex_l::call(in::tensor(self, "self"), upper != 0, check_errors != 0, in::resizable_tensor(L, "L"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::linalg_cholesky.out(Tensor self, *, bool upper=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_cholesky_out(ab_tensor *result, ab_tensor out, ab_tensor self, int upper) {
   return guarded("aten::linalg_cholesky.out", [&] {
-    give(op::aten_linalg_cholesky_out::call(in::tensor(self, "self"), upper != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_cholesky_out::call(in::tensor(self, "self"), upper != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -928,7 +928,7 @@ ab_error *ab_aten_linalg_cond(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::linalg_cond.out(Tensor self, Scalar? p=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_cond_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p) {
   return guarded("aten::linalg_cond.out", [&] {
-    give(op::aten_linalg_cond_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_cond_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -942,7 +942,7 @@ ab_error *ab_aten_linalg_cond_p_str(ab_tensor *result, ab_tensor self, const cha
 // aten::linalg_cond.p_str_out(Tensor self, str p, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_cond_p_str_out(ab_tensor *result, ab_tensor out, ab_tensor self, const char *p) {
   return guarded("aten::linalg_cond.p_str_out", [&] {
-    give(op::aten_linalg_cond_p_str_out::call(in::tensor(self, "self"), in::string(p, "p"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_cond_p_str_out::call(in::tensor(self, "self"), in::string(p, "p"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -956,7 +956,7 @@ ab_error *ab_aten_linalg_cross(ab_tensor *result, ab_tensor self, ab_tensor othe
 // aten::linalg_cross.out(Tensor self, Tensor other, *, int dim=-1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_cross_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, int64_t dim) {
   return guarded("aten::linalg_cross.out", [&] {
-    give(op::aten_linalg_cross_out::call(in::tensor(self, "self"), in::tensor(other, "other"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_cross_out::call(in::tensor(self, "self"), in::tensor(other, "other"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -970,7 +970,7 @@ ab_error *ab_aten_linalg_det(ab_tensor *result, ab_tensor A) {
 // aten::linalg_det.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_det_out(ab_tensor *result, ab_tensor out, ab_tensor A) {
   return guarded("aten::linalg_det.out", [&] {
-    give(op::aten_linalg_det_out::call(in::tensor(A, "A"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_det_out::call(in::tensor(A, "A"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -991,7 +991,7 @@ ab_error *ab_aten_linalg_eig(ab_tensor *result, ab_tensor self) {
 // aten::linalg_eig.out(Tensor self, *, Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors)
 ab_error *ab_aten_linalg_eig_out(ab_tensor *result, ab_tensor eigenvalues, ab_tensor eigenvectors, ab_tensor self) {
   return guarded("aten::linalg_eig.out", [&] {
-    give(op::aten_linalg_eig_out::call(in::tensor(self, "self"), in::mutable_tensor(eigenvalues, "eigenvalues"), in::mutable_tensor(eigenvectors, "eigenvectors")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_eig_out::call(in::tensor(self, "self"), in::resizable_tensor(eigenvalues, "eigenvalues"), in::resizable_tensor(eigenvectors, "eigenvectors")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1005,7 +1005,7 @@ ab_error *ab_aten_linalg_eigh(ab_tensor *result, ab_tensor self, const char *UPL
 // aten::linalg_eigh.eigvals(Tensor self, str UPLO="L", *, Tensor(a!) eigvals, Tensor(b!) eigvecs) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors)
 ab_error *ab_aten_linalg_eigh_eigvals(ab_tensor *result, ab_tensor eigvals, ab_tensor eigvecs, ab_tensor self, const char *UPLO) {
   return guarded("aten::linalg_eigh.eigvals", [&] {
-    give(op::aten_linalg_eigh_eigvals::call(in::tensor(self, "self"), in::string(UPLO, "UPLO"), in::mutable_tensor(eigvals, "eigvals"), in::mutable_tensor(eigvecs, "eigvecs")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_eigh_eigvals::call(in::tensor(self, "self"), in::string(UPLO, "UPLO"), in::resizable_tensor(eigvals, "eigvals"), in::resizable_tensor(eigvecs, "eigvecs")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1019,7 +1019,7 @@ ab_error *ab_aten_linalg_eigvals(ab_tensor *result, ab_tensor self) {
 // aten::linalg_eigvals.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_eigvals_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::linalg_eigvals.out", [&] {
-    give(op::aten_linalg_eigvals_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_eigvals_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten_linalg_eigvalsh(ab_tensor *result, ab_tensor self, const char 
 // aten::linalg_eigvalsh.out(Tensor self, str UPLO="L", *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_eigvalsh_out(ab_tensor *result, ab_tensor out, ab_tensor self, const char *UPLO) {
   return guarded("aten::linalg_eigvalsh.out", [&] {
-    give(op::aten_linalg_eigvalsh_out::call(in::tensor(self, "self"), in::string(UPLO, "UPLO"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_eigvalsh_out::call(in::tensor(self, "self"), in::string(UPLO, "UPLO"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1047,7 +1047,7 @@ ab_error *ab_aten_linalg_householder_product(ab_tensor *result, ab_tensor input,
 // aten::linalg_householder_product.out(Tensor input, Tensor tau, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_householder_product_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor tau) {
   return guarded("aten::linalg_householder_product.out", [&] {
-    give(op::aten_linalg_householder_product_out::call(in::tensor(input, "input"), in::tensor(tau, "tau"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_householder_product_out::call(in::tensor(input, "input"), in::tensor(tau, "tau"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1068,14 +1068,14 @@ ab_error *ab_aten_linalg_inv_ex(ab_tensor *result, ab_tensor A, int check_errors
 // aten::linalg_inv_ex.inverse(Tensor A, *, bool check_errors=False, Tensor(a!) inverse, Tensor(b!) info) -> (Tensor(a!) inverse, Tensor(b!) info)
 ab_error *ab_aten_linalg_inv_ex_inverse(ab_tensor *result, ab_tensor inverse, ab_tensor info, ab_tensor A, int check_errors) {
   return guarded("aten::linalg_inv_ex.inverse", [&] {
-    give(op::aten_linalg_inv_ex_inverse::call(in::tensor(A, "A"), check_errors != 0, in::mutable_tensor(inverse, "inverse"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_inv_ex_inverse::call(in::tensor(A, "A"), check_errors != 0, in::resizable_tensor(inverse, "inverse"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::linalg_inv.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_inv_out(ab_tensor *result, ab_tensor out, ab_tensor A) {
   return guarded("aten::linalg_inv.out", [&] {
-    give(op::aten_linalg_inv_out::call(in::tensor(A, "A"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_inv_out::call(in::tensor(A, "A"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1096,14 +1096,14 @@ ab_error *ab_aten_linalg_ldl_factor_ex(ab_tensor *result, ab_tensor self, int he
 // aten::linalg_ldl_factor_ex.out(Tensor self, *, bool hermitian=False, bool check_errors=False, Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info)
 ab_error *ab_aten_linalg_ldl_factor_ex_out(ab_tensor *result, ab_tensor LD, ab_tensor pivots, ab_tensor info, ab_tensor self, int hermitian, int check_errors) {
   return guarded("aten::linalg_ldl_factor_ex.out", [&] {
-    give(op::aten_linalg_ldl_factor_ex_out::call(in::tensor(self, "self"), hermitian != 0, check_errors != 0, in::mutable_tensor(LD, "LD"), in::mutable_tensor(pivots, "pivots"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_linalg_ldl_factor_ex_out::call(in::tensor(self, "self"), hermitian != 0, check_errors != 0, in::resizable_tensor(LD, "LD"), in::resizable_tensor(pivots, "pivots"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::linalg_ldl_factor.out(Tensor self, *, bool hermitian=False, Tensor(a!) LD, Tensor(b!) pivots) -> (Tensor(a!) LD, Tensor(b!) pivots)
 ab_error *ab_aten_linalg_ldl_factor_out(ab_tensor *result, ab_tensor LD, ab_tensor pivots, ab_tensor self, int hermitian) {
   return guarded("aten::linalg_ldl_factor.out", [&] {
-    give(op::aten_linalg_ldl_factor_out::call(in::tensor(self, "self"), hermitian != 0, in::mutable_tensor(LD, "LD"), in::mutable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_ldl_factor_out::call(in::tensor(self, "self"), hermitian != 0, in::resizable_tensor(LD, "LD"), in::resizable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1117,7 +1117,7 @@ ab_error *ab_aten_linalg_ldl_solve(ab_tensor *result, ab_tensor LD, ab_tensor pi
 // aten::linalg_ldl_solve.out(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_ldl_solve_out(ab_tensor *result, ab_tensor out, ab_tensor LD, ab_tensor pivots, ab_tensor B, int hermitian) {
   return guarded("aten::linalg_ldl_solve.out", [&] {
-    give(op::aten_linalg_ldl_solve_out::call(in::tensor(LD, "LD"), in::tensor(pivots, "pivots"), in::tensor(B, "B"), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_ldl_solve_out::call(in::tensor(LD, "LD"), in::tensor(pivots, "pivots"), in::tensor(B, "B"), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1131,7 +1131,7 @@ ab_error *ab_aten_linalg_lstsq(ab_tensor *result, ab_tensor self, ab_tensor b, d
 // aten::linalg_lstsq.out(Tensor self, Tensor b, float? rcond=None, *, str? driver=None, Tensor(a!) solution, Tensor(b!) residuals, Tensor(c!) rank, Tensor(d!) singular_values) -> (Tensor(a!) solution, Tensor(b!) residuals, Tensor(c!) rank, Tensor(d!) singular_values)
 ab_error *ab_aten_linalg_lstsq_out(ab_tensor *result, ab_tensor solution, ab_tensor residuals, ab_tensor rank, ab_tensor singular_values, ab_tensor self, ab_tensor b, double rcond, int rcond_is_null, const char *driver) {
   return guarded("aten::linalg_lstsq.out", [&] {
-    give(op::aten_linalg_lstsq_out::call(in::tensor(self, "self"), in::tensor(b, "b"), in::optional(rcond, rcond_is_null), in::optional_string(driver, "driver"), in::mutable_tensor(solution, "solution"), in::mutable_tensor(residuals, "residuals"), in::mutable_tensor(rank, "rank"), in::mutable_tensor(singular_values, "singular_values")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten_linalg_lstsq_out::call(in::tensor(self, "self"), in::tensor(b, "b"), in::optional(rcond, rcond_is_null), in::optional_string(driver, "driver"), in::resizable_tensor(solution, "solution"), in::resizable_tensor(residuals, "residuals"), in::resizable_tensor(rank, "rank"), in::resizable_tensor(singular_values, "singular_values")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -1159,21 +1159,21 @@ ab_error *ab_aten_linalg_lu_factor_ex(ab_tensor *result, ab_tensor A, int pivot,
 // aten::linalg_lu_factor_ex.out(Tensor A, *, bool pivot=True, bool check_errors=False, Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info)
 ab_error *ab_aten_linalg_lu_factor_ex_out(ab_tensor *result, ab_tensor LU, ab_tensor pivots, ab_tensor info, ab_tensor A, int pivot, int check_errors) {
   return guarded("aten::linalg_lu_factor_ex.out", [&] {
-    give(op::aten_linalg_lu_factor_ex_out::call(in::tensor(A, "A"), pivot != 0, check_errors != 0, in::mutable_tensor(LU, "LU"), in::mutable_tensor(pivots, "pivots"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_linalg_lu_factor_ex_out::call(in::tensor(A, "A"), pivot != 0, check_errors != 0, in::resizable_tensor(LU, "LU"), in::resizable_tensor(pivots, "pivots"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::linalg_lu_factor.out(Tensor A, *, bool pivot=True, Tensor(a!) LU, Tensor(b!) pivots) -> (Tensor(a!) LU, Tensor(b!) pivots)
 ab_error *ab_aten_linalg_lu_factor_out(ab_tensor *result, ab_tensor LU, ab_tensor pivots, ab_tensor A, int pivot) {
   return guarded("aten::linalg_lu_factor.out", [&] {
-    give(op::aten_linalg_lu_factor_out::call(in::tensor(A, "A"), pivot != 0, in::mutable_tensor(LU, "LU"), in::mutable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_lu_factor_out::call(in::tensor(A, "A"), pivot != 0, in::resizable_tensor(LU, "LU"), in::resizable_tensor(pivots, "pivots")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::linalg_lu.out(Tensor A, *, bool pivot=True, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U)
 ab_error *ab_aten_linalg_lu_out(ab_tensor *result, ab_tensor P, ab_tensor L, ab_tensor U, ab_tensor A, int pivot) {
   return guarded("aten::linalg_lu.out", [&] {
-    give(op::aten_linalg_lu_out::call(in::tensor(A, "A"), pivot != 0, in::mutable_tensor(P, "P"), in::mutable_tensor(L, "L"), in::mutable_tensor(U, "U")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_linalg_lu_out::call(in::tensor(A, "A"), pivot != 0, in::resizable_tensor(P, "P"), in::resizable_tensor(L, "L"), in::resizable_tensor(U, "U")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1187,7 +1187,7 @@ ab_error *ab_aten_linalg_lu_solve(ab_tensor *result, ab_tensor LU, ab_tensor piv
 // aten::linalg_lu_solve.out(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_lu_solve_out(ab_tensor *result, ab_tensor out, ab_tensor LU, ab_tensor pivots, ab_tensor B, int left, int adjoint) {
   return guarded("aten::linalg_lu_solve.out", [&] {
-    give(op::aten_linalg_lu_solve_out::call(in::tensor(LU, "LU"), in::tensor(pivots, "pivots"), in::tensor(B, "B"), left != 0, adjoint != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_lu_solve_out::call(in::tensor(LU, "LU"), in::tensor(pivots, "pivots"), in::tensor(B, "B"), left != 0, adjoint != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1201,7 +1201,7 @@ ab_error *ab_aten_linalg_matmul(ab_tensor *result, ab_tensor self, ab_tensor oth
 // aten::linalg_matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matmul_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::linalg_matmul.out", [&] {
-    give(op::aten_linalg_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1215,7 +1215,7 @@ ab_error *ab_aten_linalg_matrix_exp(ab_tensor *result, ab_tensor self) {
 // aten::linalg_matrix_exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_exp_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::linalg_matrix_exp.out", [&] {
-    give(op::aten_linalg_matrix_exp_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_exp_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1229,7 +1229,7 @@ ab_error *ab_aten_linalg_matrix_norm(ab_tensor *result, ab_tensor self, const ab
 // aten::linalg_matrix_norm.out(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *ord, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::linalg_matrix_norm.out", [&] {
-    give(op::aten_linalg_matrix_norm_out::call(in::tensor(self, "self"), in::scalar(ord, "ord"), in::ints(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_norm_out::call(in::tensor(self, "self"), in::scalar(ord, "ord"), in::ints(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1243,7 +1243,7 @@ ab_error *ab_aten_linalg_matrix_norm_str_ord(ab_tensor *result, ab_tensor self, 
 // aten::linalg_matrix_norm.str_ord_out(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_norm_str_ord_out(ab_tensor *result, ab_tensor out, ab_tensor self, const char *ord, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::linalg_matrix_norm.str_ord_out", [&] {
-    give(op::aten_linalg_matrix_norm_str_ord_out::call(in::tensor(self, "self"), in::string(ord, "ord"), in::ints(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_norm_str_ord_out::call(in::tensor(self, "self"), in::string(ord, "ord"), in::ints(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1257,7 +1257,7 @@ ab_error *ab_aten_linalg_matrix_power(ab_tensor *result, ab_tensor self, int64_t
 // aten::linalg_matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_power_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n) {
   return guarded("aten::linalg_matrix_power.out", [&] {
-    give(op::aten_linalg_matrix_power_out::call(in::tensor(self, "self"), n, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_power_out::call(in::tensor(self, "self"), n, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1278,7 +1278,7 @@ ab_error *ab_aten_linalg_matrix_rank_atol_rtol_float(ab_tensor *result, ab_tenso
 // aten::linalg_matrix_rank.atol_rtol_float_out(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_rank_atol_rtol_float_out(ab_tensor *result, ab_tensor out, ab_tensor self, double atol, int atol_is_null, double rtol, int rtol_is_null, int hermitian) {
   return guarded("aten::linalg_matrix_rank.atol_rtol_float_out", [&] {
-    give(op::aten_linalg_matrix_rank_atol_rtol_float_out::call(in::tensor(self, "self"), in::optional(atol, atol_is_null), in::optional(rtol, rtol_is_null), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_rank_atol_rtol_float_out::call(in::tensor(self, "self"), in::optional(atol, atol_is_null), in::optional(rtol, rtol_is_null), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1292,21 +1292,21 @@ ab_error *ab_aten_linalg_matrix_rank_atol_rtol_tensor(ab_tensor *result, ab_tens
 // aten::linalg_matrix_rank.atol_rtol_tensor_out(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_rank_atol_rtol_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor atol, ab_tensor rtol, int hermitian) {
   return guarded("aten::linalg_matrix_rank.atol_rtol_tensor_out", [&] {
-    give(op::aten_linalg_matrix_rank_atol_rtol_tensor_out::call(in::tensor(input, "input"), in::optional_tensor(atol, "atol"), in::optional_tensor(rtol, "rtol"), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_rank_atol_rtol_tensor_out::call(in::tensor(input, "input"), in::optional_tensor(atol, "atol"), in::optional_tensor(rtol, "rtol"), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linalg_matrix_rank.out(Tensor self, float tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_rank_out(ab_tensor *result, ab_tensor out, ab_tensor self, double tol, int hermitian) {
   return guarded("aten::linalg_matrix_rank.out", [&] {
-    give(op::aten_linalg_matrix_rank_out::call(in::tensor(self, "self"), tol, hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_rank_out::call(in::tensor(self, "self"), tol, hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linalg_matrix_rank.out_tol_tensor(Tensor input, Tensor tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_matrix_rank_out_tol_tensor(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor tol, int hermitian) {
   return guarded("aten::linalg_matrix_rank.out_tol_tensor", [&] {
-    give(op::aten_linalg_matrix_rank_out_tol_tensor::call(in::tensor(input, "input"), in::tensor(tol, "tol"), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_matrix_rank_out_tol_tensor::call(in::tensor(input, "input"), in::tensor(tol, "tol"), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1327,7 +1327,7 @@ ab_error *ab_aten_linalg_multi_dot(ab_tensor *result, const ab_tensor *tensors, 
 // aten::linalg_multi_dot.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_multi_dot_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::linalg_multi_dot.out", [&] {
-    give(op::aten_linalg_multi_dot_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_multi_dot_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1348,14 +1348,14 @@ ab_error *ab_aten_linalg_norm_ord_str(ab_tensor *result, ab_tensor self, const c
 // aten::linalg_norm.ord_str_out(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_norm_ord_str_out(ab_tensor *result, ab_tensor out, ab_tensor self, const char *ord, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::linalg_norm.ord_str_out", [&] {
-    give(op::aten_linalg_norm_ord_str_out::call(in::tensor(self, "self"), in::string(ord, "ord"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_norm_ord_str_out::call(in::tensor(self, "self"), in::string(ord, "ord"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linalg_norm.out(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *ord, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::linalg_norm.out", [&] {
-    give(op::aten_linalg_norm_out::call(in::tensor(self, "self"), in::optional_scalar(ord, "ord"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_norm_out::call(in::tensor(self, "self"), in::optional_scalar(ord, "ord"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1376,7 +1376,7 @@ ab_error *ab_aten_linalg_pinv_atol_rtol_float(ab_tensor *result, ab_tensor self,
 // aten::linalg_pinv.atol_rtol_float_out(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_pinv_atol_rtol_float_out(ab_tensor *result, ab_tensor out, ab_tensor self, double atol, int atol_is_null, double rtol, int rtol_is_null, int hermitian) {
   return guarded("aten::linalg_pinv.atol_rtol_float_out", [&] {
-    give(op::aten_linalg_pinv_atol_rtol_float_out::call(in::tensor(self, "self"), in::optional(atol, atol_is_null), in::optional(rtol, rtol_is_null), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_pinv_atol_rtol_float_out::call(in::tensor(self, "self"), in::optional(atol, atol_is_null), in::optional(rtol, rtol_is_null), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1390,21 +1390,21 @@ ab_error *ab_aten_linalg_pinv_atol_rtol_tensor(ab_tensor *result, ab_tensor self
 // aten::linalg_pinv.atol_rtol_tensor_out(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_pinv_atol_rtol_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor atol, ab_tensor rtol, int hermitian) {
   return guarded("aten::linalg_pinv.atol_rtol_tensor_out", [&] {
-    give(op::aten_linalg_pinv_atol_rtol_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(atol, "atol"), in::optional_tensor(rtol, "rtol"), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_pinv_atol_rtol_tensor_out::call(in::tensor(self, "self"), in::optional_tensor(atol, "atol"), in::optional_tensor(rtol, "rtol"), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linalg_pinv.out(Tensor self, float rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_pinv_out(ab_tensor *result, ab_tensor out, ab_tensor self, double rcond, int hermitian) {
   return guarded("aten::linalg_pinv.out", [&] {
-    give(op::aten_linalg_pinv_out::call(in::tensor(self, "self"), rcond, hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_pinv_out::call(in::tensor(self, "self"), rcond, hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linalg_pinv.out_rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_pinv_out_rcond_tensor(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor rcond, int hermitian) {
   return guarded("aten::linalg_pinv.out_rcond_tensor", [&] {
-    give(op::aten_linalg_pinv_out_rcond_tensor::call(in::tensor(self, "self"), in::tensor(rcond, "rcond"), hermitian != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_pinv_out_rcond_tensor::call(in::tensor(self, "self"), in::tensor(rcond, "rcond"), hermitian != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1425,7 +1425,7 @@ ab_error *ab_aten_linalg_qr(ab_tensor *result, ab_tensor A, const char *mode) {
 // aten::linalg_qr.out(Tensor A, str mode='reduced', *, Tensor(a!) Q, Tensor(b!) R) -> (Tensor(a!) Q, Tensor(b!) R)
 ab_error *ab_aten_linalg_qr_out(ab_tensor *result, ab_tensor Q, ab_tensor R, ab_tensor A, const char *mode) {
   return guarded("aten::linalg_qr.out", [&] {
-    give(op::aten_linalg_qr_out::call(in::tensor(A, "A"), in::string(mode, "mode"), in::mutable_tensor(Q, "Q"), in::mutable_tensor(R, "R")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_qr_out::call(in::tensor(A, "A"), in::string(mode, "mode"), in::resizable_tensor(Q, "Q"), in::resizable_tensor(R, "R")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1439,7 +1439,7 @@ ab_error *ab_aten_linalg_slogdet(ab_tensor *result, ab_tensor A) {
 // aten::linalg_slogdet.out(Tensor A, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet)
 ab_error *ab_aten_linalg_slogdet_out(ab_tensor *result, ab_tensor sign, ab_tensor logabsdet, ab_tensor A) {
   return guarded("aten::linalg_slogdet.out", [&] {
-    give(op::aten_linalg_slogdet_out::call(in::tensor(A, "A"), in::mutable_tensor(sign, "sign"), in::mutable_tensor(logabsdet, "logabsdet")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_slogdet_out::call(in::tensor(A, "A"), in::resizable_tensor(sign, "sign"), in::resizable_tensor(logabsdet, "logabsdet")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1460,14 +1460,14 @@ ab_error *ab_aten_linalg_solve_ex(ab_tensor *result, ab_tensor A, ab_tensor B, i
 // aten::linalg_solve_ex.out(Tensor A, Tensor B, *, bool left=True, bool check_errors=False, Tensor(a!) result, Tensor(b!) info) -> (Tensor(a!) result, Tensor(b!) info)
 ab_error *ab_aten_linalg_solve_ex_out(ab_tensor *result, ab_tensor result_, ab_tensor info, ab_tensor A, ab_tensor B, int left, int check_errors) {
   return guarded("aten::linalg_solve_ex.out", [&] {
-    give(op::aten_linalg_solve_ex_out::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, check_errors != 0, in::mutable_tensor(result_, "result"), in::mutable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_linalg_solve_ex_out::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, check_errors != 0, in::resizable_tensor(result_, "result"), in::resizable_tensor(info, "info")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::linalg_solve.out(Tensor A, Tensor B, *, bool left=True, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_solve_out(ab_tensor *result, ab_tensor out, ab_tensor A, ab_tensor B, int left) {
   return guarded("aten::linalg_solve.out", [&] {
-    give(op::aten_linalg_solve_out::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_solve_out::call(in::tensor(A, "A"), in::tensor(B, "B"), left != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1481,7 +1481,7 @@ ab_error *ab_aten_linalg_solve_triangular(ab_tensor *result, ab_tensor self, ab_
 // aten::linalg_solve_triangular.out(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_solve_triangular_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor B, int upper, int left, int unitriangular) {
   return guarded("aten::linalg_solve_triangular.out", [&] {
-    give(op::aten_linalg_solve_triangular_out::call(in::tensor(self, "self"), in::tensor(B, "B"), upper != 0, left != 0, unitriangular != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_solve_triangular_out::call(in::tensor(self, "self"), in::tensor(B, "B"), upper != 0, left != 0, unitriangular != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1495,7 +1495,7 @@ ab_error *ab_aten_linalg_svd(ab_tensor *result, ab_tensor A, int full_matrices, 
 // aten::linalg_svd.U(Tensor A, bool full_matrices=True, *, str? driver=None, Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh)
 ab_error *ab_aten_linalg_svd_u(ab_tensor *result, ab_tensor U, ab_tensor S, ab_tensor Vh, ab_tensor A, int full_matrices, const char *driver) {
   return guarded("aten::linalg_svd.U", [&] {
-    give(op::aten_linalg_svd_u::call(in::tensor(A, "A"), full_matrices != 0, in::optional_string(driver, "driver"), in::mutable_tensor(U, "U"), in::mutable_tensor(S, "S"), in::mutable_tensor(Vh, "Vh")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_linalg_svd_u::call(in::tensor(A, "A"), full_matrices != 0, in::optional_string(driver, "driver"), in::resizable_tensor(U, "U"), in::resizable_tensor(S, "S"), in::resizable_tensor(Vh, "Vh")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1509,7 +1509,7 @@ ab_error *ab_aten_linalg_svdvals(ab_tensor *result, ab_tensor A, const char *dri
 // aten::linalg_svdvals.out(Tensor A, *, str? driver=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_svdvals_out(ab_tensor *result, ab_tensor out, ab_tensor A, const char *driver) {
   return guarded("aten::linalg_svdvals.out", [&] {
-    give(op::aten_linalg_svdvals_out::call(in::tensor(A, "A"), in::optional_string(driver, "driver"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_svdvals_out::call(in::tensor(A, "A"), in::optional_string(driver, "driver"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1523,7 +1523,7 @@ ab_error *ab_aten_linalg_tensorinv(ab_tensor *result, ab_tensor self, int64_t in
 // aten::linalg_tensorinv.out(Tensor self, int ind=2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_tensorinv_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t ind) {
   return guarded("aten::linalg_tensorinv.out", [&] {
-    give(op::aten_linalg_tensorinv_out::call(in::tensor(self, "self"), ind, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_tensorinv_out::call(in::tensor(self, "self"), ind, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1537,7 +1537,7 @@ ab_error *ab_aten_linalg_tensorsolve(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::linalg_tensorsolve.out(Tensor self, Tensor other, int[]? dims=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_tensorsolve_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const int64_t *dims, int dims_len) {
   return guarded("aten::linalg_tensorsolve.out", [&] {
-    give(op::aten_linalg_tensorsolve_out::call(in::tensor(self, "self"), in::tensor(other, "other"), dims_len == AB_NONE ? std::nullopt : std::optional(in::ints(dims, dims_len, "dims")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_tensorsolve_out::call(in::tensor(self, "self"), in::tensor(other, "other"), dims_len == AB_NONE ? std::nullopt : std::optional(in::ints(dims, dims_len, "dims")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1558,7 +1558,7 @@ ab_error *ab_aten_linalg_vecdot(ab_tensor *result, ab_tensor x, ab_tensor y, int
 // aten::linalg_vecdot.out(Tensor x, Tensor y, *, int dim=-1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_vecdot_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor y, int64_t dim) {
   return guarded("aten::linalg_vecdot.out", [&] {
-    give(op::aten_linalg_vecdot_out::call(in::tensor(x, "x"), in::tensor(y, "y"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_vecdot_out::call(in::tensor(x, "x"), in::tensor(y, "y"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1572,7 +1572,7 @@ ab_error *ab_aten_linalg_vector_norm(ab_tensor *result, ab_tensor self, const ab
 // aten::linalg_vector_norm.out(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linalg_vector_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *ord, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::linalg_vector_norm.out", [&] {
-    give(op::aten_linalg_vector_norm_out::call(in::tensor(self, "self"), in::scalar_or(ord, "ord", 2), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linalg_vector_norm_out::call(in::tensor(self, "self"), in::scalar_or(ord, "ord", 2), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1593,70 +1593,70 @@ ab_error *ab_aten_linear_backward(ab_tensor *result, ab_tensor self, ab_tensor g
 // aten::linear_backward.out(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_linear_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, ab_tensor grad_output, ab_tensor weight, const int *output_mask, int output_mask_len) {
   return guarded("aten::linear_backward.out", [&] {
-    give(op::aten_linear_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_linear_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::linear.out(Tensor input, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linear_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias) {
   return guarded("aten::linear.out", [&] {
-    give(op::aten_linear_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linear_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_linspace(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, int64_t steps, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::linspace", [&] {
-    give(op::aten_linspace::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_linspace::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linspace_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, const ab_scalar *end, int64_t steps) {
   return guarded("aten::linspace.out", [&] {
-    give(op::aten_linspace_out::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linspace_out::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_linspace_scalar_tensor(ab_tensor *result, const ab_scalar *start, ab_tensor end, int64_t steps, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::linspace.Scalar_Tensor", [&] {
-    give(op::aten_linspace_scalar_tensor::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_linspace_scalar_tensor::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::linspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linspace_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, ab_tensor end, int64_t steps) {
   return guarded("aten::linspace.Scalar_Tensor_out", [&] {
-    give(op::aten_linspace_scalar_tensor_out::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linspace_scalar_tensor_out::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_linspace_tensor_scalar(ab_tensor *result, ab_tensor start, const ab_scalar *end, int64_t steps, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::linspace.Tensor_Scalar", [&] {
-    give(op::aten_linspace_tensor_scalar::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_linspace_tensor_scalar::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::linspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linspace_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor start, const ab_scalar *end, int64_t steps) {
   return guarded("aten::linspace.Tensor_Scalar_out", [&] {
-    give(op::aten_linspace_tensor_scalar_out::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linspace_tensor_scalar_out::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_linspace_tensor_tensor(ab_tensor *result, ab_tensor start, ab_tensor end, int64_t steps, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::linspace.Tensor_Tensor", [&] {
-    give(op::aten_linspace_tensor_tensor::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_linspace_tensor_tensor::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::linspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_linspace_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor start, ab_tensor end, int64_t steps) {
   return guarded("aten::linspace.Tensor_Tensor_out", [&] {
-    give(op::aten_linspace_tensor_tensor_out::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_linspace_tensor_tensor_out::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten_log10_(ab_tensor *result, ab_tensor self) {
 // aten::log10.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log10_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::log10.out", [&] {
-    give(op::aten_log10_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log10_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1705,7 +1705,7 @@ ab_error *ab_aten_log1p_(ab_tensor *result, ab_tensor self) {
 // aten::log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log1p_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::log1p.out", [&] {
-    give(op::aten_log1p_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log1p_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1726,7 +1726,7 @@ ab_error *ab_aten_log2_(ab_tensor *result, ab_tensor self) {
 // aten::log2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log2_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::log2.out", [&] {
-    give(op::aten_log2_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log2_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1754,14 +1754,14 @@ ab_error *ab_aten_log_normal_(ab_tensor *result, ab_tensor self, double mean, do
 // aten::log_normal.out(Tensor self, float mean=1, float std=2, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log_normal_out(ab_tensor *result, ab_tensor out, ab_tensor self, double mean, double std, ab_generator generator) {
   return guarded("aten::log_normal.out", [&] {
-    give(op::aten_log_normal_out::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log_normal_out::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::log.out", [&] {
-    give(op::aten_log_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1782,7 +1782,7 @@ ab_error *ab_aten_log_sigmoid_backward(ab_tensor *result, ab_tensor grad_output,
 // aten::log_sigmoid_backward.grad_input(Tensor grad_output, Tensor self, Tensor buffer, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_log_sigmoid_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor buffer) {
   return guarded("aten::log_sigmoid_backward.grad_input", [&] {
-    give(op::aten_log_sigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(buffer, "buffer"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_log_sigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(buffer, "buffer"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
@@ -1796,14 +1796,14 @@ ab_error *ab_aten_log_sigmoid_forward(ab_tensor *result, ab_tensor self) {
 // aten::log_sigmoid_forward.output(Tensor self, *, Tensor(a!) output, Tensor(b!) buffer) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_log_sigmoid_forward_output(ab_tensor *result, ab_tensor output, ab_tensor buffer, ab_tensor self) {
   return guarded("aten::log_sigmoid_forward.output", [&] {
-    give(op::aten_log_sigmoid_forward_output::call(in::tensor(self, "self"), in::mutable_tensor(output, "output"), in::mutable_tensor(buffer, "buffer")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_log_sigmoid_forward_output::call(in::tensor(self, "self"), in::resizable_tensor(output, "output"), in::resizable_tensor(buffer, "buffer")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::log_sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log_sigmoid_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::log_sigmoid.out", [&] {
-    give(op::aten_log_sigmoid_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log_sigmoid_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1817,7 +1817,7 @@ ab_error *ab_aten_log_softmax_int(ab_tensor *result, ab_tensor self, int64_t dim
 // aten::log_softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_log_softmax_int_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_dtype dtype) {
   return guarded("aten::log_softmax.int_out", [&] {
-    give(op::aten_log_softmax_int_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_log_softmax_int_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1838,14 +1838,14 @@ ab_error *ab_aten_logaddexp2(ab_tensor *result, ab_tensor self, ab_tensor other)
 // aten::logaddexp2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logaddexp2_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::logaddexp2.out", [&] {
-    give(op::aten_logaddexp2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logaddexp2_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::logaddexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logaddexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::logaddexp.out", [&] {
-    give(op::aten_logaddexp_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logaddexp_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,7 +1859,7 @@ ab_error *ab_aten_logcumsumexp(ab_tensor *result, ab_tensor self, int64_t dim) {
 // aten::logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logcumsumexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim) {
   return guarded("aten::logcumsumexp.out", [&] {
-    give(op::aten_logcumsumexp_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logcumsumexp_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1887,7 +1887,7 @@ ab_error *ab_aten_logical_and_(ab_tensor *result, ab_tensor self, ab_tensor othe
 // aten::logical_and.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logical_and_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::logical_and.out", [&] {
-    give(op::aten_logical_and_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logical_and_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1908,7 +1908,7 @@ ab_error *ab_aten_logical_not_(ab_tensor *result, ab_tensor self) {
 // aten::logical_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logical_not_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::logical_not.out", [&] {
-    give(op::aten_logical_not_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logical_not_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1929,7 +1929,7 @@ ab_error *ab_aten_logical_or_(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::logical_or.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logical_or_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::logical_or.out", [&] {
-    give(op::aten_logical_or_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logical_or_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1950,7 +1950,7 @@ ab_error *ab_aten_logical_xor_(ab_tensor *result, ab_tensor self, ab_tensor othe
 // aten::logical_xor.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logical_xor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::logical_xor.out", [&] {
-    give(op::aten_logical_xor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logical_xor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1978,70 +1978,70 @@ ab_error *ab_aten_logit_backward(ab_tensor *result, ab_tensor grad_output, ab_te
 // aten::logit_backward.grad_input(Tensor grad_output, Tensor self, float? eps=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_logit_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, double eps, int eps_is_null) {
   return guarded("aten::logit_backward.grad_input", [&] {
-    give(op::aten_logit_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::optional(eps, eps_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_logit_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::optional(eps, eps_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logit_out(ab_tensor *result, ab_tensor out, ab_tensor self, double eps, int eps_is_null) {
   return guarded("aten::logit.out", [&] {
-    give(op::aten_logit_out::call(in::tensor(self, "self"), in::optional(eps, eps_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logit_out::call(in::tensor(self, "self"), in::optional(eps, eps_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_logspace(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, int64_t steps, double base, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::logspace", [&] {
-    give(op::aten_logspace::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_logspace::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::logspace.out(Scalar start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logspace_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, const ab_scalar *end, int64_t steps, double base) {
   return guarded("aten::logspace.out", [&] {
-    give(op::aten_logspace_out::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, base, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logspace_out::call(in::scalar(start, "start"), in::scalar(end, "end"), steps, base, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_logspace_scalar_tensor(ab_tensor *result, const ab_scalar *start, ab_tensor end, int64_t steps, double base, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::logspace.Scalar_Tensor", [&] {
-    give(op::aten_logspace_scalar_tensor::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_logspace_scalar_tensor::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::logspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logspace_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, ab_tensor end, int64_t steps, double base) {
   return guarded("aten::logspace.Scalar_Tensor_out", [&] {
-    give(op::aten_logspace_scalar_tensor_out::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, base, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logspace_scalar_tensor_out::call(in::scalar(start, "start"), in::tensor(end, "end"), steps, base, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_logspace_tensor_scalar(ab_tensor *result, ab_tensor start, const ab_scalar *end, int64_t steps, double base, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::logspace.Tensor_Scalar", [&] {
-    give(op::aten_logspace_tensor_scalar::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_logspace_tensor_scalar::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::logspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logspace_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor start, const ab_scalar *end, int64_t steps, double base) {
   return guarded("aten::logspace.Tensor_Scalar_out", [&] {
-    give(op::aten_logspace_tensor_scalar_out::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, base, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logspace_tensor_scalar_out::call(in::tensor(start, "start"), in::scalar(end, "end"), steps, base, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_logspace_tensor_tensor(ab_tensor *result, ab_tensor start, ab_tensor end, int64_t steps, double base, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::logspace.Tensor_Tensor", [&] {
-    give(op::aten_logspace_tensor_tensor::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_logspace_tensor_tensor::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, base, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logspace_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor start, ab_tensor end, int64_t steps, double base) {
   return guarded("aten::logspace.Tensor_Tensor_out", [&] {
-    give(op::aten_logspace_tensor_tensor_out::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, base, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logspace_tensor_tensor_out::call(in::tensor(start, "start"), in::tensor(end, "end"), steps, base, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2055,7 +2055,7 @@ ab_error *ab_aten_logsumexp(ab_tensor *result, ab_tensor self, const int64_t *di
 // aten::logsumexp.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_logsumexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::logsumexp.out", [&] {
-    give(op::aten_logsumexp_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_logsumexp_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2090,7 +2090,7 @@ ab_error *ab_aten_lstm_mps_backward(ab_tensor *result, ab_tensor **result1, int 
 // aten::lstm_mps_backward.out(Tensor? grad_y, Tensor? grad_hy, Tensor? grad_cy, Tensor z_state, Tensor cell_state_fwd, Tensor input, Tensor layersOutputs, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, *, Tensor(a!) out0, Tensor(b!)[] out1, Tensor(c!)[] out2) -> ()
 ab_error *ab_aten_lstm_mps_backward_out(ab_tensor out0, const ab_tensor *out1, int out1_len, const ab_tensor *out2, int out2_len, ab_tensor grad_y, ab_tensor grad_hy, ab_tensor grad_cy, ab_tensor z_state, ab_tensor cell_state_fwd, ab_tensor input, ab_tensor layersOutputs, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first) {
   return guarded("aten::lstm_mps_backward.out", [&] {
-    op::aten_lstm_mps_backward_out::call(in::optional_tensor(grad_y, "grad_y"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), in::tensor(z_state, "z_state"), in::tensor(cell_state_fwd, "cell_state_fwd"), in::tensor(input, "input"), in::tensor(layersOutputs, "layersOutputs"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, in::mutable_tensor(out0, "out0"), in::tensors(out1, out1_len, "out1"), in::tensors(out2, out2_len, "out2"));
+    op::aten_lstm_mps_backward_out::call(in::optional_tensor(grad_y, "grad_y"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), in::tensor(z_state, "z_state"), in::tensor(cell_state_fwd, "cell_state_fwd"), in::tensor(input, "input"), in::tensor(layersOutputs, "layersOutputs"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensors(out1, out1_len, "out1"), in::resizable_tensors(out2, out2_len, "out2"));
   });
 }
 
@@ -2118,7 +2118,7 @@ ab_error *ab_aten_lt_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::lt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lt_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::lt.Scalar_out", [&] {
-    give(op::aten_lt_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lt_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2132,7 +2132,7 @@ ab_error *ab_aten_lt_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::lt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lt_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::lt.Tensor_out", [&] {
-    give(op::aten_lt_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lt_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2146,7 +2146,7 @@ ab_error *ab_aten_lu_solve(ab_tensor *result, ab_tensor self, ab_tensor LU_data,
 // aten::lu_solve.out(Tensor self, Tensor LU_data, Tensor LU_pivots, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_lu_solve_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor LU_data, ab_tensor LU_pivots) {
   return guarded("aten::lu_solve.out", [&] {
-    give(op::aten_lu_solve_out::call(in::tensor(self, "self"), in::tensor(LU_data, "LU_data"), in::tensor(LU_pivots, "LU_pivots"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_lu_solve_out::call(in::tensor(self, "self"), in::tensor(LU_data, "LU_data"), in::tensor(LU_pivots, "LU_pivots"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2160,7 +2160,7 @@ ab_error *ab_aten_lu_unpack(ab_tensor *result, ab_tensor LU_data, ab_tensor LU_p
 // aten::lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True, *, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U)
 ab_error *ab_aten_lu_unpack_out(ab_tensor *result, ab_tensor P, ab_tensor L, ab_tensor U, ab_tensor LU_data, ab_tensor LU_pivots, int unpack_data, int unpack_pivots) {
   return guarded("aten::lu_unpack.out", [&] {
-    give(op::aten_lu_unpack_out::call(in::tensor(LU_data, "LU_data"), in::tensor(LU_pivots, "LU_pivots"), unpack_data != 0, unpack_pivots != 0, in::mutable_tensor(P, "P"), in::mutable_tensor(L, "L"), in::mutable_tensor(U, "U")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_lu_unpack_out::call(in::tensor(LU_data, "LU_data"), in::tensor(LU_pivots, "LU_pivots"), unpack_data != 0, unpack_pivots != 0, in::resizable_tensor(P, "P"), in::resizable_tensor(L, "L"), in::resizable_tensor(U, "U")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 

@@ -39,7 +39,7 @@ ab_error *ab_aten_masked_fill_scalar(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::masked_fill.Scalar_out(Tensor self, Tensor mask, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_masked_fill_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, const ab_scalar *value) {
   return guarded("aten::masked_fill.Scalar_out", [&] {
-    give(op::aten_masked_fill_scalar_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_masked_fill_scalar_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::scalar(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -53,7 +53,7 @@ ab_error *ab_aten_masked_fill_tensor(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::masked_fill.Tensor_out(Tensor self, Tensor mask, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_masked_fill_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, ab_tensor value) {
   return guarded("aten::masked_fill.Tensor_out", [&] {
-    give(op::aten_masked_fill_tensor_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::tensor(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_masked_fill_tensor_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::tensor(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -81,7 +81,7 @@ ab_error *ab_aten_masked_scatter_backward(ab_tensor *result, ab_tensor grad_outp
 // aten::masked_scatter.out(Tensor self, Tensor mask, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_masked_scatter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask, ab_tensor source) {
   return guarded("aten::masked_scatter.out", [&] {
-    give(op::aten_masked_scatter_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::tensor(source, "source"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_masked_scatter_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::tensor(source, "source"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -102,7 +102,7 @@ ab_error *ab_aten_masked_select_backward(ab_tensor *result, ab_tensor grad, ab_t
 // aten::masked_select.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_masked_select_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask) {
   return guarded("aten::masked_select.out", [&] {
-    give(op::aten_masked_select_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_masked_select_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -123,14 +123,14 @@ ab_error *ab_aten_matmul_backward(ab_tensor *result, ab_tensor grad, ab_tensor s
 // aten::matmul_backward.out(Tensor grad, Tensor self, Tensor other, bool[2] mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_matmul_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad, ab_tensor self, ab_tensor other, const int *mask, int mask_len) {
   return guarded("aten::matmul_backward.out", [&] {
-    give(op::aten_matmul_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::tensor(other, "other"), in::bools<2>(mask, mask_len, "mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_matmul_backward_out::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::tensor(other, "other"), in::bools<2>(mask, mask_len, "mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_matmul_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::matmul.out", [&] {
-    give(op::aten_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_matmul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -165,7 +165,7 @@ ab_error *ab_aten_matrix_power(ab_tensor *result, ab_tensor self, int64_t n) {
 // aten::matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_matrix_power_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t n) {
   return guarded("aten::matrix_power.out", [&] {
-    give(op::aten_matrix_power_out::call(in::tensor(self, "self"), n, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_matrix_power_out::call(in::tensor(self, "self"), n, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -186,7 +186,7 @@ ab_error *ab_aten_max_dim(ab_tensor *result, ab_tensor self, int64_t dim, int ke
 // aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_max_dim_max(ab_tensor *result, ab_tensor max, ab_tensor max_values, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::max.dim_max", [&] {
-    give(op::aten_max_dim_max::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(max, "max"), in::mutable_tensor(max_values, "max_values")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_max_dim_max::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(max, "max"), in::resizable_tensor(max_values, "max_values")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -200,7 +200,7 @@ ab_error *ab_aten_max_other(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::max.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_max_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::max.out", [&] {
-    give(op::aten_max_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_max_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -235,7 +235,7 @@ ab_error *ab_aten_max_pool2d_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::max_pool2d_backward.out(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_max_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::max_pool2d_backward.out", [&] {
-    give(op::aten_max_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_max_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -256,14 +256,14 @@ ab_error *ab_aten_max_pool2d_with_indices_backward(ab_tensor *result, ab_tensor 
 // aten::max_pool2d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_max_pool2d_with_indices_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode, ab_tensor indices) {
   return guarded("aten::max_pool2d_with_indices_backward.grad_input", [&] {
-    give(op::aten_max_pool2d_with_indices_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_max_pool2d_with_indices_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::max_pool2d_with_indices.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_max_pool2d_with_indices_out(ab_tensor *result, ab_tensor out, ab_tensor indices, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::max_pool2d_with_indices.out", [&] {
-    give(op::aten_max_pool2d_with_indices_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_max_pool2d_with_indices_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -291,21 +291,21 @@ ab_error *ab_aten_max_pool3d_with_indices_backward(ab_tensor *result, ab_tensor 
 // aten::max_pool3d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, bool ceil_mode, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_max_pool3d_with_indices_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode, ab_tensor indices) {
   return guarded("aten::max_pool3d_with_indices_backward.grad_input", [&] {
-    give(op::aten_max_pool3d_with_indices_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::tensor(indices, "indices"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_max_pool3d_with_indices_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::max_pool3d_with_indices.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_max_pool3d_with_indices_out(ab_tensor *result, ab_tensor out, ab_tensor indices, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::max_pool3d_with_indices.out", [&] {
-    give(op::aten_max_pool3d_with_indices_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_max_pool3d_with_indices_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::max.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_max_unary_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::max.unary_out", [&] {
-    give(op::aten_max_unary_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_max_unary_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -319,7 +319,7 @@ ab_error *ab_aten_max_unpool2d(ab_tensor *result, ab_tensor self, ab_tensor indi
 // aten::max_unpool2d.out(Tensor self, Tensor indices, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_max_unpool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor indices, const int64_t *output_size, int output_size_len) {
   return guarded("aten::max_unpool2d.out", [&] {
-    give(op::aten_max_unpool2d_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_max_unpool2d_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -333,7 +333,7 @@ ab_error *ab_aten_max_unpool3d(ab_tensor *result, ab_tensor self, ab_tensor indi
 // aten::max_unpool3d.out(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_max_unpool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor indices, const int64_t *output_size, int output_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::max_unpool3d.out", [&] {
-    give(op::aten_max_unpool3d_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_max_unpool3d_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -347,7 +347,7 @@ ab_error *ab_aten_maximum(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_maximum_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::maximum.out", [&] {
-    give(op::aten_maximum_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_maximum_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -368,14 +368,14 @@ ab_error *ab_aten_mean_dim(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::mean.dtype_out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mean_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype) {
   return guarded("aten::mean.dtype_out", [&] {
-    give(op::aten_mean_dtype_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mean_dtype_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mean.out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mean_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::mean.out", [&] {
-    give(op::aten_mean_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mean_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -396,14 +396,14 @@ ab_error *ab_aten_median_dim(ab_tensor *result, ab_tensor self, int64_t dim, int
 // aten::median.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_median_dim_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::median.dim_values", [&] {
-    give(op::aten_median_dim_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_median_dim_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::median.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_median_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::median.out", [&] {
-    give(op::aten_median_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_median_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -445,7 +445,7 @@ ab_error *ab_aten_min_dim(ab_tensor *result, ab_tensor self, int64_t dim, int ke
 // aten::min.dim_min(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_min_dim_min(ab_tensor *result, ab_tensor min, ab_tensor min_indices, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::min.dim_min", [&] {
-    give(op::aten_min_dim_min::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(min, "min"), in::mutable_tensor(min_indices, "min_indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_min_dim_min::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(min, "min"), in::resizable_tensor(min_indices, "min_indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -459,14 +459,14 @@ ab_error *ab_aten_min_other(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::min.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_min_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::min.out", [&] {
-    give(op::aten_min_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_min_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::min.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_min_unary_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::min.unary_out", [&] {
-    give(op::aten_min_unary_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_min_unary_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -480,7 +480,7 @@ ab_error *ab_aten_minimum(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_minimum_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::minimum.out", [&] {
-    give(op::aten_minimum_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_minimum_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -501,14 +501,14 @@ ab_error *ab_aten_miopen_batch_norm_backward(ab_tensor *result, ab_tensor input,
 // aten::miopen_batch_norm_backward.out(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_miopen_batch_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor grad_output, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_var, double epsilon) {
   return guarded("aten::miopen_batch_norm_backward.out", [&] {
-    give(op::aten_miopen_batch_norm_backward_out::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var, "save_var"), epsilon, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_miopen_batch_norm_backward_out::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var, "save_var"), epsilon, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::miopen_batch_norm.out(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_miopen_batch_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double exponential_average_factor, double epsilon) {
   return guarded("aten::miopen_batch_norm.out", [&] {
-    give(op::aten_miopen_batch_norm_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, exponential_average_factor, epsilon, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_miopen_batch_norm_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, exponential_average_factor, epsilon, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten_miopen_convolution_add_relu(ab_tensor *result, ab_tensor self,
 // aten::miopen_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_miopen_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, int benchmark, int deterministic) {
   return guarded("aten::miopen_convolution.out", [&] {
-    give(op::aten_miopen_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_miopen_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -550,7 +550,7 @@ ab_error *ab_aten_miopen_convolution_transpose(ab_tensor *result, ab_tensor self
 // aten::miopen_convolution_transpose.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_miopen_convolution_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, int benchmark, int deterministic) {
   return guarded("aten::miopen_convolution_transpose.out", [&] {
-    give(op::aten_miopen_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_miopen_convolution_transpose_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -564,7 +564,7 @@ ab_error *ab_aten_miopen_ctc_loss(ab_tensor *result, ab_tensor log_probs, ab_ten
 // aten::miopen_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_miopen_ctc_loss_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor log_probs, ab_tensor targets, const int64_t *input_lengths, int input_lengths_len, const int64_t *target_lengths, int target_lengths_len, int64_t blank, int deterministic, int zero_infinity) {
   return guarded("aten::miopen_ctc_loss.out", [&] {
-    give(op::aten_miopen_ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, deterministic != 0, zero_infinity != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_miopen_ctc_loss_out::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, deterministic != 0, zero_infinity != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -585,7 +585,7 @@ ab_error *ab_aten_miopen_depthwise_convolution(ab_tensor *result, ab_tensor self
 // aten::miopen_depthwise_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_miopen_depthwise_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, int benchmark, int deterministic) {
   return guarded("aten::miopen_depthwise_convolution.out", [&] {
-    give(op::aten_miopen_depthwise_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_miopen_depthwise_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, benchmark != 0, deterministic != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -606,14 +606,14 @@ ab_error *ab_aten_miopen_rnn_backward(ab_tensor *result, ab_tensor **result3, in
 // aten::miopen_rnn_backward.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!)[] out3) -> ()
 ab_error *ab_aten_miopen_rnn_backward_out(ab_tensor out0, ab_tensor out1, ab_tensor out2, const ab_tensor *out3, int out3_len, ab_tensor input, const ab_tensor *weight, int weight_len, int64_t weight_stride0, ab_tensor weight_buf, ab_tensor hx, ab_tensor cx, ab_tensor output, ab_tensor grad_output, ab_tensor grad_hy, ab_tensor grad_cy, int64_t mode, int64_t hidden_size, int64_t num_layers, int batch_first, double dropout, int train, int bidirectional, const int64_t *batch_sizes, int batch_sizes_len, ab_tensor dropout_state, ab_tensor reserve, const int *output_mask, int output_mask_len) {
   return guarded("aten::miopen_rnn_backward.out", [&] {
-    op::aten_miopen_rnn_backward_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), in::tensor(output, "output"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), mode, hidden_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::tensor(reserve, "reserve"), in::bools<4>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::tensors(out3, out3_len, "out3"));
+    op::aten_miopen_rnn_backward_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(weight_buf, "weight_buf"), in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), in::tensor(output, "output"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), mode, hidden_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::tensor(reserve, "reserve"), in::bools<4>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensors(out3, out3_len, "out3"));
   });
 }
 
 // aten::miopen_rnn.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor hx, Tensor? cx, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))
 ab_error *ab_aten_miopen_rnn_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor out4, ab_tensor input, const ab_tensor *weight, int weight_len, int64_t weight_stride0, ab_tensor hx, ab_tensor cx, int64_t mode, int64_t hidden_size, int64_t num_layers, int batch_first, double dropout, int train, int bidirectional, const int64_t *batch_sizes, int batch_sizes_len, ab_tensor dropout_state) {
   return guarded("aten::miopen_rnn.out", [&] {
-    give(op::aten_miopen_rnn_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), mode, hidden_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3"), in::mutable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+    give(op::aten_miopen_rnn_out::call(in::tensor(input, "input"), in::tensors(weight, weight_len, "weight"), weight_stride0, in::tensor(hx, "hx"), in::optional_tensor(cx, "cx"), mode, hidden_size, num_layers, batch_first != 0, dropout, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), in::optional_tensor(dropout_state, "dropout_state"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3"), in::resizable_tensor(out4, "out4")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
 
@@ -641,7 +641,7 @@ ab_error *ab_aten_mish_backward(ab_tensor *result, ab_tensor grad_output, ab_ten
 // aten::mish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mish_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::mish.out", [&] {
-    give(op::aten_mish_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mish_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -662,14 +662,14 @@ ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_backward(ab_tensor *result, ab_tens
 // aten::mkldnn_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::mkldnn_adaptive_avg_pool2d_backward.out", [&] {
-    give(op::aten_mkldnn_adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mkldnn_adaptive_avg_pool2d.out(Tensor self, int[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len) {
   return guarded("aten::mkldnn_adaptive_avg_pool2d.out", [&] {
-    give(op::aten_mkldnn_adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(output_size, output_size_len, "output_size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_adaptive_avg_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(output_size, output_size_len, "output_size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -683,7 +683,7 @@ ab_error *ab_aten_mkldnn_convolution(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::mkldnn_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("aten::mkldnn_convolution.out", [&] {
-    give(op::aten_mkldnn_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_convolution_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -711,14 +711,14 @@ ab_error *ab_aten_mkldnn_linear_backward_input(ab_tensor *result, const int64_t 
 // aten::mkldnn_linear_backward_input.out(int[] input_size, Tensor grad_output, Tensor weight, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_linear_backward_input_out(ab_tensor *result, ab_tensor out, const int64_t *input_size, int input_size_len, ab_tensor grad_output, ab_tensor weight) {
   return guarded("aten::mkldnn_linear_backward_input.out", [&] {
-    give(op::aten_mkldnn_linear_backward_input_out::call(in::ints(input_size, input_size_len, "input_size"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_linear_backward_input_out::call(in::ints(input_size, input_size_len, "input_size"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mkldnn_linear_backward.out(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_mkldnn_linear_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, ab_tensor grad_output, ab_tensor weight, const int *output_mask, int output_mask_len) {
   return guarded("aten::mkldnn_linear_backward.out", [&] {
-    give(op::aten_mkldnn_linear_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_mkldnn_linear_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -732,14 +732,14 @@ ab_error *ab_aten_mkldnn_linear_backward_weights(ab_tensor *result, ab_tensor gr
 // aten::mkldnn_linear_backward_weights.out(Tensor grad_output, Tensor input, Tensor weight, bool bias_defined, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_mkldnn_linear_backward_weights_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad_output, ab_tensor input, ab_tensor weight, int bias_defined) {
   return guarded("aten::mkldnn_linear_backward_weights.out", [&] {
-    give(op::aten_mkldnn_linear_backward_weights_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), bias_defined != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_mkldnn_linear_backward_weights_out::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), bias_defined != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::mkldnn_linear.out(Tensor self, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_linear_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, ab_tensor bias) {
   return guarded("aten::mkldnn_linear.out", [&] {
-    give(op::aten_mkldnn_linear_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_linear_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -760,14 +760,14 @@ ab_error *ab_aten_mkldnn_max_pool2d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::mkldnn_max_pool2d_backward.out(Tensor grad_output, Tensor output, Tensor input, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_max_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, ab_tensor input, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::mkldnn_max_pool2d_backward.out", [&] {
-    give(op::aten_mkldnn_max_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(input, "input"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_max_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(input, "input"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mkldnn_max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_max_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::mkldnn_max_pool2d.out", [&] {
-    give(op::aten_mkldnn_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -788,14 +788,14 @@ ab_error *ab_aten_mkldnn_max_pool3d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::mkldnn_max_pool3d_backward.out(Tensor grad_output, Tensor output, Tensor input, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_max_pool3d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, ab_tensor input, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::mkldnn_max_pool3d_backward.out", [&] {
-    give(op::aten_mkldnn_max_pool3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(input, "input"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_max_pool3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::tensor(input, "input"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mkldnn_max_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_max_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::mkldnn_max_pool3d.out", [&] {
-    give(op::aten_mkldnn_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -809,7 +809,7 @@ ab_error *ab_aten_mkldnn_reorder_conv2d_weight(ab_tensor *result, ab_tensor self
 // aten::mkldnn_reorder_conv2d_weight.out(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_reorder_conv2d_weight_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int64_t *input_size, int input_size_len) {
   return guarded("aten::mkldnn_reorder_conv2d_weight.out", [&] {
-    give(op::aten_mkldnn_reorder_conv2d_weight_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(dilation, dilation_len, "dilation"), groups, input_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(input_size, input_size_len, "input_size")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_reorder_conv2d_weight_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(dilation, dilation_len, "dilation"), groups, input_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(input_size, input_size_len, "input_size")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -823,7 +823,7 @@ ab_error *ab_aten_mkldnn_reorder_conv3d_weight(ab_tensor *result, ab_tensor self
 // aten::mkldnn_reorder_conv3d_weight.out(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_reorder_conv3d_weight_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int64_t *input_size, int input_size_len) {
   return guarded("aten::mkldnn_reorder_conv3d_weight.out", [&] {
-    give(op::aten_mkldnn_reorder_conv3d_weight_out::call(in::tensor(self, "self"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(dilation, dilation_len, "dilation"), groups, input_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(input_size, input_size_len, "input_size")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mkldnn_reorder_conv3d_weight_out::call(in::tensor(self, "self"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(dilation, dilation_len, "dilation"), groups, input_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(input_size, input_size_len, "input_size")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -844,14 +844,14 @@ ab_error *ab_aten_mkldnn_rnn_layer_backward(ab_tensor *result, ab_tensor input, 
 // aten::mkldnn_rnn_layer_backward.out(Tensor input, Tensor weight1, Tensor weight2, Tensor weight3, Tensor weight4, Tensor hx_, Tensor cx_tmp, Tensor output, Tensor hy_, Tensor cy_, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, bool reverse, int mode, int hidden_size, int num_layers, bool has_biases, bool train, bool bidirectional, int[] batch_sizes, bool batch_first, Tensor workspace, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4, Tensor(f!) out5, Tensor(g!) out6) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!))
 ab_error *ab_aten_mkldnn_rnn_layer_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor out4, ab_tensor out5, ab_tensor out6, ab_tensor input, ab_tensor weight1, ab_tensor weight2, ab_tensor weight3, ab_tensor weight4, ab_tensor hx_, ab_tensor cx_tmp, ab_tensor output, ab_tensor hy_, ab_tensor cy_, ab_tensor grad_output, ab_tensor grad_hy, ab_tensor grad_cy, int reverse, int64_t mode, int64_t hidden_size, int64_t num_layers, int has_biases, int train, int bidirectional, const int64_t *batch_sizes, int batch_sizes_len, int batch_first, ab_tensor workspace) {
   return guarded("aten::mkldnn_rnn_layer_backward.out", [&] {
-    give(op::aten_mkldnn_rnn_layer_backward_out::call(in::tensor(input, "input"), in::tensor(weight1, "weight1"), in::tensor(weight2, "weight2"), in::tensor(weight3, "weight3"), in::tensor(weight4, "weight4"), in::tensor(hx_, "hx_"), in::tensor(cx_tmp, "cx_tmp"), in::tensor(output, "output"), in::tensor(hy_, "hy_"), in::tensor(cy_, "cy_"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), reverse != 0, mode, hidden_size, num_layers, has_biases != 0, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), batch_first != 0, in::tensor(workspace, "workspace"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3"), in::mutable_tensor(out4, "out4"), in::mutable_tensor(out5, "out5"), in::mutable_tensor(out6, "out6")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+    give(op::aten_mkldnn_rnn_layer_backward_out::call(in::tensor(input, "input"), in::tensor(weight1, "weight1"), in::tensor(weight2, "weight2"), in::tensor(weight3, "weight3"), in::tensor(weight4, "weight4"), in::tensor(hx_, "hx_"), in::tensor(cx_tmp, "cx_tmp"), in::tensor(output, "output"), in::tensor(hy_, "hy_"), in::tensor(cy_, "cy_"), in::optional_tensor(grad_output, "grad_output"), in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), reverse != 0, mode, hidden_size, num_layers, has_biases != 0, train != 0, bidirectional != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), batch_first != 0, in::tensor(workspace, "workspace"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3"), in::resizable_tensor(out4, "out4"), in::resizable_tensor(out5, "out5"), in::resizable_tensor(out6, "out6")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
   });
 }
 
 // aten::mkldnn_rnn_layer.out(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten_mkldnn_rnn_layer_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor input, ab_tensor weight0, ab_tensor weight1, ab_tensor weight2, ab_tensor weight3, ab_tensor hx_, ab_tensor cx_, int reverse, const int64_t *batch_sizes, int batch_sizes_len, int64_t mode, int64_t hidden_size, int64_t num_layers, int has_biases, int bidirectional, int batch_first, int train) {
   return guarded("aten::mkldnn_rnn_layer.out", [&] {
-    give(op::aten_mkldnn_rnn_layer_out::call(in::tensor(input, "input"), in::tensor(weight0, "weight0"), in::tensor(weight1, "weight1"), in::tensor(weight2, "weight2"), in::tensor(weight3, "weight3"), in::tensor(hx_, "hx_"), in::tensor(cx_, "cx_"), reverse != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), mode, hidden_size, num_layers, has_biases != 0, bidirectional != 0, batch_first != 0, train != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2"), in::mutable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+    give(op::aten_mkldnn_rnn_layer_out::call(in::tensor(input, "input"), in::tensor(weight0, "weight0"), in::tensor(weight1, "weight1"), in::tensor(weight2, "weight2"), in::tensor(weight3, "weight3"), in::tensor(hx_, "hx_"), in::tensor(cx_, "cx_"), reverse != 0, in::ints(batch_sizes, batch_sizes_len, "batch_sizes"), mode, hidden_size, num_layers, has_biases != 0, bidirectional != 0, batch_first != 0, train != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -872,14 +872,14 @@ ab_error *ab_aten_mm_dtype(ab_tensor *result, ab_tensor self, ab_tensor mat2, ab
 // aten::mm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2, ab_dtype out_dtype) {
   return guarded("aten::mm.dtype_out", [&] {
-    give(op::aten_mm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mm_dtype_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::dtype(out_dtype, "out_dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat2) {
   return guarded("aten::mm.out", [&] {
-    give(op::aten_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mm_out::call(in::tensor(self, "self"), in::tensor(mat2, "mat2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -893,7 +893,7 @@ ab_error *ab_aten_mode(ab_tensor *result, ab_tensor self, int64_t dim, int keepd
 // aten::mode.values(Tensor self, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_mode_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::mode.values", [&] {
-    give(op::aten_mode_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_mode_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -935,7 +935,7 @@ ab_error *ab_aten_mps_convolution_backward(ab_tensor *result, ab_tensor self, ab
 // aten::mps_convolution_backward.out(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_mps_convolution_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
   return guarded("aten::mps_convolution_backward.out", [&] {
-    give(op::aten_mps_convolution_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_mps_convolution_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -949,7 +949,7 @@ ab_error *ab_aten_mps_convolution_transpose_backward(ab_tensor *result, ab_tenso
 // aten::mps_convolution_transpose_backward.out(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_mps_convolution_transpose_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
   return guarded("aten::mps_convolution_transpose_backward.out", [&] {
-    give(op::aten_mps_convolution_transpose_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_mps_convolution_transpose_backward_out::call(in::tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::sym_ints(padding, padding_len, "padding"), in::sym_ints(output_padding, output_padding_len, "output_padding"), in::sym_ints(stride, stride_len, "stride"), in::sym_ints(dilation, dilation_len, "dilation"), groups, in::bools<2>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -970,14 +970,14 @@ ab_error *ab_aten_mse_loss_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_mse_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss_backward.grad_input", [&] {
-    give(op::aten_mse_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_mse_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::mse_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mse_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss.out", [&] {
-    give(op::aten_mse_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mse_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -991,7 +991,7 @@ ab_error *ab_aten_msort(ab_tensor *result, ab_tensor self) {
 // aten::msort.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_msort_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::msort.out", [&] {
-    give(op::aten_msort_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_msort_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1019,7 +1019,7 @@ ab_error *ab_aten_mul__tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mul_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::mul.out", [&] {
-    give(op::aten_mul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mul_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten_mul_scalar(ab_tensor *result, ab_tensor self, const ab_scalar 
 // aten::mul.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mul_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::mul.Scalar_out", [&] {
-    give(op::aten_mul_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mul_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1061,14 +1061,14 @@ ab_error *ab_aten_multi_margin_loss_backward(ab_tensor *result, ab_tensor grad_o
 // aten::multi_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_multi_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss_backward.grad_input", [&] {
-    give(op::aten_multi_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::scalar(p, "p"), in::scalar(margin, "margin"), in::optional_tensor(weight, "weight"), reduction, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_multi_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::scalar(p, "p"), in::scalar(margin, "margin"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multi_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss.out", [&] {
-    give(op::aten_multi_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::scalar_or(p, "p", 1), in::scalar_or(margin, "margin", 1), in::optional_tensor(weight, "weight"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_multi_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::scalar_or(p, "p", 1), in::scalar_or(margin, "margin", 1), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1089,7 +1089,7 @@ ab_error *ab_aten_multilabel_margin_loss_backward(ab_tensor *result, ab_tensor g
 // aten::multilabel_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_multilabel_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, ab_tensor is_target) {
   return guarded("aten::multilabel_margin_loss_backward.grad_input", [&] {
-    give(op::aten_multilabel_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::tensor(is_target, "is_target"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_multilabel_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::tensor(is_target, "is_target"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
@@ -1103,14 +1103,14 @@ ab_error *ab_aten_multilabel_margin_loss_forward(ab_tensor *result, ab_tensor se
 // aten::multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction, *, Tensor(a!) output, Tensor(b!) is_target) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_multilabel_margin_loss_forward_output(ab_tensor *result, ab_tensor output, ab_tensor is_target, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss_forward.output", [&] {
-    give(op::aten_multilabel_margin_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(output, "output"), in::mutable_tensor(is_target, "is_target")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_multilabel_margin_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(output, "output"), in::resizable_tensor(is_target, "is_target")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::multilabel_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multilabel_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss.out", [&] {
-    give(op::aten_multilabel_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_multilabel_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1124,7 +1124,7 @@ ab_error *ab_aten_multinomial(ab_tensor *result, ab_tensor self, int64_t num_sam
 // aten::multinomial.out(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multinomial_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t num_samples, int replacement, ab_generator generator) {
   return guarded("aten::multinomial.out", [&] {
-    give(op::aten_multinomial_out::call(in::tensor(self, "self"), num_samples, replacement != 0, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_multinomial_out::call(in::tensor(self, "self"), num_samples, replacement != 0, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1145,7 +1145,7 @@ ab_error *ab_aten_multiply__tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::multiply.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multiply_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::multiply.out", [&] {
-    give(op::aten_multiply_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_multiply_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1173,7 +1173,7 @@ ab_error *ab_aten_mv(ab_tensor *result, ab_tensor self, ab_tensor vec) {
 // aten::mv.out(Tensor self, Tensor vec, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mv_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor vec) {
   return guarded("aten::mv.out", [&] {
-    give(op::aten_mv_out::call(in::tensor(self, "self"), in::tensor(vec, "vec"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mv_out::call(in::tensor(self, "self"), in::tensor(vec, "vec"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1194,7 +1194,7 @@ ab_error *ab_aten_mvlgamma_(ab_tensor *result, ab_tensor self, int64_t p) {
 // aten::mvlgamma.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mvlgamma_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t p) {
   return guarded("aten::mvlgamma.out", [&] {
-    give(op::aten_mvlgamma_out::call(in::tensor(self, "self"), p, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_mvlgamma_out::call(in::tensor(self, "self"), p, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1215,7 +1215,7 @@ ab_error *ab_aten_nan_to_num_(ab_tensor *result, ab_tensor self, double nan, int
 // aten::nan_to_num.out(Tensor self, float? nan=None, float? posinf=None, float? neginf=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nan_to_num_out(ab_tensor *result, ab_tensor out, ab_tensor self, double nan, int nan_is_null, double posinf, int posinf_is_null, double neginf, int neginf_is_null) {
   return guarded("aten::nan_to_num.out", [&] {
-    give(op::aten_nan_to_num_out::call(in::tensor(self, "self"), in::optional(nan, nan_is_null), in::optional(posinf, posinf_is_null), in::optional(neginf, neginf_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nan_to_num_out::call(in::tensor(self, "self"), in::optional(nan, nan_is_null), in::optional(posinf, posinf_is_null), in::optional(neginf, neginf_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1229,7 +1229,7 @@ ab_error *ab_aten_nanmean(ab_tensor *result, ab_tensor self, const int64_t *dim,
 // aten::nanmean.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nanmean_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::nanmean.out", [&] {
-    give(op::aten_nanmean_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nanmean_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1250,14 +1250,14 @@ ab_error *ab_aten_nanmedian_dim(ab_tensor *result, ab_tensor self, int64_t dim, 
 // aten::nanmedian.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_nanmedian_dim_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim, int keepdim) {
   return guarded("aten::nanmedian.dim_values", [&] {
-    give(op::aten_nanmedian_dim_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_nanmedian_dim_values::call(in::tensor(self, "self"), dim, keepdim != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::nanmedian.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nanmedian_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::nanmedian.out", [&] {
-    give(op::aten_nanmedian_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nanmedian_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1271,7 +1271,7 @@ ab_error *ab_aten_nanquantile(ab_tensor *result, ab_tensor self, ab_tensor q, in
 // aten::nanquantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nanquantile_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
   return guarded("aten::nanquantile.out", [&] {
-    give(op::aten_nanquantile_out::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nanquantile_out::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1285,7 +1285,7 @@ ab_error *ab_aten_nanquantile_scalar(ab_tensor *result, ab_tensor self, double q
 // aten::nanquantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nanquantile_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, double q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
   return guarded("aten::nanquantile.scalar_out", [&] {
-    give(op::aten_nanquantile_scalar_out::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nanquantile_scalar_out::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1299,7 +1299,7 @@ ab_error *ab_aten_nansum(ab_tensor *result, ab_tensor self, const int64_t *dim, 
 // aten::nansum.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nansum_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::nansum.out", [&] {
-    give(op::aten_nansum_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nansum_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1320,7 +1320,7 @@ ab_error *ab_aten_narrow_copy(ab_tensor *result, ab_tensor self, int64_t dim, in
 // aten::narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_narrow_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int64_t start, int64_t length) {
   return guarded("aten::narrow_copy.out", [&] {
-    give(op::aten_narrow_copy_out::call(in::tensor(self, "self"), dim, start, length, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_narrow_copy_out::call(in::tensor(self, "self"), dim, start, length, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1348,14 +1348,14 @@ ab_error *ab_aten_native_batch_norm_backward(ab_tensor *result, ab_tensor grad_o
 // aten::native_batch_norm_backward.out(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_batch_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_invstd, int train, double eps, const int *output_mask, int output_mask_len) {
   return guarded("aten::native_batch_norm_backward.out", [&] {
-    give(op::aten_native_batch_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_batch_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_batch_norm_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::native_batch_norm.out", [&] {
-    give(op::aten_native_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps, in::mutable_tensor(out, "out"), in::mutable_tensor(save_mean, "save_mean"), in::mutable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1383,14 +1383,14 @@ ab_error *ab_aten_native_dropout_backward(ab_tensor *result, ab_tensor grad_outp
 // aten::native_dropout_backward.out(Tensor grad_output, Tensor mask, float scale, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_native_dropout_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor mask, double scale) {
   return guarded("aten::native_dropout_backward.out", [&] {
-    give(op::aten_native_dropout_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), scale, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_native_dropout_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), scale, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::native_dropout.out(Tensor input, float p, bool? train, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_native_dropout_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, double p, int train, int train_is_null) {
   return guarded("aten::native_dropout.out", [&] {
-    give(op::aten_native_dropout_out::call(in::tensor(input, "input"), p, in::optional(train != 0, train_is_null), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_native_dropout_out::call(in::tensor(input, "input"), p, in::optional(train != 0, train_is_null), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1411,14 +1411,14 @@ ab_error *ab_aten_native_group_norm_backward(ab_tensor *result, ab_tensor grad_o
 // aten::native_group_norm_backward.out(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_group_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, ab_tensor mean, ab_tensor rstd, ab_tensor weight, int64_t N, int64_t C, int64_t HxW, int64_t group, const int *output_mask, int output_mask_len) {
   return guarded("aten::native_group_norm_backward.out", [&] {
-    give(op::aten_native_group_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), N, C, HxW, group, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_group_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), N, C, HxW, group, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::native_group_norm.out(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_group_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor weight, ab_tensor bias, int64_t N, int64_t C, int64_t HxW, int64_t group, double eps) {
   return guarded("aten::native_group_norm.out", [&] {
-    give(op::aten_native_group_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), N, C, HxW, group, eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_group_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), N, C, HxW, group, eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1439,14 +1439,14 @@ ab_error *ab_aten_native_layer_norm_backward(ab_tensor *result, ab_tensor grad_o
 // aten::native_layer_norm_backward.out(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_layer_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor mean, ab_tensor rstd, ab_tensor weight, ab_tensor bias, const int *output_mask, int output_mask_len) {
   return guarded("aten::native_layer_norm_backward.out", [&] {
-    give(op::aten_native_layer_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_layer_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::native_layer_norm.out(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_layer_norm_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor weight, ab_tensor bias, double eps) {
   return guarded("aten::native_layer_norm.out", [&] {
-    give(op::aten_native_layer_norm_out::call(in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), eps, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_native_layer_norm_out::call(in::tensor(input, "input"), in::sym_ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1460,7 +1460,7 @@ ab_error *ab_aten_native_norm(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::native_norm.out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_native_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p) {
   return guarded("aten::native_norm.out", [&] {
-    give(op::aten_native_norm_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_native_norm_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1474,7 +1474,7 @@ ab_error *ab_aten_native_norm_scalaropt_dim_dtype(ab_tensor *result, ab_tensor s
 // aten::native_norm.ScalarOpt_dim_dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_native_norm_scalaropt_dim_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::native_norm.ScalarOpt_dim_dtype_out", [&] {
-    give(op::aten_native_norm_scalaropt_dim_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_native_norm_scalaropt_dim_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1502,7 +1502,7 @@ ab_error *ab_aten_ne_scalar(ab_tensor *result, ab_tensor self, const ab_scalar *
 // aten::ne.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ne_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::ne.Scalar_out", [&] {
-    give(op::aten_ne_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ne_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1516,7 +1516,7 @@ ab_error *ab_aten_ne_tensor(ab_tensor *result, ab_tensor self, ab_tensor other) 
 // aten::ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ne_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::ne.Tensor_out", [&] {
-    give(op::aten_ne_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ne_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1537,7 +1537,7 @@ ab_error *ab_aten_neg_(ab_tensor *result, ab_tensor self) {
 // aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_neg_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::neg.out", [&] {
-    give(op::aten_neg_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_neg_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1558,7 +1558,7 @@ ab_error *ab_aten_negative_(ab_tensor *result, ab_tensor self) {
 // aten::negative.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_negative_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::negative.out", [&] {
-    give(op::aten_negative_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_negative_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1572,70 +1572,70 @@ ab_error *ab_aten_nested_to_padded_tensor(ab_tensor *result, ab_tensor self, dou
 // aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_new_empty(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::new_empty", [&] {
-    give(op::aten_new_empty::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_new_empty::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_new_empty_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::new_empty.out", [&] {
-    give(op::aten_new_empty_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_new_empty_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_new_empty_strided(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::new_empty_strided", [&] {
-    give(op::aten_new_empty_strided::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_new_empty_strided::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::new_empty_strided.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_new_empty_strided_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::new_empty_strided.out", [&] {
-    give(op::aten_new_empty_strided_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_new_empty_strided_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_new_full(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const ab_scalar *fill_value, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::new_full", [&] {
-    give(op::aten_new_full::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_new_full::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_new_full_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const ab_scalar *fill_value) {
   return guarded("aten::new_full.out", [&] {
-    give(op::aten_new_full_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_new_full_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::scalar(fill_value, "fill_value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_new_ones(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::new_ones", [&] {
-    give(op::aten_new_ones::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_new_ones::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_new_ones_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::new_ones.out", [&] {
-    give(op::aten_new_ones_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_new_ones_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_new_zeros(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::new_zeros", [&] {
-    give(op::aten_new_zeros::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_new_zeros::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_new_zeros_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::new_zeros.out", [&] {
-    give(op::aten_new_zeros_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_new_zeros_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1656,7 +1656,7 @@ ab_error *ab_aten_nextafter_(ab_tensor *result, ab_tensor self, ab_tensor other)
 // aten::nextafter.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nextafter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::nextafter.out", [&] {
-    give(op::aten_nextafter_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nextafter_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten_nll_loss2d_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_nll_loss2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss2d_backward.grad_input", [&] {
-    give(op::aten_nll_loss2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_nll_loss2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
@@ -1698,14 +1698,14 @@ ab_error *ab_aten_nll_loss2d_forward(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_nll_loss2d_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d_forward.output", [&] {
-    give(op::aten_nll_loss2d_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(output, "output"), in::mutable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_nll_loss2d_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(output, "output"), in::resizable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::nll_loss2d.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nll_loss2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d.out", [&] {
-    give(op::aten_nll_loss2d_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nll_loss2d_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1719,7 +1719,7 @@ ab_error *ab_aten_nll_loss_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_nll_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss_backward.grad_input", [&] {
-    give(op::aten_nll_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_nll_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
@@ -1733,7 +1733,7 @@ ab_error *ab_aten_nll_loss_forward(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_nll_loss_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss_forward.output", [&] {
-    give(op::aten_nll_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(output, "output"), in::mutable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_nll_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(output, "output"), in::resizable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1747,7 +1747,7 @@ ab_error *ab_aten_nll_loss_nd(ab_tensor *result, ab_tensor self, ab_tensor targe
 // aten::nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nll_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss.out", [&] {
-    give(op::aten_nll_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nll_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1768,7 +1768,7 @@ ab_error *ab_aten_nonzero_numpy(ab_tensor **result, int *result_len, ab_tensor s
 // aten::nonzero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nonzero_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::nonzero.out", [&] {
-    give(op::aten_nonzero_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nonzero_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1782,14 +1782,14 @@ ab_error *ab_aten_nonzero_static(ab_tensor *result, ab_tensor self, int64_t size
 // aten::nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nonzero_static_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t size, int64_t fill_value) {
   return guarded("aten::nonzero_static.out", [&] {
-    give(op::aten_nonzero_static_out::call(in::tensor(self, "self"), size, fill_value, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nonzero_static_out::call(in::tensor(self, "self"), size, fill_value, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::norm.dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_norm_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::norm.dtype_out", [&] {
-    give(op::aten_norm_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_norm_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1803,7 +1803,7 @@ ab_error *ab_aten_norm_except_dim(ab_tensor *result, ab_tensor v, int64_t pow, i
 // aten::norm.out(Tensor self, Scalar? p, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::norm.out", [&] {
-    give(op::aten_norm_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_norm_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1817,7 +1817,7 @@ ab_error *ab_aten_norm_scalar(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::norm.Scalar_out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_norm_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p) {
   return guarded("aten::norm.Scalar_out", [&] {
-    give(op::aten_norm_scalar_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_norm_scalar_out::call(in::tensor(self, "self"), in::scalar_or(p, "p", 2), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1845,7 +1845,7 @@ ab_error *ab_aten_norm_scalaropt_dtype(ab_tensor *result, ab_tensor self, const 
 // aten::norm.ScalarOpt_dtype_out(Tensor self, Scalar? p, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_norm_scalaropt_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, ab_dtype dtype) {
   return guarded("aten::norm.ScalarOpt_dtype_out", [&] {
-    give(op::aten_norm_scalaropt_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_norm_scalaropt_dtype_out::call(in::tensor(self, "self"), in::optional_scalar(p, "p"), in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,14 +1859,14 @@ ab_error *ab_aten_normal_(ab_tensor *result, ab_tensor self, double mean, double
 // aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_normal_float_float(ab_tensor *result, double mean, double std, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::normal.float_float", [&] {
-    give(op::aten_normal_float_float::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_normal_float_float::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::normal.float_float_out(float mean, float std, SymInt[] size, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_normal_float_float_out(ab_tensor *result, ab_tensor out, double mean, double std, const int64_t *size, int size_len, ab_generator generator) {
   return guarded("aten::normal.float_float_out", [&] {
-    give(op::aten_normal_float_float_out::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_normal_float_float_out::call(mean, std, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1880,7 +1880,7 @@ ab_error *ab_aten_normal_float_tensor(ab_tensor *result, double mean, ab_tensor 
 // aten::normal.float_Tensor_out(float mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_normal_float_tensor_out(ab_tensor *result, ab_tensor out, double mean, ab_tensor std, ab_generator generator) {
   return guarded("aten::normal.float_Tensor_out", [&] {
-    give(op::aten_normal_float_tensor_out::call(mean, in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_normal_float_tensor_out::call(mean, in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1894,7 +1894,7 @@ ab_error *ab_aten_normal_functional(ab_tensor *result, ab_tensor self, double me
 // aten::normal.out(Tensor self, float mean=0, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_normal_out(ab_tensor *result, ab_tensor out, ab_tensor self, double mean, double std, ab_generator generator) {
   return guarded("aten::normal.out", [&] {
-    give(op::aten_normal_out::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_normal_out::call(in::tensor(self, "self"), mean, std, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1908,7 +1908,7 @@ ab_error *ab_aten_normal_tensor_float(ab_tensor *result, ab_tensor mean, double 
 // aten::normal.Tensor_float_out(Tensor mean, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_normal_tensor_float_out(ab_tensor *result, ab_tensor out, ab_tensor mean, double std, ab_generator generator) {
   return guarded("aten::normal.Tensor_float_out", [&] {
-    give(op::aten_normal_tensor_float_out::call(in::tensor(mean, "mean"), std, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_normal_tensor_float_out::call(in::tensor(mean, "mean"), std, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1922,7 +1922,7 @@ ab_error *ab_aten_normal_tensor_tensor(ab_tensor *result, ab_tensor mean, ab_ten
 // aten::normal.Tensor_Tensor_out(Tensor mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_normal_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor mean, ab_tensor std, ab_generator generator) {
   return guarded("aten::normal.Tensor_Tensor_out", [&] {
-    give(op::aten_normal_tensor_tensor_out::call(in::tensor(mean, "mean"), in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_normal_tensor_tensor_out::call(in::tensor(mean, "mean"), in::tensor(std, "std"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1950,7 +1950,7 @@ ab_error *ab_aten_not_equal_scalar(ab_tensor *result, ab_tensor self, const ab_s
 // aten::not_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_not_equal_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::not_equal.Scalar_out", [&] {
-    give(op::aten_not_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_not_equal_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1964,7 +1964,7 @@ ab_error *ab_aten_not_equal_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::not_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_not_equal_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::not_equal.Tensor_out", [&] {
-    give(op::aten_not_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_not_equal_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1985,14 +1985,14 @@ ab_error *ab_aten_nuclear_norm_dim(ab_tensor *result, ab_tensor self, const int6
 // aten::nuclear_norm.dim_out(Tensor self, int[2] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nuclear_norm_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::nuclear_norm.dim_out", [&] {
-    give(op::aten_nuclear_norm_dim_out::call(in::tensor(self, "self"), in::ints<2>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nuclear_norm_dim_out::call(in::tensor(self, "self"), in::ints<2>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::nuclear_norm.out(Tensor self, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nuclear_norm_out(ab_tensor *result, ab_tensor out, ab_tensor self, int keepdim) {
   return guarded("aten::nuclear_norm.out", [&] {
-    give(op::aten_nuclear_norm_out::call(in::tensor(self, "self"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_nuclear_norm_out::call(in::tensor(self, "self"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

@@ -18,28 +18,28 @@ ab_error *ab_aten_one_hot(ab_tensor *result, ab_tensor self, int64_t num_classes
 // aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_ones(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::ones", [&] {
-    give(op::aten_ones::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_ones::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_ones_like(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::ones_like", [&] {
-    give(op::aten_ones_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_ones_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ones_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::ones_like.out", [&] {
-    give(op::aten_ones_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ones_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ones_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::ones.out", [&] {
-    give(op::aten_ones_out::call(in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ones_out::call(in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -53,7 +53,7 @@ ab_error *ab_aten_orgqr(ab_tensor *result, ab_tensor self, ab_tensor input2) {
 // aten::orgqr.out(Tensor self, Tensor input2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_orgqr_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor input2) {
   return guarded("aten::orgqr.out", [&] {
-    give(op::aten_orgqr_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_orgqr_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -67,7 +67,7 @@ ab_error *ab_aten_ormqr(ab_tensor *result, ab_tensor self, ab_tensor input2, ab_
 // aten::ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_ormqr_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor input2, ab_tensor input3, int left, int transpose) {
   return guarded("aten::ormqr.out", [&] {
-    give(op::aten_ormqr_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), in::tensor(input3, "input3"), left != 0, transpose != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_ormqr_out::call(in::tensor(self, "self"), in::tensor(input2, "input2"), in::tensor(input3, "input3"), left != 0, transpose != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -81,7 +81,7 @@ ab_error *ab_aten_outer(ab_tensor *result, ab_tensor self, ab_tensor vec2) {
 // aten::outer.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_outer_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor vec2) {
   return guarded("aten::outer.out", [&] {
-    give(op::aten_outer_out::call(in::tensor(self, "self"), in::tensor(vec2, "vec2"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_outer_out::call(in::tensor(self, "self"), in::tensor(vec2, "vec2"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -137,7 +137,7 @@ ab_error *ab_aten_permute_copy(ab_tensor *result, ab_tensor self, const int64_t 
 // aten::permute_copy.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_permute_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dims, int dims_len) {
   return guarded("aten::permute_copy.out", [&] {
-    give(op::aten_permute_copy_out::call(in::tensor(self, "self"), in::ints(dims, dims_len, "dims"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_permute_copy_out::call(in::tensor(self, "self"), in::ints(dims, dims_len, "dims"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -165,7 +165,7 @@ ab_error *ab_aten_pixel_shuffle(ab_tensor *result, ab_tensor self, int64_t upsca
 // aten::pixel_shuffle.out(Tensor self, int upscale_factor, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_pixel_shuffle_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t upscale_factor) {
   return guarded("aten::pixel_shuffle.out", [&] {
-    give(op::aten_pixel_shuffle_out::call(in::tensor(self, "self"), upscale_factor, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_pixel_shuffle_out::call(in::tensor(self, "self"), upscale_factor, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -179,7 +179,7 @@ ab_error *ab_aten_pixel_unshuffle(ab_tensor *result, ab_tensor self, int64_t dow
 // aten::pixel_unshuffle.out(Tensor self, int downscale_factor, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_pixel_unshuffle_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t downscale_factor) {
   return guarded("aten::pixel_unshuffle.out", [&] {
-    give(op::aten_pixel_unshuffle_out::call(in::tensor(self, "self"), downscale_factor, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_pixel_unshuffle_out::call(in::tensor(self, "self"), downscale_factor, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -200,7 +200,7 @@ ab_error *ab_aten_poisson_nll_loss(ab_tensor *result, ab_tensor input, ab_tensor
 // aten::poisson.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_poisson_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator) {
   return guarded("aten::poisson.out", [&] {
-    give(op::aten_poisson_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_poisson_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -214,7 +214,7 @@ ab_error *ab_aten_polar(ab_tensor *result, ab_tensor abs, ab_tensor angle) {
 // aten::polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_polar_out(ab_tensor *result, ab_tensor out, ab_tensor abs, ab_tensor angle) {
   return guarded("aten::polar.out", [&] {
-    give(op::aten_polar_out::call(in::tensor(abs, "abs"), in::tensor(angle, "angle"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_polar_out::call(in::tensor(abs, "abs"), in::tensor(angle, "angle"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -235,7 +235,7 @@ ab_error *ab_aten_polygamma_(ab_tensor *result, ab_tensor self, int64_t n) {
 // aten::polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_polygamma_out(ab_tensor *result, ab_tensor out, int64_t n, ab_tensor self) {
   return guarded("aten::polygamma.out", [&] {
-    give(op::aten_polygamma_out::call(n, in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_polygamma_out::call(n, in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -270,7 +270,7 @@ ab_error *ab_aten_pow_scalar(ab_tensor *result, const ab_scalar *self, ab_tensor
 // aten::pow.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_pow_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor exponent) {
   return guarded("aten::pow.Scalar_out", [&] {
-    give(op::aten_pow_scalar_out::call(in::scalar(self, "self"), in::tensor(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_pow_scalar_out::call(in::scalar(self, "self"), in::tensor(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -284,7 +284,7 @@ ab_error *ab_aten_pow_tensor_scalar(ab_tensor *result, ab_tensor self, const ab_
 // aten::pow.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_pow_tensor_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *exponent) {
   return guarded("aten::pow.Tensor_Scalar_out", [&] {
-    give(op::aten_pow_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_pow_tensor_scalar_out::call(in::tensor(self, "self"), in::scalar(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -298,7 +298,7 @@ ab_error *ab_aten_pow_tensor_tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::pow.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_pow_tensor_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor exponent) {
   return guarded("aten::pow.Tensor_Tensor_out", [&] {
-    give(op::aten_pow_tensor_tensor_out::call(in::tensor(self, "self"), in::tensor(exponent, "exponent"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_pow_tensor_tensor_out::call(in::tensor(self, "self"), in::tensor(exponent, "exponent"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -326,14 +326,14 @@ ab_error *ab_aten_prod_dim_int(ab_tensor *result, ab_tensor self, int64_t dim, i
 // aten::prod.int_out(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_prod_int_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int keepdim, ab_dtype dtype) {
   return guarded("aten::prod.int_out", [&] {
-    give(op::aten_prod_int_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_prod_int_out::call(in::tensor(self, "self"), dim, keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::prod.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_prod_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype) {
   return guarded("aten::prod.out", [&] {
-    give(op::aten_prod_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_prod_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -361,7 +361,7 @@ ab_error *ab_aten_put_(ab_tensor *result, ab_tensor self, ab_tensor index, ab_te
 // aten::put.out(Tensor self, Tensor index, Tensor source, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_put_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor index, ab_tensor source, int accumulate) {
   return guarded("aten::put.out", [&] {
-    give(op::aten_put_out::call(in::tensor(self, "self"), in::tensor(index, "index"), in::tensor(source, "source"), accumulate != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_put_out::call(in::tensor(self, "self"), in::tensor(index, "index"), in::tensor(source, "source"), accumulate != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -382,7 +382,7 @@ ab_error *ab_aten_q_per_channel_scales(ab_tensor *result, ab_tensor self) {
 // aten::q_per_channel_scales.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_q_per_channel_scales_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::q_per_channel_scales.out", [&] {
-    give(op::aten_q_per_channel_scales_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_q_per_channel_scales_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -396,7 +396,7 @@ ab_error *ab_aten_q_per_channel_zero_points(ab_tensor *result, ab_tensor self) {
 // aten::q_per_channel_zero_points.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_q_per_channel_zero_points_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::q_per_channel_zero_points.out", [&] {
-    give(op::aten_q_per_channel_zero_points_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_q_per_channel_zero_points_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -424,7 +424,7 @@ ab_error *ab_aten_qr(ab_tensor *result, ab_tensor self, int some) {
 // aten::qr.Q(Tensor self, bool some=True, *, Tensor(a!) Q, Tensor(b!) R) -> (Tensor(a!) Q, Tensor(b!) R)
 ab_error *ab_aten_qr_q(ab_tensor *result, ab_tensor Q, ab_tensor R, ab_tensor self, int some) {
   return guarded("aten::qr.Q", [&] {
-    give(op::aten_qr_q::call(in::tensor(self, "self"), some != 0, in::mutable_tensor(Q, "Q"), in::mutable_tensor(R, "R")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_qr_q::call(in::tensor(self, "self"), some != 0, in::resizable_tensor(Q, "Q"), in::resizable_tensor(R, "R")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -445,7 +445,7 @@ ab_error *ab_aten_quantile(ab_tensor *result, ab_tensor self, ab_tensor q, int64
 // aten::quantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantile_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
   return guarded("aten::quantile.out", [&] {
-    give(op::aten_quantile_out::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantile_out::call(in::tensor(self, "self"), in::tensor(q, "q"), in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -459,7 +459,7 @@ ab_error *ab_aten_quantile_scalar(ab_tensor *result, ab_tensor self, double q, i
 // aten::quantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantile_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, double q, int64_t dim, int dim_is_null, int keepdim, const char *interpolation) {
   return guarded("aten::quantile.scalar_out", [&] {
-    give(op::aten_quantile_scalar_out::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantile_scalar_out::call(in::tensor(self, "self"), q, in::optional(dim, dim_is_null), keepdim != 0, in::string(interpolation, "interpolation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -473,7 +473,7 @@ ab_error *ab_aten_quantize_per_channel(ab_tensor *result, ab_tensor self, ab_ten
 // aten::quantize_per_channel.out(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantize_per_channel_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor scales, ab_tensor zero_points, int64_t axis, ab_dtype dtype) {
   return guarded("aten::quantize_per_channel.out", [&] {
-    give(op::aten_quantize_per_channel_out::call(in::tensor(self, "self"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantize_per_channel_out::call(in::tensor(self, "self"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -494,14 +494,14 @@ ab_error *ab_aten_quantize_per_tensor_dynamic(ab_tensor *result, ab_tensor self,
 // aten::quantize_per_tensor_dynamic.out(Tensor self, ScalarType dtype, bool reduce_range, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantize_per_tensor_dynamic_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype, int reduce_range) {
   return guarded("aten::quantize_per_tensor_dynamic.out", [&] {
-    give(op::aten_quantize_per_tensor_dynamic_out::call(in::tensor(self, "self"), in::dtype(dtype, "dtype"), reduce_range != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantize_per_tensor_dynamic_out::call(in::tensor(self, "self"), in::dtype(dtype, "dtype"), reduce_range != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::quantize_per_tensor.out(Tensor self, float scale, int zero_point, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantize_per_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, double scale, int64_t zero_point, ab_dtype dtype) {
   return guarded("aten::quantize_per_tensor.out", [&] {
-    give(op::aten_quantize_per_tensor_out::call(in::tensor(self, "self"), scale, zero_point, in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantize_per_tensor_out::call(in::tensor(self, "self"), scale, zero_point, in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -515,7 +515,7 @@ ab_error *ab_aten_quantize_per_tensor_tensor_qparams(ab_tensor *result, ab_tenso
 // aten::quantize_per_tensor.tensor_qparams_out(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantize_per_tensor_tensor_qparams_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor scale, ab_tensor zero_point, ab_dtype dtype) {
   return guarded("aten::quantize_per_tensor.tensor_qparams_out", [&] {
-    give(op::aten_quantize_per_tensor_tensor_qparams_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantize_per_tensor_tensor_qparams_out::call(in::tensor(self, "self"), in::tensor(scale, "scale"), in::tensor(zero_point, "zero_point"), in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten_quantize_per_tensor_tensors(ab_tensor **result, int *result_le
 // aten::quantize_per_tensor.tensors_out(Tensor[] tensors, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_quantize_per_tensor_tensors_out(const ab_tensor *out, int out_len, const ab_tensor *tensors, int tensors_len, ab_tensor scales, ab_tensor zero_points, ab_dtype dtype) {
   return guarded("aten::quantize_per_tensor.tensors_out", [&] {
-    op::aten_quantize_per_tensor_tensors_out::call(in::tensors(tensors, tensors_len, "tensors"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), in::dtype(dtype, "dtype"), in::tensors(out, out_len, "out"));
+    op::aten_quantize_per_tensor_tensors_out::call(in::tensors(tensors, tensors_len, "tensors"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), in::dtype(dtype, "dtype"), in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -543,7 +543,7 @@ ab_error *ab_aten_quantized_batch_norm(ab_tensor *result, ab_tensor input, ab_te
 // aten::quantized_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantized_batch_norm_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor mean, ab_tensor var, double eps, double output_scale, int64_t output_zero_point) {
   return guarded("aten::quantized_batch_norm.out", [&] {
-    give(op::aten_quantized_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(mean, "mean"), in::tensor(var, "var"), eps, output_scale, output_zero_point, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantized_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(mean, "mean"), in::tensor(var, "var"), eps, output_scale, output_zero_point, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -571,7 +571,7 @@ ab_error *ab_aten_quantized_max_pool1d(ab_tensor *result, ab_tensor self, const 
 // aten::quantized_max_pool1d.out(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantized_max_pool1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::quantized_max_pool1d.out", [&] {
-    give(op::aten_quantized_max_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(kernel_size, kernel_size_len, "kernel_size"), in::ints<1>(stride, stride_len, "stride"), in::ints<1>(padding, padding_len, "padding"), in::ints<1>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantized_max_pool1d_out::call(in::tensor(self, "self"), in::ints<1>(kernel_size, kernel_size_len, "kernel_size"), in::ints<1>(stride, stride_len, "stride"), in::ints<1>(padding, padding_len, "padding"), in::ints<1>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -585,7 +585,7 @@ ab_error *ab_aten_quantized_max_pool2d(ab_tensor *result, ab_tensor self, const 
 // aten::quantized_max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantized_max_pool2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::quantized_max_pool2d.out", [&] {
-    give(op::aten_quantized_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantized_max_pool2d_out::call(in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -599,7 +599,7 @@ ab_error *ab_aten_quantized_max_pool3d(ab_tensor *result, ab_tensor self, const 
 // aten::quantized_max_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_quantized_max_pool3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int ceil_mode) {
   return guarded("aten::quantized_max_pool3d.out", [&] {
-    give(op::aten_quantized_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_quantized_max_pool3d_out::call(in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(stride, stride_len, "stride"), in::ints<3>(padding, padding_len, "padding"), in::ints<3>(dilation, dilation_len, "dilation"), ceil_mode != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -634,259 +634,259 @@ ab_error *ab_aten_rad2deg_(ab_tensor *result, ab_tensor self) {
 // aten::rad2deg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rad2deg_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::rad2deg.out", [&] {
-    give(op::aten_rad2deg_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rad2deg_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_rand(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::rand", [&] {
-    give(op::aten_rand::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_rand::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_rand_generator(ab_tensor *result, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::rand.generator", [&] {
-    give(op::aten_rand_generator::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_rand_generator::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::rand.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rand_generator_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, ab_generator generator) {
   return guarded("aten::rand.generator_out", [&] {
-    give(op::aten_rand_generator_out::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rand_generator_out::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_rand_like(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::rand_like", [&] {
-    give(op::aten_rand_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_rand_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_rand_like_generator(ab_tensor *result, ab_tensor self, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::rand_like.generator", [&] {
-    give(op::aten_rand_like_generator::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_rand_like_generator::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::rand_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rand_like_generator_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator, ab_memory_format memory_format) {
   return guarded("aten::rand_like.generator_out", [&] {
-    give(op::aten_rand_like_generator_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rand_like_generator_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::rand_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rand_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::rand_like.out", [&] {
-    give(op::aten_rand_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rand_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::rand.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rand_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::rand.out", [&] {
-    give(op::aten_rand_out::call(in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rand_out::call(in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randint(ab_tensor *result, int64_t high, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randint", [&] {
-    give(op::aten_randint::call(high, in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randint::call(high, in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randint_generator(ab_tensor *result, int64_t high, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randint.generator", [&] {
-    give(op::aten_randint_generator::call(high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randint_generator::call(high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randint.generator_out(SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_generator_out(ab_tensor *result, ab_tensor out, int64_t high, const int64_t *size, int size_len, ab_generator generator) {
   return guarded("aten::randint.generator_out", [&] {
-    give(op::aten_randint_generator_out::call(high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_generator_out::call(high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like(ab_tensor *result, ab_tensor self, int64_t high, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like", [&] {
-    give(op::aten_randint_like::call(in::tensor(self, "self"), high, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like::call(in::tensor(self, "self"), high, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like_generator(ab_tensor *result, ab_tensor self, int64_t high, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like.generator", [&] {
-    give(op::aten_randint_like_generator::call(in::tensor(self, "self"), high, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like_generator::call(in::tensor(self, "self"), high, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.generator_out(Tensor self, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_generator_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t high, ab_generator generator, ab_memory_format memory_format) {
   return guarded("aten::randint_like.generator_out", [&] {
-    give(op::aten_randint_like_generator_out::call(in::tensor(self, "self"), high, in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_generator_out::call(in::tensor(self, "self"), high, in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like_low_dtype(ab_tensor *result, ab_tensor self, int64_t low, int64_t high, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like.low_dtype", [&] {
-    give(op::aten_randint_like_low_dtype::call(in::tensor(self, "self"), low, high, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like_low_dtype::call(in::tensor(self, "self"), low, high, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.low_dtype_out(Tensor self, SymInt low, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_low_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t low, int64_t high, ab_memory_format memory_format) {
   return guarded("aten::randint_like.low_dtype_out", [&] {
-    give(op::aten_randint_like_low_dtype_out::call(in::tensor(self, "self"), low, high, in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_low_dtype_out::call(in::tensor(self, "self"), low, high, in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like_low_generator_dtype(ab_tensor *result, ab_tensor self, int64_t low, int64_t high, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like.low_generator_dtype", [&] {
-    give(op::aten_randint_like_low_generator_dtype::call(in::tensor(self, "self"), low, high, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like_low_generator_dtype::call(in::tensor(self, "self"), low, high, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.low_generator_dtype_out(Tensor self, SymInt low, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_low_generator_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t low, int64_t high, ab_generator generator, ab_memory_format memory_format) {
   return guarded("aten::randint_like.low_generator_dtype_out", [&] {
-    give(op::aten_randint_like_low_generator_dtype_out::call(in::tensor(self, "self"), low, high, in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_low_generator_dtype_out::call(in::tensor(self, "self"), low, high, in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.out(Tensor self, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t high, ab_memory_format memory_format) {
   return guarded("aten::randint_like.out", [&] {
-    give(op::aten_randint_like_out::call(in::tensor(self, "self"), high, in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_out::call(in::tensor(self, "self"), high, in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like_tensor(ab_tensor *result, ab_tensor self, ab_tensor high, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like.Tensor", [&] {
-    give(op::aten_randint_like_tensor::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like_tensor::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randint_like_tensor_generator(ab_tensor *result, ab_tensor self, ab_tensor high, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randint_like.Tensor_generator", [&] {
-    give(op::aten_randint_like_tensor_generator::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randint_like_tensor_generator::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.Tensor_generator_out(Tensor self, Tensor high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_tensor_generator_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor high, ab_generator generator, ab_memory_format memory_format) {
   return guarded("aten::randint_like.Tensor_generator_out", [&] {
-    give(op::aten_randint_like_tensor_generator_out::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_tensor_generator_out::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint_like.Tensor_out(Tensor self, Tensor high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_like_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor high, ab_memory_format memory_format) {
   return guarded("aten::randint_like.Tensor_out", [&] {
-    give(op::aten_randint_like_tensor_out::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_like_tensor_out::call(in::tensor(self, "self"), in::tensor(high, "high"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randint_low(ab_tensor *result, int64_t low, int64_t high, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randint.low", [&] {
-    give(op::aten_randint_low::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randint_low::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randint_low_generator(ab_tensor *result, int64_t low, int64_t high, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randint.low_generator", [&] {
-    give(op::aten_randint_low_generator::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randint_low_generator::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randint.low_generator_out(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_low_generator_out(ab_tensor *result, ab_tensor out, int64_t low, int64_t high, const int64_t *size, int size_len, ab_generator generator) {
   return guarded("aten::randint.low_generator_out", [&] {
-    give(op::aten_randint_low_generator_out::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_low_generator_out::call(low, high, in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint.low_out(SymInt low, SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_low_out(ab_tensor *result, ab_tensor out, int64_t low, int64_t high, const int64_t *size, int size_len) {
   return guarded("aten::randint.low_out", [&] {
-    give(op::aten_randint_low_out::call(low, high, in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_low_out::call(low, high, in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randint.out(SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randint_out(ab_tensor *result, ab_tensor out, int64_t high, const int64_t *size, int size_len) {
   return guarded("aten::randint.out", [&] {
-    give(op::aten_randint_out::call(high, in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randint_out::call(high, in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randn(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randn", [&] {
-    give(op::aten_randn::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randn::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randn_generator(ab_tensor *result, const int64_t *size, int size_len, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randn.generator", [&] {
-    give(op::aten_randn_generator::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randn_generator::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randn.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randn_generator_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len, ab_generator generator) {
   return guarded("aten::randn.generator_out", [&] {
-    give(op::aten_randn_generator_out::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randn_generator_out::call(in::sym_ints(size, size_len, "size"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randn_like(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randn_like", [&] {
-    give(op::aten_randn_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randn_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_randn_like_generator(ab_tensor *result, ab_tensor self, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::randn_like.generator", [&] {
-    give(op::aten_randn_like_generator::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_randn_like_generator::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::randn_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randn_like_generator_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator, ab_memory_format memory_format) {
   return guarded("aten::randn_like.generator_out", [&] {
-    give(op::aten_randn_like_generator_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randn_like_generator_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randn_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randn_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::randn_like.out", [&] {
-    give(op::aten_randn_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randn_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randn.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randn_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::randn.out", [&] {
-    give(op::aten_randn_out::call(in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randn_out::call(in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -928,14 +928,14 @@ ab_error *ab_aten_random_from(ab_tensor *result, ab_tensor self, int64_t from, i
 // aten::random.from_out(Tensor self, int from, int? to, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_random_from_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t from, int64_t to, int to_is_null, ab_generator generator) {
   return guarded("aten::random.from_out", [&] {
-    give(op::aten_random_from_out::call(in::tensor(self, "self"), from, in::optional(to, to_is_null), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_random_from_out::call(in::tensor(self, "self"), from, in::optional(to, to_is_null), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::random.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_random_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_generator generator) {
   return guarded("aten::random.out", [&] {
-    give(op::aten_random_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_random_out::call(in::tensor(self, "self"), in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -949,63 +949,63 @@ ab_error *ab_aten_random_to(ab_tensor *result, ab_tensor self, int64_t to, ab_ge
 // aten::random.to_out(Tensor self, int to, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_random_to_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t to, ab_generator generator) {
   return guarded("aten::random.to_out", [&] {
-    give(op::aten_random_to_out::call(in::tensor(self, "self"), to, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_random_to_out::call(in::tensor(self, "self"), to, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randperm(ab_tensor *result, int64_t n, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randperm", [&] {
-    give(op::aten_randperm::call(n, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randperm::call(n, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_randperm_generator(ab_tensor *result, int64_t n, ab_generator generator, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::randperm.generator", [&] {
-    give(op::aten_randperm_generator::call(n, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_randperm_generator::call(n, in::optional_generator(generator, "generator"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::randperm.generator_out(SymInt n, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randperm_generator_out(ab_tensor *result, ab_tensor out, int64_t n, ab_generator generator) {
   return guarded("aten::randperm.generator_out", [&] {
-    give(op::aten_randperm_generator_out::call(n, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randperm_generator_out::call(n, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::randperm.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_randperm_out(ab_tensor *result, ab_tensor out, int64_t n) {
   return guarded("aten::randperm.out", [&] {
-    give(op::aten_randperm_out::call(n, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_randperm_out::call(n, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_range(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::range", [&] {
-    give(op::aten_range::call(in::scalar(start, "start"), in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_range::call(in::scalar(start, "start"), in::scalar(end, "end"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::range.out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_range_out(ab_tensor *result, ab_tensor out, const ab_scalar *start, const ab_scalar *end, const ab_scalar *step) {
   return guarded("aten::range.out", [&] {
-    give(op::aten_range_out::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_range_out::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::range.out_(Scalar start, Scalar end, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_range_out_(ab_tensor *result, ab_tensor out, const ab_scalar *start, const ab_scalar *end) {
   return guarded("aten::range.out_", [&] {
-    give(op::aten_range_out_::call(in::scalar(start, "start"), in::scalar(end, "end"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_range_out_::call(in::scalar(start, "start"), in::scalar(end, "end"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_range_step(ab_tensor *result, const ab_scalar *start, const ab_scalar *end, const ab_scalar *step, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::range.step", [&] {
-    give(op::aten_range_step::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_range_step::call(in::scalar(start, "start"), in::scalar(end, "end"), in::scalar_or(step, "step", 1), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
@@ -1040,7 +1040,7 @@ ab_error *ab_aten_reciprocal_(ab_tensor *result, ab_tensor self) {
 // aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_reciprocal_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::reciprocal.out", [&] {
-    give(op::aten_reciprocal_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_reciprocal_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1068,14 +1068,14 @@ ab_error *ab_aten_reflection_pad1d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad1d_backward.grad_input", [&] {
-    give(op::aten_reflection_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_reflection_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::reflection_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad1d.out", [&] {
-    give(op::aten_reflection_pad1d_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_reflection_pad1d_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1096,14 +1096,14 @@ ab_error *ab_aten_reflection_pad2d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad2d_backward.grad_input", [&] {
-    give(op::aten_reflection_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_reflection_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::reflection_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad2d.out", [&] {
-    give(op::aten_reflection_pad2d_out::call(in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_reflection_pad2d_out::call(in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1124,14 +1124,14 @@ ab_error *ab_aten_reflection_pad3d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad3d_backward.grad_input", [&] {
-    give(op::aten_reflection_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_reflection_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::reflection_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad3d.out", [&] {
-    give(op::aten_reflection_pad3d_out::call(in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_reflection_pad3d_out::call(in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1166,7 +1166,7 @@ ab_error *ab_aten_relu_(ab_tensor *result, ab_tensor self) {
 // aten::relu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_relu_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::relu.out", [&] {
-    give(op::aten_relu_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_relu_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1194,7 +1194,7 @@ ab_error *ab_aten_remainder_scalar(ab_tensor *result, ab_tensor self, const ab_s
 // aten::remainder.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_remainder_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::remainder.Scalar_out", [&] {
-    give(op::aten_remainder_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_remainder_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1208,7 +1208,7 @@ ab_error *ab_aten_remainder_scalar_tensor(ab_tensor *result, const ab_scalar *se
 // aten::remainder.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_remainder_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::remainder.Scalar_Tensor_out", [&] {
-    give(op::aten_remainder_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_remainder_scalar_tensor_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1222,7 +1222,7 @@ ab_error *ab_aten_remainder_tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::remainder.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_remainder_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::remainder.Tensor_out", [&] {
-    give(op::aten_remainder_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_remainder_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1243,7 +1243,7 @@ ab_error *ab_aten_renorm_(ab_tensor *result, ab_tensor self, const ab_scalar *p,
 // aten::renorm.out(Tensor self, Scalar p, int dim, Scalar maxnorm, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_renorm_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *p, int64_t dim, const ab_scalar *maxnorm) {
   return guarded("aten::renorm.out", [&] {
-    give(op::aten_renorm_out::call(in::tensor(self, "self"), in::scalar(p, "p"), dim, in::scalar(maxnorm, "maxnorm"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_renorm_out::call(in::tensor(self, "self"), in::scalar(p, "p"), dim, in::scalar(maxnorm, "maxnorm"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1278,14 +1278,14 @@ ab_error *ab_aten_repeat_interleave_tensor(ab_tensor *result, ab_tensor repeats,
 // aten::repeat_interleave.Tensor_out(Tensor repeats, *, SymInt? output_size=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_repeat_interleave_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor repeats, int64_t output_size, int output_size_is_null) {
   return guarded("aten::repeat_interleave.Tensor_out", [&] {
-    give(op::aten_repeat_interleave_tensor_out::call(in::tensor(repeats, "repeats"), in::optional(output_size, output_size_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_repeat_interleave_tensor_out::call(in::tensor(repeats, "repeats"), in::optional(output_size, output_size_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::repeat.out(Tensor self, SymInt[] repeats, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_repeat_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *repeats, int repeats_len) {
   return guarded("aten::repeat.out", [&] {
-    give(op::aten_repeat_out::call(in::tensor(self, "self"), in::sym_ints(repeats, repeats_len, "repeats"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_repeat_out::call(in::tensor(self, "self"), in::sym_ints(repeats, repeats_len, "repeats"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1306,14 +1306,14 @@ ab_error *ab_aten_replication_pad1d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad1d_backward.grad_input", [&] {
-    give(op::aten_replication_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_replication_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::replication_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_replication_pad1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad1d.out", [&] {
-    give(op::aten_replication_pad1d_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_replication_pad1d_out::call(in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1334,14 +1334,14 @@ ab_error *ab_aten_replication_pad2d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad2d_backward.grad_input", [&] {
-    give(op::aten_replication_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_replication_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::replication_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_replication_pad2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad2d.out", [&] {
-    give(op::aten_replication_pad2d_out::call(in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_replication_pad2d_out::call(in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1362,14 +1362,14 @@ ab_error *ab_aten_replication_pad3d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad3d_backward.grad_input", [&] {
-    give(op::aten_replication_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_replication_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::replication_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_replication_pad3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad3d.out", [&] {
-    give(op::aten_replication_pad3d_out::call(in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_replication_pad3d_out::call(in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1404,7 +1404,7 @@ ab_error *ab_aten_resize(ab_tensor *result, ab_tensor self, const int64_t *size,
 // aten::resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)
 ab_error *ab_aten_resize_(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, ab_memory_format memory_format) {
   return guarded("aten::resize_", [&] {
-    give(op::aten_resize_::call(in::mutable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_resize_::call(in::resizable_tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
@@ -1418,14 +1418,14 @@ ab_error *ab_aten_resize_as(ab_tensor *result, ab_tensor self, ab_tensor the_tem
 // aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)
 ab_error *ab_aten_resize_as_(ab_tensor *result, ab_tensor self, ab_tensor the_template, ab_memory_format memory_format) {
   return guarded("aten::resize_as_", [&] {
-    give(op::aten_resize_as_::call(in::mutable_tensor(self, "self"), in::tensor(the_template, "the_template"), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_resize_as_::call(in::resizable_tensor(self, "self"), in::tensor(the_template, "the_template"), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::resize_as.out(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_resize_as_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor the_template, ab_memory_format memory_format) {
   return guarded("aten::resize_as.out", [&] {
-    give(op::aten_resize_as_out::call(in::tensor(self, "self"), in::tensor(the_template, "the_template"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_resize_as_out::call(in::tensor(self, "self"), in::tensor(the_template, "the_template"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1439,21 +1439,21 @@ ab_error *ab_aten_resize_as_sparse(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!)
 ab_error *ab_aten_resize_as_sparse_(ab_tensor *result, ab_tensor self, ab_tensor the_template) {
   return guarded("aten::resize_as_sparse_", [&] {
-    give(op::aten_resize_as_sparse_::call(in::mutable_tensor(self, "self"), in::tensor(the_template, "the_template")), out::Tensor(result));
+    give(op::aten_resize_as_sparse_::call(in::resizable_tensor(self, "self"), in::tensor(the_template, "the_template")), out::Tensor(result));
   });
 }
 
 // aten::resize_as_sparse.out(Tensor self, Tensor the_template, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_resize_as_sparse_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor the_template) {
   return guarded("aten::resize_as_sparse.out", [&] {
-    give(op::aten_resize_as_sparse_out::call(in::tensor(self, "self"), in::tensor(the_template, "the_template"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_resize_as_sparse_out::call(in::tensor(self, "self"), in::tensor(the_template, "the_template"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::resize.out(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_resize_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, ab_memory_format memory_format) {
   return guarded("aten::resize.out", [&] {
-    give(op::aten_resize_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_resize_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1572,7 +1572,7 @@ ab_error *ab_aten_roll(ab_tensor *result, ab_tensor self, const int64_t *shifts,
 // aten::roll.out(Tensor self, SymInt[1] shifts, int[1] dims=[], *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_roll_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *shifts, int shifts_len, const int64_t *dims, int dims_len) {
   return guarded("aten::roll.out", [&] {
-    give(op::aten_roll_out::call(in::tensor(self, "self"), in::sym_ints<1>(shifts, shifts_len, "shifts"), in::ints<1>(dims, dims_len, "dims"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_roll_out::call(in::tensor(self, "self"), in::sym_ints<1>(shifts, shifts_len, "shifts"), in::ints<1>(dims, dims_len, "dims"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1586,7 +1586,7 @@ ab_error *ab_aten_rot90(ab_tensor *result, ab_tensor self, int64_t k, const int6
 // aten::rot90.out(Tensor self, int k=1, int[] dims=[0,1], *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rot90_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t k, const int64_t *dims, int dims_len) {
   return guarded("aten::rot90.out", [&] {
-    give(op::aten_rot90_out::call(in::tensor(self, "self"), k, in::ints(dims, dims_len, "dims"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rot90_out::call(in::tensor(self, "self"), k, in::ints(dims, dims_len, "dims"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1621,14 +1621,14 @@ ab_error *ab_aten_round_decimals(ab_tensor *result, ab_tensor self, int64_t deci
 // aten::round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_round_decimals_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t decimals) {
   return guarded("aten::round.decimals_out", [&] {
-    give(op::aten_round_decimals_out::call(in::tensor(self, "self"), decimals, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_round_decimals_out::call(in::tensor(self, "self"), decimals, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::round.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_round_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::round.out", [&] {
-    give(op::aten_round_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_round_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1649,7 +1649,7 @@ ab_error *ab_aten_row_indices_copy(ab_tensor *result, ab_tensor self) {
 // aten::row_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_row_indices_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::row_indices_copy.out", [&] {
-    give(op::aten_row_indices_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_row_indices_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1663,7 +1663,7 @@ ab_error *ab_aten_row_stack(ab_tensor *result, const ab_tensor *tensors, int ten
 // aten::row_stack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_row_stack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::row_stack.out", [&] {
-    give(op::aten_row_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_row_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1705,7 +1705,7 @@ ab_error *ab_aten_rrelu_with_noise_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::rrelu_with_noise_backward.out(Tensor grad_output, Tensor self, Tensor noise, Scalar lower, Scalar upper, bool training, bool self_is_result, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rrelu_with_noise_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self, ab_tensor noise, const ab_scalar *lower, const ab_scalar *upper, int training, int self_is_result) {
   return guarded("aten::rrelu_with_noise_backward.out", [&] {
-    give(op::aten_rrelu_with_noise_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(noise, "noise"), in::scalar(lower, "lower"), in::scalar(upper, "upper"), training != 0, self_is_result != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rrelu_with_noise_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(noise, "noise"), in::scalar(lower, "lower"), in::scalar(upper, "upper"), training != 0, self_is_result != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1719,7 +1719,7 @@ ab_error *ab_aten_rrelu_with_noise_functional(ab_tensor *result, ab_tensor self,
 // aten::rrelu_with_noise.out(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rrelu_with_noise_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor noise, const ab_scalar *lower, const ab_scalar *upper, int training, ab_generator generator) {
   return guarded("aten::rrelu_with_noise.out", [&] {
-    give(op::aten_rrelu_with_noise_out::call(in::tensor(self, "self"), in::mutable_tensor(noise, "noise"), in::scalar_or(lower, "lower", 0.125), in::scalar_or(upper, "upper", 0.3333333333333333), training != 0, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rrelu_with_noise_out::call(in::tensor(self, "self"), in::mutable_tensor(noise, "noise"), in::scalar_or(lower, "lower", 0.125), in::scalar_or(upper, "upper", 0.3333333333333333), training != 0, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1740,7 +1740,7 @@ ab_error *ab_aten_rsqrt_(ab_tensor *result, ab_tensor self) {
 // aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rsqrt_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::rsqrt.out", [&] {
-    give(op::aten_rsqrt_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rsqrt_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1754,7 +1754,7 @@ ab_error *ab_aten_rsub_scalar(ab_tensor *result, ab_tensor self, const ab_scalar
 // aten::rsub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rsub_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other, const ab_scalar *alpha) {
   return guarded("aten::rsub.Scalar_out", [&] {
-    give(op::aten_rsub_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rsub_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1768,21 +1768,21 @@ ab_error *ab_aten_rsub_tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::rsub.Tensor_out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_rsub_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::rsub.Tensor_out", [&] {
-    give(op::aten_rsub_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_rsub_tensor_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_scalar_tensor(ab_tensor *result, const ab_scalar *s, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::scalar_tensor", [&] {
-    give(op::aten_scalar_tensor::call(in::scalar(s, "s"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_scalar_tensor::call(in::scalar(s, "s"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scalar_tensor_out(ab_tensor *result, ab_tensor out, const ab_scalar *s) {
   return guarded("aten::scalar_tensor.out", [&] {
-    give(op::aten_scalar_tensor_out::call(in::scalar(s, "s"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scalar_tensor_out::call(in::scalar(s, "s"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1838,7 +1838,7 @@ ab_error *ab_aten_scatter_add_(ab_tensor *result, ab_tensor self, int64_t dim, a
 // aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_add_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
   return guarded("aten::scatter_add.out", [&] {
-    give(op::aten_scatter_add_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_add_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,7 +1859,7 @@ ab_error *ab_aten_scatter_reduce__two(ab_tensor *result, ab_tensor self, int64_t
 // aten::scatter.reduce_out(Tensor self, int dim, Tensor index, Tensor src, *, str reduce, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce) {
   return guarded("aten::scatter.reduce_out", [&] {
-    give(op::aten_scatter_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1873,7 +1873,7 @@ ab_error *ab_aten_scatter_reduce_two(ab_tensor *result, ab_tensor self, int64_t 
 // aten::scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_reduce_two_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src, const char *reduce, int include_self) {
   return guarded("aten::scatter_reduce.two_out", [&] {
-    give(op::aten_scatter_reduce_two_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), include_self != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_reduce_two_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::string(reduce, "reduce"), include_self != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1887,7 +1887,7 @@ ab_error *ab_aten_scatter_src(ab_tensor *result, ab_tensor self, int64_t dim, ab
 // aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_src_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, ab_tensor src) {
   return guarded("aten::scatter.src_out", [&] {
-    give(op::aten_scatter_src_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_src_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::tensor(src, "src"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1901,7 +1901,7 @@ ab_error *ab_aten_scatter_value(ab_tensor *result, ab_tensor self, int64_t dim, 
 // aten::scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_value_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value) {
   return guarded("aten::scatter.value_out", [&] {
-    give(op::aten_scatter_value_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_value_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1915,7 +1915,7 @@ ab_error *ab_aten_scatter_value_reduce(ab_tensor *result, ab_tensor self, int64_
 // aten::scatter.value_reduce_out(Tensor self, int dim, Tensor index, Scalar value, *, str reduce, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_scatter_value_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_tensor index, const ab_scalar *value, const char *reduce) {
   return guarded("aten::scatter.value_reduce_out", [&] {
-    give(op::aten_scatter_value_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::string(reduce, "reduce"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_scatter_value_reduce_out::call(in::tensor(self, "self"), dim, in::tensor(index, "index"), in::scalar(value, "value"), in::string(reduce, "reduce"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

@@ -18,7 +18,7 @@ ab_error *ab_aten_searchsorted_scalar(ab_tensor *result, ab_tensor sorted_sequen
 // aten::searchsorted.Scalar_out(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_searchsorted_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor sorted_sequence, const ab_scalar *self, int out_int32, int right, const char *side, ab_tensor sorter) {
   return guarded("aten::searchsorted.Scalar_out", [&] {
-    give(op::aten_searchsorted_scalar_out::call(in::tensor(sorted_sequence, "sorted_sequence"), in::scalar(self, "self"), out_int32 != 0, right != 0, in::optional_string(side, "side"), in::optional_tensor(sorter, "sorter"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_searchsorted_scalar_out::call(in::tensor(sorted_sequence, "sorted_sequence"), in::scalar(self, "self"), out_int32 != 0, right != 0, in::optional_string(side, "side"), in::optional_tensor(sorter, "sorter"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -32,7 +32,7 @@ ab_error *ab_aten_searchsorted_tensor(ab_tensor *result, ab_tensor sorted_sequen
 // aten::searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_searchsorted_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor sorted_sequence, ab_tensor self, int out_int32, int right, const char *side, ab_tensor sorter) {
   return guarded("aten::searchsorted.Tensor_out", [&] {
-    give(op::aten_searchsorted_tensor_out::call(in::tensor(sorted_sequence, "sorted_sequence"), in::tensor(self, "self"), out_int32 != 0, right != 0, in::optional_string(side, "side"), in::optional_tensor(sorter, "sorter"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_searchsorted_tensor_out::call(in::tensor(sorted_sequence, "sorted_sequence"), in::tensor(self, "self"), out_int32 != 0, right != 0, in::optional_string(side, "side"), in::optional_tensor(sorter, "sorter"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -46,7 +46,7 @@ ab_error *ab_aten_segment_reduce(ab_tensor *result, ab_tensor data, const char *
 // aten::segment_reduce.out(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_segment_reduce_out(ab_tensor *result, ab_tensor out, ab_tensor data, const char *reduce, ab_tensor lengths, ab_tensor indices, ab_tensor offsets, int64_t axis, int unsafe, const ab_scalar *initial) {
   return guarded("aten::segment_reduce.out", [&] {
-    give(op::aten_segment_reduce_out::call(in::tensor(data, "data"), in::string(reduce, "reduce"), in::optional_tensor(lengths, "lengths"), in::optional_tensor(indices, "indices"), in::optional_tensor(offsets, "offsets"), axis, unsafe != 0, in::optional_scalar(initial, "initial"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_segment_reduce_out::call(in::tensor(data, "data"), in::string(reduce, "reduce"), in::optional_tensor(lengths, "lengths"), in::optional_tensor(indices, "indices"), in::optional_tensor(offsets, "offsets"), axis, unsafe != 0, in::optional_scalar(initial, "initial"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -60,7 +60,7 @@ ab_error *ab_aten_select_backward(ab_tensor *result, ab_tensor grad_output, cons
 // aten::select_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_select_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, const int64_t *input_sizes, int input_sizes_len, int64_t dim, int64_t index) {
   return guarded("aten::select_backward.out", [&] {
-    give(op::aten_select_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, index, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_select_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -74,7 +74,7 @@ ab_error *ab_aten_select_copy_int(ab_tensor *result, ab_tensor self, int64_t dim
 // aten::select_copy.int_out(Tensor self, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_select_copy_int_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int64_t index) {
   return guarded("aten::select_copy.int_out", [&] {
-    give(op::aten_select_copy_int_out::call(in::tensor(self, "self"), dim, index, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_select_copy_int_out::call(in::tensor(self, "self"), dim, index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -95,7 +95,7 @@ ab_error *ab_aten_select_scatter(ab_tensor *result, ab_tensor self, ab_tensor sr
 // aten::select_scatter.out(Tensor self, Tensor src, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_select_scatter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, int64_t dim, int64_t index) {
   return guarded("aten::select_scatter.out", [&] {
-    give(op::aten_select_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), dim, index, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_select_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), dim, index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -123,35 +123,35 @@ ab_error *ab_aten_set(ab_tensor *result, ab_tensor self) {
 // aten::set_(Tensor(a!) self) -> Tensor(a!)
 ab_error *ab_aten_set_(ab_tensor *result, ab_tensor self) {
   return guarded("aten::set_", [&] {
-    give(op::aten_set_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+    give(op::aten_set_::call(in::resizable_tensor(self, "self")), out::Tensor(result));
   });
 }
 
 // aten::set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!)
 ab_error *ab_aten_set__source_storage(ab_tensor *result, ab_tensor self, ab_storage source) {
   return guarded("aten::set_.source_Storage", [&] {
-    give(op::aten_set__source_storage::call(in::mutable_tensor(self, "self"), in::storage(source, "source")), out::Tensor(result));
+    give(op::aten_set__source_storage::call(in::resizable_tensor(self, "self"), in::storage(source, "source")), out::Tensor(result));
   });
 }
 
 // aten::set_.source_Storage_storage_offset(Tensor(a!) self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
 ab_error *ab_aten_set__source_storage_storage_offset(ab_tensor *result, ab_tensor self, ab_storage source, int64_t storage_offset, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::set_.source_Storage_storage_offset", [&] {
-    give(op::aten_set__source_storage_storage_offset::call(in::mutable_tensor(self, "self"), in::storage(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
+    give(op::aten_set__source_storage_storage_offset::call(in::resizable_tensor(self, "self"), in::storage(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
   });
 }
 
 // aten::set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!)
 ab_error *ab_aten_set__source_tensor(ab_tensor *result, ab_tensor self, ab_tensor source) {
   return guarded("aten::set_.source_Tensor", [&] {
-    give(op::aten_set__source_tensor::call(in::mutable_tensor(self, "self"), in::tensor(source, "source")), out::Tensor(result));
+    give(op::aten_set__source_tensor::call(in::resizable_tensor(self, "self"), in::tensor(source, "source")), out::Tensor(result));
   });
 }
 
 // aten::set_.source_Tensor_storage_offset(Tensor(a!) self, Tensor source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!)
 ab_error *ab_aten_set__source_tensor_storage_offset(ab_tensor *result, ab_tensor self, ab_tensor source, int64_t storage_offset, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::set_.source_Tensor_storage_offset", [&] {
-    give(op::aten_set__source_tensor_storage_offset::call(in::mutable_tensor(self, "self"), in::tensor(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
+    give(op::aten_set__source_tensor_storage_offset::call(in::resizable_tensor(self, "self"), in::tensor(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
   });
 }
 
@@ -165,7 +165,7 @@ ab_error *ab_aten_set_data(ab_tensor self, ab_tensor new_data) {
 // aten::set.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_set_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::set.out", [&] {
-    give(op::aten_set_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_set_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -179,7 +179,7 @@ ab_error *ab_aten_set_source_storage(ab_tensor *result, ab_tensor self, ab_stora
 // aten::set.source_Storage_out(Tensor self, Storage source, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_set_source_storage_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_storage source) {
   return guarded("aten::set.source_Storage_out", [&] {
-    give(op::aten_set_source_storage_out::call(in::tensor(self, "self"), in::storage(source, "source"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_set_source_storage_out::call(in::tensor(self, "self"), in::storage(source, "source"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -193,7 +193,7 @@ ab_error *ab_aten_set_source_storage_storage_offset(ab_tensor *result, ab_tensor
 // aten::set.source_Storage_storage_offset_out(Tensor self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[], *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_set_source_storage_storage_offset_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_storage source, int64_t storage_offset, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::set.source_Storage_storage_offset_out", [&] {
-    give(op::aten_set_source_storage_storage_offset_out::call(in::tensor(self, "self"), in::storage(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_set_source_storage_storage_offset_out::call(in::tensor(self, "self"), in::storage(source, "source"), storage_offset, in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -207,7 +207,7 @@ ab_error *ab_aten_set_source_tensor(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::set.source_Tensor_out(Tensor self, Tensor source, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_set_source_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor source) {
   return guarded("aten::set.source_Tensor_out", [&] {
-    give(op::aten_set_source_tensor_out::call(in::tensor(self, "self"), in::tensor(source, "source"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_set_source_tensor_out::call(in::tensor(self, "self"), in::tensor(source, "source"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -228,7 +228,7 @@ ab_error *ab_aten_sgn_(ab_tensor *result, ab_tensor self) {
 // aten::sgn.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sgn_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sgn.out", [&] {
-    give(op::aten_sgn_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sgn_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -256,14 +256,14 @@ ab_error *ab_aten_sigmoid_backward(ab_tensor *result, ab_tensor grad_output, ab_
 // aten::sigmoid_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_sigmoid_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor output) {
   return guarded("aten::sigmoid_backward.grad_input", [&] {
-    give(op::aten_sigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_sigmoid_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sigmoid_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sigmoid.out", [&] {
-    give(op::aten_sigmoid_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sigmoid_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -284,7 +284,7 @@ ab_error *ab_aten_sign_(ab_tensor *result, ab_tensor self) {
 // aten::sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sign_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sign.out", [&] {
-    give(op::aten_sign_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sign_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -298,7 +298,7 @@ ab_error *ab_aten_signbit(ab_tensor *result, ab_tensor self) {
 // aten::signbit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_signbit_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::signbit.out", [&] {
-    give(op::aten_signbit_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_signbit_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -326,14 +326,14 @@ ab_error *ab_aten_silu_backward(ab_tensor *result, ab_tensor grad_output, ab_ten
 // aten::silu_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_silu_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::silu_backward.grad_input", [&] {
-    give(op::aten_silu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_silu_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_silu_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::silu.out", [&] {
-    give(op::aten_silu_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_silu_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -354,7 +354,7 @@ ab_error *ab_aten_sin_(ab_tensor *result, ab_tensor self) {
 // aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sin_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sin.out", [&] {
-    give(op::aten_sin_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sin_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -375,7 +375,7 @@ ab_error *ab_aten_sinc_(ab_tensor *result, ab_tensor self) {
 // aten::sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sinc_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sinc.out", [&] {
-    give(op::aten_sinc_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sinc_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -396,7 +396,7 @@ ab_error *ab_aten_sinh_(ab_tensor *result, ab_tensor self) {
 // aten::sinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sinh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sinh.out", [&] {
-    give(op::aten_sinh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sinh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -417,7 +417,7 @@ ab_error *ab_aten_slice_backward(ab_tensor *result, ab_tensor grad_output, const
 // aten::slice_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slice_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, const int64_t *input_sizes, int input_sizes_len, int64_t dim, int64_t start, int64_t end, int64_t step) {
   return guarded("aten::slice_backward.out", [&] {
-    give(op::aten_slice_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, start, end, step, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slice_backward_out::call(in::tensor(grad_output, "grad_output"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, start, end, step, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -431,7 +431,7 @@ ab_error *ab_aten_slice_copy_tensor(ab_tensor *result, ab_tensor self, int64_t d
 // aten::slice_copy.Tensor_out(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slice_copy_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int64_t start, int start_is_null, int64_t end, int end_is_null, int64_t step) {
   return guarded("aten::slice_copy.Tensor_out", [&] {
-    give(op::aten_slice_copy_tensor_out::call(in::tensor(self, "self"), dim, in::optional(start, start_is_null), in::optional(end, end_is_null), step, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slice_copy_tensor_out::call(in::tensor(self, "self"), dim, in::optional(start, start_is_null), in::optional(end, end_is_null), step, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -452,7 +452,7 @@ ab_error *ab_aten_slice_scatter(ab_tensor *result, ab_tensor self, ab_tensor src
 // aten::slice_scatter.out(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slice_scatter_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor src, int64_t dim, int64_t start, int start_is_null, int64_t end, int end_is_null, int64_t step) {
   return guarded("aten::slice_scatter.out", [&] {
-    give(op::aten_slice_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), dim, in::optional(start, start_is_null), in::optional(end, end_is_null), step, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slice_scatter_out::call(in::tensor(self, "self"), in::tensor(src, "src"), dim, in::optional(start, start_is_null), in::optional(end, end_is_null), step, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -473,7 +473,7 @@ ab_error *ab_aten_slogdet(ab_tensor *result, ab_tensor self) {
 // aten::slogdet.out(Tensor self, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet)
 ab_error *ab_aten_slogdet_out(ab_tensor *result, ab_tensor sign, ab_tensor logabsdet, ab_tensor self) {
   return guarded("aten::slogdet.out", [&] {
-    give(op::aten_slogdet_out::call(in::tensor(self, "self"), in::mutable_tensor(sign, "sign"), in::mutable_tensor(logabsdet, "logabsdet")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_slogdet_out::call(in::tensor(self, "self"), in::resizable_tensor(sign, "sign"), in::resizable_tensor(logabsdet, "logabsdet")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -494,14 +494,14 @@ ab_error *ab_aten_slow_conv3d_forward(ab_tensor *result, ab_tensor self, ab_tens
 // aten::slow_conv3d_forward.output(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, *, Tensor(a!) output) -> Tensor(a!)
 ab_error *ab_aten_slow_conv3d_forward_output(ab_tensor *result, ab_tensor output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::slow_conv3d_forward.output", [&] {
-    give(op::aten_slow_conv3d_forward_output::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::mutable_tensor(output, "output")), out::Tensor(result));
+    give(op::aten_slow_conv3d_forward_output::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::resizable_tensor(output, "output")), out::Tensor(result));
   });
 }
 
 // aten::slow_conv3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slow_conv3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::slow_conv3d.out", [&] {
-    give(op::aten_slow_conv3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slow_conv3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -515,7 +515,7 @@ ab_error *ab_aten_slow_conv_dilated2d(ab_tensor *result, ab_tensor self, ab_tens
 // aten::slow_conv_dilated2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slow_conv_dilated2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::slow_conv_dilated2d.out", [&] {
-    give(op::aten_slow_conv_dilated2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slow_conv_dilated2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten_slow_conv_dilated3d(ab_tensor *result, ab_tensor self, ab_tens
 // aten::slow_conv_dilated3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slow_conv_dilated3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::slow_conv_dilated3d.out", [&] {
-    give(op::aten_slow_conv_dilated3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slow_conv_dilated3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -543,7 +543,7 @@ ab_error *ab_aten_slow_conv_transpose2d(ab_tensor *result, ab_tensor self, ab_te
 // aten::slow_conv_transpose2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slow_conv_transpose2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::slow_conv_transpose2d.out", [&] {
-    give(op::aten_slow_conv_transpose2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(output_padding, output_padding_len, "output_padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slow_conv_transpose2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(output_padding, output_padding_len, "output_padding"), in::sym_ints<2>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -557,7 +557,7 @@ ab_error *ab_aten_slow_conv_transpose3d(ab_tensor *result, ab_tensor self, ab_te
 // aten::slow_conv_transpose3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_slow_conv_transpose3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *dilation, int dilation_len) {
   return guarded("aten::slow_conv_transpose3d.out", [&] {
-    give(op::aten_slow_conv_transpose3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(output_padding, output_padding_len, "output_padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_slow_conv_transpose3d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<3>(stride, stride_len, "stride"), in::sym_ints<3>(padding, padding_len, "padding"), in::sym_ints<3>(output_padding, output_padding_len, "output_padding"), in::sym_ints<3>(dilation, dilation_len, "dilation"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -585,14 +585,14 @@ ab_error *ab_aten_smooth_l1_loss_backward(ab_tensor *result, ab_tensor grad_outp
 // aten::smooth_l1_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_smooth_l1_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss_backward.grad_input", [&] {
-    give(op::aten_smooth_l1_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_smooth_l1_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::smooth_l1_loss.out(Tensor self, Tensor target, int reduction=Mean, float beta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_smooth_l1_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss.out", [&] {
-    give(op::aten_smooth_l1_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_smooth_l1_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -613,14 +613,14 @@ ab_error *ab_aten_soft_margin_loss_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_soft_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss_backward.grad_input", [&] {
-    give(op::aten_soft_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_soft_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::soft_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_soft_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss.out", [&] {
-    give(op::aten_soft_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_soft_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -634,7 +634,7 @@ ab_error *ab_aten_softmax_int(ab_tensor *result, ab_tensor self, int64_t dim, ab
 // aten::softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_softmax_int_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, ab_dtype dtype) {
   return guarded("aten::softmax.int_out", [&] {
-    give(op::aten_softmax_int_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_softmax_int_out::call(in::tensor(self, "self"), dim, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -655,14 +655,14 @@ ab_error *ab_aten_softplus_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::softplus_backward.grad_input(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_softplus_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const ab_scalar *beta, const ab_scalar *threshold) {
   return guarded("aten::softplus_backward.grad_input", [&] {
-    give(op::aten_softplus_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(beta, "beta"), in::scalar(threshold, "threshold"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_softplus_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(beta, "beta"), in::scalar(threshold, "threshold"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::softplus.out(Tensor self, Scalar beta=1, Scalar threshold=20, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_softplus_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *beta, const ab_scalar *threshold) {
   return guarded("aten::softplus.out", [&] {
-    give(op::aten_softplus_out::call(in::tensor(self, "self"), in::scalar_or(beta, "beta", 1), in::scalar_or(threshold, "threshold", 20), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_softplus_out::call(in::tensor(self, "self"), in::scalar_or(beta, "beta", 1), in::scalar_or(threshold, "threshold", 20), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -683,14 +683,14 @@ ab_error *ab_aten_softshrink_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::softshrink_backward.grad_input(Tensor grad_output, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_softshrink_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const ab_scalar *lambd) {
   return guarded("aten::softshrink_backward.grad_input", [&] {
-    give(op::aten_softshrink_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(lambd, "lambd"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_softshrink_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(lambd, "lambd"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::softshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_softshrink_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *lambd) {
   return guarded("aten::softshrink.out", [&] {
-    give(op::aten_softshrink_out::call(in::tensor(self, "self"), in::scalar_or(lambd, "lambd", 0.5), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_softshrink_out::call(in::tensor(self, "self"), in::scalar_or(lambd, "lambd", 0.5), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -711,112 +711,112 @@ ab_error *ab_aten_sort_stable(ab_tensor *result, ab_tensor self, int stable, int
 // aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_sort_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t dim, int descending) {
   return guarded("aten::sort.values", [&] {
-    give(op::aten_sort_values::call(in::tensor(self, "self"), dim, descending != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_sort_values::call(in::tensor(self, "self"), dim, descending != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_sort_values_stable(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int stable, int stable_is_null, int64_t dim, int descending) {
   return guarded("aten::sort.values_stable", [&] {
-    give(op::aten_sort_values_stable::call(in::tensor(self, "self"), in::optional(stable != 0, stable_is_null), dim, descending != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_sort_values_stable::call(in::tensor(self, "self"), in::optional(stable != 0, stable_is_null), dim, descending != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
 // aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_bsc_tensor_ccol_row_value(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_bsc_tensor.ccol_row_value", [&] {
-    give(op::aten_sparse_bsc_tensor_ccol_row_value::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_bsc_tensor_ccol_row_value::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_bsc_tensor_ccol_row_value_size(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_bsc_tensor.ccol_row_value_size", [&] {
-    give(op::aten_sparse_bsc_tensor_ccol_row_value_size::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_bsc_tensor_ccol_row_value_size::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_bsr_tensor_crow_col_value(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_bsr_tensor.crow_col_value", [&] {
-    give(op::aten_sparse_bsr_tensor_crow_col_value::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_bsr_tensor_crow_col_value::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_bsr_tensor_crow_col_value_size(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_bsr_tensor.crow_col_value_size", [&] {
-    give(op::aten_sparse_bsr_tensor_crow_col_value_size::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_bsr_tensor_crow_col_value_size::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_compressed_tensor_comp_plain_value(ab_tensor *result, ab_tensor compressed_indices, ab_tensor plain_indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_compressed_tensor.comp_plain_value", [&] {
-    give(op::aten_sparse_compressed_tensor_comp_plain_value::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_compressed_tensor_comp_plain_value::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_compressed_tensor_comp_plain_value_size(ab_tensor *result, ab_tensor compressed_indices, ab_tensor plain_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_compressed_tensor.comp_plain_value_size", [&] {
-    give(op::aten_sparse_compressed_tensor_comp_plain_value_size::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_compressed_tensor_comp_plain_value_size::call(in::tensor(compressed_indices, "compressed_indices"), in::tensor(plain_indices, "plain_indices"), in::tensor(values, "values"), in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
 ab_error *ab_aten_sparse_coo_tensor_indices(ab_tensor *result, ab_tensor indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int is_coalesced, int is_coalesced_is_null) {
   return guarded("aten::sparse_coo_tensor.indices", [&] {
-    give(op::aten_sparse_coo_tensor_indices::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
+    give(op::aten_sparse_coo_tensor_indices::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
   });
 }
 
 // aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor
 ab_error *ab_aten_sparse_coo_tensor_indices_size(ab_tensor *result, ab_tensor indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int is_coalesced, int is_coalesced_is_null) {
   return guarded("aten::sparse_coo_tensor.indices_size", [&] {
-    give(op::aten_sparse_coo_tensor_indices_size::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
+    give(op::aten_sparse_coo_tensor_indices_size::call(in::tensor(indices, "indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional(is_coalesced != 0, is_coalesced_is_null)), out::Tensor(result));
   });
 }
 
 // aten::sparse_coo_tensor.size(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_coo_tensor_size(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_coo_tensor.size", [&] {
-    give(op::aten_sparse_coo_tensor_size::call(in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_coo_tensor_size::call(in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_coo_tensor.size_out(int[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sparse_coo_tensor_size_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::sparse_coo_tensor.size_out", [&] {
-    give(op::aten_sparse_coo_tensor_size_out::call(in::ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sparse_coo_tensor_size_out::call(in::ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_csc_tensor_ccol_row_value(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_csc_tensor.ccol_row_value", [&] {
-    give(op::aten_sparse_csc_tensor_ccol_row_value::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_csc_tensor_ccol_row_value::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_csc_tensor_ccol_row_value_size(ab_tensor *result, ab_tensor ccol_indices, ab_tensor row_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_csc_tensor.ccol_row_value_size", [&] {
-    give(op::aten_sparse_csc_tensor_ccol_row_value_size::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_csc_tensor_ccol_row_value_size::call(in::tensor(ccol_indices, "ccol_indices"), in::tensor(row_indices, "row_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_csr_tensor_crow_col_value(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_csr_tensor.crow_col_value", [&] {
-    give(op::aten_sparse_csr_tensor_crow_col_value::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_csr_tensor_crow_col_value::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor
 ab_error *ab_aten_sparse_csr_tensor_crow_col_value_size(ab_tensor *result, ab_tensor crow_indices, ab_tensor col_indices, ab_tensor values, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::sparse_csr_tensor.crow_col_value_size", [&] {
-    give(op::aten_sparse_csr_tensor_crow_col_value_size::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_sparse_csr_tensor_crow_col_value_size::call(in::tensor(crow_indices, "crow_indices"), in::tensor(col_indices, "col_indices"), in::tensor(values, "values"), in::ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
@@ -837,7 +837,7 @@ ab_error *ab_aten_sparse_mask(ab_tensor *result, ab_tensor self, ab_tensor mask)
 // aten::sparse_mask.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sparse_mask_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mask) {
   return guarded("aten::sparse_mask.out", [&] {
-    give(op::aten_sparse_mask_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sparse_mask_out::call(in::tensor(self, "self"), in::tensor(mask, "mask"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -851,7 +851,7 @@ ab_error *ab_aten_sparse_resize(ab_tensor *result, ab_tensor self, const int64_t
 // aten::sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
 ab_error *ab_aten_sparse_resize_(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, int64_t sparse_dim, int64_t dense_dim) {
   return guarded("aten::sparse_resize_", [&] {
-    give(op::aten_sparse_resize_::call(in::mutable_tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim), out::Tensor(result));
+    give(op::aten_sparse_resize_::call(in::resizable_tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim), out::Tensor(result));
   });
 }
 
@@ -865,21 +865,21 @@ ab_error *ab_aten_sparse_resize_and_clear(ab_tensor *result, ab_tensor self, con
 // aten::sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!)
 ab_error *ab_aten_sparse_resize_and_clear_(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, int64_t sparse_dim, int64_t dense_dim) {
   return guarded("aten::sparse_resize_and_clear_", [&] {
-    give(op::aten_sparse_resize_and_clear_::call(in::mutable_tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim), out::Tensor(result));
+    give(op::aten_sparse_resize_and_clear_::call(in::resizable_tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim), out::Tensor(result));
   });
 }
 
 // aten::sparse_resize_and_clear.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sparse_resize_and_clear_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, int64_t sparse_dim, int64_t dense_dim) {
   return guarded("aten::sparse_resize_and_clear.out", [&] {
-    give(op::aten_sparse_resize_and_clear_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sparse_resize_and_clear_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::sparse_resize.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sparse_resize_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, int64_t sparse_dim, int64_t dense_dim) {
   return guarded("aten::sparse_resize.out", [&] {
-    give(op::aten_sparse_resize_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sparse_resize_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), sparse_dim, dense_dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -893,7 +893,7 @@ ab_error *ab_aten_sparse_sampled_addmm(ab_tensor *result, ab_tensor self, ab_ten
 // aten::sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sparse_sampled_addmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::sparse_sampled_addmm.out", [&] {
-    give(op::aten_sparse_sampled_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sparse_sampled_addmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -907,7 +907,7 @@ ab_error *ab_aten_special_airy_ai(ab_tensor *result, ab_tensor x) {
 // aten::special_airy_ai.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_airy_ai_out(ab_tensor *result, ab_tensor out, ab_tensor x) {
   return guarded("aten::special_airy_ai.out", [&] {
-    give(op::aten_special_airy_ai_out::call(in::tensor(x, "x"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_airy_ai_out::call(in::tensor(x, "x"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -921,7 +921,7 @@ ab_error *ab_aten_special_bessel_j0(ab_tensor *result, ab_tensor self) {
 // aten::special_bessel_j0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_bessel_j0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_bessel_j0.out", [&] {
-    give(op::aten_special_bessel_j0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_bessel_j0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -935,7 +935,7 @@ ab_error *ab_aten_special_bessel_j1(ab_tensor *result, ab_tensor self) {
 // aten::special_bessel_j1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_bessel_j1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_bessel_j1.out", [&] {
-    give(op::aten_special_bessel_j1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_bessel_j1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -949,7 +949,7 @@ ab_error *ab_aten_special_bessel_y0(ab_tensor *result, ab_tensor self) {
 // aten::special_bessel_y0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_bessel_y0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_bessel_y0.out", [&] {
-    give(op::aten_special_bessel_y0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_bessel_y0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -963,7 +963,7 @@ ab_error *ab_aten_special_bessel_y1(ab_tensor *result, ab_tensor self) {
 // aten::special_bessel_y1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_bessel_y1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_bessel_y1.out", [&] {
-    give(op::aten_special_bessel_y1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_bessel_y1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -984,14 +984,14 @@ ab_error *ab_aten_special_chebyshev_polynomial_t_n_scalar(ab_tensor *result, ab_
 // aten::special_chebyshev_polynomial_t.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_t_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_chebyshev_polynomial_t.n_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_t_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_t_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_t_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_t.out", [&] {
-    give(op::aten_special_chebyshev_polynomial_t_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_t_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1005,7 +1005,7 @@ ab_error *ab_aten_special_chebyshev_polynomial_t_x_scalar(ab_tensor *result, con
 // aten::special_chebyshev_polynomial_t.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_t_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_t.x_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_t_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_t_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1026,14 +1026,14 @@ ab_error *ab_aten_special_chebyshev_polynomial_u_n_scalar(ab_tensor *result, ab_
 // aten::special_chebyshev_polynomial_u.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_u_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_chebyshev_polynomial_u.n_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_u_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_u_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_u_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_u.out", [&] {
-    give(op::aten_special_chebyshev_polynomial_u_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_u_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1047,7 +1047,7 @@ ab_error *ab_aten_special_chebyshev_polynomial_u_x_scalar(ab_tensor *result, con
 // aten::special_chebyshev_polynomial_u.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_u_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_u.x_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_u_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_u_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1068,14 +1068,14 @@ ab_error *ab_aten_special_chebyshev_polynomial_v_n_scalar(ab_tensor *result, ab_
 // aten::special_chebyshev_polynomial_v.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_v_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_chebyshev_polynomial_v.n_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_v_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_v_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_v_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_v.out", [&] {
-    give(op::aten_special_chebyshev_polynomial_v_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_v_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1089,7 +1089,7 @@ ab_error *ab_aten_special_chebyshev_polynomial_v_x_scalar(ab_tensor *result, con
 // aten::special_chebyshev_polynomial_v.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_v_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_v.x_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_v_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_v_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1110,14 +1110,14 @@ ab_error *ab_aten_special_chebyshev_polynomial_w_n_scalar(ab_tensor *result, ab_
 // aten::special_chebyshev_polynomial_w.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_w_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_chebyshev_polynomial_w.n_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_w_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_w_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_w_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_w.out", [&] {
-    give(op::aten_special_chebyshev_polynomial_w_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_w_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1131,7 +1131,7 @@ ab_error *ab_aten_special_chebyshev_polynomial_w_x_scalar(ab_tensor *result, con
 // aten::special_chebyshev_polynomial_w.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_chebyshev_polynomial_w_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_chebyshev_polynomial_w.x_scalar_out", [&] {
-    give(op::aten_special_chebyshev_polynomial_w_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_chebyshev_polynomial_w_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1145,7 +1145,7 @@ ab_error *ab_aten_special_digamma(ab_tensor *result, ab_tensor self) {
 // aten::special_digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_digamma_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_digamma.out", [&] {
-    give(op::aten_special_digamma_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_digamma_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1159,7 +1159,7 @@ ab_error *ab_aten_special_entr(ab_tensor *result, ab_tensor self) {
 // aten::special_entr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_entr_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_entr.out", [&] {
-    give(op::aten_special_entr_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_entr_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1173,7 +1173,7 @@ ab_error *ab_aten_special_erf(ab_tensor *result, ab_tensor self) {
 // aten::special_erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_erf_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_erf.out", [&] {
-    give(op::aten_special_erf_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_erf_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1187,7 +1187,7 @@ ab_error *ab_aten_special_erfc(ab_tensor *result, ab_tensor self) {
 // aten::special_erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_erfc_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_erfc.out", [&] {
-    give(op::aten_special_erfc_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_erfc_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1201,7 +1201,7 @@ ab_error *ab_aten_special_erfcx(ab_tensor *result, ab_tensor self) {
 // aten::special_erfcx.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_erfcx_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_erfcx.out", [&] {
-    give(op::aten_special_erfcx_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_erfcx_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1215,7 +1215,7 @@ ab_error *ab_aten_special_erfinv(ab_tensor *result, ab_tensor self) {
 // aten::special_erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_erfinv_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_erfinv.out", [&] {
-    give(op::aten_special_erfinv_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_erfinv_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1229,7 +1229,7 @@ ab_error *ab_aten_special_exp2(ab_tensor *result, ab_tensor self) {
 // aten::special_exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_exp2_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_exp2.out", [&] {
-    give(op::aten_special_exp2_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_exp2_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1243,7 +1243,7 @@ ab_error *ab_aten_special_expit(ab_tensor *result, ab_tensor self) {
 // aten::special_expit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_expit_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_expit.out", [&] {
-    give(op::aten_special_expit_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_expit_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1257,7 +1257,7 @@ ab_error *ab_aten_special_expm1(ab_tensor *result, ab_tensor self) {
 // aten::special_expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_expm1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_expm1.out", [&] {
-    give(op::aten_special_expm1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_expm1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1271,7 +1271,7 @@ ab_error *ab_aten_special_gammainc(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::special_gammainc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_gammainc_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::special_gammainc.out", [&] {
-    give(op::aten_special_gammainc_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_gammainc_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1285,7 +1285,7 @@ ab_error *ab_aten_special_gammaincc(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::special_gammaincc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_gammaincc_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::special_gammaincc.out", [&] {
-    give(op::aten_special_gammaincc_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_gammaincc_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1299,7 +1299,7 @@ ab_error *ab_aten_special_gammaln(ab_tensor *result, ab_tensor self) {
 // aten::special_gammaln.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_gammaln_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_gammaln.out", [&] {
-    give(op::aten_special_gammaln_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_gammaln_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1320,14 +1320,14 @@ ab_error *ab_aten_special_hermite_polynomial_h_n_scalar(ab_tensor *result, ab_te
 // aten::special_hermite_polynomial_h.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_h_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_hermite_polynomial_h.n_scalar_out", [&] {
-    give(op::aten_special_hermite_polynomial_h_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_h_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_hermite_polynomial_h.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_h_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_hermite_polynomial_h.out", [&] {
-    give(op::aten_special_hermite_polynomial_h_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_h_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1341,7 +1341,7 @@ ab_error *ab_aten_special_hermite_polynomial_h_x_scalar(ab_tensor *result, const
 // aten::special_hermite_polynomial_h.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_h_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_hermite_polynomial_h.x_scalar_out", [&] {
-    give(op::aten_special_hermite_polynomial_h_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_h_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1362,14 +1362,14 @@ ab_error *ab_aten_special_hermite_polynomial_he_n_scalar(ab_tensor *result, ab_t
 // aten::special_hermite_polynomial_he.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_he_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_hermite_polynomial_he.n_scalar_out", [&] {
-    give(op::aten_special_hermite_polynomial_he_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_he_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_hermite_polynomial_he.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_he_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_hermite_polynomial_he.out", [&] {
-    give(op::aten_special_hermite_polynomial_he_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_he_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1383,7 +1383,7 @@ ab_error *ab_aten_special_hermite_polynomial_he_x_scalar(ab_tensor *result, cons
 // aten::special_hermite_polynomial_he.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_hermite_polynomial_he_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_hermite_polynomial_he.x_scalar_out", [&] {
-    give(op::aten_special_hermite_polynomial_he_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_hermite_polynomial_he_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1397,7 +1397,7 @@ ab_error *ab_aten_special_i0(ab_tensor *result, ab_tensor self) {
 // aten::special_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_i0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_i0.out", [&] {
-    give(op::aten_special_i0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_i0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1411,7 +1411,7 @@ ab_error *ab_aten_special_i0e(ab_tensor *result, ab_tensor self) {
 // aten::special_i0e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_i0e_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_i0e.out", [&] {
-    give(op::aten_special_i0e_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_i0e_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1425,7 +1425,7 @@ ab_error *ab_aten_special_i1(ab_tensor *result, ab_tensor self) {
 // aten::special_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_i1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_i1.out", [&] {
-    give(op::aten_special_i1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_i1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1439,7 +1439,7 @@ ab_error *ab_aten_special_i1e(ab_tensor *result, ab_tensor self) {
 // aten::special_i1e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_i1e_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_i1e.out", [&] {
-    give(op::aten_special_i1e_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_i1e_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1460,14 +1460,14 @@ ab_error *ab_aten_special_laguerre_polynomial_l_n_scalar(ab_tensor *result, ab_t
 // aten::special_laguerre_polynomial_l.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_laguerre_polynomial_l_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_laguerre_polynomial_l.n_scalar_out", [&] {
-    give(op::aten_special_laguerre_polynomial_l_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_laguerre_polynomial_l_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_laguerre_polynomial_l.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_laguerre_polynomial_l_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_laguerre_polynomial_l.out", [&] {
-    give(op::aten_special_laguerre_polynomial_l_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_laguerre_polynomial_l_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1481,7 +1481,7 @@ ab_error *ab_aten_special_laguerre_polynomial_l_x_scalar(ab_tensor *result, cons
 // aten::special_laguerre_polynomial_l.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_laguerre_polynomial_l_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_laguerre_polynomial_l.x_scalar_out", [&] {
-    give(op::aten_special_laguerre_polynomial_l_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_laguerre_polynomial_l_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1502,14 +1502,14 @@ ab_error *ab_aten_special_legendre_polynomial_p_n_scalar(ab_tensor *result, ab_t
 // aten::special_legendre_polynomial_p.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_legendre_polynomial_p_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_legendre_polynomial_p.n_scalar_out", [&] {
-    give(op::aten_special_legendre_polynomial_p_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_legendre_polynomial_p_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_legendre_polynomial_p.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_legendre_polynomial_p_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_legendre_polynomial_p.out", [&] {
-    give(op::aten_special_legendre_polynomial_p_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_legendre_polynomial_p_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1523,7 +1523,7 @@ ab_error *ab_aten_special_legendre_polynomial_p_x_scalar(ab_tensor *result, cons
 // aten::special_legendre_polynomial_p.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_legendre_polynomial_p_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_legendre_polynomial_p.x_scalar_out", [&] {
-    give(op::aten_special_legendre_polynomial_p_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_legendre_polynomial_p_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1537,7 +1537,7 @@ ab_error *ab_aten_special_log1p(ab_tensor *result, ab_tensor self) {
 // aten::special_log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_log1p_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_log1p.out", [&] {
-    give(op::aten_special_log1p_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_log1p_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1551,7 +1551,7 @@ ab_error *ab_aten_special_log_ndtr(ab_tensor *result, ab_tensor self) {
 // aten::special_log_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_log_ndtr_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_log_ndtr.out", [&] {
-    give(op::aten_special_log_ndtr_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_log_ndtr_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1572,7 +1572,7 @@ ab_error *ab_aten_special_logit(ab_tensor *result, ab_tensor self, double eps, i
 // aten::special_logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_logit_out(ab_tensor *result, ab_tensor out, ab_tensor self, double eps, int eps_is_null) {
   return guarded("aten::special_logit.out", [&] {
-    give(op::aten_special_logit_out::call(in::tensor(self, "self"), in::optional(eps, eps_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_logit_out::call(in::tensor(self, "self"), in::optional(eps, eps_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1586,7 +1586,7 @@ ab_error *ab_aten_special_logsumexp(ab_tensor *result, ab_tensor self, const int
 // aten::special_logsumexp.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_logsumexp_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim) {
   return guarded("aten::special_logsumexp.out", [&] {
-    give(op::aten_special_logsumexp_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_logsumexp_out::call(in::tensor(self, "self"), in::ints<1>(dim, dim_len, "dim"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1600,7 +1600,7 @@ ab_error *ab_aten_special_modified_bessel_i0(ab_tensor *result, ab_tensor self) 
 // aten::special_modified_bessel_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_modified_bessel_i0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_modified_bessel_i0.out", [&] {
-    give(op::aten_special_modified_bessel_i0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_modified_bessel_i0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1614,7 +1614,7 @@ ab_error *ab_aten_special_modified_bessel_i1(ab_tensor *result, ab_tensor self) 
 // aten::special_modified_bessel_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_modified_bessel_i1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_modified_bessel_i1.out", [&] {
-    give(op::aten_special_modified_bessel_i1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_modified_bessel_i1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1628,7 +1628,7 @@ ab_error *ab_aten_special_modified_bessel_k0(ab_tensor *result, ab_tensor self) 
 // aten::special_modified_bessel_k0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_modified_bessel_k0_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_modified_bessel_k0.out", [&] {
-    give(op::aten_special_modified_bessel_k0_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_modified_bessel_k0_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten_special_modified_bessel_k1(ab_tensor *result, ab_tensor self) 
 // aten::special_modified_bessel_k1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_modified_bessel_k1_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_modified_bessel_k1.out", [&] {
-    give(op::aten_special_modified_bessel_k1_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_modified_bessel_k1_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1656,7 +1656,7 @@ ab_error *ab_aten_special_multigammaln(ab_tensor *result, ab_tensor self, int64_
 // aten::special_multigammaln.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_multigammaln_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t p) {
   return guarded("aten::special_multigammaln.out", [&] {
-    give(op::aten_special_multigammaln_out::call(in::tensor(self, "self"), p, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_multigammaln_out::call(in::tensor(self, "self"), p, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1670,7 +1670,7 @@ ab_error *ab_aten_special_ndtr(ab_tensor *result, ab_tensor self) {
 // aten::special_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_ndtr_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_ndtr.out", [&] {
-    give(op::aten_special_ndtr_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_ndtr_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1684,7 +1684,7 @@ ab_error *ab_aten_special_ndtri(ab_tensor *result, ab_tensor self) {
 // aten::special_ndtri.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_ndtri_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_ndtri.out", [&] {
-    give(op::aten_special_ndtri_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_ndtri_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1698,7 +1698,7 @@ ab_error *ab_aten_special_polygamma(ab_tensor *result, int64_t n, ab_tensor self
 // aten::special_polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_polygamma_out(ab_tensor *result, ab_tensor out, int64_t n, ab_tensor self) {
   return guarded("aten::special_polygamma.out", [&] {
-    give(op::aten_special_polygamma_out::call(n, in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_polygamma_out::call(n, in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1712,7 +1712,7 @@ ab_error *ab_aten_special_psi(ab_tensor *result, ab_tensor self) {
 // aten::special_psi.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_psi_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_psi.out", [&] {
-    give(op::aten_special_psi_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_psi_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1726,7 +1726,7 @@ ab_error *ab_aten_special_round(ab_tensor *result, ab_tensor self, int64_t decim
 // aten::special_round.out(Tensor self, *, int decimals=0, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_round_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t decimals) {
   return guarded("aten::special_round.out", [&] {
-    give(op::aten_special_round_out::call(in::tensor(self, "self"), decimals, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_round_out::call(in::tensor(self, "self"), decimals, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1740,7 +1740,7 @@ ab_error *ab_aten_special_scaled_modified_bessel_k0(ab_tensor *result, ab_tensor
 // aten::special_scaled_modified_bessel_k0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_scaled_modified_bessel_k0_out(ab_tensor *result, ab_tensor out, ab_tensor x) {
   return guarded("aten::special_scaled_modified_bessel_k0.out", [&] {
-    give(op::aten_special_scaled_modified_bessel_k0_out::call(in::tensor(x, "x"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_scaled_modified_bessel_k0_out::call(in::tensor(x, "x"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1754,7 +1754,7 @@ ab_error *ab_aten_special_scaled_modified_bessel_k1(ab_tensor *result, ab_tensor
 // aten::special_scaled_modified_bessel_k1.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_scaled_modified_bessel_k1_out(ab_tensor *result, ab_tensor out, ab_tensor x) {
   return guarded("aten::special_scaled_modified_bessel_k1.out", [&] {
-    give(op::aten_special_scaled_modified_bessel_k1_out::call(in::tensor(x, "x"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_scaled_modified_bessel_k1_out::call(in::tensor(x, "x"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1775,14 +1775,14 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_t.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_t_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_t.n_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_t_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_t_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_shifted_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_t_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_t.out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_t_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_t_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1796,7 +1796,7 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_t.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_t_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_t.x_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_t_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_t_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1817,14 +1817,14 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_u.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_u_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_u.n_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_u_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_u_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_shifted_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_u_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_u.out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_u_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_u_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1838,7 +1838,7 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_u.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_u_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_u.x_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_u_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_u_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1859,14 +1859,14 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_v.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_v_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_v.n_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_v_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_v_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_shifted_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_v_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_v.out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_v_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_v_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1880,7 +1880,7 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_v.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_v_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_v.x_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_v_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_v_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1901,14 +1901,14 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_w.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_w_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_w.n_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_w_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_w_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_shifted_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_w_out(ab_tensor *result, ab_tensor out, ab_tensor x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_w.out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_w_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_w_out::call(in::tensor(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1922,7 +1922,7 @@ ab_error *ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar(ab_tensor *res
 // aten::special_shifted_chebyshev_polynomial_w.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_shifted_chebyshev_polynomial_w_x_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *x, ab_tensor n) {
   return guarded("aten::special_shifted_chebyshev_polynomial_w.x_scalar_out", [&] {
-    give(op::aten_special_shifted_chebyshev_polynomial_w_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_shifted_chebyshev_polynomial_w_x_scalar_out::call(in::scalar(x, "x"), in::tensor(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1936,7 +1936,7 @@ ab_error *ab_aten_special_sinc(ab_tensor *result, ab_tensor self) {
 // aten::special_sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_sinc_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::special_sinc.out", [&] {
-    give(op::aten_special_sinc_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_sinc_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1957,7 +1957,7 @@ ab_error *ab_aten_special_spherical_bessel_j0(ab_tensor *result, ab_tensor x) {
 // aten::special_spherical_bessel_j0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_spherical_bessel_j0_out(ab_tensor *result, ab_tensor out, ab_tensor x) {
   return guarded("aten::special_spherical_bessel_j0.out", [&] {
-    give(op::aten_special_spherical_bessel_j0_out::call(in::tensor(x, "x"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_spherical_bessel_j0_out::call(in::tensor(x, "x"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1978,14 +1978,14 @@ ab_error *ab_aten_special_xlog1py_other_scalar(ab_tensor *result, ab_tensor self
 // aten::special_xlog1py.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlog1py_other_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::special_xlog1py.other_scalar_out", [&] {
-    give(op::aten_special_xlog1py_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlog1py_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_xlog1py.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlog1py_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::special_xlog1py.out", [&] {
-    give(op::aten_special_xlog1py_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlog1py_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1999,7 +1999,7 @@ ab_error *ab_aten_special_xlog1py_self_scalar(ab_tensor *result, const ab_scalar
 // aten::special_xlog1py.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlog1py_self_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::special_xlog1py.self_scalar_out", [&] {
-    give(op::aten_special_xlog1py_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlog1py_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2020,14 +2020,14 @@ ab_error *ab_aten_special_xlogy_other_scalar(ab_tensor *result, ab_tensor self, 
 // aten::special_xlogy.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlogy_other_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::special_xlogy.other_scalar_out", [&] {
-    give(op::aten_special_xlogy_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlogy_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_xlogy.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlogy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::special_xlogy.out", [&] {
-    give(op::aten_special_xlogy_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlogy_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2041,7 +2041,7 @@ ab_error *ab_aten_special_xlogy_self_scalar(ab_tensor *result, const ab_scalar *
 // aten::special_xlogy.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_xlogy_self_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::special_xlogy.self_scalar_out", [&] {
-    give(op::aten_special_xlogy_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_xlogy_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2062,14 +2062,14 @@ ab_error *ab_aten_special_zeta_other_scalar(ab_tensor *result, ab_tensor self, c
 // aten::special_zeta.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_zeta_other_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::special_zeta.other_scalar_out", [&] {
-    give(op::aten_special_zeta_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_zeta_other_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::special_zeta.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_zeta_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::special_zeta.out", [&] {
-    give(op::aten_special_zeta_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_zeta_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2083,7 +2083,7 @@ ab_error *ab_aten_special_zeta_self_scalar(ab_tensor *result, const ab_scalar *s
 // aten::special_zeta.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_zeta_self_scalar_out(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::special_zeta.self_scalar_out", [&] {
-    give(op::aten_special_zeta_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_special_zeta_self_scalar_out::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -2097,7 +2097,7 @@ ab_error *ab_aten_split_copy_tensor(ab_tensor **result, int *result_len, ab_tens
 // aten::split_copy.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_split_copy_tensor_out(const ab_tensor *out, int out_len, ab_tensor self, int64_t split_size, int64_t dim) {
   return guarded("aten::split_copy.Tensor_out", [&] {
-    op::aten_split_copy_tensor_out::call(in::tensor(self, "self"), split_size, dim, in::tensors(out, out_len, "out"));
+    op::aten_split_copy_tensor_out::call(in::tensor(self, "self"), split_size, dim, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -2132,7 +2132,7 @@ ab_error *ab_aten_split_with_sizes_copy(ab_tensor **result, int *result_len, ab_
 // aten::split_with_sizes_copy.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_split_with_sizes_copy_out(const ab_tensor *out, int out_len, ab_tensor self, const int64_t *split_sizes, int split_sizes_len, int64_t dim) {
   return guarded("aten::split_with_sizes_copy.out", [&] {
-    op::aten_split_with_sizes_copy_out::call(in::tensor(self, "self"), in::sym_ints(split_sizes, split_sizes_len, "split_sizes"), dim, in::tensors(out, out_len, "out"));
+    op::aten_split_with_sizes_copy_out::call(in::tensor(self, "self"), in::sym_ints(split_sizes, split_sizes_len, "split_sizes"), dim, in::resizable_tensors(out, out_len, "out"));
   });
 }
 

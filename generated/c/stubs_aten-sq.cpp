@@ -25,7 +25,7 @@ ab_error *ab_aten_sqrt_(ab_tensor *result, ab_tensor self) {
 // aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sqrt_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::sqrt.out", [&] {
-    give(op::aten_sqrt_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sqrt_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -46,7 +46,7 @@ ab_error *ab_aten_square_(ab_tensor *result, ab_tensor self) {
 // aten::square.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_square_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::square.out", [&] {
-    give(op::aten_square_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_square_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -60,21 +60,21 @@ ab_error *ab_aten_squeeze(ab_tensor *result, ab_tensor self) {
 // aten::squeeze_(Tensor(a!) self) -> Tensor(a!)
 ab_error *ab_aten_squeeze_(ab_tensor *result, ab_tensor self) {
   return guarded("aten::squeeze_", [&] {
-    give(op::aten_squeeze_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+    give(op::aten_squeeze_::call(in::resizable_tensor(self, "self")), out::Tensor(result));
   });
 }
 
 // aten::squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!)
 ab_error *ab_aten_squeeze__dim(ab_tensor *result, ab_tensor self, int64_t dim) {
   return guarded("aten::squeeze_.dim", [&] {
-    give(op::aten_squeeze__dim::call(in::mutable_tensor(self, "self"), dim), out::Tensor(result));
+    give(op::aten_squeeze__dim::call(in::resizable_tensor(self, "self"), dim), out::Tensor(result));
   });
 }
 
 // aten::squeeze_.dims(Tensor(a!) self, int[] dim) -> Tensor(a!)
 ab_error *ab_aten_squeeze__dims(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len) {
   return guarded("aten::squeeze_.dims", [&] {
-    give(op::aten_squeeze__dims::call(in::mutable_tensor(self, "self"), in::ints(dim, dim_len, "dim")), out::Tensor(result));
+    give(op::aten_squeeze__dims::call(in::resizable_tensor(self, "self"), in::ints(dim, dim_len, "dim")), out::Tensor(result));
   });
 }
 
@@ -95,7 +95,7 @@ ab_error *ab_aten_squeeze_copy_dim(ab_tensor *result, ab_tensor self, int64_t di
 // aten::squeeze_copy.dim_out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_squeeze_copy_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim) {
   return guarded("aten::squeeze_copy.dim_out", [&] {
-    give(op::aten_squeeze_copy_dim_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_squeeze_copy_dim_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -109,14 +109,14 @@ ab_error *ab_aten_squeeze_copy_dims(ab_tensor *result, ab_tensor self, const int
 // aten::squeeze_copy.dims_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_squeeze_copy_dims_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len) {
   return guarded("aten::squeeze_copy.dims_out", [&] {
-    give(op::aten_squeeze_copy_dims_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_squeeze_copy_dims_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::squeeze_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_squeeze_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::squeeze_copy.out", [&] {
-    give(op::aten_squeeze_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_squeeze_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -144,7 +144,7 @@ ab_error *ab_aten_sspaddmm(ab_tensor *result, ab_tensor self, ab_tensor mat1, ab
 // aten::sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sspaddmm_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor mat1, ab_tensor mat2, const ab_scalar *beta, const ab_scalar *alpha) {
   return guarded("aten::sspaddmm.out", [&] {
-    give(op::aten_sspaddmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sspaddmm_out::call(in::tensor(self, "self"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::scalar_or(beta, "beta", 1), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -158,7 +158,7 @@ ab_error *ab_aten_stack(ab_tensor *result, const ab_tensor *tensors, int tensors
 // aten::stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_stack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::stack.out", [&] {
-    give(op::aten_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_stack_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -179,7 +179,7 @@ ab_error *ab_aten_std_correction(ab_tensor *result, ab_tensor self, const int64_
 // aten::std.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_std_correction_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, const ab_scalar *correction, int keepdim) {
   return guarded("aten::std.correction_out", [&] {
-    give(op::aten_std_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_std_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -207,7 +207,7 @@ ab_error *ab_aten_std_mean_correction(ab_tensor *result, ab_tensor self, const i
 // aten::std_mean.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_std_mean_correction_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, const int64_t *dim, int dim_len, const ab_scalar *correction, int keepdim) {
   return guarded("aten::std_mean.correction_out", [&] {
-    give(op::aten_std_mean_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_std_mean_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -221,7 +221,7 @@ ab_error *ab_aten_std_mean_dim(ab_tensor *result, ab_tensor self, const int64_t 
 // aten::std.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_std_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int unbiased, int keepdim) {
   return guarded("aten::std.out", [&] {
-    give(op::aten_std_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), unbiased != 0, keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_std_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), unbiased != 0, keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -270,7 +270,7 @@ ab_error *ab_aten_sub__tensor(ab_tensor *result, ab_tensor self, ab_tensor other
 // aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sub_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::sub.out", [&] {
-    give(op::aten_sub_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sub_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -284,7 +284,7 @@ ab_error *ab_aten_sub_scalar(ab_tensor *result, ab_tensor self, const ab_scalar 
 // aten::sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sub_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other, const ab_scalar *alpha) {
   return guarded("aten::sub.Scalar_out", [&] {
-    give(op::aten_sub_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sub_scalar_out::call(in::tensor(self, "self"), in::scalar(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -312,7 +312,7 @@ ab_error *ab_aten_subtract__tensor(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::subtract.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_subtract_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const ab_scalar *alpha) {
   return guarded("aten::subtract.out", [&] {
-    give(op::aten_subtract_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_subtract_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar_or(alpha, "alpha", 1), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -347,14 +347,14 @@ ab_error *ab_aten_sum_dim_intlist(ab_tensor *result, ab_tensor self, const int64
 // aten::sum.IntList_out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sum_intlist_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int keepdim, ab_dtype dtype) {
   return guarded("aten::sum.IntList_out", [&] {
-    give(op::aten_sum_intlist_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sum_intlist_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), keepdim != 0, in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::sum.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_sum_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype) {
   return guarded("aten::sum.out", [&] {
-    give(op::aten_sum_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_sum_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -375,7 +375,7 @@ ab_error *ab_aten_svd(ab_tensor *result, ab_tensor self, int some, int compute_u
 // aten::svd.U(Tensor self, bool some=True, bool compute_uv=True, *, Tensor(a!) U, Tensor(b!) S, Tensor(c!) V) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) V)
 ab_error *ab_aten_svd_u(ab_tensor *result, ab_tensor U, ab_tensor S, ab_tensor V, ab_tensor self, int some, int compute_uv) {
   return guarded("aten::svd.U", [&] {
-    give(op::aten_svd_u::call(in::tensor(self, "self"), some != 0, compute_uv != 0, in::mutable_tensor(U, "U"), in::mutable_tensor(S, "S"), in::mutable_tensor(V, "V")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_svd_u::call(in::tensor(self, "self"), some != 0, compute_uv != 0, in::resizable_tensor(U, "U"), in::resizable_tensor(S, "S"), in::resizable_tensor(V, "V")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -389,7 +389,7 @@ ab_error *ab_aten_swapaxes(ab_tensor *result, ab_tensor self, int64_t axis0, int
 // aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!)
 ab_error *ab_aten_swapaxes_(ab_tensor *result, ab_tensor self, int64_t axis0, int64_t axis1) {
   return guarded("aten::swapaxes_", [&] {
-    give(op::aten_swapaxes_::call(in::mutable_tensor(self, "self"), axis0, axis1), out::Tensor(result));
+    give(op::aten_swapaxes_::call(in::resizable_tensor(self, "self"), axis0, axis1), out::Tensor(result));
   });
 }
 
@@ -403,7 +403,7 @@ ab_error *ab_aten_swapdims(ab_tensor *result, ab_tensor self, int64_t dim0, int6
 // aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
 ab_error *ab_aten_swapdims_(ab_tensor *result, ab_tensor self, int64_t dim0, int64_t dim1) {
   return guarded("aten::swapdims_", [&] {
-    give(op::aten_swapdims_::call(in::mutable_tensor(self, "self"), dim0, dim1), out::Tensor(result));
+    give(op::aten_swapdims_::call(in::resizable_tensor(self, "self"), dim0, dim1), out::Tensor(result));
   });
 }
 
@@ -466,7 +466,7 @@ ab_error *ab_aten_t(ab_tensor *result, ab_tensor self) {
 // aten::t_(Tensor(a!) self) -> Tensor(a!)
 ab_error *ab_aten_t_(ab_tensor *result, ab_tensor self) {
   return guarded("aten::t_", [&] {
-    give(op::aten_t_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+    give(op::aten_t_::call(in::resizable_tensor(self, "self")), out::Tensor(result));
   });
 }
 
@@ -480,7 +480,7 @@ ab_error *ab_aten_t_copy(ab_tensor *result, ab_tensor self) {
 // aten::t_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_t_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::t_copy.out", [&] {
-    give(op::aten_t_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_t_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -501,14 +501,14 @@ ab_error *ab_aten_take_along_dim(ab_tensor *result, ab_tensor self, ab_tensor in
 // aten::take_along_dim.out(Tensor self, Tensor indices, int? dim=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_take_along_dim_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor indices, int64_t dim, int dim_is_null) {
   return guarded("aten::take_along_dim.out", [&] {
-    give(op::aten_take_along_dim_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::optional(dim, dim_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_take_along_dim_out::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::optional(dim, dim_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::take.out(Tensor self, Tensor index, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_take_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor index) {
   return guarded("aten::take.out", [&] {
-    give(op::aten_take_out::call(in::tensor(self, "self"), in::tensor(index, "index"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_take_out::call(in::tensor(self, "self"), in::tensor(index, "index"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -529,7 +529,7 @@ ab_error *ab_aten_tan_(ab_tensor *result, ab_tensor self) {
 // aten::tan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_tan_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::tan.out", [&] {
-    give(op::aten_tan_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_tan_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -557,14 +557,14 @@ ab_error *ab_aten_tanh_backward(ab_tensor *result, ab_tensor grad_output, ab_ten
 // aten::tanh_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_tanh_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor output) {
   return guarded("aten::tanh_backward.grad_input", [&] {
-    give(op::aten_tanh_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_tanh_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_tanh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::tanh.out", [&] {
-    give(op::aten_tanh_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_tanh_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -599,7 +599,7 @@ ab_error *ab_aten_tensordot(ab_tensor *result, ab_tensor self, ab_tensor other, 
 // aten::tensordot.out(Tensor self, Tensor other, int[] dims_self, int[] dims_other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_tensordot_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other, const int64_t *dims_self, int dims_self_len, const int64_t *dims_other, int dims_other_len) {
   return guarded("aten::tensordot.out", [&] {
-    give(op::aten_tensordot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::ints(dims_self, dims_self_len, "dims_self"), in::ints(dims_other, dims_other_len, "dims_other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_tensordot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::ints(dims_self, dims_self_len, "dims_self"), in::ints(dims_other, dims_other_len, "dims_other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -613,7 +613,7 @@ ab_error *ab_aten_thnn_conv2d(ab_tensor *result, ab_tensor self, ab_tensor weigh
 // aten::thnn_conv2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_thnn_conv2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::thnn_conv2d.out", [&] {
-    give(op::aten_thnn_conv2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_thnn_conv2d_out::call(in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -641,14 +641,14 @@ ab_error *ab_aten_threshold_backward(ab_tensor *result, ab_tensor grad_output, a
 // aten::threshold_backward.grad_input(Tensor grad_output, Tensor self, Scalar threshold, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_threshold_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const ab_scalar *threshold) {
   return guarded("aten::threshold_backward.grad_input", [&] {
-    give(op::aten_threshold_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(threshold, "threshold"), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_threshold_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::scalar(threshold, "threshold"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::threshold.out(Tensor self, Scalar threshold, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_threshold_out(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *threshold, const ab_scalar *value) {
   return guarded("aten::threshold.out", [&] {
-    give(op::aten_threshold_out::call(in::tensor(self, "self"), in::scalar(threshold, "threshold"), in::scalar(value, "value"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_threshold_out::call(in::tensor(self, "self"), in::scalar(threshold, "threshold"), in::scalar(value, "value"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -690,7 +690,7 @@ ab_error *ab_aten_to_dtype(ab_tensor *result, ab_tensor self, ab_dtype dtype, in
 // aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)
 ab_error *ab_aten_to_dtype_layout(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, int non_blocking, int copy, ab_memory_format memory_format) {
   return guarded("aten::to.dtype_layout", [&] {
-    give(op::aten_to_dtype_layout::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), non_blocking != 0, copy != 0, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_to_dtype_layout::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), non_blocking != 0, copy != 0, in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
@@ -711,7 +711,7 @@ ab_error *ab_aten_to_mkldnn_backward(ab_tensor *result, ab_tensor grad, ab_tenso
 // aten::to_mkldnn.out(Tensor self, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_to_mkldnn_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype) {
   return guarded("aten::to_mkldnn.out", [&] {
-    give(op::aten_to_mkldnn_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_to_mkldnn_out::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -732,7 +732,7 @@ ab_error *ab_aten_to_padded_tensor(ab_tensor *result, ab_tensor self, double pad
 // aten::to_padded_tensor.out(Tensor self, float padding, SymInt[]? output_size=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_to_padded_tensor_out(ab_tensor *result, ab_tensor out, ab_tensor self, double padding, const int64_t *output_size, int output_size_len) {
   return guarded("aten::to_padded_tensor.out", [&] {
-    give(op::aten_to_padded_tensor_out::call(in::tensor(self, "self"), padding, output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_to_padded_tensor_out::call(in::tensor(self, "self"), padding, output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -788,7 +788,7 @@ ab_error *ab_aten_topk(ab_tensor *result, ab_tensor self, int64_t k, int64_t dim
 // aten::topk.values(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
 ab_error *ab_aten_topk_values(ab_tensor *result, ab_tensor values, ab_tensor indices, ab_tensor self, int64_t k, int64_t dim, int largest, int sorted) {
   return guarded("aten::topk.values", [&] {
-    give(op::aten_topk_values::call(in::tensor(self, "self"), k, dim, largest != 0, sorted != 0, in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_topk_values::call(in::tensor(self, "self"), k, dim, largest != 0, sorted != 0, in::resizable_tensor(values, "values"), in::resizable_tensor(indices, "indices")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -809,14 +809,14 @@ ab_error *ab_aten_trace_backward(ab_tensor *result, ab_tensor grad, const int64_
 // aten::trace.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_trace_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::trace.out", [&] {
-    give(op::aten_trace_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_trace_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!)
 ab_error *ab_aten_transpose_(ab_tensor *result, ab_tensor self, int64_t dim0, int64_t dim1) {
   return guarded("aten::transpose_", [&] {
-    give(op::aten_transpose_::call(in::mutable_tensor(self, "self"), dim0, dim1), out::Tensor(result));
+    give(op::aten_transpose_::call(in::resizable_tensor(self, "self"), dim0, dim1), out::Tensor(result));
   });
 }
 
@@ -830,7 +830,7 @@ ab_error *ab_aten_transpose_copy_int(ab_tensor *result, ab_tensor self, int64_t 
 // aten::transpose_copy.int_out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_transpose_copy_int_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim0, int64_t dim1) {
   return guarded("aten::transpose_copy.int_out", [&] {
-    give(op::aten_transpose_copy_int_out::call(in::tensor(self, "self"), dim0, dim1, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_transpose_copy_int_out::call(in::tensor(self, "self"), dim0, dim1, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -879,7 +879,7 @@ ab_error *ab_aten_triangular_solve(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::triangular_solve.X(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False, *, Tensor(a!) X, Tensor(b!) M) -> (Tensor(a!) solution, Tensor(b!) cloned_coefficient)
 ab_error *ab_aten_triangular_solve_x(ab_tensor *result, ab_tensor X, ab_tensor M, ab_tensor self, ab_tensor A, int upper, int transpose, int unitriangular) {
   return guarded("aten::triangular_solve.X", [&] {
-    give(op::aten_triangular_solve_x::call(in::tensor(self, "self"), in::tensor(A, "A"), upper != 0, transpose != 0, unitriangular != 0, in::mutable_tensor(X, "X"), in::mutable_tensor(M, "M")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_triangular_solve_x::call(in::tensor(self, "self"), in::tensor(A, "A"), upper != 0, transpose != 0, unitriangular != 0, in::resizable_tensor(X, "X"), in::resizable_tensor(M, "M")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -900,21 +900,21 @@ ab_error *ab_aten_tril_(ab_tensor *result, ab_tensor self, int64_t diagonal) {
 // aten::tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_tril_indices(ab_tensor *result, int64_t row, int64_t col, int64_t offset, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::tril_indices", [&] {
-    give(op::aten_tril_indices::call(row, col, offset, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_tril_indices::call(row, col, offset, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_tril_indices_out(ab_tensor *result, ab_tensor out, int64_t row, int64_t col, int64_t offset) {
   return guarded("aten::tril_indices.out", [&] {
-    give(op::aten_tril_indices_out::call(row, col, offset, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_tril_indices_out::call(row, col, offset, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::tril.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_tril_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t diagonal) {
   return guarded("aten::tril.out", [&] {
-    give(op::aten_tril_out::call(in::tensor(self, "self"), diagonal, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_tril_out::call(in::tensor(self, "self"), diagonal, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -942,21 +942,21 @@ ab_error *ab_aten_triu_(ab_tensor *result, ab_tensor self, int64_t diagonal) {
 // aten::triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_triu_indices(ab_tensor *result, int64_t row, int64_t col, int64_t offset, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::triu_indices", [&] {
-    give(op::aten_triu_indices::call(row, col, offset, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_triu_indices::call(row, col, offset, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_triu_indices_out(ab_tensor *result, ab_tensor out, int64_t row, int64_t col, int64_t offset) {
   return guarded("aten::triu_indices.out", [&] {
-    give(op::aten_triu_indices_out::call(row, col, offset, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_triu_indices_out::call(row, col, offset, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::triu.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_triu_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t diagonal) {
   return guarded("aten::triu.out", [&] {
-    give(op::aten_triu_out::call(in::tensor(self, "self"), diagonal, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_triu_out::call(in::tensor(self, "self"), diagonal, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -977,7 +977,7 @@ ab_error *ab_aten_true_divide__tensor(ab_tensor *result, ab_tensor self, ab_tens
 // aten::true_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_true_divide_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::true_divide.out", [&] {
-    give(op::aten_true_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_true_divide_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1012,7 +1012,7 @@ ab_error *ab_aten_trunc_(ab_tensor *result, ab_tensor self) {
 // aten::trunc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_trunc_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::trunc.out", [&] {
-    give(op::aten_trunc_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_trunc_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1033,7 +1033,7 @@ ab_error *ab_aten_unbind_copy_int(ab_tensor **result, int *result_len, ab_tensor
 // aten::unbind_copy.int_out(Tensor self, int dim=0, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_unbind_copy_int_out(const ab_tensor *out, int out_len, ab_tensor self, int64_t dim) {
   return guarded("aten::unbind_copy.int_out", [&] {
-    op::aten_unbind_copy_int_out::call(in::tensor(self, "self"), dim, in::tensors(out, out_len, "out"));
+    op::aten_unbind_copy_int_out::call(in::tensor(self, "self"), dim, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1075,7 +1075,7 @@ ab_error *ab_aten_unfold_backward(ab_tensor *result, ab_tensor grad_in, const in
 // aten::unfold_backward.out(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_unfold_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_in, const int64_t *input_sizes, int input_sizes_len, int64_t dim, int64_t size, int64_t step) {
   return guarded("aten::unfold_backward.out", [&] {
-    give(op::aten_unfold_backward_out::call(in::tensor(grad_in, "grad_in"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, size, step, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_unfold_backward_out::call(in::tensor(grad_in, "grad_in"), in::sym_ints(input_sizes, input_sizes_len, "input_sizes"), dim, size, step, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1089,7 +1089,7 @@ ab_error *ab_aten_unfold_copy(ab_tensor *result, ab_tensor self, int64_t dimensi
 // aten::unfold_copy.out(Tensor self, int dimension, int size, int step, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_unfold_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dimension, int64_t size, int64_t step) {
   return guarded("aten::unfold_copy.out", [&] {
-    give(op::aten_unfold_copy_out::call(in::tensor(self, "self"), dimension, size, step, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_unfold_copy_out::call(in::tensor(self, "self"), dimension, size, step, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1110,7 +1110,7 @@ ab_error *ab_aten_uniform_(ab_tensor *result, ab_tensor self, double from, doubl
 // aten::uniform.out(Tensor self, float from=0, float to=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_uniform_out(ab_tensor *result, ab_tensor out, ab_tensor self, double from, double to, ab_generator generator) {
   return guarded("aten::uniform.out", [&] {
-    give(op::aten_uniform_out::call(in::tensor(self, "self"), from, to, in::optional_generator(generator, "generator"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_uniform_out::call(in::tensor(self, "self"), from, to, in::optional_generator(generator, "generator"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1124,7 +1124,7 @@ ab_error *ab_aten_unique_consecutive(ab_tensor *result, ab_tensor self, int retu
 // aten::unique_consecutive.out(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_unique_consecutive_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, int return_inverse, int return_counts, int64_t dim, int dim_is_null) {
   return guarded("aten::unique_consecutive.out", [&] {
-    give(op::aten_unique_consecutive_out::call(in::tensor(self, "self"), return_inverse != 0, return_counts != 0, in::optional(dim, dim_is_null), in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_unique_consecutive_out::call(in::tensor(self, "self"), return_inverse != 0, return_counts != 0, in::optional(dim, dim_is_null), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1145,14 +1145,14 @@ ab_error *ab_aten_unique_dim_consecutive(ab_tensor *result, ab_tensor self, int6
 // aten::unique_dim_consecutive.out(Tensor self, int dim, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_unique_dim_consecutive_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, int64_t dim, int return_inverse, int return_counts) {
   return guarded("aten::unique_dim_consecutive.out", [&] {
-    give(op::aten_unique_dim_consecutive_out::call(in::tensor(self, "self"), dim, return_inverse != 0, return_counts != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_unique_dim_consecutive_out::call(in::tensor(self, "self"), dim, return_inverse != 0, return_counts != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
 // aten::unique_dim.out(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_unique_dim_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor self, int64_t dim, int sorted, int return_inverse, int return_counts) {
   return guarded("aten::unique_dim.out", [&] {
-    give(op::aten_unique_dim_out::call(in::tensor(self, "self"), dim, sorted != 0, return_inverse != 0, return_counts != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1"), in::mutable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+    give(op::aten_unique_dim_out::call(in::tensor(self, "self"), dim, sorted != 0, return_inverse != 0, return_counts != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -1173,7 +1173,7 @@ ab_error *ab_aten_unsafe_split_tensor(ab_tensor **result, int *result_len, ab_te
 // aten::unsafe_split.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_unsafe_split_tensor_out(const ab_tensor *out, int out_len, ab_tensor self, int64_t split_size, int64_t dim) {
   return guarded("aten::unsafe_split.Tensor_out", [&] {
-    op::aten_unsafe_split_tensor_out::call(in::tensor(self, "self"), split_size, dim, in::tensors(out, out_len, "out"));
+    op::aten_unsafe_split_tensor_out::call(in::tensor(self, "self"), split_size, dim, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1187,7 +1187,7 @@ ab_error *ab_aten_unsafe_split_with_sizes(ab_tensor **result, int *result_len, a
 // aten::unsafe_split_with_sizes.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> ()
 ab_error *ab_aten_unsafe_split_with_sizes_out(const ab_tensor *out, int out_len, ab_tensor self, const int64_t *split_sizes, int split_sizes_len, int64_t dim) {
   return guarded("aten::unsafe_split_with_sizes.out", [&] {
-    op::aten_unsafe_split_with_sizes_out::call(in::tensor(self, "self"), in::sym_ints(split_sizes, split_sizes_len, "split_sizes"), dim, in::tensors(out, out_len, "out"));
+    op::aten_unsafe_split_with_sizes_out::call(in::tensor(self, "self"), in::sym_ints(split_sizes, split_sizes_len, "split_sizes"), dim, in::resizable_tensors(out, out_len, "out"));
   });
 }
 
@@ -1201,7 +1201,7 @@ ab_error *ab_aten_unsqueeze(ab_tensor *result, ab_tensor self, int64_t dim) {
 // aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!)
 ab_error *ab_aten_unsqueeze_(ab_tensor *result, ab_tensor self, int64_t dim) {
   return guarded("aten::unsqueeze_", [&] {
-    give(op::aten_unsqueeze_::call(in::mutable_tensor(self, "self"), dim), out::Tensor(result));
+    give(op::aten_unsqueeze_::call(in::resizable_tensor(self, "self"), dim), out::Tensor(result));
   });
 }
 
@@ -1215,7 +1215,7 @@ ab_error *ab_aten_unsqueeze_copy(ab_tensor *result, ab_tensor self, int64_t dim)
 // aten::unsqueeze_copy.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_unsqueeze_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim) {
   return guarded("aten::unsqueeze_copy.out", [&] {
-    give(op::aten_unsqueeze_copy_out::call(in::tensor(self, "self"), dim, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_unsqueeze_copy_out::call(in::tensor(self, "self"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1236,14 +1236,14 @@ ab_error *ab_aten_upsample_bicubic2d_backward(ab_tensor *result, ab_tensor grad_
 // aten::upsample_bicubic2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_bicubic2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_bicubic2d_backward.grad_input", [&] {
-    give(op::aten_upsample_bicubic2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_bicubic2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_bicubic2d.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_bicubic2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_bicubic2d.out", [&] {
-    give(op::aten_upsample_bicubic2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_bicubic2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1271,14 +1271,14 @@ ab_error *ab_aten_upsample_bilinear2d_backward(ab_tensor *result, ab_tensor grad
 // aten::upsample_bilinear2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_bilinear2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_bilinear2d_backward.grad_input", [&] {
-    give(op::aten_upsample_bilinear2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_bilinear2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_bilinear2d.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_bilinear2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_bilinear2d.out", [&] {
-    give(op::aten_upsample_bilinear2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_bilinear2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1292,7 +1292,7 @@ ab_error *ab_aten_upsample_bilinear2d_vec(ab_tensor *result, ab_tensor input, co
 // aten::upsample_bilinear2d.vec_out(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_bilinear2d_vec_out(ab_tensor *result, ab_tensor out, ab_tensor input, const int64_t *output_size, int output_size_len, int align_corners, const double *scale_factors, int scale_factors_len) {
   return guarded("aten::upsample_bilinear2d.vec_out", [&] {
-    give(op::aten_upsample_bilinear2d_vec_out::call(in::tensor(input, "input"), output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), align_corners != 0, scale_factors_len == AB_NONE ? std::nullopt : std::optional(in::floats(scale_factors, scale_factors_len, "scale_factors")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_bilinear2d_vec_out::call(in::tensor(input, "input"), output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), align_corners != 0, scale_factors_len == AB_NONE ? std::nullopt : std::optional(in::floats(scale_factors, scale_factors_len, "scale_factors")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1313,14 +1313,14 @@ ab_error *ab_aten_upsample_linear1d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::upsample_linear1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, bool align_corners, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_linear1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales, int scales_is_null) {
   return guarded("aten::upsample_linear1d_backward.grad_input", [&] {
-    give(op::aten_upsample_linear1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales, scales_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_linear1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales, scales_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_linear1d.out(Tensor self, SymInt[1] output_size, bool align_corners, float? scales=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_linear1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales, int scales_is_null) {
   return guarded("aten::upsample_linear1d.out", [&] {
-    give(op::aten_upsample_linear1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales, scales_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_linear1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales, scales_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1348,14 +1348,14 @@ ab_error *ab_aten_upsample_nearest1d_backward(ab_tensor *result, ab_tensor grad_
 // aten::upsample_nearest1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales, int scales_is_null) {
   return guarded("aten::upsample_nearest1d_backward.grad_input", [&] {
-    give(op::aten_upsample_nearest1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), in::optional(scales, scales_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_nearest1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::sym_ints<3>(input_size, input_size_len, "input_size"), in::optional(scales, scales_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_nearest1d.out(Tensor self, SymInt[1] output_size, float? scales=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest1d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales, int scales_is_null) {
   return guarded("aten::upsample_nearest1d.out", [&] {
-    give(op::aten_upsample_nearest1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::optional(scales, scales_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_nearest1d_out::call(in::tensor(self, "self"), in::sym_ints<1>(output_size, output_size_len, "output_size"), in::optional(scales, scales_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1383,14 +1383,14 @@ ab_error *ab_aten_upsample_nearest2d_backward(ab_tensor *result, ab_tensor grad_
 // aten::upsample_nearest2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_nearest2d_backward.grad_input", [&] {
-    give(op::aten_upsample_nearest2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_nearest2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::sym_ints<4>(input_size, input_size_len, "input_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_nearest2d.out(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_nearest2d.out", [&] {
-    give(op::aten_upsample_nearest2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_nearest2d_out::call(in::tensor(self, "self"), in::sym_ints<2>(output_size, output_size_len, "output_size"), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1404,7 +1404,7 @@ ab_error *ab_aten_upsample_nearest2d_vec(ab_tensor *result, ab_tensor input, con
 // aten::upsample_nearest2d.vec_out(Tensor input, SymInt[]? output_size, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest2d_vec_out(ab_tensor *result, ab_tensor out, ab_tensor input, const int64_t *output_size, int output_size_len, const double *scale_factors, int scale_factors_len) {
   return guarded("aten::upsample_nearest2d.vec_out", [&] {
-    give(op::aten_upsample_nearest2d_vec_out::call(in::tensor(input, "input"), output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), scale_factors_len == AB_NONE ? std::nullopt : std::optional(in::floats(scale_factors, scale_factors_len, "scale_factors")), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_nearest2d_vec_out::call(in::tensor(input, "input"), output_size_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(output_size, output_size_len, "output_size")), scale_factors_len == AB_NONE ? std::nullopt : std::optional(in::floats(scale_factors, scale_factors_len, "scale_factors")), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1425,14 +1425,14 @@ ab_error *ab_aten_upsample_nearest3d_backward(ab_tensor *result, ab_tensor grad_
 // aten::upsample_nearest3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_nearest3d_backward.grad_input", [&] {
-    give(op::aten_upsample_nearest3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_nearest3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_nearest3d.out(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_nearest3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_nearest3d.out", [&] {
-    give(op::aten_upsample_nearest3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_nearest3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1460,14 +1460,14 @@ ab_error *ab_aten_upsample_trilinear3d_backward(ab_tensor *result, ab_tensor gra
 // aten::upsample_trilinear3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_upsample_trilinear3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, const int64_t *output_size, int output_size_len, const int64_t *input_size, int input_size_len, int align_corners, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_trilinear3d_backward.grad_input", [&] {
-    give(op::aten_upsample_trilinear3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(grad_input, "grad_input")), out::Tensor(result));
+    give(op::aten_upsample_trilinear3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::sym_ints<3>(output_size, output_size_len, "output_size"), in::sym_ints<5>(input_size, input_size_len, "input_size"), align_corners != 0, in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
 
 // aten::upsample_trilinear3d.out(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_upsample_trilinear3d_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *output_size, int output_size_len, int align_corners, double scales_d, int scales_d_is_null, double scales_h, int scales_h_is_null, double scales_w, int scales_w_is_null) {
   return guarded("aten::upsample_trilinear3d.out", [&] {
-    give(op::aten_upsample_trilinear3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_upsample_trilinear3d_out::call(in::tensor(self, "self"), in::sym_ints<3>(output_size, output_size_len, "output_size"), align_corners != 0, in::optional(scales_d, scales_d_is_null), in::optional(scales_h, scales_h_is_null), in::optional(scales_w, scales_w_is_null), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1502,7 +1502,7 @@ ab_error *ab_aten_values_copy(ab_tensor *result, ab_tensor self) {
 // aten::values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_values_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::values_copy.out", [&] {
-    give(op::aten_values_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_values_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1530,7 +1530,7 @@ ab_error *ab_aten_var_correction(ab_tensor *result, ab_tensor self, const int64_
 // aten::var.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_var_correction_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, const ab_scalar *correction, int keepdim) {
   return guarded("aten::var.correction_out", [&] {
-    give(op::aten_var_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_var_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1558,7 +1558,7 @@ ab_error *ab_aten_var_mean_correction(ab_tensor *result, ab_tensor self, const i
 // aten::var_mean.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_var_mean_correction_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor self, const int64_t *dim, int dim_len, const ab_scalar *correction, int keepdim) {
   return guarded("aten::var_mean.correction_out", [&] {
-    give(op::aten_var_mean_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::mutable_tensor(out0, "out0"), in::mutable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
+    give(op::aten_var_mean_correction_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), in::optional_scalar(correction, "correction"), keepdim != 0, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -1572,7 +1572,7 @@ ab_error *ab_aten_var_mean_dim(ab_tensor *result, ab_tensor self, const int64_t 
 // aten::var.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_var_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int unbiased, int keepdim) {
   return guarded("aten::var.out", [&] {
-    give(op::aten_var_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), unbiased != 0, keepdim != 0, in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_var_out::call(in::tensor(self, "self"), dim_len == AB_NONE ? std::nullopt : std::optional(in::ints<1>(dim, dim_len, "dim")), unbiased != 0, keepdim != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1586,7 +1586,7 @@ ab_error *ab_aten_vdot(ab_tensor *result, ab_tensor self, ab_tensor other) {
 // aten::vdot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_vdot_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::vdot.out", [&] {
-    give(op::aten_vdot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_vdot_out::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1621,7 +1621,7 @@ ab_error *ab_aten_view_as_complex_copy(ab_tensor *result, ab_tensor self) {
 // aten::view_as_complex_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_view_as_complex_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::view_as_complex_copy.out", [&] {
-    give(op::aten_view_as_complex_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_view_as_complex_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1642,7 +1642,7 @@ ab_error *ab_aten_view_as_real_copy(ab_tensor *result, ab_tensor self) {
 // aten::view_as_real_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_view_as_real_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::view_as_real_copy.out", [&] {
-    give(op::aten_view_as_real_copy_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_view_as_real_copy_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1663,14 +1663,14 @@ ab_error *ab_aten_view_copy_dtype(ab_tensor *result, ab_tensor self, ab_dtype dt
 // aten::view_copy.dtype_out(Tensor self, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_view_copy_dtype_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_dtype dtype) {
   return guarded("aten::view_copy.dtype_out", [&] {
-    give(op::aten_view_copy_dtype_out::call(in::tensor(self, "self"), in::dtype(dtype, "dtype"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_view_copy_dtype_out::call(in::tensor(self, "self"), in::dtype(dtype, "dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::view_copy.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_view_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
   return guarded("aten::view_copy.out", [&] {
-    give(op::aten_view_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_view_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1705,7 +1705,7 @@ ab_error *ab_aten_vstack(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::vstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_vstack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len) {
   return guarded("aten::vstack.out", [&] {
-    give(op::aten_vstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_vstack_out::call(in::tensors(tensors, tensors_len, "tensors"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1747,7 +1747,7 @@ ab_error *ab_aten_where_self(ab_tensor *result, ab_tensor condition, ab_tensor s
 // aten::where.self_out(Tensor condition, Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_where_self_out(ab_tensor *result, ab_tensor out, ab_tensor condition, ab_tensor self, ab_tensor other) {
   return guarded("aten::where.self_out", [&] {
-    give(op::aten_where_self_out::call(in::tensor(condition, "condition"), in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_where_self_out::call(in::tensor(condition, "condition"), in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1768,21 +1768,21 @@ ab_error *ab_aten_xlogy__tensor(ab_tensor *result, ab_tensor self, ab_tensor oth
 // aten::xlogy.OutScalar_Other(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_xlogy_outscalar_other(ab_tensor *result, ab_tensor out, ab_tensor self, const ab_scalar *other) {
   return guarded("aten::xlogy.OutScalar_Other", [&] {
-    give(op::aten_xlogy_outscalar_other::call(in::tensor(self, "self"), in::scalar(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_xlogy_outscalar_other::call(in::tensor(self, "self"), in::scalar(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::xlogy.OutScalar_Self(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_xlogy_outscalar_self(ab_tensor *result, ab_tensor out, const ab_scalar *self, ab_tensor other) {
   return guarded("aten::xlogy.OutScalar_Self", [&] {
-    give(op::aten_xlogy_outscalar_self::call(in::scalar(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_xlogy_outscalar_self::call(in::scalar(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::xlogy.OutTensor(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_xlogy_outtensor(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor other) {
   return guarded("aten::xlogy.OutTensor", [&] {
-    give(op::aten_xlogy_outtensor::call(in::tensor(self, "self"), in::tensor(other, "other"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_xlogy_outtensor::call(in::tensor(self, "self"), in::tensor(other, "other"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
@@ -1824,35 +1824,35 @@ ab_error *ab_aten_zero_(ab_tensor *result, ab_tensor self) {
 // aten::zero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_zero_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
   return guarded("aten::zero.out", [&] {
-    give(op::aten_zero_out::call(in::tensor(self, "self"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_zero_out::call(in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 ab_error *ab_aten_zeros(ab_tensor *result, const int64_t *size, int size_len, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
   return guarded("aten::zeros", [&] {
-    give(op::aten_zeros::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null)), out::Tensor(result));
+    give(op::aten_zeros::call(in::sym_ints(size, size_len, "size"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
   });
 }
 
 // aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 ab_error *ab_aten_zeros_like(ab_tensor *result, ab_tensor self, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null, ab_memory_format memory_format) {
   return guarded("aten::zeros_like", [&] {
-    give(op::aten_zeros_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::optional(pin_memory != 0, pin_memory_is_null), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
+    give(op::aten_zeros_like::call(in::tensor(self, "self"), in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null)), in::optional_memory_format(memory_format, "memory_format")), out::Tensor(result));
   });
 }
 
 // aten::zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_zeros_like_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_memory_format memory_format) {
   return guarded("aten::zeros_like.out", [&] {
-    give(op::aten_zeros_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_zeros_like_out::call(in::tensor(self, "self"), in::optional_memory_format(memory_format, "memory_format"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 
 // aten::zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_zeros_out(ab_tensor *result, ab_tensor out, const int64_t *size, int size_len) {
   return guarded("aten::zeros.out", [&] {
-    give(op::aten_zeros_out::call(in::sym_ints(size, size_len, "size"), in::mutable_tensor(out, "out")), out::Tensor(result));
+    give(op::aten_zeros_out::call(in::sym_ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
 

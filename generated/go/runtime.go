@@ -17,7 +17,7 @@ func LoadLibrary(path string) (err error) {
 	return takeError(cError)
 }
 
-// DeviceParse calls ab_device_parse. "cpu", "npu", "npu:1", "cuda:0".
+// DeviceParse calls ab_device_parse. The device with a name such as "cpu", "npu", "npu:1" or "cuda:0".
 func DeviceParse(name string) (_ Device, err error) {
 	nameC, err := textArg("ab_device_parse", "name", name)
 	if err != nil {
@@ -31,7 +31,7 @@ func DeviceParse(name string) (_ Device, err error) {
 	return Device(cResult), nil
 }
 
-// ToString calls ab_device_to_string.
+// ToString calls ab_device_to_string. The device's name.
 func (device Device) ToString() (_ string, err error) {
 	var cResult *byte
 	cError := raw.DeviceToString(&cResult, raw.Device(device))
@@ -41,7 +41,7 @@ func (device Device) ToString() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
-// Size calls ab_dtype_size.
+// Size calls ab_dtype_size. The bytes in one element.
 func (dtype Dtype) Size() (_ int64, err error) {
 	var cResult int64
 	cError := raw.DtypeSize(&cResult, raw.Dtype(dtype))
@@ -72,7 +72,18 @@ func (self *Tensor) Retain() (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
-// Ndim calls ab_tensor_ndim.
+// LazyCopy calls ab_tensor_lazy_copy. A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once.
+func (self *Tensor) LazyCopy() (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.TensorLazyCopy(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Ndim calls ab_tensor_ndim. The number of dimensions.
 func (self *Tensor) Ndim() (_ int32, err error) {
 	var cResult int32
 	cError := raw.TensorNdim(&cResult, self.handle())
@@ -83,7 +94,29 @@ func (self *Tensor) Ndim() (_ int32, err error) {
 	return cResult, nil
 }
 
-// Dtype calls ab_tensor_dtype.
+// Numel calls ab_tensor_numel. The number of elements.
+func (self *Tensor) Numel() (_ int64, err error) {
+	var cResult int64
+	cError := raw.TensorNumel(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// IsContiguous calls ab_tensor_is_contiguous. Whether the elements lie in row-major order with no gaps.
+func (self *Tensor) IsContiguous() (_ bool, err error) {
+	var cResult int32
+	cError := raw.TensorIsContiguous(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Dtype calls ab_tensor_dtype. The type of the elements.
 func (self *Tensor) Dtype() (_ Dtype, err error) {
 	var cResult raw.Dtype
 	cError := raw.TensorDtype(&cResult, self.handle())
@@ -94,7 +127,7 @@ func (self *Tensor) Dtype() (_ Dtype, err error) {
 	return Dtype(cResult), nil
 }
 
-// Device calls ab_tensor_device.
+// Device calls ab_tensor_device. The device that holds the elements.
 func (self *Tensor) Device() (_ Device, err error) {
 	var cResult raw.Device
 	cError := raw.TensorDevice(&cResult, self.handle())
@@ -105,7 +138,7 @@ func (self *Tensor) Device() (_ Device, err error) {
 	return Device(cResult), nil
 }
 
-// Layout calls ab_tensor_layout.
+// Layout calls ab_tensor_layout. Whether the tensor is dense, or which kind of sparse.
 func (self *Tensor) Layout() (_ Layout, err error) {
 	var cResult raw.Layout
 	cError := raw.TensorLayout(&cResult, self.handle())
@@ -127,7 +160,7 @@ func (self *Tensor) Nbytes() (_ uint64, err error) {
 	return cResult, nil
 }
 
-// Storage calls ab_tensor_storage.
+// Storage calls ab_tensor_storage. The memory that the tensor is a view of.
 func (self *Tensor) Storage() (_ *Storage, err error) {
 	var cResult raw.Storage
 	cError := raw.TensorStorage(&cResult, self.handle())
@@ -138,7 +171,7 @@ func (self *Tensor) Storage() (_ *Storage, err error) {
 	return takeStorage(cResult), nil
 }
 
-// Nbytes calls ab_storage_nbytes.
+// Nbytes calls ab_storage_nbytes. The size of the memory.
 func (self *Storage) Nbytes() (_ uint64, err error) {
 	var cResult uint64
 	cError := raw.StorageNbytes(&cResult, self.handle())
@@ -149,7 +182,7 @@ func (self *Storage) Nbytes() (_ uint64, err error) {
 	return cResult, nil
 }
 
-// RequiresGrad calls ab_tensor_requires_grad.
+// RequiresGrad calls ab_tensor_requires_grad. Whether gradients flow to the tensor.
 func (self *Tensor) RequiresGrad() (_ bool, err error) {
 	var cResult int32
 	cError := raw.TensorRequiresGrad(&cResult, self.handle())
@@ -160,14 +193,14 @@ func (self *Tensor) RequiresGrad() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// SetRequiresGrad calls ab_tensor_set_requires_grad.
+// SetRequiresGrad calls ab_tensor_set_requires_grad. Sets whether gradients flow to a leaf.
 func (self *Tensor) SetRequiresGrad(requires_grad bool) (err error) {
 	cError := raw.TensorSetRequiresGrad(self.handle(), boolArg(requires_grad))
 	runtime.KeepAlive(self)
 	return takeError(cError)
 }
 
-// Backward calls ab_tensor_backward. Adds to the gradients of the leaves. gradient may be NULL for a tensor of one element.
+// Backward calls ab_tensor_backward. Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient. create_graph implies retain_graph.
 func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph *bool) (err error) {
 	err = checkOpen("ab_tensor_backward", "gradient", gradient)
 	if err != nil {
@@ -179,7 +212,7 @@ func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph 
 	return takeError(cError)
 }
 
-// Grad calls ab_tensor_grad. NULL where there is no gradient.
+// Grad calls ab_tensor_grad. The gradient that backward passes have added up, if there is one.
 func (self *Tensor) Grad() (_ *Tensor, err error) {
 	cResult := new(Tensor)
 	cError := raw.TensorGrad(&cResult.room, self.handle())
@@ -190,7 +223,7 @@ func (self *Tensor) Grad() (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
-// SetGrad calls ab_tensor_set_grad. NULL clears it.
+// SetGrad calls ab_tensor_set_grad. Replaces the gradient, or clears it if given none.
 func (self *Tensor) SetGrad(gradient *Tensor) (err error) {
 	err = checkOpen("ab_tensor_set_grad", "gradient", gradient)
 	if err != nil {
@@ -202,7 +235,7 @@ func (self *Tensor) SetGrad(gradient *Tensor) (err error) {
 	return takeError(cError)
 }
 
-// AutogradGrad calls ab_autograd_grad. The gradient of outputs for each input, leaving the stored gradients alone. gradients_len may be AB_NONE, and gradients may hold NULL. With allow_unused, an input that was not used gets NULL.
+// AutogradGrad calls ab_autograd_grad. The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph.
 func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, retain_graph *bool, create_graph *bool, allow_unused *bool) (_ []*Tensor, err error) {
 	outputsC, outputsLen := listArg(mapList(outputs, (*Tensor).handle))
 	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
@@ -223,13 +256,13 @@ func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, reta
 	return takeList(cResult, cResultLen, takeTensor), nil
 }
 
-// ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU and of every npu.
+// ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU, of every npu and of every real accelerator.
 func ManualSeed(seed uint64) (err error) {
 	cError := raw.ManualSeed(seed)
 	return takeError(cError)
 }
 
-// GeneratorNew calls ab_generator_new.
+// GeneratorNew calls ab_generator_new. A generator of its own for a device.
 func GeneratorNew(device Device, seed uint64) (_ *Generator, err error) {
 	var cResult raw.Generator
 	cError := raw.GeneratorNew(&cResult, raw.Device(device), seed)
@@ -249,7 +282,7 @@ func GeneratorDefault(device Device) (_ *Generator, err error) {
 	return takeGenerator(cResult), nil
 }
 
-// Device calls ab_generator_device.
+// Device calls ab_generator_device. The device whose operators the generator serves.
 func (self *Generator) Device() (_ Device, err error) {
 	var cResult raw.Device
 	cError := raw.GeneratorDevice(&cResult, self.handle())
@@ -260,14 +293,14 @@ func (self *Generator) Device() (_ Device, err error) {
 	return Device(cResult), nil
 }
 
-// ManualSeed calls ab_generator_manual_seed.
+// ManualSeed calls ab_generator_manual_seed. Starts the sequence of this seed.
 func (self *Generator) ManualSeed(seed uint64) (err error) {
 	cError := raw.GeneratorManualSeed(self.handle(), seed)
 	runtime.KeepAlive(self)
 	return takeError(cError)
 }
 
-// InitialSeed calls ab_generator_initial_seed.
+// InitialSeed calls ab_generator_initial_seed. The seed that was last set.
 func (self *Generator) InitialSeed() (_ uint64, err error) {
 	var cResult uint64
 	cError := raw.GeneratorInitialSeed(&cResult, self.handle())
@@ -278,7 +311,7 @@ func (self *Generator) InitialSeed() (_ uint64, err error) {
 	return cResult, nil
 }
 
-// GetState calls ab_generator_get_state. The state is a uint8 tensor on the CPU.
+// GetState calls ab_generator_get_state. The state, as a uint8 tensor on the CPU.
 func (self *Generator) GetState() (_ *Tensor, err error) {
 	cResult := new(Tensor)
 	cError := raw.GeneratorGetState(&cResult.room, self.handle())
@@ -289,7 +322,7 @@ func (self *Generator) GetState() (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
-// SetState calls ab_generator_set_state.
+// SetState calls ab_generator_set_state. Returns to a state from ab_generator_get_state.
 func (self *Generator) SetState(state *Tensor) (err error) {
 	cError := raw.GeneratorSetState(self.handle(), state.handle())
 	runtime.KeepAlive(self)
@@ -308,14 +341,14 @@ func (self *Generator) GetOffset() (_ uint64, err error) {
 	return cResult, nil
 }
 
-// SetOffset calls ab_generator_set_offset.
+// SetOffset calls ab_generator_set_offset. Moves to a position in the seed's sequence, a multiple of 4 on an npu.
 func (self *Generator) SetOffset(offset uint64) (err error) {
 	cError := raw.GeneratorSetOffset(self.handle(), offset)
 	runtime.KeepAlive(self)
 	return takeError(cError)
 }
 
-// GetNumThreads calls ab_get_num_threads. Threads within one operator, and the pool that runs operators side by side (which can be set only once).
+// GetNumThreads calls ab_get_num_threads. How many threads one operator may use.
 func GetNumThreads() (_ int32, err error) {
 	var cResult int32
 	cError := raw.GetNumThreads(&cResult)
@@ -325,13 +358,13 @@ func GetNumThreads() (_ int32, err error) {
 	return cResult, nil
 }
 
-// SetNumThreads calls ab_set_num_threads.
+// SetNumThreads calls ab_set_num_threads. Sets how many threads one operator may use, whichever thread calls it.
 func SetNumThreads(count int32) (err error) {
 	cError := raw.SetNumThreads(count)
 	return takeError(cError)
 }
 
-// GetNumInteropThreads calls ab_get_num_interop_threads.
+// GetNumInteropThreads calls ab_get_num_interop_threads. The size of the pool that runs operators side by side.
 func GetNumInteropThreads() (_ int32, err error) {
 	var cResult int32
 	cError := raw.GetNumInteropThreads(&cResult)
@@ -341,7 +374,7 @@ func GetNumInteropThreads() (_ int32, err error) {
 	return cResult, nil
 }
 
-// SetNumInteropThreads calls ab_set_num_interop_threads.
+// SetNumInteropThreads calls ab_set_num_interop_threads. Sets the size of the pool that runs operators side by side, which can be done only once.
 func SetNumInteropThreads(count int32) (err error) {
 	cError := raw.SetNumInteropThreads(count)
 	return takeError(cError)
@@ -353,7 +386,7 @@ func NpuInit() (err error) {
 	return takeError(cError)
 }
 
-// NpuIsInitialized calls ab_npu_is_initialized.
+// NpuIsInitialized calls ab_npu_is_initialized. Whether the backend is registered.
 func NpuIsInitialized() (_ bool, err error) {
 	var cResult int32
 	cError := raw.NpuIsInitialized(&cResult)
@@ -373,7 +406,7 @@ func NpuDeviceCount() (_ int32, err error) {
 	return cResult, nil
 }
 
-// NpuCurrentDevice calls ab_npu_current_device.
+// NpuCurrentDevice calls ab_npu_current_device. The index of the device that "npu" means.
 func NpuCurrentDevice() (_ int32, err error) {
 	var cResult int32
 	cError := raw.NpuCurrentDevice(&cResult)
@@ -383,7 +416,7 @@ func NpuCurrentDevice() (_ int32, err error) {
 	return cResult, nil
 }
 
-// npuSetDevice calls ab_npu_set_device.
+// npuSetDevice calls ab_npu_set_device. Makes it the device that "npu" means.
 func npuSetDevice(device *int32) (err error) {
 	cError := raw.NpuSetDevice(valueOr[int32](device, -1))
 	return takeError(cError)
@@ -395,7 +428,7 @@ func NpuSynchronize(device *int32) (err error) {
 	return takeError(cError)
 }
 
-// NpuDeviceName calls ab_npu_device_name.
+// NpuDeviceName calls ab_npu_device_name. The name of the simulated chip.
 func NpuDeviceName(device *int32) (_ string, err error) {
 	var cResult *byte
 	cError := raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
@@ -435,13 +468,13 @@ func NpuEnvironment() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
-// NpuReconfigure calls ab_npu_reconfigure. Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
+// NpuReconfigure calls ab_npu_reconfigure. Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
 func NpuReconfigure() (err error) {
 	cError := raw.NpuReconfigure()
 	return takeError(cError)
 }
 
-// NpuRaceMode calls ab_npu_race_mode. What a race does. The first value comes from ATENBIND_NPU_RACES, and is AB_NPU_CHECK_ERROR without it.
+// NpuRaceMode calls ab_npu_race_mode. What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it.
 func NpuRaceMode() (_ NpuCheckMode, err error) {
 	var cResult raw.NpuCheckMode
 	cError := raw.NpuRaceMode(&cResult)
@@ -451,7 +484,7 @@ func NpuRaceMode() (_ NpuCheckMode, err error) {
 	return NpuCheckMode(cResult), nil
 }
 
-// NpuSetRaceMode calls ab_npu_set_race_mode.
+// NpuSetRaceMode calls ab_npu_set_race_mode. Sets what a race does.
 func NpuSetRaceMode(mode NpuCheckMode) (err error) {
 	cError := raw.NpuSetRaceMode(raw.NpuCheckMode(mode))
 	return takeError(cError)
@@ -477,13 +510,13 @@ func NpuSyncDebugMode() (_ NpuCheckMode, err error) {
 	return NpuCheckMode(cResult), nil
 }
 
-// NpuSetSyncDebugMode calls ab_npu_set_sync_debug_mode.
+// NpuSetSyncDebugMode calls ab_npu_set_sync_debug_mode. Sets what an operation that makes the host wait for a stream does.
 func NpuSetSyncDebugMode(mode NpuCheckMode) (err error) {
 	cError := raw.NpuSetSyncDebugMode(raw.NpuCheckMode(mode))
 	return takeError(cError)
 }
 
-// NpuSupportsInfNan calls ab_npu_supports_inf_nan. 1 when results follow IEEE; 0 when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
+// NpuSupportsInfNan calls ab_npu_supports_inf_nan. True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
 func NpuSupportsInfNan() (_ bool, err error) {
 	var cResult int32
 	cError := raw.NpuSupportsInfNan(&cResult)
@@ -503,13 +536,13 @@ func NpuOverflowFlag(device *int32) (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// NpuClearOverflowFlag calls ab_npu_clear_overflow_flag.
+// NpuClearOverflowFlag calls ab_npu_clear_overflow_flag. Forgets that a result has saturated.
 func NpuClearOverflowFlag(device *int32) (err error) {
 	cError := raw.NpuClearOverflowFlag(valueOr[int32](device, -1))
 	return takeError(cError)
 }
 
-// NpuAllowInternalFormat calls ab_npu_allow_internal_format. torch.npu.config.allow_internal_format. Off at first.
+// NpuAllowInternalFormat calls ab_npu_allow_internal_format. Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first.
 func NpuAllowInternalFormat() (_ bool, err error) {
 	var cResult int32
 	cError := raw.NpuAllowInternalFormat(&cResult)
@@ -519,7 +552,7 @@ func NpuAllowInternalFormat() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// NpuSetAllowInternalFormat calls ab_npu_set_allow_internal_format.
+// NpuSetAllowInternalFormat calls ab_npu_set_allow_internal_format. Sets whether tensors may take the device's own formats.
 func NpuSetAllowInternalFormat(allow bool) (err error) {
 	cError := raw.NpuSetAllowInternalFormat(boolArg(allow))
 	return takeError(cError)
@@ -551,7 +584,7 @@ func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
 	return cResult, nil
 }
 
-// NpuMemoryStats calls ab_npu_memory_stats. All of them, as one flat JSON object.
+// NpuMemoryStats calls ab_npu_memory_stats. Every figure of torch.npu.memory_stats, as one flat JSON object.
 func NpuMemoryStats(device *int32) (_ string, err error) {
 	var cResult *byte
 	cError := raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
@@ -581,7 +614,7 @@ func NpuMemorySnapshot() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
-// NpuMemGetInfo calls ab_npu_mem_get_info.
+// NpuMemGetInfo calls ab_npu_mem_get_info. The memory that is not reserved, and the device's capacity.
 func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 	var cFreeBytes int64
 	var cTotalBytes int64
@@ -592,13 +625,13 @@ func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 	return cFreeBytes, cTotalBytes, nil
 }
 
-// NpuResetPeakMemoryStats calls ab_npu_reset_peak_memory_stats.
+// NpuResetPeakMemoryStats calls ab_npu_reset_peak_memory_stats. Sets each peak to its current figure.
 func NpuResetPeakMemoryStats(device *int32) (err error) {
 	cError := raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
 	return takeError(cError)
 }
 
-// NpuResetAccumulatedMemoryStats calls ab_npu_reset_accumulated_memory_stats.
+// NpuResetAccumulatedMemoryStats calls ab_npu_reset_accumulated_memory_stats. Sets the running totals to zero.
 func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
 	cError := raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
 	return takeError(cError)
@@ -610,7 +643,7 @@ func NpuEmptyCache() (err error) {
 	return takeError(cError)
 }
 
-// NpuMemoryFraction calls ab_npu_memory_fraction.
+// NpuMemoryFraction calls ab_npu_memory_fraction. The share of the device's memory that this process may reserve.
 func NpuMemoryFraction(device *int32) (_ float64, err error) {
 	var cResult float64
 	cError := raw.NpuMemoryFraction(&cResult, valueOr[int32](device, -1))
@@ -620,7 +653,7 @@ func NpuMemoryFraction(device *int32) (_ float64, err error) {
 	return cResult, nil
 }
 
-// NpuSetMemoryFraction calls ab_npu_set_memory_fraction.
+// NpuSetMemoryFraction calls ab_npu_set_memory_fraction. Limits the share of the device's memory that this process may reserve.
 func NpuSetMemoryFraction(fraction float64, device *int32) (err error) {
 	cError := raw.NpuSetMemoryFraction(fraction, valueOr[int32](device, -1))
 	return takeError(cError)
@@ -650,7 +683,7 @@ func NpuEraseStream(self *Tensor, stream *Stream) (err error) {
 	return takeError(cError)
 }
 
-// NpuPoolNewId calls ab_npu_pool_new_id. Private pools, named by a positive id. torch's pair for the id is (0, id). A pool keeps its free memory to itself while anything holds it: a graph, or a caller between retain and release.
+// NpuPoolNewId calls ab_npu_pool_new_id. A positive id for a private pool. torch's pair for the id is (0, id).
 func NpuPoolNewId() (_ int64, err error) {
 	var cResult int64
 	cError := raw.NpuPoolNewId(&cResult)
@@ -660,19 +693,19 @@ func NpuPoolNewId() (_ int64, err error) {
 	return cResult, nil
 }
 
-// NpuPoolRetain calls ab_npu_pool_retain.
+// NpuPoolRetain calls ab_npu_pool_retain. Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
 func NpuPoolRetain(pool int64) (err error) {
 	cError := raw.NpuPoolRetain(pool)
 	return takeError(cError)
 }
 
-// NpuPoolRelease calls ab_npu_pool_release.
+// NpuPoolRelease calls ab_npu_pool_release. Undoes one ab_npu_pool_retain.
 func NpuPoolRelease(pool int64) (err error) {
 	cError := raw.NpuPoolRelease(pool)
 	return takeError(cError)
 }
 
-// NpuPoolUseCount calls ab_npu_pool_use_count.
+// NpuPoolUseCount calls ab_npu_pool_use_count. How many graphs and callers hold the pool.
 func NpuPoolUseCount(pool int64) (_ int64, err error) {
 	var cResult int64
 	cError := raw.NpuPoolUseCount(&cResult, pool)
@@ -682,13 +715,13 @@ func NpuPoolUseCount(pool int64) (_ int64, err error) {
 	return cResult, nil
 }
 
-// npuPoolBegin calls ab_npu_pool_begin. Between these, the calling thread's allocations on the device come from the pool. They nest.
+// npuPoolBegin calls ab_npu_pool_begin. Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest.
 func npuPoolBegin(pool int64, device *int32) (err error) {
 	cError := raw.NpuPoolBegin(pool, valueOr[int32](device, -1))
 	return takeError(cError)
 }
 
-// npuPoolEnd calls ab_npu_pool_end.
+// npuPoolEnd calls ab_npu_pool_end. Ends what ab_npu_pool_begin began.
 func npuPoolEnd(pool int64, device *int32) (err error) {
 	cError := raw.NpuPoolEnd(pool, valueOr[int32](device, -1))
 	return takeError(cError)
@@ -714,7 +747,7 @@ func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
 	return takeStream(cResult), nil
 }
 
-// StreamDefault calls ab_stream_default.
+// StreamDefault calls ab_stream_default. The stream that a thread starts on.
 func StreamDefault(device *int32) (_ *Stream, err error) {
 	var cResult raw.Stream
 	cError := raw.StreamDefault(&cResult, valueOr[int32](device, -1))
@@ -724,7 +757,7 @@ func StreamDefault(device *int32) (_ *Stream, err error) {
 	return takeStream(cResult), nil
 }
 
-// StreamCurrent calls ab_stream_current.
+// StreamCurrent calls ab_stream_current. The stream that the calling thread's operators go to.
 func StreamCurrent(device *int32) (_ *Stream, err error) {
 	var cResult raw.Stream
 	cError := raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
@@ -741,7 +774,7 @@ func (stream *Stream) setCurrent() (err error) {
 	return takeError(cError)
 }
 
-// StreamFromId calls ab_stream_from_id. A stream is its device and id: torch.Stream's device_index and stream_id. The default stream has id 0.
+// StreamFromId calls ab_stream_from_id. The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
 func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
 	var cResult raw.Stream
 	cError := raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
@@ -751,7 +784,7 @@ func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
 	return takeStream(cResult), nil
 }
 
-// Id calls ab_stream_id.
+// Id calls ab_stream_id. The stream's number on its device.
 func (stream *Stream) Id() (_ int64, err error) {
 	var cResult int64
 	cError := raw.StreamId(&cResult, stream.handle())
@@ -762,7 +795,7 @@ func (stream *Stream) Id() (_ int64, err error) {
 	return cResult, nil
 }
 
-// DeviceIndex calls ab_stream_device_index.
+// DeviceIndex calls ab_stream_device_index. The index of the stream's device.
 func (stream *Stream) DeviceIndex() (_ int32, err error) {
 	var cResult int32
 	cError := raw.StreamDeviceIndex(&cResult, stream.handle())
@@ -773,7 +806,7 @@ func (stream *Stream) DeviceIndex() (_ int32, err error) {
 	return cResult, nil
 }
 
-// Query calls ab_stream_query. 1 once all its work is done. Each call lets virtual time pass, so polling ends.
+// Query calls ab_stream_query. Whether all its work is done. Each call lets virtual time pass, so polling ends.
 func (stream *Stream) Query() (_ bool, err error) {
 	var cResult int32
 	cError := raw.StreamQuery(&cResult, stream.handle())
@@ -784,7 +817,7 @@ func (stream *Stream) Query() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// Synchronize calls ab_stream_synchronize.
+// Synchronize calls ab_stream_synchronize. Waits for all its work.
 func (stream *Stream) Synchronize() (err error) {
 	cError := raw.StreamSynchronize(stream.handle())
 	runtime.KeepAlive(stream)
@@ -799,7 +832,7 @@ func (stream *Stream) WaitStream(other *Stream) (err error) {
 	return takeError(cError)
 }
 
-// IsCapturing calls ab_stream_is_capturing.
+// IsCapturing calls ab_stream_is_capturing. Whether its work goes into a graph.
 func (stream *Stream) IsCapturing() (_ bool, err error) {
 	var cResult int32
 	cError := raw.StreamIsCapturing(&cResult, stream.handle())
@@ -810,7 +843,7 @@ func (stream *Stream) IsCapturing() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// EventNew calls ab_event_new.
+// EventNew calls ab_event_new. An event that is not yet recorded.
 func EventNew(flags EventFlags) (_ *Event, err error) {
 	var cResult raw.Event
 	cError := raw.EventNew(&cResult, raw.EventFlags(flags))
@@ -820,7 +853,7 @@ func EventNew(flags EventFlags) (_ *Event, err error) {
 	return takeEvent(cResult), nil
 }
 
-// Record calls ab_event_record. The first record binds the event to the stream's device.
+// Record calls ab_event_record. Marks the work given to the stream so far. The first record binds the event to the stream's device.
 func (event *Event) Record(stream *Stream) (err error) {
 	err = checkOpen("ab_event_record", "stream", stream)
 	if err != nil {
@@ -856,7 +889,7 @@ func (event *Event) Reset(stream *Stream) (err error) {
 	return takeError(cError)
 }
 
-// Query calls ab_event_query.
+// Query calls ab_event_query. Whether the work before the event is done.
 func (event *Event) Query() (_ bool, err error) {
 	var cResult int32
 	cError := raw.EventQuery(&cResult, event.handle())
@@ -867,14 +900,14 @@ func (event *Event) Query() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// Synchronize calls ab_event_synchronize.
+// Synchronize calls ab_event_synchronize. Waits for the work before the event.
 func (event *Event) Synchronize() (err error) {
 	cError := raw.EventSynchronize(event.handle())
 	runtime.KeepAlive(event)
 	return takeError(cError)
 }
 
-// ElapsedTime calls ab_event_elapsed_time. Virtual milliseconds. Both events need AB_EVENT_TIMING; the host waits for them.
+// ElapsedTime calls ab_event_elapsed_time. Virtual milliseconds. Both events need the timing flag; the host waits for them.
 func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
 	var cResult float64
 	cError := raw.EventElapsedTime(&cResult, start.handle(), end.handle())
@@ -897,7 +930,7 @@ func (event *Event) RecordedTime() (_ int64, err error) {
 	return cResult, nil
 }
 
-// DeviceIndex calls ab_event_device_index. -1 before the first record.
+// DeviceIndex calls ab_event_device_index. The index of the event's device; -1 before the first record.
 func (event *Event) DeviceIndex() (_ int32, err error) {
 	var cResult int32
 	cError := raw.EventDeviceIndex(&cResult, event.handle())
@@ -908,7 +941,7 @@ func (event *Event) DeviceIndex() (_ int32, err error) {
 	return cResult, nil
 }
 
-// GraphNew calls ab_graph_new.
+// GraphNew calls ab_graph_new. An empty graph.
 func GraphNew() (_ *Graph, err error) {
 	var cResult raw.Graph
 	cError := raw.GraphNew(&cResult)
@@ -939,14 +972,14 @@ func (graph *Graph) Replay() (err error) {
 	return takeError(cError)
 }
 
-// Reset calls ab_graph_reset.
+// Reset calls ab_graph_reset. Empties the graph and lets go of its pool.
 func (graph *Graph) Reset() (err error) {
 	cError := raw.GraphReset(graph.handle())
 	runtime.KeepAlive(graph)
 	return takeError(cError)
 }
 
-// Pool calls ab_graph_pool.
+// Pool calls ab_graph_pool. The id of the pool that the capture allocated from.
 func (graph *Graph) Pool() (_ int64, err error) {
 	var cResult int64
 	cError := raw.GraphPool(&cResult, graph.handle())
@@ -968,7 +1001,7 @@ func (graph *Graph) Describe() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
-// GraphTaskGroupBegin calls ab_graph_task_group_begin. Operators captured between these form a task group. Its id holds until the graph is reset or freed.
+// GraphTaskGroupBegin calls ab_graph_task_group_begin. The operators captured from here to ab_graph_task_group_end form a task group.
 func GraphTaskGroupBegin(stream *Stream) (err error) {
 	err = checkOpen("ab_graph_task_group_begin", "stream", stream)
 	if err != nil {
@@ -979,7 +1012,7 @@ func GraphTaskGroupBegin(stream *Stream) (err error) {
 	return takeError(cError)
 }
 
-// GraphTaskGroupEnd calls ab_graph_task_group_end.
+// GraphTaskGroupEnd calls ab_graph_task_group_end. Ends a task group. Its id holds until the graph is reset or freed.
 func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
 	err = checkOpen("ab_graph_task_group_end", "stream", stream)
 	if err != nil {
@@ -994,7 +1027,7 @@ func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
 	return cResult, nil
 }
 
-// GraphTaskUpdateBegin calls ab_graph_task_update_begin. The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
+// GraphTaskUpdateBegin calls ab_graph_task_update_begin. The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
 func GraphTaskUpdateBegin(stream *Stream, group int64) (err error) {
 	err = checkOpen("ab_graph_task_update_begin", "stream", stream)
 	if err != nil {
@@ -1005,7 +1038,7 @@ func GraphTaskUpdateBegin(stream *Stream, group int64) (err error) {
 	return takeError(cError)
 }
 
-// GraphTaskUpdateEnd calls ab_graph_task_update_end.
+// GraphTaskUpdateEnd calls ab_graph_task_update_end. Ends the update of a task group.
 func GraphTaskUpdateEnd(stream *Stream) (err error) {
 	err = checkOpen("ab_graph_task_update_end", "stream", stream)
 	if err != nil {
@@ -1032,13 +1065,13 @@ func NpuTimelineStart() (err error) {
 	return takeError(cError)
 }
 
-// NpuTimelineStop calls ab_npu_timeline_stop.
+// NpuTimelineStop calls ab_npu_timeline_stop. Stops recording, and keeps what was recorded.
 func NpuTimelineStop() (err error) {
 	cError := raw.NpuTimelineStop()
 	return takeError(cError)
 }
 
-// NpuTimelineIsRecording calls ab_npu_timeline_is_recording.
+// NpuTimelineIsRecording calls ab_npu_timeline_is_recording. Whether the timeline is being recorded.
 func NpuTimelineIsRecording() (_ bool, err error) {
 	var cResult int32
 	cError := raw.NpuTimelineIsRecording(&cResult)
@@ -1048,7 +1081,7 @@ func NpuTimelineIsRecording() (_ bool, err error) {
 	return takeBool(cResult), nil
 }
 
-// NpuTimelineJson calls ab_npu_timeline_json. What was recorded, as a Chrome trace: {"traceEvents": [...]}, with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx".
+// NpuTimelineJson calls ab_npu_timeline_json. What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx".
 func NpuTimelineJson() (_ string, err error) {
 	var cResult *byte
 	cError := raw.NpuTimelineJson(&cResult)
@@ -1058,7 +1091,7 @@ func NpuTimelineJson() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
-// NpuTimelineExport calls ab_npu_timeline_export. Writes that trace to a file, whole or not at all.
+// NpuTimelineExport calls ab_npu_timeline_export. Writes the Chrome trace to a file, whole or not at all.
 func NpuTimelineExport(path string) (err error) {
 	pathC, err := textArg("ab_npu_timeline_export", "path", path)
 	if err != nil {
@@ -1068,7 +1101,7 @@ func NpuTimelineExport(path string) (err error) {
 	return takeError(cError)
 }
 
-// NpuMark calls ab_npu_mark. Marks and ranges. Here a NULL stream means the host's own track, and a NULL domain is "default".
+// NpuMark calls ab_npu_mark. Marks an instant. No stream means the host's own track, and no domain is "default".
 func NpuMark(message string, stream *Stream, domain *string) (err error) {
 	messageC, err := textArg("ab_npu_mark", "message", message)
 	if err != nil {
@@ -1087,7 +1120,7 @@ func NpuMark(message string, stream *Stream, domain *string) (err error) {
 	return takeError(cError)
 }
 
-// NpuRangeStart calls ab_npu_range_start.
+// NpuRangeStart calls ab_npu_range_start. Opens a range and returns its id. No stream means the host's own track, and no domain is "default".
 func NpuRangeStart(message string, stream *Stream, domain *string) (_ int64, err error) {
 	messageC, err := textArg("ab_npu_range_start", "message", message)
 	if err != nil {
@@ -1110,7 +1143,7 @@ func NpuRangeStart(message string, stream *Stream, domain *string) (_ int64, err
 	return cResult, nil
 }
 
-// NpuRangeEnd calls ab_npu_range_end.
+// NpuRangeEnd calls ab_npu_range_end. Closes a range.
 func NpuRangeEnd(range_ int64, domain *string) (err error) {
 	domainC, err := optionalTextArg("ab_npu_range_end", "domain", domain)
 	if err != nil {

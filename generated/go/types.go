@@ -175,6 +175,48 @@ func (self *Stream) settle() *Stream {
 
 func freeStream(handle uintptr) { raw.StreamFree(raw.Stream(handle)) }
 
+// Scope owns an ab_scope. If it is not closed, the collector frees it.
+type Scope struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Scope
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Scope) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Scope) Raw() raw.Scope { return self.handle() }
+
+// ScopeFromRaw takes over a handle that package raw returned.
+func ScopeFromRaw(handle raw.Scope) *Scope { return takeScope(handle) }
+
+func (self *Scope) handle() raw.Scope {
+	if self == nil {
+		return 0
+	}
+	return raw.Scope(self.address())
+}
+
+func (self *Scope) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeScope(handle raw.Scope) *Scope { return (&Scope{room: handle}).settle() }
+
+func (self *Scope) settle() *Scope {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeScope)
+	return self
+}
+
+func freeScope(handle uintptr) { raw.ScopeFree(raw.Scope(handle)) }
+
 // Event owns an ab_event. If it is not closed, the collector frees it.
 type Event struct {
 	owner

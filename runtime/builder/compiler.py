@@ -27,6 +27,8 @@ _CPP_FLAGS = (
     "-fno-strict-aliasing",
     # A folder's sources are included into one unit, which makes g++ take them for headers.
     "-Wno-subobject-linkage",
+    # Designated initialisers leave fields out on purpose.
+    "-Wno-missing-field-initializers",
     f'-DATENBIND_VERSION="{atenbind.__version__}"',
 )
 _INSTALL_COMPILER = "install g++ 12 or later (Debian: apt install g++), or name another in $CXX"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from atenbind.runtime.support.paths import INCLUDE, RUNTIME
 
-_HEADERS = (INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h")
+_HEADERS = (INCLUDE / "atenbind_types.h", INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h")
 
 
 class Source(NamedTuple):

@@ -1,5 +1,8 @@
 #include "core/arguments.h"
 
+#include <ATen/DeviceAccelerator.h>
+#include <ATen/EmptyTensor.h>
+
 namespace ab {
 namespace {
 
@@ -38,7 +41,41 @@ c10::Device decode_device(ab_device device, const char* argument) {
 
 ab_device encode(c10::Device device) { return encode(device.type()) * kDeviceTypeStep + device.index() + 1; }
 
+bool fits_storage(const at::Tensor& tensor) {
+  return at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.itemsize(),
+                                          tensor.storage_offset()) <= tensor.storage().nbytes();
+}
+
 namespace in {
+
+at::Tensor& Reshaping::watch(const at::Tensor& tensor) {
+  if (tensor.has_storage() && !tensor.is_nested() && !tensor.is_meta() &&
+      !tensor.unsafeGetTensorImpl()->is_python_dispatch()) {
+    sizes_.assign(tensor.sizes().begin(), tensor.sizes().end());
+    strides_.assign(tensor.strides().begin(), tensor.strides().end());
+    offset_ = tensor.storage_offset();
+  }
+  return tensor_ = tensor;
+}
+
+Reshaping::~Reshaping() {
+  if (offset_ == kUnwatched || !tensor_.defined() || std::uncaught_exceptions() == 0) return;
+  try {
+    if (fits_storage(tensor_)) return;
+  } catch (const c10::Error&) {
+    // The size overflows.
+  }
+  c10::TensorImpl& tensor = *tensor_.unsafeGetTensorImpl();
+  if (!tensor.allow_tensor_metadata_change()) return;
+  tensor.set_sizes_and_strides(sizes_, strides_, offset_);
+  // set_ has another storage by now.
+  if (!fits_storage(tensor_)) tensor.set_sizes_contiguous({0});
+}
+
+std::optional<bool> pinned(std::optional<bool> pin_memory) {
+  if (pin_memory.value_or(false) && !at::getAccelerator(false)) process->activate_backend();
+  return pin_memory;
+}
 
 std::optional<at::Tensor> optional_tensor(ab_tensor handle, const char* name) {
   return unless_null(handle, name, tensor);
@@ -117,6 +154,14 @@ at::TensorList tensors(const ab_tensor* items, int length, const char* name) {
     borrow(item, name);
   }
   return {reinterpret_cast<const at::Tensor*>(items), static_cast<size_t>(length)};
+}
+
+at::TensorList resizable_tensors(const ab_tensor* items, int length, const char* name,
+                                 std::vector<Reshaping>&& guards) {
+  const at::TensorList given = tensors(items, length, name);
+  guards.reserve(given.size());
+  for (const at::Tensor& item : given) guards.emplace_back().watch(item);
+  return given;
 }
 
 c10::List<std::optional<at::Tensor>> optional_tensors(const ab_tensor* items, int length, const char* name) {

@@ -16,6 +16,13 @@
 #include "core/enums.h"
 #include "core/handles.h"
 
+namespace ab {
+
+// Whether a dense tensor's storage holds every element that its shape names.
+bool fits_storage(const at::Tensor& tensor);
+
+}  // namespace ab
+
 namespace ab::in {
 
 // An at::Tensor is one TensorImpl pointer, as a handle is, so a handle can be read as one with no reference counted.
@@ -31,6 +38,30 @@ static_assert(sizeof(at::Tensor) == sizeof(ab_tensor));
                                                          at::Tensor&& copy = {}) {
   return copy = tensor(handle, name);
 }
+
+// ATen changes a tensor's shape first and finds the memory afterwards. Where that fails, this puts the shape back.
+class Reshaping {
+ public:
+  Reshaping() {}
+  Reshaping(Reshaping&&) = default;
+  ~Reshaping();
+  at::Tensor& watch(const at::Tensor& tensor);
+
+ private:
+  at::Tensor tensor_;
+  c10::DimVector sizes_, strides_;
+  int64_t offset_ = kUnwatched;
+  static constexpr int64_t kUnwatched = -1;
+};
+
+// For an out argument, or an operator that changes its argument's shape.
+[[gnu::always_inline]] inline at::Tensor& resizable_tensor(const ab_tensor& handle, const char* name,
+                                                           Reshaping&& guard = {}) {
+  return guard.watch(tensor(handle, name));
+}
+
+// The pin_memory of a factory. Pinned memory is an accelerator's, so with no other one this brings the npu up.
+std::optional<bool> pinned(std::optional<bool> pin_memory);
 
 std::optional<at::Tensor> optional_tensor(ab_tensor handle, const char* name);
 at::Generator generator(ab_generator handle, const char* name);
@@ -124,6 +155,8 @@ std::array<bool, N> bools(const int* items, int length, const char* name) {
 }
 
 at::TensorList tensors(const ab_tensor* items, int length, const char* name);
+at::TensorList resizable_tensors(const ab_tensor* items, int length, const char* name,
+                                 std::vector<Reshaping>&& guards = {});
 c10::List<std::optional<at::Tensor>> optional_tensors(const ab_tensor* items, int length, const char* name);
 c10::ArrayRef<at::Scalar> scalars(const ab_scalar* items, int length, const char* name,
                                   std::vector<at::Scalar>&& converted = {});

@@ -1,6 +1,7 @@
 #include <c10/core/InferenceMode.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include "atenbind_core.h"
 #include "core/arguments.h"
 #include "core/results.h"
 
@@ -41,7 +42,7 @@ ab_error* ab_tensor_backward(ab_tensor self, ab_tensor gradient, int retain_grap
   return guarded(__func__, [&] {
     const OnThisThread inline_backward;
     torch::autograd::backward({in::tensor(self, "self")}, undefined_for_null(&gradient, 1, "gradient"),
-                              retain_graph != 0, create_graph);
+                              retain_graph || create_graph, create_graph);
   });
 }
 
@@ -71,9 +72,10 @@ ab_error* ab_autograd_grad(ab_tensor** result, int* result_len, const ab_tensor*
     if (inputs_len == 0) fail(AB_ERROR_VALUE, "argument 'inputs' is empty");
     if (outputs_len == 0) fail(AB_ERROR_VALUE, "argument 'outputs' is empty");
     const OnThisThread inline_backward;
-    give(torch::autograd::grad(
-             in::tensors(outputs, outputs_len, "outputs").vec(), in::tensors(inputs, inputs_len, "inputs").vec(),
-             undefined_for_null(gradients, gradients_len, "gradients"), retain_graph != 0, create_graph, allow_unused),
+    give(torch::autograd::grad(in::tensors(outputs, outputs_len, "outputs").vec(),
+                               in::tensors(inputs, inputs_len, "inputs").vec(),
+                               undefined_for_null(gradients, gradients_len, "gradients"), retain_graph || create_graph,
+                               create_graph, allow_unused),
          out::Tensors(result, result_len));
   });
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "atenbind_core.h"
 #include "core/error.h"
 #include "core/process.h"
 
@@ -19,7 +20,7 @@ namespace {
 
 c10::OperatorHandle find_operator(const c10::FunctionSchema& declared, const char* text) {
   const bool is_aten = declared.name().starts_with("aten::");
-  if (declared.name().starts_with("npu::")) process->activate_backend();
+  if (declared.name().starts_with("npu::") || declared.name().starts_with("atb::")) process->activate_backend();
   if (const auto found = c10::Dispatcher::singleton().findSchema(declared.operator_name())) return *found;
   const std::string absent = is_aten ? c10::str("torch ", ab_torch_version(), " has no such operator")
                                      : "no loaded library registers this operator; load it with ab_load_library";

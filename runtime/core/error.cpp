@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "atenbind_core.h"
+
 struct ab_error {
   ab_error_kind kind;
   std::string name;

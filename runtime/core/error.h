@@ -6,7 +6,8 @@
 
 #include <string>
 
-#include "atenbind_core.h"
+#include "atenbind_types.h"
+#include "core/process.h"
 
 namespace ab {
 
@@ -32,6 +33,8 @@ template <class... Parts>
 template <class Body>
 [[gnu::always_inline]] inline ab_error* guarded(const char* name, Body&& body) noexcept {
   try {
+    if (process->settled_thread.load(std::memory_order_relaxed) != __builtin_thread_pointer()) [[unlikely]]
+      settle_thread();
     body();
     return nullptr;
   } catch (...) {

@@ -1,6 +1,7 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Context.h>
 
+#include "atenbind_core.h"
 #include "core/arguments.h"
 #include "core/backend.h"
 #include "core/results.h"

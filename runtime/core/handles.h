@@ -6,7 +6,6 @@
 #include <c10/core/Stream.h>
 
 #include "core/error.h"
-#include "core/ledger.h"
 #include "core/process.h"
 
 namespace ab {
@@ -44,13 +43,20 @@ struct Behind<ab_stream> {
   static constexpr const char* kName = "stream";
 };
 
+// What core/watchers.h is told, while it listens.
+[[gnu::cold]] void watch_issue(c10::intrusive_ptr_target* object, const char* type);
+[[gnu::cold]] void watch_borrow(const void* handle, const char* argument);
+[[gnu::cold]] bool watch_retire(c10::intrusive_ptr_target* object, const char* type);
+
+[[gnu::always_inline]] inline bool watched() { return process->watched.load(std::memory_order_relaxed); }
+
 // Turns one owned reference, or null, into the caller's handle.
 template <class Handle>
 [[gnu::always_inline]] inline Handle issue(typename Behind<Handle>::Object* object) {
   if (object) {
     process->live_handles.add(1);
-    if (process->ledger) [[unlikely]]
-      process->ledger->issue(object, Behind<Handle>::kName);
+    if (watched()) [[unlikely]]
+      watch_issue(object, Behind<Handle>::kName);
   }
   return reinterpret_cast<Handle>(object);
 }
@@ -62,19 +68,20 @@ template <class Handle>
 [[gnu::always_inline]] inline auto* borrow(Handle handle, const char* argument) {
   if (!handle) [[unlikely]]
     fail_null(argument);
-  if (process->ledger) [[unlikely]]
-    process->ledger->check(handle, argument);
+  if (watched()) [[unlikely]]
+    watch_borrow(handle, argument);
   return reinterpret_cast<typename Behind<Handle>::Object*>(handle);
 }
 
 template <class Handle>
 void retire(Handle handle) noexcept {
   if (!handle) return;
-  if (process->ledger && !process->ledger->retire(handle, Behind<Handle>::kName)) [[unlikely]]
+  using Object = typename Behind<Handle>::Object;
+  auto* object = reinterpret_cast<Object*>(handle);
+  if (watched() && !watch_retire(object, Behind<Handle>::kName)) [[unlikely]]
     return;
   process->live_handles.add(-1);
-  using Object = typename Behind<Handle>::Object;
-  c10::intrusive_ptr<Object>::reclaim(reinterpret_cast<Object*>(handle));
+  c10::intrusive_ptr<Object>::reclaim(object);
 }
 
 }  // namespace ab

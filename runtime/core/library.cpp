@@ -4,14 +4,19 @@
 
 #include <charconv>
 
+#include "atenbind_core.h"
 #include "core/arguments.h"
 #include "core/backend.h"
 #include "core/results.h"
+#include "core/thread_settings.h"
+#include "core/watchers.h"
 
 namespace ab {
 namespace {
 
-Process own_process{{}, activate_backend, Ledger::from_environment()};
+// Never destroyed: handles may be freed by destructors that run after ours would.
+HandleWatchers* const own_watchers = new HandleWatchers;
+Process own_process{{}, activate_backend, own_watchers, new ThreadSettings, own_watchers->ledger != nullptr};
 
 // Parsed here: c10 knows the name "npu" only once the device is registered, and naming a device does not use it.
 constexpr std::array<std::string_view, 6> kDeviceNames{"cpu", "npu", "cuda", "meta", "mps", "xpu"};

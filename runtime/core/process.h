@@ -4,9 +4,14 @@
 #include <atomic>
 #include <cstdint>
 
+namespace at {
+class Tensor;
+}
+
 namespace ab {
 
-class Ledger;
+class HandleWatchers;
+class ThreadSettings;
 
 // A counter that spares the thread which made it the cost of an atomic addition, a twentieth of a `view`.
 class HandleCount {
@@ -30,10 +35,20 @@ class HandleCount {
 struct Process {
   HandleCount live_handles;
   void (*activate_backend)();
-  Ledger* ledger;  // Null unless ATENBIND_DEBUG_HANDLES is set.
+  HandleWatchers* watchers;
+  ThreadSettings* thread_settings;
+  // Whether the watchers need to hear of each handle: while there is a ledger or an open scope.
+  std::atomic<bool> watched;
+  // One thread that is known to have the latest settings, and so need not look.
+  std::atomic<const void*> settled_thread = nullptr;
+  // Set by a backend that wants to know when the C API reads a CPU tensor's elements. It may throw.
+  std::atomic<void (*)(const at::Tensor&)> before_host_read = nullptr;
 };
 
 // This library's own, until ab_load_library points it at the loader's.
 [[gnu::visibility("hidden")]] extern Process* process;
+
+// Gives the calling thread the settings that are the process's to us, but each thread's to libtorch.
+void settle_thread();
 
 }  // namespace ab

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "atenbind_core.h"
+
 namespace ab::out {
 
 ab_generator to_c(at::Generator&& generator) { return issue<ab_generator>(generator.unsafeReleaseGeneratorImpl()); }

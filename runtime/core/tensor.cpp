@@ -2,11 +2,14 @@
 #include <ATen/ATen.h>
 #include <ATen/DLConvertor.h>
 #include <ATen/ScalarOps.h>
+#include <c10/core/impl/COW.h>
 #include <c10/util/safe_numerics.h>
 
 #include <cstring>
 
+#include "atenbind_core.h"
 #include "core/arguments.h"
+#include "core/elements.h"
 #include "core/results.h"
 
 using namespace ab;
@@ -83,20 +86,27 @@ ab_error* ab_tensor_from_number(ab_tensor* result, const ab_scalar* value) {
 ab_error* ab_tensor_copy_data(ab_tensor self, void* destination, size_t nbytes) {
   return guarded(__func__, [&] {
     const at::Tensor& source = in::tensor(self, "self");
-    if (source.layout() != at::kStrided || source.is_nested() || source.is_quantized()) {
-      fail(AB_ERROR_TYPE, "argument 'self' is sparse, nested or quantised: convert it to a plain dense tensor first");
-    }
+    check_dense(source, "argument 'self'");
     check_buffer(destination, "destination", nbytes, source.sizes(), source.scalar_type());
     if (nbytes == 0) return;
-    const at::NoGradGuard no_grad;
-    const at::Tensor host = source._is_zerotensor() ? at::zeros(source.sizes(), source.scalar_type())
-                                                    : source.cpu().resolve_conj().resolve_neg().contiguous();
-    std::memcpy(destination, host.const_data_ptr(), nbytes);
+    std::memcpy(destination, host_elements(source, "argument 'self'").const_data_ptr(), nbytes);
   });
 }
 
 ab_error* ab_tensor_retain(ab_tensor* result, ab_tensor self) {
   return guarded(__func__, [&] { give(in::tensor(self, "self"), out::Tensor(result)); });
+}
+
+ab_error* ab_tensor_lazy_copy(ab_tensor* result, ab_tensor self) {
+  return guarded(__func__, [&] {
+    const at::Tensor tensor = in::tensor(self, "self").detach();
+    const auto* storage = tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : nullptr;
+    // A storage that cannot grow may be someone else's too, and would change behind the copy's back.
+    const bool shareable =
+        storage && storage->resizable() && !tensor.is_privateuseone() && !tensor.is_quantized() &&
+        (c10::impl::cow::has_simple_data_ptr(*storage) || c10::impl::cow::is_cow_data_ptr(storage->data_ptr()));
+    give(shareable ? at::_lazy_clone(tensor) : tensor.clone(), out::Tensor(result));
+  });
 }
 
 ab_error* ab_tensor_from_impl(ab_tensor* result, void* impl) {
@@ -111,6 +121,14 @@ void ab_tensor_free(ab_tensor self) { retire(self); }
 
 ab_error* ab_tensor_ndim(int* result, ab_tensor self) {
   return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").dim()); });
+}
+
+ab_error* ab_tensor_numel(int64_t* result, ab_tensor self) {
+  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").numel()); });
+}
+
+ab_error* ab_tensor_is_contiguous(int* result, ab_tensor self) {
+  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").is_contiguous()); });
 }
 
 ab_error* ab_tensor_shape(ab_tensor self, int64_t* destination, int ndim) {
@@ -168,8 +186,12 @@ ab_error* ab_tensor_to_dlpack(void** result, ab_tensor self, int versioned) {
            "DLPack cannot describe a lazily conjugated or negated tensor: call resolve_conj and resolve_neg");
     }
     if (tensor.layout() != at::kStrided) fail(AB_ERROR_TYPE, "DLPack cannot describe a ", tensor.layout(), " tensor");
+    check_memory(tensor, "argument 'self'");
     if (!result) return;
-    *result = versioned ? static_cast<void*>(at::toDLPackVersioned(tensor)) : at::toDLPack(tensor);
+    // A tensor of its own, since `self` may be given another shape or storage.
+    const at::Tensor exported = tensor.variable_data();
+    *result = versioned ? static_cast<void*>(at::toDLPackVersioned(exported)) : at::toDLPack(exported);
+    exported.storage().unsafeGetStorageImpl()->set_resizable(false);
   });
 }
 

@@ -2,7 +2,9 @@
 #include <ATen/ThreadLocalState.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
+#include "atenbind_core.h"
 #include "core/results.h"
+#include "core/thread_settings.h"
 
 using namespace ab;
 
@@ -38,7 +40,7 @@ ab_error* ab_get_num_threads(int* result) {
 }
 
 ab_error* ab_set_num_threads(int count) {
-  return guarded(__func__, [&] { at::set_num_threads(checked_count(count)); });
+  return guarded(__func__, [&] { process->thread_settings->set_num_threads(checked_count(count)); });
 }
 
 ab_error* ab_get_num_interop_threads(int* result) {

@@ -49,4 +49,8 @@ def test_the_header_compiles_as_c99_and_cpp_after_the_usual_headers():
 def test_no_released_symbol_changes_or_disappears():
     released, now = set(RELEASED.read_text().splitlines()), set(current())
     assert released - now == set(), "the ABI is frozen: `atenbind sync` keeps an earlier form under its old symbol"
-    assert now - released == set(), "record new symbols with `python tests/abi/symbols.py`"
+
+
+def test_every_symbol_is_recorded():
+    unrecorded = set(current()) - set(RELEASED.read_text().splitlines())
+    assert unrecorded == set(), "record new symbols with `python tests/abi/symbols.py`"

@@ -107,7 +107,7 @@ def _cpp(name: str, equivalents: dict[str, str], catalog: Catalog) -> Entry:
     offered = equivalents.get(name.partition("(")[0], "")
     if offered in catalog.operators:
         return Entry(name, Status.CHANGED, offered, "offered as an operator")
-    if any(prototype.symbol == offered for prototype in runtime_api().prototypes):
+    if any(function.symbol == offered for function in runtime_api().functions):
         return Entry(name, Status.CHANGED, detail=f"offered in C, as {offered}")
     return Entry(name, Status.MISSING, detail="no equivalent in the C API")
 

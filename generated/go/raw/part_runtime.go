@@ -11,6 +11,9 @@ const char * ab_torch_version(void);
 int64_t ab_live_handles(void);
 ab_error ab_load_library(const char *);
 void ab_list_free(void *);
+ab_error ab_scope_begin(ab_scope *);
+ab_error ab_scope_keep(ab_scope, void *);
+void ab_scope_free(ab_scope);
 const char * ab_error_message(const ab_error);
 const char * ab_error_operator(const ab_error);
 ab_error_kind ab_error_get_kind(const ab_error);
@@ -22,9 +25,12 @@ ab_error ab_tensor_from_data(ab_tensor *, const void *, size_t, const int64_t *,
 ab_error ab_tensor_from_number(ab_tensor *, const ab_scalar *);
 ab_error ab_tensor_copy_data(ab_tensor, void *, size_t);
 ab_error ab_tensor_retain(ab_tensor *, ab_tensor);
+ab_error ab_tensor_lazy_copy(ab_tensor *, ab_tensor);
 ab_error ab_tensor_from_impl(ab_tensor *, void *);
 void ab_tensor_free(ab_tensor);
 ab_error ab_tensor_ndim(int *, ab_tensor);
+ab_error ab_tensor_numel(int64_t *, ab_tensor);
+ab_error ab_tensor_is_contiguous(int *, ab_tensor);
 ab_error ab_tensor_shape(ab_tensor, int64_t *, int);
 ab_error ab_tensor_strides(ab_tensor, int64_t *, int);
 ab_error ab_tensor_dtype(ab_dtype *, ab_tensor);
@@ -187,6 +193,18 @@ func ListFree(list unsafe.Pointer) {
 	C.ab_list_free(list)
 }
 
+func ScopeBegin(result *Scope) Error {
+	return Error(C.ab_scope_begin((*C.ab_scope)(unsafe.Pointer(result))))
+}
+
+func ScopeKeep(scope Scope, handle unsafe.Pointer) Error {
+	return Error(C.ab_scope_keep(C.ab_scope(scope), handle))
+}
+
+func ScopeFree(scope Scope) {
+	C.ab_scope_free(C.ab_scope(scope))
+}
+
 func ErrorMessage(error_ Error) *byte {
 	return (*byte)(unsafe.Pointer(C.ab_error_message(C.ab_error(error_))))
 }
@@ -231,6 +249,10 @@ func TensorRetain(result *Tensor, self Tensor) Error {
 	return Error(C.ab_tensor_retain((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
+func TensorLazyCopy(result *Tensor, self Tensor) Error {
+	return Error(C.ab_tensor_lazy_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
 func TensorFromImpl(result *Tensor, impl unsafe.Pointer) Error {
 	return Error(C.ab_tensor_from_impl((*C.ab_tensor)(unsafe.Pointer(result)), impl))
 }
@@ -241,6 +263,14 @@ func TensorFree(self Tensor) {
 
 func TensorNdim(result *int32, self Tensor) Error {
 	return Error(C.ab_tensor_ndim((*C.int)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func TensorNumel(result *int64, self Tensor) Error {
+	return Error(C.ab_tensor_numel((*C.int64_t)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func TensorIsContiguous(result *int32, self Tensor) Error {
+	return Error(C.ab_tensor_is_contiguous((*C.int)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
 
 func TensorShape(self Tensor, destination *int64, ndim int32) Error {

@@ -19,6 +19,7 @@ type Generator uintptr
 type Storage uintptr
 type Stream uintptr
 type ThreadState uintptr
+type Scope uintptr
 type Event uintptr
 type Graph uintptr
 

@@ -9,6 +9,7 @@ typedef uintptr_t ab_generator;
 typedef uintptr_t ab_storage;
 typedef uintptr_t ab_stream;
 typedef uintptr_t ab_thread_state;
+typedef uintptr_t ab_scope;
 typedef uintptr_t ab_event;
 typedef uintptr_t ab_graph;
 typedef int32_t ab_error_kind;

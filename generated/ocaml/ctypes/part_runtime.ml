@@ -23,6 +23,12 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_load_library" (ptr char @-> returning (error))
   let stubs_list_free =
     foreign "ab_list_free" (ptr void @-> returning (void))
+  let stubs_scope_begin =
+    foreign "ab_scope_begin" (ptr scope @-> returning (error))
+  let stubs_scope_keep =
+    foreign "ab_scope_keep" (scope @-> ptr void @-> returning (error))
+  let stubs_scope_free =
+    foreign "ab_scope_free" (scope @-> returning (void))
   let stubs_error_message =
     foreign "ab_error_message" (error @-> returning (ptr char))
   let stubs_error_operator =
@@ -45,12 +51,18 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_tensor_copy_data" (t @-> ptr void @-> size_t @-> returning (error))
   let stubs_tensor_retain =
     foreign "ab_tensor_retain" (ptr t @-> t @-> returning (error))
+  let stubs_tensor_lazy_copy =
+    foreign "ab_tensor_lazy_copy" (ptr t @-> t @-> returning (error))
   let stubs_tensor_from_impl =
     foreign "ab_tensor_from_impl" (ptr t @-> ptr void @-> returning (error))
   let stubs_tensor_free =
     foreign "ab_tensor_free" (t @-> returning (void))
   let stubs_tensor_ndim =
     foreign "ab_tensor_ndim" (ptr int @-> t @-> returning (error))
+  let stubs_tensor_numel =
+    foreign "ab_tensor_numel" (ptr int64_t @-> t @-> returning (error))
+  let stubs_tensor_is_contiguous =
+    foreign "ab_tensor_is_contiguous" (ptr int @-> t @-> returning (error))
   let stubs_tensor_shape =
     foreign "ab_tensor_shape" (t @-> ptr int64_t @-> int @-> returning (error))
   let stubs_tensor_strides =

@@ -5,7 +5,7 @@
 #include <caml/minor_gc.h>
 #include <caml/mlvalues.h>
 
-enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, EVENT, GRAPH, FREED };
+enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, SCOPE, EVENT, GRAPH, FREED };
 
 struct held {
   void *handle;
@@ -26,6 +26,7 @@ static void finalise(value block) {
     case STORAGE: ab_storage_free(held.handle); break;
     case STREAM: ab_stream_free(held.handle); break;
     case THREAD_STATE: ab_thread_state_free(held.handle); break;
+    case SCOPE: ab_scope_free(held.handle); break;
     case EVENT: ab_event_free(held.handle); break;
     case GRAPH: ab_graph_free(held.handle); break;
     case FREED: break;

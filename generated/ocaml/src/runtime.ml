@@ -9,7 +9,7 @@ let load_library (path : string) : unit =
   Errors.check (Raw.stubs_load_library (In.text f' "ab_load_library" "path" path));
   Frame.leave f' ()
 
-(** The gradient of outputs for each input, leaving the stored gradients alone. gradients_len may be AB_NONE, and gradients may hold NULL. With allow_unused, an input that was not used gets NULL. *)
+(** The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph. *)
 let autograd_grad ?(gradients : Tensor.t option list option) ?(retain_graph : bool = false) ?(create_graph : bool = false) ?(allow_unused : bool = false) (outputs : Tensor.t list) (inputs : Tensor.t list) : Tensor.t option list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
@@ -17,30 +17,33 @@ let autograd_grad ?(gradients : Tensor.t option list option) ?(retain_graph : bo
   Errors.check (Raw.stubs_autograd_grad result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_grad" "outputs") outputs) (List.length outputs) (In.list f' C.t (In.handle f' "ab_autograd_grad" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_grad" "gradients")) (Option.value gradients ~default:[])) (In.option (-1) List.length gradients) (Bool.to_int retain_graph) (Bool.to_int create_graph) (Bool.to_int allow_unused));
   Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
 
-(** Seeds the default generators of the CPU and of every npu. *)
+(** Seeds the default generators of the CPU, of every npu and of every real accelerator. *)
 let manual_seed (seed : int64) : unit =
   let f' = Frame.enter () in
   Errors.check (Raw.stubs_manual_seed (Unsigned.UInt64.of_int64 seed));
   Frame.leave f' ()
 
-(** Threads within one operator, and the pool that runs operators side by side (which can be set only once). *)
+(** How many threads one operator may use. *)
 let get_num_threads () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
   Errors.check (Raw.stubs_get_num_threads result');
   Frame.leave f' ((Out.at result' 0))
 
+(** Sets how many threads one operator may use, whichever thread calls it. *)
 let set_num_threads (count : int) : unit =
   let f' = Frame.enter () in
   Errors.check (Raw.stubs_set_num_threads (In.int32 "ab_set_num_threads" "count" count));
   Frame.leave f' ()
 
+(** The size of the pool that runs operators side by side. *)
 let get_num_interop_threads () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
   Errors.check (Raw.stubs_get_num_interop_threads result');
   Frame.leave f' ((Out.at result' 0))
 
+(** Sets the size of the pool that runs operators side by side, which can be done only once. *)
 let set_num_interop_threads (count : int) : unit =
   let f' = Frame.enter () in
   Errors.check (Raw.stubs_set_num_interop_threads (In.int32 "ab_set_num_interop_threads" "count" count));
@@ -49,13 +52,14 @@ let set_num_interop_threads (count : int) : unit =
 module Device = struct
   include Device
 
-  (** "cpu", "npu", "npu:1", "cuda:0". *)
+  (** The device with a name such as "cpu", "npu", "npu:1" or "cuda:0". *)
   let parse (name : string) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_device_parse result' (In.text f' "ab_device_parse" "name" name));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
+  (** The device's name. *)
   let to_string (device : Device.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
@@ -66,6 +70,7 @@ end
 module Dtype = struct
   include Dtype
 
+  (** The bytes in one element. *)
   let size (dtype : Dtype.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
@@ -90,24 +95,49 @@ module Tensor = struct
     Errors.check (Raw.stubs_tensor_retain result' (In.handle f' "ab_tensor_retain" "self" self));
     Frame.leave f' (Tensor.of_raw (Out.at result' 0))
 
+  (** A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once. *)
+  let lazy_copy (self : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.t 1 in
+    Errors.check (Raw.stubs_tensor_lazy_copy result' (In.handle f' "ab_tensor_lazy_copy" "self" self));
+    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+
+  (** The number of dimensions. *)
   let ndim (self : Tensor.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_tensor_ndim result' (In.handle f' "ab_tensor_ndim" "self" self));
     Frame.leave f' ((Out.at result' 0))
 
+  (** The number of elements. *)
+  let numel (self : Tensor.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Errors.check (Raw.stubs_tensor_numel result' (In.handle f' "ab_tensor_numel" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Whether the elements lie in row-major order with no gaps. *)
+  let is_contiguous (self : Tensor.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_tensor_is_contiguous result' (In.handle f' "ab_tensor_is_contiguous" "self" self));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** The type of the elements. *)
   let dtype (self : Tensor.t) : Dtype.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_tensor_dtype result' (In.handle f' "ab_tensor_dtype" "self" self));
     Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
+  (** The device that holds the elements. *)
   let device (self : Tensor.t) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_tensor_device result' (In.handle f' "ab_tensor_device" "self" self));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
+  (** Whether the tensor is dense, or which kind of sparse. *)
   let layout (self : Tensor.t) : Layout.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
@@ -121,37 +151,40 @@ module Tensor = struct
     Errors.check (Raw.stubs_tensor_nbytes result' (In.handle f' "ab_tensor_nbytes" "self" self));
     Frame.leave f' (Unsigned.Size_t.to_int (Out.at result' 0))
 
+  (** The memory that the tensor is a view of. *)
   let storage (self : Tensor.t) : Storage.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.storage 1 in
     Errors.check (Raw.stubs_tensor_storage result' (In.handle f' "ab_tensor_storage" "self" self));
     Frame.leave f' (Storage.of_raw (Out.at result' 0))
 
+  (** Whether gradients flow to the tensor. *)
   let requires_grad (self : Tensor.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_tensor_requires_grad result' (In.handle f' "ab_tensor_requires_grad" "self" self));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
+  (** Sets whether gradients flow to a leaf. *)
   let set_requires_grad (self : Tensor.t) (requires_grad : bool) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_tensor_set_requires_grad (In.handle f' "ab_tensor_set_requires_grad" "self" self) (Bool.to_int requires_grad));
     Frame.leave f' ()
 
-  (** Adds to the gradients of the leaves. gradient may be NULL for a tensor of one element. *)
+  (** Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient. create_graph implies retain_graph. *)
   let backward ?(gradient : Tensor.t option) ?(retain_graph : bool = false) ?(create_graph : bool = false) (self : Tensor.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_tensor_backward (In.handle f' "ab_tensor_backward" "self" self) (In.option C.null (In.handle f' "ab_tensor_backward" "gradient") gradient) (Bool.to_int retain_graph) (Bool.to_int create_graph));
     Frame.leave f' ()
 
-  (** NULL where there is no gradient. *)
+  (** The gradient that backward passes have added up, if there is one. *)
   let grad (self : Tensor.t) : Tensor.t option =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.t 1 in
     Errors.check (Raw.stubs_tensor_grad result' (In.handle f' "ab_tensor_grad" "self" self));
     Frame.leave f' ((Out.option Tensor.of_raw) (Out.at result' 0))
 
-  (** NULL clears it. *)
+  (** Replaces the gradient, or clears it if given none. *)
   let set_grad ?(gradient : Tensor.t option) (self : Tensor.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_tensor_set_grad (In.handle f' "ab_tensor_set_grad" "self" self) (In.option C.null (In.handle f' "ab_tensor_set_grad" "gradient") gradient));
@@ -161,6 +194,7 @@ end
 module Storage = struct
   include Storage
 
+  (** The size of the memory. *)
   let nbytes (self : Storage.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.size_t 1 in
@@ -171,6 +205,7 @@ end
 module Generator = struct
   include Generator
 
+  (** A generator of its own for a device. *)
   let create (device : Device.t) (seed : int64) : Generator.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.generator 1 in
@@ -184,30 +219,34 @@ module Generator = struct
     Errors.check (Raw.stubs_generator_default result' (Device.to_int device));
     Frame.leave f' (Generator.of_raw (Out.at result' 0))
 
+  (** The device whose operators the generator serves. *)
   let device (self : Generator.t) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_generator_device result' (In.handle f' "ab_generator_device" "self" self));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
+  (** Starts the sequence of this seed. *)
   let manual_seed (self : Generator.t) (seed : int64) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_generator_manual_seed (In.handle f' "ab_generator_manual_seed" "self" self) (Unsigned.UInt64.of_int64 seed));
     Frame.leave f' ()
 
+  (** The seed that was last set. *)
   let initial_seed (self : Generator.t) : int64 =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.uint64_t 1 in
     Errors.check (Raw.stubs_generator_initial_seed result' (In.handle f' "ab_generator_initial_seed" "self" self));
     Frame.leave f' (Unsigned.UInt64.to_int64 (Out.at result' 0))
 
-  (** The state is a uint8 tensor on the CPU. *)
+  (** The state, as a uint8 tensor on the CPU. *)
   let get_state (self : Generator.t) : Tensor.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.t 1 in
     Errors.check (Raw.stubs_generator_get_state result' (In.handle f' "ab_generator_get_state" "self" self));
     Frame.leave f' (Tensor.of_raw (Out.at result' 0))
 
+  (** Returns to a state from ab_generator_get_state. *)
   let set_state (self : Generator.t) (state : Tensor.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_generator_set_state (In.handle f' "ab_generator_set_state" "self" self) (In.handle f' "ab_generator_set_state" "state" state));
@@ -220,6 +259,7 @@ module Generator = struct
     Errors.check (Raw.stubs_generator_get_offset result' (In.handle f' "ab_generator_get_offset" "self" self));
     Frame.leave f' (Unsigned.UInt64.to_int64 (Out.at result' 0))
 
+  (** Moves to a position in the seed's sequence, a multiple of 4 on an npu. *)
   let set_offset (self : Generator.t) (offset : int64) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_generator_set_offset (In.handle f' "ab_generator_set_offset" "self" self) (Unsigned.UInt64.of_int64 offset));
@@ -229,13 +269,14 @@ end
 module Thread_state = struct
   include Thread_state
 
-  (** Grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread: save before the move, restore after it. A state can be restored any number of times. *)
+  (** Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread. *)
   let save () : Thread_state.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.thread_state 1 in
     Errors.check (Raw.stubs_thread_state_save result');
     Frame.leave f' (Thread_state.of_raw (Out.at result' 0))
 
+  (** Gives the calling thread a saved state, which can be restored any number of times. *)
   let restore (state : Thread_state.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_thread_state_restore (In.handle f' "ab_thread_state_restore" "state" state));
@@ -250,6 +291,7 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_init ());
     Frame.leave f' ()
 
+  (** Whether the backend is registered. *)
   let is_initialized () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
@@ -263,12 +305,14 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_device_count result');
     Frame.leave f' ((Out.at result' 0))
 
+  (** The index of the device that "npu" means. *)
   let current_device () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_npu_current_device result');
     Frame.leave f' ((Out.at result' 0))
 
+  (** Makes it the device that "npu" means. *)
   let set_device ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_set_device (In.int32 "ab_npu_set_device" "device" device));
@@ -280,6 +324,7 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_synchronize (In.int32 "ab_npu_synchronize" "device" device));
     Frame.leave f' ()
 
+  (** The name of the simulated chip. *)
   let device_name ?(device : int = (-1)) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
@@ -307,19 +352,20 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_environment result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
-  (** Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
+  (** Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
   let reconfigure () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_reconfigure ());
     Frame.leave f' ()
 
-  (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is AB_NPU_CHECK_ERROR without it. *)
+  (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it. *)
   let race_mode () : Npu_check_mode.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_npu_race_mode result');
     Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
 
+  (** Sets what a race does. *)
   let set_race_mode (mode : Npu_check_mode.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_set_race_mode (Npu_check_mode.to_int mode));
@@ -339,12 +385,13 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_sync_debug_mode result');
     Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
 
+  (** Sets what an operation that makes the host wait for a stream does. *)
   let set_sync_debug_mode (mode : Npu_check_mode.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
     Frame.leave f' ()
 
-  (** 1 when results follow IEEE; 0 when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
+  (** True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
   let supports_inf_nan () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
@@ -358,18 +405,20 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_overflow_flag result' (In.int32 "ab_npu_overflow_flag" "device" device));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
+  (** Forgets that a result has saturated. *)
   let clear_overflow_flag ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_clear_overflow_flag (In.int32 "ab_npu_clear_overflow_flag" "device" device));
     Frame.leave f' ()
 
-  (** torch.npu.config.allow_internal_format. Off at first. *)
+  (** Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first. *)
   let allow_internal_format () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_npu_allow_internal_format result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
+  (** Sets whether tensors may take the device's own formats. *)
   let set_allow_internal_format (allow : bool) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_set_allow_internal_format (Bool.to_int allow));
@@ -390,7 +439,7 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_memory_stat result' (In.int32 "ab_npu_memory_stat" "device" device) (In.text f' "ab_npu_memory_stat" "key" key));
     Frame.leave f' (Out.int (Out.at result' 0))
 
-  (** All of them, as one flat JSON object. *)
+  (** Every figure of torch.npu.memory_stats, as one flat JSON object. *)
   let memory_stats ?(device : int = (-1)) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
@@ -411,6 +460,7 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_memory_snapshot result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
+  (** The memory that is not reserved, and the device's capacity. *)
   let mem_get_info ?(device : int = (-1)) () : int * int =
     let f' = Frame.enter () in
     let free_bytes' = Frame.room f' C.int64_t 1 in
@@ -418,11 +468,13 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_mem_get_info free_bytes' total_bytes' (In.int32 "ab_npu_mem_get_info" "device" device));
     Frame.leave f' (Out.int (Out.at free_bytes' 0), Out.int (Out.at total_bytes' 0))
 
+  (** Sets each peak to its current figure. *)
   let reset_peak_memory_stats ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_reset_peak_memory_stats (In.int32 "ab_npu_reset_peak_memory_stats" "device" device));
     Frame.leave f' ()
 
+  (** Sets the running totals to zero. *)
   let reset_accumulated_memory_stats ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 "ab_npu_reset_accumulated_memory_stats" "device" device));
@@ -434,12 +486,14 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_empty_cache ());
     Frame.leave f' ()
 
+  (** The share of the device's memory that this process may reserve. *)
   let memory_fraction ?(device : int = (-1)) () : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
     Errors.check (Raw.stubs_npu_memory_fraction result' (In.int32 "ab_npu_memory_fraction" "device" device));
     Frame.leave f' ((Out.at result' 0))
 
+  (** Limits the share of the device's memory that this process may reserve. *)
   let set_memory_fraction ?(device : int = (-1)) (fraction : float) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_set_memory_fraction fraction (In.int32 "ab_npu_set_memory_fraction" "device" device));
@@ -463,35 +517,39 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_erase_stream (In.handle f' "ab_npu_erase_stream" "self" self) (In.handle f' "ab_npu_erase_stream" "stream" stream));
     Frame.leave f' ()
 
-  (** Private pools, named by a positive id. torch's pair for the id is (0, id). A pool keeps its free memory to itself while anything holds it: a graph, or a caller between retain and release. *)
+  (** A positive id for a private pool. torch's pair for the id is (0, id). *)
   let pool_new_id () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
     Errors.check (Raw.stubs_npu_pool_new_id result');
     Frame.leave f' (Out.int (Out.at result' 0))
 
+  (** Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself. *)
   let pool_retain (pool : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_pool_retain (Int64.of_int pool));
     Frame.leave f' ()
 
+  (** Undoes one ab_npu_pool_retain. *)
   let pool_release (pool : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_pool_release (Int64.of_int pool));
     Frame.leave f' ()
 
+  (** How many graphs and callers hold the pool. *)
   let pool_use_count (pool : int) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
     Errors.check (Raw.stubs_npu_pool_use_count result' (Int64.of_int pool));
     Frame.leave f' (Out.int (Out.at result' 0))
 
-  (** Between these, the calling thread's allocations on the device come from the pool. They nest. *)
+  (** Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest. *)
   let pool_begin ?(device : int = (-1)) (pool : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_pool_begin (Int64.of_int pool) (In.int32 "ab_npu_pool_begin" "device" device));
     Frame.leave f' ()
 
+  (** Ends what ab_npu_pool_begin began. *)
   let pool_end ?(device : int = (-1)) (pool : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_pool_end (Int64.of_int pool) (In.int32 "ab_npu_pool_end" "device" device));
@@ -510,42 +568,46 @@ module Npu = struct
     Errors.check (Raw.stubs_npu_timeline_start ());
     Frame.leave f' ()
 
+  (** Stops recording, and keeps what was recorded. *)
   let timeline_stop () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_timeline_stop ());
     Frame.leave f' ()
 
+  (** Whether the timeline is being recorded. *)
   let timeline_is_recording () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_npu_timeline_is_recording result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
-  (** What was recorded, as a Chrome trace: { "traceEvents": [...]}, with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx". *)
+  (** What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx". *)
   let timeline_json () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
     Errors.check (Raw.stubs_npu_timeline_json result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
-  (** Writes that trace to a file, whole or not at all. *)
+  (** Writes the Chrome trace to a file, whole or not at all. *)
   let timeline_export (path : string) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_timeline_export (In.text f' "ab_npu_timeline_export" "path" path));
     Frame.leave f' ()
 
-  (** Marks and ranges. Here a NULL stream means the host's own track, and a NULL domain is 'default'. *)
+  (** Marks an instant. No stream means the host's own track, and no domain is 'default'. *)
   let mark ?(stream : Stream.t option) ?(domain : string option) (message : string) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_mark (In.text f' "ab_npu_mark" "message" message) (In.option C.null (In.handle f' "ab_npu_mark" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_mark" "domain") domain));
     Frame.leave f' ()
 
+  (** Opens a range and returns its id. No stream means the host's own track, and no domain is 'default'. *)
   let range_start ?(stream : Stream.t option) ?(domain : string option) (message : string) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
     Errors.check (Raw.stubs_npu_range_start result' (In.text f' "ab_npu_range_start" "message" message) (In.option C.null (In.handle f' "ab_npu_range_start" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_range_start" "domain") domain));
     Frame.leave f' (Out.int (Out.at result' 0))
 
+  (** Closes a range. *)
   let range_end ?(domain : string option) (range : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_npu_range_end (Int64.of_int range) (In.option In.no_text (In.text f' "ab_npu_range_end" "domain") domain));
@@ -569,12 +631,14 @@ module Stream = struct
     Errors.check (Raw.stubs_stream_sync_launch result' (In.int32 "ab_stream_sync_launch" "device" device));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
+  (** The stream that a thread starts on. *)
   let default ?(device : int = (-1)) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
     Errors.check (Raw.stubs_stream_default result' (In.int32 "ab_stream_default" "device" device));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
+  (** The stream that the calling thread's operators go to. *)
   let current ?(device : int = (-1)) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
@@ -587,32 +651,35 @@ module Stream = struct
     Errors.check (Raw.stubs_stream_set_current (In.handle f' "ab_stream_set_current" "stream" stream));
     Frame.leave f' ()
 
-  (** A stream is its device and id: torch.Stream's device_index and stream_id. The default stream has id 0. *)
+  (** The stream with torch.Stream's device_index and stream_id. The default stream has id 0. *)
   let from_id ?(device : int = (-1)) (id : int) : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
     Errors.check (Raw.stubs_stream_from_id result' (In.int32 "ab_stream_from_id" "device" device) (Int64.of_int id));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
+  (** The stream's number on its device. *)
   let id (stream : Stream.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
     Errors.check (Raw.stubs_stream_id result' (In.handle f' "ab_stream_id" "stream" stream));
     Frame.leave f' (Out.int (Out.at result' 0))
 
+  (** The index of the stream's device. *)
   let device_index (stream : Stream.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
     Frame.leave f' ((Out.at result' 0))
 
-  (** 1 once all its work is done. Each call lets virtual time pass, so polling ends. *)
+  (** Whether all its work is done. Each call lets virtual time pass, so polling ends. *)
   let query (stream : Stream.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_stream_query result' (In.handle f' "ab_stream_query" "stream" stream));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
+  (** Waits for all its work. *)
   let synchronize (stream : Stream.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_stream_synchronize (In.handle f' "ab_stream_synchronize" "stream" stream));
@@ -624,6 +691,7 @@ module Stream = struct
     Errors.check (Raw.stubs_stream_wait_stream (In.handle f' "ab_stream_wait_stream" "stream" stream) (In.handle f' "ab_stream_wait_stream" "other" other));
     Frame.leave f' ()
 
+  (** Whether its work goes into a graph. *)
   let is_capturing (stream : Stream.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
@@ -634,13 +702,14 @@ end
 module Event = struct
   include Event
 
+  (** An event that is not yet recorded. *)
   let create (flags : Event_flags.t list) : Event.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.event 1 in
     Errors.check (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
     Frame.leave f' (Event.of_raw (Out.at result' 0))
 
-  (** The first record binds the event to the stream's device. *)
+  (** Marks the work given to the stream so far. The first record binds the event to the stream's device. *)
   let record ?(stream : Stream.t option) (event : Event.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_event_record (In.handle f' "ab_event_record" "event" event) (In.option C.null (In.handle f' "ab_event_record" "stream") stream));
@@ -658,18 +727,20 @@ module Event = struct
     Errors.check (Raw.stubs_event_reset (In.handle f' "ab_event_reset" "event" event) (In.option C.null (In.handle f' "ab_event_reset" "stream") stream));
     Frame.leave f' ()
 
+  (** Whether the work before the event is done. *)
   let query (event : Event.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
     Errors.check (Raw.stubs_event_query result' (In.handle f' "ab_event_query" "event" event));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
+  (** Waits for the work before the event. *)
   let synchronize (event : Event.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_event_synchronize (In.handle f' "ab_event_synchronize" "event" event));
     Frame.leave f' ()
 
-  (** Virtual milliseconds. Both events need AB_EVENT_TIMING; the host waits for them. *)
+  (** Virtual milliseconds. Both events need the timing flag; the host waits for them. *)
   let elapsed_time (start : Event.t) (end_ : Event.t) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
@@ -683,7 +754,7 @@ module Event = struct
     Errors.check (Raw.stubs_event_recorded_time result' (In.handle f' "ab_event_recorded_time" "event" event));
     Frame.leave f' (Out.int (Out.at result' 0))
 
-  (** -1 before the first record. *)
+  (** The index of the event's device; -1 before the first record. *)
   let device_index (event : Event.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
@@ -694,6 +765,7 @@ end
 module Graph = struct
   include Graph
 
+  (** An empty graph. *)
   let create () : Graph.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.graph 1 in
@@ -718,11 +790,13 @@ module Graph = struct
     Errors.check (Raw.stubs_graph_replay (In.handle f' "ab_graph_replay" "graph" graph));
     Frame.leave f' ()
 
+  (** Empties the graph and lets go of its pool. *)
   let reset (graph : Graph.t) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_graph_reset (In.handle f' "ab_graph_reset" "graph" graph));
     Frame.leave f' ()
 
+  (** The id of the pool that the capture allocated from. *)
   let pool (graph : Graph.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
@@ -736,24 +810,26 @@ module Graph = struct
     Errors.check (Raw.stubs_graph_describe result' (In.handle f' "ab_graph_describe" "graph" graph));
     Frame.leave f' (Out.text (Out.at result' 0))
 
-  (** Operators captured between these form a task group. Its id holds until the graph is reset or freed. *)
+  (** The operators captured from here to ab_graph_task_group_end form a task group. *)
   let task_group_begin ?(stream : Stream.t option) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_graph_task_group_begin (In.option C.null (In.handle f' "ab_graph_task_group_begin" "stream") stream));
     Frame.leave f' ()
 
+  (** Ends a task group. Its id holds until the graph is reset or freed. *)
   let task_group_end ?(stream : Stream.t option) () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
     Errors.check (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
     Frame.leave f' (Out.int (Out.at result' 0))
 
-  (** The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
+  (** The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
   let task_update_begin ?(stream : Stream.t option) (group : int) : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));
     Frame.leave f' ()
 
+  (** Ends the update of a task group. *)
   let task_update_end ?(stream : Stream.t option) () : unit =
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_graph_task_update_end (In.option C.null (In.handle f' "ab_graph_task_update_end" "stream") stream));

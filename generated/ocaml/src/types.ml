@@ -5,8 +5,9 @@ module Generator = Handle.Make (struct let kind = 1 end) ()
 module Storage = Handle.Make (struct let kind = 2 end) ()
 module Stream = Handle.Make (struct let kind = 3 end) ()
 module Thread_state = Handle.Make (struct let kind = 4 end) ()
-module Event = Handle.Make (struct let kind = 5 end) ()
-module Graph = Handle.Make (struct let kind = 6 end) ()
+module Scope = Handle.Make (struct let kind = 5 end) ()
+module Event = Handle.Make (struct let kind = 6 end) ()
+module Graph = Handle.Make (struct let kind = 7 end) ()
 
 module Device : sig
   type t = private int

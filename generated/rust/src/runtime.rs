@@ -14,7 +14,7 @@ pub fn load_library(path: &str) -> Result<()> {
     }
 }
 
-/// The gradient of outputs for each input, leaving the stored gradients alone. gradients_len may be AB_NONE, and gradients may hold NULL. With allow_unused, an input that was not used gets NULL.
+/// The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph.
 #[inline]
 pub fn autograd_grad(outputs: &[&Tensor], inputs: &[&Tensor], gradients: Option<&[Option<&Tensor>]>, retain_graph: Option<bool>, create_graph: Option<bool>, allow_unused: Option<bool>) -> Result<Vec<Option<Tensor>>> {
     convert::check_abi()?;
@@ -32,7 +32,7 @@ pub fn autograd_grad(outputs: &[&Tensor], inputs: &[&Tensor], gradients: Option<
     }
 }
 
-/// Seeds the default generators of the CPU and of every npu.
+/// Seeds the default generators of the CPU, of every npu and of every real accelerator.
 #[inline]
 pub fn manual_seed(seed: u64) -> Result<()> {
     convert::check_abi()?;
@@ -42,7 +42,7 @@ pub fn manual_seed(seed: u64) -> Result<()> {
     }
 }
 
-/// Threads within one operator, and the pool that runs operators side by side (which can be set only once).
+/// How many threads one operator may use.
 #[inline]
 pub fn get_num_threads() -> Result<i32> {
     convert::check_abi()?;
@@ -53,6 +53,7 @@ pub fn get_num_threads() -> Result<i32> {
     }
 }
 
+/// Sets how many threads one operator may use, whichever thread calls it.
 #[inline]
 pub fn set_num_threads(count: i32) -> Result<()> {
     convert::check_abi()?;
@@ -62,6 +63,7 @@ pub fn set_num_threads(count: i32) -> Result<()> {
     }
 }
 
+/// The size of the pool that runs operators side by side.
 #[inline]
 pub fn get_num_interop_threads() -> Result<i32> {
     convert::check_abi()?;
@@ -72,6 +74,7 @@ pub fn get_num_interop_threads() -> Result<i32> {
     }
 }
 
+/// Sets the size of the pool that runs operators side by side, which can be done only once.
 #[inline]
 pub fn set_num_interop_threads(count: i32) -> Result<()> {
     convert::check_abi()?;
@@ -82,7 +85,7 @@ pub fn set_num_interop_threads(count: i32) -> Result<()> {
 }
 
 impl Device {
-    /// "cpu", "npu", "npu:1", "cuda:0".
+    /// The device with a name such as "cpu", "npu", "npu:1" or "cuda:0".
     #[inline]
     pub fn parse(name: &str) -> Result<Device> {
         convert::check_abi()?;
@@ -94,6 +97,7 @@ impl Device {
         }
     }
 
+    /// The device's name.
     #[inline]
     pub fn to_string(self) -> Result<String> {
         convert::check_abi()?;
@@ -106,6 +110,7 @@ impl Device {
 }
 
 impl Dtype {
+    /// The bytes in one element.
     #[inline]
     pub fn size(self) -> Result<i64> {
         convert::check_abi()?;
@@ -141,6 +146,18 @@ impl Tensor {
         }
     }
 
+    /// A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once.
+    #[inline]
+    pub fn lazy_copy(&self) -> Result<Tensor> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::check(sys::ab_tensor_lazy_copy(result.as_mut_ptr(), self.to_c()))?;
+            Ok(FromC::from_c(result[0]))
+        }
+    }
+
+    /// The number of dimensions.
     #[inline]
     pub fn ndim(&self) -> Result<i32> {
         convert::check_abi()?;
@@ -151,6 +168,29 @@ impl Tensor {
         }
     }
 
+    /// The number of elements.
+    #[inline]
+    pub fn numel(&self) -> Result<i64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_tensor_numel(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Whether the elements lie in row-major order with no gaps.
+    #[inline]
+    pub fn is_contiguous(&self) -> Result<bool> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_tensor_is_contiguous(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The type of the elements.
     #[inline]
     pub fn dtype(&self) -> Result<Dtype> {
         convert::check_abi()?;
@@ -161,6 +201,7 @@ impl Tensor {
         }
     }
 
+    /// The device that holds the elements.
     #[inline]
     pub fn device(&self) -> Result<Device> {
         convert::check_abi()?;
@@ -171,6 +212,7 @@ impl Tensor {
         }
     }
 
+    /// Whether the tensor is dense, or which kind of sparse.
     #[inline]
     pub fn layout(&self) -> Result<Layout> {
         convert::check_abi()?;
@@ -192,6 +234,7 @@ impl Tensor {
         }
     }
 
+    /// The memory that the tensor is a view of.
     #[inline]
     pub fn storage(&self) -> Result<Storage> {
         convert::check_abi()?;
@@ -202,6 +245,7 @@ impl Tensor {
         }
     }
 
+    /// Whether gradients flow to the tensor.
     #[inline]
     pub fn requires_grad(&self) -> Result<bool> {
         convert::check_abi()?;
@@ -212,6 +256,7 @@ impl Tensor {
         }
     }
 
+    /// Sets whether gradients flow to a leaf.
     #[inline]
     pub fn set_requires_grad(&self, requires_grad: bool) -> Result<()> {
         convert::check_abi()?;
@@ -221,7 +266,7 @@ impl Tensor {
         }
     }
 
-    /// Adds to the gradients of the leaves. gradient may be NULL for a tensor of one element.
+    /// Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient. create_graph implies retain_graph.
     #[inline]
     pub fn backward(&self, gradient: Option<&Tensor>, retain_graph: Option<bool>, create_graph: Option<bool>) -> Result<()> {
         convert::check_abi()?;
@@ -233,7 +278,7 @@ impl Tensor {
         }
     }
 
-    /// NULL where there is no gradient.
+    /// The gradient that backward passes have added up, if there is one.
     #[inline]
     pub fn grad(&self) -> Result<Option<Tensor>> {
         convert::check_abi()?;
@@ -244,7 +289,7 @@ impl Tensor {
         }
     }
 
-    /// NULL clears it.
+    /// Replaces the gradient, or clears it if given none.
     #[inline]
     pub fn set_grad(&self, gradient: Option<&Tensor>) -> Result<()> {
         convert::check_abi()?;
@@ -256,6 +301,7 @@ impl Tensor {
 }
 
 impl Storage {
+    /// The size of the memory.
     #[inline]
     pub fn nbytes(&self) -> Result<usize> {
         convert::check_abi()?;
@@ -268,6 +314,7 @@ impl Storage {
 }
 
 impl Generator {
+    /// A generator of its own for a device.
     #[inline]
     pub fn new(device: Device, seed: u64) -> Result<Generator> {
         convert::check_abi()?;
@@ -289,6 +336,7 @@ impl Generator {
         }
     }
 
+    /// The device whose operators the generator serves.
     #[inline]
     pub fn device(&self) -> Result<Device> {
         convert::check_abi()?;
@@ -299,6 +347,7 @@ impl Generator {
         }
     }
 
+    /// Starts the sequence of this seed.
     #[inline]
     pub fn manual_seed(&self, seed: u64) -> Result<()> {
         convert::check_abi()?;
@@ -308,6 +357,7 @@ impl Generator {
         }
     }
 
+    /// The seed that was last set.
     #[inline]
     pub fn initial_seed(&self) -> Result<u64> {
         convert::check_abi()?;
@@ -318,7 +368,7 @@ impl Generator {
         }
     }
 
-    /// The state is a uint8 tensor on the CPU.
+    /// The state, as a uint8 tensor on the CPU.
     #[inline]
     pub fn get_state(&self) -> Result<Tensor> {
         convert::check_abi()?;
@@ -329,6 +379,7 @@ impl Generator {
         }
     }
 
+    /// Returns to a state from ab_generator_get_state.
     #[inline]
     pub fn set_state(&self, state: &Tensor) -> Result<()> {
         convert::check_abi()?;
@@ -349,6 +400,7 @@ impl Generator {
         }
     }
 
+    /// Moves to a position in the seed's sequence, a multiple of 4 on an npu.
     #[inline]
     pub fn set_offset(&self, offset: u64) -> Result<()> {
         convert::check_abi()?;
@@ -360,7 +412,7 @@ impl Generator {
 }
 
 impl ThreadState {
-    /// Grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread: save before the move, restore after it. A state can be restored any number of times.
+    /// Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to another thread.
     #[inline]
     pub fn save() -> Result<ThreadState> {
         convert::check_abi()?;
@@ -371,6 +423,7 @@ impl ThreadState {
         }
     }
 
+    /// Gives the calling thread a saved state, which can be restored any number of times.
     #[inline]
     pub fn restore(&self) -> Result<()> {
         convert::check_abi()?;
@@ -407,6 +460,7 @@ impl Stream {
         }
     }
 
+    /// The stream that a thread starts on.
     #[inline]
     pub fn default(device: Option<i32>) -> Result<Stream> {
         convert::check_abi()?;
@@ -418,6 +472,7 @@ impl Stream {
         }
     }
 
+    /// The stream that the calling thread's operators go to.
     #[inline]
     pub fn current(device: Option<i32>) -> Result<Stream> {
         convert::check_abi()?;
@@ -439,7 +494,7 @@ impl Stream {
         }
     }
 
-    /// A stream is its device and id: torch.Stream's device_index and stream_id. The default stream has id 0.
+    /// The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
     #[inline]
     pub fn from_id(device: Option<i32>, id: i64) -> Result<Stream> {
         convert::check_abi()?;
@@ -451,6 +506,7 @@ impl Stream {
         }
     }
 
+    /// The stream's number on its device.
     #[inline]
     pub fn id(&self) -> Result<i64> {
         convert::check_abi()?;
@@ -461,6 +517,7 @@ impl Stream {
         }
     }
 
+    /// The index of the stream's device.
     #[inline]
     pub fn device_index(&self) -> Result<i32> {
         convert::check_abi()?;
@@ -471,7 +528,7 @@ impl Stream {
         }
     }
 
-    /// 1 once all its work is done. Each call lets virtual time pass, so polling ends.
+    /// Whether all its work is done. Each call lets virtual time pass, so polling ends.
     #[inline]
     pub fn query(&self) -> Result<bool> {
         convert::check_abi()?;
@@ -482,6 +539,7 @@ impl Stream {
         }
     }
 
+    /// Waits for all its work.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
         convert::check_abi()?;
@@ -501,6 +559,7 @@ impl Stream {
         }
     }
 
+    /// Whether its work goes into a graph.
     #[inline]
     pub fn is_capturing(&self) -> Result<bool> {
         convert::check_abi()?;
@@ -513,6 +572,7 @@ impl Stream {
 }
 
 impl Event {
+    /// An event that is not yet recorded.
     #[inline]
     pub fn new(flags: EventFlags) -> Result<Event> {
         convert::check_abi()?;
@@ -523,7 +583,7 @@ impl Event {
         }
     }
 
-    /// The first record binds the event to the stream's device.
+    /// Marks the work given to the stream so far. The first record binds the event to the stream's device.
     #[inline]
     pub fn record(&self, stream: Option<&Stream>) -> Result<()> {
         convert::check_abi()?;
@@ -553,6 +613,7 @@ impl Event {
         }
     }
 
+    /// Whether the work before the event is done.
     #[inline]
     pub fn query(&self) -> Result<bool> {
         convert::check_abi()?;
@@ -563,6 +624,7 @@ impl Event {
         }
     }
 
+    /// Waits for the work before the event.
     #[inline]
     pub fn synchronize(&self) -> Result<()> {
         convert::check_abi()?;
@@ -572,7 +634,7 @@ impl Event {
         }
     }
 
-    /// Virtual milliseconds. Both events need AB_EVENT_TIMING; the host waits for them.
+    /// Virtual milliseconds. Both events need the timing flag; the host waits for them.
     #[inline]
     pub fn elapsed_time(&self, end: &Event) -> Result<f64> {
         convert::check_abi()?;
@@ -594,7 +656,7 @@ impl Event {
         }
     }
 
-    /// -1 before the first record.
+    /// The index of the event's device; -1 before the first record.
     #[inline]
     pub fn device_index(&self) -> Result<i32> {
         convert::check_abi()?;
@@ -607,6 +669,7 @@ impl Event {
 }
 
 impl Graph {
+    /// An empty graph.
     #[inline]
     pub fn new() -> Result<Graph> {
         convert::check_abi()?;
@@ -647,6 +710,7 @@ impl Graph {
         }
     }
 
+    /// Empties the graph and lets go of its pool.
     #[inline]
     pub fn reset(&self) -> Result<()> {
         convert::check_abi()?;
@@ -656,6 +720,7 @@ impl Graph {
         }
     }
 
+    /// The id of the pool that the capture allocated from.
     #[inline]
     pub fn pool(&self) -> Result<i64> {
         convert::check_abi()?;
@@ -677,7 +742,7 @@ impl Graph {
         }
     }
 
-    /// Operators captured between these form a task group. Its id holds until the graph is reset or freed.
+    /// The operators captured from here to ab_graph_task_group_end form a task group.
     #[inline]
     pub fn task_group_begin(stream: Option<&Stream>) -> Result<()> {
         convert::check_abi()?;
@@ -687,6 +752,7 @@ impl Graph {
         }
     }
 
+    /// Ends a task group. Its id holds until the graph is reset or freed.
     #[inline]
     pub fn task_group_end(stream: Option<&Stream>) -> Result<i64> {
         convert::check_abi()?;
@@ -697,7 +763,7 @@ impl Graph {
         }
     }
 
-    /// The same operators, issued on the stream between these, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
+    /// The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
     #[inline]
     pub fn task_update_begin(stream: Option<&Stream>, group: i64) -> Result<()> {
         convert::check_abi()?;
@@ -707,6 +773,7 @@ impl Graph {
         }
     }
 
+    /// Ends the update of a task group.
     #[inline]
     pub fn task_update_end(stream: Option<&Stream>) -> Result<()> {
         convert::check_abi()?;
@@ -731,6 +798,7 @@ pub mod npu {
         }
     }
 
+    /// Whether the backend is registered.
     #[inline]
     pub fn is_initialized() -> Result<bool> {
         convert::check_abi()?;
@@ -752,6 +820,7 @@ pub mod npu {
         }
     }
 
+    /// The index of the device that "npu" means.
     #[inline]
     pub fn current_device() -> Result<i32> {
         convert::check_abi()?;
@@ -762,6 +831,7 @@ pub mod npu {
         }
     }
 
+    /// Makes it the device that "npu" means.
     #[inline]
     pub fn set_device(device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -783,6 +853,7 @@ pub mod npu {
         }
     }
 
+    /// The name of the simulated chip.
     #[inline]
     pub fn device_name(device: Option<i32>) -> Result<String> {
         convert::check_abi()?;
@@ -829,7 +900,7 @@ pub mod npu {
         }
     }
 
-    /// Reads those variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
+    /// Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
     #[inline]
     pub fn reconfigure() -> Result<()> {
         convert::check_abi()?;
@@ -839,7 +910,7 @@ pub mod npu {
         }
     }
 
-    /// What a race does. The first value comes from ATENBIND_NPU_RACES, and is AB_NPU_CHECK_ERROR without it.
+    /// What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it.
     #[inline]
     pub fn race_mode() -> Result<NpuCheckMode> {
         convert::check_abi()?;
@@ -850,6 +921,7 @@ pub mod npu {
         }
     }
 
+    /// Sets what a race does.
     #[inline]
     pub fn set_race_mode(mode: NpuCheckMode) -> Result<()> {
         convert::check_abi()?;
@@ -881,6 +953,7 @@ pub mod npu {
         }
     }
 
+    /// Sets what an operation that makes the host wait for a stream does.
     #[inline]
     pub fn set_sync_debug_mode(mode: NpuCheckMode) -> Result<()> {
         convert::check_abi()?;
@@ -890,7 +963,7 @@ pub mod npu {
         }
     }
 
-    /// 1 when results follow IEEE; 0 when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
+    /// True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
     #[inline]
     pub fn supports_inf_nan() -> Result<bool> {
         convert::check_abi()?;
@@ -913,6 +986,7 @@ pub mod npu {
         }
     }
 
+    /// Forgets that a result has saturated.
     #[inline]
     pub fn clear_overflow_flag(device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -923,7 +997,7 @@ pub mod npu {
         }
     }
 
-    /// torch.npu.config.allow_internal_format. Off at first.
+    /// Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first.
     #[inline]
     pub fn allow_internal_format() -> Result<bool> {
         convert::check_abi()?;
@@ -934,6 +1008,7 @@ pub mod npu {
         }
     }
 
+    /// Sets whether tensors may take the device's own formats.
     #[inline]
     pub fn set_allow_internal_format(allow: bool) -> Result<()> {
         convert::check_abi()?;
@@ -968,7 +1043,7 @@ pub mod npu {
         }
     }
 
-    /// All of them, as one flat JSON object.
+    /// Every figure of torch.npu.memory_stats, as one flat JSON object.
     #[inline]
     pub fn memory_stats(device: Option<i32>) -> Result<String> {
         convert::check_abi()?;
@@ -1004,6 +1079,7 @@ pub mod npu {
         }
     }
 
+    /// The memory that is not reserved, and the device's capacity.
     #[inline]
     pub fn mem_get_info(device: Option<i32>) -> Result<(i64, i64)> {
         convert::check_abi()?;
@@ -1016,6 +1092,7 @@ pub mod npu {
         }
     }
 
+    /// Sets each peak to its current figure.
     #[inline]
     pub fn reset_peak_memory_stats(device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -1026,6 +1103,7 @@ pub mod npu {
         }
     }
 
+    /// Sets the running totals to zero.
     #[inline]
     pub fn reset_accumulated_memory_stats(device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -1046,6 +1124,7 @@ pub mod npu {
         }
     }
 
+    /// The share of the device's memory that this process may reserve.
     #[inline]
     pub fn memory_fraction(device: Option<i32>) -> Result<f64> {
         convert::check_abi()?;
@@ -1057,6 +1136,7 @@ pub mod npu {
         }
     }
 
+    /// Limits the share of the device's memory that this process may reserve.
     #[inline]
     pub fn set_memory_fraction(fraction: f64, device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -1099,7 +1179,7 @@ pub mod npu {
         }
     }
 
-    /// Private pools, named by a positive id. torch's pair for the id is (0, id). A pool keeps its free memory to itself while anything holds it: a graph, or a caller between retain and release.
+    /// A positive id for a private pool. torch's pair for the id is (0, id).
     #[inline]
     pub fn pool_new_id() -> Result<i64> {
         convert::check_abi()?;
@@ -1110,6 +1190,7 @@ pub mod npu {
         }
     }
 
+    /// Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
     #[inline]
     pub fn pool_retain(pool: i64) -> Result<()> {
         convert::check_abi()?;
@@ -1119,6 +1200,7 @@ pub mod npu {
         }
     }
 
+    /// Undoes one ab_npu_pool_retain.
     #[inline]
     pub fn pool_release(pool: i64) -> Result<()> {
         convert::check_abi()?;
@@ -1128,6 +1210,7 @@ pub mod npu {
         }
     }
 
+    /// How many graphs and callers hold the pool.
     #[inline]
     pub fn pool_use_count(pool: i64) -> Result<i64> {
         convert::check_abi()?;
@@ -1138,7 +1221,7 @@ pub mod npu {
         }
     }
 
-    /// Between these, the calling thread's allocations on the device come from the pool. They nest.
+    /// Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest.
     #[inline]
     pub fn pool_begin(pool: i64, device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -1149,6 +1232,7 @@ pub mod npu {
         }
     }
 
+    /// Ends what ab_npu_pool_begin began.
     #[inline]
     pub fn pool_end(pool: i64, device: Option<i32>) -> Result<()> {
         convert::check_abi()?;
@@ -1180,6 +1264,7 @@ pub mod npu {
         }
     }
 
+    /// Stops recording, and keeps what was recorded.
     #[inline]
     pub fn timeline_stop() -> Result<()> {
         convert::check_abi()?;
@@ -1189,6 +1274,7 @@ pub mod npu {
         }
     }
 
+    /// Whether the timeline is being recorded.
     #[inline]
     pub fn timeline_is_recording() -> Result<bool> {
         convert::check_abi()?;
@@ -1199,7 +1285,7 @@ pub mod npu {
         }
     }
 
-    /// What was recorded, as a Chrome trace: {"traceEvents": [...]}, with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx".
+    /// What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx".
     #[inline]
     pub fn timeline_json() -> Result<String> {
         convert::check_abi()?;
@@ -1210,7 +1296,7 @@ pub mod npu {
         }
     }
 
-    /// Writes that trace to a file, whole or not at all.
+    /// Writes the Chrome trace to a file, whole or not at all.
     #[inline]
     pub fn timeline_export(path: &str) -> Result<()> {
         convert::check_abi()?;
@@ -1221,7 +1307,7 @@ pub mod npu {
         }
     }
 
-    /// Marks and ranges. Here a NULL stream means the host's own track, and a NULL domain is "default".
+    /// Marks an instant. No stream means the host's own track, and no domain is "default".
     #[inline]
     pub fn mark(message: &str, stream: Option<&Stream>, domain: Option<&str>) -> Result<()> {
         convert::check_abi()?;
@@ -1233,6 +1319,7 @@ pub mod npu {
         }
     }
 
+    /// Opens a range and returns its id. No stream means the host's own track, and no domain is "default".
     #[inline]
     pub fn range_start(message: &str, stream: Option<&Stream>, domain: Option<&str>) -> Result<i64> {
         convert::check_abi()?;
@@ -1245,6 +1332,7 @@ pub mod npu {
         }
     }
 
+    /// Closes a range.
     #[inline]
     pub fn range_end(range: i64, domain: Option<&str>) -> Result<()> {
         convert::check_abi()?;

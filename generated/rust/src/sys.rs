@@ -33,6 +33,10 @@ pub struct ab_thread_state_s([u8; 0]);
 pub type ab_thread_state = *mut ab_thread_state_s;
 
 #[repr(C)]
+pub struct ab_scope_s([u8; 0]);
+pub type ab_scope = *mut ab_scope_s;
+
+#[repr(C)]
 pub struct ab_event_s([u8; 0]);
 pub type ab_event = *mut ab_event_s;
 
@@ -188,6 +192,9 @@ extern "C" {
     pub fn ab_live_handles() -> i64;
     pub fn ab_load_library(path: *const c_char) -> *mut ab_error;
     pub fn ab_list_free(list: *mut c_void);
+    pub fn ab_scope_begin(result: *mut ab_scope) -> *mut ab_error;
+    pub fn ab_scope_keep(scope: ab_scope, handle: *mut c_void) -> *mut ab_error;
+    pub fn ab_scope_free(scope: ab_scope);
     pub fn ab_error_message(error: *const ab_error) -> *const c_char;
     pub fn ab_error_operator(error: *const ab_error) -> *const c_char;
     pub fn ab_error_get_kind(error: *const ab_error) -> ab_error_kind;
@@ -199,9 +206,12 @@ extern "C" {
     pub fn ab_tensor_from_number(result: *mut ab_tensor, value: *const ab_scalar) -> *mut ab_error;
     pub fn ab_tensor_copy_data(self_: ab_tensor, destination: *mut c_void, nbytes: usize) -> *mut ab_error;
     pub fn ab_tensor_retain(result: *mut ab_tensor, self_: ab_tensor) -> *mut ab_error;
+    pub fn ab_tensor_lazy_copy(result: *mut ab_tensor, self_: ab_tensor) -> *mut ab_error;
     pub fn ab_tensor_from_impl(result: *mut ab_tensor, impl_: *mut c_void) -> *mut ab_error;
     pub fn ab_tensor_free(self_: ab_tensor);
     pub fn ab_tensor_ndim(result: *mut c_int, self_: ab_tensor) -> *mut ab_error;
+    pub fn ab_tensor_numel(result: *mut i64, self_: ab_tensor) -> *mut ab_error;
+    pub fn ab_tensor_is_contiguous(result: *mut c_int, self_: ab_tensor) -> *mut ab_error;
     pub fn ab_tensor_shape(self_: ab_tensor, destination: *mut i64, ndim: c_int) -> *mut ab_error;
     pub fn ab_tensor_strides(self_: ab_tensor, destination: *mut i64, ndim: c_int) -> *mut ab_error;
     pub fn ab_tensor_dtype(result: *mut ab_dtype, self_: ab_tensor) -> *mut ab_error;

@@ -8,6 +8,7 @@ handle!(Generator, ab_generator, ab_generator_free);
 handle!(Storage, ab_storage, ab_storage_free);
 handle!(Stream, ab_stream, ab_stream_free);
 handle!(ThreadState, ab_thread_state, ab_thread_state_free);
+handle!(Scope, ab_scope, ab_scope_free);
 handle!(Event, ab_event, ab_event_free);
 handle!(Graph, ab_graph, ab_graph_free);
 

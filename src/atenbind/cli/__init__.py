@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import importlib
+import importlib.util
 
 import click
 
@@ -12,17 +13,8 @@ from atenbind.runtime.support.errors import Error
 from atenbind.runtime.support.problems import InputError
 
 # Each is the `command` of the module with its name, imported only when it runs.
-_COMMANDS = (
-    "generate",
-    "build",
-    "config",
-    "sync",
-    "diff",
-    "run",
-    "coverage",
-    "listing",
-    "show",
-)
+_NAMES = "generate build config bundle sync diff run coverage listing show adopt onnx"
+_COMMANDS = [name for name in _NAMES.split() if importlib.util.find_spec(f"{__name__}.{name}")]
 
 
 class _Commands(click.Group):

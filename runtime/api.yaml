@@ -1,0 +1,538 @@
+# Everything that the library exports beside the operators' stubs. The headers, the manifest and the runtime layer of
+# every language are generated from this file; docs/architecture.md has its format. Each top-level key is a header.
+
+atenbind_types.h:
+  doc: |
+    The types that cross the C API.
+
+    A function that can fail returns NULL on success, or an error that the caller frees. Results go through leading
+    pointers; a NULL result pointer discards that result, and on error nothing is written. Handles passed in are
+    borrowed, handles passed out are the caller's, and every free function accepts NULL. Returned strings and lists are
+    freed with ab_list_free. Every function may be called from any thread.
+  constants:
+    abi_version: {value: 1, doc: Bindings compare this with ab_abi_version(). Additions do not change it.}
+    none: {value: -1, doc: "None, for an optional enum, device or list length."}
+  handles:
+    tensor: A reference to a tensor.
+    generator: A source of random numbers.
+    storage: The memory behind one or more tensors.
+    stream: A queue of work on a device.
+    thread_state: A copy of a thread's modes, current npu and current streams.
+  enums:
+    error_kind:
+      doc: What went wrong.
+      prefix: error
+      members: {runtime: 1, value: 2, type: 3, index: 4, not_implemented: 5, out_of_memory: 6, unavailable: 7, race: 8,
+                capture: 9, linalg: 10}
+    dtype:
+      doc: The type of a tensor's elements.
+      members: {uint8: 0, int8: 1, int16: 2, int32: 3, int64: 4, float16: 5, float32: 6, float64: 7, complex32: 8,
+                complex64: 9, complex128: 10, bool: 11, qint8: 12, quint8: 13, qint32: 14, bfloat16: 15, quint4x2: 16,
+                quint2x4: 17, bits1x8: 18, bits2x4: 19, bits4x2: 20, bits8: 21, bits16: 22, float8_e5m2: 23,
+                float8_e4m3fn: 24, float8_e5m2fnuz: 25, float8_e4m3fnuz: 26, uint16: 27, uint32: 28, uint64: 29,
+                uint1: 30, uint2: 31, uint3: 32, uint4: 33, uint5: 34, uint6: 35, uint7: 36, int1: 37, int2: 38,
+                int3: 39, int4: 40, int5: 41, int6: 42, int7: 43, float8_e8m0fnu: 44, float4_e2m1fn_x2: 45}
+    layout:
+      doc: How a tensor's elements are stored.
+      members: {strided: 0, sparse_coo: 1, sparse_csr: 2, mkldnn: 3, sparse_csc: 4, sparse_bsr: 5, sparse_bsc: 6,
+                jagged: 7}
+    memory_format:
+      doc: The order of a dense tensor's dimensions in memory.
+      members: {contiguous_format: 0, preserve_format: 1, channels_last: 2, channels_last_3d: 3}
+    qscheme:
+      doc: How a quantised tensor maps to real numbers.
+      members: {per_tensor_affine: 0, per_channel_affine: 1, per_tensor_symmetric: 2, per_channel_symmetric: 3,
+                per_channel_affine_float_qparams: 4}
+    device:
+      doc: "One of these constants means the current device of its type. Add 1 + N for device N: npu:1 is AB_NPU + 2."
+      members: {cpu: 0, npu: 256, cuda: 512, meta: 768, mps: 1024, xpu: 1280}
+    scalar_kind:
+      doc: Which fields of an ab_scalar hold its number.
+      prefix: scalar
+      raw: true
+      members: {bool: 1, int: 2, uint: 3, float: 4, complex: 5}
+    npu_check_mode:
+      doc: What happens when a check finds a fault.
+      prefix: npu_check
+      members: {off: 0, warn: 1, error: 2}
+    npu_format:
+      doc: How a tensor is laid out on the device. The npu operators cast between formats and query them.
+      prefix: npu_format
+      members: {nchw: 0, nhwc: 1, nd: 2, nc1hwc0: 3, fractal_z: 4, ndhwc: 27, fractal_nz: 29, ncdhw: 30, ndc1hwc0: 32,
+                fractal_z_3d: 33, fractal_nz_c0_16: 50, fractal_nz_c0_32: 51, fractal_nz_c0_2: 52, fractal_nz_c0_4: 53,
+                fractal_nz_c0_8: 54}
+    event_flags:
+      doc: "Bits. An external event is a flag on the device: one record serves one wait, and the wait may come first."
+      prefix: event
+      flags: true
+      members: {default: 0, timing: 1, external: 2}
+    graph_capture_mode:
+      doc: >
+        Which threads may not make a blocking copy during a capture: all, the capturing one, or none. Waiting for a
+        captured stream, or for its whole device, is an error in every mode.
+      prefix: graph_capture
+      members: {global: 0, thread_local: 1, relaxed: 2}
+  structs:
+    scalar:
+      doc: A number. BOOL, INT and UINT (as its bit pattern) use `integer`, FLOAT uses `real`, COMPLEX `real` and `imag`.
+      fields: scalar_kind kind, int integer, float real, float imag
+  callbacks:
+    - func: npu_oom_hook(void* context)
+      doc: >
+        Called on the allocating thread, with no lock held, before an out-of-memory error: a frontend runs its collector
+        here, and the allocation is then tried again.
+  macros: |
+    /* Pointers to scalars that live until the end of the enclosing block: ab_aten_mul_scalar(&y, x, AB_FLOAT_ARG(0.5)). */
+    #define AB_BOOL_ARG(value) (&(const ab_scalar){AB_SCALAR_BOOL, (value) != 0, 0, 0})
+    #define AB_INT_ARG(value) (&(const ab_scalar){AB_SCALAR_INT, (value), 0, 0})
+    #define AB_FLOAT_ARG(value) (&(const ab_scalar){AB_SCALAR_FLOAT, 0, (value), 0})
+
+atenbind_core.h:
+  doc: The runtime that every build has. atenbind_types.h has the conventions.
+  groups: [device, dtype]
+  handles:
+    scope:
+      doc: Frees the handles that are made while it is open, for languages whose collector cannot be run on demand.
+      raw: true
+  functions:
+    The library:
+      - func: abi_version() -> int32
+        infallible: true
+        doc: The version of the C ABI that the library implements.
+      - func: version() -> string
+        infallible: true
+        doc: atenbind's release.
+      - func: torch_version() -> string
+        infallible: true
+        doc: The PyTorch release that the library was compiled against.
+      - func: live_handles() -> int
+        infallible: true
+        doc: How many handles are out and not yet freed. Thread states do not count.
+      - func: load_library(string path)
+        doc: >
+          Loads a shared object for good: one that registers operators with TORCH_LIBRARY, or a library of further stubs
+          from `atenbind build DIR`, which then shares this library's device and handle count.
+      - func: list_free(void* list)
+        infallible: true
+        consumes: list
+        doc: Frees a list or string that a call returned. Handles in a list are freed one by one, before or after.
+
+    Handle scopes:
+      - func: scope_begin() -> scope
+        thread: true
+        raw: true
+        doc: Opens a scope, which holds every handle that the calling thread is given from now on. Scopes nest.
+      - func: scope_keep(scope scope, void* handle)
+        doc: Lets a handle outlive the scope. It passes to the scope around this one, or else to the caller.
+      - func: scope_free(scope scope)
+        infallible: true
+        consumes: scope
+        doc: Closes the scope, and frees its handles that were neither kept nor freed already.
+
+    Errors:
+      - func: error_message(const error* error) -> string
+        infallible: true
+        doc: The operator's name, a colon and the cause, in UTF-8. The text lives as long as the error.
+      - func: error_operator(const error* error) -> string
+        infallible: true
+        doc: Such as "aten::add.Tensor", or the name of the runtime function. The text lives as long as the error.
+      - func: error_get_kind(const error* error) -> error_kind
+        infallible: true
+        doc: What kind of error it is.
+      - func: error_free(error* error)
+        infallible: true
+        consumes: error
+        doc: Frees an error.
+
+    Devices:
+      - func: device_parse(string name) -> device
+        doc: The device with a name such as "cpu", "npu", "npu:1" or "cuda:0".
+      - func: device_to_string(device device) -> string
+        doc: The device's name.
+
+    Tensors:
+      - func: dtype_size(dtype dtype) -> int
+        doc: The bytes in one element.
+      - func: >
+          tensor_from_data(const void* data, size nbytes, const int* shape, int32 ndim, dtype dtype, device device)
+          -> tensor
+        doc: Copies row-major data; nbytes must be exactly what shape and dtype need.
+      - func: tensor_from_number(scalar value) -> tensor
+        doc: A number to pass where an operator takes a Tensor. It suits any device and does not widen the result's dtype.
+      - func: tensor_copy_data(tensor self, void* destination, size nbytes)
+        doc: Copies the values out in row-major order; nbytes must equal ab_tensor_nbytes.
+      - func: tensor_retain(tensor self) -> tensor
+        doc: Another handle to the same tensor, to be freed by itself.
+      - func: tensor_lazy_copy(tensor self) -> tensor
+        doc: >
+          A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared
+          so, such as a mapped file's or an npu's, is copied at once.
+      - func: tensor_from_impl(void* impl) -> tensor
+        doc: A handle from a c10::TensorImpl pointer, such as Python torch's Tensor._cdata. The handle is that pointer.
+      - func: tensor_free(tensor self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The tensor goes with its last reference.
+      - func: tensor_ndim(tensor self) -> int32
+        doc: The number of dimensions.
+      - func: tensor_numel(tensor self) -> int
+        doc: The number of elements.
+      - func: tensor_is_contiguous(tensor self) -> bool
+        doc: Whether the elements lie in row-major order with no gaps.
+      - func: tensor_shape(tensor self, int* destination, int32 ndim)
+        doc: Copies the sizes out. ndim is the room in destination and must equal ab_tensor_ndim.
+      - func: tensor_strides(tensor self, int* destination, int32 ndim)
+        doc: Copies the strides out, in elements. ndim is the room in destination and must equal ab_tensor_ndim.
+      - func: tensor_dtype(tensor self) -> dtype
+        doc: The type of the elements.
+      - func: tensor_device(tensor self) -> device
+        doc: The device that holds the elements.
+      - func: tensor_layout(tensor self) -> layout
+        doc: Whether the tensor is dense, or which kind of sparse.
+      - func: tensor_nbytes(tensor self) -> size
+        doc: Elements times element size.
+      - func: tensor_held_bytes(tensor self) -> size
+        infallible: true
+        raw: true
+        doc: The memory that the tensor keeps alive, for garbage collectors; 0 for NULL.
+      - func: tensor_data_ptr(tensor self) -> void*
+        lends: true
+        doc: The address of the first element, on the tensor's device.
+      - func: tensor_storage(tensor self) -> storage
+        doc: The memory that the tensor is a view of.
+      - func: storage_nbytes(storage self) -> size
+        doc: The size of the memory.
+      - func: storage_free(storage self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The memory stays while a tensor uses it.
+      - func: stream_free(stream self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The stream itself lives on.
+      - func: tensor_to_dlpack(tensor self, bool versioned) -> void*
+        doc: >
+          Exports with no copy, as a DLManagedTensorVersioned or else a DLManagedTensor, whose deleter the consumer calls.
+          The export keeps the storage alive, and the storage can no longer grow.
+      - func: tensor_from_dlpack(void* managed, bool versioned) -> tensor
+        consumes: managed
+        doc: >
+          Imports a DLManagedTensorVersioned or else a DLManagedTensor with no copy. On success, calling its deleter is
+          no longer the caller's duty.
+
+    Autograd:
+      - func: tensor_requires_grad(tensor self) -> bool
+        doc: Whether gradients flow to the tensor.
+      - func: tensor_set_requires_grad(tensor self, bool requires_grad)
+        doc: Sets whether gradients flow to a leaf.
+      - func: tensor_backward(tensor self, tensor? gradient, bool retain_graph=False, bool create_graph=False)
+        doc: >
+          Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient.
+          create_graph implies retain_graph.
+      - func: tensor_grad(tensor self) -> tensor?
+        doc: The gradient that backward passes have added up, if there is one.
+      - func: tensor_set_grad(tensor self, tensor? gradient)
+        doc: Replaces the gradient, or clears it if given none.
+      - func: >
+          autograd_grad(tensor[] outputs, tensor[] inputs, tensor?[]? gradients, bool retain_graph=False,
+          bool create_graph=False, bool allow_unused=False) -> tensor?[]
+        doc: >
+          The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that
+          was not used gets none. create_graph implies retain_graph.
+      - func: grad_enabled() -> bool
+        infallible: true
+        thread: true
+        doc: Whether operators record what a backward pass needs.
+      - func: set_grad_enabled(bool enabled)
+        infallible: true
+        thread: true
+        doc: Turns grad mode on or off.
+      - func: inference_enabled() -> bool
+        infallible: true
+        thread: true
+        doc: Whether inference mode is on.
+      - func: set_inference_enabled(bool enabled)
+        infallible: true
+        thread: true
+        doc: Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on.
+
+    Random numbers:
+      - func: manual_seed(uint64 seed)
+        doc: Seeds the default generators of the CPU, of every npu and of every real accelerator.
+      - func: generator_new(device device, uint64 seed) -> generator
+        doc: A generator of its own for a device.
+      - func: generator_default(device device) -> generator
+        doc: The generator that operators use when given none.
+      - func: generator_device(generator self) -> device
+        doc: The device whose operators the generator serves.
+      - func: generator_manual_seed(generator self, uint64 seed)
+        doc: Starts the sequence of this seed.
+      - func: generator_initial_seed(generator self) -> uint64
+        doc: The seed that was last set.
+      - func: generator_get_state(generator self) -> tensor
+        doc: The state, as a uint8 tensor on the CPU.
+      - func: generator_set_state(generator self, tensor state)
+        doc: Returns to a state from ab_generator_get_state.
+      - func: generator_get_offset(generator self) -> uint64
+        doc: The position in the seed's sequence. CPU generators have none.
+      - func: generator_set_offset(generator self, uint64 offset)
+        doc: Moves to a position in the seed's sequence, a multiple of 4 on an npu.
+      - func: generator_free(generator self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Threads:
+      - func: get_num_threads() -> int32
+        doc: How many threads one operator may use.
+      - func: set_num_threads(int32 count)
+        doc: Sets how many threads one operator may use, whichever thread calls it.
+      - func: get_num_interop_threads() -> int32
+        doc: The size of the pool that runs operators side by side.
+      - func: set_num_interop_threads(int32 count)
+        doc: Sets the size of the pool that runs operators side by side, which can be done only once.
+      - func: thread_state_save() -> thread_state
+        thread: true
+        doc: >
+          Copies grad mode, inference mode, autocast, and the current npu and streams, for runtimes that move a task to
+          another thread.
+      - func: thread_state_restore(thread_state state)
+        thread: true
+        doc: Gives the calling thread a saved state, which can be restored any number of times.
+      - func: thread_state_free(thread_state state)
+        infallible: true
+        consumes: state
+        doc: Frees a saved state.
+
+atenbind_npu.h:
+  doc: |
+    The simulated NPU: devices, memory, streams, events, graphs and the timeline.
+
+    A `device` is an index from 0, or -1 for the calling thread's current device. A NULL `stream` is the current stream
+    of the current device, unless a comment says otherwise. All functions but ab_npu_is_initialized, ab_npu_device_count
+    and the hook functions register the backend on first use, and return AB_ERROR_UNAVAILABLE if another one holds
+    PrivateUse1. Pinned memory comes from aten::pin_memory or a factory's pin_memory argument.
+  simulator: true
+  groups: [npu]
+  handles:
+    event: A point in a stream's work.
+    graph: Captured work that can be replayed.
+  functions:
+    Devices:
+      - func: npu_init()
+        doc: Registers the backend now rather than on first use of "npu".
+      - func: npu_is_initialized() -> bool
+        doc: Whether the backend is registered.
+      - func: npu_device_count() -> int32
+        doc: The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1.
+      - func: npu_current_device() -> int32
+        thread: true
+        doc: The index of the device that "npu" means.
+      - func: npu_set_device(int32 device=-1)
+        thread: true
+        doc: Makes it the device that "npu" means.
+      - func: npu_synchronize(int32 device=-1)
+        doc: Waits for every stream of the device.
+      - func: npu_device_name(int32 device=-1) -> string
+        doc: The name of the simulated chip.
+      - func: npu_device_properties(int32 device=-1) -> string
+        doc: >
+          A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid,
+          soc_version and physical_index.
+      - func: npu_utilization(int32 device=-1) -> int32
+        doc: The percentage of virtual time for which the device was busy since the previous call.
+
+    Settings:
+      - func: npu_environment() -> string
+        doc: A JSON object of the environment variables that the simulator reads, by name, with the values in effect.
+      - func: npu_reconfigure()
+        doc: >
+          Reads the simulator's environment variables again, for a frontend that registers the backend before its user
+          has set them. An error if they have changed and device memory has been allocated. No other thread may be using
+          the backend meanwhile.
+      - func: npu_race_mode() -> npu_check_mode
+        doc: What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it.
+      - func: npu_set_race_mode(npu_check_mode mode)
+        doc: Sets what a race does.
+      - func: npu_race_count() -> int
+        doc: Races found so far, whether they were errors or warnings.
+      - func: npu_sync_debug_mode() -> npu_check_mode
+        doc: What an operation that makes the host wait for a stream does. Off at first.
+      - func: npu_set_sync_debug_mode(npu_check_mode mode)
+        doc: Sets what an operation that makes the host wait for a stream does.
+      - func: npu_supports_inf_nan() -> bool
+        doc: True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
+      - func: npu_overflow_flag(int32 device=-1) -> bool
+        doc: Whether a result has saturated since the flag was cleared. An error in IEEE mode.
+      - func: npu_clear_overflow_flag(int32 device=-1)
+        doc: Forgets that a result has saturated.
+
+    Storage formats:
+      - func: npu_allow_internal_format() -> bool
+        doc: Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first.
+      - func: npu_set_allow_internal_format(bool allow)
+        doc: Sets whether tensors may take the device's own formats.
+      - func: npu_storage_sizes(tensor self) -> int[]
+        doc: The padded shape of a device tensor's storage.
+
+    Memory:
+      - func: npu_memory_stat(int32 device=-1, string key) -> int
+        doc: One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
+      - func: npu_memory_stats(int32 device=-1) -> string
+        doc: Every figure of torch.npu.memory_stats, as one flat JSON object.
+      - func: npu_memory_summary(int32 device=-1, bool abbreviated=False) -> string
+        doc: The table that torch.npu.memory_summary returns.
+      - func: npu_memory_snapshot() -> string
+        doc: >
+          A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size,
+          allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks
+          of address, size, requested_size and state. Addresses are the model's, not pointers.
+      - func: npu_mem_get_info(int32 device=-1) -> (int free_bytes, int total_bytes)
+        doc: The memory that is not reserved, and the device's capacity.
+      - func: npu_reset_peak_memory_stats(int32 device=-1)
+        doc: Sets each peak to its current figure.
+      - func: npu_reset_accumulated_memory_stats(int32 device=-1)
+        doc: Sets the running totals to zero.
+      - func: npu_empty_cache()
+        doc: Releases the unused segments of every device.
+      - func: npu_memory_fraction(int32 device=-1) -> float
+        doc: The share of the device's memory that this process may reserve.
+      - func: npu_set_memory_fraction(float fraction, int32 device=-1)
+        doc: Limits the share of the device's memory that this process may reserve.
+      - func: npu_set_memory_capacity(int nbytes, int32 device=-1)
+        doc: Changes the capacity that ATENBIND_NPU_MEMORY set. An error if more than that is reserved.
+      - func: npu_set_allocator_settings(string settings)
+        doc: >
+          Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations. Options left out return to default.
+      - func: npu_raw_alloc(int nbytes, stream? stream) -> void*
+        doc: Memory from the caching allocator, for use on the stream. NULL for 0 bytes.
+      - func: npu_raw_delete(void* pointer)
+        consumes: pointer
+        doc: Returns memory from ab_npu_raw_alloc.
+      - func: npu_erase_stream(tensor self, stream stream)
+        doc: Undoes aten::record_stream for one stream.
+      - func: npu_add_oom_hook(npu_oom_hook hook, void* context)
+        doc: Has the hook called, with this context, whenever memory is about to run out.
+      - func: npu_remove_oom_hook(npu_oom_hook hook, void* context)
+        doc: Undoes ab_npu_add_oom_hook.
+      - func: npu_pool_new_id() -> int
+        doc: A positive id for a private pool. torch's pair for the id is (0, id).
+      - func: npu_pool_retain(int pool)
+        doc: Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
+      - func: npu_pool_release(int pool)
+        doc: Undoes one ab_npu_pool_retain.
+      - func: npu_pool_use_count(int pool) -> int
+        doc: How many graphs and callers hold the pool.
+      - func: npu_pool_begin(int pool, int32 device=-1)
+        thread: true
+        doc: Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest.
+      - func: npu_pool_end(int pool, int32 device=-1)
+        thread: true
+        doc: Ends what ab_npu_pool_begin began.
+
+    Streams:
+      - func: stream_from_pool(int32 device=-1, int32 priority=0) -> stream
+        doc: The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
+      - func: stream_sync_launch(int32 device=-1) -> stream
+        doc: The next of the device's 4 SyncLaunchStreams.
+      - func: stream_default(int32 device=-1) -> stream
+        doc: The stream that a thread starts on.
+      - func: stream_current(int32 device=-1) -> stream
+        thread: true
+        doc: The stream that the calling thread's operators go to.
+      - func: stream_set_current(stream stream)
+        thread: true
+        doc: Makes it this thread's current stream on its own device. The current device stays as it is.
+      - func: stream_from_id(int32 device=-1, int id) -> stream
+        doc: The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
+      - func: stream_id(stream stream) -> int
+        doc: The stream's number on its device.
+      - func: stream_device_index(stream stream) -> int32
+        doc: The index of the stream's device.
+      - func: stream_query(stream stream) -> bool
+        doc: Whether all its work is done. Each call lets virtual time pass, so polling ends.
+      - func: stream_synchronize(stream stream)
+        doc: Waits for all its work.
+      - func: stream_wait_stream(stream stream, stream other)
+        doc: Later work on stream waits for the work given to other so far.
+      - func: stream_is_capturing(stream stream) -> bool
+        doc: Whether its work goes into a graph.
+
+    Events:
+      - func: event_new(event_flags flags) -> event
+        doc: An event that is not yet recorded.
+      - func: event_free(event event)
+        infallible: true
+        consumes: event
+        doc: Gives up a handle.
+      - func: event_record(event event, stream? stream)
+        doc: Marks the work given to the stream so far. The first record binds the event to the stream's device.
+      - func: event_wait(event event, stream? stream)
+        doc: Later work on the stream waits for the event.
+      - func: event_reset(event event, stream? stream)
+        doc: Clears an external event.
+      - func: event_query(event event) -> bool
+        doc: Whether the work before the event is done.
+      - func: event_synchronize(event event)
+        doc: Waits for the work before the event.
+      - func: event_elapsed_time(event start, event end) -> float
+        doc: Virtual milliseconds. Both events need the timing flag; the host waits for them.
+      - func: event_recorded_time(event event) -> int
+        doc: Virtual microseconds since the backend started; the host waits for the event.
+      - func: event_device_index(event event) -> int32
+        doc: The index of the event's device; -1 before the first record.
+
+    Graphs:
+      - func: graph_new() -> graph
+        doc: An empty graph.
+      - func: graph_free(graph graph)
+        infallible: true
+        consumes: graph
+        doc: Gives up a handle, and abandons a capture that is still open.
+      - func: graph_capture_begin(graph graph, int pool, graph_capture_mode mode)
+        thread: true
+        doc: Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
+      - func: graph_capture_end(graph graph)
+        thread: true
+        doc: Ends the capture even when it fails, unless it is called on the wrong stream.
+      - func: graph_replay(graph graph)
+        doc: Runs the whole graph on the current stream of the device that it was captured on.
+      - func: graph_reset(graph graph)
+        doc: Empties the graph and lets go of its pool.
+      - func: graph_pool(graph graph) -> int
+        doc: The id of the pool that the capture allocated from.
+      - func: graph_describe(graph graph) -> string
+        doc: The captured nodes as a JSON array, for NPUGraph.debug_dump.
+      - func: graph_task_group_begin(stream? stream)
+        doc: The operators captured from here to ab_graph_task_group_end form a task group.
+      - func: graph_task_group_end(stream? stream) -> int
+        doc: Ends a task group. Its id holds until the graph is reset or freed.
+      - func: graph_task_update_begin(stream? stream, int group)
+        doc: >
+          The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace
+          the group's arguments. Results still go to the tensors that were captured.
+      - func: graph_task_update_end(stream? stream)
+        doc: Ends the update of a task group.
+
+    The timeline:
+      - func: npu_host_time() -> float
+        doc: The host's virtual time, in microseconds since the backend started.
+      - func: npu_timeline_start()
+        doc: Starts recording, dropping what was recorded before.
+      - func: npu_timeline_stop()
+        doc: Stops recording, and keeps what was recorded.
+      - func: npu_timeline_is_recording() -> bool
+        doc: Whether the timeline is being recorded.
+      - func: npu_timeline_json() -> string
+        doc: >
+          What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel"
+          or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and
+          ranges have category "mstx".
+      - func: npu_timeline_export(string path)
+        doc: Writes the Chrome trace to a file, whole or not at all.
+      - func: npu_mark(string message, stream? stream, string? domain)
+        doc: Marks an instant. No stream means the host's own track, and no domain is "default".
+      - func: npu_range_start(string message, stream? stream, string? domain) -> int
+        doc: Opens a range and returns its id. No stream means the host's own track, and no domain is "default".
+      - func: npu_range_end(int range, string? domain)
+        doc: Closes a range.
