@@ -1,5 +1,6 @@
 """Stubs whose schema is not the registered one. Operators defined from Python play the other release of torch."""
 
+import os
 import re
 from contextlib import contextmanager
 from dataclasses import replace
@@ -49,8 +50,11 @@ def every_type():
 
 
 @pytest.fixture(scope="module")
-def drifted(native):
+def drifted(request):
     """The committed operators that 2.14 or 2.16 changed or removed, with their schemas in 2.16."""
+    if not os.environ.get("ATENBIND_CORPUS"):
+        return []
+    native = request.getfixturevalue("native")
     committed = {name: op for name, op in read_source(DECLARATIONS).current.items() if name.startswith("aten::")}
     return [d for d in diff(committed, read_source(native("2.16.0")).current) if d.old and d.old != d.new]
 
@@ -190,7 +194,7 @@ def test_a_missing_aten_operator_fails_alone(stubs):
     assert stubs.aten_sub_tensor(ab.tensor([1]), ab.tensor([25])).tolist() == [15]
 
 
-def test_every_operator_that_drifted_by_2_16_is_forwarded_or_gone(stubs, drifted):
+def test_every_operator_that_drifted_by_2_16_is_forwarded_or_gone(corpus, stubs, drifted):
     assert {"aten::cholesky", "aten::_cudnn_attention_forward"} <= {difference.name for difference in drifted}
     for difference in drifted:
         old, new = difference.old, difference.new

@@ -7,11 +7,17 @@ import numpy as np
 import pytest
 from support import ROOT, compile_c, run
 
+# As torch 2.6 declared it, before `align_to_window`.
+STFT = """
+stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False,
+     bool? onesided=None, bool? return_complex=None) -> Tensor
+"""
 
-def test_a_program_for_2_6_calls_stft_unrecompiled_after_a_sync(cli, native, tmp_path):
+
+def test_a_program_for_2_6_calls_stft_unrecompiled_after_a_sync(cli, write, tmp_path):
     declarations, bindings = tmp_path / "declarations.yaml", tmp_path / "bindings"
     generate = ("generate", declarations, "-o", bindings, "--only", "stft.default", "--target", "c")
-    cli("sync", declarations, "--from", native("2.6.0"))
+    cli("sync", declarations, "--from", write(STFT, "torch-2.6.0.txt"))
     cli(*generate)
     program = compile_c(Path(__file__).with_name("stft_program.c"), tmp_path / "program", bindings=bindings)
 
