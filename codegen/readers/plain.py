@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from atenbind.codegen.readers.source import QUOTED, Collector, Source, SourceKind, release_in_name, straighten
+from atenbind.codegen.readers.source import Collector, Source, SourceKind, release_in_name, straighten
 from atenbind.codegen.schema.model import Operator
-from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, TYPE_NAMES
+from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, QUOTED, TYPE_NAMES
 
 MAX_LINES = 256
 
@@ -26,6 +26,7 @@ class Statement:
     line: int
     text: str
     lines: int = 1
+    unclosed: int = 0
 
     @property
     def is_schema(self) -> bool:
@@ -56,12 +57,18 @@ def statements(text: str) -> Iterator[Statement]:
         if pending and _continues(pending, line, depth > indent):
             pending.text += f" {line}"
             pending.lines += 1
+            pending.unclosed += _opened(line)
             continue
         if pending:
             yield pending
-        pending, indent = Statement(number, line), depth
+        pending, indent = Statement(number, line, unclosed=_opened(line)), depth
     if pending:
         yield pending
+
+
+def _opened(line: str) -> int:
+    bare = QUOTED.sub("", line)
+    return bare.count("(") - bare.count(")")
 
 
 def _continues(pending: Statement, line: str, is_indented: bool) -> bool:
@@ -70,8 +77,7 @@ def _continues(pending: Statement, line: str, is_indented: bool) -> bool:
         return False
     if len(pending.text) > MAX_SCHEMA_LENGTH or pending.lines >= MAX_LINES:
         return False
-    bare = QUOTED.sub("", pending.text)
-    is_open = bare.count("(") > bare.count(")") or bare.endswith("->")
+    is_open = pending.unclosed > 0 or pending.text.endswith("->")
     return is_open or line.startswith(("->", "(", "[", "?")) or (is_indented and line.isidentifier())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from atenbind.codegen.readers.tree import Node
 from atenbind.codegen.schema.model import Declarations, Operator, Schema
-from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, parse_schema
+from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, QUOTED, parse_schema
 from atenbind.runtime.support.problems import InputError, Location, Problem, did_you_mean
 
 MAX_PROBLEMS = 1_000
@@ -26,7 +26,6 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\u00ad\u200b\ufeff", "")
     | {"\u2192": "->", "\u00a0": " "}
 )
-QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""")
 
 
 class SourceKind(StrEnum):

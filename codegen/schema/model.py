@@ -8,6 +8,9 @@ from typing import TypeAlias
 
 from atenbind.runtime.support.problems import Location
 
+# The name and the type of what stands for any number of further arguments or results.
+ANY_MORE = "..."
+
 
 @dataclass(frozen=True, slots=True)
 class Constant:
@@ -27,11 +30,16 @@ class Default:
 
 @dataclass(frozen=True)
 class Type:
-    """`Tensor(a!)[]?` has the name `Tensor`, the alias `a!` and the suffixes `[]` and `?`, innermost first."""
+    """`Tensor(a!)[]?` has the name `Tensor`, the alias `a!` and the suffixes `[]` and `?`, innermost first.
+
+    `Tensor!` has the alias `!`: it is written to, and shares memory with nothing else. `list_aliases` are those of the
+    lists themselves, as in `t[](a!)`, by the place of their suffix. `Dict(str, int)` and `(int, int)` are names.
+    """
 
     name: str
     alias: str | None = None
     suffixes: tuple[str, ...] = ()
+    list_aliases: tuple[tuple[int, str], ...] = ()
 
     @cached_property
     def optional(self) -> bool:
@@ -49,7 +57,8 @@ class Type:
     @cached_property
     def element(self) -> Type:
         """What a list holds."""
-        return replace(self, suffixes=self.required.suffixes[:-1])
+        suffixes = self.required.suffixes[:-1]
+        return Type(self.name, self.alias, suffixes, tuple(a for a in self.list_aliases if a[0] < len(suffixes)))
 
     @cached_property
     def size(self) -> int | None:
@@ -59,25 +68,35 @@ class Type:
 
     @cached_property
     def mutable(self) -> bool:
-        return self.alias is not None and "!" in self.alias
+        return "!" in (self.alias or "") or any("!" in alias for _, alias in self.list_aliases)
 
     def __str__(self) -> str:
-        return self.name + (f"({self.alias})" if self.alias else "") + "".join(self.suffixes)
+        aliases = dict(self.list_aliases)
+        suffixes = (suffix + _annotation(aliases.get(place)) for place, suffix in enumerate(self.suffixes))
+        return self.name + _annotation(self.alias) + "".join(suffixes)
+
+
+def _annotation(alias: str | None) -> str:
+    return "" if alias is None else alias if alias == "!" else f"({alias})"
 
 
 @dataclass(frozen=True, slots=True)
 class Argument:
+    """`idle_default` is one that torch parses but no binding can pass, as in `int n=None`: the argument is required."""
+
     name: str
     type: Type
     default: Default | None = None
     keyword_only: bool = False
+    idle_default: str = ""
 
     @property
     def is_out(self) -> bool:
         return self.keyword_only and self.type.mutable
 
     def __str__(self) -> str:
-        return f"{self.type} {self.name}" + (f"={self.default.text}" if self.default else "")
+        default = self.default.text if self.default else self.idle_default
+        return ANY_MORE if self.name == ANY_MORE else f"{self.type} {self.name}" + (f"={default}" if default else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +134,8 @@ class Schema:
         if positional < len(parts):
             parts.insert(positional, "*")
         results = ", ".join(map(str, self.results))
-        return f"{self.local_name}({', '.join(parts)}) -> " + (results if len(self.results) == 1 else f"({results})")
+        is_bare = len(self.results) == 1 and not results.startswith("(")
+        return f"{self.local_name}({', '.join(parts)}) -> " + (results if is_bare else f"({results})")
 
     def __str__(self) -> str:
         return f"{self.namespace}::{self.local_text}"

@@ -1,4 +1,4 @@
-"""PyTorch's schema language, as every release since 1.7 has written it."""
+"""PyTorch's schema language, as every release since 1.7 has written it and as `torch._C.parse_schema` reads it."""
 
 from __future__ import annotations
 
@@ -6,38 +6,44 @@ import re
 from functools import lru_cache
 from typing import NoReturn
 
-from atenbind.codegen.schema.defaults import interpret
-from atenbind.codegen.schema.model import Argument, Constant, Default, Result, Schema, Type, Value
+from atenbind.codegen.schema.defaults import IdleDefaultError, interpret
+from atenbind.codegen.schema.model import ANY_MORE, Argument, Constant, Default, Result, Schema, Type, Value
 from atenbind.runtime.support.problems import InputError, Location, Problem, did_you_mean
 
 MAX_SCHEMA_LENGTH = 16_384
 MAX_NAME_LENGTH = 128
 MAX_LIST_SIZE = 64
+MAX_TYPE_DEPTH = 16
 
 _CURRENT_TYPES = (
     "Tensor Generator Storage Stream Scalar ScalarType Layout MemoryFormat QScheme Device DeviceIndex "
     "int SymInt float SymFloat bool SymBool str"
 )
-_DROPPED_TYPES = "Dimname ConstQuantizerPtr"
-TYPE_NAMES = frozenset(_CURRENT_TYPES.split() + _DROPPED_TYPES.split())
+_OTHER_TYPES = "Dimname ConstQuantizerPtr Quantizer complex None NoneType Any AnyClassType AnyEnumType Capsule PyObject"
+# How many types each takes; None for any number.
+_GENERIC_TYPES = {"Dict": 2, "Future": 1, "Await": 1, "RRef": 1, "Union": None}
+TYPE_NAMES = frozenset([*_CURRENT_TYPES.split(), *_OTHER_TYPES.split(), *_GENERIC_TYPES])
+# An escaped quote opens nothing, or a line full of them would be scanned once from each.
+QUOTED = re.compile(r"""(?<!\\)("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""", re.DOTALL)
 
 _TYPE_HINTS = {"double": "float", "int64_t": "int", "long": "int", "string": "str", "dtype": "ScalarType"}
 _KEYWORDS: dict[str, Value] = {"None": None, "True": True, "False": False}
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _TOKEN = re.compile(
-    r"""[A-Za-z_][A-Za-z0-9_]*
-      | -?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
-      | "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*'
-      | :: | -> | \S""",
+    rf"""[A-Za-z_][A-Za-z0-9_]* | \.\.\.
+      | (?:-\s*+)?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?j?
+      | {QUOTED.pattern} | :: | -> | \S""",
     re.VERBOSE | re.DOTALL,
 )
-_ALIAS = re.compile(r"\w+(\|\w+)*!?( -> (\*|\w+(\|\w+)*))?", re.ASCII)
+_SETS = r"(\*|\w+)(\|(\*|\w+))*"
+_ALIAS = re.compile(rf"{_SETS}!?( -> {_SETS})?", re.ASCII)
 _NAME = rf"[A-Za-z_]\w{{0,{MAX_NAME_LENGTH - 1}}}"
 _TIDY = re.compile(
     rf"(?:(?P<namespace>{_NAME})::)?(?P<name>{_NAME})(?:\.(?P<overload>{_NAME}))?"
     r"\((?P<arguments>.+)\) -> (?P<results>.+)",
     re.ASCII,
 )
+_IMAGINARY = re.compile(r"[-.0-9].*j", re.DOTALL)
 _END = ""
 
 
@@ -69,7 +75,7 @@ def _from_known_parts(text: str, namespace: str) -> Schema | None:
 @lru_cache(maxsize=8192)
 def _argument(text: str, keyword_only: bool) -> Argument:
     (argument,) = _Parser(f"f({'*, ' * keyword_only}{text}) -> ()", "", None).schema().arguments
-    if str(argument) != text:
+    if str(argument) != text or text == ANY_MORE:
         raise ValueError(text)
     return argument
 
@@ -116,24 +122,24 @@ class _Parser:
 
     def _arguments(self) -> tuple[Argument, ...]:
         arguments: dict[str, Argument] = {}
-        star: int | None = None
+        keyword_only = False
         while not self._accept(")"):
             if arguments:
                 self._expect(",", "separate arguments with ',' and close them with ')'")
-            if self._next == "*":
-                if star is not None:
-                    self._fail("a second '*'", "everything after the first is keyword-only already")
-                star = self._at
-                self._at += 1
+            while self._accept("*"):
+                keyword_only = True
                 if self._accept(")"):  # PyTorch 1.7 has schemas that end in a bare star.
-                    break
+                    return tuple(arguments.values())
                 self._expect(",", "'*' stands alone, before the keyword-only arguments")
+            if self._accept(ANY_MORE):
+                self._expect(")", "'...' comes last")
+                return (*arguments.values(), Argument(ANY_MORE, Type(ANY_MORE), None, keyword_only))
             type_ = self._type()
             name = self._name("the argument's name")
             if name in arguments:
                 self._fail(f"argument {name!r} is declared twice", "rename one of them", self._at - 1)
-            default = self._default(name, type_) if self._accept("=") else None
-            arguments[name] = Argument(name, type_, default, keyword_only=star is not None)
+            default, idle = self._default(name, type_) if self._accept("=") else (None, "")
+            arguments[name] = Argument(name, type_, default, keyword_only, idle)
         return tuple(arguments.values())
 
     def _results(self) -> tuple[Result, ...]:
@@ -147,21 +153,53 @@ class _Parser:
         return tuple(results)
 
     def _result(self) -> Result:
+        if self._accept(ANY_MORE):
+            return Result(Type(ANY_MORE))
         type_ = self._type()
         return Result(type_, self._name("the result's name") if self._next.isidentifier() else None)
 
-    def _type(self) -> Type:
-        name = self._name("a type")
-        if name not in TYPE_NAMES:
-            hint = did_you_mean(_TYPE_HINTS.get(name, name), TYPE_NAMES, "the types are " + _CURRENT_TYPES)
-            self._fail(f"unknown type {name!r}", hint, self._at - 1)
-        alias = self._alias() if self._next == "(" else None
+    def _type(self, depth: int = 0) -> Type:
+        name, alias = self._base_type(depth), self._alias()
         suffixes: list[str] = []
+        list_aliases: list[tuple[int, str]] = []
         while self._next in ("?", "["):
-            if self._next == "?" and suffixes[-1:] == ["?"]:
-                self._fail("a second '?'", "one is enough")
-            suffixes.append("?" if self._accept("?") else self._brackets())
-        return Type(name, alias, tuple(suffixes))
+            if self._accept("?"):
+                suffixes += [] if suffixes[-1:] == ["?"] else ["?"]
+                continue
+            suffixes.append(self._brackets())
+            if list_alias := self._alias():
+                list_aliases.append((len(suffixes) - 1, list_alias))
+        return Type(name, alias, tuple(suffixes), tuple(list_aliases))
+
+    def _base_type(self, depth: int) -> str:
+        if self._next == "(":
+            return self._type_list(depth, None)
+        name = self._name("a type")
+        if name in _GENERIC_TYPES:
+            return name + self._type_list(depth, _GENERIC_TYPES[name])
+        if self._next == ".":  # A registered class.
+            while self._accept("."):
+                name += f".{self._name('the name of a class')}"
+        elif name not in TYPE_NAMES:
+            hint = did_you_mean(_TYPE_HINTS.get(name, name), _CURRENT_TYPES.split())
+            # A word in lower case is a type variable, but torch.library too refuses `double` and its like.
+            if hint or not name[0].islower():
+                self._fail(f"unknown type {name!r}", hint or f"the types are {_CURRENT_TYPES}", self._at - 1)
+        return name
+
+    def _type_list(self, depth: int, count: int | None) -> str:
+        start = self._at
+        if depth >= MAX_TYPE_DEPTH:
+            self._fail("types are nested too deeply", f"the limit is {MAX_TYPE_DEPTH} levels")
+        self._expect("(", "give the types that it holds")
+        types: list[str] = []
+        while not self._accept(")"):
+            if types:
+                self._expect(",", "separate types with ',' and close them with ')'")
+            types.append(str(self._type(depth + 1)))
+        if count not in (None, len(types)):
+            self._fail(f"expected {count} types, found {len(types)}", "", start, self._at - 1)
+        return f"({', '.join(types)})"
 
     def _brackets(self) -> str:
         self._at += 1
@@ -174,7 +212,9 @@ class _Parser:
         self._expect("]", "close the list type")
         return f"[{int(size)}]"
 
-    def _alias(self) -> str:
+    def _alias(self) -> str | None:
+        if self._next != "(":
+            return "!" if self._accept("!") else None
         start = self._at
         while self._next not in (")", _END):
             self._at += 1
@@ -183,17 +223,21 @@ class _Parser:
             self._fail("bad alias annotation", "write (a), (a!) or (a -> *)", start)
         return alias
 
-    def _default(self, name: str, type_: Type) -> Default:
+    def _default(self, name: str, type_: Type) -> tuple[Default | None, str]:
+        """The default, or else the text of an idle one."""
         start = self._at
         written = self._list() if self._accept("[") else self._literal()
+        text = self._text[self._spans[start][0] : self._spans[self._at - 1][1]]
         if written == () and not type_.is_list and type_.name == "Tensor":
             written = None  # Early releases spelt an absent tensor `[]`.
+        if any(_IMAGINARY.fullmatch(token) for token in self._tokens[start : self._at]):
+            return None, text
         try:
-            value = interpret(written, type_)
+            return Default(text, interpret(written, type_)), ""
+        except IdleDefaultError:
+            return None, text
         except ValueError as fault:
             self._fail(f"the default of {name!r} does not suit its type {type_}", str(fault), start, self._at - 1)
-        first, last = self._spans[start][0], self._spans[self._at - 1][1]
-        return Default(self._text[first:last], value)
 
     def _list(self) -> Value:
         items: list[Value] = []
@@ -210,10 +254,10 @@ class _Parser:
             value = _KEYWORDS.get(token, Constant(token))
         elif len(token) > 1 and token[0] in "\"'":
             value = _unquote(token)
-        elif re.fullmatch("-?[0-9]{1,40}", token):
-            value = int(token)
-        elif re.match(r"-?\.?[0-9]", token):
-            value = float(token)
+        elif re.fullmatch("-?[0-9]{1,40}", number := "".join(token.split()).removesuffix("j")):
+            value = int(number)
+        elif re.match(r"-?\.?[0-9]", number):
+            value = float(number)
         else:
             self._fail(f"expected a default, found {self._found}", "text needs straight quotes at both ends")
         self._at += 1

@@ -36,6 +36,36 @@ def schemas(draw, names=("aten::f", "my::op_.out", "npu::__g__.Tensor")):
     return f"{draw(st.sampled_from(names))}({', '.join(parts)}) -> {draw(st.sampled_from(_RESULTS))}"
 
 
+_ALIASES = st.sampled_from(["", "", "", "!", "(a)", "(b!)", "(*)", "(a|b -> *)", "(c! -> c|d)"])
+_SIMPLE = "Tensor int SymInt float complex bool str Scalar Device Storage Any NoneType Capsule Generator t tVal"
+_TYPES = st.recursive(
+    st.builds(str.__add__, st.sampled_from(_SIMPLE.split()), _ALIASES),
+    lambda inner: (
+        st.builds("{}[]{}".format, inner, _ALIASES)
+        | inner.map(lambda type_: type_.removesuffix("?") + "?")
+        | inner.map("Future({})".format)
+        | inner.map("Dict(str, {})".format)
+        | st.builds("({}, {})".format, inner, inner)
+    ),
+    max_leaves=3,
+)
+_WITH_DEFAULTS = [
+    "Tensor! {}", "Tensor!? {}=None", "Tensor {}=None", "int[] {}=None", "bool {}=1", "int {}=False", "float {}=-.5e1",
+    "Scalar {}=2j", "complex {}=1", "ScalarType {}=bfloat16", "Layout {}=0", "Device {}='cpu'", "int[3]? {}=None",
+    "Union(int, str) {}", "int[2](a!) {}=1", "str? {}='x'", "bool[2] {}=[True,False]", "float[] {}=[]",
+]  # fmt: skip
+
+
+@st.composite
+def wide_schemas(draw):
+    """From the whole of torch's grammar, with types that have no C form. torch refuses some."""
+    parts = [f"{type_} a{n}" for n, type_ in enumerate(draw(st.lists(_TYPES, max_size=3)))]
+    keywords = [form.format(f"k{n}") for n, form in enumerate(draw(st.lists(st.sampled_from(_WITH_DEFAULTS))))]
+    parts += ["*", *keywords] if keywords else draw(st.sampled_from([[], ["..."]]))
+    results = draw(st.just("...") | _TYPES | st.lists(_TYPES, max_size=3).map(lambda types: f"({', '.join(types)})"))
+    return f"my::f({draw(st.sampled_from([', ', ',', ' , '])).join(parts)}) -> {results}"
+
+
 @st.composite
 def mangled(draw, texts):
     text = draw(texts)

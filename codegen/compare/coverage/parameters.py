@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from atenbind.codegen.compare.coverage.model import Entry, Status
-from atenbind.codegen.readers.source import QUOTED, straighten
+from atenbind.codegen.readers.source import straighten
 from atenbind.codegen.schema.model import Argument, Schema
-from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH
+from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, QUOTED
 
 _PUNCTUATION = re.compile(rf"{QUOTED.pattern}|[\u2018\u201c][^\u2019\u201d\n]*+|->|[][(){{}}<>,]")
 
