@@ -1,11 +1,13 @@
 import signal
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings, strategies as st
 from schema_strategies import schemas
-from support import python
+from support import atenbind, python
 
+from atenbind.codegen.abi.forms import checksum
 from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.compare.show import describe
 from atenbind.codegen.readers import read_declarations
@@ -33,7 +35,7 @@ def sync(cli, write, tmp_path):
 def symbols(path):
     """What a compiled caller relies on."""
     return {
-        stub.symbol: (stub.schema.full_name, [(parameter.name, parameter.type) for parameter in stub.parameters])
+        stub.symbol: (stub.schema.full_name, ([(p.name, p.type) for p in stub.parameters], checksum(stub)))
         for stub in lower_all(read_declarations(path).operators).stubs
     }
 
@@ -185,6 +187,14 @@ def test_a_number_that_is_another_operators_name_is_skipped(sync):
     }  # fmt: skip
     bindings = lower_all(read_declarations(sync.path).operators)
     assert all(render_target(target, bindings) is not None for target in TARGETS)
+
+
+def test_runs_at_the_same_time_lose_no_update(write):
+    path = write("format: 1\nbig:\n" + "".join(f"- func: f{n}(Tensor a) -> ()\n" for n in range(1500)))
+    sources = [write(f"lib{n}::f() -> ()", f"{n}.txt") for n in range(3)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda source: atenbind("sync", path, "--from", source), sources))
+    assert {op.schema.namespace for op in read_declarations(path).operators} == {"big", "lib0", "lib1", "lib2"}
 
 
 def test_symbols_survive_real_upgrades(cli, native, tmp_path):

@@ -9,6 +9,10 @@ import signal
 import pytest
 from support import ROOT, atenbind, python
 
+from atenbind.codegen.generate import RECORD, plan
+from atenbind.codegen.rendering import BANNER
+from atenbind.runtime.support.problems import InputError
+
 SCHEMAS = [
     "add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor",
     "add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)",
@@ -67,16 +71,56 @@ def test_check_finds_stale_missing_and_extra_files_and_generate_mends_its_own(pr
     out = project / "out"
     before = contents(out)
     generate(project, "--check")
-    (out / "python" / "glue.c").unlink()
+    (out / "python" / "stubs.py").unlink()
     shutil.copy(out / "c" / "stubs_my.cpp", out / "c" / "stubs_old.cpp")
     (out / "c" / "stubs_my.cpp").write_text((out / "c" / "stubs_my.cpp").read_text() + "// edited\n")
     (out / "c" / "notes.txt").write_text("mine")
     assert generate(project, "--check", status=1).stdout.replace(f"{out}/", "").splitlines() == [
-        "missing: python/glue.c", "stale: c/stubs_my.cpp", "extra: c/notes.txt", "extra: c/stubs_old.cpp",
+        "missing: python/stubs.py", "stale: c/stubs_my.cpp", "extra: c/notes.txt", "extra: c/stubs_old.cpp",
     ]  # fmt: skip
-    assert "notes.txt is not ours" in generate(project).stderr
-    (out / "c" / "notes.txt").unlink()
+    report = generate(project).stderr
+    assert "stubs_my.cpp, which had been edited" in report
+    for name in ("notes.txt", "stubs_old.cpp"):
+        assert f"{name} is not ours" in report
+        (out / "c" / name).unlink()
     assert contents(out) == before
+
+
+def test_only_what_was_written_and_never_changed_is_removed(project):
+    c = project / "out" / "c"
+    mine = {"empty": "", "sub/__init__.py": "", "notes.md": f"Never edit what says: {BANNER}"}
+    (c / "sub").mkdir()
+    for name, text in mine.items():
+        (c / name).write_text(text)
+    (c / "stubs_my.cpp").write_text(edited := (c / "stubs_my.cpp").read_text() + "// a day's work\n")
+    declare(project / "ops.yaml", SCHEMAS[:3])
+    report = generate(project).stderr
+    assert re.findall(r"^removed .*/(.*)", report, re.M) == ["stubs_aten-sq.cpp"]
+    assert not (c / "stubs_aten-sq.cpp").exists()
+    assert "stubs_my.cpp is no longer generated, but was edited" in report
+    assert {name: (c / name).read_text() for name in [*mine, "stubs_my.cpp"]} == mine | {"stubs_my.cpp": edited}
+
+
+def test_a_folder_from_before_there_were_records_is_brought_up_to_date_and_nothing_is_lost(project):
+    out = project / "out"
+    for record in out.glob(f"*/{RECORD}"):
+        record.unlink()
+    old = (out / "c" / "stubs_my.cpp").read_text()
+    (out / "c" / "copy.cpp").write_text(old)
+    declare(project / "ops.yaml", SCHEMAS[:4])
+    assert re.search("removed .*stubs_my.cpp", generate(project).stderr)
+    assert [path.read_text() for path in out.glob(".*/c/stubs_my.cpp")] == [old]
+    assert generate(project, "--check", status=1).stdout == f"extra: {out}/c/copy.cpp\n"
+
+
+def test_a_file_without_a_banner_is_replaced_only_while_it_is_as_written(tmp_path):
+    path = tmp_path / "mine" / "package.json"
+    for data in (b"1", b"2"):
+        plan(tmp_path, {"mine": {"package.json": data}}).apply()
+        assert path.read_bytes() == data
+    path.write_text("edited")
+    with pytest.raises(InputError, match="was edited"):
+        plan(tmp_path, {"mine": {"package.json": b"3"}}).apply()
 
 
 def test_a_users_file_is_never_overwritten(project):

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import click
 
+from atenbind.cli.project import ProjectCommand
 from atenbind.codegen.compare.diff import diff
 from atenbind.codegen.readers import read_source
 from atenbind.codegen.readers.source import Source, SourceKind
@@ -11,7 +12,7 @@ from atenbind.codegen.schema.model import Operator
 _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
-@click.command("diff")
+@click.command("diff", cls=ProjectCommand)
 @click.argument("old", type=click.Path())
 @click.argument("new", type=click.Path())
 @click.option("--format", "format_", type=click.Choice(list(_FORMATS)), default="text", show_default=True)

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from atenbind.cli.common import default_declarations
+from atenbind.cli.common import default_declarations, taking_turns
+from atenbind.cli.project import ProjectCommand, current_project
 from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.generate import plan, select
 from atenbind.codegen.readers import read_declarations
@@ -14,8 +16,8 @@ from atenbind.codegen.user_templates import render_folders
 from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 
 
-@click.command("generate")
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.command("generate", cls=ProjectCommand)
+@click.argument("declarations", metavar="[FILE]", required=False, type=click.Path(path_type=Path))
 @click.option(
     "-o", "--output", metavar="DIR", default="generated", show_default=True,
     type=click.Path(file_okay=False, path_type=Path), help="Where the bindings go, a folder for each target.",
@@ -30,7 +32,7 @@ from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 @click.option("--check", is_flag=True, help="Write nothing; list stale, missing and extra files and exit 1 on any.")
 @collector_paused()
 def command(
-    file: Path | None,
+    declarations: Path | None,
     output: Path,
     targets: tuple[str, ...],
     templates: tuple[Path, ...],
@@ -40,23 +42,21 @@ def command(
 ) -> None:
     """Write bindings for the operators in FILE (default: ./declarations.yaml, else the built-in one)."""
     names = _target_names(targets) if targets or not templates else []
-    operators = read_declarations(file or default_declarations()).operators
-    bindings = lower_all(select(operators, _split(only), _split(tags)))
+    operators = read_declarations(declarations or default_declarations()).operators
+    bindings = replace(lower_all(select(operators, _split(only), _split(tags))), package=current_project().package)
     if not bindings.stubs:
         raise InputError(*bindings.unbound)
     for problem in bindings.unbound:
         click.echo(f"warning: {problem}", err=True)
     rendered = render_folders(templates, output, bindings) | {name: render_target(name, bindings) for name in names}
-    changes = plan(output, rendered)
     if check:
-        for finding in changes.findings():
-            click.echo(finding)
-        if changes.findings():
-            raise SystemExit(1)
-        click.echo(f"{output} is current", err=True)
-        return
-    for path in changes.apply():
-        click.echo(f"warning: {path} is not ours and was left alone", err=True)
+        findings = plan(output, rendered).findings()
+        click.echo("\n".join(findings) or f"{output} is current", err=not findings)
+        raise SystemExit(1 if findings else 0)
+    with taking_turns(output):
+        changes = plan(output, rendered)
+        for note in changes.apply():
+            click.echo(note, err=True)
     written = len(changes.missing) + len(changes.stale)
     click.echo(f"{len(bindings.stubs)} stubs for {', '.join(rendered)} in {output}; files written: {written}", err=True)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from atenbind.cli.common import taking_turns
 from atenbind.codegen.readers import INSTALLED, read_source
 from atenbind.codegen.reports.diff import as_text
 from atenbind.codegen.reports.markup import counted
@@ -20,9 +21,10 @@ from atenbind.runtime.support.paths import DECLARATIONS
 def command(file: Path, origin: str) -> None:
     """Create or update FILE (default: ./declarations.yaml), keeping every released symbol."""
     source = read_source(origin)
-    update = plan_sync(file, source)
-    if update.data is not None:
-        save(file, update.data)
+    with taking_turns(file.resolve().parent):
+        update = plan_sync(file, source)
+        if update.data is not None:
+            save(file, update.data)
     if update.before.declarations.operators:
         click.echo(as_text(update.differences, update.before.label, source.label))
     else:
