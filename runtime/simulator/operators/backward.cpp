@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "simulator/aten/launch.h"
 #include "simulator/kernels/gradient.h"
-#include "simulator/launch.h"
 #include "simulator/operators/call.h"
 
 namespace ab::npu_ops {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "simulator/launch.h"
+#include "simulator/aten/launch.h"
 #include "simulator/operators/backward.h"
 #include "simulator/operators/call.h"
 

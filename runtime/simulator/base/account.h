@@ -1,0 +1,41 @@
+// What the simulator finds in a program: it is raised or warned of as the modes say, and kept for an account.
+//
+// Whatever may warn or raise must be called without the simulator's lock.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "atenbind_types.h"
+
+namespace ab::device {
+
+inline std::atomic<ab_npu_check_mode> race_mode = AB_NPU_CHECK_ERROR;
+inline std::atomic<ab_npu_check_mode> limit_mode = AB_NPU_CHECK_WARN;
+inline std::atomic<int64_t> race_count = 0;
+
+// Raises or warns, unless `race` is empty.
+void report_race(const std::string& race);
+
+// For something that a card refuses. `subject` is usually an operator, and `detail` names the argument and the limit.
+// It warns once for each subject and detail, whatever the numbers in them.
+void report_limit(std::string_view subject, std::string_view detail);
+// For an operator that a card runs on the CPU. It warns once, as a card does.
+void report_fallback(std::string_view op);
+// For behaviour that no source settles. `what` is a fixed sentence.
+void note_guess(std::string_view what);
+
+struct Finding {
+  enum Kind { kRace, kLimit, kFallback, kGuess };
+
+  Kind kind;
+  std::string message;  // That of the first occurrence.
+  int64_t count;
+};
+
+// In the order in which they were first met. Only the first thousand of each kind are kept.
+std::vector<Finding> findings(bool clear);
+
+}  // namespace ab::device

@@ -1,0 +1,33 @@
+// The words and figures that every part of the simulator uses.
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <cstdint>
+
+namespace ab::device {
+
+using c10::DeviceIndex;
+inline constexpr c10::DeviceType kNpu = c10::DeviceType::PrivateUse1;
+inline constexpr int kMaxDevices = 32;
+inline constexpr size_t kMiB = size_t{1} << 20;
+
+// A stream's id is kind * 32 + slot, for five kinds. Its key is unique among all devices.
+inline constexpr int kStreamIds = 160;
+using StreamKey = int;
+
+// 0 is the shared pool.
+using PoolId = int64_t;
+
+using Nanos = int64_t;
+
+// The cost model. Kernels outlast their launches, so that streams fall behind the host as they do on a card.
+inline constexpr Nanos kLaunchCost = 2'000;
+inline constexpr Nanos kKernelOverhead = 5'000;
+inline constexpr double kDeviceBytesPerNano = 1200;
+inline constexpr double kLinkBytesPerNano = 25;
+inline constexpr double kFlopsPerNano = 100'000;
+inline constexpr Nanos kMaxHostLead = 10'000'000;
+inline constexpr Nanos kPollCost = 10'000;
+
+}  // namespace ab::device

@@ -1,0 +1,64 @@
+// Puts the simulator together on first use, and answers what the core asks of it.
+#include "simulator/aten/backend.h"
+#include "simulator/capi/api.h"
+#include "simulator/execution/generator.h"
+#include "simulator/memory/allocation.h"
+#include "simulator/memory/pinned.h"
+#include "simulator/operators/register.h"
+
+using namespace ab;
+using namespace ab::device;
+
+namespace {
+
+std::atomic<bool> active = false;
+std::mutex activation;
+
+// Applies settings that differ from those in effect, or fails if that is too late.
+void configure(Settings settings) {
+  const auto held = lock();
+  if (settings.variables == simulator->settings.variables) return;
+  if (simulator->used) fail(AB_ERROR_RUNTIME, "the npu's environment variables were changed after it was first used");
+  configure_allocators(settings);
+  apply_settings(std::move(settings));
+}
+
+}  // namespace
+
+void ab::activate_backend() {
+  if (active) return;
+  const std::lock_guard held(activation);
+  if (active) return;
+  if (const std::string reason = obstacle(); !reason.empty()) fail(AB_ERROR_UNAVAILABLE, reason);
+  Settings settings = read_environment();
+  create_simulator();
+  configure(std::move(settings));
+  simulator->after_host_wait = pinned::settle;
+  register_backend();
+  npu_ops::register_all();
+  register_format_operators();
+  active = true;
+}
+
+void ab::seed_backend(uint64_t seed) { seed_default_generators(seed); }
+
+ab_error* ab_npu_init(void) {
+  return with_backend(__func__, [] {});
+}
+
+ab_error* ab_npu_is_initialized(int* result) {
+  return guarded(__func__, [&] { out::put(result, active.load()); });
+}
+
+ab_error* ab_npu_device_count(int* result) {
+  return guarded(__func__, [&] {
+    // Half way through activation, the backend would look like another.
+    const auto held = active ? std::unique_lock<std::mutex>() : std::unique_lock(activation);
+    if (active) return out::put(result, device_count());
+    out::put(result, obstacle().empty() ? read_environment().visible_devices.size() : 0);
+  });
+}
+
+ab_error* ab_npu_reconfigure(void) {
+  return with_backend(__func__, [] { configure(read_environment()); });
+}

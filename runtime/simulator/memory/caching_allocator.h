@@ -1,0 +1,103 @@
+// The bookkeeping of torch_npu's caching allocator for one device. It hands out addresses; the bytes live elsewhere.
+#pragma once
+
+#include <c10/core/CachingDeviceAllocator.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "simulator/base/settings.h"
+
+namespace ab::device {
+
+// Blocks are reused only within an arena.
+struct Arena {
+  PoolId pool;
+  StreamKey stream;
+  bool small;
+  auto operator<=>(const Arena&) const = default;
+};
+
+struct Block {
+  enum State { kFree, kAllocated, kAwaitingStreams, kUncached };
+
+  Arena arena;
+  size_t size;
+  uint64_t address;
+  size_t requested = 0;
+  State state = kFree;
+  bool expandable = false;
+  // Remembered, since the limit may change while it lives.
+  bool oversize_allocation = false;
+  bool oversize_segment = false;
+  uint64_t freed_at = 0;
+  Block* previous = nullptr;  // Its neighbours in the segment.
+  Block* next = nullptr;
+};
+
+// Not thread-safe.
+class CachingAllocator {
+ public:
+  using Stats = c10::CachingDeviceAllocator::DeviceStats;
+  using IsReleasable = std::function<bool(PoolId)>;
+
+  AllocatorOptions options;
+  size_t capacity = 0;
+  double fraction = 1;
+  Stats stats;
+
+  // Returns null when neither the cache nor the device has room.
+  Block* allocate(size_t request, PoolId pool, StreamKey stream);
+  // Straight from the device, unseen by the statistics.
+  Block* allocate_uncached(size_t request);
+  // The block stops being allocated, but stays active until it is recycled.
+  void deallocate(Block* block);
+  void recycle(Block* block);
+  void free_uncached(Block* block);
+  // Gives unused segments back to the device.
+  void release_cached(const IsReleasable& is_releasable);
+
+  // What the device would be asked for, were the cache empty.
+  size_t segment_size(size_t request) const;
+  size_t allowed() const { return static_cast<size_t>(fraction * static_cast<double>(capacity)); }
+  size_t reserved() const { return stats.reserved_bytes[0].current; }
+  size_t free_on_device() const { return capacity - reserved() - uncached_; }
+  // The first block of each segment, by address.
+  const std::map<uint64_t, Block*>& segments() const { return segments_; }
+
+ private:
+  struct ByFit {
+    bool operator()(const Block* a, const Block* b) const {
+      if (a->arena != b->arena) return a->arena < b->arena;
+      return a->size != b->size ? a->size < b->size : a->address < b->address;
+    }
+  };
+
+  size_t block_size(size_t request) const;
+  Block* take_cached(const Arena& arena, size_t size);
+  Block* new_segment(const Arena& arena, size_t size);
+  Block* expand(const Arena& arena, size_t size);
+  bool reserve(const Arena& arena, size_t size);
+  void collect_garbage();
+  void release_segment(Block* block);
+  void release_pages(Block* block);
+  Block* split(Block* block, size_t size);
+  void cache(Block* block);
+  void uncache(Block* block);
+  void publish_splits(bool small);
+
+  std::set<Block*, ByFit> cached_;
+  std::set<Block*, ByFit>::node_type spare_node_;  // Saves a malloc and a free on every allocation.
+  std::map<uint64_t, Block*> segments_;
+  std::map<Arena, uint64_t> growing_;  // The address of the expandable segment that each arena extends.
+  uint64_t next_address_ = 0x120000000000;
+  uint64_t frees_ = 0;
+  size_t uncached_ = 0;
+  // Changes to the inactive splits are netted over a call, or merging would inflate their peaks and totals.
+  int64_t split_count_change_ = 0;
+  int64_t split_bytes_change_ = 0;
+};
+
+}  // namespace ab::device
