@@ -1,4 +1,4 @@
-"""A build with an empty cache, and the next one after an operator is added. These are seconds, not ratios."""
+"""Builds with an empty cache, and the next ones after a small change. These are seconds, not ratios."""
 
 from __future__ import annotations
 
@@ -19,17 +19,32 @@ _ADDED = "- func: sample_operator(Tensor self, int[2] size, float? scale, str mo
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(shutil.copytree(PACKAGE, Path(scratch, "atenbind")))
-        environment = os.environ | {"ATENBIND_CACHE_DIR": f"{scratch}/cache", "PYTHONPATH": scratch}
 
-        def seconds(*commands: str) -> float:
+        def seconds(*commands: str, cache: str = "cache") -> float:
+            environment = os.environ | {"ATENBIND_CACHE_DIR": f"{scratch}/{cache}", "PYTHONPATH": scratch}
             start = time.perf_counter()
             for command in commands:
-                run = [sys.executable, "-m", "atenbind", command]
+                run = [sys.executable, "-m", "atenbind", *command.split()]
                 subprocess.run(run, cwd=package, env=environment, check=True, capture_output=True)
             return time.perf_counter() - start
 
+        small = seconds("build --no-simulator", cache="other-cache")
         cold = seconds("build")
         # With a new C signature, so that the Python glue is compiled too.
         (package / DECLARATIONS.name).write_text(DECLARATIONS.read_text().replace("\naten:\n", f"\naten:\n{_ADDED}"))
-        again = seconds("generate", "build")
-    return [Row("Cold build", cold, 240, " s"), Row("Generate and rebuild after adding an operator", again, 30, " s")]
+        operator = seconds("generate", "build")
+        source = _largest_kernel_family(package)[0]
+        source.write_text(source.read_text() + "// Changed.\n")
+        kernel = seconds("build")
+    return [
+        Row("Cold build without the simulator", small, 120, " s"),
+        Row("Cold build", cold, 300, " s"),
+        Row("Generate and rebuild after adding an operator", operator, 30, " s"),
+        Row("Rebuild after changing a kernel", kernel, 30, " s", f"in the largest family, {source.parent.name}"),
+    ]
+
+
+def _largest_kernel_family(package: Path) -> list[Path]:
+    """A family is compiled as a whole, so this is the worst case."""
+    families = (sorted(folder.glob("*.cpp")) for folder in (package / "runtime/simulator/kernels").iterdir())
+    return max(families, key=lambda sources: sum(source.stat().st_size for source in sources))

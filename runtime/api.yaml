@@ -112,6 +112,15 @@ atenbind_core.h:
         doc: >
           Loads a shared object for good: one that registers operators with TORCH_LIBRARY, or a library of further stubs
           from `atenbind build DIR`, which then shares this library's device and handle count.
+      - func: check_forms(string bindings, string forms)
+        raw: true
+        doc: >
+          Fails as unavailable, naming the symbol and the way out, if a symbol in forms (lines of a symbol and its
+          checksum) has another form in this library. bindings names the caller in the message.
+      - func: require_forms(string bindings, string forms)
+        infallible: true
+        raw: true
+        doc: As ab_check_forms, but prints the error and ends the process, for constructors, which cannot fail.
       - func: list_free(void* list)
         infallible: true
         consumes: list

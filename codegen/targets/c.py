@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 
+from atenbind.codegen.abi.forms import forms
 from atenbind.codegen.abi.functions import refuse_runtime_names
 from atenbind.codegen.abi.lowering import NUMBERS, Bindings, Input, Kind, Output, Stub
 from atenbind.codegen.rendering import BANNER, Renderer, c_string
@@ -25,6 +26,7 @@ def render(bindings: Bindings) -> dict[str, str]:
     unbound = sorted(problem.message for problem in bindings.unbound)
     return files | {
         "atenbind_ops.h": renderer.render("atenbind_ops.h.j2", stubs=bindings.stubs, unbound=unbound),
+        "atenbind_forms.h": renderer.render("atenbind_forms.h.j2", forms=forms(bindings.stubs)),
         "schemas.json": json.dumps({"comment": BANNER, "library": bindings.package.library, "files": schemas}, indent=1)
         + "\n",
     }

@@ -6405,4 +6405,6 @@ ab_error *ab_npu_unsafe_empty_with_format(ab_tensor *result, const int64_t *size
 }
 #endif
 
+#include "atenbind_forms.h"
+
 #endif

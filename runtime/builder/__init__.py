@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from atenbind.runtime.builder import generations
 from atenbind.runtime.builder.layout import Build
 
 
-def ensure_built(bindings: Path | None = None) -> Build:
+def ensure_built(bindings: Path | None = None, libtorch: Path | None = None, simulator: bool | None = None) -> Build:
     """The build of the built-in bindings, or of those in a folder, brought up to date. Raises BuildError."""
-    build = Build.locate(bindings)
-    if not build.is_current():
-        # Imported late: starting a program whose library is current should load next to nothing.
-        from atenbind.runtime.builder.steps import update
+    located = Build.locate(bindings, libtorch, simulator)
+    build = located.current()
+    if build and generations.hold(build):
+        return build
+    # Imported late: starting a program whose library is current should load next to nothing.
+    from atenbind.runtime.builder.steps import update
 
-        update(build)
-    return build
+    return update(located)

@@ -12,9 +12,10 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import atenbind
-from atenbind.runtime.builder import extensions, store
+from atenbind.runtime.builder import elf, extensions, forms, store
 from atenbind.runtime.builder.layout import Build
 from atenbind.runtime.support.errors import BuildError
+from atenbind.runtime.support.files import replacing
 from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
 _OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
@@ -91,26 +92,42 @@ class Compiler:
 
         return store.produce(self._store / key / "object.o", make)
 
+    def compile_forms(self, schemas: dict[str, dict[str, str]]) -> Path:
+        def make(output: Path) -> None:
+            code = output.parent / "forms.c"
+            code.write_text(forms.table_source(schemas))
+            self._run("-x", "c", *_COMMON_FLAGS, "-c", code, "-o", output)
+
+        key = store.key(self._identity, schemas, Path(forms.__file__).read_bytes())
+        return store.produce(self._store / key / "object.o", make)
+
     def link_library(self, objects: Sequence[Path]) -> None:
         lib = self._build.torch.lib
-        self._link(
-            self._build.library, *objects, f"-Wl,--version-script={RUNTIME / 'core' / 'exports.map'}", "-Wl,-Bsymbolic",
-            # The dispatcher keeps pointers into the library, so it must never be unloaded.
-            "-Wl,-z,nodelete", "-Wl,-z,defs", f"-L{lib}", "-Xlinker", f"-rpath={lib}",
-            # libtorch.so has no symbols of its own, but brings in the kernels of a GPU build.
-            "-Wl,--no-as-needed", "-ltorch", "-ltorch_cpu", "-lc10", "-ldl", "-pthread",
-        )  # fmt: skip
+        with replacing(self._build.loadable) as partial:
+            self._link(
+                partial, *objects, "-Xlinker", f"--version-script={RUNTIME / 'core' / 'exports.map'}", "-Wl,-Bsymbolic",
+                # The dispatcher keeps pointers into the library, so it must never be unloaded.
+                "-Wl,-z,nodelete", "-Wl,-z,defs", f"-Wl,-soname,{self._build.soname}",
+                # A bundle keeps only the last run path.
+                f"-L{lib}", "-Wl,--enable-new-dtags", "-Xlinker", f"-rpath={lib}:$ORIGIN",
+                # libtorch.so has no symbols of its own, but brings in the kernels of a GPU build.
+                "-Wl,--no-as-needed", "-ltorch", "-ltorch_cpu", "-lc10", "-ldl", "-pthread",
+            )  # fmt: skip
+            elf.weaken_libtorch_references(partial)
+            elf.hide_soname(partial)
 
     def link_extension(self, name: str, compiled: Path) -> None:
-        library = (f"-L{self._build.folder}", "-Wl,--as-needed", "-latenbind", "-Wl,-rpath,$ORIGIN")
-        self._link(self._build.extension(name), compiled, *library)
+        library = (f"-L{self._build.products}", "-Wl,--as-needed", f"-l{self._build.name}")
+        # The older kind of run path comes before $LD_LIBRARY_PATH, where a bundle may have a library of the same name.
+        run_path = "-Wl,--disable-new-dtags,-rpath,$ORIGIN"
+        with replacing(self._build.extension(name)) as partial:
+            self._link(partial, compiled, *library, run_path)
 
     def prune(self) -> None:
         store.prune(self._store)
 
     def _link(self, product: Path, *arguments: str | Path) -> None:
-        with store.replacing(product) as partial:
-            self._run("-shared", *self._build.extra_flags, *arguments, "-o", partial)
+        self._run("-shared", *self._build.extra_flags, *arguments, "-o", product)
 
     def _cpp_flags(self) -> list[str | Path]:
         include = self._build.torch.include

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -18,7 +19,11 @@ from atenbind.runtime.builder.libtorch import Libtorch, find_libtorch
 from atenbind.runtime.support.errors import BuildError
 from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
-CPP_FOLDERS = (RUNTIME / "simulator", RUNTIME / "core", GENERATED / "npu")
+_WITH_SIMULATOR = (RUNTIME / "simulator", RUNTIME / "core", GENERATED / "npu")
+_WITHOUT_SIMULATOR = (RUNTIME / "core", GENERATED / "runtime" / "no_simulator")
+# It follows AB_ABI_VERSION.
+_SONAME_VERSION = 1
+_LIBRARY_NAME = re.compile(rb'"library": "(atenbind[\w-]*)"')
 
 
 def digest(*parts: object) -> str:
@@ -26,36 +31,39 @@ def digest(*parts: object) -> str:
     return importlib.util.source_hash(repr(parts).encode()).hex()
 
 
-def _words(variable: str, default: str = "") -> tuple[str, ...]:
-    try:
-        return tuple(shlex.split(os.environ.get(variable, "").strip() or default))
-    except ValueError as fault:
-        raise BuildError(f"cannot read ${variable}: {fault}") from None
-
-
 class Build(NamedTuple):
     """One folder of bindings with one torch.
 
-    `folder` does not depend on the sources, so a linked program finds its library after every rebuild.
+    `folder` does not depend on the sources, so a linked program finds its library after every rebuild. What it holds
+    are links into a folder of `products`, of which each rebuild makes a new one: see `generations`.
     """
 
     bindings: Path
+    name: str
     torch: Libtorch
+    has_simulator: bool
     compiler: tuple[str, ...]
     extra_flags: tuple[str, ...]
     cache: Path
     folder: Path
+    generation: str = ""
 
     @classmethod
-    def locate(cls, bindings: Path | None) -> Build:
+    def locate(cls, bindings: Path | None, libtorch: Path | None = None, simulator: bool | None = None) -> Build:
+        """What is None comes from the environment."""
         bindings = Path(os.path.realpath(bindings or GENERATED))
-        if not (bindings / "c" / "schemas.json").is_file():
-            raise BuildError(f"{bindings} holds no C bindings: write them with `atenbind generate -o DIR`")
-        torch = find_libtorch()
+        library_name = _library_name(bindings)
+        torch = find_libtorch(libtorch)
+        if simulator is None:
+            simulator = os.environ.get("ATENBIND_NO_SIMULATOR", "").lower() in ("", "0", "false", "no", "off")
         compiler, extra_flags = _words("CXX", "c++"), _words("ATENBIND_CXXFLAGS")
-        cache = Path(os.environ.get("ATENBIND_CACHE_DIR") or platformdirs.user_cache_dir("atenbind")).absolute()
-        name = digest(bindings, os.path.realpath(RUNTIME), torch.root, compiler, extra_flags)
-        return cls(bindings, torch, compiler, extra_flags, cache, cache / "builds" / name)
+        cache = _cache_folder()
+        # Released programs name this folder, so what they were built with must give the same digest for good.
+        variant = () if simulator else ("no simulator",)
+        folder = (
+            cache / "builds" / digest(bindings, os.path.realpath(RUNTIME), torch.root, compiler, extra_flags, *variant)
+        )
+        return cls(bindings, library_name, torch, simulator, compiler, extra_flags, cache, folder)
 
     @property
     def is_built_in(self) -> bool:
@@ -63,7 +71,25 @@ class Build(NamedTuple):
 
     @property
     def library(self) -> Path:
-        return self.folder / "libatenbind.so"
+        """What to link with. It follows every rebuild."""
+        return self.folder / f"lib{self.name}.so"
+
+    @property
+    def soname(self) -> str:
+        return f"{self.library.name}.{_SONAME_VERSION}"
+
+    @property
+    def products(self) -> Path:
+        return self.folder / "generations" / self.generation
+
+    @property
+    def loadable(self) -> Path:
+        """The library that goes with this build's extensions, whatever is rebuilt later."""
+        return self.products / self.library.name
+
+    @property
+    def cpp_folders(self) -> tuple[Path, ...]:
+        return _WITH_SIMULATOR if self.has_simulator else _WITHOUT_SIMULATOR
 
     @property
     def include_folders(self) -> tuple[Path, Path]:
@@ -74,36 +100,66 @@ class Build(NamedTuple):
         return tuple(extensions.names(self.bindings, self.is_built_in))
 
     def extension(self, name: str) -> Path:
-        return self.folder / (name + EXTENSION_SUFFIXES[0])
+        return self.products / (name + EXTENSION_SUFFIXES[0])
 
     @property
     def stamp(self) -> Path:
-        return self.extension("stamp").with_suffix(".txt")
+        """Holds the name of this Python's current generation."""
+        return self.folder / Path("stamp" + EXTENSION_SUFFIXES[0]).with_suffix(".txt")
 
     def compiler_identity(self) -> tuple[object, ...]:
         program = shutil.which(self.compiler[0])
         return (self.compiler, _file_identity(program)) if program else ()
 
-    def fingerprint(self) -> str:
+    def wanted_generation(self) -> str:
         """Changes with any input, at the cost of a stat for each. Only a rebuild reads them."""
-        folders = (*CPP_FOLDERS, INCLUDE, RUNTIME / "builder", self.bindings / "c")
+        folders = (*self.cpp_folders, INCLUDE, RUNTIME / "builder", self.bindings / "c")
         files: list[str | Path] = [path for folder in folders for path in _files_under(folder)]
         files += extensions.inputs(self.bindings)
-        return digest(atenbind.__version__, self.torch.identity, sorted(map(_file_identity, files)))
+        identities = sorted(map(_file_identity, files))
+        sources = digest(atenbind.__version__, EXTENSION_SUFFIXES[0], self.torch.identity, identities)
+        return f"{sources}-{digest(self.compiler_identity())}"
 
-    def is_current(self) -> bool:
+    def current(self) -> Build | None:
+        """This build with its generation, unless it needs a rebuild."""
         try:
-            sources, compiler = self.stamp.read_text().split()
+            built = self._replace(generation=self.stamp.read_text())
         except (OSError, ValueError):
-            return False
+            return None
+        wanted = self.wanted_generation()
         # A finished build needs no compiler, so its absence does not make the build stale.
-        identity = self.compiler_identity()
-        products = (self.library, *map(self.extension, self.extensions))
-        return (
-            sources == self.fingerprint()
-            and (not identity or compiler == digest(identity))
-            and all(product.exists() for product in products)
-        )
+        if not self.compiler_identity():
+            wanted = f"{wanted.partition('-')[0]}-{built.generation.partition('-')[2]}"
+        products = (built.library, built.loadable, *map(built.extension, built.extensions))
+        return built if built.generation == wanted and all(map(os.path.exists, products)) else None
+
+
+def _library_name(bindings: Path) -> str:
+    try:
+        with open(bindings / "c" / "schemas.json", "rb") as file:
+            head = file.read(4096)
+    except (FileNotFoundError, NotADirectoryError):
+        raise BuildError(f"{bindings} holds no C bindings: write them with `atenbind generate -o DIR`") from None
+    # It stands at the top, and parsing the whole index would slow every start.
+    found = _LIBRARY_NAME.search(head)
+    return found[1].decode() if found else "atenbind"
+
+
+def _cache_folder() -> Path:
+    named = os.environ.get("ATENBIND_CACHE_DIR")
+    try:
+        # As people write it in a Dockerfile or in quotes, where no shell expands it.
+        folder = Path(named or platformdirs.user_cache_dir("atenbind"))
+        return (folder.expanduser() if folder.parts[:1] == ("~",) else folder).absolute()
+    except RuntimeError:
+        raise BuildError("there is no home folder for the cache: name a folder in $ATENBIND_CACHE_DIR") from None
+
+
+def _words(variable: str, default: str = "") -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(os.environ.get(variable, "").strip() or default))
+    except ValueError as fault:
+        raise BuildError(f"cannot read ${variable}: {fault}") from None
 
 
 def _files_under(folder: Path) -> list[str]:

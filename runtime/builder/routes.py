@@ -18,22 +18,23 @@ def installed_operators(torch: Libtorch) -> dict[str, str]:
     """The struct in at::_ops for each schema, from the headers that the compiler will see."""
     return {
         "aten::" + codecs.decode(schema, "unicode_escape"): struct
-        for header in (torch.include / "ATen" / "ops").glob("*_ops.h")
-        for struct, schema in _OPERATOR.findall(header.read_text())
+        for path in (torch.include / "ATen" / "ops").glob("*_ops.h")
+        for struct, schema in _OPERATOR.findall(path.read_text())
     }
 
 
-def route_headers(bindings: Path, installed: dict[str, str]) -> dict[Path, str]:
-    """The text of routes.h for each file of stubs."""
+def read_schemas(bindings: Path) -> dict[str, dict[str, str]]:
+    """For each file of stubs, the schema of each stub by its name."""
     index = bindings / "c" / "schemas.json"
     try:
-        files: dict[str, dict[str, str]] = json.loads(index.read_text())["files"]
-        return {bindings / "c" / name: _header(schemas, installed) for name, schemas in files.items()}
+        files = json.loads(index.read_bytes())["files"]
+        return {file: {name: str(schema) for name, schema in stubs.items()} for file, stubs in files.items()}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise BuildError(f"{index} is damaged: run `atenbind generate` again") from None
 
 
-def _header(schemas: dict[str, str], installed: dict[str, str]) -> str:
+def header(schemas: dict[str, str], installed: dict[str, str]) -> str:
+    """The text of routes.h for one file of stubs."""
     lines = [
         f"using {name} = at::_ops::{installed[schema]};"
         if schema in installed

@@ -13,20 +13,22 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from atenbind.runtime.builder import extensions, routes, store
+from atenbind.runtime.builder import extensions, generations, routes, store
 from atenbind.runtime.builder.compiler import Compiler
-from atenbind.runtime.builder.layout import CPP_FOLDERS, Build, digest
+from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.builder.toolchains import toolchain_files
 from atenbind.runtime.support.errors import BuildError
+from atenbind.runtime.support.files import replacing
 from atenbind.runtime.support.paths import GENERATED, PACKAGE, RUNTIME
 
 # Each compiler takes up to about 2 GB.
 _MOST_JOBS = 8
 
 
-def update(build: Build) -> None:
+def update(build: Build) -> Build:
+    """The build with its generation, which this process then holds."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    compiler = Compiler(build)
-    compiler.check()
+    Compiler(build).check()
     try:
         build.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(build.folder / "lock")
@@ -36,38 +38,63 @@ def update(build: Build) -> None:
             console.print("atenbind: waiting for another build of the same library")
             lock.acquire()
         try:
-            if not build.is_current():
-                _rebuild(build, compiler, console)
+            built = build.current() or _rebuild(build, console)
+            generations.hold(built)
+            return built
         finally:
             lock.release()
     except OSError as fault:
         raise BuildError(f"cannot build in {build.cache} (see $ATENBIND_CACHE_DIR): {fault}") from None
 
 
-def _rebuild(build: Build, compiler: Compiler, console: Console) -> None:
+def _rebuild(located: Build, console: Console) -> Build:
     # Taken first: a source saved during the build must leave the stamp stale.
-    stamp = f"{build.fingerprint()} {digest(build.compiler_identity())}\n"
-    for leftover in build.folder.glob("*.partial"):
-        leftover.unlink()
+    build = located._replace(generation=located.wanted_generation())
+    compiler = Compiler(build)
+    store.remove_leftovers(build.folder)
     console.print(f"atenbind: building against torch {build.torch.version} (a first build takes minutes)")
-    # Extensions go first: they are what can run while everything else waits for the precompiled header.
-    jobs: dict[str, Callable[[], Path]] = {
-        name: partial(compiler.compile_extension, name, extensions.source(build.bindings, name))
-        for name in build.extensions
-    }
-    # A folder is one translation unit, since each costs seconds for torch's templates alone.
-    for folder in sorted({source.parent for root in CPP_FOLDERS for source in root.rglob("*.cpp")}):
-        jobs[str(folder.relative_to(PACKAGE))] = partial(compiler.compile_cpp, sorted(folder.glob("*.cpp")))
-    for source, header in routes.route_headers(build.bindings, routes.installed_operators(build.torch)).items():
-        jobs[source.name] = partial(compiler.compile_cpp, [source], header)
-    compiled = _run_jobs(jobs, console)
+    compiled = _run_jobs(_jobs(build, compiler), console)
+    build.products.mkdir(parents=True, exist_ok=True)
     compiler.link_library([path for name, path in compiled.items() if name not in build.extensions])
     for name in build.extensions:
         compiler.link_extension(name, compiled[name])
-    with store.replacing(build.stamp) as partial_stamp:
-        partial_stamp.write_text(stamp)
+    _publish(build)
+    generations.remove_unused(build)
     compiler.prune()
     compile_bytecode(build)
+    return build
+
+
+def _jobs(build: Build, compiler: Compiler) -> dict[str, Callable[[], Path]]:
+    schemas = routes.read_schemas(build.bindings)
+    # A folder is one translation unit, since each costs seconds for torch's templates alone.
+    folders = sorted({source.parent for root in build.cpp_folders for source in root.rglob("*.cpp")})
+    units = {str(folder.relative_to(PACKAGE)): (sorted(folder.glob("*.cpp")), "") for folder in folders}
+    installed = routes.installed_operators(build.torch)
+    units |= {name: ([build.bindings / "c" / name], routes.header(stubs, installed)) for name, stubs in schemas.items()}
+    # The longest first, so that no core is left alone with one at the end.
+    order = sorted(units, key=lambda name: -sum(source.stat().st_size for source in units[name][0]))
+    first, *others = ((name, partial(compiler.compile_cpp, *units[name])) for name in order)
+    # While the first makes the precompiled header, only C can be compiled.
+    in_c = {
+        name: partial(compiler.compile_extension, name, extensions.source(build.bindings, name))
+        for name in build.extensions
+    }
+    return dict([first, *in_c.items(), ("forms", partial(compiler.compile_forms, schemas)), *others])
+
+
+def _publish(build: Build) -> None:
+    """Writes all that `atenbind config` can be asked for, since the cache may turn read-only. The stamp is last."""
+    # A program that was linked with a bundle asks for the first name.
+    for link in (build.folder / build.soname, build.library):
+        with replacing(link) as scratch:
+            scratch.symlink_to(build.loadable.relative_to(build.folder))
+    texts = toolchain_files(build, build.folder, build.include_folders) | {build.stamp: build.generation}
+    for name, text in texts.items():
+        path = build.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as scratch:
+            scratch.write_bytes(os.fsencode(text))
 
 
 def compile_bytecode(build: Build) -> None:

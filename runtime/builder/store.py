@@ -11,10 +11,12 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
+
+from atenbind.runtime.support.files import PARTIAL_SUFFIX, replacing
 
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
@@ -38,30 +40,23 @@ def closure(sources: Sequence[Path], folders: Sequence[Path]) -> list[bytes]:
     return contents
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that becomes `path` if the block succeeds."""
-    # With the process's number, because the compiler of a killed build may still be writing to the old one.
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def produce(path: Path, make: Callable[[Path], None]) -> Path:
     """Has `make` write the product unless it exists. Of several builds that want it, one makes it and the rest wait."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         with FileLock(path.parent / "lock"):
             if not path.exists():
-                for leftover in path.parent.glob("*.partial"):
-                    leftover.unlink(missing_ok=True)
+                remove_leftovers(path.parent)
                 with replacing(path) as partial:
                     make(partial)
     os.utime(path.parent)
     return path
+
+
+def remove_leftovers(folder: Path) -> None:
+    """What a killed build had begun to write. Only for the holder of the folder's lock."""
+    for leftover in folder.rglob(f"*{PARTIAL_SUFFIX}"):
+        leftover.unlink(missing_ok=True)
 
 
 def prune(store: Path) -> None:

@@ -1,46 +1,75 @@
-"""The files by which pkg-config and CMake find a build. They lie beside the library, whose folder never moves."""
+"""The files by which pkg-config and CMake find a library. They name it by where they lie, so they move with it."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import atenbind
-from atenbind.runtime.builder import store
 from atenbind.runtime.builder.layout import Build
 
 
-def pkg_config_folder(build: Build) -> Path:
-    def quoted(path: Path) -> str:
-        return re.sub(r"""[\s\\"'#]""", r"\\\g<0>", str(path))
+def toolchain_files(build: Build, folder: Path, include_folders: Sequence[Path]) -> dict[Path, str]:
+    """The text of each, by its path from the library's `folder`. A relative include folder starts there too."""
+    cmake = cmake_folder(build, Path())
+    return {
+        pkg_config_folder(Path()) / f"{build.name}.pc": _pkg_config(build, folder, include_folders),
+        cmake / f"{build.name}-config.cmake": _cmake_config(build, include_folders),
+        cmake / f"{build.name}-config-version.cmake": _cmake_version(),
+    }
 
-    lines = (
-        f"libdir={quoted(build.folder)}",
+
+def pkg_config_folder(folder: Path) -> Path:
+    return folder / "pkgconfig"
+
+
+def cmake_folder(build: Build, folder: Path) -> Path:
+    """Where CMake looks below a prefix."""
+    return folder / "cmake" / build.name
+
+
+def run_path_flags(folder: Path, spelled: str) -> list[str]:
+    """The compiler cuts what follows -Wl at each comma, but cgo accepts no other form."""
+    return ["-Xlinker", f"-rpath={spelled}"] if "," in str(folder) else [f"-Wl,-rpath,{spelled}"]
+
+
+def _pkg_config(build: Build, folder: Path, include_folders: Sequence[Path]) -> str:
+    def spell(path: Path) -> str:
+        return ("" if path.is_absolute() else "${libdir}/") + re.sub(r"""[\s\\"'#]""", r"\\\g<0>", str(path))
+
+    return _lines(
+        "libdir=${pcfiledir}/..",
         "",
-        "Name: atenbind",
+        f"Name: {build.name}",
         "Description: A flat C ABI for every PyTorch operator",
         f"Version: {atenbind.__version__}",
-        f"Cflags: {' '.join(f'-I{quoted(folder)}' for folder in build.include_folders)}",
-        "Libs: -L${libdir} -Wl,-rpath,${libdir} -latenbind",
+        f"Cflags: {' '.join(f'-I{spell(include)}' for include in include_folders)}",
+        f"Libs: -L${{libdir}} {' '.join(run_path_flags(folder, '${libdir}'))} -l{build.name}",
     )
-    return _write(build.folder / "pkgconfig" / "atenbind.pc", lines)
 
 
-def cmake_folder(build: Build) -> Path:
-    def quoted(*paths: Path) -> str:
-        return '"' + ";".join(re.sub(r'[\\"$;]', r"\\\g<0>", str(path)) for path in paths) + '"'
+def _cmake_config(build: Build, include_folders: Sequence[Path]) -> str:
+    def spell(path: Path) -> str:
+        return ("" if path.is_absolute() else "${_atenbind_lib}/") + re.sub(r'[\\"$;]', r"\\\g<0>", str(path))
 
-    config = (
-        "if(NOT TARGET atenbind::atenbind)",
-        "  add_library(atenbind::atenbind SHARED IMPORTED)",
-        "  set_target_properties(atenbind::atenbind PROPERTIES",
-        f"    IMPORTED_LOCATION {quoted(build.library)}",
+    target = f"atenbind::{build.name}"
+    return _lines(
+        f"if(NOT TARGET {target})",
+        '  get_filename_component(_atenbind_lib "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)',
+        f"  add_library({target} SHARED IMPORTED)",
+        f"  set_target_properties({target} PROPERTIES",
+        f'    IMPORTED_LOCATION "{spell(Path(build.library.name))}"',
         "    IMPORTED_NO_SONAME TRUE",
-        f"    INTERFACE_INCLUDE_DIRECTORIES {quoted(*build.include_folders)})",
+        f'    INTERFACE_INCLUDE_DIRECTORIES "{";".join(map(spell, include_folders))}")',
+        "  unset(_atenbind_lib)",
         "endif()",
     )
+
+
+def _cmake_version() -> str:
     # A released symbol never changes, so each release serves whoever asks for an earlier one.
-    version = (
+    return _lines(
         f'set(PACKAGE_VERSION "{atenbind.__version__}")',
         "if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)",
         "  set(PACKAGE_VERSION_COMPATIBLE TRUE)",
@@ -49,14 +78,7 @@ def cmake_folder(build: Build) -> Path:
         "  set(PACKAGE_VERSION_EXACT TRUE)",
         "endif()",
     )
-    _write(build.folder / "cmake" / "atenbind-config-version.cmake", version)
-    return _write(build.folder / "cmake" / "atenbind-config.cmake", config)
 
 
-def _write(path: Path, lines: tuple[str, ...]) -> Path:
-    text = "\n".join(lines) + "\n"
-    if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(exist_ok=True)
-        with store.replacing(path) as partial:
-            partial.write_text(text)
-    return path.parent
+def _lines(*lines: str) -> str:
+    return "\n".join(lines) + "\n"

@@ -1,6 +1,6 @@
 // The library as a whole: versions, shared state, loading, device names.
 #include <dlfcn.h>
-#include <torch/headeronly/version.h>
+#include <torch/version.h>
 
 #include <charconv>
 
@@ -43,9 +43,6 @@ Process* process = &own_process;
 }  // namespace ab
 
 using namespace ab;
-
-// Exported for ab_load_library alone, and no part of the API.
-extern "C" void ab_private_attach(Process* shared) { process = shared; }
 
 int ab_abi_version() { return AB_ABI_VERSION; }
 

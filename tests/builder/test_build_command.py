@@ -1,6 +1,8 @@
 """`atenbind build`: what it needs, what it reuses, and what it survives."""
 
 import ctypes
+import importlib.metadata
+import importlib.util
 import os
 import signal
 import subprocess
@@ -9,9 +11,13 @@ import time
 from pathlib import Path
 
 import pytest
-from support import atenbind, python
+from shipping import STRICT_C, flags, need
+from support import atenbind, python, run
 
 from atenbind.runtime.builder import ensure_built
+from atenbind.runtime.builder.layout import Build, digest
+from atenbind.runtime.builder.libtorch import find_libtorch
+from atenbind.runtime.support.paths import RUNTIME
 
 
 def declare(folder, *names):
@@ -84,7 +90,7 @@ def test_a_killed_build_or_a_full_disk_keeps_the_old_library_and_the_next_build_
     assert library.read_bytes() == old
 
     assert library_of(project.build()) == library
-    assert b"ab_aten_neg" in library.read_bytes() and not list(library.parent.glob("*.partial"))
+    assert b"ab_aten_neg" in library.read_bytes() and not list(library.parent.rglob("*partial"))
 
 
 def test_a_rebuild_compiles_only_what_changed(project):
@@ -93,7 +99,7 @@ def test_a_rebuild_compiles_only_what_changed(project):
             import sys
             from atenbind.runtime.builder import ensure_built
             def watch(event, given):
-                if event == "subprocess.Popen" and "-c" in given[1]:
+                if event == "subprocess.Popen" and "-c" in given[1] and given[1][-3].endswith(".cpp"):
                     print(given[1][-3])
             sys.addaudithook(watch)
             ensure_built({str(project.folder / "out")!r})
@@ -142,3 +148,116 @@ def test_a_folder_without_bindings_and_an_unusable_cache_get_one_line(tmp_path):
     assert "holds no C bindings" in one_line(atenbind("build", tmp_path, status=2))
     (tmp_path / "file").touch()
     assert "ATENBIND_CACHE_DIR" in one_line(atenbind("build", env={"ATENBIND_CACHE_DIR": tmp_path / "file"}, status=2))
+
+
+def test_with_no_home_folder_the_error_names_the_variable():
+    code = """
+        import os, pwd
+        from atenbind.cli import main
+        for name in ("HOME", "XDG_CACHE_HOME", "ATENBIND_CACHE_DIR"):
+            os.environ.pop(name, None)
+        pwd.getpwuid = {}.__getitem__
+        main(["build"])
+    """
+    assert "ATENBIND_CACHE_DIR" in one_line(python(code, status=2))
+
+
+def fake_libtorch(folder, header, version):
+    (folder / "include" / "ATen").mkdir(parents=True)
+    (folder / "lib").mkdir()
+    (folder / "lib" / "libtorch_cpu.so").touch()
+    (folder / "include" / header).parent.mkdir(parents=True)
+    (folder / "include" / header).write_text(
+        f'#define TORCH_VERSION_MAJOR 2\n#define TORCH_VERSION \\\n  "{version}"\n'
+    )
+    return folder
+
+
+def test_libtorch_comes_from_the_flag_then_the_variable_then_the_project(tmp_path):
+    for version in ("2.6.0", "2.7.0", "2.8.0"):
+        fake_libtorch(tmp_path / version, "torch/csrc/api/include/torch/version.h", version)
+    (tmp_path / "atenbind.toml").write_text('[build]\nlibtorch = "2.6.0"\n')
+
+    def refusal(*arguments, variable=""):
+        return one_line(atenbind("build", *arguments, env={"LIBTORCH": variable}, cwd=tmp_path, status=2))
+
+    assert "torch 2.6.0 is not supported, only 2.9 and later" in refusal()
+    assert "torch 2.7.0 is" in refusal(variable="2.7.0")
+    assert "torch 2.8.0 is" in refusal("--libtorch", "2.8.0", variable="2.7.0")
+    assert "nowhere is not a libtorch" in refusal(variable="nowhere")
+
+
+def test_python_follows_the_variable_unless_it_has_imported_torch(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIBTORCH", str(fake_libtorch(tmp_path, "torch/headeronly/version.h", "2.31.0")))
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    assert find_libtorch().version == "2.31.0"
+    monkeypatch.setitem(sys.modules, "torch", importlib.util.module_from_spec(importlib.util.find_spec("torch")))
+    assert find_libtorch().version == importlib.metadata.version("torch")
+
+
+def test_a_running_process_keeps_its_files_through_a_rebuild(project):
+    code = f"""
+import sys
+from atenbind.runtime.builder import ensure_built
+from atenbind.runtime.builder.layout import Build, digest
+from atenbind.runtime.builder.libtorch import find_libtorch
+from atenbind.runtime.support.paths import RUNTIME
+build = ensure_built({str(project.folder / "out")!r})
+print(build.loadable, flush=True)
+sys.stdin.read()
+sys.exit(b"ab_aten_rad2deg" in build.loadable.read_bytes())
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+        held = Path(running.stdout.readline().decode().strip())
+        declare(project.folder, "relu", "rad2deg")
+        assert b"ab_aten_rad2deg" in library_of(project.build()).read_bytes()
+    assert running.returncode == 0
+    declare(project.folder, "relu")
+    project.build()
+    assert len(list(held.parent.parent.iterdir())) == 1 and not held.exists()
+
+
+def test_a_read_only_cache_answers_every_question(project):
+    need("unshare")
+    build = ensure_built(project.folder / "out")
+    protect = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    questions = ("--pkg-config-dir", "--cmake-dir", "--library", "--cflags", "--libs")
+    command = (sys.executable, "-m", "atenbind", "config", build.bindings, *questions)
+    done = run("unshare", "--map-root-user", "--mount", "sh", "-c", protect, build.cache, *command)
+    _, library, pkg_config, cmake = map(Path, done.stdout.splitlines())
+    assert library.exists() and (pkg_config / "atenbind.pc").exists() and (cmake / "atenbind-config.cmake").exists()
+
+
+def test_without_the_simulator_the_cpu_works_and_the_npu_is_unavailable(project):
+    (project.folder / "main.c").write_text("""
+        #include <atenbind.h>
+        #include <stdio.h>
+        static ab_error* make(ab_tensor* x, ab_device device) {
+          float value = -2;
+          return ab_tensor_from_data(x, &value, sizeof value, NULL, 0, AB_FLOAT32, device);
+        }
+        int main(void) {
+          ab_tensor x, y;
+          if (make(&x, AB_CPU) || ab_aten_relu(&y, x)) return 1;
+          ab_error* errors[] = {ab_npu_init(), make(&x, AB_NPU)};
+          for (int i = 0; i < 2; ++i) {
+            if (ab_error_get_kind(errors[i]) != AB_ERROR_UNAVAILABLE) return 2;
+            puts(ab_error_message(errors[i]));
+          }
+          return 0;
+        }""")
+    program = project.folder / "main"
+    run(*STRICT_C, project.folder / "main.c", "-o", program, *flags(project.folder / "out", "--no-simulator"))
+    assert run(program).stdout.count("--no-simulator") == 2
+    without = project.build(env={"ATENBIND_NO_SIMULATOR": 1})
+    assert without.stderr == "" and library_of(without).parent != Build.locate(project.folder / "out").folder
+
+
+def test_programs_and_crates_of_the_release_still_find_the_library(tmp_path):
+    build = ensure_built()
+    parts = (build.bindings, os.path.realpath(RUNTIME), build.torch.root, build.compiler, build.extra_flags)
+    assert build.library == build.cache / "builds" / digest(*parts) / "libatenbind.so"
+    # Those crates link by the path, with no run path.
+    source = "int ab_abi_version(void); int main(void) { return ab_abi_version() != 1; }"
+    run("cc", "-x", "c", "-", "-x", "none", build.library, "-o", tmp_path / "main", input=source)
+    run(tmp_path / "main")

@@ -10,6 +10,8 @@ const char * ab_version(void);
 const char * ab_torch_version(void);
 int64_t ab_live_handles(void);
 ab_error ab_load_library(const char *);
+ab_error ab_check_forms(const char *, const char *);
+void ab_require_forms(const char *, const char *);
 void ab_list_free(void *);
 ab_error ab_scope_begin(ab_scope *);
 ab_error ab_scope_keep(ab_scope, void *);
@@ -187,6 +189,14 @@ func LiveHandles() int64 {
 
 func LoadLibrary(path *byte) Error {
 	return Error(C.ab_load_library((*C.char)(unsafe.Pointer(path))))
+}
+
+func CheckForms(bindings *byte, forms *byte) Error {
+	return Error(C.ab_check_forms((*C.char)(unsafe.Pointer(bindings)), (*C.char)(unsafe.Pointer(forms))))
+}
+
+func RequireForms(bindings *byte, forms *byte) {
+	C.ab_require_forms((*C.char)(unsafe.Pointer(bindings)), (*C.char)(unsafe.Pointer(forms)))
 }
 
 func ListFree(list unsafe.Pointer) {

@@ -21,6 +21,10 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_live_handles" (void @-> returning (int64_t))
   let stubs_load_library =
     foreign "ab_load_library" (ptr char @-> returning (error))
+  let stubs_check_forms =
+    foreign "ab_check_forms" (ptr char @-> ptr char @-> returning (error))
+  let stubs_require_forms =
+    foreign "ab_require_forms" (ptr char @-> ptr char @-> returning (void))
   let stubs_list_free =
     foreign "ab_list_free" (ptr void @-> returning (void))
   let stubs_scope_begin =

@@ -30,6 +30,13 @@ int64_t ab_live_handles(void);
  * from `atenbind build DIR`, which then shares this library's device and handle count. */
 ab_error *ab_load_library(const char *path);
 
+/* Fails as unavailable, naming the symbol and the way out, if a symbol in forms (lines of a symbol and its checksum)
+ * has another form in this library. bindings names the caller in the message. */
+ab_error *ab_check_forms(const char *bindings, const char *forms);
+
+/* As ab_check_forms, but prints the error and ends the process, for constructors, which cannot fail. */
+void ab_require_forms(const char *bindings, const char *forms);
+
 /* Frees a list or string that a call returned. Handles in a list are freed one by one, before or after. */
 void ab_list_free(void *list);
 

@@ -191,6 +191,8 @@ extern "C" {
     pub fn ab_torch_version() -> *const c_char;
     pub fn ab_live_handles() -> i64;
     pub fn ab_load_library(path: *const c_char) -> *mut ab_error;
+    pub fn ab_check_forms(bindings: *const c_char, forms: *const c_char) -> *mut ab_error;
+    pub fn ab_require_forms(bindings: *const c_char, forms: *const c_char);
     pub fn ab_list_free(list: *mut c_void);
     pub fn ab_scope_begin(result: *mut ab_scope) -> *mut ab_error;
     pub fn ab_scope_keep(scope: ab_scope, handle: *mut c_void) -> *mut ab_error;

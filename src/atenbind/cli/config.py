@@ -1,37 +1,41 @@
 from __future__ import annotations
 
+import re
 import shlex
-from pathlib import Path
+from collections.abc import Iterable
 
 import click
 
-from atenbind.runtime.builder import ensure_built
-from atenbind.runtime.builder.toolchains import cmake_folder, pkg_config_folder
+from atenbind.cli.build_options import build_command
+from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.builder.toolchains import cmake_folder, pkg_config_folder, run_path_flags
+
+_SPECIAL_TO_SHELL = re.compile(r"""[ \t\n"'`\\$&|;<>()*?\[\]{}]""")
 
 
-@click.command("config")
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@build_command("config")
 @click.option("--cflags", is_flag=True, help="Flags to compile a program that includes <atenbind.h>.")
 @click.option("--libs", is_flag=True, help="Flags to link it.")
 @click.option("--library", is_flag=True, help="The library's path, on a line of its own.")
 @click.option("--pkg-config-dir", is_flag=True, help="The folder of atenbind.pc, for PKG_CONFIG_PATH.")
 @click.option("--cmake-dir", is_flag=True, help="The folder of atenbind-config.cmake, for -Datenbind_DIR.")
-def command(
-    folder: Path | None, cflags: bool, libs: bool, library: bool, pkg_config_dir: bool, cmake_dir: bool
-) -> None:
-    """Tell other toolchains where the built-in bindings, or those in DIR, are. Builds them if need be."""
-    build = ensure_built(folder)
-    compile_flags = shlex.join(f"-I{include}" for include in build.include_folders)
-    link_flags = shlex.join([f"-L{build.folder}", f"-Wl,-rpath,{build.folder}", "-latenbind"])
+def command(build: Build, cflags: bool, libs: bool, library: bool, pkg_config_dir: bool, cmake_dir: bool) -> None:
+    """Tell other toolchains where the library of DIR is (default: as for build). Builds it if need be."""
+    compile_flags = _for_shell(f"-I{include}" for include in build.include_folders)
+    link_flags = _for_shell([f"-L{build.folder}", *run_path_flags(build.folder, str(build.folder)), f"-l{build.name}"])
     if not (cflags or libs or library or pkg_config_dir or cmake_dir):
-        click.echo(
-            f"cflags: {compile_flags}\nlibs: {link_flags}\nlibrary: {build.library}\ntorch: {build.torch.version}"
-        )
+        click.echo(f"cflags: {compile_flags}\nlibs: {link_flags}\nlibrary: {build.library}")
+        click.echo(f"torch: {build.torch.version}\nlibtorch: {build.torch.root}")
     if cflags or libs:
         click.echo(" ".join([compile_flags] * cflags + [link_flags] * libs))
     if library:
         click.echo(build.library)
     if pkg_config_dir:
-        click.echo(pkg_config_folder(build))
+        click.echo(pkg_config_folder(build.folder))
     if cmake_dir:
-        click.echo(cmake_folder(build))
+        click.echo(cmake_folder(build, build.folder))
+
+
+def _for_shell(words: Iterable[str]) -> str:
+    """Quotes no more than it must: `$(...)` hands quotes on to the compiler, and only `eval` removes them."""
+    return " ".join(shlex.quote(word) if _SPECIAL_TO_SHELL.search(word) else word for word in words)
