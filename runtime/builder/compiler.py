@@ -13,12 +13,12 @@ from pathlib import Path
 
 import atenbind
 from atenbind.runtime.builder import elf, extensions, forms, store
-from atenbind.runtime.builder.layout import Build
+from atenbind.runtime.builder.layout import TORCH_NPU_INCLUDE, Build
 from atenbind.runtime.support.errors import BuildError
 from atenbind.runtime.support.files import replacing
 from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
-_OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED)
+_OUR_FOLDERS = (RUNTIME, INCLUDE, GENERATED, TORCH_NPU_INCLUDE)
 _COMMON_FLAGS = ("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-DNDEBUG", "-pipe")
 _CPP_FLAGS = (
     "-std=c++20",

@@ -19,6 +19,8 @@ from atenbind.runtime.builder.libtorch import Libtorch, find_libtorch
 from atenbind.runtime.support.errors import BuildError
 from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
+# The headers of torch_npu's C++ API, which the simulator implements.
+TORCH_NPU_INCLUDE = RUNTIME / "include"
 _WITH_SIMULATOR = (RUNTIME / "simulator", RUNTIME / "core", GENERATED / "npu")
 _WITHOUT_SIMULATOR = (RUNTIME / "core", GENERATED / "runtime" / "no_simulator")
 # It follows AB_ABI_VERSION.
@@ -92,8 +94,9 @@ class Build(NamedTuple):
         return _WITH_SIMULATOR if self.has_simulator else _WITHOUT_SIMULATOR
 
     @property
-    def include_folders(self) -> tuple[Path, Path]:
-        return Path(os.path.realpath(INCLUDE)), self.bindings / "c"
+    def include_folders(self) -> tuple[Path, ...]:
+        folders = (INCLUDE, self.bindings / "c", *[TORCH_NPU_INCLUDE] * self.has_simulator)
+        return tuple(Path(os.path.realpath(folder)) for folder in folders)
 
     @property
     def extensions(self) -> tuple[str, ...]:
@@ -113,7 +116,7 @@ class Build(NamedTuple):
 
     def wanted_generation(self) -> str:
         """Changes with any input, at the cost of a stat for each. Only a rebuild reads them."""
-        folders = (*self.cpp_folders, INCLUDE, RUNTIME / "builder", self.bindings / "c")
+        folders = (*self.cpp_folders, INCLUDE, TORCH_NPU_INCLUDE, RUNTIME / "builder", self.bindings / "c")
         files: list[str | Path] = [path for folder in folders for path in _files_under(folder)]
         files += extensions.inputs(self.bindings)
         identities = sorted(map(_file_identity, files))
