@@ -3,109 +3,117 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from atenbind.codegen.abi.lowering import Bindings
+from atenbind.codegen.abi.lowering import Bindings, Input, Kind, Output, Stub, lower_all
 from atenbind.codegen.abi.names import C_RESERVED
-from atenbind.codegen.npu_kernels import Kernel, load_kernels
+from atenbind.codegen.npu_kernels import NAMESPACES, Family, Kernel, load_absences, load_kernels, why_absent
+from atenbind.codegen.npu_kernels.binding import Binding, bind, stale_absences
+from atenbind.codegen.readers import read_declarations
 from atenbind.codegen.rendering import Renderer, c_string
-from atenbind.codegen.schema.model import Argument, Schema, Type
+from atenbind.runtime.support.paths import DECLARATIONS
+from atenbind.runtime.support.problems import InputError
 
-# A schema type's C++ spelling as a parameter, and the function of npu_ops/unbox.h that takes it from the stack.
-_PARAMETERS = {
-    "Tensor": ("const at::Tensor&", "tensor"),
-    "Tensor?": ("const std::optional<at::Tensor>&", "optional_tensor"),
-    "Tensor[]": ("at::TensorList", "tensors"),
-    "Tensor[]?": ("at::TensorList", "tensors"),
-    "int": ("int64_t", "integer"),
-    "int?": ("std::optional<int64_t>", "optional_integer"),
-    "int[]": ("at::IntArrayRef", "integers"),
-    "int[]?": ("at::OptionalIntArrayRef", "optional_integers"),
-    "float": ("double", "real"),
-    "bool": ("bool", "boolean"),
-    "str": ("std::string_view", "string"),
-    "str?": ("std::optional<std::string_view>", "optional_string"),
-    "Scalar": ("const at::Scalar&", "scalar"),
-    "ScalarType": ("at::ScalarType", "dtype"),
-    "ScalarType?": ("std::optional<at::ScalarType>", "optional_dtype"),
+_CPP = {
+    Kind.TENSOR: "at::Tensor",
+    Kind.GENERATOR: "at::Generator",
+    Kind.STORAGE: "at::Storage",
+    Kind.STREAM: "at::Stream",
+    Kind.INT: "int64_t",
+    Kind.FLOAT: "double",
+    Kind.BOOL: "bool",
+    Kind.DTYPE: "at::ScalarType",
+    Kind.LAYOUT: "at::Layout",
+    Kind.MEMORY_FORMAT: "at::MemoryFormat",
+    Kind.QSCHEME: "at::QScheme",
+    Kind.DEVICE: "at::Device",
+    Kind.SCALAR: "at::Scalar",
+    Kind.STRING: "std::string_view",
 }
-_RESULTS = {"Tensor": "at::Tensor", "Tensor[]": "std::vector<at::Tensor>", "int": "int64_t"}
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """A declaration as the templates see it. Without a `function`, it has no kernel in runtime/simulator/kernels."""
-
-    schema: Schema
-    in_device: bool = False
-    function: str = ""
-    result: str = ""
-    parameters: tuple[str, ...] = ()
-    unboxed: tuple[str, ...] = ()
-    gradients: tuple[int, ...] = ()
-    through: tuple[int, ...] = ()
-    writes: tuple[int, ...] = ()
-    collective: int = -1
+_BY_REFERENCE = frozenset({Kind.TENSOR, Kind.GENERATOR, Kind.STORAGE, Kind.SCALAR})
 
 
 def render(bindings: Bindings) -> dict[str, str]:
-    schemas = {
-        stub.operator.schema.full_name: stub.operator.schema
-        for stub in bindings.stubs
-        if stub.schema.namespace == "npu" and not stub.operator.removed
-    }
-    if not schemas:
+    stubs = _device_stubs(bindings)
+    if not stubs:
         return {}
-    kernels = load_kernels()
-    entries = [_entry(schema, kernels.get(name)) for name, schema in schemas.items()]
-    missing = [entry.schema for entry in entries if not entry.function and not entry.in_device]
-    families: dict[str, dict[Kernel, list[Schema]]] = {}
-    for name, kernel in kernels.items():
-        if name in schemas and schemas[name] not in missing:
-            families.setdefault(kernel.family, {}).setdefault(kernel, []).append(schemas[name])
-    renderer = Renderer("npu", {"c_string": c_string, "code_list": _code_list})
+    bound, problems = bind(stubs, load_kernels())
+    if problems or stale_absences(load_absences(), stubs, bound):
+        # A subset, or another release's declarations, must still give bindings. Only our own must fit.
+        _check_descriptions()
+    families: dict[Family, dict[Kernel, list[Binding]]] = {}
+    for binding in bound.values():
+        families.setdefault(binding.kernel.family, {}).setdefault(binding.kernel, []).append(binding)
+    absent: dict[str, list[Stub]] = {}
+    for name in sorted(stubs.keys() - bound.keys()):
+        absent.setdefault(why_absent(name), []).append(stubs[name])
+    computed = [binding for binding in bound.values() if not binding.kernel.in_device]
+    headers: dict[str, list[Stub]] = {}
+    for binding in computed:
+        if binding.source is binding.stub:
+            headers.setdefault(binding.owner.family.name, []).append(binding.stub)
+
+    filters = (c_string, code_list, function, parameter, results, value_type)
+    renderer = Renderer("npu", {spell.__name__: spell for spell in filters})
+    in_device = [binding.stub for binding in bound.values() if binding.kernel.in_device]
     return {
-        "kernels.h": renderer.render("kernels.h.j2", entries=entries),
-        "table.cpp": renderer.render("table.cpp.j2", entries=entries),
-        "operators.md": renderer.render("operators.md.j2", families=families, missing=missing),
+        **{f"{name}.h": renderer.render("family.h.j2", family=name, stubs=own) for name, own in headers.items()},
+        "table.cpp": renderer.render(
+            "table.cpp.j2", families=headers, computed=computed, in_device=in_device, absent=absent
+        ),
+        "operators.md": renderer.render(
+            "operators.md.j2", families=families, absent=absent, declared=len(stubs), computed=len(bound)
+        ),
     }
 
 
-def _entry(schema: Schema, kernel: Kernel | None) -> _Entry:
-    if kernel is None or kernel.in_device:
-        return _Entry(schema, in_device=kernel is not None)
-    position = {argument.name: index for index, argument in enumerate(schema.arguments)}
-    try:
-        spelled = [_PARAMETERS[_plain(argument.type)] for argument in schema.arguments]
-        results = [_RESULTS[_plain(result.type)] for result in schema.results]
-        gradients = tuple(position[name] for name in kernel.gradients)
-        writes = tuple(position[name] for name in kernel.writes)
-        collective = position[kernel.collective] if kernel.collective else -1
-    except KeyError:
-        # Another release's declaration of the operator. That must not stop its bindings in the other targets.
-        return _Entry(schema)
-    return _Entry(
-        schema,
-        function=schema.local_name.replace(".", "_"),
-        result="void" if not results else results[0] if len(results) == 1 else f"std::tuple<{', '.join(results)}>",
-        parameters=tuple(f"{cpp} {_name(a)}" for (cpp, _), a in zip(spelled, schema.arguments, strict=True)),
-        unboxed=tuple(f"{unbox}(in[{index}])" for index, (_, unbox) in enumerate(spelled)),
-        gradients=gradients,
-        through=kernel.through if gradients else (),
-        writes=writes,
-        collective=collective,
-    )
+def _device_stubs(bindings: Bindings) -> dict[str, Stub]:
+    return {
+        stub.schema.full_name: stub
+        for stub in bindings.stubs
+        if stub.schema.namespace in NAMESPACES and stub.is_latest and not stub.operator.removed
+    }
 
 
-def _plain(type_: Type) -> str:
-    """Without what C++ does not tell apart: aliases, list sizes and symbolic integers."""
-    name = "int" if type_.name == "SymInt" else type_.name
-    return name + "".join("?" if suffix == "?" else "[]" for suffix in type_.suffixes)
+def _check_descriptions() -> None:
+    operators = read_declarations(DECLARATIONS).operators
+    stubs = _device_stubs(lower_all(op for op in operators if op.schema.namespace in NAMESPACES))
+    bound, problems = bind(stubs, load_kernels())
+    if problems := problems or stale_absences(load_absences(), stubs, bound):
+        raise InputError(*problems)
 
 
-def _name(argument: Argument) -> str:
-    return argument.name + "_" * (argument.name in C_RESERVED)
+def function(stub: Stub) -> str:
+    """C++ reserves names that begin with an underscore."""
+    name = stub.schema.local_name.replace(".", "_")
+    return f"private{name}" if name.startswith("_") else name
 
 
-def _code_list(names: Iterable[str]) -> str:
+def value_type(item: Input) -> str:
+    type_ = item.type
+    # Upstream's optional lists of them are all lengths, which decide no shape.
+    is_symbolic = type_.name == "SymInt" and not (type_.is_list and type_.optional)
+    cpp = "c10::SymInt" if is_symbolic else _CPP[item.kind]
+    if not type_.is_list:
+        return f"std::optional<{cpp}>" if type_.optional else cpp
+    if type_.element.optional:
+        cpp = f"std::optional<{cpp}>"
+    return f"at::{'Optional' * (type_.optional and item.kind is not Kind.TENSOR)}ArrayRef<{cpp}>"
+
+
+def parameter(item: Input) -> str:
+    by_reference = item.kind in _BY_REFERENCE and not item.type.is_list
+    name = item.name + "_" * (item.name in C_RESERVED)
+    return f"const {value_type(item)}& {name}" if by_reference else f"{value_type(item)} {name}"
+
+
+def results(stub: Stub) -> str:
+    def spell(output: Output) -> str:
+        cpp = "std::string" if output.kind is Kind.STRING else _CPP[output.kind]
+        return f"std::vector<{cpp}>" if output.type.is_list else cpp
+
+    types = [spell(output) for output in stub.outputs]
+    return "void" if not types else types[0] if len(types) == 1 else f"std::tuple<{', '.join(types)}>"
+
+
+def code_list(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)

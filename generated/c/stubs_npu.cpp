@@ -8,6 +8,104 @@ using namespace ab;
 
 extern "C" {
 
+// npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
+ab_error *ab_npu__amp_foreach_non_finite_check(int *result, const ab_tensor *scaled_grads, int scaled_grads_len) {
+  return guarded("npu::_amp_foreach_non_finite_check", [&] {
+    give(op::npu__amp_foreach_non_finite_check::call(in::tensors(scaled_grads, scaled_grads_len, "scaled_grads")), out::Bool(result));
+  });
+}
+
+// npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
+ab_error *ab_npu__conv_depthwise2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len) {
+  return guarded("npu::_conv_depthwise2d_backward", [&] {
+    give(op::npu__conv_depthwise2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), in::bools<2>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)
+ab_error *ab_npu__dropout_with_byte_mask(ab_tensor *result, ab_tensor self, double p) {
+  return guarded("npu::_dropout_with_byte_mask", [&] {
+    give(op::npu__dropout_with_byte_mask::call(in::tensor(self, "self"), p), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
+ab_error *ab_npu__dropout_with_byte_mask_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor mask, double p) {
+  return guarded("npu::_dropout_with_byte_mask_backward", [&] {
+    give(op::npu__dropout_with_byte_mask_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), p), out::Tensor(result));
+  });
+}
+
+// npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu__gru_npu(ab_tensor *result, ab_tensor input, ab_tensor hx, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes) {
+  return guarded("npu::_gru_npu", [&] {
+    give(op::npu__gru_npu::call(in::tensor(input, "input"), in::tensor(hx, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, in::optional(batch_first != 0, batch_first_is_null), in::optional_tensor(batch_sizes, "batch_sizes")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
+// npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
+ab_error *ab_npu__gru_npu_backward(ab_tensor *result, ab_tensor **result2, int *result2_len, ab_tensor grad_y, ab_tensor grad_h, ab_tensor input, ab_tensor hx, const ab_tensor *params, int params_len, ab_tensor r, ab_tensor z, ab_tensor n, ab_tensor h_n, ab_tensor h, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes) {
+  return guarded("npu::_gru_npu_backward", [&] {
+    give(op::npu__gru_npu_backward::call(in::tensor(grad_y, "grad_y"), in::tensor(grad_h, "grad_h"), in::tensor(input, "input"), in::tensor(hx, "hx"), in::tensors(params, params_len, "params"), in::tensor(r, "r"), in::tensor(z, "z"), in::tensor(n, "n"), in::tensor(h_n, "h_n"), in::tensor(h, "h"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, in::optional(batch_first != 0, batch_first_is_null), in::optional_tensor(batch_sizes, "batch_sizes")), out::Tensor(result), out::Tensor(result, 1), out::Tensors(result2, result2_len));
+  });
+}
+
+// npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu__lstm_npu(ab_tensor *result, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes) {
+  return guarded("npu::_lstm_npu", [&] {
+    give(op::npu__lstm_npu::call(in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, in::optional(batch_first != 0, batch_first_is_null), in::optional_tensor(batch_sizes, "batch_sizes")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7), out::Tensor(result, 8), out::Tensor(result, 9));
+  });
+}
+
+// npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
+ab_error *ab_npu__lstm_npu_backward(ab_tensor *result, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor grad_y, ab_tensor grad_hy, ab_tensor grad_cy, ab_tensor input, const ab_tensor *hx, int hx_len, const ab_tensor *params, int params_len, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor h, ab_tensor c, ab_tensor tanhc, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int batch_first_is_null, ab_tensor batch_sizes) {
+  return guarded("npu::_lstm_npu_backward", [&] {
+    give(op::npu__lstm_npu_backward::call(in::tensor(grad_y, "grad_y"), in::tensor(grad_hy, "grad_hy"), in::tensor(grad_cy, "grad_cy"), in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensors(params, params_len, "params"), in::tensor(i, "i"), in::tensor(j, "j"), in::tensor(f, "f"), in::tensor(o, "o"), in::tensor(h, "h"), in::tensor(c, "c"), in::tensor(tanhc, "tanhc"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, in::optional(batch_first != 0, batch_first_is_null), in::optional_tensor(batch_sizes, "batch_sizes")), out::Tensor(result), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len));
+  });
+}
+
+// npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
+ab_error *ab_npu__npu_ciou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode, int atan_sub_flag) {
+  return guarded("npu::_npu_ciou", [&] {
+    give(op::npu__npu_ciou::call(in::tensor(self, "self"), in::tensor(gtboxes, "gtboxes"), trans != 0, is_cross != 0, mode, atan_sub_flag != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor
+ab_error *ab_npu__npu_distribute_barrier(ab_tensor *result, ab_tensor x_ref, const char *group, int64_t world_size, ab_tensor time_out, ab_tensor elastic_info) {
+  return guarded("npu::_npu_distribute_barrier", [&] {
+    give(op::npu__npu_distribute_barrier::call(in::tensor(x_ref, "x_ref"), in::string(group, "group"), world_size, in::optional_tensor(time_out, "time_out"), in::optional_tensor(elastic_info, "elastic_info")), out::Tensor(result));
+  });
+}
+
+// npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)
+ab_error *ab_npu__npu_dropout(ab_tensor *result, ab_tensor self, double p) {
+  return guarded("npu::_npu_dropout", [&] {
+    give(op::npu__npu_dropout::call(in::tensor(self, "self"), p), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor
+ab_error *ab_npu__npu_dropout_gen_mask_tensor(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, double p, int64_t seed, int64_t offset, int parallel, int parallel_is_null, int sync, int sync_is_null) {
+  return guarded("npu::_npu_dropout_gen_mask.Tensor", [&] {
+    give(op::npu__npu_dropout_gen_mask_tensor::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), p, seed, offset, in::optional(parallel != 0, parallel_is_null), in::optional(sync != 0, sync_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor
+ab_error *ab_npu__npu_dtype_cast(ab_tensor *result, ab_tensor self, ab_dtype dtype) {
+  return guarded("npu::_npu_dtype_cast", [&] {
+    give(op::npu__npu_dtype_cast::call(in::tensor(self, "self"), in::dtype(dtype, "dtype")), out::Tensor(result));
+  });
+}
+
+// npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
+ab_error *ab_npu__npu_dtype_cast_backward(ab_tensor *result, ab_tensor grad, ab_dtype dtype) {
+  return guarded("npu::_npu_dtype_cast_backward", [&] {
+    give(op::npu__npu_dtype_cast_backward::call(in::tensor(grad, "grad"), in::dtype(dtype, "dtype")), out::Tensor(result));
+  });
+}
+
 // npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor
 ab_error *ab_npu__npu_format_cast(ab_tensor *result, ab_tensor self, int64_t acl_format) {
   return guarded("npu::_npu_format_cast", [&] {
@@ -29,10 +127,192 @@ ab_error *ab_npu__npu_format_cast_input_dtype(ab_tensor *result, ab_tensor self,
   });
 }
 
+// npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor
+ab_error *ab_npu__npu_fused_infer_attention_score_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_lengths, int actual_seq_lengths_len, const int64_t *actual_seq_lengths_kv, int actual_seq_lengths_kv_len, ab_tensor dequant_scale1, ab_tensor quant_scale1, ab_tensor dequant_scale2, ab_tensor quant_scale2, ab_tensor quant_offset2, ab_tensor antiquant_scale, ab_tensor antiquant_offset, ab_tensor key_antiquant_scale, ab_tensor key_antiquant_offset, ab_tensor value_antiquant_scale, ab_tensor value_antiquant_offset, ab_tensor block_table, ab_tensor query_padding_size, ab_tensor kv_padding_size, ab_tensor key_shared_prefix, ab_tensor value_shared_prefix, const int64_t *actual_shared_prefix_len, int actual_shared_prefix_len_len, ab_tensor query_rope, ab_tensor key_rope, ab_tensor key_rope_antiquant_scale, int64_t num_heads, double scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t num_key_value_heads, int64_t sparse_mode, int64_t inner_precise, int64_t block_size, int64_t antiquant_mode, int64_t key_antiquant_mode, int64_t value_antiquant_mode, int softmax_lse_flag) {
+  return guarded("npu::_npu_fused_infer_attention_score_get_max_workspace", [&] {
+    give(op::npu__npu_fused_infer_attention_score_get_max_workspace::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(pse_shift, "pse_shift"), in::optional_tensor(atten_mask, "atten_mask"), actual_seq_lengths_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_lengths, actual_seq_lengths_len, "actual_seq_lengths")), actual_seq_lengths_kv_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_lengths_kv, actual_seq_lengths_kv_len, "actual_seq_lengths_kv")), in::optional_tensor(dequant_scale1, "dequant_scale1"), in::optional_tensor(quant_scale1, "quant_scale1"), in::optional_tensor(dequant_scale2, "dequant_scale2"), in::optional_tensor(quant_scale2, "quant_scale2"), in::optional_tensor(quant_offset2, "quant_offset2"), in::optional_tensor(antiquant_scale, "antiquant_scale"), in::optional_tensor(antiquant_offset, "antiquant_offset"), in::optional_tensor(key_antiquant_scale, "key_antiquant_scale"), in::optional_tensor(key_antiquant_offset, "key_antiquant_offset"), in::optional_tensor(value_antiquant_scale, "value_antiquant_scale"), in::optional_tensor(value_antiquant_offset, "value_antiquant_offset"), in::optional_tensor(block_table, "block_table"), in::optional_tensor(query_padding_size, "query_padding_size"), in::optional_tensor(kv_padding_size, "kv_padding_size"), in::optional_tensor(key_shared_prefix, "key_shared_prefix"), in::optional_tensor(value_shared_prefix, "value_shared_prefix"), actual_shared_prefix_len_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_shared_prefix_len, actual_shared_prefix_len_len, "actual_shared_prefix_len")), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), in::optional_tensor(key_rope_antiquant_scale, "key_rope_antiquant_scale"), num_heads, scale, pre_tokens, next_tokens, in::string(input_layout, "input_layout"), num_key_value_heads, sparse_mode, inner_precise, block_size, antiquant_mode, key_antiquant_mode, value_antiquant_mode, softmax_lse_flag != 0), out::Tensor(result));
+  });
+}
+
+// npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
+ab_error *ab_npu__npu_fused_infer_attention_score_infer_output(ab_tensor *result, ab_tensor query, ab_tensor value, const char *input_layout, ab_tensor quant_scale2, ab_tensor block_table, int64_t num_heads, int64_t num_key_value_heads, int softmax_lse_flag, ab_tensor query_rope) {
+  return guarded("npu::_npu_fused_infer_attention_score_infer_output", [&] {
+    give(op::npu__npu_fused_infer_attention_score_infer_output::call(in::tensor(query, "query"), in::tensor(value, "value"), in::string(input_layout, "input_layout"), in::optional_tensor(quant_scale2, "quant_scale2"), in::optional_tensor(block_table, "block_table"), num_heads, num_key_value_heads, softmax_lse_flag != 0, in::optional_tensor(query_rope, "query_rope")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor
+ab_error *ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_rope, ab_tensor key_rope, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, ab_tensor block_table, ab_tensor dequant_scale_query, ab_tensor dequant_scale_key, ab_tensor dequant_offset_key, ab_tensor dequant_scale_value, ab_tensor dequant_offset_value, ab_tensor dequant_scale_key_rope, ab_tensor quant_scale_out, ab_tensor quant_offset_out, ab_tensor quant_scale_p, ab_tensor learnable_sink, int64_t num_query_heads, int64_t num_key_value_heads, double softmax_scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t sparse_mode, int64_t block_size, int64_t query_quant_mode, int64_t key_quant_mode, int64_t value_quant_mode, int64_t inner_precise, int return_softmax_lse, int64_t query_dtype, int query_dtype_is_null, int64_t key_dtype, int key_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, int64_t query_rope_dtype, int query_rope_dtype_is_null, int64_t key_rope_dtype, int key_rope_dtype_is_null, int64_t key_shared_prefix_dtype, int key_shared_prefix_dtype_is_null, int64_t value_shared_prefix_dtype, int value_shared_prefix_dtype_is_null, int64_t dequant_scale_query_dtype, int dequant_scale_query_dtype_is_null, int64_t dequant_scale_key_dtype, int dequant_scale_key_dtype_is_null, int64_t dequant_scale_value_dtype, int dequant_scale_value_dtype_is_null, int64_t dequant_scale_key_rope_dtype, int dequant_scale_key_rope_dtype_is_null, int64_t out_dtype, int out_dtype_is_null) {
+  return guarded("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", [&] {
+    give(op::npu__npu_fused_infer_attention_score_v2_get_max_workspace::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), in::optional_tensor(pse_shift, "pse_shift"), in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), in::optional_tensor(block_table, "block_table"), in::optional_tensor(dequant_scale_query, "dequant_scale_query"), in::optional_tensor(dequant_scale_key, "dequant_scale_key"), in::optional_tensor(dequant_offset_key, "dequant_offset_key"), in::optional_tensor(dequant_scale_value, "dequant_scale_value"), in::optional_tensor(dequant_offset_value, "dequant_offset_value"), in::optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), in::optional_tensor(quant_scale_out, "quant_scale_out"), in::optional_tensor(quant_offset_out, "quant_offset_out"), in::optional_tensor(quant_scale_p, "quant_scale_p"), in::optional_tensor(learnable_sink, "learnable_sink"), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, in::string(input_layout, "input_layout"), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse != 0, in::optional(query_dtype, query_dtype_is_null), in::optional(key_dtype, key_dtype_is_null), in::optional(value_dtype, value_dtype_is_null), in::optional(query_rope_dtype, query_rope_dtype_is_null), in::optional(key_rope_dtype, key_rope_dtype_is_null), in::optional(key_shared_prefix_dtype, key_shared_prefix_dtype_is_null), in::optional(value_shared_prefix_dtype, value_shared_prefix_dtype_is_null), in::optional(dequant_scale_query_dtype, dequant_scale_query_dtype_is_null), in::optional(dequant_scale_key_dtype, dequant_scale_key_dtype_is_null), in::optional(dequant_scale_value_dtype, dequant_scale_value_dtype_is_null), in::optional(dequant_scale_key_rope_dtype, dequant_scale_key_rope_dtype_is_null), in::optional(out_dtype, out_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
+ab_error *ab_npu__npu_fused_infer_attention_score_v2_infer_output(ab_tensor *result, ab_tensor query, ab_tensor value, int64_t query_dtype, int query_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, const char *input_layout, ab_tensor quant_scale_out, ab_tensor block_table, int64_t num_query_heads, int64_t num_key_value_heads, int return_softmax_lse, ab_tensor query_rope, int64_t out_dtype, int out_dtype_is_null) {
+  return guarded("npu::_npu_fused_infer_attention_score_v2_infer_output", [&] {
+    give(op::npu__npu_fused_infer_attention_score_v2_infer_output::call(in::tensor(query, "query"), in::tensor(value, "value"), in::optional(query_dtype, query_dtype_is_null), in::optional(value_dtype, value_dtype_is_null), in::string(input_layout, "input_layout"), in::optional_tensor(quant_scale_out, "quant_scale_out"), in::optional_tensor(block_table, "block_table"), num_query_heads, num_key_value_heads, return_softmax_lse != 0, in::optional_tensor(query_rope, "query_rope"), in::optional(out_dtype, out_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
+ab_error *ab_npu__npu_fusion_attention_grad_v3_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, double scale_value, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, ab_tensor seed, ab_tensor offset, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::_npu_fusion_attention_grad_v3_get_max_workspace", [&] {
+    give(op::npu__npu_fusion_attention_grad_v3_get_max_workspace::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(softmax_in, "softmax_in"), in::optional_tensor(attention_in, "attention_in"), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, in::optional_tensor(seed, "seed"), in::optional_tensor(offset, "offset"), prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result));
+  });
+}
+
+// npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu__npu_fusion_attention_grad_v3_infer_output(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor pse, ab_tensor sink) {
+  return guarded("npu::_npu_fusion_attention_grad_v3_infer_output", [&] {
+    give(op::npu__npu_fusion_attention_grad_v3_infer_output::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(pse, "pse"), in::optional_tensor(sink, "sink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
+ab_error *ab_npu__npu_fusion_attention_v3_get_max_workspace(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::_npu_fusion_attention_v3_get_max_workspace", [&] {
+    give(op::npu__npu_fusion_attention_v3_get_max_workspace::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result));
+  });
+}
+
+// npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu__npu_fusion_attention_v3_infer_output(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout) {
+  return guarded("npu::_npu_fusion_attention_v3_infer_output", [&] {
+    give(op::npu__npu_fusion_attention_v3_infer_output::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+ab_error *ab_npu__npu_index_add(ab_tensor *result, ab_tensor self, ab_tensor index, ab_tensor source, const ab_scalar *alpha) {
+  return guarded("npu::_npu_index_add", [&] {
+    give(op::npu__npu_index_add::call(in::tensor(self, "self"), in::tensor(index, "index"), in::tensor(source, "source"), in::scalar_or(alpha, "alpha", 1)), out::Tensor(result));
+  });
+}
+
+// npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
+ab_error *ab_npu__npu_index_add_(ab_tensor *result, ab_tensor self, ab_tensor index, ab_tensor source, const ab_scalar *alpha) {
+  return guarded("npu::_npu_index_add_", [&] {
+    give(op::npu__npu_index_add_::call(in::mutable_tensor(self, "self"), in::tensor(index, "index"), in::tensor(source, "source"), in::scalar_or(alpha, "alpha", 1)), out::Tensor(result));
+  });
+}
+
+// npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
+ab_error *ab_npu__npu_moe_token_unpermute(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len) {
+  return guarded("npu::_npu_moe_token_unpermute", [&] {
+    give(op::npu__npu_moe_token_unpermute::call(in::tensor(permuted_tokens, "permuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), in::optional_tensor(probs, "probs"), padded_mode != 0, restore_shape_len == AB_NONE ? std::nullopt : std::optional(in::ints(restore_shape, restore_shape_len, "restore_shape"))), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu__npu_moe_token_unpermute_with_routing_map(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, const int64_t *restore_shape, int restore_shape_len, ab_tensor probs, ab_tensor routing_map, int drop_and_pad) {
+  return guarded("npu::_npu_moe_token_unpermute_with_routing_map", [&] {
+    give(op::npu__npu_moe_token_unpermute_with_routing_map::call(in::tensor(permuted_tokens, "permuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), in::ints(restore_shape, restore_shape_len, "restore_shape"), in::optional_tensor(probs, "probs"), in::optional_tensor(routing_map, "routing_map"), drop_and_pad != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode="static", int? dst_type=1) -> (Tensor, Tensor)
+ab_error *ab_npu__npu_rms_norm_backward_quant(ab_tensor *result, ab_tensor dy, ab_tensor x, ab_tensor rstd, ab_tensor gamma, ab_tensor scale_x, ab_tensor offset_x, int div_mode, int div_mode_is_null, const char *quant_mode, int64_t dst_type, int dst_type_is_null) {
+  return guarded("npu::_npu_rms_norm_backward_quant", [&] {
+    give(op::npu__npu_rms_norm_backward_quant::call(in::tensor(dy, "dy"), in::tensor(x, "x"), in::tensor(rstd, "rstd"), in::tensor(gamma, "gamma"), in::tensor(scale_x, "scale_x"), in::optional_tensor(offset_x, "offset_x"), in::optional(div_mode != 0, div_mode_is_null), in::string(quant_mode, "quant_mode"), in::optional(dst_type, dst_type_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
+ab_error *ab_npu__npu_silent_check(ab_tensor *result, ab_tensor input_grad, ab_tensor val, ab_tensor pre_val, ab_tensor min_val, ab_tensor max_val, ab_tensor val_counter, int64_t c_min_steps, double c_thresh_l1, double c_coeff_l1, double c_thresh_l2, double c_coeff_l2) {
+  return guarded("npu::_npu_silent_check", [&] {
+    give(op::npu__npu_silent_check::call(in::mutable_tensor(input_grad, "input_grad"), in::tensor(val, "val"), in::mutable_tensor(pre_val, "pre_val"), in::mutable_tensor(min_val, "min_val"), in::mutable_tensor(max_val, "max_val"), in::tensor(val_counter, "val_counter"), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2), out::Tensor(result));
+  });
+}
+
+// npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
+ab_error *ab_npu__npu_silent_check_v2(ab_tensor *result, ab_tensor val, ab_tensor input_grad, ab_tensor sfda, ab_tensor step, int64_t c_min_steps, double c_thresh_l1, double c_coeff_l1, double c_thresh_l2, double c_coeff_l2, int64_t npu_asd_detect) {
+  return guarded("npu::_npu_silent_check_v2", [&] {
+    give(op::npu__npu_silent_check_v2::call(in::tensor(val, "val"), in::mutable_tensor(input_grad, "input_grad"), in::mutable_tensor(sfda, "sfda"), in::mutable_tensor(step, "step"), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2, npu_asd_detect), out::Tensor(result));
+  });
+}
+
+// npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
+ab_error *ab_npu__npu_silent_check_v3(ab_tensor *result, ab_tensor val, ab_tensor input_grad, ab_tensor step, ab_tensor max, ab_tensor avg, double c_thresh_l1, double c_thresh_l2, double betal, int64_t npu_asd_detect) {
+  return guarded("npu::_npu_silent_check_v3", [&] {
+    give(op::npu__npu_silent_check_v3::call(in::tensor(val, "val"), in::mutable_tensor(input_grad, "input_grad"), in::mutable_tensor(step, "step"), in::mutable_tensor(max, "max"), in::mutable_tensor(avg, "avg"), c_thresh_l1, c_thresh_l2, betal, npu_asd_detect), out::Tensor(result));
+  });
+}
+
+// npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis(ab_tensor *result, ab_tensor x, ab_tensor y_grad, ab_tensor group_index, int activate_left, const char *round_mode, int64_t scale_alg, int64_t dst_type, double dst_type_max) {
+  return guarded("npu::_npu_swiglu_backward_mx_quant_with_dual_axis", [&] {
+    give(op::npu__npu_swiglu_backward_mx_quant_with_dual_axis::call(in::tensor(x, "x"), in::tensor(y_grad, "y_grad"), in::optional_tensor(group_index, "group_index"), activate_left != 0, in::string(round_mode, "round_mode"), scale_alg, dst_type, dst_type_max), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+ab_error *ab_npu__quantize_per_channel_impl_out(ab_tensor *result, ab_tensor result_, ab_tensor inputs, ab_tensor scales, ab_tensor zero_points, int64_t axis, ab_dtype dtype) {
+  return guarded("npu::_quantize_per_channel_impl.out", [&] {
+    give(op::npu__quantize_per_channel_impl_out::call(in::tensor(inputs, "inputs"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), axis, in::dtype(dtype, "dtype"), in::resizable_tensor(result_, "result")), out::Tensor(result));
+  });
+}
+
+// npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+ab_error *ab_npu__quantize_per_tensor_impl_out(ab_tensor *result, ab_tensor result_, ab_tensor inputs, ab_tensor scales, ab_tensor zero_points, ab_dtype dtype) {
+  return guarded("npu::_quantize_per_tensor_impl.out", [&] {
+    give(op::npu__quantize_per_tensor_impl_out::call(in::tensor(inputs, "inputs"), in::tensor(scales, "scales"), in::tensor(zero_points, "zero_points"), in::dtype(dtype, "dtype"), in::resizable_tensor(result_, "result")), out::Tensor(result));
+  });
+}
+
+// npu::attention_worker_scheduler(Tensor self) -> Tensor
+ab_error *ab_npu_attention_worker_scheduler(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::attention_worker_scheduler", [&] {
+    give(op::npu_attention_worker_scheduler::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
+ab_error *ab_npu_attention_worker_scheduler_(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::attention_worker_scheduler_", [&] {
+    give(op::npu_attention_worker_scheduler_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
+ab_error *ab_npu_batch_norm_gather_stats_update(ab_tensor *result, ab_tensor input, ab_tensor mean, ab_tensor invstd, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps, ab_tensor counts) {
+  return guarded("npu::batch_norm_gather_stats_update", [&] {
+    give(op::npu_batch_norm_gather_stats_update::call(in::tensor(input, "input"), in::tensor(mean, "mean"), in::tensor(invstd, "invstd"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::tensor(counts, "counts")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)
+ab_error *ab_npu_batch_norm_reduce(ab_tensor *result, ab_tensor input, double eps) {
+  return guarded("npu::batch_norm_reduce", [&] {
+    give(op::npu_batch_norm_reduce::call(in::tensor(input, "input"), eps), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
 ab_error *ab_npu_copy_memory_(ab_tensor *result, ab_tensor self, ab_tensor src, int non_blocking) {
   return guarded("npu::copy_memory_", [&] {
     give(op::npu_copy_memory_::call(in::mutable_tensor(self, "self"), in::tensor(src, "src"), non_blocking != 0), out::Tensor(result));
+  });
+}
+
+// npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
+ab_error *ab_npu_crop_and_resize(ab_tensor *result, ab_tensor self, const double *boxes, int boxes_len, const int64_t *box_index, int box_index_len, const int64_t *crop_size, int crop_size_len, double extrapolation_value, const char *method) {
+  return guarded("npu::crop_and_resize", [&] {
+    give(op::npu_crop_and_resize::call(in::tensor(self, "self"), boxes_len == AB_NONE ? std::nullopt : std::optional(in::floats(boxes, boxes_len, "boxes")), in::ints(box_index, box_index_len, "box_index"), in::ints(crop_size, crop_size_len, "crop_size"), extrapolation_value, in::string(method, "method")), out::Tensor(result));
+  });
+}
+
+// npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
+ab_error *ab_npu_decode_jpeg(ab_tensor *result, ab_tensor self, const int64_t *image_shape, int image_shape_len, int64_t channels, int try_recover_truncated) {
+  return guarded("npu::decode_jpeg", [&] {
+    give(op::npu_decode_jpeg::call(in::tensor(self, "self"), in::ints(image_shape, image_shape_len, "image_shape"), channels, try_recover_truncated != 0), out::Tensor(result));
+  });
+}
+
+// npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor
+ab_error *ab_npu_dropout_with_byte_mask(ab_tensor *result, ab_tensor self, double p, int train) {
+  return guarded("npu::dropout_with_byte_mask", [&] {
+    give(op::npu_dropout_with_byte_mask::call(in::tensor(self, "self"), p, train != 0), out::Tensor(result));
   });
 }
 
@@ -57,6 +337,34 @@ ab_error *ab_npu_fast_gelu(ab_tensor *result, ab_tensor self) {
   });
 }
 
+// npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
+ab_error *ab_npu_ffn_worker_scheduler(ab_tensor *result, ab_tensor self, int64_t sync_group_size, int64_t execute_mode) {
+  return guarded("npu::ffn_worker_scheduler", [&] {
+    give(op::npu_ffn_worker_scheduler::call(in::tensor(self, "self"), sync_group_size, execute_mode), out::Tensor(result));
+  });
+}
+
+// npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
+ab_error *ab_npu_ffn_worker_scheduler_(ab_tensor *result, ab_tensor self, int64_t sync_group_size, int64_t execute_mode) {
+  return guarded("npu::ffn_worker_scheduler_", [&] {
+    give(op::npu_ffn_worker_scheduler_::call(in::mutable_tensor(self, "self"), sync_group_size, execute_mode), out::Tensor(result));
+  });
+}
+
+// npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
+ab_error *ab_npu_fft_c2r_backward(ab_tensor *result, ab_tensor grad, const int64_t *dim, int dim_len, int64_t normalization) {
+  return guarded("npu::fft_c2r_backward", [&] {
+    give(op::npu_fft_c2r_backward::call(in::tensor(grad, "grad"), in::ints(dim, dim_len, "dim"), normalization), out::Tensor(result));
+  });
+}
+
+// npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
+ab_error *ab_npu_fft_r2c_backward(ab_tensor *result, ab_tensor grad, const int64_t *dim, int dim_len, int64_t normalization, int onesided, int64_t last_dim_size) {
+  return guarded("npu::fft_r2c_backward", [&] {
+    give(op::npu_fft_r2c_backward::call(in::tensor(grad, "grad"), in::ints(dim, dim_len, "dim"), normalization, onesided != 0, last_dim_size), out::Tensor(result));
+  });
+}
+
 // npu::get_npu_format(Tensor self) -> int
 ab_error *ab_npu_get_npu_format(int64_t *result, ab_tensor self) {
   return guarded("npu::get_npu_format", [&] {
@@ -71,10 +379,199 @@ ab_error *ab_npu_get_storage_size(int64_t *result, ab_tensor self) {
   });
 }
 
+// npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
+ab_error *ab_npu_image_normalize(ab_tensor *result, ab_tensor self, const double *mean, int mean_len, const double *variance, int variance_len, int64_t dtype) {
+  return guarded("npu::image_normalize", [&] {
+    give(op::npu_image_normalize::call(in::tensor(self, "self"), mean_len == AB_NONE ? std::nullopt : std::optional(in::floats(mean, mean_len, "mean")), variance_len == AB_NONE ? std::nullopt : std::optional(in::floats(variance, variance_len, "variance")), dtype), out::Tensor(result));
+  });
+}
+
+// npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
+ab_error *ab_npu_image_normalize_(ab_tensor *result, ab_tensor self, const double *mean, int mean_len, const double *variance, int variance_len, int64_t dtype) {
+  return guarded("npu::image_normalize_", [&] {
+    give(op::npu_image_normalize_::call(in::mutable_tensor(self, "self"), mean_len == AB_NONE ? std::nullopt : std::optional(in::floats(mean, mean_len, "mean")), variance_len == AB_NONE ? std::nullopt : std::optional(in::floats(variance, variance_len, "variance")), dtype), out::Tensor(result));
+  });
+}
+
+// npu::img_to_tensor(Tensor self) -> Tensor
+ab_error *ab_npu_img_to_tensor(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::img_to_tensor", [&] {
+    give(op::npu_img_to_tensor::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
+ab_error *ab_npu_kl_div_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, int log_target) {
+  return guarded("npu::kl_div_backward", [&] {
+    give(op::npu_kl_div_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, log_target != 0), out::Tensor(result));
+  });
+}
+
+// npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
+ab_error *ab_npu_kl_div_target_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, int log_target) {
+  return guarded("npu::kl_div_target_backward", [&] {
+    give(op::npu_kl_div_target_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, log_target != 0), out::Tensor(result));
+  });
+}
+
+// npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
+ab_error *ab_npu_l1_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
+  return guarded("npu::l1_loss_backward", [&] {
+    give(op::npu_l1_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
+  });
+}
+
+// npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_matmul_double_backward(ab_tensor *result, ab_tensor grad_self, ab_tensor grad_other, ab_tensor grad_out, ab_tensor self, ab_tensor other, const int *mask, int mask_len) {
+  return guarded("npu::matmul_double_backward", [&] {
+    give(op::npu_matmul_double_backward::call(in::optional_tensor(grad_self, "grad_self"), in::optional_tensor(grad_other, "grad_other"), in::tensor(grad_out, "grad_out"), in::tensor(self, "self"), in::tensor(other, "other"), in::bools<3>(mask, mask_len, "mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_layer_norm(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, ab_tensor beta, double epsilon, int additional_output) {
+  return guarded("npu::npu_add_layer_norm", [&] {
+    give(op::npu_npu_add_layer_norm::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), in::tensor(beta, "beta"), epsilon, additional_output != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_layer_norm_backward(ab_tensor *result, ab_tensor dy_opt, ab_tensor x1, ab_tensor x2, ab_tensor rstd, ab_tensor mean, ab_tensor gamma, ab_tensor dsum_opt) {
+  return guarded("npu::npu_add_layer_norm_backward", [&] {
+    give(op::npu_npu_add_layer_norm_backward::call(in::optional_tensor(dy_opt, "dy_opt"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(rstd, "rstd"), in::tensor(mean, "mean"), in::tensor(gamma, "gamma"), in::optional_tensor(dsum_opt, "dsum_opt")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_add_quant_gmm(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor
+ab_error *ab_npu_npu_add_quant_gmm(ab_tensor *result, ab_tensor self, ab_tensor x1, ab_tensor x2, ab_tensor x2_scale, ab_tensor group_list, ab_tensor x1_scale, int64_t group_list_type, int group_list_type_is_null, const int64_t *group_sizes, int group_sizes_len, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null) {
+  return guarded("npu::npu_add_quant_gmm", [&] {
+    give(op::npu_npu_add_quant_gmm::call(in::tensor(self, "self"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x2_scale, "x2_scale"), in::tensor(group_list, "group_list"), in::optional_tensor(x1_scale, "x1_scale"), in::optional(group_list_type, group_list_type_is_null), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_add_quant_gmm_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)
+ab_error *ab_npu_npu_add_quant_gmm_(ab_tensor *result, ab_tensor self, ab_tensor x1, ab_tensor x2, ab_tensor x2_scale, ab_tensor group_list, ab_tensor x1_scale, int64_t group_list_type, int group_list_type_is_null, const int64_t *group_sizes, int group_sizes_len, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null) {
+  return guarded("npu::npu_add_quant_gmm_", [&] {
+    give(op::npu_npu_add_quant_gmm_::call(in::mutable_tensor(self, "self"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x2_scale, "x2_scale"), in::tensor(group_list, "group_list"), in::optional_tensor(x1_scale, "x1_scale"), in::optional(group_list_type, group_list_type_is_null), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_add_quant_matmul(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor
+ab_error *ab_npu_npu_add_quant_matmul(ab_tensor *result, ab_tensor self, ab_tensor x1, ab_tensor x2, ab_tensor x2_scale, ab_tensor x1_scale, const int64_t *group_sizes, int group_sizes_len, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null) {
+  return guarded("npu::npu_add_quant_matmul", [&] {
+    give(op::npu_npu_add_quant_matmul::call(in::tensor(self, "self"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x2_scale, "x2_scale"), in::optional_tensor(x1_scale, "x1_scale"), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_add_quant_matmul_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)
+ab_error *ab_npu_npu_add_quant_matmul_(ab_tensor *result, ab_tensor self, ab_tensor x1, ab_tensor x2, ab_tensor x2_scale, ab_tensor x1_scale, const int64_t *group_sizes, int group_sizes_len, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null) {
+  return guarded("npu::npu_add_quant_matmul_", [&] {
+    give(op::npu_npu_add_quant_matmul_::call(in::mutable_tensor(self, "self"), in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x2_scale, "x2_scale"), in::optional_tensor(x1_scale, "x1_scale"), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null)), out::Tensor(result));
+  });
+}
+
 // npu::npu_add_rms_norm(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_add_rms_norm(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, double epsilon) {
   return guarded("npu::npu_add_rms_norm", [&] {
     give(op::npu_npu_add_rms_norm::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_rms_norm_cast(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, double epsilon) {
+  return guarded("npu::npu_add_rms_norm_cast", [&] {
+    give(op::npu_npu_add_rms_norm_cast::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_add_rms_norm_dynamic_mx_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_rms_norm_dynamic_mx_quant(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, ab_tensor beta, double epsilon, int64_t scale_alg, const char *round_mode, int64_t dst_type) {
+  return guarded("npu::npu_add_rms_norm_dynamic_mx_quant", [&] {
+    give(op::npu_npu_add_rms_norm_dynamic_mx_quant::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), in::optional_tensor(beta, "beta"), epsilon, scale_alg, in::string(round_mode, "round_mode"), dst_type), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_rms_norm_dynamic_quant(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, ab_tensor smooth_scale1, ab_tensor smooth_scale2, ab_tensor beta, double epsilon, const int *output_mask, int output_mask_len, int64_t y_dtype, int y_dtype_is_null) {
+  return guarded("npu::npu_add_rms_norm_dynamic_quant", [&] {
+    give(op::npu_npu_add_rms_norm_dynamic_quant::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), in::optional_tensor(smooth_scale1, "smooth_scale1"), in::optional_tensor(smooth_scale2, "smooth_scale2"), in::optional_tensor(beta, "beta"), epsilon, output_mask_len == AB_NONE ? std::nullopt : std::optional(in::bools<2>(output_mask, output_mask_len, "output_mask")), in::optional(y_dtype, y_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_rms_norm_quant(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, ab_tensor scales1, ab_tensor zero_points1, ab_tensor beta, ab_tensor scales2, ab_tensor zero_points2, int64_t axis, double epsilon, int div_mode, int64_t dst_type, int dst_type_is_null) {
+  return guarded("npu::npu_add_rms_norm_quant", [&] {
+    give(op::npu_npu_add_rms_norm_quant::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), in::tensor(scales1, "scales1"), in::optional_tensor(zero_points1, "zero_points1"), in::optional_tensor(beta, "beta"), in::optional_tensor(scales2, "scales2"), in::optional_tensor(zero_points2, "zero_points2"), axis, epsilon, div_mode != 0, in::optional(dst_type, dst_type_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor
+ab_error *ab_npu_npu_add_rms_norm_v2(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, double epsilon) {
+  return guarded("npu::npu_add_rms_norm_v2", [&] {
+    give(op::npu_npu_add_rms_norm_v2::call(in::mutable_tensor(x1, "x1"), in::mutable_tensor(x2, "x2"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result));
+  });
+}
+
+// npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_add_rms_norm_v2_functional(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor gamma, double epsilon) {
+  return guarded("npu::npu_add_rms_norm_v2_functional", [&] {
+    give(op::npu_npu_add_rms_norm_v2_functional::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()
+ab_error *ab_npu_npu_advance_step_flashattn(ab_tensor input_tokens, ab_tensor sampled_token_ids, ab_tensor input_positions, ab_tensor seq_lens, ab_tensor slot_mapping, ab_tensor block_tables, int64_t num_seqs, int64_t num_queries, int64_t block_size, ab_tensor spec_token, ab_tensor accepted_num) {
+  return guarded("npu::npu_advance_step_flashattn", [&] {
+    op::npu_npu_advance_step_flashattn::call(in::mutable_tensor(input_tokens, "input_tokens"), in::tensor(sampled_token_ids, "sampled_token_ids"), in::mutable_tensor(input_positions, "input_positions"), in::mutable_tensor(seq_lens, "seq_lens"), in::mutable_tensor(slot_mapping, "slot_mapping"), in::tensor(block_tables, "block_tables"), num_seqs, num_queries, block_size, in::optional_tensor(spec_token, "spec_token"), in::optional_tensor(accepted_num, "accepted_num"));
+  });
+}
+
+// npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_all_gather_base_mm(ab_tensor *result, ab_tensor self, ab_tensor x2, const char *hcom, int64_t world_size, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, int64_t gather_index, int gather_output, int64_t comm_turn, ab_dtype output_dtype, const char *comm_mode) {
+  return guarded("npu::npu_all_gather_base_mm", [&] {
+    give(op::npu_npu_all_gather_base_mm::call(in::tensor(self, "self"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), gather_index, gather_output != 0, comm_turn, in::optional_dtype(output_dtype, "output_dtype"), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_all_gather_quant_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int gather_index=0, bool gather_output=True, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_all_gather_quant_mm(ab_tensor *result, ab_tensor self, ab_tensor x2, const char *hcom, int64_t world_size, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, ab_tensor quant_scale, int64_t block_size, int64_t gather_index, int gather_output, int64_t comm_turn, const int64_t *group_sizes, int group_sizes_len, int amax_output, int64_t y_dtype, int y_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_all_gather_quant_mm", [&] {
+    give(op::npu_npu_all_gather_quant_mm::call(in::tensor(self, "self"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), in::optional_tensor(quant_scale, "quant_scale"), block_size, gather_index, gather_output != 0, comm_turn, group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), amax_output != 0, in::optional(y_dtype, y_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_all_to_all_matmul(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, bool all2all_out_flag=True, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_all_to_all_matmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, const char *hcom, int64_t world_size, ab_tensor bias, const int64_t *all2all_axes, int all2all_axes_len, int all2all_out_flag, const char *comm_mode) {
+  return guarded("npu::npu_all_to_all_matmul", [&] {
+    give(op::npu_npu_all_to_all_matmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::optional_tensor(bias, "bias"), all2all_axes_len == AB_NONE ? std::nullopt : std::optional(in::ints(all2all_axes, all2all_axes_len, "all2all_axes")), all2all_out_flag != 0, in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_all_to_all_quant_matmul(Tensor x1, Tensor x2, str hcom, int world_size, *, bool all2all_out_flag=True, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_all_to_all_quant_matmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, const char *hcom, int64_t world_size, int all2all_out_flag, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, ab_tensor common_scale, ab_tensor x1_offset, ab_tensor x2_offset, int64_t x1_quant_mode, int x1_quant_mode_is_null, int64_t x2_quant_mode, int x2_quant_mode_is_null, int64_t common_quant_mode, int common_quant_mode_is_null, const int64_t *group_sizes, int group_sizes_len, const int64_t *all2all_axes, int all2all_axes_len, int64_t comm_quant_dtype, int comm_quant_dtype_is_null, int64_t x1_quant_dtype, int x1_quant_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null, int64_t output_scale_dtype, int output_scale_dtype_is_null, int64_t comm_scale_dtype, int comm_scale_dtype_is_null, int64_t y_dtype, int y_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_all_to_all_quant_matmul", [&] {
+    give(op::npu_npu_all_to_all_quant_matmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, all2all_out_flag != 0, in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), in::optional_tensor(common_scale, "common_scale"), in::optional_tensor(x1_offset, "x1_offset"), in::optional_tensor(x2_offset, "x2_offset"), in::optional(x1_quant_mode, x1_quant_mode_is_null), in::optional(x2_quant_mode, x2_quant_mode_is_null), in::optional(common_quant_mode, common_quant_mode_is_null), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), all2all_axes_len == AB_NONE ? std::nullopt : std::optional(in::ints(all2all_axes, all2all_axes_len, "all2all_axes")), in::optional(comm_quant_dtype, comm_quant_dtype_is_null), in::optional(x1_quant_dtype, x1_quant_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null), in::optional(output_scale_dtype, output_scale_dtype_is_null), in::optional(comm_scale_dtype, comm_scale_dtype_is_null), in::optional(y_dtype, y_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_alloc_float_status(Tensor self) -> Tensor
+ab_error *ab_npu_npu_alloc_float_status(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::npu_alloc_float_status", [&] {
+    give(op::npu_npu_alloc_float_status::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_alltoallv_gmm(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, bool permute_out_flag=False, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_alltoallv_gmm(ab_tensor *result, ab_tensor gmm_x, ab_tensor gmm_weight, const char *hcom, int64_t ep_world_size, const int64_t *send_counts, int send_counts_len, const int64_t *recv_counts, int recv_counts_len, ab_tensor send_counts_tensor, ab_tensor recv_counts_tensor, ab_tensor mm_x, ab_tensor mm_weight, int trans_gmm_weight, int trans_mm_weight, int permute_out_flag, const char *comm_mode) {
+  return guarded("npu::npu_alltoallv_gmm", [&] {
+    give(op::npu_npu_alltoallv_gmm::call(in::tensor(gmm_x, "gmm_x"), in::tensor(gmm_weight, "gmm_weight"), in::string(hcom, "hcom"), ep_world_size, in::ints(send_counts, send_counts_len, "send_counts"), in::ints(recv_counts, recv_counts_len, "recv_counts"), in::optional_tensor(send_counts_tensor, "send_counts_tensor"), in::optional_tensor(recv_counts_tensor, "recv_counts_tensor"), in::optional_tensor(mm_x, "mm_x"), in::optional_tensor(mm_weight, "mm_weight"), trans_gmm_weight != 0, trans_mm_weight != 0, permute_out_flag != 0, in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_alltoallv_quant_gmm(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, bool permute_out_flag=False, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_alltoallv_quant_gmm(ab_tensor *result, ab_tensor gmm_x, ab_tensor gmm_weight, ab_tensor gmm_x_scale, ab_tensor gmm_weight_scale, const char *hcom, int64_t ep_world_size, const int64_t *send_counts, int send_counts_len, const int64_t *recv_counts, int recv_counts_len, int64_t gmm_y_dtype, ab_tensor send_counts_tensor, ab_tensor recv_counts_tensor, ab_tensor mm_x, ab_tensor mm_weight, ab_tensor mm_x_scale, ab_tensor mm_weight_scale, int64_t gmm_x_quant_mode, int gmm_x_quant_mode_is_null, int64_t gmm_weight_quant_mode, int gmm_weight_quant_mode_is_null, int64_t mm_x_quant_mode, int mm_x_quant_mode_is_null, int64_t mm_weight_quant_mode, int mm_weight_quant_mode_is_null, int permute_out_flag, const int64_t *group_size, int group_size_len, int64_t gmm_x_dtype, int gmm_x_dtype_is_null, int64_t gmm_weight_dtype, int gmm_weight_dtype_is_null, int64_t gmm_x_scale_dtype, int gmm_x_scale_dtype_is_null, int64_t gmm_weight_scale_dtype, int gmm_weight_scale_dtype_is_null, int64_t mm_x_dtype, int mm_x_dtype_is_null, int64_t mm_weight_dtype, int mm_weight_dtype_is_null, int64_t mm_x_scale_dtype, int mm_x_scale_dtype_is_null, int64_t mm_weight_scale_dtype, int mm_weight_scale_dtype_is_null, int64_t mm_y_dtype, int mm_y_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_alltoallv_quant_gmm", [&] {
+    give(op::npu_npu_alltoallv_quant_gmm::call(in::tensor(gmm_x, "gmm_x"), in::tensor(gmm_weight, "gmm_weight"), in::tensor(gmm_x_scale, "gmm_x_scale"), in::tensor(gmm_weight_scale, "gmm_weight_scale"), in::string(hcom, "hcom"), ep_world_size, in::ints(send_counts, send_counts_len, "send_counts"), in::ints(recv_counts, recv_counts_len, "recv_counts"), gmm_y_dtype, in::optional_tensor(send_counts_tensor, "send_counts_tensor"), in::optional_tensor(recv_counts_tensor, "recv_counts_tensor"), in::optional_tensor(mm_x, "mm_x"), in::optional_tensor(mm_weight, "mm_weight"), in::optional_tensor(mm_x_scale, "mm_x_scale"), in::optional_tensor(mm_weight_scale, "mm_weight_scale"), in::optional(gmm_x_quant_mode, gmm_x_quant_mode_is_null), in::optional(gmm_weight_quant_mode, gmm_weight_quant_mode_is_null), in::optional(mm_x_quant_mode, mm_x_quant_mode_is_null), in::optional(mm_weight_quant_mode, mm_weight_quant_mode_is_null), permute_out_flag != 0, group_size_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_size, group_size_len, "group_size")), in::optional(gmm_x_dtype, gmm_x_dtype_is_null), in::optional(gmm_weight_dtype, gmm_weight_dtype_is_null), in::optional(gmm_x_scale_dtype, gmm_x_scale_dtype_is_null), in::optional(gmm_weight_scale_dtype, gmm_weight_scale_dtype_is_null), in::optional(mm_x_dtype, mm_x_dtype_is_null), in::optional(mm_weight_dtype, mm_weight_dtype_is_null), in::optional(mm_x_scale_dtype, mm_x_scale_dtype_is_null), in::optional(mm_weight_scale_dtype, mm_weight_scale_dtype_is_null), in::optional(mm_y_dtype, mm_y_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -85,10 +582,45 @@ ab_error *ab_npu_npu_anchor_response_flags(ab_tensor *result, ab_tensor self, co
   });
 }
 
+// npu::npu_anti_mx_quant(Tensor x, Tensor mxscale, *, int? axis=-1, int? dst_type=15, int? src_type=292) -> Tensor
+ab_error *ab_npu_npu_anti_mx_quant(ab_tensor *result, ab_tensor x, ab_tensor mxscale, int64_t axis, int axis_is_null, int64_t dst_type, int dst_type_is_null, int64_t src_type, int src_type_is_null) {
+  return guarded("npu::npu_anti_mx_quant", [&] {
+    give(op::npu_npu_anti_mx_quant::call(in::tensor(x, "x"), in::tensor(mxscale, "mxscale"), in::optional(axis, axis_is_null), in::optional(dst_type, dst_type_is_null), in::optional(src_type, src_type_is_null)), out::Tensor(result));
+  });
+}
+
 // npu::npu_anti_quant(Tensor x, Tensor scale, *, Tensor? offset=None, int? dst_dtype=None, int? src_dtype=None) -> Tensor
 ab_error *ab_npu_npu_anti_quant(ab_tensor *result, ab_tensor x, ab_tensor scale, ab_tensor offset, int64_t dst_dtype, int dst_dtype_is_null, int64_t src_dtype, int src_dtype_is_null) {
   return guarded("npu::npu_anti_quant", [&] {
     give(op::npu_npu_anti_quant::call(in::tensor(x, "x"), in::tensor(scale, "scale"), in::optional_tensor(offset, "offset"), in::optional(dst_dtype, dst_dtype_is_null), in::optional(src_dtype, src_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_apply_adam(ab_tensor *result, const ab_scalar *beta1_power, const ab_scalar *beta2_power, const ab_scalar *lr, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, int use_locking, int use_locking_is_null, int use_nesterov, int use_nesterov_is_null) {
+  return guarded("npu::npu_apply_adam", [&] {
+    give(op::npu_npu_apply_adam::call(in::scalar(beta1_power, "beta1_power"), in::scalar(beta2_power, "beta2_power"), in::scalar(lr, "lr"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::optional(use_locking != 0, use_locking_is_null), in::optional(use_nesterov != 0, use_nesterov_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+ab_error *ab_npu_npu_apply_adam_out(ab_tensor *result, ab_tensor var, ab_tensor m, ab_tensor v, const ab_scalar *beta1_power, const ab_scalar *beta2_power, const ab_scalar *lr, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, int use_locking, int use_locking_is_null, int use_nesterov, int use_nesterov_is_null) {
+  return guarded("npu::npu_apply_adam.out", [&] {
+    give(op::npu_npu_apply_adam_out::call(in::scalar(beta1_power, "beta1_power"), in::scalar(beta2_power, "beta2_power"), in::scalar(lr, "lr"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::optional(use_locking != 0, use_locking_is_null), in::optional(use_nesterov != 0, use_nesterov_is_null), in::resizable_tensor(var, "var"), in::resizable_tensor(m, "m"), in::resizable_tensor(v, "v")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_apply_adam_w(ab_tensor *result, const ab_scalar *beta1_power, const ab_scalar *beta2_power, const ab_scalar *lr, const ab_scalar *weight_decay, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, ab_tensor max_grad_norm, int amsgrad, int amsgrad_is_null, int maximize, int maximize_is_null) {
+  return guarded("npu::npu_apply_adam_w", [&] {
+    give(op::npu_npu_apply_adam_w::call(in::scalar(beta1_power, "beta1_power"), in::scalar(beta2_power, "beta2_power"), in::scalar(lr, "lr"), in::scalar(weight_decay, "weight_decay"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::optional_tensor(max_grad_norm, "max_grad_norm"), in::optional(amsgrad != 0, amsgrad_is_null), in::optional(maximize != 0, maximize_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+ab_error *ab_npu_npu_apply_adam_w_out(ab_tensor *result, ab_tensor var, ab_tensor m, ab_tensor v, const ab_scalar *beta1_power, const ab_scalar *beta2_power, const ab_scalar *lr, const ab_scalar *weight_decay, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, ab_tensor max_grad_norm, int amsgrad, int amsgrad_is_null, int maximize, int maximize_is_null) {
+  return guarded("npu::npu_apply_adam_w.out", [&] {
+    give(op::npu_npu_apply_adam_w_out::call(in::scalar(beta1_power, "beta1_power"), in::scalar(beta2_power, "beta2_power"), in::scalar(lr, "lr"), in::scalar(weight_decay, "weight_decay"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::optional_tensor(max_grad_norm, "max_grad_norm"), in::optional(amsgrad != 0, amsgrad_is_null), in::optional(maximize != 0, maximize_is_null), in::resizable_tensor(var, "var"), in::resizable_tensor(m, "m"), in::resizable_tensor(v, "v")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -99,10 +631,108 @@ ab_error *ab_npu_npu_apply_rotary_pos_emb(ab_tensor *result, ab_tensor query, ab
   });
 }
 
+// npu::npu_attention_to_ffn(Tensor x, Tensor session_id, Tensor micro_batch_id, Tensor layer_id, Tensor expert_ids, Tensor expert_rank_table, str group, int world_size, int[] ffn_token_info_table_shape, int[] ffn_token_data_shape, int[] attn_token_info_table_shape, int moe_expert_num, *, Tensor? scales=None, Tensor? active_mask=None, int quant_mode=0, int sync_flag=0, int ffn_start_rank_id=0) -> ()
+ab_error *ab_npu_npu_attention_to_ffn(ab_tensor x, ab_tensor session_id, ab_tensor micro_batch_id, ab_tensor layer_id, ab_tensor expert_ids, ab_tensor expert_rank_table, const char *group, int64_t world_size, const int64_t *ffn_token_info_table_shape, int ffn_token_info_table_shape_len, const int64_t *ffn_token_data_shape, int ffn_token_data_shape_len, const int64_t *attn_token_info_table_shape, int attn_token_info_table_shape_len, int64_t moe_expert_num, ab_tensor scales, ab_tensor active_mask, int64_t quant_mode, int64_t sync_flag, int64_t ffn_start_rank_id) {
+  return guarded("npu::npu_attention_to_ffn", [&] {
+    op::npu_npu_attention_to_ffn::call(in::tensor(x, "x"), in::tensor(session_id, "session_id"), in::tensor(micro_batch_id, "micro_batch_id"), in::tensor(layer_id, "layer_id"), in::tensor(expert_ids, "expert_ids"), in::tensor(expert_rank_table, "expert_rank_table"), in::string(group, "group"), world_size, in::ints(ffn_token_info_table_shape, ffn_token_info_table_shape_len, "ffn_token_info_table_shape"), in::ints(ffn_token_data_shape, ffn_token_data_shape_len, "ffn_token_data_shape"), in::ints(attn_token_info_table_shape, attn_token_info_table_shape_len, "attn_token_info_table_shape"), moe_expert_num, in::optional_tensor(scales, "scales"), in::optional_tensor(active_mask, "active_mask"), quant_mode, sync_flag, ffn_start_rank_id);
+  });
+}
+
+// npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_attention_update(ab_tensor *result, const ab_tensor *lse, int lse_len, const ab_tensor *local_out, int local_out_len, int64_t update_type) {
+  return guarded("npu::npu_attention_update", [&] {
+    give(op::npu_npu_attention_update::call(in::tensors(lse, lse_len, "lse"), in::tensors(local_out, local_out_len, "local_out"), update_type), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_attention_worker_combine(ab_tensor *result, ab_tensor schedule_context, ab_tensor expert_scales, ab_tensor layer_id, int64_t hidden_size, int64_t token_dtype, int64_t need_schedule) {
+  return guarded("npu::npu_attention_worker_combine", [&] {
+    give(op::npu_npu_attention_worker_combine::call(in::tensor(schedule_context, "schedule_context"), in::tensor(expert_scales, "expert_scales"), in::tensor(layer_id, "layer_id"), hidden_size, token_dtype, need_schedule), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)
+ab_error *ab_npu_npu_attn_softmax_(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::npu_attn_softmax_", [&] {
+    give(op::npu_npu_attn_softmax_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)
+ab_error *ab_npu_npu_attn_softmax_backward_(ab_tensor *result, ab_tensor self, ab_tensor grad_output, ab_tensor values) {
+  return guarded("npu::npu_attn_softmax_backward_", [&] {
+    give(op::npu_npu_attn_softmax_backward_::call(in::mutable_tensor(self, "self"), in::tensor(grad_output, "grad_output"), in::tensor(values, "values")), out::Tensor(result));
+  });
+}
+
+// npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
+ab_error *ab_npu_npu_batch_gather_matmul(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight_b, ab_tensor indices, ab_tensor weight_a, int64_t layer_idx, double scale, int64_t y_offset, int64_t y_slice_size) {
+  return guarded("npu::npu_batch_gather_matmul", [&] {
+    give(op::npu_npu_batch_gather_matmul::call(in::tensor(self, "self"), in::tensor(x, "x"), in::tensor(weight_b, "weight_b"), in::tensor(indices, "indices"), in::optional_tensor(weight_a, "weight_a"), layer_idx, scale, y_offset, y_slice_size), out::Tensor(result));
+  });
+}
+
+// npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
+ab_error *ab_npu_npu_batch_gather_matmul_(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight_b, ab_tensor indices, ab_tensor weight_a, int64_t layer_idx, double scale, int64_t y_offset, int64_t y_slice_size) {
+  return guarded("npu::npu_batch_gather_matmul_", [&] {
+    give(op::npu_npu_batch_gather_matmul_::call(in::mutable_tensor(self, "self"), in::tensor(x, "x"), in::tensor(weight_b, "weight_b"), in::tensor(indices, "indices"), in::optional_tensor(weight_a, "weight_a"), layer_idx, scale, y_offset, y_slice_size), out::Tensor(result));
+  });
+}
+
 // npu::npu_batch_nms(Tensor self, Tensor scores, float score_threshold, float iou_threshold, int max_size_per_class, int max_total_size, bool change_coordinate_frame=False, bool transpose_box=False) -> (Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_batch_nms(ab_tensor *result, ab_tensor self, ab_tensor scores, double score_threshold, double iou_threshold, int64_t max_size_per_class, int64_t max_total_size, int change_coordinate_frame, int transpose_box) {
   return guarded("npu::npu_batch_nms", [&] {
     give(op::npu_npu_batch_nms::call(in::tensor(self, "self"), in::tensor(scores, "scores"), score_threshold, iou_threshold, max_size_per_class, max_total_size, change_coordinate_frame != 0, transpose_box != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)
+ab_error *ab_npu_npu_bert_apply_adam(ab_tensor *result, const ab_scalar *lr, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, const ab_scalar *max_grad_norm, const ab_scalar *global_grad_norm, const ab_scalar *weight_decay, const ab_scalar *step_size, int64_t adam_mode) {
+  return guarded("npu::npu_bert_apply_adam", [&] {
+    give(op::npu_npu_bert_apply_adam::call(in::scalar(lr, "lr"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::scalar(max_grad_norm, "max_grad_norm"), in::scalar(global_grad_norm, "global_grad_norm"), in::scalar(weight_decay, "weight_decay"), in::optional_scalar(step_size, "step_size"), adam_mode), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+ab_error *ab_npu_npu_bert_apply_adam_out(ab_tensor *result, ab_tensor var, ab_tensor m, ab_tensor v, const ab_scalar *lr, const ab_scalar *beta1, const ab_scalar *beta2, const ab_scalar *epsilon, ab_tensor grad, const ab_scalar *max_grad_norm, const ab_scalar *global_grad_norm, const ab_scalar *weight_decay, const ab_scalar *step_size, int64_t adam_mode) {
+  return guarded("npu::npu_bert_apply_adam.out", [&] {
+    give(op::npu_npu_bert_apply_adam_out::call(in::scalar(lr, "lr"), in::scalar(beta1, "beta1"), in::scalar(beta2, "beta2"), in::scalar(epsilon, "epsilon"), in::tensor(grad, "grad"), in::scalar(max_grad_norm, "max_grad_norm"), in::scalar(global_grad_norm, "global_grad_norm"), in::scalar(weight_decay, "weight_decay"), in::optional_scalar(step_size, "step_size"), adam_mode, in::resizable_tensor(var, "var"), in::resizable_tensor(m, "m"), in::resizable_tensor(v, "v")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor
+ab_error *ab_npu_npu_binary_cross_entropy_with_logits_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight_opt, ab_tensor pos_weight_opt, int64_t reduction) {
+  return guarded("npu::npu_binary_cross_entropy_with_logits_backward", [&] {
+    give(op::npu_npu_binary_cross_entropy_with_logits_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight_opt, "weight_opt"), in::optional_tensor(pos_weight_opt, "pos_weight_opt"), reduction), out::Tensor(result));
+  });
+}
+
+// npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_block_sparse_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor block_sparse_mask, const int64_t *block_shape, int block_shape_len, const char *q_input_layout, const char *kv_input_layout, int64_t num_key_value_heads, double scale_value, int64_t inner_precise, const int64_t *actual_seq_lengths, int actual_seq_lengths_len, const int64_t *actual_seq_lengths_kv, int actual_seq_lengths_kv_len, int64_t softmax_lse_flag, int softmax_lse_flag_is_null) {
+  return guarded("npu::npu_block_sparse_attention", [&] {
+    give(op::npu_npu_block_sparse_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(block_sparse_mask, "block_sparse_mask"), in::ints(block_shape, block_shape_len, "block_shape"), in::string(q_input_layout, "q_input_layout"), in::string(kv_input_layout, "kv_input_layout"), num_key_value_heads, scale_value, inner_precise, actual_seq_lengths_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_lengths, actual_seq_lengths_len, "actual_seq_lengths")), actual_seq_lengths_kv_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_lengths_kv, actual_seq_lengths_kv_len, "actual_seq_lengths_kv")), in::optional(softmax_lse_flag, softmax_lse_flag_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_block_sparse_attention_backward(ab_tensor *result, ab_tensor d_out, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor attention_out, ab_tensor softmax_lse, ab_tensor block_sparse_mask, const int64_t *block_shape, int block_shape_len, const int64_t *actual_seq_lengths, int actual_seq_lengths_len, const int64_t *actual_seq_lengths_kv, int actual_seq_lengths_kv_len, const char *q_input_layout, const char *kv_input_layout, int64_t num_key_value_heads, double scale_value) {
+  return guarded("npu::npu_block_sparse_attention_backward", [&] {
+    give(op::npu_npu_block_sparse_attention_backward::call(in::tensor(d_out, "d_out"), in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(attention_out, "attention_out"), in::tensor(softmax_lse, "softmax_lse"), in::tensor(block_sparse_mask, "block_sparse_mask"), block_shape_len == AB_NONE ? std::nullopt : std::optional(in::ints(block_shape, block_shape_len, "block_shape")), actual_seq_lengths_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_lengths, actual_seq_lengths_len, "actual_seq_lengths")), actual_seq_lengths_kv_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_lengths_kv, actual_seq_lengths_kv_len, "actual_seq_lengths_kv")), in::string(q_input_layout, "q_input_layout"), in::string(kv_input_layout, "kv_input_layout"), num_key_value_heads, scale_value), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+ab_error *ab_npu_npu_bmm_v2_mat1_backward(ab_tensor *result, ab_tensor grad, ab_tensor mat1, ab_tensor mat2, const int64_t *size, int size_len) {
+  return guarded("npu::npu_bmm_v2_mat1_backward", [&] {
+    give(op::npu_npu_bmm_v2_mat1_backward::call(in::tensor(grad, "grad"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::sym_ints(size, size_len, "size")), out::Tensor(result));
+  });
+}
+
+// npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+ab_error *ab_npu_npu_bmm_v2_mat2_backward(ab_tensor *result, ab_tensor grad, ab_tensor mat1, ab_tensor mat2, const int64_t *size, int size_len) {
+  return guarded("npu::npu_bmm_v2_mat2_backward", [&] {
+    give(op::npu_npu_bmm_v2_mat2_backward::call(in::tensor(grad, "grad"), in::tensor(mat1, "mat1"), in::tensor(mat2, "mat2"), in::sym_ints(size, size_len, "size")), out::Tensor(result));
   });
 }
 
@@ -127,6 +757,20 @@ ab_error *ab_npu_npu_bounding_box_encode(ab_tensor *result, ab_tensor anchor_box
   });
 }
 
+// npu::npu_broadcast(Tensor self, int[] size) -> Tensor
+ab_error *ab_npu_npu_broadcast(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len) {
+  return guarded("npu::npu_broadcast", [&] {
+    give(op::npu_npu_broadcast::call(in::tensor(self, "self"), in::ints(size, size_len, "size")), out::Tensor(result));
+  });
+}
+
+// npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_broadcast_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len) {
+  return guarded("npu::npu_broadcast.out", [&] {
+    give(op::npu_npu_broadcast_out::call(in::tensor(self, "self"), in::ints(size, size_len, "size"), in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
 // npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int
 ab_error *ab_npu_npu_change_data_ptr(int64_t *result, ab_tensor dst, ab_tensor src, int64_t index) {
   return guarded("npu::npu_change_data_ptr", [&] {
@@ -134,10 +778,31 @@ ab_error *ab_npu_npu_change_data_ptr(int64_t *result, ab_tensor dst, ab_tensor s
   });
 }
 
+// npu::npu_chunk_gated_delta_rule(Tensor query, Tensor key, Tensor value, *, Tensor? beta=None, Tensor? initial_state=None, Tensor? actual_seq_lengths=None, float? scale=None, Tensor? g=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_chunk_gated_delta_rule(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor beta, ab_tensor initial_state, ab_tensor actual_seq_lengths, double scale, int scale_is_null, ab_tensor g) {
+  return guarded("npu::npu_chunk_gated_delta_rule", [&] {
+    give(op::npu_npu_chunk_gated_delta_rule::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(beta, "beta"), in::optional_tensor(initial_state, "initial_state"), in::optional_tensor(actual_seq_lengths, "actual_seq_lengths"), in::optional(scale, scale_is_null), in::optional_tensor(g, "g")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> Tensor
 ab_error *ab_npu_npu_ciou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode, int atan_sub_flag) {
   return guarded("npu::npu_ciou", [&] {
     give(op::npu_npu_ciou::call(in::tensor(self, "self"), in::tensor(gtboxes, "gtboxes"), trans != 0, is_cross != 0, mode, atan_sub_flag != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_ciou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, ab_tensor atan_sub, int trans, int is_cross, int64_t mode) {
+  return guarded("npu::npu_ciou_backward", [&] {
+    give(op::npu_npu_ciou_backward::call(in::tensor(grad, "grad"), in::tensor(bboxes, "bboxes"), in::tensor(gtboxes, "gtboxes"), in::optional_tensor(atan_sub, "atan_sub"), trans != 0, is_cross != 0, mode), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor
+ab_error *ab_npu_npu_clear_float_status(ab_tensor *result, ab_tensor self, int64_t mode) {
+  return guarded("npu::npu_clear_float_status", [&] {
+    give(op::npu_npu_clear_float_status::call(in::tensor(self, "self"), mode), out::Tensor(result));
   });
 }
 
@@ -155,10 +820,45 @@ ab_error *ab_npu_npu_confusion_transpose(ab_tensor *result, ab_tensor self, cons
   });
 }
 
+// npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
+ab_error *ab_npu_npu_confusion_transpose_backward(ab_tensor *result, ab_tensor grad, const int64_t *perm, int perm_len, const int64_t *shape, int shape_len, int transpose_first) {
+  return guarded("npu::npu_confusion_transpose_backward", [&] {
+    give(op::npu_npu_confusion_transpose_backward::call(in::tensor(grad, "grad"), in::ints(perm, perm_len, "perm"), in::sym_ints(shape, shape_len, "shape"), transpose_first != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
+ab_error *ab_npu_npu_conv2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
+  return guarded("npu::npu_conv2d", [&] {
+    give(op::npu_npu_conv2d::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups), out::Tensor(result));
+  });
+}
+
+// npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_conv2d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
+  return guarded("npu::npu_conv2d_backward", [&] {
+    give(op::npu_npu_conv2d_backward::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_conv2d_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
+  return guarded("npu::npu_conv2d.out", [&] {
+    give(op::npu_npu_conv2d_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
 // npu::npu_conv3d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
 ab_error *ab_npu_npu_conv3d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
   return guarded("npu::npu_conv3d", [&] {
     give(op::npu_npu_conv3d::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups), out::Tensor(result));
+  });
+}
+
+// npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_conv3d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
+  return guarded("npu::npu_conv3d_backward", [&] {
+    give(op::npu_npu_conv3d_backward::call(in::tensor(input, "input"), in::tensor(grad, "grad"), in::tensor(weight, "weight"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -169,10 +869,87 @@ ab_error *ab_npu_npu_conv3d_out(ab_tensor *result, ab_tensor out, ab_tensor inpu
   });
 }
 
+// npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor
+ab_error *ab_npu_npu_conv_transpose2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups) {
+  return guarded("npu::npu_conv_transpose2d", [&] {
+    give(op::npu_npu_conv_transpose2d::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(padding, padding_len, "padding"), in::ints(output_padding, output_padding_len, "output_padding"), in::ints(stride, stride_len, "stride"), in::ints(dilation, dilation_len, "dilation"), groups), out::Tensor(result));
+  });
+}
+
+// npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_conv_transpose2d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
+  return guarded("npu::npu_conv_transpose2d_backward", [&] {
+    give(op::npu_npu_conv_transpose2d_backward::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::ints(padding, padding_len, "padding"), in::ints(output_padding, output_padding_len, "output_padding"), in::ints(stride, stride_len, "stride"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_conv_transpose3d_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
+  return guarded("npu::npu_conv_transpose3d_backward", [&] {
+    give(op::npu_npu_conv_transpose3d_backward::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::ints(padding, padding_len, "padding"), in::ints(output_padding, output_padding_len, "output_padding"), in::ints(stride, stride_len, "stride"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
 // npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor
 ab_error *ab_npu_npu_convert_weight_to_int4pack(ab_tensor *result, ab_tensor weight, int64_t inner_k_tiles) {
   return guarded("npu::npu_convert_weight_to_int4pack", [&] {
     give(op::npu_npu_convert_weight_to_int4pack::call(in::tensor(weight, "weight"), inner_k_tiles), out::Tensor(result));
+  });
+}
+
+// npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
+ab_error *ab_npu_npu_convolution(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups) {
+  return guarded("npu::npu_convolution", [&] {
+    give(op::npu_npu_convolution::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups), out::Tensor(result));
+  });
+}
+
+// npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_convolution_backward(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor weight, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *output_mask, int output_mask_len) {
+  return guarded("npu::npu_convolution_backward", [&] {
+    give(op::npu_npu_convolution_backward::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(weight, "weight"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor
+ab_error *ab_npu_npu_convolution_transpose(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups) {
+  return guarded("npu::npu_convolution_transpose", [&] {
+    give(op::npu_npu_convolution_transpose::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::ints(padding, padding_len, "padding"), in::ints(output_padding, output_padding_len, "output_padding"), in::ints(stride, stride_len, "stride"), in::ints(dilation, dilation_len, "dilation"), groups), out::Tensor(result));
+  });
+}
+
+// npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_convolution_transpose_backward(ab_tensor *result, ab_tensor input, ab_tensor grad, ab_tensor weight, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *stride, int stride_len, const int64_t *dilation, int dilation_len, int64_t groups, const int *grad_input_mask, int grad_input_mask_len) {
+  return guarded("npu::npu_convolution_transpose_backward", [&] {
+    give(op::npu_npu_convolution_transpose_backward::call(in::tensor(input, "input"), in::tensor(grad, "grad"), in::tensor(weight, "weight"), in::ints(padding, padding_len, "padding"), in::ints(output_padding, output_padding_len, "output_padding"), in::ints(stride, stride_len, "stride"), in::ints(dilation, dilation_len, "dilation"), groups, in::bools<3>(grad_input_mask, grad_input_mask_len, "grad_input_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_cross_entropy_loss(ab_tensor *result, ab_tensor input, ab_tensor target, ab_tensor weight, const char *reduction, int64_t ignore_index, double label_smoothing, double lse_square_scale_for_zloss, int return_zloss) {
+  return guarded("npu::npu_cross_entropy_loss", [&] {
+    give(op::npu_npu_cross_entropy_loss::call(in::tensor(input, "input"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::string(reduction, "reduction"), ignore_index, label_smoothing, lse_square_scale_for_zloss, return_zloss != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_cross_entropy_loss_backward(Tensor grad_loss, Tensor log_prob, Tensor target, Tensor? weight=None, Tensor? grad_zloss=None, Tensor? lse_for_zloss=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0) -> Tensor
+ab_error *ab_npu_npu_cross_entropy_loss_backward(ab_tensor *result, ab_tensor grad_loss, ab_tensor log_prob, ab_tensor target, ab_tensor weight, ab_tensor grad_zloss, ab_tensor lse_for_zloss, const char *reduction, int64_t ignore_index, double label_smoothing, double lse_square_scale_for_zloss) {
+  return guarded("npu::npu_cross_entropy_loss_backward", [&] {
+    give(op::npu_npu_cross_entropy_loss_backward::call(in::tensor(grad_loss, "grad_loss"), in::tensor(log_prob, "log_prob"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::optional_tensor(grad_zloss, "grad_zloss"), in::optional_tensor(lse_for_zloss, "lse_for_zloss"), in::string(reduction, "reduction"), ignore_index, label_smoothing, lse_square_scale_for_zloss), out::Tensor(result));
+  });
+}
+
+// npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_deep_norm(ab_tensor *result, ab_tensor x, ab_tensor gx, ab_tensor beta, ab_tensor gamma, double alpha, double epsilon) {
+  return guarded("npu::npu_deep_norm", [&] {
+    give(op::npu_npu_deep_norm::call(in::tensor(x, "x"), in::tensor(gx, "gx"), in::tensor(beta, "beta"), in::tensor(gamma, "gamma"), alpha, epsilon), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_deep_norm_backward(ab_tensor *result, ab_tensor dy, ab_tensor x, ab_tensor gx, ab_tensor gamma, ab_tensor mean, ab_tensor rstd, double alpha) {
+  return guarded("npu::npu_deep_norm_backward", [&] {
+    give(op::npu_npu_deep_norm_backward::call(in::tensor(dy, "dy"), in::tensor(x, "x"), in::tensor(gx, "gx"), in::tensor(gamma, "gamma"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), alpha), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -183,6 +960,48 @@ ab_error *ab_npu_npu_deformable_conv2d(ab_tensor *result, ab_tensor input, ab_te
   });
 }
 
+// npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_deformable_conv2dbk(ab_tensor *result, ab_tensor input, ab_tensor grad_output, ab_tensor offset_out, ab_tensor weight, ab_tensor offset, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, int64_t groups, int64_t deformable_groups, int modulated) {
+  return guarded("npu::npu_deformable_conv2dbk", [&] {
+    give(op::npu_npu_deformable_conv2dbk::call(in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::tensor(offset_out, "offset_out"), in::tensor(weight, "weight"), in::tensor(offset, "offset"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints(stride, stride_len, "stride"), in::ints(padding, padding_len, "padding"), in::ints<4>(dilation, dilation_len, "dilation"), groups, deformable_groups, modulated != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_dense_lightning_indexer_grad_kl_loss(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor query_index, ab_tensor key_index, ab_tensor weights, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_max_index, ab_tensor softmax_sum_index, double scale_value, ab_tensor query_rope, ab_tensor key_rope, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_klen, int actual_seq_klen_len, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null) {
+  return guarded("npu::npu_dense_lightning_indexer_grad_kl_loss", [&] {
+    give(op::npu_npu_dense_lightning_indexer_grad_kl_loss::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(query_index, "query_index"), in::tensor(key_index, "key_index"), in::tensor(weights, "weights"), in::tensor(softmax_max, "softmax_max"), in::tensor(softmax_sum, "softmax_sum"), in::tensor(softmax_max_index, "softmax_max_index"), in::tensor(softmax_sum_index, "softmax_sum_index"), scale_value, in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_klen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_klen, actual_seq_klen_len, "actual_seq_klen")), in::optional_string(layout, "layout"), in::optional(sparse_mode, sparse_mode_is_null), in::optional(pre_tokens, pre_tokens_is_null), in::optional(next_tokens, next_tokens_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_dense_lightning_indexer_softmax_lse(Tensor query_index, Tensor key_index, Tensor weights, *, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_dense_lightning_indexer_softmax_lse(ab_tensor *result, ab_tensor query_index, ab_tensor key_index, ab_tensor weights, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_klen, int actual_seq_klen_len, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null) {
+  return guarded("npu::npu_dense_lightning_indexer_softmax_lse", [&] {
+    give(op::npu_npu_dense_lightning_indexer_softmax_lse::call(in::tensor(query_index, "query_index"), in::tensor(key_index, "key_index"), in::tensor(weights, "weights"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_klen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_klen, actual_seq_klen_len, "actual_seq_klen")), in::optional_string(layout, "layout"), in::optional(sparse_mode, sparse_mode_is_null), in::optional(pre_tokens, pre_tokens_is_null), in::optional(next_tokens, next_tokens_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
+ab_error *ab_npu_npu_dequant_bias(ab_tensor *result, ab_tensor x, ab_tensor weight_scale, ab_tensor activation_scale, ab_tensor bias, ab_dtype output_dtype) {
+  return guarded("npu::npu_dequant_bias", [&] {
+    give(op::npu_npu_dequant_bias::call(in::tensor(x, "x"), in::tensor(weight_scale, "weight_scale"), in::optional_tensor(activation_scale, "activation_scale"), in::optional_tensor(bias, "bias"), in::optional_dtype(output_dtype, "output_dtype")), out::Tensor(result));
+  });
+}
+
+// npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_dequant_rope_quant_kvcache(ab_tensor *result, ab_tensor x, ab_tensor cos, ab_tensor sin, ab_tensor k_cache, ab_tensor v_cache, ab_tensor indices, ab_tensor scale_k, ab_tensor scale_v, const int64_t *size_splits, int size_splits_len, ab_tensor offset_k, ab_tensor offset_v, ab_tensor weight_scale, ab_tensor activation_scale, ab_tensor bias, int64_t quant_mode, const char *input_layout, int kv_output, const char *cache_mode) {
+  return guarded("npu::npu_dequant_rope_quant_kvcache", [&] {
+    give(op::npu_npu_dequant_rope_quant_kvcache::call(in::tensor(x, "x"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(k_cache, "k_cache"), in::tensor(v_cache, "v_cache"), in::tensor(indices, "indices"), in::tensor(scale_k, "scale_k"), in::tensor(scale_v, "scale_v"), in::ints<3>(size_splits, size_splits_len, "size_splits"), in::optional_tensor(offset_k, "offset_k"), in::optional_tensor(offset_v, "offset_v"), in::optional_tensor(weight_scale, "weight_scale"), in::optional_tensor(activation_scale, "activation_scale"), in::optional_tensor(bias, "bias"), quant_mode, in::string(input_layout, "input_layout"), kv_output != 0, in::string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_dequant_swiglu_quant(ab_tensor *result, ab_tensor x, ab_tensor weight_scale, ab_tensor activation_scale, ab_tensor bias, ab_tensor quant_scale, ab_tensor quant_offset, ab_tensor group_index, int activate_left, int64_t quant_mode, int64_t dst_type, int dst_type_is_null, int64_t round_mode, int round_mode_is_null, int64_t activate_dim, int activate_dim_is_null, int64_t swiglu_mode, double clamp_limit, double glu_alpha, double glu_bias) {
+  return guarded("npu::npu_dequant_swiglu_quant", [&] {
+    give(op::npu_npu_dequant_swiglu_quant::call(in::tensor(x, "x"), in::optional_tensor(weight_scale, "weight_scale"), in::optional_tensor(activation_scale, "activation_scale"), in::optional_tensor(bias, "bias"), in::optional_tensor(quant_scale, "quant_scale"), in::optional_tensor(quant_offset, "quant_offset"), in::optional_tensor(group_index, "group_index"), activate_left != 0, quant_mode, in::optional(dst_type, dst_type_is_null), in::optional(round_mode, round_mode_is_null), in::optional(activate_dim, activate_dim_is_null), swiglu_mode, clamp_limit, glu_alpha, glu_bias), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_diou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor
 ab_error *ab_npu_npu_diou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode) {
   return guarded("npu::npu_diou", [&] {
@@ -190,10 +1009,108 @@ ab_error *ab_npu_npu_diou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, 
   });
 }
 
+// npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_diou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, int trans, int is_cross, int64_t mode) {
+  return guarded("npu::npu_diou_backward", [&] {
+    give(op::npu_npu_diou_backward::call(in::tensor(grad, "grad"), in::tensor(bboxes, "bboxes"), in::tensor(gtboxes, "gtboxes"), trans != 0, is_cross != 0, mode), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
+ab_error *ab_npu_npu_dropout_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor mask, double p) {
+  return guarded("npu::npu_dropout_backward", [&] {
+    give(op::npu_npu_dropout_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(mask, "mask"), p), out::Tensor(result));
+  });
+}
+
+// npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_dropout_do_mask(ab_tensor *result, ab_tensor self, ab_tensor mask, double p) {
+  return guarded("npu::npu_dropout_do_mask", [&] {
+    give(op::npu_npu_dropout_do_mask::call(in::tensor(self, "self"), in::tensor(mask, "mask"), p), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+ab_error *ab_npu_npu_dropout_gen_mask(ab_tensor *result, const int64_t *size, int size_len, double p, ab_dtype dtype, ab_layout layout, ab_device device, int pin_memory, int pin_memory_is_null) {
+  return guarded("npu::npu_dropout_gen_mask", [&] {
+    give(op::npu_npu_dropout_gen_mask::call(in::ints(size, size_len, "size"), p, in::optional_dtype(dtype, "dtype"), in::optional_layout(layout, "layout"), in::optional_device(device, "device"), in::pinned(in::optional(pin_memory != 0, pin_memory_is_null))), out::Tensor(result));
+  });
+}
+
 // npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_dropout_with_add_softmax(ab_tensor *result, ab_tensor self, ab_tensor x1, const ab_scalar *alpha, double prob, int64_t dim) {
   return guarded("npu::npu_dropout_with_add_softmax", [&] {
     give(op::npu_npu_dropout_with_add_softmax::call(in::tensor(self, "self"), in::tensor(x1, "x1"), in::scalar(alpha, "alpha"), prob, dim), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_dropout_with_add_softmax_backward(ab_tensor *result, ab_tensor grad, ab_tensor mask, ab_tensor softmax_out, const ab_scalar *alpha, double prob, int64_t dim) {
+  return guarded("npu::npu_dropout_with_add_softmax_backward", [&] {
+    give(op::npu_npu_dropout_with_add_softmax_backward::call(in::tensor(grad, "grad"), in::tensor(mask, "mask"), in::tensor(softmax_out, "softmax_out"), in::scalar(alpha, "alpha"), prob, dim), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor
+ab_error *ab_npu_npu_dtype_cast(ab_tensor *result, ab_tensor self, int64_t dtype, int64_t input_dtype, int input_dtype_is_null) {
+  return guarded("npu::npu_dtype_cast", [&] {
+    give(op::npu_npu_dtype_cast::call(in::tensor(self, "self"), dtype, in::optional(input_dtype, input_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)
+ab_error *ab_npu_npu_dtype_cast_(ab_tensor *result, ab_tensor self, ab_tensor src) {
+  return guarded("npu::npu_dtype_cast_", [&] {
+    give(op::npu_npu_dtype_cast_::call(in::mutable_tensor(self, "self"), in::tensor(src, "src")), out::Tensor(result));
+  });
+}
+
+// npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
+ab_error *ab_npu_npu_dtype_cast_backward(ab_tensor *result, ab_tensor grad, ab_dtype dtype, int64_t grad_dtype, int grad_dtype_is_null, int64_t input_dtype, int input_dtype_is_null) {
+  return guarded("npu::npu_dtype_cast_backward", [&] {
+    give(op::npu_npu_dtype_cast_backward::call(in::tensor(grad, "grad"), in::dtype(dtype, "dtype"), in::optional(grad_dtype, grad_dtype_is_null), in::optional(input_dtype, input_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor
+ab_error *ab_npu_npu_dual_level_quant_matmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor x1_level0_scale, ab_tensor x2_level0_scale, ab_tensor x1_level1_scale, ab_tensor x2_level1_scale, ab_tensor bias, int64_t output_dtype) {
+  return guarded("npu::npu_dual_level_quant_matmul", [&] {
+    give(op::npu_npu_dual_level_quant_matmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x1_level0_scale, "x1_level0_scale"), in::tensor(x2_level0_scale, "x2_level0_scale"), in::tensor(x1_level1_scale, "x1_level1_scale"), in::tensor(x2_level1_scale, "x2_level1_scale"), in::optional_tensor(bias, "bias"), output_dtype), out::Tensor(result));
+  });
+}
+
+// npu::npu_dynamic_block_mx_quant(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float dst_type_max=0.0) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_dynamic_block_mx_quant(ab_tensor *result, ab_tensor input, const char *round_mode, int64_t dst_type, int64_t scale_alg, double dst_type_max) {
+  return guarded("npu::npu_dynamic_block_mx_quant", [&] {
+    give(op::npu_npu_dynamic_block_mx_quant::call(in::tensor(input, "input"), in::string(round_mode, "round_mode"), dst_type, scale_alg, dst_type_max), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode="rint", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)
+ab_error *ab_npu_npu_dynamic_block_quant(ab_tensor *result, ab_tensor x, double min_scale, const char *round_mode, int64_t dst_type, int64_t row_block_size, int64_t col_block_size, double dst_type_max) {
+  return guarded("npu::npu_dynamic_block_quant", [&] {
+    give(op::npu_npu_dynamic_block_quant::call(in::tensor(x, "x"), min_scale, in::string(round_mode, "round_mode"), dst_type, row_block_size, col_block_size, dst_type_max), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dynamic_dual_level_mx_quant(Tensor input, *, Tensor? smooth_scale=None, str round_mode="rint") -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_dynamic_dual_level_mx_quant(ab_tensor *result, ab_tensor input, ab_tensor smooth_scale, const char *round_mode) {
+  return guarded("npu::npu_dynamic_dual_level_mx_quant", [&] {
+    give(op::npu_npu_dynamic_dual_level_mx_quant::call(in::tensor(input, "input"), in::optional_tensor(smooth_scale, "smooth_scale"), in::string(round_mode, "round_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_dynamic_mx_quant(Tensor input, *, int axis=-1, str round_mode="rint", int dst_type=296, int block_size=32, int? scale_alg=0, float dst_type_max=0.0, float max_low_bound=0.0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_dynamic_mx_quant(ab_tensor *result, ab_tensor input, int64_t axis, const char *round_mode, int64_t dst_type, int64_t block_size, int64_t scale_alg, int scale_alg_is_null, double dst_type_max, double max_low_bound) {
+  return guarded("npu::npu_dynamic_mx_quant", [&] {
+    give(op::npu_npu_dynamic_mx_quant::call(in::tensor(input, "input"), axis, in::string(round_mode, "round_mode"), dst_type, block_size, in::optional(scale_alg, scale_alg_is_null), dst_type_max, max_low_bound), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_dynamic_mx_quant_with_dual_axis(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_dynamic_mx_quant_with_dual_axis(ab_tensor *result, ab_tensor input, const char *round_mode, int64_t dst_type, int64_t scale_alg, double dst_type_max, int dst_type_max_is_null) {
+  return guarded("npu::npu_dynamic_mx_quant_with_dual_axis", [&] {
+    give(op::npu_npu_dynamic_mx_quant_with_dual_axis::call(in::tensor(input, "input"), in::string(round_mode, "round_mode"), dst_type, scale_alg, in::optional(dst_type_max, dst_type_max_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -215,6 +1132,34 @@ ab_error *ab_npu_npu_dynamic_quant_asymmetric(ab_tensor *result, ab_tensor input
 ab_error *ab_npu_npu_fast_gelu(ab_tensor *result, ab_tensor self) {
   return guarded("npu::npu_fast_gelu", [&] {
     give(op::npu_npu_fast_gelu::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor
+ab_error *ab_npu_npu_fast_gelu_backward(ab_tensor *result, ab_tensor grad, ab_tensor self) {
+  return guarded("npu::npu_fast_gelu_backward", [&] {
+    give(op::npu_npu_fast_gelu_backward::call(in::tensor(grad, "grad"), in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor
+ab_error *ab_npu_npu_ffn(ab_tensor *result, ab_tensor x, ab_tensor weight1, ab_tensor weight2, const char *activation, const int64_t *expert_tokens, int expert_tokens_len, const int64_t *expert_tokens_index, int expert_tokens_index_len, ab_tensor bias1, ab_tensor bias2, ab_tensor scale, ab_tensor offset, ab_tensor deq_scale1, ab_tensor deq_scale2, ab_tensor antiquant_scale1, ab_tensor antiquant_scale2, ab_tensor antiquant_offset1, ab_tensor antiquant_offset2, int64_t inner_precise, int inner_precise_is_null, ab_dtype output_dtype) {
+  return guarded("npu::npu_ffn", [&] {
+    give(op::npu_npu_ffn::call(in::tensor(x, "x"), in::tensor(weight1, "weight1"), in::tensor(weight2, "weight2"), in::string(activation, "activation"), expert_tokens_len == AB_NONE ? std::nullopt : std::optional(in::ints(expert_tokens, expert_tokens_len, "expert_tokens")), expert_tokens_index_len == AB_NONE ? std::nullopt : std::optional(in::ints(expert_tokens_index, expert_tokens_index_len, "expert_tokens_index")), in::optional_tensor(bias1, "bias1"), in::optional_tensor(bias2, "bias2"), in::optional_tensor(scale, "scale"), in::optional_tensor(offset, "offset"), in::optional_tensor(deq_scale1, "deq_scale1"), in::optional_tensor(deq_scale2, "deq_scale2"), in::optional_tensor(antiquant_scale1, "antiquant_scale1"), in::optional_tensor(antiquant_scale2, "antiquant_scale2"), in::optional_tensor(antiquant_offset1, "antiquant_offset1"), in::optional_tensor(antiquant_offset2, "antiquant_offset2"), in::optional(inner_precise, inner_precise_is_null), in::optional_dtype(output_dtype, "output_dtype")), out::Tensor(result));
+  });
+}
+
+// npu::npu_ffn_to_attention(Tensor x, Tensor session_ids, Tensor micro_batch_ids, Tensor token_ids, Tensor expert_offsets, Tensor actual_token_num, str group, int world_size, int[] token_info_table_shape, int[] token_data_shape, *, Tensor? attn_rank_table=None) -> ()
+ab_error *ab_npu_npu_ffn_to_attention(ab_tensor x, ab_tensor session_ids, ab_tensor micro_batch_ids, ab_tensor token_ids, ab_tensor expert_offsets, ab_tensor actual_token_num, const char *group, int64_t world_size, const int64_t *token_info_table_shape, int token_info_table_shape_len, const int64_t *token_data_shape, int token_data_shape_len, ab_tensor attn_rank_table) {
+  return guarded("npu::npu_ffn_to_attention", [&] {
+    op::npu_npu_ffn_to_attention::call(in::tensor(x, "x"), in::tensor(session_ids, "session_ids"), in::tensor(micro_batch_ids, "micro_batch_ids"), in::tensor(token_ids, "token_ids"), in::tensor(expert_offsets, "expert_offsets"), in::tensor(actual_token_num, "actual_token_num"), in::string(group, "group"), world_size, in::ints(token_info_table_shape, token_info_table_shape_len, "token_info_table_shape"), in::ints(token_data_shape, token_data_shape_len, "token_data_shape"), in::optional_tensor(attn_rank_table, "attn_rank_table"));
+  });
+}
+
+// npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_ffn_worker_batching(ab_tensor *result, ab_tensor schedule_context, int64_t expert_num, const int64_t *max_out_shape, int max_out_shape_len, int64_t token_dtype, int64_t need_schedule, int64_t layer_num) {
+  return guarded("npu::npu_ffn_worker_batching", [&] {
+    give(op::npu_npu_ffn_worker_batching::call(in::tensor(schedule_context, "schedule_context"), expert_num, in::ints<4>(max_out_shape, max_out_shape_len, "max_out_shape"), token_dtype, need_schedule, layer_num), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7));
   });
 }
 
@@ -246,10 +1191,80 @@ ab_error *ab_npu_npu_format_cast_tensor(ab_tensor *result, ab_tensor self, ab_te
   });
 }
 
+// npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
+ab_error *ab_npu_npu_fused_attention_layernorm_qkv_fwd(ab_tensor **result, int *result_len, ab_tensor x, ab_tensor kernel_query, ab_tensor kernel_key, ab_tensor kernel_value, ab_tensor gamma, ab_tensor beta, ab_tensor bias_query, ab_tensor bias_key, ab_tensor bias_value, int64_t seq_len, int64_t num_heads, double eps) {
+  return guarded("npu::npu_fused_attention_layernorm_qkv_fwd", [&] {
+    give(op::npu_npu_fused_attention_layernorm_qkv_fwd::call(in::tensor(x, "x"), in::tensor(kernel_query, "kernel_query"), in::tensor(kernel_key, "kernel_key"), in::tensor(kernel_value, "kernel_value"), in::tensor(gamma, "gamma"), in::tensor(beta, "beta"), in::optional_tensor(bias_query, "bias_query"), in::optional_tensor(bias_key, "bias_key"), in::optional_tensor(bias_value, "bias_value"), seq_len, num_heads, eps), out::Tensors(result, result_len));
+  });
+}
+
+// npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
+ab_error *ab_npu_npu_fused_attention_qkv_grad(ab_tensor **result, int *result_len, ab_tensor grad_output_query, ab_tensor grad_output_key, ab_tensor grad_output_value, ab_tensor query_kernel, ab_tensor key_kernel, ab_tensor value_kernel, ab_tensor hidden_states, ab_tensor grad_output_ln) {
+  return guarded("npu::npu_fused_attention_qkv_grad", [&] {
+    give(op::npu_npu_fused_attention_qkv_grad::call(in::tensor(grad_output_query, "grad_output_query"), in::tensor(grad_output_key, "grad_output_key"), in::tensor(grad_output_value, "grad_output_value"), in::tensor(query_kernel, "query_kernel"), in::tensor(key_kernel, "key_kernel"), in::tensor(value_kernel, "value_kernel"), in::tensor(hidden_states, "hidden_states"), in::tensor(grad_output_ln, "grad_output_ln")), out::Tensors(result, result_len));
+  });
+}
+
 // npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor
 ab_error *ab_npu_npu_fused_attention_score(ab_tensor *result, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor attention_mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int bmm_score_transpose_a, int bmm_score_transpose_b, int value_transpose, int dx_transpose) {
   return guarded("npu::npu_fused_attention_score", [&] {
     give(op::npu_npu_fused_attention_score::call(in::tensor(query_layer, "query_layer"), in::tensor(key_layer, "key_layer"), in::tensor(value_layer, "value_layer"), in::tensor(attention_mask, "attention_mask"), in::scalar(scale, "scale"), keep_prob, query_transpose != 0, key_transpose != 0, bmm_score_transpose_a != 0, bmm_score_transpose_b != 0, value_transpose != 0, dx_transpose != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_attention_score_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor softmax_output, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int value_transpose, int dx_transpose) {
+  return guarded("npu::npu_fused_attention_score_backward", [&] {
+    give(op::npu_npu_fused_attention_score_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(softmax_output, "softmax_output"), in::tensor(query_layer, "query_layer"), in::tensor(key_layer, "key_layer"), in::tensor(value_layer, "value_layer"), in::tensor(mask, "mask"), in::scalar(scale, "scale"), keep_prob, query_transpose != 0, key_transpose != 0, value_transpose != 0, dx_transpose != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_attention_score_fwd(ab_tensor *result, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor attention_mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int bmm_score_transpose_a, int bmm_score_transpose_b, int value_transpose, int dx_transpose) {
+  return guarded("npu::npu_fused_attention_score_fwd", [&] {
+    give(op::npu_npu_fused_attention_score_fwd::call(in::tensor(query_layer, "query_layer"), in::tensor(key_layer, "key_layer"), in::tensor(value_layer, "value_layer"), in::tensor(attention_mask, "attention_mask"), in::scalar(scale, "scale"), keep_prob, query_transpose != 0, key_transpose != 0, bmm_score_transpose_a != 0, bmm_score_transpose_b != 0, value_transpose != 0, dx_transpose != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_attention_score_grad(ab_tensor *result, ab_tensor grad_output, ab_tensor softmax_output, ab_tensor query_layer, ab_tensor key_layer, ab_tensor value_layer, ab_tensor mask, const ab_scalar *scale, double keep_prob, int query_transpose, int key_transpose, int value_transpose, int dx_transpose) {
+  return guarded("npu::npu_fused_attention_score_grad", [&] {
+    give(op::npu_npu_fused_attention_score_grad::call(in::tensor(grad_output, "grad_output"), in::tensor(softmax_output, "softmax_output"), in::tensor(query_layer, "query_layer"), in::tensor(key_layer, "key_layer"), in::tensor(value_layer, "value_layer"), in::tensor(mask, "mask"), in::scalar(scale, "scale"), keep_prob, query_transpose != 0, key_transpose != 0, value_transpose != 0, dx_transpose != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_fused_causal_conv1d(Tensor x, Tensor weight, Tensor(a!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> Tensor
+ab_error *ab_npu_npu_fused_causal_conv1d(ab_tensor *result, ab_tensor x, ab_tensor weight, ab_tensor conv_states, ab_tensor query_start_loc, ab_tensor cache_indices, ab_tensor initial_state_mode, ab_tensor bias, ab_tensor num_accepted_tokens, const char *activation, int64_t pad_slot_id, int pad_slot_id_is_null, int64_t run_mode, int run_mode_is_null, int64_t residual_connection, int residual_connection_is_null, int64_t max_query_len, int max_query_len_is_null, ab_tensor num_computed_tokens, ab_tensor block_idx_first_scheduled_token, ab_tensor block_idx_last_scheduled_token, ab_tensor initial_state_idx, int64_t block_size, int block_size_is_null, const char *conv_mode) {
+  return guarded("npu::npu_fused_causal_conv1d", [&] {
+    give(op::npu_npu_fused_causal_conv1d::call(in::tensor(x, "x"), in::tensor(weight, "weight"), in::mutable_tensor(conv_states, "conv_states"), in::optional_tensor(query_start_loc, "query_start_loc"), in::optional_tensor(cache_indices, "cache_indices"), in::optional_tensor(initial_state_mode, "initial_state_mode"), in::optional_tensor(bias, "bias"), in::optional_tensor(num_accepted_tokens, "num_accepted_tokens"), in::optional_string(activation, "activation"), in::optional(pad_slot_id, pad_slot_id_is_null), in::optional(run_mode, run_mode_is_null), in::optional(residual_connection, residual_connection_is_null), in::optional(max_query_len, max_query_len_is_null), in::optional_tensor(num_computed_tokens, "num_computed_tokens"), in::optional_tensor(block_idx_first_scheduled_token, "block_idx_first_scheduled_token"), in::optional_tensor(block_idx_last_scheduled_token, "block_idx_last_scheduled_token"), in::optional_tensor(initial_state_idx, "initial_state_idx"), in::optional(block_size, block_size_is_null), in::optional_string(conv_mode, "conv_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_fused_causal_conv1d_v2(Tensor(a!) x, Tensor weight, Tensor(b!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> ()
+ab_error *ab_npu_npu_fused_causal_conv1d_v2(ab_tensor x, ab_tensor weight, ab_tensor conv_states, ab_tensor query_start_loc, ab_tensor cache_indices, ab_tensor initial_state_mode, ab_tensor bias, ab_tensor num_accepted_tokens, const char *activation, int64_t pad_slot_id, int pad_slot_id_is_null, int64_t run_mode, int run_mode_is_null, int64_t residual_connection, int residual_connection_is_null, int64_t max_query_len, int max_query_len_is_null, ab_tensor num_computed_tokens, ab_tensor block_idx_first_scheduled_token, ab_tensor block_idx_last_scheduled_token, ab_tensor initial_state_idx, int64_t block_size, int block_size_is_null, const char *conv_mode) {
+  return guarded("npu::npu_fused_causal_conv1d_v2", [&] {
+    op::npu_npu_fused_causal_conv1d_v2::call(in::mutable_tensor(x, "x"), in::tensor(weight, "weight"), in::mutable_tensor(conv_states, "conv_states"), in::optional_tensor(query_start_loc, "query_start_loc"), in::optional_tensor(cache_indices, "cache_indices"), in::optional_tensor(initial_state_mode, "initial_state_mode"), in::optional_tensor(bias, "bias"), in::optional_tensor(num_accepted_tokens, "num_accepted_tokens"), in::optional_string(activation, "activation"), in::optional(pad_slot_id, pad_slot_id_is_null), in::optional(run_mode, run_mode_is_null), in::optional(residual_connection, residual_connection_is_null), in::optional(max_query_len, max_query_len_is_null), in::optional_tensor(num_computed_tokens, "num_computed_tokens"), in::optional_tensor(block_idx_first_scheduled_token, "block_idx_first_scheduled_token"), in::optional_tensor(block_idx_last_scheduled_token, "block_idx_last_scheduled_token"), in::optional_tensor(initial_state_idx, "initial_state_idx"), in::optional(block_size, block_size_is_null), in::optional_string(conv_mode, "conv_mode"));
+  });
+}
+
+// npu::npu_fused_cross_entropy_loss_with_max_sum(Tensor logits_max, Tensor sum_exp_logits, Tensor predicted_logits, *, float? label_smoothing=0.0, Tensor? input=None, Tensor? weight=None, Tensor? vocab_parallel_logits=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_fused_cross_entropy_loss_with_max_sum(ab_tensor *result, ab_tensor logits_max, ab_tensor sum_exp_logits, ab_tensor predicted_logits, double label_smoothing, int label_smoothing_is_null, ab_tensor input, ab_tensor weight, ab_tensor vocab_parallel_logits) {
+  return guarded("npu::npu_fused_cross_entropy_loss_with_max_sum", [&] {
+    give(op::npu_npu_fused_cross_entropy_loss_with_max_sum::call(in::tensor(logits_max, "logits_max"), in::tensor(sum_exp_logits, "sum_exp_logits"), in::tensor(predicted_logits, "predicted_logits"), in::optional(label_smoothing, label_smoothing_is_null), in::optional_tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(vocab_parallel_logits, "vocab_parallel_logits")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_fused_floyd_attention(Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_floyd_attention(ab_tensor *result, ab_tensor query_ik, ab_tensor key_ij, ab_tensor value_ij, ab_tensor key_jk, ab_tensor value_jk, ab_tensor atten_mask, double scale_value) {
+  return guarded("npu::npu_fused_floyd_attention", [&] {
+    give(op::npu_npu_fused_floyd_attention::call(in::tensor(query_ik, "query_ik"), in::tensor(key_ij, "key_ij"), in::tensor(value_ij, "value_ij"), in::tensor(key_jk, "key_jk"), in::tensor(value_jk, "value_jk"), in::optional_tensor(atten_mask, "atten_mask"), scale_value), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_floyd_attention_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor query_ik, ab_tensor key_ij, ab_tensor value_ij, ab_tensor key_jk, ab_tensor value_jk, ab_tensor attention_out, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor atten_mask, double scale_value) {
+  return guarded("npu::npu_fused_floyd_attention_backward", [&] {
+    give(op::npu_npu_fused_floyd_attention_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(query_ik, "query_ik"), in::tensor(key_ij, "key_ij"), in::tensor(value_ij, "value_ij"), in::tensor(key_jk, "key_jk"), in::tensor(value_jk, "value_jk"), in::tensor(attention_out, "attention_out"), in::tensor(softmax_max, "softmax_max"), in::tensor(softmax_sum, "softmax_sum"), in::optional_tensor(atten_mask, "atten_mask"), scale_value), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
 
@@ -267,10 +1282,101 @@ ab_error *ab_npu_npu_fused_infer_attention_score_out(ab_tensor *result, ab_tenso
   });
 }
 
+// npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_fused_infer_attention_score_v2(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_rope, ab_tensor key_rope, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, ab_tensor block_table, ab_tensor dequant_scale_query, ab_tensor dequant_scale_key, ab_tensor dequant_offset_key, ab_tensor dequant_scale_value, ab_tensor dequant_offset_value, ab_tensor dequant_scale_key_rope, ab_tensor quant_scale_out, ab_tensor quant_offset_out, ab_tensor quant_scale_p, ab_tensor learnable_sink, int64_t num_query_heads, int64_t num_key_value_heads, double softmax_scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t sparse_mode, int64_t block_size, int64_t query_quant_mode, int64_t key_quant_mode, int64_t value_quant_mode, int64_t inner_precise, int return_softmax_lse, int64_t query_dtype, int query_dtype_is_null, int64_t key_dtype, int key_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, int64_t query_rope_dtype, int query_rope_dtype_is_null, int64_t key_rope_dtype, int key_rope_dtype_is_null, int64_t key_shared_prefix_dtype, int key_shared_prefix_dtype_is_null, int64_t value_shared_prefix_dtype, int value_shared_prefix_dtype_is_null, int64_t dequant_scale_query_dtype, int dequant_scale_query_dtype_is_null, int64_t dequant_scale_key_dtype, int dequant_scale_key_dtype_is_null, int64_t dequant_scale_value_dtype, int dequant_scale_value_dtype_is_null, int64_t dequant_scale_key_rope_dtype, int dequant_scale_key_rope_dtype_is_null, int64_t out_dtype, int out_dtype_is_null) {
+  return guarded("npu::npu_fused_infer_attention_score_v2", [&] {
+    give(op::npu_npu_fused_infer_attention_score_v2::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), in::optional_tensor(pse_shift, "pse_shift"), in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), in::optional_tensor(block_table, "block_table"), in::optional_tensor(dequant_scale_query, "dequant_scale_query"), in::optional_tensor(dequant_scale_key, "dequant_scale_key"), in::optional_tensor(dequant_offset_key, "dequant_offset_key"), in::optional_tensor(dequant_scale_value, "dequant_scale_value"), in::optional_tensor(dequant_offset_value, "dequant_offset_value"), in::optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), in::optional_tensor(quant_scale_out, "quant_scale_out"), in::optional_tensor(quant_offset_out, "quant_offset_out"), in::optional_tensor(quant_scale_p, "quant_scale_p"), in::optional_tensor(learnable_sink, "learnable_sink"), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, in::string(input_layout, "input_layout"), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse != 0, in::optional(query_dtype, query_dtype_is_null), in::optional(key_dtype, key_dtype_is_null), in::optional(value_dtype, value_dtype_is_null), in::optional(query_rope_dtype, query_rope_dtype_is_null), in::optional(key_rope_dtype, key_rope_dtype_is_null), in::optional(key_shared_prefix_dtype, key_shared_prefix_dtype_is_null), in::optional(value_shared_prefix_dtype, value_shared_prefix_dtype_is_null), in::optional(dequant_scale_query_dtype, dequant_scale_query_dtype_is_null), in::optional(dequant_scale_key_dtype, dequant_scale_key_dtype_is_null), in::optional(dequant_scale_value_dtype, dequant_scale_value_dtype_is_null), in::optional(dequant_scale_key_rope_dtype, dequant_scale_key_rope_dtype_is_null), in::optional(out_dtype, out_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))
+ab_error *ab_npu_npu_fused_infer_attention_score_v2_out(ab_tensor *result, ab_tensor attention_out, ab_tensor softmax_lse, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_rope, ab_tensor key_rope, ab_tensor pse_shift, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, ab_tensor block_table, ab_tensor dequant_scale_query, ab_tensor dequant_scale_key, ab_tensor dequant_offset_key, ab_tensor dequant_scale_value, ab_tensor dequant_offset_value, ab_tensor dequant_scale_key_rope, ab_tensor quant_scale_out, ab_tensor quant_offset_out, ab_tensor quant_scale_p, ab_tensor learnable_sink, int64_t num_query_heads, int64_t num_key_value_heads, double softmax_scale, int64_t pre_tokens, int64_t next_tokens, const char *input_layout, int64_t sparse_mode, int64_t block_size, int64_t query_quant_mode, int64_t key_quant_mode, int64_t value_quant_mode, int64_t inner_precise, int return_softmax_lse, int64_t query_dtype, int query_dtype_is_null, int64_t key_dtype, int key_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, int64_t query_rope_dtype, int query_rope_dtype_is_null, int64_t key_rope_dtype, int key_rope_dtype_is_null, int64_t key_shared_prefix_dtype, int key_shared_prefix_dtype_is_null, int64_t value_shared_prefix_dtype, int value_shared_prefix_dtype_is_null, int64_t dequant_scale_query_dtype, int dequant_scale_query_dtype_is_null, int64_t dequant_scale_key_dtype, int dequant_scale_key_dtype_is_null, int64_t dequant_scale_value_dtype, int dequant_scale_value_dtype_is_null, int64_t dequant_scale_key_rope_dtype, int dequant_scale_key_rope_dtype_is_null, int64_t out_dtype, int out_dtype_is_null, ab_tensor workspace) {
+  return guarded("npu::npu_fused_infer_attention_score_v2.out", [&] {
+    give(op::npu_npu_fused_infer_attention_score_v2_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), in::optional_tensor(pse_shift, "pse_shift"), in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), in::optional_tensor(block_table, "block_table"), in::optional_tensor(dequant_scale_query, "dequant_scale_query"), in::optional_tensor(dequant_scale_key, "dequant_scale_key"), in::optional_tensor(dequant_offset_key, "dequant_offset_key"), in::optional_tensor(dequant_scale_value, "dequant_scale_value"), in::optional_tensor(dequant_offset_value, "dequant_offset_value"), in::optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), in::optional_tensor(quant_scale_out, "quant_scale_out"), in::optional_tensor(quant_offset_out, "quant_offset_out"), in::optional_tensor(quant_scale_p, "quant_scale_p"), in::optional_tensor(learnable_sink, "learnable_sink"), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, in::string(input_layout, "input_layout"), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse != 0, in::optional(query_dtype, query_dtype_is_null), in::optional(key_dtype, key_dtype_is_null), in::optional(value_dtype, value_dtype_is_null), in::optional(query_rope_dtype, query_rope_dtype_is_null), in::optional(key_rope_dtype, key_rope_dtype_is_null), in::optional(key_shared_prefix_dtype, key_shared_prefix_dtype_is_null), in::optional(value_shared_prefix_dtype, value_shared_prefix_dtype_is_null), in::optional(dequant_scale_query_dtype, dequant_scale_query_dtype_is_null), in::optional(dequant_scale_key_dtype, dequant_scale_key_dtype_is_null), in::optional(dequant_scale_value_dtype, dequant_scale_value_dtype_is_null), in::optional(dequant_scale_key_rope_dtype, dequant_scale_key_rope_dtype_is_null), in::optional(out_dtype, out_dtype_is_null), in::optional_tensor(workspace, "workspace"), in::resizable_tensor(attention_out, "attention_out"), in::resizable_tensor(softmax_lse, "softmax_lse")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(ab_tensor *result, ab_tensor grad, ab_tensor input, ab_tensor weight, ab_tensor target_mask, ab_tensor masked_target, double label_smoothing, ab_tensor logits_max, ab_tensor sum_exp_logits, ab_tensor softmax) {
+  return guarded("npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward", [&] {
+    give(op::npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward::call(in::tensor(grad, "grad"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(target_mask, "target_mask"), in::tensor(masked_target, "masked_target"), label_smoothing, in::optional_tensor(logits_max, "logits_max"), in::optional_tensor(sum_exp_logits, "sum_exp_logits"), in::optional_tensor(softmax, "softmax")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_fused_linear_online_max_sum(Tensor input, Tensor weight, Tensor target, int vocab_start_index, int vocab_end_index, bool return_logits=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fused_linear_online_max_sum(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor target, int64_t vocab_start_index, int64_t vocab_end_index, int return_logits) {
+  return guarded("npu::npu_fused_linear_online_max_sum", [&] {
+    give(op::npu_npu_fused_linear_online_max_sum::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(target, "target"), vocab_start_index, vocab_end_index, return_logits != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_fused_matmul(Tensor x1, Tensor x2, *, Tensor? bias=None, Tensor? x3=None, str fused_op_type='') -> Tensor
+ab_error *ab_npu_npu_fused_matmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor bias, ab_tensor x3, const char *fused_op_type) {
+  return guarded("npu::npu_fused_matmul", [&] {
+    give(op::npu_npu_fused_matmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::optional_tensor(bias, "bias"), in::optional_tensor(x3, "x3"), in::string(fused_op_type, "fused_op_type")), out::Tensor(result));
+  });
+}
+
 // npu::npu_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
 ab_error *ab_npu_npu_fusion_attention(ab_tensor *result, int64_t *result4, int64_t *result5, int64_t *result6, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink, ab_tensor dropout_mask, int64_t seed, int64_t offset) {
   return guarded("npu::npu_fusion_attention", [&] {
     give(op::npu_npu_fusion_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink"), in::optional_tensor(dropout_mask, "dropout_mask"), seed, offset), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Int(result4), out::Int(result5), out::Int(result6));
+  });
+}
+
+// npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fusion_attention_grad(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, double scale_value, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, int64_t seed, int64_t offset, int64_t numels, const int64_t *prefix, int prefix_len, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::npu_fusion_attention_grad", [&] {
+    give(op::npu_npu_fusion_attention_grad::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(softmax_in, "softmax_in"), in::optional_tensor(attention_in, "attention_in"), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, seed, offset, numels, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fusion_attention_grad_v2(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, ab_tensor query_rope, ab_tensor key_rope, double scale_value, double keep_prob, int64_t pre_tokens, int64_t next_tokens, int64_t inner_precise, int64_t seed, int64_t offset, int64_t numels, const int64_t *prefix, int prefix_len, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, int64_t sparse_mode, int gen_mask_parallel, int sync, int64_t pse_type, const int64_t *q_start_idx, int q_start_idx_len, const int64_t *kv_start_idx, int kv_start_idx_len, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::npu_fusion_attention_grad_v2", [&] {
+    give(op::npu_npu_fusion_attention_grad_v2::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(softmax_in, "softmax_in"), in::optional_tensor(attention_in, "attention_in"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), scale_value, keep_prob, pre_tokens, next_tokens, inner_precise, seed, offset, numels, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), sparse_mode, gen_mask_parallel != 0, sync != 0, pse_type, q_start_idx_len == AB_NONE ? std::nullopt : std::optional(in::ints(q_start_idx, q_start_idx_len, "q_start_idx")), kv_start_idx_len == AB_NONE ? std::nullopt : std::optional(in::ints(kv_start_idx, kv_start_idx_len, "kv_start_idx")), in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
+// npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fusion_attention_grad_v3(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, double scale_value, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, ab_tensor seed, ab_tensor offset, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::npu_fusion_attention_grad_v3", [&] {
+    give(op::npu_npu_fusion_attention_grad_v3::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(softmax_in, "softmax_in"), in::optional_tensor(attention_in, "attention_in"), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, in::optional_tensor(seed, "seed"), in::optional_tensor(offset, "offset"), prefix_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))
+ab_error *ab_npu_npu_fusion_attention_grad_v3_out(ab_tensor *result, ab_tensor dq, ab_tensor dk, ab_tensor dv, ab_tensor dpse, ab_tensor dsink, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_in, ab_tensor attention_in, double scale_value, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, ab_tensor seed, ab_tensor offset, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink, ab_tensor workspace) {
+  return guarded("npu::npu_fusion_attention_grad_v3.out", [&] {
+    give(op::npu_npu_fusion_attention_grad_v3_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(softmax_in, "softmax_in"), in::optional_tensor(attention_in, "attention_in"), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, in::optional_tensor(seed, "seed"), in::optional_tensor(offset, "offset"), prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink"), in::optional_tensor(workspace, "workspace"), in::resizable_tensor(dq, "dq"), in::resizable_tensor(dk, "dk"), in::resizable_tensor(dv, "dv"), in::resizable_tensor(dpse, "dpse"), in::resizable_tensor(dsink, "dsink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
+ab_error *ab_npu_npu_fusion_attention_v2(ab_tensor *result, int64_t *result4, int64_t *result5, int64_t *result6, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, ab_tensor query_rope, ab_tensor key_rope, double scale, double keep_prob, int64_t pre_tokens, int64_t next_tokens, int64_t inner_precise, const int64_t *prefix, int prefix_len, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len, int64_t sparse_mode, int gen_mask_parallel, int sync, int64_t pse_type, const int64_t *q_start_idx, int q_start_idx_len, const int64_t *kv_start_idx, int kv_start_idx_len, const char *softmax_layout, ab_tensor sink, ab_tensor dropout_mask, int64_t seed, int64_t offset) {
+  return guarded("npu::npu_fusion_attention_v2", [&] {
+    give(op::npu_npu_fusion_attention_v2::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), scale, keep_prob, pre_tokens, next_tokens, inner_precise, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen")), sparse_mode, gen_mask_parallel != 0, sync != 0, pse_type, q_start_idx_len == AB_NONE ? std::nullopt : std::optional(in::ints(q_start_idx, q_start_idx_len, "q_start_idx")), kv_start_idx_len == AB_NONE ? std::nullopt : std::optional(in::ints(kv_start_idx, kv_start_idx_len, "kv_start_idx")), in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink"), in::optional_tensor(dropout_mask, "dropout_mask"), seed, offset), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Int(result4), out::Int(result5), out::Int(result6));
+  });
+}
+
+// npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_fusion_attention_v3(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink) {
+  return guarded("npu::npu_fusion_attention_v3", [&] {
+    give(op::npu_npu_fusion_attention_v3::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))
+ab_error *ab_npu_npu_fusion_attention_v3_out(ab_tensor *result, ab_tensor attention_score, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor softmax_out, ab_tensor seed, ab_tensor offset, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor pse, ab_tensor padding_mask, ab_tensor atten_mask, double scale, double keep_prob, int64_t pre_tockens, int64_t next_tockens, int64_t inner_precise, const int64_t *prefix, int prefix_len, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, int64_t sparse_mode, int gen_mask_parallel, int sync, const char *softmax_layout, ab_tensor sink, ab_tensor workspace) {
+  return guarded("npu::npu_fusion_attention_v3.out", [&] {
+    give(op::npu_npu_fusion_attention_v3_out::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::optional_tensor(pse, "pse"), in::optional_tensor(padding_mask, "padding_mask"), in::optional_tensor(atten_mask, "atten_mask"), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix_len == AB_NONE ? std::nullopt : std::optional(in::ints(prefix, prefix_len, "prefix")), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), sparse_mode, gen_mask_parallel != 0, sync != 0, in::string(softmax_layout, "softmax_layout"), in::optional_tensor(sink, "sink"), in::optional_tensor(workspace, "workspace"), in::resizable_tensor(attention_score, "attention_score"), in::resizable_tensor(softmax_max, "softmax_max"), in::resizable_tensor(softmax_sum, "softmax_sum"), in::resizable_tensor(softmax_out, "softmax_out"), in::resizable_tensor(seed, "seed"), in::resizable_tensor(offset, "offset")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor
+ab_error *ab_npu_npu_gather_backward(ab_tensor *result, ab_tensor grad, const int64_t *self_size, int self_size_len, int64_t dim, ab_tensor index, int sparse_grad) {
+  return guarded("npu::npu_gather_backward", [&] {
+    give(op::npu_npu_gather_backward::call(in::tensor(grad, "grad"), in::sym_ints(self_size, self_size_len, "self_size"), dim, in::tensor(index, "index"), sparse_grad != 0), out::Tensor(result));
   });
 }
 
@@ -281,10 +1387,38 @@ ab_error *ab_npu_npu_gather_pa_kv_cache(ab_tensor key_cache, ab_tensor value_cac
   });
 }
 
+// npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_gather_pa_kv_cache_functional(ab_tensor *result, ab_tensor key_cache, ab_tensor value_cache, ab_tensor block_tables, ab_tensor seq_lens, ab_tensor key, ab_tensor value, ab_tensor seq_offset, int is_seq_lens_cumsum) {
+  return guarded("npu::npu_gather_pa_kv_cache_functional", [&] {
+    give(op::npu_npu_gather_pa_kv_cache_functional::call(in::tensor(key_cache, "key_cache"), in::tensor(value_cache, "value_cache"), in::tensor(block_tables, "block_tables"), in::tensor(seq_lens, "seq_lens"), in::tensor(key, "key"), in::tensor(value, "value"), in::optional_tensor(seq_offset, "seq_offset"), is_seq_lens_cumsum != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor
+ab_error *ab_npu_npu_gather_sparse_index(ab_tensor *result, ab_tensor input, ab_tensor index) {
+  return guarded("npu::npu_gather_sparse_index", [&] {
+    give(op::npu_npu_gather_sparse_index::call(in::tensor(input, "input"), in::tensor(index, "index")), out::Tensor(result));
+  });
+}
+
+// npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor
+ab_error *ab_npu_npu_gather_sparse_index_backward(ab_tensor *result, ab_tensor grad, const int64_t *self_sizes, int self_sizes_len, ab_tensor index) {
+  return guarded("npu::npu_gather_sparse_index_backward", [&] {
+    give(op::npu_npu_gather_sparse_index_backward::call(in::tensor(grad, "grad"), in::sym_ints(self_sizes, self_sizes_len, "self_sizes"), in::tensor(index, "index")), out::Tensor(result));
+  });
+}
+
 // npu::npu_geglu(Tensor self, int dim=-1, int approximate=1, bool activate_left=False) -> (Tensor, Tensor)
 ab_error *ab_npu_npu_geglu(ab_tensor *result, ab_tensor self, int64_t dim, int64_t approximate, int activate_left) {
   return guarded("npu::npu_geglu", [&] {
     give(op::npu_npu_geglu::call(in::tensor(self, "self"), dim, approximate, activate_left != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor
+ab_error *ab_npu_npu_geglu_grad(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor gelu, int64_t dim, int64_t approximate, int activate_left) {
+  return guarded("npu::npu_geglu_grad", [&] {
+    give(op::npu_npu_geglu_grad::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(gelu, "gelu"), dim, approximate, activate_left != 0), out::Tensor(result));
   });
 }
 
@@ -295,10 +1429,59 @@ ab_error *ab_npu_npu_gelu(ab_tensor *result, ab_tensor self, const char *approxi
   });
 }
 
+// npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor
+ab_error *ab_npu_npu_gelu_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const char *approximate) {
+  return guarded("npu::npu_gelu_backward", [&] {
+    give(op::npu_npu_gelu_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::string(approximate, "approximate")), out::Tensor(result));
+  });
+}
+
+// npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor
+ab_error *ab_npu_npu_gelu_mul(ab_tensor *result, ab_tensor input, const char *approximate) {
+  return guarded("npu::npu_gelu_mul", [&] {
+    give(op::npu_npu_gelu_mul::call(in::tensor(input, "input"), in::string(approximate, "approximate")), out::Tensor(result));
+  });
+}
+
+// npu::npu_gelu_quant(Tensor self, *, Tensor? input_scale=None, Tensor? input_offset=None, str approximate='none', str quant_mode='dynamic', int? dst_type=None, str round_mode='rint') -> (Tensor, Tensor)
+ab_error *ab_npu_npu_gelu_quant(ab_tensor *result, ab_tensor self, ab_tensor input_scale, ab_tensor input_offset, const char *approximate, const char *quant_mode, int64_t dst_type, int dst_type_is_null, const char *round_mode) {
+  return guarded("npu::npu_gelu_quant", [&] {
+    give(op::npu_npu_gelu_quant::call(in::tensor(self, "self"), in::optional_tensor(input_scale, "input_scale"), in::optional_tensor(input_offset, "input_offset"), in::string(approximate, "approximate"), in::string(quant_mode, "quant_mode"), in::optional(dst_type, dst_type_is_null), in::string(round_mode, "round_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_gemma_rms_norm(ab_tensor *result, ab_tensor self, ab_tensor gamma, double epsilon) {
+  return guarded("npu::npu_gemma_rms_norm", [&] {
+    give(op::npu_npu_gemma_rms_norm::call(in::tensor(self, "self"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor
+ab_error *ab_npu_npu_get_float_status(ab_tensor *result, ab_tensor self, int64_t mode) {
+  return guarded("npu::npu_get_float_status", [&] {
+    give(op::npu_npu_get_float_status::call(in::tensor(self, "self"), mode), out::Tensor(result));
+  });
+}
+
 // npu::npu_giou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor
 ab_error *ab_npu_npu_giou(ab_tensor *result, ab_tensor self, ab_tensor gtboxes, int trans, int is_cross, int64_t mode) {
   return guarded("npu::npu_giou", [&] {
     give(op::npu_npu_giou::call(in::tensor(self, "self"), in::tensor(gtboxes, "gtboxes"), trans != 0, is_cross != 0, mode), out::Tensor(result));
+  });
+}
+
+// npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_giou_backward(ab_tensor *result, ab_tensor grad, ab_tensor bboxes, ab_tensor gtboxes, int trans, int is_cross, int64_t mode) {
+  return guarded("npu::npu_giou_backward", [&] {
+    give(op::npu_npu_giou_backward::call(in::tensor(grad, "grad"), in::tensor(bboxes, "bboxes"), in::tensor(gtboxes, "gtboxes"), trans != 0, is_cross != 0, mode), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_gmm_alltoallv(ab_tensor *result, ab_tensor gmm_x, ab_tensor gmm_weight, const char *hcom, int64_t ep_world_size, const int64_t *send_counts, int send_counts_len, const int64_t *recv_counts, int recv_counts_len, ab_tensor send_counts_tensor, ab_tensor recv_counts_tensor, ab_tensor mm_x, ab_tensor mm_weight, int trans_gmm_weight, int trans_mm_weight, const char *comm_mode) {
+  return guarded("npu::npu_gmm_alltoallv", [&] {
+    give(op::npu_npu_gmm_alltoallv::call(in::tensor(gmm_x, "gmm_x"), in::tensor(gmm_weight, "gmm_weight"), in::string(hcom, "hcom"), ep_world_size, in::ints(send_counts, send_counts_len, "send_counts"), in::ints(recv_counts, recv_counts_len, "recv_counts"), in::optional_tensor(send_counts_tensor, "send_counts_tensor"), in::optional_tensor(recv_counts_tensor, "recv_counts_tensor"), in::optional_tensor(mm_x, "mm_x"), in::optional_tensor(mm_weight, "mm_weight"), trans_gmm_weight != 0, trans_mm_weight != 0, in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -316,10 +1499,38 @@ ab_error *ab_npu_npu_group_norm_silu(ab_tensor *result, ab_tensor input, ab_tens
   });
 }
 
+// npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_group_norm_swish(ab_tensor *result, ab_tensor input, int64_t num_groups, ab_tensor weight, ab_tensor bias, double eps, int eps_is_null, double swish_scale, int swish_scale_is_null) {
+  return guarded("npu::npu_group_norm_swish", [&] {
+    give(op::npu_npu_group_norm_swish::call(in::tensor(input, "input"), num_groups, in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::optional(eps, eps_is_null), in::optional(swish_scale, swish_scale_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_group_norm_swish_grad(ab_tensor *result, ab_tensor grad, ab_tensor input, int64_t num_groups, ab_tensor weight, ab_tensor bias, ab_tensor mean, ab_tensor rstd, const int *grad_input_mask, int grad_input_mask_len, double swish_scale, int swish_scale_is_null) {
+  return guarded("npu::npu_group_norm_swish_grad", [&] {
+    give(op::npu_npu_group_norm_swish_grad::call(in::tensor(grad, "grad"), in::tensor(input, "input"), num_groups, in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::bools<3>(grad_input_mask, grad_input_mask_len, "grad_input_mask"), in::optional(swish_scale, swish_scale_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
 // npu::npu_group_quant(Tensor x, Tensor scale, Tensor group_index, *, Tensor? offset=None, ScalarType? dst_dtype=None) -> Tensor
 ab_error *ab_npu_npu_group_quant(ab_tensor *result, ab_tensor x, ab_tensor scale, ab_tensor group_index, ab_tensor offset, ab_dtype dst_dtype) {
   return guarded("npu::npu_group_quant", [&] {
     give(op::npu_npu_group_quant::call(in::tensor(x, "x"), in::tensor(scale, "scale"), in::tensor(group_index, "group_index"), in::optional_tensor(offset, "offset"), in::optional_dtype(dst_dtype, "dst_dtype")), out::Tensor(result));
+  });
+}
+
+// npu::npu_grouped_dynamic_block_quant(Tensor x, Tensor group_list, *, float min_scale=0.0, str round_mode="rint", int dst_type=291, int row_block_size=1, int col_block_size=128, int group_list_type=0, float dst_type_max=0.0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_grouped_dynamic_block_quant(ab_tensor *result, ab_tensor x, ab_tensor group_list, double min_scale, const char *round_mode, int64_t dst_type, int64_t row_block_size, int64_t col_block_size, int64_t group_list_type, double dst_type_max) {
+  return guarded("npu::npu_grouped_dynamic_block_quant", [&] {
+    give(op::npu_npu_grouped_dynamic_block_quant::call(in::tensor(x, "x"), in::tensor(group_list, "group_list"), min_scale, in::string(round_mode, "round_mode"), dst_type, row_block_size, col_block_size, group_list_type, dst_type_max), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_grouped_dynamic_mx_quant(Tensor x, Tensor group_index, *, str round_mode="rint", int dst_type=23, int blocksize=32, int? scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_grouped_dynamic_mx_quant(ab_tensor *result, ab_tensor x, ab_tensor group_index, const char *round_mode, int64_t dst_type, int64_t blocksize, int64_t scale_alg, int scale_alg_is_null, double dst_type_max, int dst_type_max_is_null) {
+  return guarded("npu::npu_grouped_dynamic_mx_quant", [&] {
+    give(op::npu_npu_grouped_dynamic_mx_quant::call(in::tensor(x, "x"), in::tensor(group_index, "group_index"), in::string(round_mode, "round_mode"), dst_type, blocksize, in::optional(scale_alg, scale_alg_is_null), in::optional(dst_type_max, dst_type_max_is_null)), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -330,10 +1541,80 @@ ab_error *ab_npu_npu_grouped_matmul(ab_tensor **result, int *result_len, const a
   });
 }
 
+// npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor
+ab_error *ab_npu_npu_grouped_matmul_add(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight, ab_tensor group_list, int transpose_x, int transpose_weight, int64_t group_type, int64_t group_list_type, int group_list_type_is_null) {
+  return guarded("npu::npu_grouped_matmul_add", [&] {
+    give(op::npu_npu_grouped_matmul_add::call(in::tensor(self, "self"), in::tensor(x, "x"), in::tensor(weight, "weight"), in::tensor(group_list, "group_list"), transpose_x != 0, transpose_weight != 0, group_type, in::optional(group_list_type, group_list_type_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)
+ab_error *ab_npu_npu_grouped_matmul_add_(ab_tensor *result, ab_tensor self, ab_tensor x, ab_tensor weight, ab_tensor group_list, int transpose_x, int transpose_weight, int64_t group_type, int64_t group_list_type, int group_list_type_is_null) {
+  return guarded("npu::npu_grouped_matmul_add_", [&] {
+    give(op::npu_npu_grouped_matmul_add_::call(in::mutable_tensor(self, "self"), in::tensor(x, "x"), in::tensor(weight, "weight"), in::tensor(group_list, "group_list"), transpose_x != 0, transpose_weight != 0, group_type, in::optional(group_list_type, group_list_type_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor
+ab_error *ab_npu_npu_grouped_matmul_finalize_routing(ab_tensor *result, ab_tensor x, ab_tensor w, ab_tensor group_list, ab_tensor scale, ab_tensor bias, ab_tensor offset, ab_tensor pertoken_scale, ab_tensor shared_input, ab_tensor logit, ab_tensor row_index, ab_dtype dtype, double shared_input_weight, int shared_input_weight_is_null, int64_t shared_input_offset, int shared_input_offset_is_null, int64_t output_bs, int output_bs_is_null, int64_t group_list_type, int group_list_type_is_null, const int64_t *tuning_config, int tuning_config_len, int64_t x_dtype, int x_dtype_is_null, int64_t w_dtype, int w_dtype_is_null, int64_t scale_dtype, int scale_dtype_is_null, int64_t pertoken_scale_dtype, int pertoken_scale_dtype_is_null) {
+  return guarded("npu::npu_grouped_matmul_finalize_routing", [&] {
+    give(op::npu_npu_grouped_matmul_finalize_routing::call(in::tensor(x, "x"), in::tensor(w, "w"), in::tensor(group_list, "group_list"), in::optional_tensor(scale, "scale"), in::optional_tensor(bias, "bias"), in::optional_tensor(offset, "offset"), in::optional_tensor(pertoken_scale, "pertoken_scale"), in::optional_tensor(shared_input, "shared_input"), in::optional_tensor(logit, "logit"), in::optional_tensor(row_index, "row_index"), in::optional_dtype(dtype, "dtype"), in::optional(shared_input_weight, shared_input_weight_is_null), in::optional(shared_input_offset, shared_input_offset_is_null), in::optional(output_bs, output_bs_is_null), in::optional(group_list_type, group_list_type_is_null), tuning_config_len == AB_NONE ? std::nullopt : std::optional(in::ints(tuning_config, tuning_config_len, "tuning_config")), in::optional(x_dtype, x_dtype_is_null), in::optional(w_dtype, w_dtype_is_null), in::optional(scale_dtype, scale_dtype_is_null), in::optional(pertoken_scale_dtype, pertoken_scale_dtype_is_null)), out::Tensor(result));
+  });
+}
+
 // npu::npu_grouped_matmul.List(Tensor[] x, Tensor[] weight, *, Tensor[]? bias=None, Tensor[]? scale=None, Tensor[]? offset=None, Tensor[]? antiquant_scale=None, Tensor[]? antiquant_offset=None, Tensor[]? per_token_scale=None, int[]? group_list=None, Tensor[]? activation_input=None, Tensor[]? activation_quant_scale=None, Tensor[]? activation_quant_offset=None, int? split_item=0, int? group_type=None, int? group_list_type=0, int? act_type=0, ScalarType? output_dtype=None) -> Tensor[]
 ab_error *ab_npu_npu_grouped_matmul_list(ab_tensor **result, int *result_len, const ab_tensor *x, int x_len, const ab_tensor *weight, int weight_len, const ab_tensor *bias, int bias_len, const ab_tensor *scale, int scale_len, const ab_tensor *offset, int offset_len, const ab_tensor *antiquant_scale, int antiquant_scale_len, const ab_tensor *antiquant_offset, int antiquant_offset_len, const ab_tensor *per_token_scale, int per_token_scale_len, const int64_t *group_list, int group_list_len, const ab_tensor *activation_input, int activation_input_len, const ab_tensor *activation_quant_scale, int activation_quant_scale_len, const ab_tensor *activation_quant_offset, int activation_quant_offset_len, int64_t split_item, int split_item_is_null, int64_t group_type, int group_type_is_null, int64_t group_list_type, int group_list_type_is_null, int64_t act_type, int act_type_is_null, ab_dtype output_dtype) {
   return guarded("npu::npu_grouped_matmul.List", [&] {
     give(op::npu_npu_grouped_matmul_list::call(in::tensors(x, x_len, "x"), in::tensors(weight, weight_len, "weight"), bias_len == AB_NONE ? std::nullopt : std::optional(in::tensors(bias, bias_len, "bias")), scale_len == AB_NONE ? std::nullopt : std::optional(in::tensors(scale, scale_len, "scale")), offset_len == AB_NONE ? std::nullopt : std::optional(in::tensors(offset, offset_len, "offset")), antiquant_scale_len == AB_NONE ? std::nullopt : std::optional(in::tensors(antiquant_scale, antiquant_scale_len, "antiquant_scale")), antiquant_offset_len == AB_NONE ? std::nullopt : std::optional(in::tensors(antiquant_offset, antiquant_offset_len, "antiquant_offset")), per_token_scale_len == AB_NONE ? std::nullopt : std::optional(in::tensors(per_token_scale, per_token_scale_len, "per_token_scale")), group_list_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_list, group_list_len, "group_list")), activation_input_len == AB_NONE ? std::nullopt : std::optional(in::tensors(activation_input, activation_input_len, "activation_input")), activation_quant_scale_len == AB_NONE ? std::nullopt : std::optional(in::tensors(activation_quant_scale, activation_quant_scale_len, "activation_quant_scale")), activation_quant_offset_len == AB_NONE ? std::nullopt : std::optional(in::tensors(activation_quant_offset, activation_quant_offset_len, "activation_quant_offset")), in::optional(split_item, split_item_is_null), in::optional(group_type, group_type_is_null), in::optional(group_list_type, group_list_type_is_null), in::optional(act_type, act_type_is_null), in::optional_dtype(output_dtype, "output_dtype")), out::Tensors(result, result_len));
+  });
+}
+
+// npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_grouped_matmul_swiglu_quant(ab_tensor *result, ab_tensor x, ab_tensor weight, ab_tensor group_list, ab_tensor weight_scale, ab_tensor x_scale, ab_tensor bias, ab_tensor offset) {
+  return guarded("npu::npu_grouped_matmul_swiglu_quant", [&] {
+    give(op::npu_npu_grouped_matmul_swiglu_quant::call(in::tensor(x, "x"), in::tensor(weight, "weight"), in::tensor(group_list, "group_list"), in::tensor(weight_scale, "weight_scale"), in::tensor(x_scale, "x_scale"), in::optional_tensor(bias, "bias"), in::optional_tensor(offset, "offset")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_grouped_matmul_swiglu_quant_v2(ab_tensor *result, ab_tensor x, const ab_tensor *weight, int weight_len, const ab_tensor *weight_scale, int weight_scale_len, ab_tensor x_scale, ab_tensor group_list, ab_tensor smooth_scale, const ab_tensor *weight_assist_matrix, int weight_assist_matrix_len, ab_tensor bias, int64_t dequant_mode, int dequant_mode_is_null, int64_t dequant_dtype, int dequant_dtype_is_null, int64_t quant_mode, int quant_mode_is_null, int64_t quant_dtype, int quant_dtype_is_null, int64_t group_list_type, int group_list_type_is_null, const int64_t *tuning_config, int tuning_config_len, int64_t x_dtype, int x_dtype_is_null, int64_t weight_dtype, int weight_dtype_is_null, int64_t weight_scale_dtype, int weight_scale_dtype_is_null, int64_t x_scale_dtype, int x_scale_dtype_is_null) {
+  return guarded("npu::npu_grouped_matmul_swiglu_quant_v2", [&] {
+    give(op::npu_npu_grouped_matmul_swiglu_quant_v2::call(in::tensor(x, "x"), in::tensors(weight, weight_len, "weight"), in::tensors(weight_scale, weight_scale_len, "weight_scale"), in::tensor(x_scale, "x_scale"), in::tensor(group_list, "group_list"), in::optional_tensor(smooth_scale, "smooth_scale"), weight_assist_matrix_len == AB_NONE ? std::nullopt : std::optional(in::tensors(weight_assist_matrix, weight_assist_matrix_len, "weight_assist_matrix")), in::optional_tensor(bias, "bias"), in::optional(dequant_mode, dequant_mode_is_null), in::optional(dequant_dtype, dequant_dtype_is_null), in::optional(quant_mode, quant_mode_is_null), in::optional(quant_dtype, quant_dtype_is_null), in::optional(group_list_type, group_list_type_is_null), tuning_config_len == AB_NONE ? std::nullopt : std::optional(in::ints(tuning_config, tuning_config_len, "tuning_config")), in::optional(x_dtype, x_dtype_is_null), in::optional(weight_dtype, weight_dtype_is_null), in::optional(weight_scale_dtype, weight_scale_dtype_is_null), in::optional(x_scale_dtype, x_scale_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_gru(ab_tensor *result, ab_tensor input, ab_tensor hx, ab_tensor weight_input, ab_tensor weight_hidden, ab_tensor bias_input, ab_tensor bias_hidden, ab_tensor seq_length, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first) {
+  return guarded("npu::npu_gru", [&] {
+    give(op::npu_npu_gru::call(in::tensor(input, "input"), in::tensor(hx, "hx"), in::tensor(weight_input, "weight_input"), in::tensor(weight_hidden, "weight_hidden"), in::tensor(bias_input, "bias_input"), in::tensor(bias_hidden, "bias_hidden"), in::tensor(seq_length, "seq_length"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_gru_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor input, ab_tensor weight_input, ab_tensor weight_hidden, ab_tensor bias_input, ab_tensor bias_hidden, ab_tensor seq_length, ab_tensor hx, ab_tensor y_output, ab_tensor h_output, ab_tensor output_updata, ab_tensor output_reset, ab_tensor output_new, ab_tensor hidden_new) {
+  return guarded("npu::npu_gru_backward", [&] {
+    give(op::npu_npu_gru_backward::call(in::optional_tensor(grady, "grady"), in::optional_tensor(gradh, "gradh"), in::tensor(input, "input"), in::tensor(weight_input, "weight_input"), in::tensor(weight_hidden, "weight_hidden"), in::tensor(bias_input, "bias_input"), in::tensor(bias_hidden, "bias_hidden"), in::tensor(seq_length, "seq_length"), in::tensor(hx, "hx"), in::tensor(y_output, "y_output"), in::tensor(h_output, "h_output"), in::tensor(output_updata, "output_updata"), in::tensor(output_reset, "output_reset"), in::tensor(output_new, "output_new"), in::tensor(hidden_new, "hidden_new")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_hans_decode_out(ab_tensor *result, ab_tensor out, ab_tensor mantissa, ab_tensor fixed, ab_tensor var, ab_tensor pdf, int reshuff) {
+  return guarded("npu::npu_hans_decode.out", [&] {
+    give(op::npu_npu_hans_decode_out::call(in::tensor(mantissa, "mantissa"), in::tensor(fixed, "fixed"), in::tensor(var, "var"), in::tensor(pdf, "pdf"), reshuff != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+ab_error *ab_npu_npu_hans_encode_out(ab_tensor *result, ab_tensor pdf, ab_tensor mantissa, ab_tensor fixed, ab_tensor var, ab_tensor input, int statistic, int reshuff) {
+  return guarded("npu::npu_hans_encode.out", [&] {
+    give(op::npu_npu_hans_encode_out::call(in::tensor(input, "input"), statistic != 0, reshuff != 0, in::resizable_tensor(pdf, "pdf"), in::resizable_tensor(mantissa, "mantissa"), in::resizable_tensor(fixed, "fixed"), in::resizable_tensor(var, "var")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_ifmr(ab_tensor *result, ab_tensor data, ab_tensor data_min, ab_tensor data_max, ab_tensor cumsum, double min_percentile, double max_percentile, double search_start, double search_end, double search_step, int with_offset) {
+  return guarded("npu::npu_ifmr", [&] {
+    give(op::npu_npu_ifmr::call(in::tensor(data, "data"), in::tensor(data_min, "data_min"), in::tensor(data_max, "data_max"), in::tensor(cumsum, "cumsum"), min_percentile, max_percentile, search_start, search_end, search_step, with_offset != 0), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -358,6 +1639,13 @@ ab_error *ab_npu_npu_indexing_out(ab_tensor *result, ab_tensor out, ab_tensor se
   });
 }
 
+// npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_indexing_trans_contiguous_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *begin, int begin_len, const int64_t *end, int end_len, const int64_t *strides, int strides_len, int64_t begin_mask, int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask, int64_t shrink_axis_mask) {
+  return guarded("npu::npu_indexing_trans_contiguous.out", [&] {
+    give(op::npu_npu_indexing_trans_contiguous_out::call(in::tensor(self, "self"), in::ints(begin, begin_len, "begin"), in::ints(end, end_len, "end"), in::ints(strides, strides_len, "strides"), begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
 // npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor
 ab_error *ab_npu_npu_interleave_rope(ab_tensor *result, ab_tensor x, ab_tensor cos, ab_tensor sin) {
   return guarded("npu::npu_interleave_rope", [&] {
@@ -372,10 +1660,66 @@ ab_error *ab_npu_npu_iou(ab_tensor *result, ab_tensor bboxes, ab_tensor gtboxes,
   });
 }
 
+// npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)
+ab_error *ab_npu_npu_kronecker_quant(ab_tensor *result, ab_tensor x, ab_tensor kronecker_p1, ab_tensor kronecker_p2, double clip_ratio, int clip_ratio_is_null, int64_t dst_dtype, int dst_dtype_is_null, double dst_type_max, int dst_type_max_is_null) {
+  return guarded("npu::npu_kronecker_quant", [&] {
+    give(op::npu_npu_kronecker_quant::call(in::tensor(x, "x"), in::tensor(kronecker_p1, "kronecker_p1"), in::tensor(kronecker_p2, "kronecker_p2"), in::optional(clip_ratio, clip_ratio_is_null), in::optional(dst_dtype, dst_dtype_is_null), in::optional(dst_type_max, dst_type_max_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_kv_quant_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, int key_quant_mode, int value_quant_mode, *, Tensor? key_dequant_scale=None, Tensor? value_dequant_scale=None, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, int quant_scale_repo_mode=1, int tile_size=128, int rope_head_dim=64, int? key_dtype=None, int? value_dtype=None, Tensor? sinks=None) -> Tensor
+ab_error *ab_npu_npu_kv_quant_sparse_flash_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, double scale_value, int64_t key_quant_mode, int64_t value_quant_mode, ab_tensor key_dequant_scale, ab_tensor value_dequant_scale, ab_tensor block_table, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_kv, int64_t sparse_block_size, const char *layout_query, const char *layout_kv, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int64_t attention_mode, int64_t quant_scale_repo_mode, int64_t tile_size, int64_t rope_head_dim, int64_t key_dtype, int key_dtype_is_null, int64_t value_dtype, int value_dtype_is_null, ab_tensor sinks) {
+  return guarded("npu::npu_kv_quant_sparse_flash_attention", [&] {
+    give(op::npu_npu_kv_quant_sparse_flash_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(sparse_indices, "sparse_indices"), scale_value, key_quant_mode, value_quant_mode, in::optional_tensor(key_dequant_scale, "key_dequant_scale"), in::optional_tensor(value_dequant_scale, "value_dequant_scale"), in::optional_tensor(block_table, "block_table"), in::optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), in::optional_tensor(actual_seq_lengths_kv, "actual_seq_lengths_kv"), sparse_block_size, in::string(layout_query, "layout_query"), in::string(layout_kv, "layout_kv"), sparse_mode, pre_tokens, next_tokens, attention_mode, quant_scale_repo_mode, tile_size, rope_head_dim, in::optional(key_dtype, key_dtype_is_null), in::optional(value_dtype, value_dtype_is_null), in::optional_tensor(sinks, "sinks")), out::Tensor(result));
+  });
+}
+
 // npu::npu_kv_rmsnorm_rope_cache(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False) -> (Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_kv_rmsnorm_rope_cache(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv) {
   return guarded("npu::npu_kv_rmsnorm_rope_cache", [&] {
     give(op::npu_npu_kv_rmsnorm_rope_cache::call(in::tensor(kv, "kv"), in::tensor(gamma, "gamma"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(index, "index"), in::tensor(k_cache, "k_cache"), in::tensor(ckv_cache, "ckv_cache"), in::optional_tensor(k_rope_scale, "k_rope_scale"), in::optional_tensor(c_kv_scale, "c_kv_scale"), in::optional_tensor(k_rope_offset, "k_rope_offset"), in::optional_tensor(c_kv_offset, "c_kv_offset"), in::optional_tensor(v, "v"), epsilon, in::string(cache_mode, "cache_mode"), is_output_kv != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_kv_rmsnorm_rope_cache_v2(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv, int64_t k_cache_dtype, int k_cache_dtype_is_null, int64_t ckv_cache_dtype, int ckv_cache_dtype_is_null) {
+  return guarded("npu::npu_kv_rmsnorm_rope_cache_v2", [&] {
+    give(op::npu_npu_kv_rmsnorm_rope_cache_v2::call(in::tensor(kv, "kv"), in::tensor(gamma, "gamma"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(index, "index"), in::mutable_tensor(k_cache, "k_cache"), in::mutable_tensor(ckv_cache, "ckv_cache"), in::optional_tensor(k_rope_scale, "k_rope_scale"), in::optional_tensor(c_kv_scale, "c_kv_scale"), in::optional_tensor(k_rope_offset, "k_rope_offset"), in::optional_tensor(c_kv_offset, "c_kv_offset"), in::optional_tensor(v, "v"), epsilon, in::string(cache_mode, "cache_mode"), is_output_kv != 0, in::optional(k_cache_dtype, k_cache_dtype_is_null), in::optional(ckv_cache_dtype, ckv_cache_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(ab_tensor *result, ab_tensor kv, ab_tensor gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor k_cache, ab_tensor ckv_cache, ab_tensor k_rope_scale, ab_tensor c_kv_scale, ab_tensor k_rope_offset, ab_tensor c_kv_offset, ab_tensor v, double epsilon, const char *cache_mode, int is_output_kv, int64_t k_cache_dtype, int k_cache_dtype_is_null, int64_t ckv_cache_dtype, int ckv_cache_dtype_is_null) {
+  return guarded("npu::npu_kv_rmsnorm_rope_cache_v2_functional", [&] {
+    give(op::npu_npu_kv_rmsnorm_rope_cache_v2_functional::call(in::tensor(kv, "kv"), in::tensor(gamma, "gamma"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(index, "index"), in::tensor(k_cache, "k_cache"), in::tensor(ckv_cache, "ckv_cache"), in::optional_tensor(k_rope_scale, "k_rope_scale"), in::optional_tensor(c_kv_scale, "c_kv_scale"), in::optional_tensor(k_rope_offset, "k_rope_offset"), in::optional_tensor(c_kv_offset, "c_kv_offset"), in::optional_tensor(v, "v"), epsilon, in::string(cache_mode, "cache_mode"), is_output_kv != 0, in::optional(k_cache_dtype, k_cache_dtype_is_null), in::optional(ckv_cache_dtype, ckv_cache_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor
+ab_error *ab_npu_npu_layer_norm_eval(ab_tensor *result, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor weight, ab_tensor bias, double eps) {
+  return guarded("npu::npu_layer_norm_eval", [&] {
+    give(op::npu_npu_layer_norm_eval::call(in::tensor(input, "input"), in::ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), eps), out::Tensor(result));
+  });
+}
+
+// npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_layernorm_grad(ab_tensor *result, ab_tensor grad_out, ab_tensor input, const int64_t *normalized_shape, int normalized_shape_len, ab_tensor mean, ab_tensor rstd, ab_tensor weight, ab_tensor bias) {
+  return guarded("npu::npu_layernorm_grad", [&] {
+    give(op::npu_npu_layernorm_grad::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::ints(normalized_shape, normalized_shape_len, "normalized_shape"), in::tensor(mean, "mean"), in::tensor(rstd, "rstd"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_lightning_indexer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor weights, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_key, ab_tensor block_table, const char *layout_query, const char *layout_key, int64_t sparse_count, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int return_value) {
+  return guarded("npu::npu_lightning_indexer", [&] {
+    give(op::npu_npu_lightning_indexer::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(weights, "weights"), in::optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), in::optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), in::optional_tensor(block_table, "block_table"), in::string(layout_query, "layout_query"), in::string(layout_key, "layout_key"), sparse_count, sparse_mode, pre_tokens, next_tokens, return_value != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lightning_indexer_grad(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor dy, ab_tensor sparse_indices, ab_tensor weights, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_key, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null) {
+  return guarded("npu::npu_lightning_indexer_grad", [&] {
+    give(op::npu_npu_lightning_indexer_grad::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(dy, "dy"), in::tensor(sparse_indices, "sparse_indices"), in::tensor(weights, "weights"), in::optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), in::optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), in::optional_string(layout, "layout"), in::optional(sparse_mode, sparse_mode_is_null), in::optional(pre_tokens, pre_tokens_is_null), in::optional(next_tokens, next_tokens_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
 
@@ -386,10 +1730,101 @@ ab_error *ab_npu_npu_linear(ab_tensor *result, ab_tensor input, ab_tensor weight
   });
 }
 
+// npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_linear_backward(ab_tensor *result, ab_tensor grad, ab_tensor input, ab_tensor weight) {
+  return guarded("npu::npu_linear_backward", [&] {
+    give(op::npu_npu_linear_backward::call(in::tensor(grad, "grad"), in::tensor(input, "input"), in::tensor(weight, "weight")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_lstm(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor seq_mask, ab_tensor h, ab_tensor c, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int flag_seq, int direction) {
   return guarded("npu::npu_lstm", [&] {
     give(op::npu_npu_lstm::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::tensor(seq_mask, "seq_mask"), in::tensor(h, "h"), in::tensor(c, "c"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, flag_seq != 0, direction != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7));
+  });
+}
+
+// npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lstm_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor gradc, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor hx, ab_tensor cx, ab_tensor y_output, ab_tensor h_output, ab_tensor c_output, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc) {
+  return guarded("npu::npu_lstm_backward", [&] {
+    give(op::npu_npu_lstm_backward::call(in::optional_tensor(grady, "grady"), in::optional_tensor(gradh, "gradh"), in::optional_tensor(gradc, "gradc"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::tensor(hx, "hx"), in::tensor(cx, "cx"), in::tensor(y_output, "y_output"), in::tensor(h_output, "h_output"), in::tensor(c_output, "c_output"), in::tensor(i, "i"), in::tensor(j, "j"), in::tensor(f, "f"), in::tensor(o, "o"), in::tensor(tanhc, "tanhc")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lstm_cell(ab_tensor *result, ab_tensor input, ab_tensor w_ih, ab_tensor w_hh, ab_tensor h, ab_tensor c, ab_tensor b_ih, ab_tensor b_hh) {
+  return guarded("npu::npu_lstm_cell", [&] {
+    give(op::npu_npu_lstm_cell::call(in::tensor(input, "input"), in::tensor(w_ih, "w_ih"), in::tensor(w_hh, "w_hh"), in::tensor(h, "h"), in::tensor(c, "c"), in::optional_tensor(b_ih, "b_ih"), in::optional_tensor(b_hh, "b_hh")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7));
+  });
+}
+
+// npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lstm_cell_backward(ab_tensor *result, ab_tensor grady, ab_tensor gradh, ab_tensor gradc, ab_tensor input, ab_tensor w_ih, ab_tensor w_hh, ab_tensor h, ab_tensor c, ab_tensor y_output, ab_tensor h_output, ab_tensor c_output, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc) {
+  return guarded("npu::npu_lstm_cell_backward", [&] {
+    give(op::npu_npu_lstm_cell_backward::call(in::optional_tensor(grady, "grady"), in::optional_tensor(gradh, "gradh"), in::optional_tensor(gradc, "gradc"), in::tensor(input, "input"), in::tensor(w_ih, "w_ih"), in::tensor(w_hh, "w_hh"), in::tensor(h, "h"), in::tensor(c, "c"), in::tensor(y_output, "y_output"), in::tensor(h_output, "h_output"), in::tensor(c_output, "c_output"), in::tensor(i, "i"), in::tensor(j, "j"), in::tensor(f, "f"), in::tensor(o, "o"), in::tensor(tanhc, "tanhc")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
+// npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lstm_data(ab_tensor *result, ab_tensor input, ab_tensor batch_sizes, ab_tensor weight, ab_tensor bias, ab_tensor seq_mask, ab_tensor h, ab_tensor c, int has_biases, int64_t num_layers, double dropout, int train, int bidirectional, int batch_first, int flag_seq, int direction) {
+  return guarded("npu::npu_lstm_data", [&] {
+    give(op::npu_npu_lstm_data::call(in::tensor(input, "input"), in::tensor(batch_sizes, "batch_sizes"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::tensor(seq_mask, "seq_mask"), in::tensor(h, "h"), in::tensor(c, "c"), has_biases != 0, num_layers, dropout, train != 0, bidirectional != 0, batch_first != 0, flag_seq != 0, direction != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7));
+  });
+}
+
+// npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_lstm_data_backward(ab_tensor *result, ab_tensor grady_opt, ab_tensor gradh_opt, ab_tensor gradc_opt, ab_tensor input, ab_tensor batch_sizes, ab_tensor weight, ab_tensor bias, ab_tensor init_h, ab_tensor init_c, ab_tensor y, ab_tensor h, ab_tensor c, ab_tensor i, ab_tensor j, ab_tensor f, ab_tensor o, ab_tensor tanhc, int flag_direction) {
+  return guarded("npu::npu_lstm_data_backward", [&] {
+    give(op::npu_npu_lstm_data_backward::call(in::optional_tensor(grady_opt, "grady_opt"), in::optional_tensor(gradh_opt, "gradh_opt"), in::optional_tensor(gradc_opt, "gradc_opt"), in::tensor(input, "input"), in::tensor(batch_sizes, "batch_sizes"), in::tensor(weight, "weight"), in::tensor(bias, "bias"), in::tensor(init_h, "init_h"), in::tensor(init_c, "init_c"), in::tensor(y, "y"), in::tensor(h, "h"), in::tensor(c, "c"), in::tensor(i, "i"), in::tensor(j, "j"), in::tensor(f, "f"), in::tensor(o, "o"), in::tensor(tanhc, "tanhc"), flag_direction != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor
+ab_error *ab_npu_npu_masked_causal_conv1d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor mask) {
+  return guarded("npu::npu_masked_causal_conv1d", [&] {
+    give(op::npu_npu_masked_causal_conv1d::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(mask, "mask")), out::Tensor(result));
+  });
+}
+
+// npu::npu_masked_causal_conv1d_backward(Tensor grad_output, Tensor input, Tensor weight, *, Tensor? mask=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_masked_causal_conv1d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor input, ab_tensor weight, ab_tensor mask) {
+  return guarded("npu::npu_masked_causal_conv1d_backward", [&] {
+    give(op::npu_npu_masked_causal_conv1d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(mask, "mask")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
+ab_error *ab_npu_npu_masked_fill_range(ab_tensor *result, ab_tensor self, ab_tensor start, ab_tensor end, ab_tensor value, int64_t axis) {
+  return guarded("npu::npu_masked_fill_range", [&] {
+    give(op::npu_npu_masked_fill_range::call(in::tensor(self, "self"), in::tensor(start, "start"), in::tensor(end, "end"), in::tensor(value, "value"), axis), out::Tensor(result));
+  });
+}
+
+// npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor
+ab_error *ab_npu_npu_masked_softmax_with_rel_pos_bias(ab_tensor *result, ab_tensor x, ab_tensor atten_mask, ab_tensor relative_pos_bias, double scale_value, int64_t inner_precision_mode) {
+  return guarded("npu::npu_masked_softmax_with_rel_pos_bias", [&] {
+    give(op::npu_npu_masked_softmax_with_rel_pos_bias::call(in::tensor(x, "x"), in::optional_tensor(atten_mask, "atten_mask"), in::tensor(relative_pos_bias, "relative_pos_bias"), scale_value, inner_precision_mode), out::Tensor(result));
+  });
+}
+
+// npu::npu_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, str? comm_mode=None) -> Tensor
+ab_error *ab_npu_npu_matmul_all_to_all(ab_tensor *result, ab_tensor x1, ab_tensor x2, const char *hcom, int64_t world_size, ab_tensor bias, const int64_t *all2all_axes, int all2all_axes_len, const char *comm_mode) {
+  return guarded("npu::npu_matmul_all_to_all", [&] {
+    give(op::npu_npu_matmul_all_to_all::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::optional_tensor(bias, "bias"), all2all_axes_len == AB_NONE ? std::nullopt : std::optional(in::ints(all2all_axes, all2all_axes_len, "all2all_axes")), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor
+ab_error *ab_npu_npu_matmul_compress_dequant(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor compress_index, ab_tensor bias, ab_tensor scale, ab_tensor offsetW, int64_t offsetX, int offsetX_is_null) {
+  return guarded("npu::npu_matmul_compress_dequant", [&] {
+    give(op::npu_npu_matmul_compress_dequant::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(compress_index, "compress_index"), in::tensor(bias, "bias"), in::tensor(scale, "scale"), in::optional_tensor(offsetW, "offsetW"), in::optional(offsetX, offsetX_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
+ab_error *ab_npu_npu_max_backward(ab_tensor *result, ab_tensor grad, int64_t dim, ab_tensor indices, const int64_t *sizes, int sizes_len, int keepdim) {
+  return guarded("npu::npu_max_backward", [&] {
+    give(op::npu_npu_max_backward::call(in::tensor(grad, "grad"), dim, in::tensor(indices, "indices"), in::sym_ints(sizes, sizes_len, "sizes"), keepdim != 0), out::Tensor(result));
   });
 }
 
@@ -400,10 +1835,115 @@ ab_error *ab_npu_npu_max_dim(ab_tensor *result, ab_tensor self, int64_t dim, int
   });
 }
 
+// npu::npu_mhc_post(Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> Tensor
+ab_error *ab_npu_npu_mhc_post(ab_tensor *result, ab_tensor x, ab_tensor h_res, ab_tensor h_out, ab_tensor h_post) {
+  return guarded("npu::npu_mhc_post", [&] {
+    give(op::npu_npu_mhc_post::call(in::tensor(x, "x"), in::optional_tensor(h_res, "h_res"), in::tensor(h_out, "h_out"), in::tensor(h_post, "h_post")), out::Tensor(result));
+  });
+}
+
+// npu::npu_mhc_post_backward(Tensor grad_y, Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mhc_post_backward(ab_tensor *result, ab_tensor grad_y, ab_tensor x, ab_tensor h_res, ab_tensor h_out, ab_tensor h_post) {
+  return guarded("npu::npu_mhc_post_backward", [&] {
+    give(op::npu_npu_mhc_post_backward::call(in::tensor(grad_y, "grad_y"), in::tensor(x, "x"), in::optional_tensor(h_res, "h_res"), in::tensor(h_out, "h_out"), in::tensor(h_post, "h_post")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_mhc_pre(Tensor x, Tensor phi, Tensor alpha, Tensor bias, *, Tensor? gamma=None, float norm_eps=1e-6, float hc_eps=1e-6, int out_flag=0, int inner_precise=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mhc_pre(ab_tensor *result, ab_tensor x, ab_tensor phi, ab_tensor alpha, ab_tensor bias, ab_tensor gamma, double norm_eps, double hc_eps, int64_t out_flag, int64_t inner_precise) {
+  return guarded("npu::npu_mhc_pre", [&] {
+    give(op::npu_npu_mhc_pre::call(in::tensor(x, "x"), in::tensor(phi, "phi"), in::tensor(alpha, "alpha"), in::tensor(bias, "bias"), in::optional_tensor(gamma, "gamma"), norm_eps, hc_eps, out_flag, inner_precise), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, float hc_eps=1e-6, Tensor? grad_x_post=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mhc_pre_backward(ab_tensor *result, ab_tensor x, ab_tensor phi, ab_tensor alpha, ab_tensor grad_h_in, ab_tensor grad_h_post, ab_tensor grad_h_res, ab_tensor inv_rms, ab_tensor h_mix, ab_tensor h_pre, ab_tensor h_post, ab_tensor gamma, double hc_eps, ab_tensor grad_x_post) {
+  return guarded("npu::npu_mhc_pre_backward", [&] {
+    give(op::npu_npu_mhc_pre_backward::call(in::tensor(x, "x"), in::tensor(phi, "phi"), in::tensor(alpha, "alpha"), in::tensor(grad_h_in, "grad_h_in"), in::tensor(grad_h_post, "grad_h_post"), in::tensor(grad_h_res, "grad_h_res"), in::tensor(inv_rms, "inv_rms"), in::tensor(h_mix, "h_mix"), in::tensor(h_pre, "h_pre"), in::tensor(h_post, "h_post"), in::optional_tensor(gamma, "gamma"), hc_eps, in::optional_tensor(grad_x_post, "grad_x_post")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_mhc_sinkhorn(Tensor x, *, float eps=1e-6, SymInt num_iters=20, int out_flag=0) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mhc_sinkhorn(ab_tensor *result, ab_tensor x, double eps, int64_t num_iters, int64_t out_flag) {
+  return guarded("npu::npu_mhc_sinkhorn", [&] {
+    give(op::npu_npu_mhc_sinkhorn::call(in::tensor(x, "x"), eps, num_iters, out_flag), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_mhc_sinkhorn_backward(Tensor grad_y, Tensor norm, Tensor sum) -> Tensor
+ab_error *ab_npu_npu_mhc_sinkhorn_backward(ab_tensor *result, ab_tensor grad_y, ab_tensor norm, ab_tensor sum) {
+  return guarded("npu::npu_mhc_sinkhorn_backward", [&] {
+    give(op::npu_npu_mhc_sinkhorn_backward::call(in::tensor(grad_y, "grad_y"), in::tensor(norm, "norm"), in::tensor(sum, "sum")), out::Tensor(result));
+  });
+}
+
+// npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
+ab_error *ab_npu_npu_min_backward(ab_tensor *result, ab_tensor grad, int64_t dim, ab_tensor indices, const int64_t *sizes, int sizes_len, int keepdim) {
+  return guarded("npu::npu_min_backward", [&] {
+    give(op::npu_npu_min_backward::call(in::tensor(grad, "grad"), dim, in::tensor(indices, "indices"), in::sym_ints(sizes, sizes_len, "sizes"), keepdim != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+ab_error *ab_npu_npu_min_dim(ab_tensor *result, ab_tensor self, int64_t dim, int keepdim) {
+  return guarded("npu::npu_min.dim", [&] {
+    give(op::npu_npu_min_dim::call(in::tensor(self, "self"), dim, keepdim != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_mish(Tensor self) -> Tensor
+ab_error *ab_npu_npu_mish(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::npu_mish", [&] {
+    give(op::npu_npu_mish::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor
+ab_error *ab_npu_npu_mish_backward(ab_tensor *result, ab_tensor grad, ab_tensor input) {
+  return guarded("npu::npu_mish_backward", [&] {
+    give(op::npu_npu_mish_backward::call(in::tensor(grad, "grad"), in::tensor(input, "input")), out::Tensor(result));
+  });
+}
+
+// npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mla_prolog(ab_tensor *result, ab_tensor token_x, ab_tensor weight_dq, ab_tensor weight_uq_qr, ab_tensor weight_uk, ab_tensor weight_dkv_kr, ab_tensor rmsnorm_gamma_cq, ab_tensor rmsnorm_gamma_ckv, ab_tensor rope_sin, ab_tensor rope_cos, ab_tensor cache_index, ab_tensor kv_cache, ab_tensor kr_cache, ab_tensor dequant_scale_x, ab_tensor dequant_scale_w_dq, ab_tensor dequant_scale_w_uq_qr, ab_tensor dequant_scale_w_dkv_kr, ab_tensor quant_scale_ckv, ab_tensor quant_scale_ckr, ab_tensor smooth_scales_cq, double rmsnorm_epsilon_cq, double rmsnorm_epsilon_ckv, const char *cache_mode) {
+  return guarded("npu::npu_mla_prolog", [&] {
+    give(op::npu_npu_mla_prolog::call(in::tensor(token_x, "token_x"), in::tensor(weight_dq, "weight_dq"), in::tensor(weight_uq_qr, "weight_uq_qr"), in::tensor(weight_uk, "weight_uk"), in::tensor(weight_dkv_kr, "weight_dkv_kr"), in::tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), in::tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), in::tensor(rope_sin, "rope_sin"), in::tensor(rope_cos, "rope_cos"), in::tensor(cache_index, "cache_index"), in::tensor(kv_cache, "kv_cache"), in::tensor(kr_cache, "kr_cache"), in::optional_tensor(dequant_scale_x, "dequant_scale_x"), in::optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), in::optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), in::optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), in::optional_tensor(quant_scale_ckv, "quant_scale_ckv"), in::optional_tensor(quant_scale_ckr, "quant_scale_ckr"), in::optional_tensor(smooth_scales_cq, "smooth_scales_cq"), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, in::string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_mla_prolog_v2(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mla_prolog_v2(ab_tensor *result, ab_tensor token_x, ab_tensor weight_dq, ab_tensor weight_uq_qr, ab_tensor weight_uk, ab_tensor weight_dkv_kr, ab_tensor rmsnorm_gamma_cq, ab_tensor rmsnorm_gamma_ckv, ab_tensor rope_sin, ab_tensor rope_cos, ab_tensor cache_index, ab_tensor kv_cache, ab_tensor kr_cache, ab_tensor dequant_scale_x, ab_tensor dequant_scale_w_dq, ab_tensor dequant_scale_w_uq_qr, ab_tensor dequant_scale_w_dkv_kr, ab_tensor quant_scale_ckv, ab_tensor quant_scale_ckr, ab_tensor smooth_scales_cq, double rmsnorm_epsilon_cq, double rmsnorm_epsilon_ckv, const char *cache_mode) {
+  return guarded("npu::npu_mla_prolog_v2", [&] {
+    give(op::npu_npu_mla_prolog_v2::call(in::tensor(token_x, "token_x"), in::tensor(weight_dq, "weight_dq"), in::tensor(weight_uq_qr, "weight_uq_qr"), in::tensor(weight_uk, "weight_uk"), in::tensor(weight_dkv_kr, "weight_dkv_kr"), in::tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), in::tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), in::tensor(rope_sin, "rope_sin"), in::tensor(rope_cos, "rope_cos"), in::tensor(cache_index, "cache_index"), in::tensor(kv_cache, "kv_cache"), in::tensor(kr_cache, "kr_cache"), in::optional_tensor(dequant_scale_x, "dequant_scale_x"), in::optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), in::optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), in::optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), in::optional_tensor(quant_scale_ckv, "quant_scale_ckv"), in::optional_tensor(quant_scale_ckr, "quant_scale_ckr"), in::optional_tensor(smooth_scales_cq, "smooth_scales_cq"), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, in::string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_mla_prolog_v3(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor(a!) kv_cache, Tensor(b!) kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mla_prolog_v3(ab_tensor *result, ab_tensor token_x, ab_tensor weight_dq, ab_tensor weight_uq_qr, ab_tensor weight_uk, ab_tensor weight_dkv_kr, ab_tensor rmsnorm_gamma_cq, ab_tensor rmsnorm_gamma_ckv, ab_tensor rope_sin, ab_tensor rope_cos, ab_tensor kv_cache, ab_tensor kr_cache, ab_tensor cache_index, ab_tensor dequant_scale_x, ab_tensor dequant_scale_w_dq, ab_tensor dequant_scale_w_uq_qr, ab_tensor dequant_scale_w_dkv_kr, ab_tensor quant_scale_ckv, ab_tensor quant_scale_ckr, ab_tensor smooth_scales_cq, ab_tensor actual_seq_len, ab_tensor k_nope_clip_alpha, double rmsnorm_epsilon_cq, double rmsnorm_epsilon_ckv, const char *cache_mode, int query_norm_flag, int64_t weight_quant_mode, int64_t kv_cache_quant_mode, int64_t query_quant_mode, int64_t ckvkr_repo_mode, int64_t quant_scale_repo_mode, int64_t tile_size, double qc_qr_scale, double kc_scale, int64_t token_x_dtype, int token_x_dtype_is_null, int64_t weight_dq_dtype, int weight_dq_dtype_is_null, int64_t weight_uq_qr_dtype, int weight_uq_qr_dtype_is_null, int64_t weight_dkv_kr_dtype, int weight_dkv_kr_dtype_is_null, int64_t kv_cache_dtype, int kv_cache_dtype_is_null) {
+  return guarded("npu::npu_mla_prolog_v3", [&] {
+    give(op::npu_npu_mla_prolog_v3::call(in::tensor(token_x, "token_x"), in::tensor(weight_dq, "weight_dq"), in::tensor(weight_uq_qr, "weight_uq_qr"), in::tensor(weight_uk, "weight_uk"), in::tensor(weight_dkv_kr, "weight_dkv_kr"), in::tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), in::tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), in::tensor(rope_sin, "rope_sin"), in::tensor(rope_cos, "rope_cos"), in::mutable_tensor(kv_cache, "kv_cache"), in::mutable_tensor(kr_cache, "kr_cache"), in::optional_tensor(cache_index, "cache_index"), in::optional_tensor(dequant_scale_x, "dequant_scale_x"), in::optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), in::optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), in::optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), in::optional_tensor(quant_scale_ckv, "quant_scale_ckv"), in::optional_tensor(quant_scale_ckr, "quant_scale_ckr"), in::optional_tensor(smooth_scales_cq, "smooth_scales_cq"), in::optional_tensor(actual_seq_len, "actual_seq_len"), in::optional_tensor(k_nope_clip_alpha, "k_nope_clip_alpha"), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, in::string(cache_mode, "cache_mode"), query_norm_flag != 0, weight_quant_mode, kv_cache_quant_mode, query_quant_mode, ckvkr_repo_mode, quant_scale_repo_mode, tile_size, qc_qr_scale, kc_scale, in::optional(token_x_dtype, token_x_dtype_is_null), in::optional(weight_dq_dtype, weight_dq_dtype_is_null), in::optional(weight_uq_qr_dtype, weight_uq_qr_dtype_is_null), in::optional(weight_dkv_kr_dtype, weight_dkv_kr_dtype_is_null), in::optional(kv_cache_dtype, kv_cache_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_mla_prolog_v3_functional(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor kv_cache, Tensor kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_mla_prolog_v3_functional(ab_tensor *result, ab_tensor token_x, ab_tensor weight_dq, ab_tensor weight_uq_qr, ab_tensor weight_uk, ab_tensor weight_dkv_kr, ab_tensor rmsnorm_gamma_cq, ab_tensor rmsnorm_gamma_ckv, ab_tensor rope_sin, ab_tensor rope_cos, ab_tensor kv_cache, ab_tensor kr_cache, ab_tensor cache_index, ab_tensor dequant_scale_x, ab_tensor dequant_scale_w_dq, ab_tensor dequant_scale_w_uq_qr, ab_tensor dequant_scale_w_dkv_kr, ab_tensor quant_scale_ckv, ab_tensor quant_scale_ckr, ab_tensor smooth_scales_cq, ab_tensor actual_seq_len, ab_tensor k_nope_clip_alpha, double rmsnorm_epsilon_cq, double rmsnorm_epsilon_ckv, const char *cache_mode, int query_norm_flag, int64_t weight_quant_mode, int64_t kv_cache_quant_mode, int64_t query_quant_mode, int64_t ckvkr_repo_mode, int64_t quant_scale_repo_mode, int64_t tile_size, double qc_qr_scale, double kc_scale, int64_t token_x_dtype, int token_x_dtype_is_null, int64_t weight_dq_dtype, int weight_dq_dtype_is_null, int64_t weight_uq_qr_dtype, int weight_uq_qr_dtype_is_null, int64_t weight_dkv_kr_dtype, int weight_dkv_kr_dtype_is_null, int64_t kv_cache_dtype, int kv_cache_dtype_is_null) {
+  return guarded("npu::npu_mla_prolog_v3_functional", [&] {
+    give(op::npu_npu_mla_prolog_v3_functional::call(in::tensor(token_x, "token_x"), in::tensor(weight_dq, "weight_dq"), in::tensor(weight_uq_qr, "weight_uq_qr"), in::tensor(weight_uk, "weight_uk"), in::tensor(weight_dkv_kr, "weight_dkv_kr"), in::tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), in::tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), in::tensor(rope_sin, "rope_sin"), in::tensor(rope_cos, "rope_cos"), in::tensor(kv_cache, "kv_cache"), in::tensor(kr_cache, "kr_cache"), in::optional_tensor(cache_index, "cache_index"), in::optional_tensor(dequant_scale_x, "dequant_scale_x"), in::optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), in::optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), in::optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), in::optional_tensor(quant_scale_ckv, "quant_scale_ckv"), in::optional_tensor(quant_scale_ckr, "quant_scale_ckr"), in::optional_tensor(smooth_scales_cq, "smooth_scales_cq"), in::optional_tensor(actual_seq_len, "actual_seq_len"), in::optional_tensor(k_nope_clip_alpha, "k_nope_clip_alpha"), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, in::string(cache_mode, "cache_mode"), query_norm_flag != 0, weight_quant_mode, kv_cache_quant_mode, query_quant_mode, ckvkr_repo_mode, quant_scale_repo_mode, tile_size, qc_qr_scale, kc_scale, in::optional(token_x_dtype, token_x_dtype_is_null), in::optional(weight_dq_dtype, weight_dq_dtype_is_null), in::optional(weight_uq_qr_dtype, weight_uq_qr_dtype_is_null), in::optional(weight_dkv_kr_dtype, weight_dkv_kr_dtype_is_null), in::optional(kv_cache_dtype, kv_cache_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
 // npu::npu_mm_all_reduce_base(Tensor x1, Tensor x2, str hcom, *, str reduce_op='sum', Tensor? bias=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? x3=None, Tensor? dequant_scale=None, Tensor? pertoken_scale=None, Tensor? comm_quant_scale_1=None, Tensor? comm_quant_scale_2=None, int antiquant_group_size=0, int comm_turn=0, int[]? group_sizes=None, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? dequant_scale_dtype=None, int? pertoken_scale_dtype=None, int comm_quant_mode=0, str? comm_mode=None) -> Tensor
 ab_error *ab_npu_npu_mm_all_reduce_base(ab_tensor *result, ab_tensor x1, ab_tensor x2, const char *hcom, const char *reduce_op, ab_tensor bias, ab_tensor antiquant_scale, ab_tensor antiquant_offset, ab_tensor x3, ab_tensor dequant_scale, ab_tensor pertoken_scale, ab_tensor comm_quant_scale_1, ab_tensor comm_quant_scale_2, int64_t antiquant_group_size, int64_t comm_turn, const int64_t *group_sizes, int group_sizes_len, int64_t y_dtype, int y_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t dequant_scale_dtype, int dequant_scale_dtype_is_null, int64_t pertoken_scale_dtype, int pertoken_scale_dtype_is_null, int64_t comm_quant_mode, const char *comm_mode) {
   return guarded("npu::npu_mm_all_reduce_base", [&] {
     give(op::npu_npu_mm_all_reduce_base::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), in::string(reduce_op, "reduce_op"), in::optional_tensor(bias, "bias"), in::optional_tensor(antiquant_scale, "antiquant_scale"), in::optional_tensor(antiquant_offset, "antiquant_offset"), in::optional_tensor(x3, "x3"), in::optional_tensor(dequant_scale, "dequant_scale"), in::optional_tensor(pertoken_scale, "pertoken_scale"), in::optional_tensor(comm_quant_scale_1, "comm_quant_scale_1"), in::optional_tensor(comm_quant_scale_2, "comm_quant_scale_2"), antiquant_group_size, comm_turn, group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional(y_dtype, y_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(dequant_scale_dtype, dequant_scale_dtype_is_null), in::optional(pertoken_scale_dtype, pertoken_scale_dtype_is_null), comm_quant_mode, in::optional_string(comm_mode, "comm_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor
+ab_error *ab_npu_npu_mm_reduce_scatter_base(ab_tensor *result, ab_tensor self, ab_tensor x2, const char *hcom, int64_t world_size, const char *reduce_op, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, int64_t comm_turn, ab_dtype output_dtype, const char *comm_mode) {
+  return guarded("npu::npu_mm_reduce_scatter_base", [&] {
+    give(op::npu_npu_mm_reduce_scatter_base::call(in::tensor(self, "self"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::string(reduce_op, "reduce_op"), in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), comm_turn, in::optional_dtype(output_dtype, "output_dtype"), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result));
   });
 }
 
@@ -414,10 +1954,87 @@ ab_error *ab_npu_npu_moe_compute_expert_tokens(ab_tensor *result, ab_tensor sort
   });
 }
 
+// npu::npu_moe_distribute_combine(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0) -> Tensor
+ab_error *ab_npu_npu_moe_distribute_combine(ab_tensor *result, ab_tensor expand_x, ab_tensor expert_ids, ab_tensor expand_idx, ab_tensor ep_send_counts, ab_tensor expert_scales, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor tp_send_counts, ab_tensor x_active_mask, ab_tensor activation_scale, ab_tensor weight_scale, ab_tensor group_list, ab_tensor expand_scales, ab_tensor shared_expert_x, const char *group_tp, int64_t tp_world_size, int64_t tp_rank_id, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t global_bs, int64_t out_dtype, int64_t comm_quant_mode, int64_t group_list_type) {
+  return guarded("npu::npu_moe_distribute_combine", [&] {
+    give(op::npu_npu_moe_distribute_combine::call(in::tensor(expand_x, "expand_x"), in::tensor(expert_ids, "expert_ids"), in::tensor(expand_idx, "expand_idx"), in::tensor(ep_send_counts, "ep_send_counts"), in::tensor(expert_scales, "expert_scales"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(tp_send_counts, "tp_send_counts"), in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(activation_scale, "activation_scale"), in::optional_tensor(weight_scale, "weight_scale"), in::optional_tensor(group_list, "group_list"), in::optional_tensor(expand_scales, "expand_scales"), in::optional_tensor(shared_expert_x, "shared_expert_x"), in::string(group_tp, "group_tp"), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, out_dtype, comm_quant_mode, group_list_type), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_distribute_combine_add_rms_norm(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, Tensor residual_x, Tensor gamma, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0, str comm_alg="", float norm_eps=1e-06, int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_combine_add_rms_norm(ab_tensor *result, ab_tensor expand_x, ab_tensor expert_ids, ab_tensor expand_idx, ab_tensor ep_send_counts, ab_tensor expert_scales, ab_tensor residual_x, ab_tensor gamma, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor tp_send_counts, ab_tensor x_active_mask, ab_tensor activation_scale, ab_tensor weight_scale, ab_tensor group_list, ab_tensor expand_scales, ab_tensor shared_expert_x, ab_tensor elastic_info, ab_tensor ori_x, ab_tensor const_expert_alpha_1, ab_tensor const_expert_alpha_2, ab_tensor const_expert_v, const char *group_tp, int64_t tp_world_size, int64_t tp_rank_id, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t global_bs, int64_t out_dtype, int64_t comm_quant_mode, int64_t group_list_type, const char *comm_alg, double norm_eps, int64_t zero_expert_num, int64_t copy_expert_num, int64_t const_expert_num) {
+  return guarded("npu::npu_moe_distribute_combine_add_rms_norm", [&] {
+    give(op::npu_npu_moe_distribute_combine_add_rms_norm::call(in::tensor(expand_x, "expand_x"), in::tensor(expert_ids, "expert_ids"), in::tensor(expand_idx, "expand_idx"), in::tensor(ep_send_counts, "ep_send_counts"), in::tensor(expert_scales, "expert_scales"), in::tensor(residual_x, "residual_x"), in::tensor(gamma, "gamma"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(tp_send_counts, "tp_send_counts"), in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(activation_scale, "activation_scale"), in::optional_tensor(weight_scale, "weight_scale"), in::optional_tensor(group_list, "group_list"), in::optional_tensor(expand_scales, "expand_scales"), in::optional_tensor(shared_expert_x, "shared_expert_x"), in::optional_tensor(elastic_info, "elastic_info"), in::optional_tensor(ori_x, "ori_x"), in::optional_tensor(const_expert_alpha_1, "const_expert_alpha_1"), in::optional_tensor(const_expert_alpha_2, "const_expert_alpha_2"), in::optional_tensor(const_expert_v, "const_expert_v"), in::string(group_tp, "group_tp"), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, out_dtype, comm_quant_mode, group_list_type, in::string(comm_alg, "comm_alg"), norm_eps, zero_expert_num, copy_expert_num, const_expert_num), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_distribute_combine_setup(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_combine_setup(ab_tensor *result, ab_tensor expand_x, ab_tensor expert_ids, ab_tensor assist_info_for_combine, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t global_bs, int64_t comm_quant_mode, int64_t comm_type, const char *comm_alg) {
+  return guarded("npu::npu_moe_distribute_combine_setup", [&] {
+    give(op::npu_npu_moe_distribute_combine_setup::call(in::tensor(expand_x, "expand_x"), in::tensor(expert_ids, "expert_ids"), in::tensor(assist_info_for_combine, "assist_info_for_combine"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_type, in::string(comm_alg, "comm_alg")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_moe_distribute_combine_teardown(Tensor expand_x, Tensor quant_expand_x, Tensor expert_ids, Tensor expand_idx, Tensor expert_scales, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? x_active_mask=None, Tensor? shared_expert_x=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> Tensor
+ab_error *ab_npu_npu_moe_distribute_combine_teardown(ab_tensor *result, ab_tensor expand_x, ab_tensor quant_expand_x, ab_tensor expert_ids, ab_tensor expand_idx, ab_tensor expert_scales, ab_tensor comm_cmd_info, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor x_active_mask, ab_tensor shared_expert_x, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t global_bs, int64_t comm_quant_mode, int64_t comm_type, const char *comm_alg) {
+  return guarded("npu::npu_moe_distribute_combine_teardown", [&] {
+    give(op::npu_npu_moe_distribute_combine_teardown::call(in::tensor(expand_x, "expand_x"), in::tensor(quant_expand_x, "quant_expand_x"), in::tensor(expert_ids, "expert_ids"), in::tensor(expand_idx, "expand_idx"), in::tensor(expert_scales, "expert_scales"), in::tensor(comm_cmd_info, "comm_cmd_info"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(shared_expert_x, "shared_expert_x"), expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_type, in::string(comm_alg, "comm_alg")), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_distribute_combine_v2(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> Tensor
+ab_error *ab_npu_npu_moe_distribute_combine_v2(ab_tensor *result, ab_tensor expand_x, ab_tensor expert_ids, ab_tensor assist_info_for_combine, ab_tensor ep_send_counts, ab_tensor expert_scales, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor tp_send_counts, ab_tensor x_active_mask, ab_tensor expand_scales, ab_tensor shared_expert_x, ab_tensor elastic_info, ab_tensor ori_x, ab_tensor const_expert_alpha_1, ab_tensor const_expert_alpha_2, ab_tensor const_expert_v, ab_tensor performance_info, const char *group_tp, int64_t tp_world_size, int64_t tp_rank_id, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t global_bs, int64_t comm_quant_mode, const char *comm_alg, int64_t zero_expert_num, int64_t copy_expert_num, int64_t const_expert_num) {
+  return guarded("npu::npu_moe_distribute_combine_v2", [&] {
+    give(op::npu_npu_moe_distribute_combine_v2::call(in::tensor(expand_x, "expand_x"), in::tensor(expert_ids, "expert_ids"), in::tensor(assist_info_for_combine, "assist_info_for_combine"), in::tensor(ep_send_counts, "ep_send_counts"), in::tensor(expert_scales, "expert_scales"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(tp_send_counts, "tp_send_counts"), in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(expand_scales, "expand_scales"), in::optional_tensor(shared_expert_x, "shared_expert_x"), in::optional_tensor(elastic_info, "elastic_info"), in::optional_tensor(ori_x, "ori_x"), in::optional_tensor(const_expert_alpha_1, "const_expert_alpha_1"), in::optional_tensor(const_expert_alpha_2, "const_expert_alpha_2"), in::optional_tensor(const_expert_v, "const_expert_v"), in::optional_tensor(performance_info, "performance_info"), in::string(group_tp, "group_tp"), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, in::string(comm_alg, "comm_alg"), zero_expert_num, copy_expert_num, const_expert_num), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_distribute_dispatch(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_dispatch(ab_tensor *result, ab_tensor x, ab_tensor expert_ids, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor scales, ab_tensor x_active_mask, ab_tensor expert_scales, const char *group_tp, int64_t tp_world_size, int64_t tp_rank_id, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t quant_mode, int64_t global_bs, int64_t expert_token_nums_type) {
+  return guarded("npu::npu_moe_distribute_dispatch", [&] {
+    give(op::npu_npu_moe_distribute_dispatch::call(in::tensor(x, "x"), in::tensor(expert_ids, "expert_ids"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(scales, "scales"), in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(expert_scales, "expert_scales"), in::string(group_tp, "group_tp"), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
+// npu::npu_moe_distribute_dispatch_setup(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int comm_type=0, str comm_alg="", int? y_dtype=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_dispatch_setup(ab_tensor *result, ab_tensor x, ab_tensor expert_ids, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor scales, ab_tensor x_active_mask, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t quant_mode, int64_t global_bs, int64_t comm_type, const char *comm_alg, int64_t y_dtype, int y_dtype_is_null) {
+  return guarded("npu::npu_moe_distribute_dispatch_setup", [&] {
+    give(op::npu_npu_moe_distribute_dispatch_setup::call(in::tensor(x, "x"), in::tensor(expert_ids, "expert_ids"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(scales, "scales"), in::optional_tensor(x_active_mask, "x_active_mask"), expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, comm_type, in::string(comm_alg, "comm_alg"), in::optional(y_dtype, y_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_distribute_dispatch_teardown(Tensor x, Tensor y, Tensor expert_ids, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, int comm_type=0, str comm_alg="") -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_dispatch_teardown(ab_tensor *result, ab_tensor x, ab_tensor y, ab_tensor expert_ids, ab_tensor comm_cmd_info, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t quant_mode, int64_t global_bs, int64_t expert_token_nums_type, int64_t comm_type, const char *comm_alg) {
+  return guarded("npu::npu_moe_distribute_dispatch_teardown", [&] {
+    give(op::npu_npu_moe_distribute_dispatch_teardown::call(in::tensor(x, "x"), in::tensor(y, "y"), in::tensor(expert_ids, "expert_ids"), in::tensor(comm_cmd_info, "comm_cmd_info"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type, comm_type, in::string(comm_alg, "comm_alg")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_moe_distribute_dispatch_v2(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, Tensor? elastic_info=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0, int? y_dtype=None, int? x_dtype=None, int? scales_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_distribute_dispatch_v2(ab_tensor *result, ab_tensor x, ab_tensor expert_ids, const char *group_ep, int64_t ep_world_size, int64_t ep_rank_id, int64_t moe_expert_num, ab_tensor scales, ab_tensor x_active_mask, ab_tensor expert_scales, ab_tensor elastic_info, ab_tensor performance_info, const char *group_tp, int64_t tp_world_size, int64_t tp_rank_id, int64_t expert_shard_type, int64_t shared_expert_num, int64_t shared_expert_rank_num, int64_t quant_mode, int64_t global_bs, int64_t expert_token_nums_type, const char *comm_alg, int64_t zero_expert_num, int64_t copy_expert_num, int64_t const_expert_num, int64_t y_dtype, int y_dtype_is_null, int64_t x_dtype, int x_dtype_is_null, int64_t scales_dtype, int scales_dtype_is_null) {
+  return guarded("npu::npu_moe_distribute_dispatch_v2", [&] {
+    give(op::npu_npu_moe_distribute_dispatch_v2::call(in::tensor(x, "x"), in::tensor(expert_ids, "expert_ids"), in::string(group_ep, "group_ep"), ep_world_size, ep_rank_id, moe_expert_num, in::optional_tensor(scales, "scales"), in::optional_tensor(x_active_mask, "x_active_mask"), in::optional_tensor(expert_scales, "expert_scales"), in::optional_tensor(elastic_info, "elastic_info"), in::optional_tensor(performance_info, "performance_info"), in::string(group_tp, "group_tp"), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type, in::string(comm_alg, "comm_alg"), zero_expert_num, copy_expert_num, const_expert_num, in::optional(y_dtype, y_dtype_is_null), in::optional(x_dtype, x_dtype_is_null), in::optional(scales_dtype, scales_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
 // npu::npu_moe_finalize_routing(Tensor expanded_permuted_rows, Tensor? skip1, Tensor? skip2, Tensor? bias, Tensor? scales, Tensor expanded_src_to_dst_row, Tensor? export_for_source_row, int? drop_pad_mode=0, int? k=1) -> Tensor
 ab_error *ab_npu_npu_moe_finalize_routing(ab_tensor *result, ab_tensor expanded_permuted_rows, ab_tensor skip1, ab_tensor skip2, ab_tensor bias, ab_tensor scales, ab_tensor expanded_src_to_dst_row, ab_tensor export_for_source_row, int64_t drop_pad_mode, int drop_pad_mode_is_null, int64_t k, int k_is_null) {
   return guarded("npu::npu_moe_finalize_routing", [&] {
     give(op::npu_npu_moe_finalize_routing::call(in::tensor(expanded_permuted_rows, "expanded_permuted_rows"), in::optional_tensor(skip1, "skip1"), in::optional_tensor(skip2, "skip2"), in::optional_tensor(bias, "bias"), in::optional_tensor(scales, "scales"), in::tensor(expanded_src_to_dst_row, "expanded_src_to_dst_row"), in::optional_tensor(export_for_source_row, "export_for_source_row"), in::optional(drop_pad_mode, drop_pad_mode_is_null), in::optional(k, k_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_gating_top_k(ab_tensor *result, ab_tensor x, int64_t k, ab_tensor bias, ab_tensor input_ids, ab_tensor tid2eid, int64_t k_group, int64_t group_count, int64_t group_select_mode, int64_t renorm, int64_t norm_type, int out_flag, double routed_scaling_factor, double eps) {
+  return guarded("npu::npu_moe_gating_top_k", [&] {
+    give(op::npu_npu_moe_gating_top_k::call(in::tensor(x, "x"), k, in::optional_tensor(bias, "bias"), in::optional_tensor(input_ids, "input_ids"), in::optional_tensor(tid2eid, "tid2eid"), k_group, group_count, group_select_mode, renorm, norm_type, out_flag != 0, routed_scaling_factor, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor
+ab_error *ab_npu_npu_moe_gating_top_k_backward(ab_tensor *result, ab_tensor x_norm, ab_tensor grad_y, ab_tensor expertIdx, int64_t renorm, int64_t norm_type, double routed_scaling_factor, double eps) {
+  return guarded("npu::npu_moe_gating_top_k_backward", [&] {
+    give(op::npu_npu_moe_gating_top_k_backward::call(in::tensor(x_norm, "x_norm"), in::tensor(grad_y, "grad_y"), in::tensor(expertIdx, "expertIdx"), renorm, norm_type, routed_scaling_factor, eps), out::Tensor(result));
   });
 }
 
@@ -428,10 +2045,38 @@ ab_error *ab_npu_npu_moe_gating_top_k_softmax(ab_tensor *result, ab_tensor x, ab
   });
 }
 
+// npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_gating_top_k_softmax_v2(ab_tensor *result, ab_tensor x, int64_t k, ab_tensor finished, int64_t renorm, int renorm_is_null, int output_softmax, int output_softmax_is_null) {
+  return guarded("npu::npu_moe_gating_top_k_softmax_v2", [&] {
+    give(op::npu_npu_moe_gating_top_k_softmax_v2::call(in::tensor(x, "x"), k, in::optional_tensor(finished, "finished"), in::optional(renorm, renorm_is_null), in::optional(output_softmax != 0, output_softmax_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_init_routing(ab_tensor *result, ab_tensor x, ab_tensor row_idx, ab_tensor expert_idx, int64_t active_num) {
+  return guarded("npu::npu_moe_init_routing", [&] {
+    give(op::npu_npu_moe_init_routing::call(in::tensor(x, "x"), in::tensor(row_idx, "row_idx"), in::tensor(expert_idx, "expert_idx"), active_num), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_init_routing_quant(ab_tensor *result, ab_tensor x, ab_tensor expert_idx, ab_tensor scale, ab_tensor offset, int64_t active_num, int64_t expert_capacity, int64_t expert_num, int64_t drop_pad_mode, int64_t expert_tokens_num_mode, int expert_tokens_before_capacity_flag, int64_t quant_mode) {
+  return guarded("npu::npu_moe_init_routing_quant", [&] {
+    give(op::npu_npu_moe_init_routing_quant::call(in::tensor(x, "x"), in::tensor(expert_idx, "expert_idx"), in::optional_tensor(scale, "scale"), in::optional_tensor(offset, "offset"), active_num, expert_capacity, expert_num, drop_pad_mode, expert_tokens_num_mode, expert_tokens_before_capacity_flag != 0, quant_mode), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
 // npu::npu_moe_init_routing_v2(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=-1, int expert_capacity=-1, int expert_num=-1, int drop_pad_mode=0, int expert_tokens_num_type=0, bool expert_tokens_num_flag=False, int quant_mode=-1, int[2] active_expert_range=[], int row_idx_type=0, int? x_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_moe_init_routing_v2(ab_tensor *result, ab_tensor x, ab_tensor expert_idx, ab_tensor scale, ab_tensor offset, int64_t active_num, int64_t expert_capacity, int64_t expert_num, int64_t drop_pad_mode, int64_t expert_tokens_num_type, int expert_tokens_num_flag, int64_t quant_mode, const int64_t *active_expert_range, int active_expert_range_len, int64_t row_idx_type, int64_t x_dtype, int x_dtype_is_null) {
   return guarded("npu::npu_moe_init_routing_v2", [&] {
     give(op::npu_npu_moe_init_routing_v2::call(in::tensor(x, "x"), in::tensor(expert_idx, "expert_idx"), in::optional_tensor(scale, "scale"), in::optional_tensor(offset, "offset"), active_num, expert_capacity, expert_num, drop_pad_mode, expert_tokens_num_type, expert_tokens_num_flag != 0, quant_mode, in::ints<2>(active_expert_range, active_expert_range_len, "active_expert_range"), row_idx_type, in::optional(x_dtype, x_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_re_routing(ab_tensor *result, ab_tensor tokens, ab_tensor expert_token_num_per_rank, ab_tensor per_token_scales, int64_t expert_token_num_type, int64_t idx_type, int64_t tokens_dtype, int tokens_dtype_is_null) {
+  return guarded("npu::npu_moe_re_routing", [&] {
+    give(op::npu_npu_moe_re_routing::call(in::tensor(tokens, "tokens"), in::tensor(expert_token_num_per_rank, "expert_token_num_per_rank"), in::optional_tensor(per_token_scales, "per_token_scales"), expert_token_num_type, idx_type, in::optional(tokens_dtype, tokens_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
 
@@ -442,6 +2087,34 @@ ab_error *ab_npu_npu_moe_token_permute(ab_tensor *result, ab_tensor tokens, ab_t
   });
 }
 
+// npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor
+ab_error *ab_npu_npu_moe_token_permute_grad(ab_tensor *result, ab_tensor tokens, ab_tensor grad_permuted_tokens, ab_tensor indices, ab_tensor sorted_indices, int padded_mode) {
+  return guarded("npu::npu_moe_token_permute_grad", [&] {
+    give(op::npu_npu_moe_token_permute_grad::call(in::tensor(tokens, "tokens"), in::tensor(grad_permuted_tokens, "grad_permuted_tokens"), in::tensor(indices, "indices"), in::tensor(sorted_indices, "sorted_indices"), padded_mode != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor
+ab_error *ab_npu_npu_moe_token_permute_grad_v2(ab_tensor *result, ab_tensor grad_permuted_tokens, ab_tensor sorted_indices, int64_t tokens_size_0, ab_dtype tokens_dtype, int64_t num_topK, int padded_mode) {
+  return guarded("npu::npu_moe_token_permute_grad_v2", [&] {
+    give(op::npu_npu_moe_token_permute_grad_v2::call(in::tensor(grad_permuted_tokens, "grad_permuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), tokens_size_0, in::dtype(tokens_dtype, "tokens_dtype"), num_topK, padded_mode != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_moe_token_permute_with_routing_map(ab_tensor *result, ab_tensor tokens, ab_tensor routing_map, ab_tensor probs, int64_t num_out_tokens, int num_out_tokens_is_null, int drop_and_pad) {
+  return guarded("npu::npu_moe_token_permute_with_routing_map", [&] {
+    give(op::npu_npu_moe_token_permute_with_routing_map::call(in::tensor(tokens, "tokens"), in::tensor(routing_map, "routing_map"), in::optional_tensor(probs, "probs"), in::optional(num_out_tokens, num_out_tokens_is_null), drop_and_pad != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_token_permute_with_routing_map_grad(ab_tensor *result, ab_tensor permuted_token_out_grad, ab_tensor probs_grad, ab_tensor sorted_indices, ab_tensor routing_map, int64_t experts_num, int64_t tokens_num, int drop_and_pad) {
+  return guarded("npu::npu_moe_token_permute_with_routing_map_grad", [&] {
+    give(op::npu_npu_moe_token_permute_with_routing_map_grad::call(in::tensor(permuted_token_out_grad, "permuted_token_out_grad"), in::optional_tensor(probs_grad, "probs_grad"), in::tensor(sorted_indices, "sorted_indices"), in::tensor(routing_map, "routing_map"), experts_num, tokens_num, drop_and_pad != 0), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> Tensor
 ab_error *ab_npu_npu_moe_token_unpermute(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len) {
   return guarded("npu::npu_moe_token_unpermute", [&] {
@@ -449,10 +2122,66 @@ ab_error *ab_npu_npu_moe_token_unpermute(ab_tensor *result, ab_tensor permuted_t
   });
 }
 
+// npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_token_unpermute_grad(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor grad_unpermuted_tokens, ab_tensor sorted_indices, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len) {
+  return guarded("npu::npu_moe_token_unpermute_grad", [&] {
+    give(op::npu_npu_moe_token_unpermute_grad::call(in::tensor(permuted_tokens, "permuted_tokens"), in::tensor(grad_unpermuted_tokens, "grad_unpermuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), in::optional_tensor(probs, "probs"), padded_mode != 0, restore_shape_len == AB_NONE ? std::nullopt : std::optional(in::ints(restore_shape, restore_shape_len, "restore_shape"))), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, int permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_token_unpermute_grad_v2(ab_tensor *result, ab_tensor grad_unpermuted_tokens, ab_tensor sorted_indices, int64_t permuted_tokens_size_0, ab_dtype permuted_tokens_dtype, ab_tensor probs, int padded_mode, const int64_t *restore_shape, int restore_shape_len, ab_tensor permuted_tokens) {
+  return guarded("npu::npu_moe_token_unpermute_grad_v2", [&] {
+    give(op::npu_npu_moe_token_unpermute_grad_v2::call(in::tensor(grad_unpermuted_tokens, "grad_unpermuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), permuted_tokens_size_0, in::dtype(permuted_tokens_dtype, "permuted_tokens_dtype"), in::optional_tensor(probs, "probs"), padded_mode != 0, restore_shape_len == AB_NONE ? std::nullopt : std::optional(in::ints(restore_shape, restore_shape_len, "restore_shape")), in::optional_tensor(permuted_tokens, "permuted_tokens")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor
+ab_error *ab_npu_npu_moe_token_unpermute_with_routing_map(ab_tensor *result, ab_tensor permuted_tokens, ab_tensor sorted_indices, const int64_t *restore_shape, int restore_shape_len, ab_tensor probs, ab_tensor routing_map, int drop_and_pad) {
+  return guarded("npu::npu_moe_token_unpermute_with_routing_map", [&] {
+    give(op::npu_npu_moe_token_unpermute_with_routing_map::call(in::tensor(permuted_tokens, "permuted_tokens"), in::tensor(sorted_indices, "sorted_indices"), in::ints(restore_shape, restore_shape_len, "restore_shape"), in::optional_tensor(probs, "probs"), in::optional_tensor(routing_map, "routing_map"), drop_and_pad != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_token_unpermute_with_routing_map_grad(ab_tensor *result, ab_tensor unpermuted_tokens_grad, ab_tensor out_index, ab_tensor permuted_token_id, ab_tensor routing_map, ab_tensor permuted_tokens, ab_tensor probs, int drop_and_pad, const int64_t *restore_shape, int restore_shape_len) {
+  return guarded("npu::npu_moe_token_unpermute_with_routing_map_grad", [&] {
+    give(op::npu_npu_moe_token_unpermute_with_routing_map_grad::call(in::tensor(unpermuted_tokens_grad, "unpermuted_tokens_grad"), in::tensor(out_index, "out_index"), in::tensor(permuted_token_id, "permuted_token_id"), in::optional_tensor(routing_map, "routing_map"), in::optional_tensor(permuted_tokens, "permuted_tokens"), in::optional_tensor(probs, "probs"), drop_and_pad != 0, in::ints(restore_shape, restore_shape_len, "restore_shape")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_moe_update_expert(Tensor expert_ids, Tensor eplb_table, *, Tensor? expert_scales=None, Tensor? pruning_threshold=None, Tensor? active_mask=None, int local_rank_id=-1, int world_size=-1, int balance_mode=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_moe_update_expert(ab_tensor *result, ab_tensor expert_ids, ab_tensor eplb_table, ab_tensor expert_scales, ab_tensor pruning_threshold, ab_tensor active_mask, int64_t local_rank_id, int64_t world_size, int64_t balance_mode) {
+  return guarded("npu::npu_moe_update_expert", [&] {
+    give(op::npu_npu_moe_update_expert::call(in::tensor(expert_ids, "expert_ids"), in::tensor(eplb_table, "eplb_table"), in::optional_tensor(expert_scales, "expert_scales"), in::optional_tensor(pruning_threshold, "pruning_threshold"), in::optional_tensor(active_mask, "active_mask"), local_rank_id, world_size, balance_mode), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)
+ab_error *ab_npu_npu_mrope(ab_tensor *result, ab_tensor positions, ab_tensor query, ab_tensor key, ab_tensor cos_sin_cache, int64_t head_size, const int64_t *mrope_section, int mrope_section_len, const char *rotary_mode, const char *cache_mode) {
+  return guarded("npu::npu_mrope", [&] {
+    give(op::npu_npu_mrope::call(in::tensor(positions, "positions"), in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(cos_sin_cache, "cos_sin_cache"), head_size, mrope_section_len == AB_NONE ? std::nullopt : std::optional(in::ints(mrope_section, mrope_section_len, "mrope_section")), in::optional_string(rotary_mode, "rotary_mode"), in::optional_string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_npu_npu_multi_head_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_weight, ab_tensor key_weight, ab_tensor value_weight, ab_tensor attn_mask, ab_tensor out_proj_weight, ab_tensor query_bias, ab_tensor key_bias, ab_tensor value_bias, ab_tensor out_proj_bias, ab_tensor dropout_mask, int64_t attn_head_num, int64_t attn_dim_per_head, int64_t src_len, int64_t tgt_len, double dropout_prob, int softmax_use_float) {
   return guarded("npu::npu_multi_head_attention", [&] {
     give(op::npu_npu_multi_head_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(query_weight, "query_weight"), in::tensor(key_weight, "key_weight"), in::tensor(value_weight, "value_weight"), in::tensor(attn_mask, "attn_mask"), in::tensor(out_proj_weight, "out_proj_weight"), in::optional_tensor(query_bias, "query_bias"), in::optional_tensor(key_bias, "key_bias"), in::optional_tensor(value_bias, "value_bias"), in::optional_tensor(out_proj_bias, "out_proj_bias"), in::optional_tensor(dropout_mask, "dropout_mask"), attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, softmax_use_float != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7));
+  });
+}
+
+// npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_multi_head_attention_backward(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor query_weight, ab_tensor key_weight, ab_tensor value_weight, ab_tensor out_proj_weight, ab_tensor query_bias, ab_tensor key_bias, ab_tensor value_bias, ab_tensor out_proj_bias, ab_tensor query_res, ab_tensor key_res, ab_tensor value_res, ab_tensor attn_scores, ab_tensor attn_res, ab_tensor context, ab_tensor y_grad, ab_tensor dropout_mask, int64_t attn_head_num, int64_t attn_dim_per_head, int64_t src_len, int64_t tgt_len, double dropout_prob, int softmax_use_float) {
+  return guarded("npu::npu_multi_head_attention_backward", [&] {
+    give(op::npu_npu_multi_head_attention_backward::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(query_weight, "query_weight"), in::tensor(key_weight, "key_weight"), in::tensor(value_weight, "value_weight"), in::tensor(out_proj_weight, "out_proj_weight"), in::optional_tensor(query_bias, "query_bias"), in::optional_tensor(key_bias, "key_bias"), in::optional_tensor(value_bias, "value_bias"), in::optional_tensor(out_proj_bias, "out_proj_bias"), in::tensor(query_res, "query_res"), in::tensor(key_res, "key_res"), in::tensor(value_res, "value_res"), in::tensor(attn_scores, "attn_scores"), in::tensor(attn_res, "attn_res"), in::tensor(context, "context"), in::tensor(y_grad, "y_grad"), in::tensor(dropout_mask, "dropout_mask"), attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, softmax_use_float != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6), out::Tensor(result, 7), out::Tensor(result, 8), out::Tensor(result, 9), out::Tensor(result, 10));
+  });
+}
+
+// npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_nms_rotated(ab_tensor *result, ab_tensor self, ab_tensor scores, double iou_threshold, double scores_threshold, int64_t max_output_size, int64_t mode) {
+  return guarded("npu::npu_nms_rotated", [&] {
+    give(op::npu_npu_nms_rotated::call(in::tensor(self, "self"), in::tensor(scores, "scores"), iou_threshold, scores_threshold, max_output_size, mode), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -470,6 +2199,69 @@ ab_error *ab_npu_npu_nms_with_mask(ab_tensor *result, ab_tensor input, const ab_
   });
 }
 
+// npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
+ab_error *ab_npu_npu_normalize_batch(ab_tensor *result, ab_tensor self, ab_tensor seq_len, int64_t normalize_type) {
+  return guarded("npu::npu_normalize_batch", [&] {
+    give(op::npu_npu_normalize_batch::call(in::tensor(self, "self"), in::tensor(seq_len, "seq_len"), normalize_type), out::Tensor(result));
+  });
+}
+
+// npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
+ab_error *ab_npu_npu_nsa_compress(ab_tensor *result, ab_tensor input, ab_tensor weight, int64_t compress_block_size, int64_t compress_stride, const int64_t *actual_seq_len, int actual_seq_len_len) {
+  return guarded("npu::npu_nsa_compress", [&] {
+    give(op::npu_npu_nsa_compress::call(in::tensor(input, "input"), in::tensor(weight, "weight"), compress_block_size, compress_stride, actual_seq_len_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_len, actual_seq_len_len, "actual_seq_len"))), out::Tensor(result));
+  });
+}
+
+// npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_nsa_compress_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, double scale_value, int64_t head_num, int64_t compress_block_size, int64_t compress_stride, int64_t select_block_size, int64_t select_block_count, ab_tensor topk_mask, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_cmp_seq_kvlen, int actual_cmp_seq_kvlen_len, const int64_t *actual_sel_seq_kvlen, int actual_sel_seq_kvlen_len) {
+  return guarded("npu::npu_nsa_compress_attention", [&] {
+    give(op::npu_npu_nsa_compress_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), scale_value, head_num, compress_block_size, compress_stride, select_block_size, select_block_count, in::optional_tensor(topk_mask, "topk_mask"), in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_cmp_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_cmp_seq_kvlen, actual_cmp_seq_kvlen_len, "actual_cmp_seq_kvlen")), actual_sel_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_sel_seq_kvlen, actual_sel_seq_kvlen_len, "actual_sel_seq_kvlen"))), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_nsa_compress_attention_infer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, double scale_value, int64_t head_num, int64_t key_value_head_num, int64_t select_block_size, int64_t select_block_count, int64_t page_block_size, int64_t compress_block_size, int64_t compress_stride, const char *layout, ab_tensor atten_mask, ab_tensor block_table, ab_tensor topk_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_cmp_seq_kvlen, int actual_cmp_seq_kvlen_len, const int64_t *actual_sel_seq_kvlen, int actual_sel_seq_kvlen_len) {
+  return guarded("npu::npu_nsa_compress_attention_infer", [&] {
+    give(op::npu_npu_nsa_compress_attention_infer::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, compress_block_size, compress_stride, in::string(layout, "layout"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(block_table, "block_table"), in::optional_tensor(topk_mask, "topk_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_cmp_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_cmp_seq_kvlen, actual_cmp_seq_kvlen_len, "actual_cmp_seq_kvlen")), actual_sel_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_sel_seq_kvlen, actual_sel_seq_kvlen_len, "actual_sel_seq_kvlen"))), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_nsa_compress_grad(ab_tensor *result, ab_tensor grad, ab_tensor input, ab_tensor weight, int64_t compress_block_size, int64_t compress_stride, const int64_t *actual_seq_len, int actual_seq_len_len) {
+  return guarded("npu::npu_nsa_compress_grad", [&] {
+    give(op::npu_npu_nsa_compress_grad::call(in::tensor(grad, "grad"), in::tensor(input, "input"), in::tensor(weight, "weight"), compress_block_size, compress_stride, actual_seq_len_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_len, actual_seq_len_len, "actual_seq_len"))), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
+ab_error *ab_npu_npu_nsa_compress_infer_cache(ab_tensor *result, ab_tensor cache, ab_tensor input, ab_tensor weight, ab_tensor slot_mapping, int64_t compress_block_size, int64_t compress_stride, int64_t page_block_size, ab_tensor block_table, const int64_t *actual_seq_len, int actual_seq_len_len) {
+  return guarded("npu::npu_nsa_compress_infer.cache", [&] {
+    give(op::npu_npu_nsa_compress_infer_cache::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(slot_mapping, "slot_mapping"), compress_block_size, compress_stride, page_block_size, in::optional_tensor(block_table, "block_table"), actual_seq_len_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_len, actual_seq_len_len, "actual_seq_len")), in::resizable_tensor(cache, "cache")), out::Tensor(result));
+  });
+}
+
+// npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_nsa_select_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t select_block_size, int64_t select_block_count, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len) {
+  return guarded("npu::npu_nsa_select_attention", [&] {
+    give(op::npu_npu_nsa_select_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(topk_indices, "topk_indices"), scale_value, head_num, select_block_size, select_block_count, in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen"))), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_nsa_select_attention_grad(ab_tensor *result, ab_tensor grad, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor attention_out, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t select_block_size, int64_t select_block_count, ab_tensor atten_mask, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len) {
+  return guarded("npu::npu_nsa_select_attention_grad", [&] {
+    give(op::npu_npu_nsa_select_attention_grad::call(in::tensor(grad, "grad"), in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(attention_out, "attention_out"), in::tensor(softmax_max, "softmax_max"), in::tensor(softmax_sum, "softmax_sum"), in::tensor(topk_indices, "topk_indices"), scale_value, head_num, select_block_size, select_block_count, in::optional_tensor(atten_mask, "atten_mask"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen"))), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
+ab_error *ab_npu_npu_nsa_select_attention_infer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor topk_indices, double scale_value, int64_t head_num, int64_t key_value_head_num, int64_t select_block_size, int64_t select_block_count, int64_t page_block_size, const char *layout, ab_tensor atten_mask, ab_tensor block_table, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_kvlen, int actual_seq_kvlen_len) {
+  return guarded("npu::npu_nsa_select_attention_infer", [&] {
+    give(op::npu_npu_nsa_select_attention_infer::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(topk_indices, "topk_indices"), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, in::string(layout, "layout"), in::optional_tensor(atten_mask, "atten_mask"), in::optional_tensor(block_table, "block_table"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_kvlen_len == AB_NONE ? std::nullopt : std::optional(in::ints(actual_seq_kvlen, actual_seq_kvlen_len, "actual_seq_kvlen"))), out::Tensor(result));
+  });
+}
+
 // npu::npu_one_hot(Tensor self, int num_classes=-1, int depth=1, Scalar on_value=1, Scalar off_value=0) -> Tensor
 ab_error *ab_npu_npu_one_hot(ab_tensor *result, ab_tensor self, int64_t num_classes, int64_t depth, const ab_scalar *on_value, const ab_scalar *off_value) {
   return guarded("npu::npu_one_hot", [&] {
@@ -481,6 +2273,13 @@ ab_error *ab_npu_npu_one_hot(ab_tensor *result, ab_tensor self, int64_t num_clas
 ab_error *ab_npu_npu_pad(ab_tensor *result, ab_tensor input, const int64_t *paddings, int paddings_len) {
   return guarded("npu::npu_pad", [&] {
     give(op::npu_npu_pad::call(in::tensor(input, "input"), in::ints(paddings, paddings_len, "paddings")), out::Tensor(result));
+  });
+}
+
+// npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()
+ab_error *ab_npu_npu_prefetch(ab_tensor self, ab_tensor dependency, int64_t max_size, int64_t offset) {
+  return guarded("npu::npu_prefetch", [&] {
+    op::npu_npu_prefetch::call(in::tensor(self, "self"), in::optional_tensor(dependency, "dependency"), max_size, offset);
   });
 }
 
@@ -498,10 +2297,136 @@ ab_error *ab_npu_npu_ps_roi_pooling(ab_tensor *result, ab_tensor self, ab_tensor
   });
 }
 
+// npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
+ab_error *ab_npu_npu_ps_roi_pooling_backward(ab_tensor *result, ab_tensor output_grad, ab_tensor rois, double spatial_scale, int64_t group_size, int64_t output_dim, const int64_t *input_size, int input_size_len) {
+  return guarded("npu::npu_ps_roi_pooling_backward", [&] {
+    give(op::npu_npu_ps_roi_pooling_backward::call(in::tensor(output_grad, "output_grad"), in::tensor(rois, "rois"), spatial_scale, group_size, output_dim, in::sym_ints(input_size, input_size_len, "input_size")), out::Tensor(result));
+  });
+}
+
+// npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor
+ab_error *ab_npu_npu_ptiou(ab_tensor *result, ab_tensor bboxes, ab_tensor gtboxes, int64_t mode) {
+  return guarded("npu::npu_ptiou", [&] {
+    give(op::npu_npu_ptiou::call(in::tensor(bboxes, "bboxes"), in::tensor(gtboxes, "gtboxes"), mode), out::Tensor(result));
+  });
+}
+
+// npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_qkv_rms_norm_rope_cache(ab_tensor *result, ab_tensor qkv, ab_tensor q_gamma, ab_tensor k_gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor q_out, ab_tensor k_cache, ab_tensor v_cache, const int64_t *qkv_size, int qkv_size_len, const int64_t *head_nums, int head_nums_len, ab_tensor k_scale, ab_tensor v_scale, ab_tensor k_offset, ab_tensor v_offset, double epsilon, const char *cache_mode, int is_output_qkv) {
+  return guarded("npu::npu_qkv_rms_norm_rope_cache", [&] {
+    give(op::npu_npu_qkv_rms_norm_rope_cache::call(in::tensor(qkv, "qkv"), in::tensor(q_gamma, "q_gamma"), in::tensor(k_gamma, "k_gamma"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(index, "index"), in::mutable_tensor(q_out, "q_out"), in::mutable_tensor(k_cache, "k_cache"), in::mutable_tensor(v_cache, "v_cache"), in::ints<4>(qkv_size, qkv_size_len, "qkv_size"), in::ints<3>(head_nums, head_nums_len, "head_nums"), in::optional_tensor(k_scale, "k_scale"), in::optional_tensor(v_scale, "v_scale"), in::optional_tensor(k_offset, "k_offset"), in::optional_tensor(v_offset, "v_offset"), epsilon, in::string(cache_mode, "cache_mode"), is_output_qkv != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_qkv_rms_norm_rope_cache_functional(ab_tensor *result, ab_tensor qkv, ab_tensor q_gamma, ab_tensor k_gamma, ab_tensor cos, ab_tensor sin, ab_tensor index, ab_tensor q_out, ab_tensor k_cache, ab_tensor v_cache, const int64_t *qkv_size, int qkv_size_len, const int64_t *head_nums, int head_nums_len, ab_tensor k_scale, ab_tensor v_scale, ab_tensor k_offset, ab_tensor v_offset, double epsilon, const char *cache_mode, int is_output_qkv) {
+  return guarded("npu::npu_qkv_rms_norm_rope_cache_functional", [&] {
+    give(op::npu_npu_qkv_rms_norm_rope_cache_functional::call(in::tensor(qkv, "qkv"), in::tensor(q_gamma, "q_gamma"), in::tensor(k_gamma, "k_gamma"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(index, "index"), in::tensor(q_out, "q_out"), in::tensor(k_cache, "k_cache"), in::tensor(v_cache, "v_cache"), in::ints<4>(qkv_size, qkv_size_len, "qkv_size"), in::ints<3>(head_nums, head_nums_len, "head_nums"), in::optional_tensor(k_scale, "k_scale"), in::optional_tensor(v_scale, "v_scale"), in::optional_tensor(k_offset, "k_offset"), in::optional_tensor(v_offset, "v_offset"), epsilon, in::string(cache_mode, "cache_mode"), is_output_qkv != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
+  });
+}
+
+// npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor
+ab_error *ab_npu_npu_quant_conv2d(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor scale, const int64_t *strides, int strides_len, const int64_t *pads, int pads_len, const int64_t *dilations, int dilations_len, int64_t groups, int64_t offset_x, const char *round_mode, int64_t output_dtype, int output_dtype_is_null, ab_tensor bias, ab_tensor offset, int64_t input_dtype, int input_dtype_is_null, int64_t weight_dtype, int weight_dtype_is_null) {
+  return guarded("npu::npu_quant_conv2d", [&] {
+    give(op::npu_npu_quant_conv2d::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::tensor(scale, "scale"), in::ints<2>(strides, strides_len, "strides"), in::ints<2>(pads, pads_len, "pads"), in::ints<2>(dilations, dilations_len, "dilations"), groups, offset_x, in::string(round_mode, "round_mode"), in::optional(output_dtype, output_dtype_is_null), in::optional_tensor(bias, "bias"), in::optional_tensor(offset, "offset"), in::optional(input_dtype, input_dtype_is_null), in::optional(weight_dtype, weight_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor? p_scale=None, float scale=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
+ab_error *ab_npu_npu_quant_fusion_attention(ab_tensor *result, int64_t *result4, int64_t *result5, int64_t *result6, ab_tensor query, ab_tensor key, ab_tensor value, int64_t head_num, const char *input_layout, ab_tensor d_scale_q, ab_tensor d_scale_k, ab_tensor d_scale_v, ab_tensor p_scale, double scale, int64_t query_dtype, int query_dtype_is_null) {
+  return guarded("npu::npu_quant_fusion_attention", [&] {
+    give(op::npu_npu_quant_fusion_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), head_num, in::string(input_layout, "input_layout"), in::tensor(d_scale_q, "d_scale_q"), in::tensor(d_scale_k, "d_scale_k"), in::tensor(d_scale_v, "d_scale_v"), in::optional_tensor(p_scale, "p_scale"), scale, in::optional(query_dtype, query_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Int(result4), out::Int(result5), out::Int(result6));
+  });
+}
+
+// npu::npu_quant_fusion_attention_backward(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor d_scale_dy, *, Tensor? p_scale=None, Tensor? ds_scale=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? attention_in=None, float scale_value=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_quant_fusion_attention_backward(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor dy, int64_t head_num, const char *input_layout, ab_tensor d_scale_q, ab_tensor d_scale_k, ab_tensor d_scale_v, ab_tensor d_scale_dy, ab_tensor p_scale, ab_tensor ds_scale, ab_tensor softmax_max, ab_tensor softmax_sum, ab_tensor attention_in, double scale_value, int64_t query_dtype, int query_dtype_is_null) {
+  return guarded("npu::npu_quant_fusion_attention_backward", [&] {
+    give(op::npu_npu_quant_fusion_attention_backward::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(dy, "dy"), head_num, in::string(input_layout, "input_layout"), in::tensor(d_scale_q, "d_scale_q"), in::tensor(d_scale_k, "d_scale_k"), in::tensor(d_scale_v, "d_scale_v"), in::tensor(d_scale_dy, "d_scale_dy"), in::optional_tensor(p_scale, "p_scale"), in::optional_tensor(ds_scale, "ds_scale"), in::optional_tensor(softmax_max, "softmax_max"), in::optional_tensor(softmax_sum, "softmax_sum"), in::optional_tensor(attention_in, "attention_in"), scale_value, in::optional(query_dtype, query_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5), out::Tensor(result, 6));
+  });
+}
+
+// npu::npu_quant_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, Tensor? comm_quant_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, int? comm_quant_mode=None, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? comm_quant_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_quant_gmm_alltoallv(ab_tensor *result, ab_tensor gmm_x, ab_tensor gmm_weight, ab_tensor gmm_x_scale, ab_tensor gmm_weight_scale, const char *hcom, int64_t ep_world_size, const int64_t *send_counts, int send_counts_len, const int64_t *recv_counts, int recv_counts_len, int64_t gmm_y_dtype, ab_tensor send_counts_tensor, ab_tensor recv_counts_tensor, ab_tensor mm_x, ab_tensor mm_weight, ab_tensor mm_x_scale, ab_tensor mm_weight_scale, ab_tensor comm_quant_scale, int64_t gmm_x_quant_mode, int gmm_x_quant_mode_is_null, int64_t gmm_weight_quant_mode, int gmm_weight_quant_mode_is_null, int64_t mm_x_quant_mode, int mm_x_quant_mode_is_null, int64_t mm_weight_quant_mode, int mm_weight_quant_mode_is_null, int64_t comm_quant_mode, int comm_quant_mode_is_null, const int64_t *group_size, int group_size_len, int64_t gmm_x_dtype, int gmm_x_dtype_is_null, int64_t gmm_weight_dtype, int gmm_weight_dtype_is_null, int64_t gmm_x_scale_dtype, int gmm_x_scale_dtype_is_null, int64_t gmm_weight_scale_dtype, int gmm_weight_scale_dtype_is_null, int64_t mm_x_dtype, int mm_x_dtype_is_null, int64_t mm_weight_dtype, int mm_weight_dtype_is_null, int64_t mm_x_scale_dtype, int mm_x_scale_dtype_is_null, int64_t mm_weight_scale_dtype, int mm_weight_scale_dtype_is_null, int64_t comm_quant_dtype, int comm_quant_dtype_is_null, int64_t mm_y_dtype, int mm_y_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_quant_gmm_alltoallv", [&] {
+    give(op::npu_npu_quant_gmm_alltoallv::call(in::tensor(gmm_x, "gmm_x"), in::tensor(gmm_weight, "gmm_weight"), in::tensor(gmm_x_scale, "gmm_x_scale"), in::tensor(gmm_weight_scale, "gmm_weight_scale"), in::string(hcom, "hcom"), ep_world_size, in::ints(send_counts, send_counts_len, "send_counts"), in::ints(recv_counts, recv_counts_len, "recv_counts"), gmm_y_dtype, in::optional_tensor(send_counts_tensor, "send_counts_tensor"), in::optional_tensor(recv_counts_tensor, "recv_counts_tensor"), in::optional_tensor(mm_x, "mm_x"), in::optional_tensor(mm_weight, "mm_weight"), in::optional_tensor(mm_x_scale, "mm_x_scale"), in::optional_tensor(mm_weight_scale, "mm_weight_scale"), in::optional_tensor(comm_quant_scale, "comm_quant_scale"), in::optional(gmm_x_quant_mode, gmm_x_quant_mode_is_null), in::optional(gmm_weight_quant_mode, gmm_weight_quant_mode_is_null), in::optional(mm_x_quant_mode, mm_x_quant_mode_is_null), in::optional(mm_weight_quant_mode, mm_weight_quant_mode_is_null), in::optional(comm_quant_mode, comm_quant_mode_is_null), group_size_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_size, group_size_len, "group_size")), in::optional(gmm_x_dtype, gmm_x_dtype_is_null), in::optional(gmm_weight_dtype, gmm_weight_dtype_is_null), in::optional(gmm_x_scale_dtype, gmm_x_scale_dtype_is_null), in::optional(gmm_weight_scale_dtype, gmm_weight_scale_dtype_is_null), in::optional(mm_x_dtype, mm_x_dtype_is_null), in::optional(mm_weight_dtype, mm_weight_dtype_is_null), in::optional(mm_x_scale_dtype, mm_x_scale_dtype_is_null), in::optional(mm_weight_scale_dtype, mm_weight_scale_dtype_is_null), in::optional(comm_quant_dtype, comm_quant_dtype_is_null), in::optional(mm_y_dtype, mm_y_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor
+ab_error *ab_npu_npu_quant_grouped_matmul_dequant(ab_tensor *result, ab_tensor x, ab_tensor quantized_weight, ab_tensor weight_scale, ab_tensor group_list, ab_tensor bias, ab_tensor x_scale, ab_tensor x_offset, ab_tensor smooth_scale, const char *quant_mode) {
+  return guarded("npu::npu_quant_grouped_matmul_dequant", [&] {
+    give(op::npu_npu_quant_grouped_matmul_dequant::call(in::tensor(x, "x"), in::tensor(quantized_weight, "quantized_weight"), in::tensor(weight_scale, "weight_scale"), in::tensor(group_list, "group_list"), in::optional_tensor(bias, "bias"), in::optional_tensor(x_scale, "x_scale"), in::optional_tensor(x_offset, "x_offset"), in::optional_tensor(smooth_scale, "smooth_scale"), in::optional_string(quant_mode, "quant_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_lightning_indexer(Tensor query, Tensor key, Tensor weights, Tensor query_dequant_scale, Tensor key_dequant_scale, int query_quant_mode, int key_quant_mode, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int? query_dtype=None, int? key_dtype=None) -> Tensor
+ab_error *ab_npu_npu_quant_lightning_indexer(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor weights, ab_tensor query_dequant_scale, ab_tensor key_dequant_scale, int64_t query_quant_mode, int64_t key_quant_mode, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_key, ab_tensor block_table, const char *layout_query, const char *layout_key, int64_t sparse_count, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int64_t query_dtype, int query_dtype_is_null, int64_t key_dtype, int key_dtype_is_null) {
+  return guarded("npu::npu_quant_lightning_indexer", [&] {
+    give(op::npu_npu_quant_lightning_indexer::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(weights, "weights"), in::tensor(query_dequant_scale, "query_dequant_scale"), in::tensor(key_dequant_scale, "key_dequant_scale"), query_quant_mode, key_quant_mode, in::optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), in::optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), in::optional_tensor(block_table, "block_table"), in::string(layout_query, "layout_query"), in::string(layout_key, "layout_key"), sparse_count, sparse_mode, pre_tokens, next_tokens, in::optional(query_dtype, query_dtype_is_null), in::optional(key_dtype, key_dtype_is_null)), out::Tensor(result));
+  });
+}
+
 // npu::npu_quant_matmul(Tensor x1, Tensor x2, Tensor scale, *, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? bias=None, int? output_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? pertoken_scale_dtype=None, int? scale_dtype=None, int[]? group_sizes=None, Tensor? y_scale=None) -> Tensor
 ab_error *ab_npu_npu_quant_matmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor scale, ab_tensor offset, ab_tensor pertoken_scale, ab_tensor bias, int64_t output_dtype, int output_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t pertoken_scale_dtype, int pertoken_scale_dtype_is_null, int64_t scale_dtype, int scale_dtype_is_null, const int64_t *group_sizes, int group_sizes_len, ab_tensor y_scale) {
   return guarded("npu::npu_quant_matmul", [&] {
     give(op::npu_npu_quant_matmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(scale, "scale"), in::optional_tensor(offset, "offset"), in::optional_tensor(pertoken_scale, "pertoken_scale"), in::optional_tensor(bias, "bias"), in::optional(output_dtype, output_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(pertoken_scale_dtype, pertoken_scale_dtype_is_null), in::optional(scale_dtype, scale_dtype_is_null), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), in::optional_tensor(y_scale, "y_scale")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> Tensor
+ab_error *ab_npu_npu_quant_matmul_all_to_all(ab_tensor *result, ab_tensor x1, ab_tensor x2, const char *hcom, int64_t world_size, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, ab_tensor common_scale, ab_tensor x1_offset, ab_tensor x2_offset, int64_t x1_quant_mode, int x1_quant_mode_is_null, int64_t x2_quant_mode, int x2_quant_mode_is_null, int64_t common_quant_mode, int common_quant_mode_is_null, const int64_t *group_sizes, int group_sizes_len, const int64_t *all2all_axes, int all2all_axes_len, int64_t comm_quant_dtype, int comm_quant_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null, int64_t output_scale_dtype, int output_scale_dtype_is_null, int64_t comm_scale_dtype, int comm_scale_dtype_is_null, int64_t y_dtype, int y_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_quant_matmul_all_to_all", [&] {
+    give(op::npu_npu_quant_matmul_all_to_all::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), in::optional_tensor(common_scale, "common_scale"), in::optional_tensor(x1_offset, "x1_offset"), in::optional_tensor(x2_offset, "x2_offset"), in::optional(x1_quant_mode, x1_quant_mode_is_null), in::optional(x2_quant_mode, x2_quant_mode_is_null), in::optional(common_quant_mode, common_quant_mode_is_null), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), all2all_axes_len == AB_NONE ? std::nullopt : std::optional(in::ints(all2all_axes, all2all_axes_len, "all2all_axes")), in::optional(comm_quant_dtype, comm_quant_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null), in::optional(output_scale_dtype, output_scale_dtype_is_null), in::optional(comm_scale_dtype, comm_scale_dtype_is_null), in::optional(y_dtype, y_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor
+ab_error *ab_npu_npu_quant_matmul_dequant(ab_tensor *result, ab_tensor x, ab_tensor quantized_weight, ab_tensor weight_scale, ab_tensor bias, ab_tensor x_scale, ab_tensor x_offset, ab_tensor smooth_scale, const char *quant_mode) {
+  return guarded("npu::npu_quant_matmul_dequant", [&] {
+    give(op::npu_npu_quant_matmul_dequant::call(in::tensor(x, "x"), in::tensor(quantized_weight, "quantized_weight"), in::tensor(weight_scale, "weight_scale"), in::optional_tensor(bias, "bias"), in::optional_tensor(x_scale, "x_scale"), in::optional_tensor(x_offset, "x_offset"), in::optional_tensor(smooth_scale, "smooth_scale"), in::optional_string(quant_mode, "quant_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor
+ab_error *ab_npu_npu_quant_matmul_gelu(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor x1_scale, ab_tensor x2_scale, ab_tensor bias, const char *approximate) {
+  return guarded("npu::npu_quant_matmul_gelu", [&] {
+    give(op::npu_npu_quant_matmul_gelu::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::tensor(x1_scale, "x1_scale"), in::tensor(x2_scale, "x2_scale"), in::optional_tensor(bias, "bias"), in::optional_string(approximate, "approximate")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor
+ab_error *ab_npu_npu_quant_matmul_reduce_sum(ab_tensor *result, ab_tensor x1, ab_tensor x2, ab_tensor x1_scale, ab_tensor x2_scale) {
+  return guarded("npu::npu_quant_matmul_reduce_sum", [&] {
+    give(op::npu_npu_quant_matmul_reduce_sum::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_max(Tensor x, Tensor scale, *, str round_mode="rint", int dst_dtype=291, Tensor? group_list=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_quant_max(ab_tensor *result, ab_tensor x, ab_tensor scale, const char *round_mode, int64_t dst_dtype, ab_tensor group_list) {
+  return guarded("npu::npu_quant_max", [&] {
+    give(op::npu_npu_quant_max::call(in::tensor(x, "x"), in::tensor(scale, "scale"), in::string(round_mode, "round_mode"), dst_dtype, in::optional_tensor(group_list, "group_list")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_quant_mm_reduce_scatter(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_quant_mm_reduce_scatter(ab_tensor *result, ab_tensor self, ab_tensor x2, const char *hcom, int64_t world_size, const char *reduce_op, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, ab_tensor quant_scale, int64_t block_size, int64_t comm_turn, const int64_t *group_sizes, int group_sizes_len, int amax_output, int64_t y_dtype, int y_dtype_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null, int64_t x1_scale_dtype, int x1_scale_dtype_is_null, int64_t x2_scale_dtype, int x2_scale_dtype_is_null, const char *comm_mode) {
+  return guarded("npu::npu_quant_mm_reduce_scatter", [&] {
+    give(op::npu_npu_quant_mm_reduce_scatter::call(in::tensor(self, "self"), in::tensor(x2, "x2"), in::string(hcom, "hcom"), world_size, in::string(reduce_op, "reduce_op"), in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), in::optional_tensor(quant_scale, "quant_scale"), block_size, comm_turn, group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), amax_output != 0, in::optional(y_dtype, y_dtype_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null), in::optional(x1_scale_dtype, x1_scale_dtype_is_null), in::optional(x2_scale_dtype, x2_scale_dtype_is_null), in::optional_string(comm_mode, "comm_mode")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor
+ab_error *ab_npu_npu_quant_scatter(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, ab_tensor quant_scales, ab_tensor quant_zero_points, int64_t axis, int64_t quant_axis, const char *reduce, int64_t dst_type, int dst_type_is_null, const char *round_mode) {
+  return guarded("npu::npu_quant_scatter", [&] {
+    give(op::npu_npu_quant_scatter::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), in::tensor(quant_scales, "quant_scales"), in::optional_tensor(quant_zero_points, "quant_zero_points"), axis, quant_axis, in::string(reduce, "reduce"), in::optional(dst_type, dst_type_is_null), in::optional_string(round_mode, "round_mode")), out::Tensor(result));
+  });
+}
+
+// npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)
+ab_error *ab_npu_npu_quant_scatter_(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, ab_tensor quant_scales, ab_tensor quant_zero_points, int64_t axis, int64_t quant_axis, const char *reduce, int64_t dst_type, int dst_type_is_null, const char *round_mode) {
+  return guarded("npu::npu_quant_scatter_", [&] {
+    give(op::npu_npu_quant_scatter_::call(in::mutable_tensor(self, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), in::tensor(quant_scales, "quant_scales"), in::optional_tensor(quant_zero_points, "quant_zero_points"), axis, quant_axis, in::string(reduce, "reduce"), in::optional(dst_type, dst_type_is_null), in::optional_string(round_mode, "round_mode")), out::Tensor(result));
   });
 }
 
@@ -512,10 +2437,87 @@ ab_error *ab_npu_npu_quantize(ab_tensor *result, ab_tensor self, ab_tensor scale
   });
 }
 
+// npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_random_choice_with_mask(ab_tensor *result, ab_tensor x, int64_t count, int64_t seed, int64_t seed2) {
+  return guarded("npu::npu_random_choice_with_mask", [&] {
+    give(op::npu_npu_random_choice_with_mask::call(in::tensor(x, "x"), count, seed, seed2), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_recurrent_gated_delta_rule(Tensor query, Tensor key, Tensor value, Tensor(a!) state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> Tensor
+ab_error *ab_npu_npu_recurrent_gated_delta_rule(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor state, ab_tensor beta, double scale, int scale_is_null, ab_tensor actual_seq_lengths, ab_tensor ssm_state_indices, ab_tensor num_accepted_tokens, ab_tensor g, ab_tensor gk) {
+  return guarded("npu::npu_recurrent_gated_delta_rule", [&] {
+    give(op::npu_npu_recurrent_gated_delta_rule::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::mutable_tensor(state, "state"), in::optional_tensor(beta, "beta"), in::optional(scale, scale_is_null), in::optional_tensor(actual_seq_lengths, "actual_seq_lengths"), in::optional_tensor(ssm_state_indices, "ssm_state_indices"), in::optional_tensor(num_accepted_tokens, "num_accepted_tokens"), in::optional_tensor(g, "g"), in::optional_tensor(gk, "gk")), out::Tensor(result));
+  });
+}
+
+// npu::npu_recurrent_gated_delta_rule_functional(Tensor query, Tensor key, Tensor value, Tensor state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_recurrent_gated_delta_rule_functional(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor state, ab_tensor beta, double scale, int scale_is_null, ab_tensor actual_seq_lengths, ab_tensor ssm_state_indices, ab_tensor num_accepted_tokens, ab_tensor g, ab_tensor gk) {
+  return guarded("npu::npu_recurrent_gated_delta_rule_functional", [&] {
+    give(op::npu_npu_recurrent_gated_delta_rule_functional::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(state, "state"), in::optional_tensor(beta, "beta"), in::optional(scale, scale_is_null), in::optional_tensor(actual_seq_lengths, "actual_seq_lengths"), in::optional_tensor(ssm_state_indices, "ssm_state_indices"), in::optional_tensor(num_accepted_tokens, "num_accepted_tokens"), in::optional_tensor(g, "g"), in::optional_tensor(gk, "gk")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
+ab_error *ab_npu_npu_renorm_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, const ab_scalar *p, int64_t dim, const ab_scalar *maxnorm) {
+  return guarded("npu::npu_renorm_backward", [&] {
+    give(op::npu_npu_renorm_backward::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::scalar(p, "p"), dim, in::scalar(maxnorm, "maxnorm")), out::Tensor(result));
+  });
+}
+
+// npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor
+ab_error *ab_npu_npu_reshape(ab_tensor *result, ab_tensor self, const int64_t *shape, int shape_len, int can_refresh) {
+  return guarded("npu::npu_reshape", [&] {
+    give(op::npu_npu_reshape::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), can_refresh != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_reshape_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *shape, int shape_len, int can_refresh) {
+  return guarded("npu::npu_reshape.out", [&] {
+    give(op::npu_npu_reshape_out::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), can_refresh != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout="SBH", str input_softmax_layout="") -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_ring_attention_update(ab_tensor *result, ab_tensor prev_attn_out, ab_tensor prev_softmax_max, ab_tensor prev_softmax_sum, ab_tensor cur_attn_out, ab_tensor cur_softmax_max, ab_tensor cur_softmax_sum, ab_tensor actual_seq_qlen, const char *input_layout, const char *input_softmax_layout) {
+  return guarded("npu::npu_ring_attention_update", [&] {
+    give(op::npu_npu_ring_attention_update::call(in::tensor(prev_attn_out, "prev_attn_out"), in::tensor(prev_softmax_max, "prev_softmax_max"), in::tensor(prev_softmax_sum, "prev_softmax_sum"), in::tensor(cur_attn_out, "cur_attn_out"), in::tensor(cur_softmax_max, "cur_softmax_max"), in::tensor(cur_softmax_sum, "cur_softmax_sum"), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::string(input_layout, "input_layout"), in::string(input_softmax_layout, "input_softmax_layout")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
 // npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)
 ab_error *ab_npu_npu_rms_norm(ab_tensor *result, ab_tensor self, ab_tensor gamma, double epsilon) {
   return guarded("npu::npu_rms_norm", [&] {
     give(op::npu_npu_rms_norm::call(in::tensor(self, "self"), in::tensor(gamma, "gamma"), epsilon), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_rms_norm_backward(ab_tensor *result, ab_tensor dy, ab_tensor self, ab_tensor gamma, ab_tensor rstd) {
+  return guarded("npu::npu_rms_norm_backward", [&] {
+    give(op::npu_npu_rms_norm_backward::call(in::tensor(dy, "dy"), in::tensor(self, "self"), in::tensor(gamma, "gamma"), in::tensor(rstd, "rstd")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_rms_norm_dynamic_mx_quant(Tensor x, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_rms_norm_dynamic_mx_quant(ab_tensor *result, ab_tensor x, ab_tensor gamma, ab_tensor beta, double epsilon, int64_t scale_alg, const char *round_mode, int64_t dst_type) {
+  return guarded("npu::npu_rms_norm_dynamic_mx_quant", [&] {
+    give(op::npu_npu_rms_norm_dynamic_mx_quant::call(in::tensor(x, "x"), in::tensor(gamma, "gamma"), in::optional_tensor(beta, "beta"), epsilon, scale_alg, in::string(round_mode, "round_mode"), dst_type), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor
+ab_error *ab_npu_npu_rms_norm_quant(ab_tensor *result, ab_tensor x, ab_tensor gamma, ab_tensor beta, ab_tensor scale, ab_tensor offset, double epsilon, int64_t dst_dtype, int dst_dtype_is_null) {
+  return guarded("npu::npu_rms_norm_quant", [&] {
+    give(op::npu_npu_rms_norm_quant::call(in::tensor(x, "x"), in::tensor(gamma, "gamma"), in::tensor(beta, "beta"), in::tensor(scale, "scale"), in::tensor(offset, "offset"), epsilon, in::optional(dst_dtype, dst_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_rms_norm_quant_v2(Tensor x, Tensor gamma, Tensor scale, *, Tensor? offset=None, Tensor? beta=None, float epsilon=1e-06, bool div_mode=True, int? dst_dtype=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_rms_norm_quant_v2(ab_tensor *result, ab_tensor x, ab_tensor gamma, ab_tensor scale, ab_tensor offset, ab_tensor beta, double epsilon, int div_mode, int64_t dst_dtype, int dst_dtype_is_null) {
+  return guarded("npu::npu_rms_norm_quant_v2", [&] {
+    give(op::npu_npu_rms_norm_quant_v2::call(in::tensor(x, "x"), in::tensor(gamma, "gamma"), in::tensor(scale, "scale"), in::optional_tensor(offset, "offset"), in::optional_tensor(beta, "beta"), epsilon, div_mode != 0, in::optional(dst_dtype, dst_dtype_is_null)), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -526,10 +2528,52 @@ ab_error *ab_npu_npu_roi_align(ab_tensor *result, ab_tensor self, ab_tensor rois
   });
 }
 
+// npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor
+ab_error *ab_npu_npu_roi_alignbk(ab_tensor *result, ab_tensor self, ab_tensor rois, const int64_t *xdiff_shape, int xdiff_shape_len, int64_t pooled_width, int64_t pooled_height, double spatial_scale, int64_t sample_num, int64_t roi_end_mode, int roi_end_mode_is_null) {
+  return guarded("npu::npu_roi_alignbk", [&] {
+    give(op::npu_npu_roi_alignbk::call(in::tensor(self, "self"), in::tensor(rois, "rois"), in::ints(xdiff_shape, xdiff_shape_len, "xdiff_shape"), pooled_width, pooled_height, spatial_scale, sample_num, in::optional(roi_end_mode, roi_end_mode_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_rope_quant_kvcache(ab_tensor *result, ab_tensor x, ab_tensor cos, ab_tensor sin, ab_tensor k_cache, ab_tensor v_cache, ab_tensor indices, ab_tensor scale_k, ab_tensor scale_v, const int64_t *size_splits, int size_splits_len, ab_tensor offset_k, ab_tensor offset_v, int64_t quant_mode, const char *input_layout, int kv_output, const char *cache_mode) {
+  return guarded("npu::npu_rope_quant_kvcache", [&] {
+    give(op::npu_npu_rope_quant_kvcache::call(in::tensor(x, "x"), in::tensor(cos, "cos"), in::tensor(sin, "sin"), in::tensor(k_cache, "k_cache"), in::tensor(v_cache, "v_cache"), in::tensor(indices, "indices"), in::tensor(scale_k, "scale_k"), in::tensor(scale_v, "scale_v"), in::ints<3>(size_splits, size_splits_len, "size_splits"), in::optional_tensor(offset_k, "offset_k"), in::optional_tensor(offset_v, "offset_v"), quant_mode, in::string(input_layout, "input_layout"), kv_output != 0, in::string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
 // npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor
 ab_error *ab_npu_npu_rotary_mul(ab_tensor *result, ab_tensor self, ab_tensor r1, ab_tensor r2, const char *rotary_mode, ab_tensor rotate) {
   return guarded("npu::npu_rotary_mul", [&] {
     give(op::npu_npu_rotary_mul::call(in::tensor(self, "self"), in::tensor(r1, "r1"), in::tensor(r2, "r2"), in::string(rotary_mode, "rotary_mode"), in::optional_tensor(rotate, "rotate")), out::Tensor(result));
+  });
+}
+
+// npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_rotary_mul_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, ab_tensor r1, ab_tensor r2, const char *rotary_mode) {
+  return guarded("npu::npu_rotary_mul_backward", [&] {
+    give(op::npu_npu_rotary_mul_backward::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::tensor(r1, "r1"), in::tensor(r2, "r2"), in::string(rotary_mode, "rotary_mode")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode="rint", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_rotate_quant(ab_tensor *result, ab_tensor x, ab_tensor rotation, ab_tensor alpha, int64_t dst_dtype, int dst_dtype_is_null, int64_t axis, int axis_is_null, const char *round_mode, int64_t scale_alg, int scale_alg_is_null, double dst_type_max, int dst_type_max_is_null, int transpose_y, int transpose_y_is_null) {
+  return guarded("npu::npu_rotate_quant", [&] {
+    give(op::npu_npu_rotate_quant::call(in::tensor(x, "x"), in::tensor(rotation, "rotation"), in::optional_tensor(alpha, "alpha"), in::optional(dst_dtype, dst_dtype_is_null), in::optional(axis, axis_is_null), in::optional_string(round_mode, "round_mode"), in::optional(scale_alg, scale_alg_is_null), in::optional(dst_type_max, dst_type_max_is_null), in::optional(transpose_y != 0, transpose_y_is_null)), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
+ab_error *ab_npu_npu_rotated_box_decode(ab_tensor *result, ab_tensor self, ab_tensor deltas, ab_tensor weight) {
+  return guarded("npu::npu_rotated_box_decode", [&] {
+    give(op::npu_npu_rotated_box_decode::call(in::tensor(self, "self"), in::tensor(deltas, "deltas"), in::tensor(weight, "weight")), out::Tensor(result));
+  });
+}
+
+// npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
+ab_error *ab_npu_npu_rotated_box_encode(ab_tensor *result, ab_tensor self, ab_tensor gt_bboxes, ab_tensor weight) {
+  return guarded("npu::npu_rotated_box_encode", [&] {
+    give(op::npu_npu_rotated_box_encode::call(in::tensor(self, "self"), in::tensor(gt_bboxes, "gt_bboxes"), in::tensor(weight, "weight")), out::Tensor(result));
   });
 }
 
@@ -554,6 +2598,34 @@ ab_error *ab_npu_npu_scaled_masked_softmax(ab_tensor *result, ab_tensor x, ab_te
   });
 }
 
+// npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor
+ab_error *ab_npu_npu_scaled_masked_softmax_backward(ab_tensor *result, ab_tensor y_grad, ab_tensor y, ab_tensor mask, const ab_scalar *scale, int fixed_triu_mask) {
+  return guarded("npu::npu_scaled_masked_softmax_backward", [&] {
+    give(op::npu_npu_scaled_masked_softmax_backward::call(in::tensor(y_grad, "y_grad"), in::tensor(y, "y"), in::tensor(mask, "mask"), in::scalar(scale, "scale"), fixed_triu_mask != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
+ab_error *ab_npu_npu_scatter(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, int64_t dim) {
+  return guarded("npu::npu_scatter", [&] {
+    give(op::npu_npu_scatter::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), dim), out::Tensor(result));
+  });
+}
+
+// npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]
+ab_error *ab_npu_npu_scatter_list(ab_tensor **result, int *result_len, const ab_tensor *self, int self_len, ab_tensor indices, ab_tensor updates, ab_tensor mask, const char *reduce, int64_t axis) {
+  return guarded("npu::npu_scatter_list", [&] {
+    give(op::npu_npu_scatter_list::call(in::tensors(self, self_len, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), in::optional_tensor(mask, "mask"), in::string(reduce, "reduce"), axis), out::Tensors(result, result_len));
+  });
+}
+
+// npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()
+ab_error *ab_npu_npu_scatter_list_(const ab_tensor *self, int self_len, ab_tensor indices, ab_tensor updates, ab_tensor mask, const char *reduce, int64_t axis) {
+  return guarded("npu::npu_scatter_list_", [&] {
+    op::npu_npu_scatter_list_::call(in::tensors(self, self_len, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), in::optional_tensor(mask, "mask"), in::string(reduce, "reduce"), axis);
+  });
+}
+
 // npu::npu_scatter_nd_update(Tensor self, Tensor indices, Tensor updates) -> Tensor
 ab_error *ab_npu_npu_scatter_nd_update(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates) {
   return guarded("npu::npu_scatter_nd_update", [&] {
@@ -568,10 +2640,24 @@ ab_error *ab_npu_npu_scatter_nd_update_(ab_tensor *result, ab_tensor self, ab_te
   });
 }
 
+// npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)
+ab_error *ab_npu_npu_scatter_pa_cache_value(ab_tensor *result, ab_tensor key_cache, ab_tensor key, ab_tensor slot_mapping, ab_tensor compress_lens, ab_tensor compress_seq_offsets, ab_tensor seq_lens) {
+  return guarded("npu::npu_scatter_pa_cache.value", [&] {
+    give(op::npu_npu_scatter_pa_cache_value::call(in::tensor(key, "key"), in::tensor(slot_mapping, "slot_mapping"), in::optional_tensor(compress_lens, "compress_lens"), in::optional_tensor(compress_seq_offsets, "compress_seq_offsets"), in::optional_tensor(seq_lens, "seq_lens"), in::resizable_tensor(key_cache, "key_cache")), out::Tensor(result));
+  });
+}
+
 // npu::npu_scatter_pa_kv_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> ()
 ab_error *ab_npu_npu_scatter_pa_kv_cache(ab_tensor key, ab_tensor value, ab_tensor key_cache, ab_tensor value_cache, ab_tensor slot_mapping, ab_tensor compress_lens, ab_tensor compress_seq_offsets, ab_tensor seq_lens, const char *cache_mode) {
   return guarded("npu::npu_scatter_pa_kv_cache", [&] {
     op::npu_npu_scatter_pa_kv_cache::call(in::tensor(key, "key"), in::tensor(value, "value"), in::mutable_tensor(key_cache, "key_cache"), in::mutable_tensor(value_cache, "value_cache"), in::tensor(slot_mapping, "slot_mapping"), in::optional_tensor(compress_lens, "compress_lens"), in::optional_tensor(compress_seq_offsets, "compress_seq_offsets"), in::optional_tensor(seq_lens, "seq_lens"), in::optional_string(cache_mode, "cache_mode"));
+  });
+}
+
+// npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)
+ab_error *ab_npu_npu_scatter_pa_kv_cache_functional(ab_tensor *result, ab_tensor key, ab_tensor value, ab_tensor key_cache, ab_tensor value_cache, ab_tensor slot_mapping, ab_tensor compress_lens, ab_tensor compress_seq_offsets, ab_tensor seq_lens, const char *cache_mode) {
+  return guarded("npu::npu_scatter_pa_kv_cache_functional", [&] {
+    give(op::npu_npu_scatter_pa_kv_cache_functional::call(in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(key_cache, "key_cache"), in::tensor(value_cache, "value_cache"), in::tensor(slot_mapping, "slot_mapping"), in::optional_tensor(compress_lens, "compress_lens"), in::optional_tensor(compress_seq_offsets, "compress_seq_offsets"), in::optional_tensor(seq_lens, "seq_lens"), in::optional_string(cache_mode, "cache_mode")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
 
@@ -586,6 +2672,34 @@ ab_error *ab_npu_npu_sign_bits_pack(ab_tensor *result, ab_tensor self, int64_t s
 ab_error *ab_npu_npu_sign_bits_unpack(ab_tensor *result, ab_tensor input, int64_t size, ab_dtype dtype) {
   return guarded("npu::npu_sign_bits_unpack", [&] {
     give(op::npu_npu_sign_bits_unpack::call(in::tensor(input, "input"), size, in::dtype(dtype, "dtype")), out::Tensor(result));
+  });
+}
+
+// npu::npu_silu(Tensor self) -> Tensor
+ab_error *ab_npu_npu_silu(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::npu_silu", [&] {
+    give(op::npu_npu_silu::call(in::tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)
+ab_error *ab_npu_npu_silu_(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::npu_silu_", [&] {
+    give(op::npu_npu_silu_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor
+ab_error *ab_npu_npu_silu_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor x0, ab_tensor x1) {
+  return guarded("npu::npu_silu_backward", [&] {
+    give(op::npu_npu_silu_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(x0, "x0"), in::tensor(x1, "x1")), out::Tensor(result));
+  });
+}
+
+// npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
+ab_error *ab_npu_npu_sim_exponential_(ab_tensor *result, ab_tensor self, double lambd, ab_generator generator) {
+  return guarded("npu::npu_sim_exponential_", [&] {
+    give(op::npu_npu_sim_exponential_::call(in::mutable_tensor(self, "self"), lambd, in::optional_generator(generator, "generator")), out::Tensor(result));
   });
 }
 
@@ -610,10 +2724,73 @@ ab_error *ab_npu_npu_softmax_cross_entropy_with_logits(ab_tensor *result, ab_ten
   });
 }
 
+// npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor
+ab_error *ab_npu_npu_softmax_cross_entropy_with_logits_backward(ab_tensor *result, ab_tensor grad, ab_tensor self, ab_tensor labels) {
+  return guarded("npu::npu_softmax_cross_entropy_with_logits_backward", [&] {
+    give(op::npu_npu_softmax_cross_entropy_with_logits_backward::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::tensor(labels, "labels")), out::Tensor(result));
+  });
+}
+
+// npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor
+ab_error *ab_npu_npu_sort_v2(ab_tensor *result, ab_tensor self, int64_t dim, int descending) {
+  return guarded("npu::npu_sort_v2", [&] {
+    give(op::npu_npu_sort_v2::call(in::tensor(self, "self"), dim, descending != 0), out::Tensor(result));
+  });
+}
+
+// npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_sort_v2_out(ab_tensor *result, ab_tensor out, ab_tensor self, int64_t dim, int descending) {
+  return guarded("npu::npu_sort_v2.out", [&] {
+    give(op::npu_npu_sort_v2_out::call(in::tensor(self, "self"), dim, descending != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_sparse_flash_attention(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, double scale_value, ab_tensor block_table, ab_tensor actual_seq_lengths_query, ab_tensor actual_seq_lengths_kv, ab_tensor query_rope, ab_tensor key_rope, int64_t sparse_block_size, const char *layout_query, const char *layout_kv, int64_t sparse_mode, int64_t pre_tokens, int64_t next_tokens, int64_t attention_mode, int return_softmax_lse, ab_tensor sinks) {
+  return guarded("npu::npu_sparse_flash_attention", [&] {
+    give(op::npu_npu_sparse_flash_attention::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(sparse_indices, "sparse_indices"), scale_value, in::optional_tensor(block_table, "block_table"), in::optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), in::optional_tensor(actual_seq_lengths_kv, "actual_seq_lengths_kv"), in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), sparse_block_size, in::string(layout_query, "layout_query"), in::string(layout_kv, "layout_kv"), sparse_mode, pre_tokens, next_tokens, attention_mode, return_softmax_lse != 0, in::optional_tensor(sinks, "sinks")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_sparse_flash_attention_grad(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor value, ab_tensor sparse_indices, ab_tensor d_out, ab_tensor out, ab_tensor softmax_max, ab_tensor softmax_sum, double scale_value, int64_t sparse_block_size, ab_tensor query_rope, ab_tensor key_rope, ab_tensor actual_seq_qlen, ab_tensor actual_seq_kvlen, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null, int64_t attention_mode, int attention_mode_is_null) {
+  return guarded("npu::npu_sparse_flash_attention_grad", [&] {
+    give(op::npu_npu_sparse_flash_attention_grad::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(value, "value"), in::tensor(sparse_indices, "sparse_indices"), in::tensor(d_out, "d_out"), in::tensor(out, "out"), in::tensor(softmax_max, "softmax_max"), in::tensor(softmax_sum, "softmax_sum"), scale_value, sparse_block_size, in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), in::optional_tensor(actual_seq_qlen, "actual_seq_qlen"), in::optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), in::optional_string(layout, "layout"), in::optional(sparse_mode, sparse_mode_is_null), in::optional(pre_tokens, pre_tokens_is_null), in::optional(next_tokens, next_tokens_is_null), in::optional(attention_mode, attention_mode_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
+  });
+}
+
+// npu::npu_sparse_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor sparse_indices, Tensor softmax_max, Tensor softmax_sum, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, Tensor? sinks=None) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(ab_tensor *result, ab_tensor query, ab_tensor key, ab_tensor query_index, ab_tensor key_index, ab_tensor weights, ab_tensor sparse_indices, ab_tensor softmax_max, ab_tensor softmax_sum, double scale_value, ab_tensor query_rope, ab_tensor key_rope, const int64_t *actual_seq_qlen, int actual_seq_qlen_len, const int64_t *actual_seq_klen, int actual_seq_klen_len, const char *layout, int64_t sparse_mode, int sparse_mode_is_null, int64_t pre_tokens, int pre_tokens_is_null, int64_t next_tokens, int next_tokens_is_null, ab_tensor sinks) {
+  return guarded("npu::npu_sparse_lightning_indexer_grad_kl_loss", [&] {
+    give(op::npu_npu_sparse_lightning_indexer_grad_kl_loss::call(in::tensor(query, "query"), in::tensor(key, "key"), in::tensor(query_index, "query_index"), in::tensor(key_index, "key_index"), in::tensor(weights, "weights"), in::tensor(sparse_indices, "sparse_indices"), in::tensor(softmax_max, "softmax_max"), in::tensor(softmax_sum, "softmax_sum"), scale_value, in::optional_tensor(query_rope, "query_rope"), in::optional_tensor(key_rope, "key_rope"), actual_seq_qlen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_qlen, actual_seq_qlen_len, "actual_seq_qlen")), actual_seq_klen_len == AB_NONE ? std::nullopt : std::optional(in::sym_ints(actual_seq_klen, actual_seq_klen_len, "actual_seq_klen")), in::optional_string(layout, "layout"), in::optional(sparse_mode, sparse_mode_is_null), in::optional(pre_tokens, pre_tokens_is_null), in::optional(next_tokens, next_tokens_is_null), in::optional_tensor(sinks, "sinks")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
 // npu::npu_stride_add(Tensor self, Tensor other, Scalar offset1, Scalar offset2, Scalar c1_len) -> Tensor
 ab_error *ab_npu_npu_stride_add(ab_tensor *result, ab_tensor self, ab_tensor other, const ab_scalar *offset1, const ab_scalar *offset2, const ab_scalar *c1_len) {
   return guarded("npu::npu_stride_add", [&] {
     give(op::npu_npu_stride_add::call(in::tensor(self, "self"), in::tensor(other, "other"), in::scalar(offset1, "offset1"), in::scalar(offset2, "offset2"), in::scalar(c1_len, "c1_len")), out::Tensor(result));
+  });
+}
+
+// npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
+ab_error *ab_npu_npu_stride_copy(ab_tensor *result, ab_tensor self, const int64_t *shape, int shape_len, const int64_t *stride, int stride_len, const ab_scalar *storage_offset) {
+  return guarded("npu::npu_stride_copy", [&] {
+    give(op::npu_npu_stride_copy::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), in::ints(stride, stride_len, "stride"), in::scalar(storage_offset, "storage_offset")), out::Tensor(result));
+  });
+}
+
+// npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_stride_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *shape, int shape_len, const int64_t *stride, int stride_len, const ab_scalar *storage_offset) {
+  return guarded("npu::npu_stride_copy.out", [&] {
+    give(op::npu_npu_stride_copy_out::call(in::tensor(self, "self"), in::ints(shape, shape_len, "shape"), in::ints(stride, stride_len, "stride"), in::scalar(storage_offset, "storage_offset"), in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
+ab_error *ab_npu_npu_sub_sample(ab_tensor *result, ab_tensor self, int64_t per_images, double positive_fraction) {
+  return guarded("npu::npu_sub_sample", [&] {
+    give(op::npu_npu_sub_sample::call(in::tensor(self, "self"), per_images, positive_fraction), out::Tensor(result));
   });
 }
 
@@ -624,10 +2801,66 @@ ab_error *ab_npu_npu_swiglu(ab_tensor *result, ab_tensor self, int64_t dim) {
   });
 }
 
+// npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor
+ab_error *ab_npu_npu_swiglu_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, int64_t dim) {
+  return guarded("npu::npu_swiglu_backward", [&] {
+    give(op::npu_npu_swiglu_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), dim), out::Tensor(result));
+  });
+}
+
+// npu::npu_swiglu_group_quant(Tensor x, *, Tensor? weight=None, Tensor? group_index=None, Tensor? scale=None, int dst_type=291, int quant_mode=0, int block_size=0, bool round_scale=False, float clamp_limit=-1.0, float dst_type_max=15.0, bool output_origin=False) -> (Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_swiglu_group_quant(ab_tensor *result, ab_tensor x, ab_tensor weight, ab_tensor group_index, ab_tensor scale, int64_t dst_type, int64_t quant_mode, int64_t block_size, int round_scale, double clamp_limit, double dst_type_max, int output_origin) {
+  return guarded("npu::npu_swiglu_group_quant", [&] {
+    give(op::npu_npu_swiglu_group_quant::call(in::tensor(x, "x"), in::optional_tensor(weight, "weight"), in::optional_tensor(group_index, "group_index"), in::optional_tensor(scale, "scale"), dst_type, quant_mode, block_size, round_scale != 0, clamp_limit, dst_type_max, output_origin != 0), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::npu_swiglu_group_quant_backward(Tensor grad_y, Tensor x, *, Tensor? weight=None, Tensor? y_origin=None, Tensor? group_index=None, float clamp_limit=0.0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_swiglu_group_quant_backward(ab_tensor *result, ab_tensor grad_y, ab_tensor x, ab_tensor weight, ab_tensor y_origin, ab_tensor group_index, double clamp_limit) {
+  return guarded("npu::npu_swiglu_group_quant_backward", [&] {
+    give(op::npu_npu_swiglu_group_quant_backward::call(in::tensor(grad_y, "grad_y"), in::tensor(x, "x"), in::optional_tensor(weight, "weight"), in::optional_tensor(y_origin, "y_origin"), in::optional_tensor(group_index, "group_index"), clamp_limit), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_swiglu_mx_quant(Tensor x, *, Tensor? group_index=None, int activate_dim=-1, bool activate_left=False, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0, int group_mode=0, int axis=-1, int dst_type=296, str round_mode="rint", int scale_alg=0, float max_dtype_value=0) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_swiglu_mx_quant(ab_tensor *result, ab_tensor x, ab_tensor group_index, int64_t activate_dim, int activate_left, int64_t swiglu_mode, double clamp_limit, double glu_alpha, double glu_bias, int64_t group_mode, int64_t axis, int64_t dst_type, const char *round_mode, int64_t scale_alg, double max_dtype_value) {
+  return guarded("npu::npu_swiglu_mx_quant", [&] {
+    give(op::npu_npu_swiglu_mx_quant::call(in::tensor(x, "x"), in::optional_tensor(group_index, "group_index"), activate_dim, activate_left != 0, swiglu_mode, clamp_limit, glu_alpha, glu_bias, group_mode, axis, dst_type, in::string(round_mode, "round_mode"), scale_alg, max_dtype_value), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_swiglu_mx_quant_with_dual_axis(ab_tensor *result, ab_tensor x, ab_tensor group_index, int activate_left, const char *round_mode, int64_t scale_alg, int64_t dst_type, double dst_type_max) {
+  return guarded("npu::npu_swiglu_mx_quant_with_dual_axis", [&] {
+    give(op::npu_npu_swiglu_mx_quant_with_dual_axis::call(in::tensor(x, "x"), in::optional_tensor(group_index, "group_index"), activate_left != 0, in::string(round_mode, "round_mode"), scale_alg, dst_type, dst_type_max), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
+// npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_swiglu_quant(ab_tensor *result, ab_tensor x, ab_tensor smooth_scales, ab_tensor offsets, ab_tensor group_index, int activate_left, int64_t quant_mode, int64_t group_list_type, ab_dtype dst_type) {
+  return guarded("npu::npu_swiglu_quant", [&] {
+    give(op::npu_npu_swiglu_quant::call(in::tensor(x, "x"), in::optional_tensor(smooth_scales, "smooth_scales"), in::optional_tensor(offsets, "offsets"), in::optional_tensor(group_index, "group_index"), activate_left != 0, quant_mode, group_list_type, in::optional_dtype(dst_type, "dst_type")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
 // npu::npu_top_k_top_p(Tensor logits, Tensor? p=None, Tensor? k=None) -> Tensor
 ab_error *ab_npu_npu_top_k_top_p(ab_tensor *result, ab_tensor logits, ab_tensor p, ab_tensor k) {
   return guarded("npu::npu_top_k_top_p", [&] {
     give(op::npu_npu_top_k_top_p::call(in::tensor(logits, "logits"), in::optional_tensor(p, "p"), in::optional_tensor(k, "k")), out::Tensor(result));
+  });
+}
+
+// npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)
+ab_error *ab_npu_npu_top_k_top_p_sample(ab_tensor *result, ab_tensor logits, ab_tensor top_k, ab_tensor top_p, ab_tensor q, double eps, int eps_is_null, int is_need_logits, int is_need_logits_is_null, int64_t top_k_guess, int top_k_guess_is_null, ab_tensor min_ps, int64_t ks_max, int ks_max_is_null, int input_is_logits, int input_is_logits_is_null, const char *post_sample, ab_generator generator) {
+  return guarded("npu::npu_top_k_top_p_sample", [&] {
+    give(op::npu_npu_top_k_top_p_sample::call(in::tensor(logits, "logits"), in::tensor(top_k, "top_k"), in::tensor(top_p, "top_p"), in::optional_tensor(q, "q"), in::optional(eps, eps_is_null), in::optional(is_need_logits != 0, is_need_logits_is_null), in::optional(top_k_guess, top_k_guess_is_null), in::optional_tensor(min_ps, "min_ps"), in::optional(ks_max, ks_max_is_null), in::optional(input_is_logits != 0, input_is_logits_is_null), in::optional_string(post_sample, "post_sample"), in::optional_generator(generator, "generator")), out::Tensor(result), out::Tensor(result, 1));
+  });
+}
+
+// npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor
+ab_error *ab_npu_npu_trans_quant_param(ab_tensor *result, ab_tensor scale, ab_tensor offset, int64_t round_mode, int round_mode_is_null) {
+  return guarded("npu::npu_trans_quant_param", [&] {
+    give(op::npu_npu_trans_quant_param::call(in::tensor(scale, "scale"), in::optional_tensor(offset, "offset"), in::optional(round_mode, round_mode_is_null)), out::Tensor(result));
   });
 }
 
@@ -652,6 +2885,27 @@ ab_error *ab_npu_npu_transpose_out(ab_tensor *result, ab_tensor out, ab_tensor s
   });
 }
 
+// npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor
+ab_error *ab_npu_npu_transpose_quant_batchmatmul(ab_tensor *result, ab_tensor x1, ab_tensor x2, int64_t dtype, ab_tensor bias, ab_tensor x1_scale, ab_tensor x2_scale, const int64_t *group_sizes, int group_sizes_len, const int64_t *perm_x1, int perm_x1_len, const int64_t *perm_x2, int perm_x2_len, const int64_t *perm_y, int perm_y_len, int64_t batch_split_factor, int batch_split_factor_is_null, int64_t x1_dtype, int x1_dtype_is_null, int64_t x2_dtype, int x2_dtype_is_null) {
+  return guarded("npu::npu_transpose_quant_batchmatmul", [&] {
+    give(op::npu_npu_transpose_quant_batchmatmul::call(in::tensor(x1, "x1"), in::tensor(x2, "x2"), dtype, in::optional_tensor(bias, "bias"), in::optional_tensor(x1_scale, "x1_scale"), in::optional_tensor(x2_scale, "x2_scale"), group_sizes_len == AB_NONE ? std::nullopt : std::optional(in::ints(group_sizes, group_sizes_len, "group_sizes")), perm_x1_len == AB_NONE ? std::nullopt : std::optional(in::ints(perm_x1, perm_x1_len, "perm_x1")), perm_x2_len == AB_NONE ? std::nullopt : std::optional(in::ints(perm_x2, perm_x2_len, "perm_x2")), perm_y_len == AB_NONE ? std::nullopt : std::optional(in::ints(perm_y, perm_y_len, "perm_y")), in::optional(batch_split_factor, batch_split_factor_is_null), in::optional(x1_dtype, x1_dtype_is_null), in::optional(x2_dtype, x2_dtype_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
+ab_error *ab_npu_npu_transpose_trans_contiguous_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *perm, int perm_len, int require_contiguous) {
+  return guarded("npu::npu_transpose_trans_contiguous.out", [&] {
+    give(op::npu_npu_transpose_trans_contiguous_out::call(in::tensor(self, "self"), in::ints(perm, perm_len, "perm"), require_contiguous != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
+  });
+}
+
+// npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
+ab_error *ab_npu_npu_view_copy(ab_tensor *result, ab_tensor self, ab_tensor other, int non_blocking) {
+  return guarded("npu::npu_view_copy", [&] {
+    give(op::npu_npu_view_copy::call(in::mutable_tensor(self, "self"), in::tensor(other, "other"), non_blocking != 0), out::Tensor(result));
+  });
+}
+
 // npu::npu_weight_quant_batchmatmul(Tensor x, Tensor weight, Tensor antiquant_scale, Tensor? antiquant_offset=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? bias=None, int antiquant_group_size=0, int inner_precise=0, int? weight_dtype=None) -> Tensor
 ab_error *ab_npu_npu_weight_quant_batchmatmul(ab_tensor *result, ab_tensor x, ab_tensor weight, ab_tensor antiquant_scale, ab_tensor antiquant_offset, ab_tensor quant_scale, ab_tensor quant_offset, ab_tensor bias, int64_t antiquant_group_size, int64_t inner_precise, int64_t weight_dtype, int weight_dtype_is_null) {
   return guarded("npu::npu_weight_quant_batchmatmul", [&] {
@@ -659,10 +2913,101 @@ ab_error *ab_npu_npu_weight_quant_batchmatmul(ab_tensor *result, ab_tensor x, ab
   });
 }
 
+// npu::npu_weight_quant_preprocess(Tensor weight, Tensor weight_scale, int x_dtype, int weight_dtype, int weight_scale_dtype, Tensor? weight_offset=None, Tensor? bias=None, int? x_scale_dtype=None, int? k_group_size=0) -> (Tensor, Tensor, Tensor, Tensor)
+ab_error *ab_npu_npu_weight_quant_preprocess(ab_tensor *result, ab_tensor weight, ab_tensor weight_scale, int64_t x_dtype, int64_t weight_dtype, int64_t weight_scale_dtype, ab_tensor weight_offset, ab_tensor bias, int64_t x_scale_dtype, int x_scale_dtype_is_null, int64_t k_group_size, int k_group_size_is_null) {
+  return guarded("npu::npu_weight_quant_preprocess", [&] {
+    give(op::npu_npu_weight_quant_preprocess::call(in::tensor(weight, "weight"), in::tensor(weight_scale, "weight_scale"), x_dtype, weight_dtype, weight_scale_dtype, in::optional_tensor(weight_offset, "weight_offset"), in::optional_tensor(bias, "bias"), in::optional(x_scale_dtype, x_scale_dtype_is_null), in::optional(k_group_size, k_group_size_is_null)), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
+  });
+}
+
 // npu::npu_yolo_boxes_encode(Tensor self, Tensor gt_bboxes, Tensor stride, bool performance_mode=False) -> Tensor
 ab_error *ab_npu_npu_yolo_boxes_encode(ab_tensor *result, ab_tensor self, ab_tensor gt_bboxes, ab_tensor stride, int performance_mode) {
   return guarded("npu::npu_yolo_boxes_encode", [&] {
     give(op::npu_npu_yolo_boxes_encode::call(in::tensor(self, "self"), in::tensor(gt_bboxes, "gt_bboxes"), in::tensor(stride, "stride"), performance_mode != 0), out::Tensor(result));
+  });
+}
+
+// npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor
+ab_error *ab_npu_obfuscation_calculate(ab_tensor *result, ab_tensor fd, ab_tensor x, ab_tensor param, double obf_coefficient, int obf_coefficient_is_null) {
+  return guarded("npu::obfuscation_calculate", [&] {
+    give(op::npu_obfuscation_calculate::call(in::tensor(fd, "fd"), in::tensor(x, "x"), in::tensor(param, "param"), in::optional(obf_coefficient, obf_coefficient_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor
+ab_error *ab_npu_obfuscation_finalize(ab_tensor *result, ab_tensor fd_to_close) {
+  return guarded("npu::obfuscation_finalize", [&] {
+    give(op::npu_obfuscation_finalize::call(in::tensor(fd_to_close, "fd_to_close")), out::Tensor(result));
+  });
+}
+
+// npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor
+ab_error *ab_npu_obfuscation_initialize(ab_tensor *result, int64_t hidden_size, int64_t tp_rank, int64_t cmd, ab_dtype data_type, int64_t model_obf_seed_id, int model_obf_seed_id_is_null, int64_t data_obf_seed_id, int data_obf_seed_id_is_null, int64_t thread_num, int thread_num_is_null, double obf_coefficient, int obf_coefficient_is_null) {
+  return guarded("npu::obfuscation_initialize", [&] {
+    give(op::npu_obfuscation_initialize::call(hidden_size, tp_rank, cmd, in::optional_dtype(data_type, "data_type"), in::optional(model_obf_seed_id, model_obf_seed_id_is_null), in::optional(data_obf_seed_id, data_obf_seed_id_is_null), in::optional(thread_num, thread_num_is_null), in::optional(obf_coefficient, obf_coefficient_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::one_(Tensor(a!) self) -> Tensor(a!)
+ab_error *ab_npu_one_(ab_tensor *result, ab_tensor self) {
+  return guarded("npu::one_", [&] {
+    give(op::npu_one_::call(in::mutable_tensor(self, "self")), out::Tensor(result));
+  });
+}
+
+// npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor
+ab_error *ab_npu_repeat_interleave_backward_int(ab_tensor *result, ab_tensor grad, ab_tensor self, int64_t repeats, int64_t dim, int dim_is_null) {
+  return guarded("npu::repeat_interleave_backward_int", [&] {
+    give(op::npu_repeat_interleave_backward_int::call(in::tensor(grad, "grad"), in::tensor(self, "self"), repeats, in::optional(dim, dim_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor
+ab_error *ab_npu_repeat_interleave_backward_tensor(ab_tensor *result, ab_tensor grad, ab_tensor self, ab_tensor repeats, int64_t dim, int dim_is_null) {
+  return guarded("npu::repeat_interleave_backward_tensor", [&] {
+    give(op::npu_repeat_interleave_backward_tensor::call(in::tensor(grad, "grad"), in::tensor(self, "self"), in::tensor(repeats, "repeats"), in::optional(dim, dim_is_null)), out::Tensor(result));
+  });
+}
+
+// npu::reverse(Tensor self, int[] axis) -> Tensor
+ab_error *ab_npu_reverse(ab_tensor *result, ab_tensor self, const int64_t *axis, int axis_len) {
+  return guarded("npu::reverse", [&] {
+    give(op::npu_reverse::call(in::tensor(self, "self"), in::ints(axis, axis_len, "axis")), out::Tensor(result));
+  });
+}
+
+// npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor
+ab_error *ab_npu_scatter_update(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, int64_t axis) {
+  return guarded("npu::scatter_update", [&] {
+    give(op::npu_scatter_update::call(in::tensor(self, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), axis), out::Tensor(result));
+  });
+}
+
+// npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)
+ab_error *ab_npu_scatter_update_(ab_tensor *result, ab_tensor self, ab_tensor indices, ab_tensor updates, int64_t axis) {
+  return guarded("npu::scatter_update_", [&] {
+    give(op::npu_scatter_update_::call(in::mutable_tensor(self, "self"), in::tensor(indices, "indices"), in::tensor(updates, "updates"), axis), out::Tensor(result));
+  });
+}
+
+// npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
+ab_error *ab_npu_slow_conv_dilated2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len) {
+  return guarded("npu::slow_conv_dilated2d_backward", [&] {
+    give(op::npu_slow_conv_dilated2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(dilation, dilation_len, "dilation"), in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
+ab_error *ab_npu_slow_conv_transpose2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int64_t *output_padding, int output_padding_len, const int64_t *dilation, int dilation_len, const int *output_mask, int output_mask_len) {
+  return guarded("npu::slow_conv_transpose2d_backward", [&] {
+    give(op::npu_slow_conv_transpose2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(stride, stride_len, "stride"), in::ints<2>(padding, padding_len, "padding"), in::ints<2>(output_padding, output_padding_len, "output_padding"), in::ints<2>(dilation, dilation_len, "dilation"), in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
+  });
+}
+
+// npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
+ab_error *ab_npu_stft_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, int64_t n_fft, int64_t hop_length, int hop_length_is_null, int64_t win_length, int win_length_is_null, ab_tensor window, int normalized, int onesided, int onesided_is_null, int return_complex, int return_complex_is_null) {
+  return guarded("npu::stft_backward", [&] {
+    give(op::npu_stft_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), n_fft, in::optional(hop_length, hop_length_is_null), in::optional(win_length, win_length_is_null), in::optional_tensor(window, "window"), normalized != 0, in::optional(onesided != 0, onesided_is_null), in::optional(return_complex != 0, return_complex_is_null)), out::Tensor(result));
   });
 }
 

@@ -10,6 +10,914 @@ import (
 // A subset of the operators may take no handle.
 var _ = runtime.KeepAlive
 
+// Atb_NpuFlashAttention calls atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()
+func Atb_NpuFlashAttention(query *Tensor, key *Tensor, value *Tensor, mask *Tensor, seq_len *Tensor, scale_value float64, num_heads int64, num_kv_heads int64, out *Tensor) (err error) {
+	cError := raw.Atb_NpuFlashAttention(query.handle(), key.handle(), value.handle(), mask.handle(), seq_len.handle(), scale_value, num_heads, num_kv_heads, out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionPrefixV2Out calls atb::_npu_flash_attention_prefix_v2.out(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, SymInt[] seq_len, SymInt[] context_lens, *, Tensor? slopes=None, int kernel_type=1, int mask_type=3, int num_kv_heads=0, int num_heads=0, float scale_value=1, Tensor(a!) out) -> Tensor(a!)
+func Atb_NpuFlashAttentionPrefixV2Out(query *Tensor, key_cache *Tensor, value_cache *Tensor, block_table *Tensor, mask *Tensor, seq_len []int64, context_lens []int64, slopes *Tensor, kernel_type *int64, mask_type *int64, num_kv_heads *int64, num_heads *int64, scale_value *float64, out *Tensor) (err error) {
+	seq_lenC, seq_lenLen := listArg(seq_len)
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::_npu_flash_attention_prefix_v2.out", "slopes", slopes)
+	if err != nil {
+		return
+	}
+	cError := raw.Atb_NpuFlashAttentionPrefixV2Out(nil, out.handle(), query.handle(), key_cache.handle(), value_cache.handle(), block_table.handle(), mask.handle(), seq_lenC, seq_lenLen, context_lensC, context_lensLen, slopes.handle(), valueOr[int64](kernel_type, 1), valueOr[int64](mask_type, 3), valueOr[int64](num_kv_heads, 0), valueOr[int64](num_heads, 0), valueOr[float64](scale_value, 1.0))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(slopes)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionQlens calls atb::_npu_flash_attention_qlens(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, Tensor seq_len, Tensor context_lens, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()
+func Atb_NpuFlashAttentionQlens(query *Tensor, key_cache *Tensor, value_cache *Tensor, block_table *Tensor, mask *Tensor, seq_len *Tensor, context_lens *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, out *Tensor) (err error) {
+	cError := raw.Atb_NpuFlashAttentionQlens(query.handle(), key_cache.handle(), value_cache.handle(), block_table.handle(), mask.handle(), seq_len.handle(), context_lens.handle(), num_kv_heads, num_heads, scale_value, out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionUnpad calls atb::_npu_flash_attention_unpad(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()
+func Atb_NpuFlashAttentionUnpad(query *Tensor, key *Tensor, value *Tensor, seq_len *Tensor, scale_value float64, num_heads int64, num_kv_heads int64, out *Tensor) (err error) {
+	cError := raw.Atb_NpuFlashAttentionUnpad(query.handle(), key.handle(), value.handle(), seq_len.handle(), scale_value, num_heads, num_kv_heads, out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionUnpadV2 calls atb::_npu_flash_attention_unpad_v2(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? kernel_type=0, Tensor(a!) out) -> ()
+func Atb_NpuFlashAttentionUnpadV2(query *Tensor, key *Tensor, value *Tensor, seq_len *Tensor, scale_value float64, num_heads int64, num_kv_heads int64, kernel_type **int64, out *Tensor) (err error) {
+	kernel_typeC, kernel_typeIsNull := optionalArg(valueOr(kernel_type, Ptr[int64](0)))
+	cError := raw.Atb_NpuFlashAttentionUnpadV2(out.handle(), query.handle(), key.handle(), value.handle(), seq_len.handle(), scale_value, num_heads, num_kv_heads, kernel_typeC, kernel_typeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionV2Out calls atb::_npu_flash_attention_v2.out(Tensor query, Tensor key, Tensor value, SymInt[] seq_len, *, Tensor? mask=None, Tensor? slopes=None, int kernel_type=0, int mask_type=2, float scale_value=1, int num_heads=0, int num_kv_heads=0, Tensor(a!) out) -> Tensor(a!)
+func Atb_NpuFlashAttentionV2Out(query *Tensor, key *Tensor, value *Tensor, seq_len []int64, mask *Tensor, slopes *Tensor, kernel_type *int64, mask_type *int64, scale_value *float64, num_heads *int64, num_kv_heads *int64, out *Tensor) (err error) {
+	seq_lenC, seq_lenLen := listArg(seq_len)
+	err = checkOpen("atb::_npu_flash_attention_v2.out", "mask", mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::_npu_flash_attention_v2.out", "slopes", slopes)
+	if err != nil {
+		return
+	}
+	cError := raw.Atb_NpuFlashAttentionV2Out(nil, out.handle(), query.handle(), key.handle(), value.handle(), seq_lenC, seq_lenLen, mask.handle(), slopes.handle(), valueOr[int64](kernel_type, 0), valueOr[int64](mask_type, 2), valueOr[float64](scale_value, 1.0), valueOr[int64](num_heads, 0), valueOr[int64](num_kv_heads, 0))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(slopes)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuFlashAttentionV3 calls atb::_npu_flash_attention_v3(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? mask_type=3, Tensor(a!) out) -> ()
+func Atb_NpuFlashAttentionV3(query *Tensor, key *Tensor, value *Tensor, mask *Tensor, seq_len *Tensor, scale_value float64, num_heads int64, num_kv_heads int64, mask_type **int64, out *Tensor) (err error) {
+	mask_typeC, mask_typeIsNull := optionalArg(valueOr(mask_type, Ptr[int64](3)))
+	cError := raw.Atb_NpuFlashAttentionV3(out.handle(), query.handle(), key.handle(), value.handle(), mask.handle(), seq_len.handle(), scale_value, num_heads, num_kv_heads, mask_typeC, mask_typeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuGroupTopk calls atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()
+func Atb_NpuGroupTopk(self *Tensor, k *int64, group_num *int64, n *int64) (err error) {
+	cError := raw.Atb_NpuGroupTopk(self.handle(), valueOr[int64](k, 0), valueOr[int64](group_num, 1), valueOr[int64](n, 1))
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// Atb_NpuMatmulAddFp32 calls atb::_npu_matmul_add_fp32(Tensor x, Tensor weight, Tensor(a!) C) -> ()
+func Atb_NpuMatmulAddFp32(x *Tensor, weight *Tensor, c *Tensor) (err error) {
+	cError := raw.Atb_NpuMatmulAddFp32(x.handle(), weight.handle(), c.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(c)
+	return takeError(cError)
+}
+
+// Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse calls atb::_npu_multi_head_latent_attention_get_workspace.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor
+func Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse(q_nope *Tensor, q_rope *Tensor, ctkv *Tensor, k_rope *Tensor, block_tables *Tensor, context_lens []int64, q_headnum int64, qk_scale float64, kv_headnum int64, return_lse bool, mask *Tensor, qseqlen []int64, qk_descale *Tensor, pv_descale *Tensor, mask_type *string, calc_type *string, cache_mode *string) (_ *Tensor, err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::_npu_multi_head_latent_attention_get_workspace.lse", "mask", mask)
+	if err != nil {
+		return
+	}
+	qseqlenC, qseqlenLen := optionalListArg(qseqlen)
+	err = checkOpen("atb::_npu_multi_head_latent_attention_get_workspace.lse", "qk_descale", qk_descale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::_npu_multi_head_latent_attention_get_workspace.lse", "pv_descale", pv_descale)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::_npu_multi_head_latent_attention_get_workspace.lse", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::_npu_multi_head_latent_attention_get_workspace.lse", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::_npu_multi_head_latent_attention_get_workspace.lse", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Atb_NpuMultiHeadLatentAttentionGetWorkspaceLse(&cResult.room, q_nope.handle(), q_rope.handle(), ctkv.handle(), k_rope.handle(), block_tables.handle(), context_lensC, context_lensLen, q_headnum, qk_scale, kv_headnum, boolArg(return_lse), mask.handle(), qseqlenC, qseqlenLen, qk_descale.handle(), pv_descale.handle(), mask_typeC, calc_typeC, cache_modeC)
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(ctkv)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(qk_descale)
+	runtime.KeepAlive(pv_descale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Atb_NpuPagedAttention calls atb::_npu_paged_attention(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out, *, Tensor? workspace=None) -> ()
+func Atb_NpuPagedAttention(query *Tensor, key_cache *Tensor, value_cache *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table *Tensor, context_lens *Tensor, out *Tensor, workspace *Tensor) (err error) {
+	err = checkOpen("atb::_npu_paged_attention", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.Atb_NpuPagedAttention(query.handle(), key_cache.handle(), value_cache.handle(), num_kv_heads, num_heads, scale_value, block_table.handle(), context_lens.handle(), out.handle(), workspace.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(out)
+	runtime.KeepAlive(workspace)
+	return takeError(cError)
+}
+
+// Atb_NpuPagedAttentionGetWorkspace calls atb::_npu_paged_attention_get_workspace(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out) -> Tensor
+func Atb_NpuPagedAttentionGetWorkspace(query *Tensor, key_cache *Tensor, value_cache *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table *Tensor, context_lens *Tensor, out *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Atb_NpuPagedAttentionGetWorkspace(&cResult.room, query.handle(), key_cache.handle(), value_cache.handle(), num_kv_heads, num_heads, scale_value, block_table.handle(), context_lens.handle(), out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(out)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Atb_NpuPagedAttentionMla calls atb::_npu_paged_attention_mla(Tensor query, Tensor key_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int mla_vheadsize, Tensor(a!) out) -> ()
+func Atb_NpuPagedAttentionMla(query *Tensor, key_cache *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table *Tensor, context_lens *Tensor, mla_vheadsize int64, out *Tensor) (err error) {
+	cError := raw.Atb_NpuPagedAttentionMla(query.handle(), key_cache.handle(), num_kv_heads, num_heads, scale_value, block_table.handle(), context_lens.handle(), mla_vheadsize, out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuPagedAttentionQuant calls atb::_npu_paged_attention_quant(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int quant_type, int outdata_type, Tensor k_descale, Tensor v_descale, Tensor(a!) out) -> ()
+func Atb_NpuPagedAttentionQuant(query *Tensor, key_cache *Tensor, value_cache *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, block_table *Tensor, context_lens *Tensor, quant_type int64, outdata_type int64, k_descale *Tensor, v_descale *Tensor, out *Tensor) (err error) {
+	cError := raw.Atb_NpuPagedAttentionQuant(query.handle(), key_cache.handle(), value_cache.handle(), num_kv_heads, num_heads, scale_value, block_table.handle(), context_lens.handle(), quant_type, outdata_type, k_descale.handle(), v_descale.handle(), out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(k_descale)
+	runtime.KeepAlive(v_descale)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuPagedAttentionSplitfuse calls atb::_npu_paged_attention_splitfuse(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()
+func Atb_NpuPagedAttentionSplitfuse(query *Tensor, key_cache *Tensor, value_cache *Tensor, block_table *Tensor, context_lens *Tensor, mask *Tensor, seq_len *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, out *Tensor) (err error) {
+	cError := raw.Atb_NpuPagedAttentionSplitfuse(query.handle(), key_cache.handle(), value_cache.handle(), block_table.handle(), context_lens.handle(), mask.handle(), seq_len.handle(), num_kv_heads, num_heads, scale_value, out.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuPagedAttentionSplitfuseV2 calls atb::_npu_paged_attention_splitfuse_v2(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, *, int? mask_type=5, Tensor(a!) out) -> ()
+func Atb_NpuPagedAttentionSplitfuseV2(query *Tensor, key_cache *Tensor, value_cache *Tensor, block_table *Tensor, context_lens *Tensor, mask *Tensor, seq_len *Tensor, num_kv_heads int64, num_heads int64, scale_value float64, mask_type **int64, out *Tensor) (err error) {
+	mask_typeC, mask_typeIsNull := optionalArg(valueOr(mask_type, Ptr[int64](5)))
+	cError := raw.Atb_NpuPagedAttentionSplitfuseV2(out.handle(), query.handle(), key_cache.handle(), value_cache.handle(), block_table.handle(), context_lens.handle(), mask.handle(), seq_len.handle(), num_kv_heads, num_heads, scale_value, mask_typeC, mask_typeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seq_len)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuPagedAttentionV2GetWorkspace calls atb::_npu_paged_attention_v2_get_workspace(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor(a!) out) -> Tensor
+func Atb_NpuPagedAttentionV2GetWorkspace(query *Tensor, key_cache *Tensor, block_table *Tensor, context_lens []int64, value_cache *Tensor, mask *Tensor, num_kv_heads *int64, num_heads *int64, scale_value *float64, mask_type *int64, out *Tensor) (_ *Tensor, err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::_npu_paged_attention_v2_get_workspace", "value_cache", value_cache)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::_npu_paged_attention_v2_get_workspace", "mask", mask)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Atb_NpuPagedAttentionV2GetWorkspace(&cResult.room, out.handle(), query.handle(), key_cache.handle(), block_table.handle(), context_lensC, context_lensLen, value_cache.handle(), mask.handle(), valueOr[int64](num_kv_heads, 0), valueOr[int64](num_heads, 0), valueOr[float64](scale_value, 1.0), valueOr[int64](mask_type, 0))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(out)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Atb_NpuPagedAttentionV2Out calls atb::_npu_paged_attention_v2.out(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor? workspace=None, Tensor(a!) out) -> Tensor(a!)
+func Atb_NpuPagedAttentionV2Out(query *Tensor, key_cache *Tensor, block_table *Tensor, context_lens []int64, value_cache *Tensor, mask *Tensor, num_kv_heads *int64, num_heads *int64, scale_value *float64, mask_type *int64, workspace *Tensor, out *Tensor) (err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::_npu_paged_attention_v2.out", "value_cache", value_cache)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::_npu_paged_attention_v2.out", "mask", mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::_npu_paged_attention_v2.out", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.Atb_NpuPagedAttentionV2Out(nil, out.handle(), query.handle(), key_cache.handle(), block_table.handle(), context_lensC, context_lensLen, value_cache.handle(), mask.handle(), valueOr[int64](num_kv_heads, 0), valueOr[int64](num_heads, 0), valueOr[float64](scale_value, 1.0), valueOr[int64](mask_type, 0), workspace.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(workspace)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// Atb_NpuQuantRmsNorm calls atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()
+func Atb_NpuQuantRmsNorm(self *Tensor, gamma *Tensor, beta *Tensor, scale *Tensor, offset *Tensor, output *Tensor, eps *float64) (err error) {
+	cError := raw.Atb_NpuQuantRmsNorm(self.handle(), gamma.handle(), beta.handle(), scale.handle(), offset.handle(), output.handle(), valueOr[float64](eps, 1e-05))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(output)
+	return takeError(cError)
+}
+
+// Atb_NpuQuantizePerTensor calls atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()
+func Atb_NpuQuantizePerTensor(x *Tensor, scale *Tensor, zero_point *Tensor, y *Tensor) (err error) {
+	cError := raw.Atb_NpuQuantizePerTensor(x.handle(), scale.handle(), zero_point.handle(), y.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(zero_point)
+	runtime.KeepAlive(y)
+	return takeError(cError)
+}
+
+// Atb_NpuReshapeAndCache calls atb::_npu_reshape_and_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_indices) -> ()
+func Atb_NpuReshapeAndCache(key *Tensor, value *Tensor, key_cache *Tensor, value_cache *Tensor, slot_indices *Tensor) (err error) {
+	cError := raw.Atb_NpuReshapeAndCache(key.handle(), value.handle(), key_cache.handle(), value_cache.handle(), slot_indices.handle())
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(slot_indices)
+	return takeError(cError)
+}
+
+// Atb_NpuReshapeAndCacheSiso calls atb::_npu_reshape_and_cache_siso(Tensor key, Tensor(a!) key_cache, Tensor slot_indices) -> ()
+func Atb_NpuReshapeAndCacheSiso(key *Tensor, key_cache *Tensor, slot_indices *Tensor) (err error) {
+	cError := raw.Atb_NpuReshapeAndCacheSiso(key.handle(), key_cache.handle(), slot_indices.handle())
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(slot_indices)
+	return takeError(cError)
+}
+
+// Atb_NpuRotaryEmbedding calls atb::_npu_rotary_embedding(Tensor positions, Tensor(a!) query, Tensor(b!) key, int head_size, Tensor cos_sin_cache, bool is_neox_style) -> ()
+func Atb_NpuRotaryEmbedding(positions *Tensor, query *Tensor, key *Tensor, head_size int64, cos_sin_cache *Tensor, is_neox_style bool) (err error) {
+	cError := raw.Atb_NpuRotaryEmbedding(positions.handle(), query.handle(), key.handle(), head_size, cos_sin_cache.handle(), boolArg(is_neox_style))
+	runtime.KeepAlive(positions)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(cos_sin_cache)
+	return takeError(cError)
+}
+
+// AtbNpuFusedAddTopkDiv calls atb::npu_fused_add_topk_div(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False) -> (Tensor, Tensor)
+func AtbNpuFusedAddTopkDiv(x *Tensor, add_num *Tensor, mapping_num *Tensor, mapping_table *Tensor, activation_type *string, group_num *int64, group_topk *int64, n *int64, k *int64, is_norm *bool, scale *float64, enable_expert_mapping *bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("atb::npu_fused_add_topk_div", "mapping_num", mapping_num)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_fused_add_topk_div", "mapping_table", mapping_table)
+	if err != nil {
+		return
+	}
+	activation_typeC, err := optionalTextArg("atb::npu_fused_add_topk_div", "activation_type", activation_type)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.AtbNpuFusedAddTopkDiv(&cResult[0], x.handle(), add_num.handle(), mapping_num.handle(), mapping_table.handle(), activation_typeC, valueOr[int64](group_num, 1), valueOr[int64](group_topk, 1), valueOr[int64](n, 1), valueOr[int64](k, 1), boolArg(valueOr[bool](is_norm, true)), valueOr[float64](scale, 1.0), boolArg(valueOr[bool](enable_expert_mapping, false)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(add_num)
+	runtime.KeepAlive(mapping_num)
+	runtime.KeepAlive(mapping_table)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// AtbNpuFusedAddTopkDivOut calls atb::npu_fused_add_topk_div.out(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False, Tensor(a!) y, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
+func AtbNpuFusedAddTopkDivOut(x *Tensor, add_num *Tensor, mapping_num *Tensor, mapping_table *Tensor, activation_type *string, group_num *int64, group_topk *int64, n *int64, k *int64, is_norm *bool, scale *float64, enable_expert_mapping *bool, y *Tensor, indices *Tensor) (err error) {
+	err = checkOpen("atb::npu_fused_add_topk_div.out", "mapping_num", mapping_num)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_fused_add_topk_div.out", "mapping_table", mapping_table)
+	if err != nil {
+		return
+	}
+	activation_typeC, err := optionalTextArg("atb::npu_fused_add_topk_div.out", "activation_type", activation_type)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuFusedAddTopkDivOut(nil, y.handle(), indices.handle(), x.handle(), add_num.handle(), mapping_num.handle(), mapping_table.handle(), activation_typeC, valueOr[int64](group_num, 1), valueOr[int64](group_topk, 1), valueOr[int64](n, 1), valueOr[int64](k, 1), boolArg(valueOr[bool](is_norm, true)), valueOr[float64](scale, 1.0), boolArg(valueOr[bool](enable_expert_mapping, false)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(add_num)
+	runtime.KeepAlive(mapping_num)
+	runtime.KeepAlive(mapping_table)
+	runtime.KeepAlive(y)
+	runtime.KeepAlive(indices)
+	return takeError(cError)
+}
+
+// AtbNpuMlaPreprocess calls atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)
+func AtbNpuMlaPreprocess(input *Tensor, gamma0 *Tensor, beta0 *Tensor, wdqkv *Tensor, descale0 *Tensor, gamma1 *Tensor, beta1 *Tensor, wuq *Tensor, descale1 *Tensor, gamma2 *Tensor, cos *Tensor, sin *Tensor, wuk *Tensor, kv_cache *Tensor, kv_cache_rope *Tensor, slotmapping *Tensor, quant_scale0 *Tensor, quant_offset0 *Tensor, bias0 *Tensor, quant_scale1 *Tensor, quant_offset1 *Tensor, bias1 *Tensor, ctkv_scale *Tensor, q_nope_scale *Tensor, cache_mode *string, quant_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("atb::npu_mla_preprocess", "quant_scale0", quant_scale0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "quant_offset0", quant_offset0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "bias0", bias0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "quant_scale1", quant_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "quant_offset1", quant_offset1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "bias1", bias1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "ctkv_scale", ctkv_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess", "q_nope_scale", q_nope_scale)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_mla_preprocess", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	quant_modeC, err := optionalTextArg("atb::npu_mla_preprocess", "quant_mode", quant_mode)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.AtbNpuMlaPreprocess(&cResult[0], input.handle(), gamma0.handle(), beta0.handle(), wdqkv.handle(), descale0.handle(), gamma1.handle(), beta1.handle(), wuq.handle(), descale1.handle(), gamma2.handle(), cos.handle(), sin.handle(), wuk.handle(), kv_cache.handle(), kv_cache_rope.handle(), slotmapping.handle(), quant_scale0.handle(), quant_offset0.handle(), bias0.handle(), quant_scale1.handle(), quant_offset1.handle(), bias1.handle(), ctkv_scale.handle(), q_nope_scale.handle(), cache_modeC, quant_modeC)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(gamma0)
+	runtime.KeepAlive(beta0)
+	runtime.KeepAlive(wdqkv)
+	runtime.KeepAlive(descale0)
+	runtime.KeepAlive(gamma1)
+	runtime.KeepAlive(beta1)
+	runtime.KeepAlive(wuq)
+	runtime.KeepAlive(descale1)
+	runtime.KeepAlive(gamma2)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(wuk)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kv_cache_rope)
+	runtime.KeepAlive(slotmapping)
+	runtime.KeepAlive(quant_scale0)
+	runtime.KeepAlive(quant_offset0)
+	runtime.KeepAlive(bias0)
+	runtime.KeepAlive(quant_scale1)
+	runtime.KeepAlive(quant_offset1)
+	runtime.KeepAlive(bias1)
+	runtime.KeepAlive(ctkv_scale)
+	runtime.KeepAlive(q_nope_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// AtbNpuMlaPreprocessOut calls atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+func AtbNpuMlaPreprocessOut(input *Tensor, gamma0 *Tensor, beta0 *Tensor, wdqkv *Tensor, descale0 *Tensor, gamma1 *Tensor, beta1 *Tensor, wuq *Tensor, descale1 *Tensor, gamma2 *Tensor, cos *Tensor, sin *Tensor, wuk *Tensor, kv_cache *Tensor, kv_cache_rope *Tensor, slotmapping *Tensor, quant_scale0 *Tensor, quant_offset0 *Tensor, bias0 *Tensor, quant_scale1 *Tensor, quant_offset1 *Tensor, bias1 *Tensor, ctkv_scale *Tensor, q_nope_scale *Tensor, cache_mode *string, quant_mode *string, q_out0 *Tensor, kv_cache_out0 *Tensor, q_out1 *Tensor, kv_cache_out1 *Tensor) (err error) {
+	err = checkOpen("atb::npu_mla_preprocess.out", "quant_scale0", quant_scale0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "quant_offset0", quant_offset0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "bias0", bias0)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "quant_scale1", quant_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "quant_offset1", quant_offset1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "bias1", bias1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "ctkv_scale", ctkv_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_mla_preprocess.out", "q_nope_scale", q_nope_scale)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_mla_preprocess.out", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	quant_modeC, err := optionalTextArg("atb::npu_mla_preprocess.out", "quant_mode", quant_mode)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuMlaPreprocessOut(nil, q_out0.handle(), kv_cache_out0.handle(), q_out1.handle(), kv_cache_out1.handle(), input.handle(), gamma0.handle(), beta0.handle(), wdqkv.handle(), descale0.handle(), gamma1.handle(), beta1.handle(), wuq.handle(), descale1.handle(), gamma2.handle(), cos.handle(), sin.handle(), wuk.handle(), kv_cache.handle(), kv_cache_rope.handle(), slotmapping.handle(), quant_scale0.handle(), quant_offset0.handle(), bias0.handle(), quant_scale1.handle(), quant_offset1.handle(), bias1.handle(), ctkv_scale.handle(), q_nope_scale.handle(), cache_modeC, quant_modeC)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(gamma0)
+	runtime.KeepAlive(beta0)
+	runtime.KeepAlive(wdqkv)
+	runtime.KeepAlive(descale0)
+	runtime.KeepAlive(gamma1)
+	runtime.KeepAlive(beta1)
+	runtime.KeepAlive(wuq)
+	runtime.KeepAlive(descale1)
+	runtime.KeepAlive(gamma2)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(wuk)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kv_cache_rope)
+	runtime.KeepAlive(slotmapping)
+	runtime.KeepAlive(quant_scale0)
+	runtime.KeepAlive(quant_offset0)
+	runtime.KeepAlive(bias0)
+	runtime.KeepAlive(quant_scale1)
+	runtime.KeepAlive(quant_offset1)
+	runtime.KeepAlive(bias1)
+	runtime.KeepAlive(ctkv_scale)
+	runtime.KeepAlive(q_nope_scale)
+	runtime.KeepAlive(q_out0)
+	runtime.KeepAlive(kv_cache_out0)
+	runtime.KeepAlive(q_out1)
+	runtime.KeepAlive(kv_cache_out1)
+	return takeError(cError)
+}
+
+// AtbNpuMultiHeadLatentAttention calls atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor
+func AtbNpuMultiHeadLatentAttention(q_nope *Tensor, q_rope *Tensor, ctkv *Tensor, k_rope *Tensor, block_tables *Tensor, context_lens []int64, q_headnum int64, qk_scale float64, kv_headnum int64, mask *Tensor, qseqlen []int64, qk_descale *Tensor, pv_descale *Tensor, mask_type *string, calc_type *string, cache_mode *string) (_ *Tensor, err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::npu_multi_head_latent_attention", "mask", mask)
+	if err != nil {
+		return
+	}
+	qseqlenC, qseqlenLen := optionalListArg(qseqlen)
+	err = checkOpen("atb::npu_multi_head_latent_attention", "qk_descale", qk_descale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention", "pv_descale", pv_descale)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_multi_head_latent_attention", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.AtbNpuMultiHeadLatentAttention(&cResult.room, q_nope.handle(), q_rope.handle(), ctkv.handle(), k_rope.handle(), block_tables.handle(), context_lensC, context_lensLen, q_headnum, qk_scale, kv_headnum, mask.handle(), qseqlenC, qseqlenLen, qk_descale.handle(), pv_descale.handle(), mask_typeC, calc_typeC, cache_modeC)
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(ctkv)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(qk_descale)
+	runtime.KeepAlive(pv_descale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// AtbNpuMultiHeadLatentAttentionLse calls atb::npu_multi_head_latent_attention.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None) -> (Tensor, Tensor)
+func AtbNpuMultiHeadLatentAttentionLse(q_nope *Tensor, q_rope *Tensor, ctkv *Tensor, k_rope *Tensor, block_tables *Tensor, context_lens []int64, q_headnum int64, qk_scale float64, kv_headnum int64, return_lse bool, mask *Tensor, qseqlen []int64, qk_descale *Tensor, pv_descale *Tensor, mask_type *string, calc_type *string, cache_mode *string, workspace *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse", "mask", mask)
+	if err != nil {
+		return
+	}
+	qseqlenC, qseqlenLen := optionalListArg(qseqlen)
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse", "qk_descale", qk_descale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse", "pv_descale", pv_descale)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.AtbNpuMultiHeadLatentAttentionLse(&cResult[0], q_nope.handle(), q_rope.handle(), ctkv.handle(), k_rope.handle(), block_tables.handle(), context_lensC, context_lensLen, q_headnum, qk_scale, kv_headnum, boolArg(return_lse), mask.handle(), qseqlenC, qseqlenLen, qk_descale.handle(), pv_descale.handle(), mask_typeC, calc_typeC, cache_modeC, workspace.handle())
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(ctkv)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(qk_descale)
+	runtime.KeepAlive(pv_descale)
+	runtime.KeepAlive(workspace)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// AtbNpuMultiHeadLatentAttentionLseOut calls atb::npu_multi_head_latent_attention.lse_out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None, Tensor(a!) output, Tensor(b!) lse) -> (Tensor(a!), Tensor(b!))
+func AtbNpuMultiHeadLatentAttentionLseOut(q_nope *Tensor, q_rope *Tensor, ctkv *Tensor, k_rope *Tensor, block_tables *Tensor, context_lens []int64, q_headnum int64, qk_scale float64, kv_headnum int64, return_lse bool, mask *Tensor, qseqlen []int64, qk_descale *Tensor, pv_descale *Tensor, mask_type *string, calc_type *string, cache_mode *string, workspace *Tensor, output *Tensor, lse *Tensor) (err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse_out", "mask", mask)
+	if err != nil {
+		return
+	}
+	qseqlenC, qseqlenLen := optionalListArg(qseqlen)
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse_out", "qk_descale", qk_descale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse_out", "pv_descale", pv_descale)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse_out", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse_out", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.lse_out", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention.lse_out", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuMultiHeadLatentAttentionLseOut(nil, output.handle(), lse.handle(), q_nope.handle(), q_rope.handle(), ctkv.handle(), k_rope.handle(), block_tables.handle(), context_lensC, context_lensLen, q_headnum, qk_scale, kv_headnum, boolArg(return_lse), mask.handle(), qseqlenC, qseqlenLen, qk_descale.handle(), pv_descale.handle(), mask_typeC, calc_typeC, cache_modeC, workspace.handle())
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(ctkv)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(qk_descale)
+	runtime.KeepAlive(pv_descale)
+	runtime.KeepAlive(workspace)
+	runtime.KeepAlive(output)
+	runtime.KeepAlive(lse)
+	return takeError(cError)
+}
+
+// AtbNpuMultiHeadLatentAttentionOut calls atb::npu_multi_head_latent_attention.out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor(a!) output) -> Tensor(a!)
+func AtbNpuMultiHeadLatentAttentionOut(q_nope *Tensor, q_rope *Tensor, ctkv *Tensor, k_rope *Tensor, block_tables *Tensor, context_lens []int64, q_headnum int64, qk_scale float64, kv_headnum int64, mask *Tensor, qseqlen []int64, qk_descale *Tensor, pv_descale *Tensor, mask_type *string, calc_type *string, cache_mode *string, output *Tensor) (err error) {
+	context_lensC, context_lensLen := listArg(context_lens)
+	err = checkOpen("atb::npu_multi_head_latent_attention.out", "mask", mask)
+	if err != nil {
+		return
+	}
+	qseqlenC, qseqlenLen := optionalListArg(qseqlen)
+	err = checkOpen("atb::npu_multi_head_latent_attention.out", "qk_descale", qk_descale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_multi_head_latent_attention.out", "pv_descale", pv_descale)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.out", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.out", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("atb::npu_multi_head_latent_attention.out", "cache_mode", cache_mode)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuMultiHeadLatentAttentionOut(nil, output.handle(), q_nope.handle(), q_rope.handle(), ctkv.handle(), k_rope.handle(), block_tables.handle(), context_lensC, context_lensLen, q_headnum, qk_scale, kv_headnum, mask.handle(), qseqlenC, qseqlenLen, qk_descale.handle(), pv_descale.handle(), mask_typeC, calc_typeC, cache_modeC)
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(ctkv)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(qk_descale)
+	runtime.KeepAlive(pv_descale)
+	runtime.KeepAlive(output)
+	return takeError(cError)
+}
+
+// AtbNpuPagedCacheLoad calls atb::npu_paged_cache_load(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False) -> (Tensor, Tensor)
+func AtbNpuPagedCacheLoad(key_cache *Tensor, value_cache *Tensor, block_table *Tensor, context_lens *Tensor, seq_starts *Tensor, cumsum *bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("atb::npu_paged_cache_load", "seq_starts", seq_starts)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.AtbNpuPagedCacheLoad(&cResult[0], key_cache.handle(), value_cache.handle(), block_table.handle(), context_lens.handle(), seq_starts.handle(), boolArg(valueOr[bool](cumsum, false)))
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(seq_starts)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// AtbNpuPagedCacheLoadOut calls atb::npu_paged_cache_load.out(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False, Tensor(a!) key, Tensor(b!) value) -> (Tensor(a!), Tensor(b!))
+func AtbNpuPagedCacheLoadOut(key_cache *Tensor, value_cache *Tensor, block_table *Tensor, context_lens *Tensor, seq_starts *Tensor, cumsum *bool, key *Tensor, value *Tensor) (err error) {
+	err = checkOpen("atb::npu_paged_cache_load.out", "seq_starts", seq_starts)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuPagedCacheLoadOut(nil, key.handle(), value.handle(), key_cache.handle(), value_cache.handle(), block_table.handle(), context_lens.handle(), seq_starts.handle(), boolArg(valueOr[bool](cumsum, false)))
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(context_lens)
+	runtime.KeepAlive(seq_starts)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	return takeError(cError)
+}
+
+// AtbNpuRingMla calls atb::npu_ring_mla(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None) -> (Tensor, Tensor)
+func AtbNpuRingMla(q_nope *Tensor, q_rope *Tensor, k_nope *Tensor, k_rope *Tensor, value *Tensor, mask *Tensor, seqlen *Tensor, head_num int64, kv_head_num int64, pre_out *Tensor, prev_lse *Tensor, qk_scale *float64, kernel_type *string, mask_type *string, input_layout *string, calc_type *string) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("atb::npu_ring_mla", "pre_out", pre_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_ring_mla", "prev_lse", prev_lse)
+	if err != nil {
+		return
+	}
+	kernel_typeC, err := optionalTextArg("atb::npu_ring_mla", "kernel_type", kernel_type)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_ring_mla", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := optionalTextArg("atb::npu_ring_mla", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_ring_mla", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.AtbNpuRingMla(&cResult[0], q_nope.handle(), q_rope.handle(), k_nope.handle(), k_rope.handle(), value.handle(), mask.handle(), seqlen.handle(), head_num, kv_head_num, pre_out.handle(), prev_lse.handle(), valueOr[float64](qk_scale, 1.0), kernel_typeC, mask_typeC, input_layoutC, calc_typeC)
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(k_nope)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seqlen)
+	runtime.KeepAlive(pre_out)
+	runtime.KeepAlive(prev_lse)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// AtbNpuRingMlaOut calls atb::npu_ring_mla.out(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None, Tensor(a!) output, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))
+func AtbNpuRingMlaOut(q_nope *Tensor, q_rope *Tensor, k_nope *Tensor, k_rope *Tensor, value *Tensor, mask *Tensor, seqlen *Tensor, head_num int64, kv_head_num int64, pre_out *Tensor, prev_lse *Tensor, qk_scale *float64, kernel_type *string, mask_type *string, input_layout *string, calc_type *string, output *Tensor, softmax_lse *Tensor) (err error) {
+	err = checkOpen("atb::npu_ring_mla.out", "pre_out", pre_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_ring_mla.out", "prev_lse", prev_lse)
+	if err != nil {
+		return
+	}
+	kernel_typeC, err := optionalTextArg("atb::npu_ring_mla.out", "kernel_type", kernel_type)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_ring_mla.out", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := optionalTextArg("atb::npu_ring_mla.out", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	calc_typeC, err := optionalTextArg("atb::npu_ring_mla.out", "calc_type", calc_type)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuRingMlaOut(nil, output.handle(), softmax_lse.handle(), q_nope.handle(), q_rope.handle(), k_nope.handle(), k_rope.handle(), value.handle(), mask.handle(), seqlen.handle(), head_num, kv_head_num, pre_out.handle(), prev_lse.handle(), valueOr[float64](qk_scale, 1.0), kernel_typeC, mask_typeC, input_layoutC, calc_typeC)
+	runtime.KeepAlive(q_nope)
+	runtime.KeepAlive(q_rope)
+	runtime.KeepAlive(k_nope)
+	runtime.KeepAlive(k_rope)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(seqlen)
+	runtime.KeepAlive(pre_out)
+	runtime.KeepAlive(prev_lse)
+	runtime.KeepAlive(output)
+	runtime.KeepAlive(softmax_lse)
+	return takeError(cError)
+}
+
+// AtbNpuSelfAttentionPrefixEncoder calls atb::npu_self_attention_prefix_encoder(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None) -> Tensor
+func AtbNpuSelfAttentionPrefixEncoder(query *Tensor, key *Tensor, value *Tensor, block_tables *Tensor, seqlen []int64, kv_seqlen []int64, q_headnum int64, qk_scale float64, kv_headnum int64, mask *Tensor, slopes *Tensor, mask_type *string) (_ *Tensor, err error) {
+	seqlenC, seqlenLen := listArg(seqlen)
+	kv_seqlenC, kv_seqlenLen := listArg(kv_seqlen)
+	err = checkOpen("atb::npu_self_attention_prefix_encoder", "mask", mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_self_attention_prefix_encoder", "slopes", slopes)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_self_attention_prefix_encoder", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.AtbNpuSelfAttentionPrefixEncoder(&cResult.room, query.handle(), key.handle(), value.handle(), block_tables.handle(), seqlenC, seqlenLen, kv_seqlenC, kv_seqlenLen, q_headnum, qk_scale, kv_headnum, mask.handle(), slopes.handle(), mask_typeC)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(slopes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// AtbNpuSelfAttentionPrefixEncoderOut calls atb::npu_self_attention_prefix_encoder.out(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None, Tensor(a!) output) -> Tensor(a!)
+func AtbNpuSelfAttentionPrefixEncoderOut(query *Tensor, key *Tensor, value *Tensor, block_tables *Tensor, seqlen []int64, kv_seqlen []int64, q_headnum int64, qk_scale float64, kv_headnum int64, mask *Tensor, slopes *Tensor, mask_type *string, output *Tensor) (err error) {
+	seqlenC, seqlenLen := listArg(seqlen)
+	kv_seqlenC, kv_seqlenLen := listArg(kv_seqlen)
+	err = checkOpen("atb::npu_self_attention_prefix_encoder.out", "mask", mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("atb::npu_self_attention_prefix_encoder.out", "slopes", slopes)
+	if err != nil {
+		return
+	}
+	mask_typeC, err := optionalTextArg("atb::npu_self_attention_prefix_encoder.out", "mask_type", mask_type)
+	if err != nil {
+		return
+	}
+	cError := raw.AtbNpuSelfAttentionPrefixEncoderOut(nil, output.handle(), query.handle(), key.handle(), value.handle(), block_tables.handle(), seqlenC, seqlenLen, kv_seqlenC, kv_seqlenLen, q_headnum, qk_scale, kv_headnum, mask.handle(), slopes.handle(), mask_typeC)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(slopes)
+	runtime.KeepAlive(output)
+	return takeError(cError)
+}
+
 // Aten__And__Scalar calls aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor
 func Aten__And__Scalar(self *Tensor, other Scalar) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -37220,6 +38128,248 @@ func AtenZerosOut(size []int64, out *Tensor) (err error) {
 	return takeError(cError)
 }
 
+// Npu_AmpForeachNonFiniteCheck calls npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool
+func Npu_AmpForeachNonFiniteCheck(scaled_grads []*Tensor) (_ bool, err error) {
+	scaled_gradsC, scaled_gradsLen := listArg(mapList(scaled_grads, (*Tensor).handle))
+	var cResult int32
+	cError := raw.Npu_AmpForeachNonFiniteCheck(&cResult, scaled_gradsC, scaled_gradsLen)
+	runtime.KeepAlive(scaled_grads)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Npu_ConvDepthwise2dBackward calls npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)
+func Npu_ConvDepthwise2dBackward(grad_output *Tensor, self *Tensor, weight *Tensor, kernel_size []int64, stride []int64, padding []int64, dilation []int64, output_mask []bool) (_ *Tensor, _ *Tensor, err error) {
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_ConvDepthwise2dBackward(&cResult[0], grad_output.handle(), self.handle(), weight.handle(), kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, output_maskC, output_maskLen)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_DropoutWithByteMask calls npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)
+func Npu_DropoutWithByteMask(self *Tensor, p float64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_DropoutWithByteMask(&cResult[0], self.handle(), p)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_DropoutWithByteMaskBackward calls npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
+func Npu_DropoutWithByteMaskBackward(grad_output *Tensor, mask *Tensor, p float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_DropoutWithByteMaskBackward(&cResult.room, grad_output.handle(), mask.handle(), p)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_GruNpu calls npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func Npu_GruNpu(input *Tensor, hx *Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	paramsC, paramsLen := listArg(mapList(params, (*Tensor).handle))
+	batch_firstC, batch_firstIsNull := optionalArg(valueOr(batch_first, Ptr[bool](false)))
+	err = checkOpen("npu::_gru_npu", "batch_sizes", batch_sizes)
+	if err != nil {
+		return
+	}
+	var cResult [7]raw.Tensor
+	cError := raw.Npu_GruNpu(&cResult[0], input.handle(), hx.handle(), paramsC, paramsLen, boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_firstC), batch_firstIsNull, batch_sizes.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(params)
+	runtime.KeepAlive(batch_sizes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
+}
+
+// Npu_GruNpuBackward calls npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])
+func Npu_GruNpuBackward(grad_y *Tensor, grad_h *Tensor, input *Tensor, hx *Tensor, params []*Tensor, r *Tensor, z *Tensor, n *Tensor, h_n *Tensor, h *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ []*Tensor, err error) {
+	paramsC, paramsLen := listArg(mapList(params, (*Tensor).handle))
+	batch_firstC, batch_firstIsNull := optionalArg(valueOr(batch_first, Ptr[bool](false)))
+	err = checkOpen("npu::_gru_npu_backward", "batch_sizes", batch_sizes)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	var cResult2 *raw.Tensor
+	var cResult2Len int32
+	cError := raw.Npu_GruNpuBackward(&cResult[0], &cResult2, &cResult2Len, grad_y.handle(), grad_h.handle(), input.handle(), hx.handle(), paramsC, paramsLen, r.handle(), z.handle(), n.handle(), h_n.handle(), h.handle(), boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_firstC), batch_firstIsNull, batch_sizes.handle())
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(grad_h)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(params)
+	runtime.KeepAlive(r)
+	runtime.KeepAlive(z)
+	runtime.KeepAlive(n)
+	runtime.KeepAlive(h_n)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(batch_sizes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeList(cResult2, cResult2Len, takeTensor), nil
+}
+
+// Npu_LstmNpu calls npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func Npu_LstmNpu(input *Tensor, hx []*Tensor, params []*Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	hxC, hxLen := listArg(mapList(hx, (*Tensor).handle))
+	paramsC, paramsLen := listArg(mapList(params, (*Tensor).handle))
+	batch_firstC, batch_firstIsNull := optionalArg(valueOr(batch_first, Ptr[bool](false)))
+	err = checkOpen("npu::_lstm_npu", "batch_sizes", batch_sizes)
+	if err != nil {
+		return
+	}
+	var cResult [10]raw.Tensor
+	cError := raw.Npu_LstmNpu(&cResult[0], input.handle(), hxC, hxLen, paramsC, paramsLen, boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_firstC), batch_firstIsNull, batch_sizes.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(params)
+	runtime.KeepAlive(batch_sizes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), takeTensor(cResult[8]), takeTensor(cResult[9]), nil
+}
+
+// Npu_LstmNpuBackward calls npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])
+func Npu_LstmNpuBackward(grad_y *Tensor, grad_hy *Tensor, grad_cy *Tensor, input *Tensor, hx []*Tensor, params []*Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, h *Tensor, c *Tensor, tanhc *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first **bool, batch_sizes *Tensor) (_ *Tensor, _ []*Tensor, _ []*Tensor, err error) {
+	hxC, hxLen := listArg(mapList(hx, (*Tensor).handle))
+	paramsC, paramsLen := listArg(mapList(params, (*Tensor).handle))
+	batch_firstC, batch_firstIsNull := optionalArg(valueOr(batch_first, Ptr[bool](false)))
+	err = checkOpen("npu::_lstm_npu_backward", "batch_sizes", batch_sizes)
+	if err != nil {
+		return
+	}
+	var cResult [1]raw.Tensor
+	var cResult1 *raw.Tensor
+	var cResult1Len int32
+	var cResult2 *raw.Tensor
+	var cResult2Len int32
+	cError := raw.Npu_LstmNpuBackward(&cResult[0], &cResult1, &cResult1Len, &cResult2, &cResult2Len, grad_y.handle(), grad_hy.handle(), grad_cy.handle(), input.handle(), hxC, hxLen, paramsC, paramsLen, i.handle(), j.handle(), f.handle(), o.handle(), h.handle(), c.handle(), tanhc.handle(), boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_firstC), batch_firstIsNull, batch_sizes.handle())
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(grad_hy)
+	runtime.KeepAlive(grad_cy)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(params)
+	runtime.KeepAlive(i)
+	runtime.KeepAlive(j)
+	runtime.KeepAlive(f)
+	runtime.KeepAlive(o)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(c)
+	runtime.KeepAlive(tanhc)
+	runtime.KeepAlive(batch_sizes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeList(cResult1, cResult1Len, takeTensor), takeList(cResult2, cResult2Len, takeTensor), nil
+}
+
+// Npu_NpuCiou calls npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)
+func Npu_NpuCiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64, atan_sub_flag *bool) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuCiou(&cResult[0], self.handle(), gtboxes.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, true)), valueOr[int64](mode, 0), boolArg(valueOr[bool](atan_sub_flag, false)))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuDistributeBarrier calls npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor
+func Npu_NpuDistributeBarrier(x_ref *Tensor, group string, world_size int64, time_out *Tensor, elastic_info *Tensor) (_ *Tensor, err error) {
+	groupC, err := textArg("npu::_npu_distribute_barrier", "group", group)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_distribute_barrier", "time_out", time_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_distribute_barrier", "elastic_info", elastic_info)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuDistributeBarrier(&cResult.room, x_ref.handle(), groupC, world_size, time_out.handle(), elastic_info.handle())
+	runtime.KeepAlive(x_ref)
+	runtime.KeepAlive(time_out)
+	runtime.KeepAlive(elastic_info)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuDropout calls npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)
+func Npu_NpuDropout(self *Tensor, p float64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuDropout(&cResult[0], self.handle(), p)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuDropoutGenMaskTensor calls npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor
+func Npu_NpuDropoutGenMaskTensor(self *Tensor, size []int64, p float64, seed int64, offset int64, parallel **bool, sync *bool) (_ *Tensor, err error) {
+	sizeC, sizeLen := listArg(size)
+	parallelC, parallelIsNull := optionalArg(valueOr(parallel, Ptr[bool](true)))
+	syncC, syncIsNull := optionalArg(sync)
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuDropoutGenMaskTensor(&cResult.room, self.handle(), sizeC, sizeLen, p, seed, offset, boolArg(parallelC), parallelIsNull, boolArg(syncC), syncIsNull)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuDtypeCast calls npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor
+func Npu_NpuDtypeCast(self *Tensor, dtype Dtype) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuDtypeCast(&cResult.room, self.handle(), raw.Dtype(dtype))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuDtypeCastBackward calls npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor
+func Npu_NpuDtypeCastBackward(grad *Tensor, dtype Dtype) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuDtypeCastBackward(&cResult.room, grad.handle(), raw.Dtype(dtype))
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // Npu_NpuFormatCast calls npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor
 func Npu_NpuFormatCast(self *Tensor, acl_format int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -37253,12 +38403,752 @@ func Npu_NpuFormatCastInputDtype(self *Tensor, acl_format int64, customize_dtype
 	return cResult.settle(), nil
 }
 
+// Npu_NpuFusedInferAttentionScoreGetMaxWorkspace calls npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor
+func Npu_NpuFusedInferAttentionScoreGetMaxWorkspace(query *Tensor, key *Tensor, value *Tensor, pse_shift *Tensor, atten_mask *Tensor, actual_seq_lengths []int64, actual_seq_lengths_kv []int64, dequant_scale1 *Tensor, quant_scale1 *Tensor, dequant_scale2 *Tensor, quant_scale2 *Tensor, quant_offset2 *Tensor, antiquant_scale *Tensor, antiquant_offset *Tensor, key_antiquant_scale *Tensor, key_antiquant_offset *Tensor, value_antiquant_scale *Tensor, value_antiquant_offset *Tensor, block_table *Tensor, query_padding_size *Tensor, kv_padding_size *Tensor, key_shared_prefix *Tensor, value_shared_prefix *Tensor, actual_shared_prefix_len []int64, query_rope *Tensor, key_rope *Tensor, key_rope_antiquant_scale *Tensor, num_heads *int64, scale *float64, pre_tokens *int64, next_tokens *int64, input_layout *string, num_key_value_heads *int64, sparse_mode *int64, inner_precise *int64, block_size *int64, antiquant_mode *int64, key_antiquant_mode *int64, value_antiquant_mode *int64, softmax_lse_flag *bool) (_ *Tensor, err error) {
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "pse_shift", pse_shift)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_lengthsC, actual_seq_lengthsLen := optionalListArg(actual_seq_lengths)
+	actual_seq_lengths_kvC, actual_seq_lengths_kvLen := optionalListArg(actual_seq_lengths_kv)
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "dequant_scale1", dequant_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "quant_scale1", quant_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "dequant_scale2", dequant_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "quant_scale2", quant_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "quant_offset2", quant_offset2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "antiquant_scale", antiquant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "antiquant_offset", antiquant_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "key_antiquant_scale", key_antiquant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "key_antiquant_offset", key_antiquant_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "value_antiquant_scale", value_antiquant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "value_antiquant_offset", value_antiquant_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "query_padding_size", query_padding_size)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "kv_padding_size", kv_padding_size)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "key_shared_prefix", key_shared_prefix)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "value_shared_prefix", value_shared_prefix)
+	if err != nil {
+		return
+	}
+	actual_shared_prefix_lenC, actual_shared_prefix_lenLen := optionalListArg(actual_shared_prefix_len)
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_get_max_workspace", "key_rope_antiquant_scale", key_rope_antiquant_scale)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::_npu_fused_infer_attention_score_get_max_workspace", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuFusedInferAttentionScoreGetMaxWorkspace(&cResult.room, query.handle(), key.handle(), value.handle(), pse_shift.handle(), atten_mask.handle(), actual_seq_lengthsC, actual_seq_lengthsLen, actual_seq_lengths_kvC, actual_seq_lengths_kvLen, dequant_scale1.handle(), quant_scale1.handle(), dequant_scale2.handle(), quant_scale2.handle(), quant_offset2.handle(), antiquant_scale.handle(), antiquant_offset.handle(), key_antiquant_scale.handle(), key_antiquant_offset.handle(), value_antiquant_scale.handle(), value_antiquant_offset.handle(), block_table.handle(), query_padding_size.handle(), kv_padding_size.handle(), key_shared_prefix.handle(), value_shared_prefix.handle(), actual_shared_prefix_lenC, actual_shared_prefix_lenLen, query_rope.handle(), key_rope.handle(), key_rope_antiquant_scale.handle(), valueOr[int64](num_heads, 1), valueOr[float64](scale, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), input_layoutC, valueOr[int64](num_key_value_heads, 0), valueOr[int64](sparse_mode, 0), valueOr[int64](inner_precise, 0), valueOr[int64](block_size, 0), valueOr[int64](antiquant_mode, 0), valueOr[int64](key_antiquant_mode, 0), valueOr[int64](value_antiquant_mode, 0), boolArg(valueOr[bool](softmax_lse_flag, false)))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse_shift)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(dequant_scale1)
+	runtime.KeepAlive(quant_scale1)
+	runtime.KeepAlive(dequant_scale2)
+	runtime.KeepAlive(quant_scale2)
+	runtime.KeepAlive(quant_offset2)
+	runtime.KeepAlive(antiquant_scale)
+	runtime.KeepAlive(antiquant_offset)
+	runtime.KeepAlive(key_antiquant_scale)
+	runtime.KeepAlive(key_antiquant_offset)
+	runtime.KeepAlive(value_antiquant_scale)
+	runtime.KeepAlive(value_antiquant_offset)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(query_padding_size)
+	runtime.KeepAlive(kv_padding_size)
+	runtime.KeepAlive(key_shared_prefix)
+	runtime.KeepAlive(value_shared_prefix)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(key_rope_antiquant_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuFusedInferAttentionScoreInferOutput calls npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)
+func Npu_NpuFusedInferAttentionScoreInferOutput(query *Tensor, value *Tensor, input_layout *string, quant_scale2 *Tensor, block_table *Tensor, num_heads *int64, num_key_value_heads *int64, softmax_lse_flag *bool, query_rope *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::_npu_fused_infer_attention_score_infer_output", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_infer_output", "quant_scale2", quant_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_infer_output", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_infer_output", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuFusedInferAttentionScoreInferOutput(&cResult[0], query.handle(), value.handle(), input_layoutC, quant_scale2.handle(), block_table.handle(), valueOr[int64](num_heads, 1), valueOr[int64](num_key_value_heads, 0), boolArg(valueOr[bool](softmax_lse_flag, false)), query_rope.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(quant_scale2)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(query_rope)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuFusedInferAttentionScoreV2GetMaxWorkspace calls npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor
+func Npu_NpuFusedInferAttentionScoreV2GetMaxWorkspace(query *Tensor, key *Tensor, value *Tensor, query_rope *Tensor, key_rope *Tensor, pse_shift *Tensor, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64, block_table *Tensor, dequant_scale_query *Tensor, dequant_scale_key *Tensor, dequant_offset_key *Tensor, dequant_scale_value *Tensor, dequant_offset_value *Tensor, dequant_scale_key_rope *Tensor, quant_scale_out *Tensor, quant_offset_out *Tensor, quant_scale_p *Tensor, learnable_sink *Tensor, num_query_heads *int64, num_key_value_heads *int64, softmax_scale *float64, pre_tokens *int64, next_tokens *int64, input_layout *string, sparse_mode *int64, block_size *int64, query_quant_mode *int64, key_quant_mode *int64, value_quant_mode *int64, inner_precise *int64, return_softmax_lse *bool, query_dtype *int64, key_dtype *int64, value_dtype *int64, query_rope_dtype *int64, key_rope_dtype *int64, key_shared_prefix_dtype *int64, value_shared_prefix_dtype *int64, dequant_scale_query_dtype *int64, dequant_scale_key_dtype *int64, dequant_scale_value_dtype *int64, dequant_scale_key_rope_dtype *int64, out_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "pse_shift", pse_shift)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_scale_query", dequant_scale_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_scale_key", dequant_scale_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_offset_key", dequant_offset_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_scale_value", dequant_scale_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_offset_value", dequant_offset_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "dequant_scale_key_rope", dequant_scale_key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "quant_scale_out", quant_scale_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "quant_offset_out", quant_offset_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "quant_scale_p", quant_scale_p)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "learnable_sink", learnable_sink)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	key_dtypeC, key_dtypeIsNull := optionalArg(key_dtype)
+	value_dtypeC, value_dtypeIsNull := optionalArg(value_dtype)
+	query_rope_dtypeC, query_rope_dtypeIsNull := optionalArg(query_rope_dtype)
+	key_rope_dtypeC, key_rope_dtypeIsNull := optionalArg(key_rope_dtype)
+	key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull := optionalArg(key_shared_prefix_dtype)
+	value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull := optionalArg(value_shared_prefix_dtype)
+	dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull := optionalArg(dequant_scale_query_dtype)
+	dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull := optionalArg(dequant_scale_key_dtype)
+	dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull := optionalArg(dequant_scale_value_dtype)
+	dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull := optionalArg(dequant_scale_key_rope_dtype)
+	out_dtypeC, out_dtypeIsNull := optionalArg(out_dtype)
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuFusedInferAttentionScoreV2GetMaxWorkspace(&cResult.room, query.handle(), key.handle(), value.handle(), query_rope.handle(), key_rope.handle(), pse_shift.handle(), atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, block_table.handle(), dequant_scale_query.handle(), dequant_scale_key.handle(), dequant_offset_key.handle(), dequant_scale_value.handle(), dequant_offset_value.handle(), dequant_scale_key_rope.handle(), quant_scale_out.handle(), quant_offset_out.handle(), quant_scale_p.handle(), learnable_sink.handle(), valueOr[int64](num_query_heads, 1), valueOr[int64](num_key_value_heads, 0), valueOr[float64](softmax_scale, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), input_layoutC, valueOr[int64](sparse_mode, 0), valueOr[int64](block_size, 0), valueOr[int64](query_quant_mode, 0), valueOr[int64](key_quant_mode, 0), valueOr[int64](value_quant_mode, 0), valueOr[int64](inner_precise, 0), boolArg(valueOr[bool](return_softmax_lse, false)), query_dtypeC, query_dtypeIsNull, key_dtypeC, key_dtypeIsNull, value_dtypeC, value_dtypeIsNull, query_rope_dtypeC, query_rope_dtypeIsNull, key_rope_dtypeC, key_rope_dtypeIsNull, key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull, value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull, dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull, dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull, dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull, dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull, out_dtypeC, out_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(pse_shift)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(dequant_scale_query)
+	runtime.KeepAlive(dequant_scale_key)
+	runtime.KeepAlive(dequant_offset_key)
+	runtime.KeepAlive(dequant_scale_value)
+	runtime.KeepAlive(dequant_offset_value)
+	runtime.KeepAlive(dequant_scale_key_rope)
+	runtime.KeepAlive(quant_scale_out)
+	runtime.KeepAlive(quant_offset_out)
+	runtime.KeepAlive(quant_scale_p)
+	runtime.KeepAlive(learnable_sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuFusedInferAttentionScoreV2InferOutput calls npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)
+func Npu_NpuFusedInferAttentionScoreV2InferOutput(query *Tensor, value *Tensor, query_dtype *int64, value_dtype *int64, input_layout *string, quant_scale_out *Tensor, block_table *Tensor, num_query_heads *int64, num_key_value_heads *int64, return_softmax_lse *bool, query_rope *Tensor, out_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	value_dtypeC, value_dtypeIsNull := optionalArg(value_dtype)
+	input_layoutC, err := textArg("npu::_npu_fused_infer_attention_score_v2_infer_output", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_infer_output", "quant_scale_out", quant_scale_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_infer_output", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fused_infer_attention_score_v2_infer_output", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	out_dtypeC, out_dtypeIsNull := optionalArg(out_dtype)
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuFusedInferAttentionScoreV2InferOutput(&cResult[0], query.handle(), value.handle(), query_dtypeC, query_dtypeIsNull, value_dtypeC, value_dtypeIsNull, input_layoutC, quant_scale_out.handle(), block_table.handle(), valueOr[int64](num_query_heads, 1), valueOr[int64](num_key_value_heads, 0), boolArg(valueOr[bool](return_softmax_lse, false)), query_rope.handle(), out_dtypeC, out_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(quant_scale_out)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(query_rope)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuFusionAttentionGradV3GetMaxWorkspace calls npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
+func Npu_NpuFusionAttentionGradV3GetMaxWorkspace(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_in *Tensor, attention_in *Tensor, scale_value *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, seed *Tensor, offset *Tensor, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor) (_ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "softmax_in", softmax_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "seed", seed)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "offset", offset)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_get_max_workspace", "sink", sink)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuFusionAttentionGradV3GetMaxWorkspace(&cResult.room, query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_in.handle(), attention_in.handle(), valueOr[float64](scale_value, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), seed.handle(), offset.handle(), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_in)
+	runtime.KeepAlive(attention_in)
+	runtime.KeepAlive(seed)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuFusionAttentionGradV3InferOutput calls npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func Npu_NpuFusionAttentionGradV3InferOutput(query *Tensor, key *Tensor, value *Tensor, pse *Tensor, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_infer_output", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_grad_v3_infer_output", "sink", sink)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.Npu_NpuFusionAttentionGradV3InferOutput(&cResult[0], query.handle(), key.handle(), value.handle(), pse.handle(), sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// Npu_NpuFusionAttentionV3GetMaxWorkspace calls npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor
+func Npu_NpuFusionAttentionV3GetMaxWorkspace(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, scale *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor) (_ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::_npu_fusion_attention_v3_get_max_workspace", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::_npu_fusion_attention_v3_get_max_workspace", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_fusion_attention_v3_get_max_workspace", "sink", sink)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuFusionAttentionV3GetMaxWorkspace(&cResult.room, query.handle(), key.handle(), value.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), valueOr[float64](scale, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuFusionAttentionV3InferOutput calls npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)
+func Npu_NpuFusionAttentionV3InferOutput(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::_npu_fusion_attention_v3_infer_output", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.Npu_NpuFusionAttentionV3InferOutput(&cResult[0], query.handle(), key.handle(), value.handle(), head_num, input_layoutC)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// Npu_NpuIndexAdd calls npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+func Npu_NpuIndexAdd(self *Tensor, index *Tensor, source *Tensor, alpha Scalar) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuIndexAdd(&cResult.room, self.handle(), index.handle(), source.handle(), scalarPointer(alpha))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(source)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuIndexAdd_ calls npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
+func Npu_NpuIndexAdd_(self *Tensor, index *Tensor, source *Tensor, alpha Scalar) (err error) {
+	cError := raw.Npu_NpuIndexAdd_(nil, self.handle(), index.handle(), source.handle(), scalarPointer(alpha))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(source)
+	return takeError(cError)
+}
+
+// Npu_NpuMoeTokenUnpermute calls npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)
+func Npu_NpuMoeTokenUnpermute(permuted_tokens *Tensor, sorted_indices *Tensor, probs *Tensor, padded_mode *bool, restore_shape []int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::_npu_moe_token_unpermute", "probs", probs)
+	if err != nil {
+		return
+	}
+	restore_shapeC, restore_shapeLen := optionalListArg(restore_shape)
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuMoeTokenUnpermute(&cResult[0], permuted_tokens.handle(), sorted_indices.handle(), probs.handle(), boolArg(valueOr[bool](padded_mode, false)), restore_shapeC, restore_shapeLen)
+	runtime.KeepAlive(permuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(probs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuMoeTokenUnpermuteWithRoutingMap calls npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)
+func Npu_NpuMoeTokenUnpermuteWithRoutingMap(permuted_tokens *Tensor, sorted_indices *Tensor, restore_shape []int64, probs *Tensor, routing_map *Tensor, drop_and_pad *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	restore_shapeC, restore_shapeLen := listArg(restore_shape)
+	err = checkOpen("npu::_npu_moe_token_unpermute_with_routing_map", "probs", probs)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::_npu_moe_token_unpermute_with_routing_map", "routing_map", routing_map)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.Npu_NpuMoeTokenUnpermuteWithRoutingMap(&cResult[0], permuted_tokens.handle(), sorted_indices.handle(), restore_shapeC, restore_shapeLen, probs.handle(), routing_map.handle(), boolArg(valueOr[bool](drop_and_pad, false)))
+	runtime.KeepAlive(permuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(probs)
+	runtime.KeepAlive(routing_map)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// Npu_NpuRmsNormBackwardQuant calls npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode="static", int? dst_type=1) -> (Tensor, Tensor)
+func Npu_NpuRmsNormBackwardQuant(dy *Tensor, x *Tensor, rstd *Tensor, gamma *Tensor, scale_x *Tensor, offset_x *Tensor, div_mode **bool, quant_mode *string, dst_type **int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::_npu_rms_norm_backward_quant", "offset_x", offset_x)
+	if err != nil {
+		return
+	}
+	div_modeC, div_modeIsNull := optionalArg(valueOr(div_mode, Ptr[bool](true)))
+	quant_modeC, err := textArg("npu::_npu_rms_norm_backward_quant", "quant_mode", valueOr[string](quant_mode, "static"))
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(valueOr(dst_type, Ptr[int64](1)))
+	var cResult [2]raw.Tensor
+	cError := raw.Npu_NpuRmsNormBackwardQuant(&cResult[0], dy.handle(), x.handle(), rstd.handle(), gamma.handle(), scale_x.handle(), offset_x.handle(), boolArg(div_modeC), div_modeIsNull, quant_modeC, dst_typeC, dst_typeIsNull)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(rstd)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(scale_x)
+	runtime.KeepAlive(offset_x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// Npu_NpuSilentCheck calls npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor
+func Npu_NpuSilentCheck(input_grad *Tensor, val *Tensor, pre_val *Tensor, min_val *Tensor, max_val *Tensor, val_counter *Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuSilentCheck(&cResult.room, input_grad.handle(), val.handle(), pre_val.handle(), min_val.handle(), max_val.handle(), val_counter.handle(), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2)
+	runtime.KeepAlive(input_grad)
+	runtime.KeepAlive(val)
+	runtime.KeepAlive(pre_val)
+	runtime.KeepAlive(min_val)
+	runtime.KeepAlive(max_val)
+	runtime.KeepAlive(val_counter)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuSilentCheckV2 calls npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor
+func Npu_NpuSilentCheckV2(val *Tensor, input_grad *Tensor, sfda *Tensor, step *Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64, npu_asd_detect int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuSilentCheckV2(&cResult.room, val.handle(), input_grad.handle(), sfda.handle(), step.handle(), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2, npu_asd_detect)
+	runtime.KeepAlive(val)
+	runtime.KeepAlive(input_grad)
+	runtime.KeepAlive(sfda)
+	runtime.KeepAlive(step)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuSilentCheckV3 calls npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor
+func Npu_NpuSilentCheckV3(val *Tensor, input_grad *Tensor, step *Tensor, max *Tensor, avg *Tensor, c_thresh_l1 float64, c_thresh_l2 float64, betal float64, npu_asd_detect int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.Npu_NpuSilentCheckV3(&cResult.room, val.handle(), input_grad.handle(), step.handle(), max.handle(), avg.handle(), c_thresh_l1, c_thresh_l2, betal, npu_asd_detect)
+	runtime.KeepAlive(val)
+	runtime.KeepAlive(input_grad)
+	runtime.KeepAlive(step)
+	runtime.KeepAlive(max)
+	runtime.KeepAlive(avg)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Npu_NpuSwigluBackwardMxQuantWithDualAxis calls npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)
+func Npu_NpuSwigluBackwardMxQuantWithDualAxis(x *Tensor, y_grad *Tensor, group_index *Tensor, activate_left *bool, round_mode *string, scale_alg *int64, dst_type *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::_npu_swiglu_backward_mx_quant_with_dual_axis", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::_npu_swiglu_backward_mx_quant_with_dual_axis", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.Npu_NpuSwigluBackwardMxQuantWithDualAxis(&cResult[0], x.handle(), y_grad.handle(), group_index.handle(), boolArg(valueOr[bool](activate_left, true)), round_modeC, valueOr[int64](scale_alg, 1), valueOr[int64](dst_type, 24), valueOr[float64](dst_type_max, 0.0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(y_grad)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// Npu_QuantizePerChannelImplOut calls npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+func Npu_QuantizePerChannelImplOut(inputs *Tensor, scales *Tensor, zero_points *Tensor, axis int64, dtype Dtype, result *Tensor) (err error) {
+	cError := raw.Npu_QuantizePerChannelImplOut(nil, result.handle(), inputs.handle(), scales.handle(), zero_points.handle(), axis, raw.Dtype(dtype))
+	runtime.KeepAlive(inputs)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(zero_points)
+	runtime.KeepAlive(result)
+	return takeError(cError)
+}
+
+// Npu_QuantizePerTensorImplOut calls npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)
+func Npu_QuantizePerTensorImplOut(inputs *Tensor, scales *Tensor, zero_points *Tensor, dtype Dtype, result *Tensor) (err error) {
+	cError := raw.Npu_QuantizePerTensorImplOut(nil, result.handle(), inputs.handle(), scales.handle(), zero_points.handle(), raw.Dtype(dtype))
+	runtime.KeepAlive(inputs)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(zero_points)
+	runtime.KeepAlive(result)
+	return takeError(cError)
+}
+
+// NpuAttentionWorkerScheduler calls npu::attention_worker_scheduler(Tensor self) -> Tensor
+func NpuAttentionWorkerScheduler(self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuAttentionWorkerScheduler(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuAttentionWorkerScheduler_ calls npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)
+func NpuAttentionWorkerScheduler_(self *Tensor) (err error) {
+	cError := raw.NpuAttentionWorkerScheduler_(nil, self.handle())
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuBatchNormGatherStatsUpdate calls npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)
+func NpuBatchNormGatherStatsUpdate(input *Tensor, mean *Tensor, invstd *Tensor, running_mean *Tensor, running_var *Tensor, momentum float64, eps float64, counts *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::batch_norm_gather_stats_update", "running_mean", running_mean)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::batch_norm_gather_stats_update", "running_var", running_var)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuBatchNormGatherStatsUpdate(&cResult[0], input.handle(), mean.handle(), invstd.handle(), running_mean.handle(), running_var.handle(), momentum, eps, counts.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(mean)
+	runtime.KeepAlive(invstd)
+	runtime.KeepAlive(running_mean)
+	runtime.KeepAlive(running_var)
+	runtime.KeepAlive(counts)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuBatchNormReduce calls npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)
+func NpuBatchNormReduce(input *Tensor, eps float64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuBatchNormReduce(&cResult[0], input.handle(), eps)
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuCopyMemory_ calls npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
 func NpuCopyMemory_(self *Tensor, src *Tensor, non_blocking *bool) (err error) {
 	cError := raw.NpuCopyMemory_(nil, self.handle(), src.handle(), boolArg(valueOr[bool](non_blocking, false)))
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(src)
 	return takeError(cError)
+}
+
+// NpuCropAndResize calls npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor
+func NpuCropAndResize(self *Tensor, boxes []float64, box_index []int64, crop_size []int64, extrapolation_value *float64, method *string) (_ *Tensor, err error) {
+	boxesC, boxesLen := optionalListArg(boxes)
+	box_indexC, box_indexLen := listArg(box_index)
+	crop_sizeC, crop_sizeLen := listArg(crop_size)
+	methodC, err := textArg("npu::crop_and_resize", "method", valueOr[string](method, "bilinear"))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuCropAndResize(&cResult.room, self.handle(), boxesC, boxesLen, box_indexC, box_indexLen, crop_sizeC, crop_sizeLen, valueOr[float64](extrapolation_value, 0.0), methodC)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuDecodeJpeg calls npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor
+func NpuDecodeJpeg(self *Tensor, image_shape []int64, channels *int64, try_recover_truncated *bool) (_ *Tensor, err error) {
+	image_shapeC, image_shapeLen := listArg(image_shape)
+	cResult := new(Tensor)
+	cError := raw.NpuDecodeJpeg(&cResult.room, self.handle(), image_shapeC, image_shapeLen, valueOr[int64](channels, 3), boolArg(valueOr[bool](try_recover_truncated, false)))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuDropoutWithByteMask calls npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor
+func NpuDropoutWithByteMask(self *Tensor, p float64, train bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuDropoutWithByteMask(&cResult.room, self.handle(), p, boolArg(train))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
 }
 
 // NpuEmptyWithFormat calls npu::empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, int? base_addr_aligned_kb=None) -> Tensor
@@ -37296,6 +39186,48 @@ func NpuFastGelu(self *Tensor) (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
+// NpuFfnWorkerScheduler calls npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor
+func NpuFfnWorkerScheduler(self *Tensor, sync_group_size *int64, execute_mode *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuFfnWorkerScheduler(&cResult.room, self.handle(), valueOr[int64](sync_group_size, 1), valueOr[int64](execute_mode, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuFfnWorkerScheduler_ calls npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)
+func NpuFfnWorkerScheduler_(self *Tensor, sync_group_size *int64, execute_mode *int64) (err error) {
+	cError := raw.NpuFfnWorkerScheduler_(nil, self.handle(), valueOr[int64](sync_group_size, 1), valueOr[int64](execute_mode, 0))
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuFftC2rBackward calls npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor
+func NpuFftC2rBackward(grad *Tensor, dim []int64, normalization int64) (_ *Tensor, err error) {
+	dimC, dimLen := listArg(dim)
+	cResult := new(Tensor)
+	cError := raw.NpuFftC2rBackward(&cResult.room, grad.handle(), dimC, dimLen, normalization)
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuFftR2cBackward calls npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor
+func NpuFftR2cBackward(grad *Tensor, dim []int64, normalization int64, onesided bool, last_dim_size int64) (_ *Tensor, err error) {
+	dimC, dimLen := listArg(dim)
+	cResult := new(Tensor)
+	cError := raw.NpuFftR2cBackward(&cResult.room, grad.handle(), dimC, dimLen, normalization, boolArg(onesided), last_dim_size)
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuGetNpuFormat calls npu::get_npu_format(Tensor self) -> int
 func NpuGetNpuFormat(self *Tensor) (_ int64, err error) {
 	var cResult int64
@@ -37318,6 +39250,233 @@ func NpuGetStorageSize(self *Tensor) (_ int64, err error) {
 	return cResult, nil
 }
 
+// NpuImageNormalize calls npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor
+func NpuImageNormalize(self *Tensor, mean []float64, variance []float64, dtype *int64) (_ *Tensor, err error) {
+	meanC, meanLen := optionalListArg(mean)
+	varianceC, varianceLen := optionalListArg(variance)
+	cResult := new(Tensor)
+	cError := raw.NpuImageNormalize(&cResult.room, self.handle(), meanC, meanLen, varianceC, varianceLen, valueOr[int64](dtype, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuImageNormalize_ calls npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)
+func NpuImageNormalize_(self *Tensor, mean []float64, variance []float64, dtype *int64) (err error) {
+	meanC, meanLen := optionalListArg(mean)
+	varianceC, varianceLen := optionalListArg(variance)
+	cError := raw.NpuImageNormalize_(nil, self.handle(), meanC, meanLen, varianceC, varianceLen, valueOr[int64](dtype, 0))
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuImgToTensor calls npu::img_to_tensor(Tensor self) -> Tensor
+func NpuImgToTensor(self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuImgToTensor(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuKlDivBackward calls npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
+func NpuKlDivBackward(grad_output *Tensor, self *Tensor, target *Tensor, reduction *int64, log_target *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuKlDivBackward(&cResult.room, grad_output.handle(), self.handle(), target.handle(), valueOr[int64](reduction, 1), boolArg(valueOr[bool](log_target, false)))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(target)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuKlDivTargetBackward calls npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
+func NpuKlDivTargetBackward(grad_output *Tensor, self *Tensor, target *Tensor, reduction *int64, log_target *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuKlDivTargetBackward(&cResult.room, grad_output.handle(), self.handle(), target.handle(), valueOr[int64](reduction, 1), boolArg(valueOr[bool](log_target, false)))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(target)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuL1LossBackward calls npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
+func NpuL1LossBackward(grad_output *Tensor, self *Tensor, target *Tensor, reduction int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuL1LossBackward(&cResult.room, grad_output.handle(), self.handle(), target.handle(), reduction)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(target)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuMatmulDoubleBackward calls npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)
+func NpuMatmulDoubleBackward(grad_self *Tensor, grad_other *Tensor, grad_out *Tensor, self *Tensor, other *Tensor, mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::matmul_double_backward", "grad_self", grad_self)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::matmul_double_backward", "grad_other", grad_other)
+	if err != nil {
+		return
+	}
+	maskC, maskLen := listArg(mapList(mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuMatmulDoubleBackward(&cResult[0], grad_self.handle(), grad_other.handle(), grad_out.handle(), self.handle(), other.handle(), maskC, maskLen)
+	runtime.KeepAlive(grad_self)
+	runtime.KeepAlive(grad_other)
+	runtime.KeepAlive(grad_out)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(other)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuAddLayerNorm calls npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuAddLayerNorm(x1 *Tensor, x2 *Tensor, gamma *Tensor, beta *Tensor, epsilon *float64, additional_output *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuAddLayerNorm(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), beta.handle(), valueOr[float64](epsilon, 1e-05), boolArg(valueOr[bool](additional_output, false)))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuAddLayerNormBackward calls npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuAddLayerNormBackward(dy_opt *Tensor, x1 *Tensor, x2 *Tensor, rstd *Tensor, mean *Tensor, gamma *Tensor, dsum_opt *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_layer_norm_backward", "dy_opt", dy_opt)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_layer_norm_backward", "dsum_opt", dsum_opt)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuAddLayerNormBackward(&cResult[0], dy_opt.handle(), x1.handle(), x2.handle(), rstd.handle(), mean.handle(), gamma.handle(), dsum_opt.handle())
+	runtime.KeepAlive(dy_opt)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(rstd)
+	runtime.KeepAlive(mean)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(dsum_opt)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuAddQuantGmm calls npu::npu_add_quant_gmm(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor
+func NpuNpuAddQuantGmm(self *Tensor, x1 *Tensor, x2 *Tensor, x2_scale *Tensor, group_list *Tensor, x1_scale *Tensor, group_list_type **int64, group_sizes []int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_quant_gmm", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](0)))
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuAddQuantGmm(&cResult.room, self.handle(), x1.handle(), x2.handle(), x2_scale.handle(), group_list.handle(), x1_scale.handle(), group_list_typeC, group_list_typeIsNull, group_sizesC, group_sizesLen, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(x1_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuAddQuantGmm_ calls npu::npu_add_quant_gmm_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)
+func NpuNpuAddQuantGmm_(self *Tensor, x1 *Tensor, x2 *Tensor, x2_scale *Tensor, group_list *Tensor, x1_scale *Tensor, group_list_type **int64, group_sizes []int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64) (err error) {
+	err = checkOpen("npu::npu_add_quant_gmm_", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](0)))
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	cError := raw.NpuNpuAddQuantGmm_(nil, self.handle(), x1.handle(), x2.handle(), x2_scale.handle(), group_list.handle(), x1_scale.handle(), group_list_typeC, group_list_typeIsNull, group_sizesC, group_sizesLen, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(x1_scale)
+	return takeError(cError)
+}
+
+// NpuNpuAddQuantMatmul calls npu::npu_add_quant_matmul(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor
+func NpuNpuAddQuantMatmul(self *Tensor, x1 *Tensor, x2 *Tensor, x2_scale *Tensor, x1_scale *Tensor, group_sizes []int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_quant_matmul", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuAddQuantMatmul(&cResult.room, self.handle(), x1.handle(), x2.handle(), x2_scale.handle(), x1_scale.handle(), group_sizesC, group_sizesLen, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(x1_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuAddQuantMatmul_ calls npu::npu_add_quant_matmul_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)
+func NpuNpuAddQuantMatmul_(self *Tensor, x1 *Tensor, x2 *Tensor, x2_scale *Tensor, x1_scale *Tensor, group_sizes []int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64) (err error) {
+	err = checkOpen("npu::npu_add_quant_matmul_", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	cError := raw.NpuNpuAddQuantMatmul_(nil, self.handle(), x1.handle(), x2.handle(), x2_scale.handle(), x1_scale.handle(), group_sizesC, group_sizesLen, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(x1_scale)
+	return takeError(cError)
+}
+
 // NpuNpuAddRmsNorm calls npu::npu_add_rms_norm(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
 func NpuNpuAddRmsNorm(x1 *Tensor, x2 *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	var cResult [3]raw.Tensor
@@ -37331,6 +39490,446 @@ func NpuNpuAddRmsNorm(x1 *Tensor, x2 *Tensor, gamma *Tensor, epsilon *float64) (
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
 }
 
+// NpuNpuAddRmsNormCast calls npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuAddRmsNormCast(x1 *Tensor, x2 *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuAddRmsNormCast(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), valueOr[float64](epsilon, 1e-06))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuAddRmsNormDynamicMxQuant calls npu::npu_add_rms_norm_dynamic_mx_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuAddRmsNormDynamicMxQuant(x1 *Tensor, x2 *Tensor, gamma *Tensor, beta *Tensor, epsilon *float64, scale_alg *int64, round_mode *string, dst_type *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_rms_norm_dynamic_mx_quant", "beta", beta)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::npu_add_rms_norm_dynamic_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuAddRmsNormDynamicMxQuant(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), beta.handle(), valueOr[float64](epsilon, 1e-06), valueOr[int64](scale_alg, 0), round_modeC, valueOr[int64](dst_type, 296))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuAddRmsNormDynamicQuant calls npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuAddRmsNormDynamicQuant(x1 *Tensor, x2 *Tensor, gamma *Tensor, smooth_scale1 *Tensor, smooth_scale2 *Tensor, beta *Tensor, epsilon *float64, output_mask []bool, y_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_rms_norm_dynamic_quant", "smooth_scale1", smooth_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_rms_norm_dynamic_quant", "smooth_scale2", smooth_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_rms_norm_dynamic_quant", "beta", beta)
+	if err != nil {
+		return
+	}
+	output_maskC, output_maskLen := optionalListArg(mapList(output_mask, boolArg))
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuAddRmsNormDynamicQuant(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), smooth_scale1.handle(), smooth_scale2.handle(), beta.handle(), valueOr[float64](epsilon, 1e-06), output_maskC, output_maskLen, y_dtypeC, y_dtypeIsNull)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(smooth_scale1)
+	runtime.KeepAlive(smooth_scale2)
+	runtime.KeepAlive(beta)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuAddRmsNormQuant calls npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuAddRmsNormQuant(x1 *Tensor, x2 *Tensor, gamma *Tensor, scales1 *Tensor, zero_points1 *Tensor, beta *Tensor, scales2 *Tensor, zero_points2 *Tensor, axis *int64, epsilon *float64, div_mode *bool, dst_type *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_add_rms_norm_quant", "zero_points1", zero_points1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_rms_norm_quant", "beta", beta)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_rms_norm_quant", "scales2", scales2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_add_rms_norm_quant", "zero_points2", zero_points2)
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(dst_type)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuAddRmsNormQuant(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), scales1.handle(), zero_points1.handle(), beta.handle(), scales2.handle(), zero_points2.handle(), valueOr[int64](axis, -1), valueOr[float64](epsilon, 1e-06), boolArg(valueOr[bool](div_mode, true)), dst_typeC, dst_typeIsNull)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(scales1)
+	runtime.KeepAlive(zero_points1)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(scales2)
+	runtime.KeepAlive(zero_points2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuAddRmsNormV2 calls npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor
+func NpuNpuAddRmsNormV2(x1 *Tensor, x2 *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuAddRmsNormV2(&cResult.room, x1.handle(), x2.handle(), gamma.handle(), valueOr[float64](epsilon, 1e-06))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuAddRmsNormV2Functional calls npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
+func NpuNpuAddRmsNormV2Functional(x1 *Tensor, x2 *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuAddRmsNormV2Functional(&cResult[0], x1.handle(), x2.handle(), gamma.handle(), valueOr[float64](epsilon, 1e-06))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuAdvanceStepFlashattn calls npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()
+func NpuNpuAdvanceStepFlashattn(input_tokens *Tensor, sampled_token_ids *Tensor, input_positions *Tensor, seq_lens *Tensor, slot_mapping *Tensor, block_tables *Tensor, num_seqs int64, num_queries int64, block_size int64, spec_token *Tensor, accepted_num *Tensor) (err error) {
+	err = checkOpen("npu::npu_advance_step_flashattn", "spec_token", spec_token)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_advance_step_flashattn", "accepted_num", accepted_num)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuAdvanceStepFlashattn(input_tokens.handle(), sampled_token_ids.handle(), input_positions.handle(), seq_lens.handle(), slot_mapping.handle(), block_tables.handle(), num_seqs, num_queries, block_size, spec_token.handle(), accepted_num.handle())
+	runtime.KeepAlive(input_tokens)
+	runtime.KeepAlive(sampled_token_ids)
+	runtime.KeepAlive(input_positions)
+	runtime.KeepAlive(seq_lens)
+	runtime.KeepAlive(slot_mapping)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(spec_token)
+	runtime.KeepAlive(accepted_num)
+	return takeError(cError)
+}
+
+// NpuNpuAllGatherBaseMm calls npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuAllGatherBaseMm(self *Tensor, x2 *Tensor, hcom string, world_size int64, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, gather_index *int64, gather_output *bool, comm_turn *int64, output_dtype *Dtype, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_all_gather_base_mm", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_base_mm", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_base_mm", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_base_mm", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	comm_modeC, err := optionalTextArg("npu::npu_all_gather_base_mm", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuAllGatherBaseMm(&cResult[0], self.handle(), x2.handle(), hcomC, world_size, bias.handle(), x1_scale.handle(), x2_scale.handle(), valueOr[int64](gather_index, 0), boolArg(valueOr[bool](gather_output, true)), valueOr[int64](comm_turn, 0), raw.Dtype(valueOr(output_dtype, raw.AB_NONE)), comm_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuAllGatherQuantMm calls npu::npu_all_gather_quant_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int gather_index=0, bool gather_output=True, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuAllGatherQuantMm(self *Tensor, x2 *Tensor, hcom string, world_size int64, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, quant_scale *Tensor, block_size *int64, gather_index *int64, gather_output *bool, comm_turn *int64, group_sizes []int64, amax_output *bool, y_dtype *int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64, comm_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_all_gather_quant_mm", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_quant_mm", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_quant_mm", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_quant_mm", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_gather_quant_mm", "quant_scale", quant_scale)
+	if err != nil {
+		return
+	}
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_all_gather_quant_mm", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuAllGatherQuantMm(&cResult[0], self.handle(), x2.handle(), hcomC, world_size, bias.handle(), x1_scale.handle(), x2_scale.handle(), quant_scale.handle(), valueOr[int64](block_size, 0), valueOr[int64](gather_index, 0), boolArg(valueOr[bool](gather_output, true)), valueOr[int64](comm_turn, 0), group_sizesC, group_sizesLen, boolArg(valueOr[bool](amax_output, false)), y_dtypeC, y_dtypeIsNull, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(quant_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuAllToAllMatmul calls npu::npu_all_to_all_matmul(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, bool all2all_out_flag=True, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuAllToAllMatmul(x1 *Tensor, x2 *Tensor, hcom string, world_size int64, bias *Tensor, all2all_axes []int64, all2all_out_flag *bool, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_all_to_all_matmul", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_matmul", "bias", bias)
+	if err != nil {
+		return
+	}
+	all2all_axesC, all2all_axesLen := optionalListArg(all2all_axes)
+	comm_modeC, err := optionalTextArg("npu::npu_all_to_all_matmul", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuAllToAllMatmul(&cResult[0], x1.handle(), x2.handle(), hcomC, world_size, bias.handle(), all2all_axesC, all2all_axesLen, boolArg(valueOr[bool](all2all_out_flag, true)), comm_modeC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuAllToAllQuantMatmul calls npu::npu_all_to_all_quant_matmul(Tensor x1, Tensor x2, str hcom, int world_size, *, bool all2all_out_flag=True, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuAllToAllQuantMatmul(x1 *Tensor, x2 *Tensor, hcom string, world_size int64, all2all_out_flag *bool, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, common_scale *Tensor, x1_offset *Tensor, x2_offset *Tensor, x1_quant_mode *int64, x2_quant_mode *int64, common_quant_mode *int64, group_sizes []int64, all2all_axes []int64, comm_quant_dtype *int64, x1_quant_dtype *int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64, output_scale_dtype *int64, comm_scale_dtype *int64, y_dtype *int64, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_all_to_all_quant_matmul", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "common_scale", common_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "x1_offset", x1_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_all_to_all_quant_matmul", "x2_offset", x2_offset)
+	if err != nil {
+		return
+	}
+	x1_quant_modeC, x1_quant_modeIsNull := optionalArg(x1_quant_mode)
+	x2_quant_modeC, x2_quant_modeIsNull := optionalArg(x2_quant_mode)
+	common_quant_modeC, common_quant_modeIsNull := optionalArg(common_quant_mode)
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	all2all_axesC, all2all_axesLen := optionalListArg(all2all_axes)
+	comm_quant_dtypeC, comm_quant_dtypeIsNull := optionalArg(comm_quant_dtype)
+	x1_quant_dtypeC, x1_quant_dtypeIsNull := optionalArg(x1_quant_dtype)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	output_scale_dtypeC, output_scale_dtypeIsNull := optionalArg(output_scale_dtype)
+	comm_scale_dtypeC, comm_scale_dtypeIsNull := optionalArg(comm_scale_dtype)
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_all_to_all_quant_matmul", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuAllToAllQuantMatmul(&cResult[0], x1.handle(), x2.handle(), hcomC, world_size, boolArg(valueOr[bool](all2all_out_flag, true)), bias.handle(), x1_scale.handle(), x2_scale.handle(), common_scale.handle(), x1_offset.handle(), x2_offset.handle(), x1_quant_modeC, x1_quant_modeIsNull, x2_quant_modeC, x2_quant_modeIsNull, common_quant_modeC, common_quant_modeIsNull, group_sizesC, group_sizesLen, all2all_axesC, all2all_axesLen, comm_quant_dtypeC, comm_quant_dtypeIsNull, x1_quant_dtypeC, x1_quant_dtypeIsNull, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull, output_scale_dtypeC, output_scale_dtypeIsNull, comm_scale_dtypeC, comm_scale_dtypeIsNull, y_dtypeC, y_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(common_scale)
+	runtime.KeepAlive(x1_offset)
+	runtime.KeepAlive(x2_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuAllocFloatStatus calls npu::npu_alloc_float_status(Tensor self) -> Tensor
+func NpuNpuAllocFloatStatus(self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuAllocFloatStatus(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuAlltoallvGmm calls npu::npu_alltoallv_gmm(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, bool permute_out_flag=False, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuAlltoallvGmm(gmm_x *Tensor, gmm_weight *Tensor, hcom string, ep_world_size int64, send_counts []int64, recv_counts []int64, send_counts_tensor *Tensor, recv_counts_tensor *Tensor, mm_x *Tensor, mm_weight *Tensor, trans_gmm_weight *bool, trans_mm_weight *bool, permute_out_flag *bool, comm_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_alltoallv_gmm", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	send_countsC, send_countsLen := listArg(send_counts)
+	recv_countsC, recv_countsLen := listArg(recv_counts)
+	err = checkOpen("npu::npu_alltoallv_gmm", "send_counts_tensor", send_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_gmm", "recv_counts_tensor", recv_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_gmm", "mm_x", mm_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_gmm", "mm_weight", mm_weight)
+	if err != nil {
+		return
+	}
+	comm_modeC, err := optionalTextArg("npu::npu_alltoallv_gmm", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuAlltoallvGmm(&cResult[0], gmm_x.handle(), gmm_weight.handle(), hcomC, ep_world_size, send_countsC, send_countsLen, recv_countsC, recv_countsLen, send_counts_tensor.handle(), recv_counts_tensor.handle(), mm_x.handle(), mm_weight.handle(), boolArg(valueOr[bool](trans_gmm_weight, false)), boolArg(valueOr[bool](trans_mm_weight, false)), boolArg(valueOr[bool](permute_out_flag, false)), comm_modeC)
+	runtime.KeepAlive(gmm_x)
+	runtime.KeepAlive(gmm_weight)
+	runtime.KeepAlive(send_counts_tensor)
+	runtime.KeepAlive(recv_counts_tensor)
+	runtime.KeepAlive(mm_x)
+	runtime.KeepAlive(mm_weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuAlltoallvQuantGmm calls npu::npu_alltoallv_quant_gmm(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, bool permute_out_flag=False, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuAlltoallvQuantGmm(gmm_x *Tensor, gmm_weight *Tensor, gmm_x_scale *Tensor, gmm_weight_scale *Tensor, hcom string, ep_world_size int64, send_counts []int64, recv_counts []int64, gmm_y_dtype int64, send_counts_tensor *Tensor, recv_counts_tensor *Tensor, mm_x *Tensor, mm_weight *Tensor, mm_x_scale *Tensor, mm_weight_scale *Tensor, gmm_x_quant_mode *int64, gmm_weight_quant_mode *int64, mm_x_quant_mode *int64, mm_weight_quant_mode *int64, permute_out_flag *bool, group_size []int64, gmm_x_dtype *int64, gmm_weight_dtype *int64, gmm_x_scale_dtype *int64, gmm_weight_scale_dtype *int64, mm_x_dtype *int64, mm_weight_dtype *int64, mm_x_scale_dtype *int64, mm_weight_scale_dtype *int64, mm_y_dtype *int64, comm_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_alltoallv_quant_gmm", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	send_countsC, send_countsLen := listArg(send_counts)
+	recv_countsC, recv_countsLen := listArg(recv_counts)
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "send_counts_tensor", send_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "recv_counts_tensor", recv_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "mm_x", mm_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "mm_weight", mm_weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "mm_x_scale", mm_x_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_alltoallv_quant_gmm", "mm_weight_scale", mm_weight_scale)
+	if err != nil {
+		return
+	}
+	gmm_x_quant_modeC, gmm_x_quant_modeIsNull := optionalArg(gmm_x_quant_mode)
+	gmm_weight_quant_modeC, gmm_weight_quant_modeIsNull := optionalArg(gmm_weight_quant_mode)
+	mm_x_quant_modeC, mm_x_quant_modeIsNull := optionalArg(mm_x_quant_mode)
+	mm_weight_quant_modeC, mm_weight_quant_modeIsNull := optionalArg(mm_weight_quant_mode)
+	group_sizeC, group_sizeLen := optionalListArg(group_size)
+	gmm_x_dtypeC, gmm_x_dtypeIsNull := optionalArg(gmm_x_dtype)
+	gmm_weight_dtypeC, gmm_weight_dtypeIsNull := optionalArg(gmm_weight_dtype)
+	gmm_x_scale_dtypeC, gmm_x_scale_dtypeIsNull := optionalArg(gmm_x_scale_dtype)
+	gmm_weight_scale_dtypeC, gmm_weight_scale_dtypeIsNull := optionalArg(gmm_weight_scale_dtype)
+	mm_x_dtypeC, mm_x_dtypeIsNull := optionalArg(mm_x_dtype)
+	mm_weight_dtypeC, mm_weight_dtypeIsNull := optionalArg(mm_weight_dtype)
+	mm_x_scale_dtypeC, mm_x_scale_dtypeIsNull := optionalArg(mm_x_scale_dtype)
+	mm_weight_scale_dtypeC, mm_weight_scale_dtypeIsNull := optionalArg(mm_weight_scale_dtype)
+	mm_y_dtypeC, mm_y_dtypeIsNull := optionalArg(mm_y_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_alltoallv_quant_gmm", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuAlltoallvQuantGmm(&cResult[0], gmm_x.handle(), gmm_weight.handle(), gmm_x_scale.handle(), gmm_weight_scale.handle(), hcomC, ep_world_size, send_countsC, send_countsLen, recv_countsC, recv_countsLen, gmm_y_dtype, send_counts_tensor.handle(), recv_counts_tensor.handle(), mm_x.handle(), mm_weight.handle(), mm_x_scale.handle(), mm_weight_scale.handle(), gmm_x_quant_modeC, gmm_x_quant_modeIsNull, gmm_weight_quant_modeC, gmm_weight_quant_modeIsNull, mm_x_quant_modeC, mm_x_quant_modeIsNull, mm_weight_quant_modeC, mm_weight_quant_modeIsNull, boolArg(valueOr[bool](permute_out_flag, false)), group_sizeC, group_sizeLen, gmm_x_dtypeC, gmm_x_dtypeIsNull, gmm_weight_dtypeC, gmm_weight_dtypeIsNull, gmm_x_scale_dtypeC, gmm_x_scale_dtypeIsNull, gmm_weight_scale_dtypeC, gmm_weight_scale_dtypeIsNull, mm_x_dtypeC, mm_x_dtypeIsNull, mm_weight_dtypeC, mm_weight_dtypeIsNull, mm_x_scale_dtypeC, mm_x_scale_dtypeIsNull, mm_weight_scale_dtypeC, mm_weight_scale_dtypeIsNull, mm_y_dtypeC, mm_y_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(gmm_x)
+	runtime.KeepAlive(gmm_weight)
+	runtime.KeepAlive(gmm_x_scale)
+	runtime.KeepAlive(gmm_weight_scale)
+	runtime.KeepAlive(send_counts_tensor)
+	runtime.KeepAlive(recv_counts_tensor)
+	runtime.KeepAlive(mm_x)
+	runtime.KeepAlive(mm_weight)
+	runtime.KeepAlive(mm_x_scale)
+	runtime.KeepAlive(mm_weight_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuAnchorResponseFlags calls npu::npu_anchor_response_flags(Tensor self, int[2] featmap_size, int[2] stride, int num_base_anchors) -> Tensor
 func NpuNpuAnchorResponseFlags(self *Tensor, featmap_size []int64, stride []int64, num_base_anchors int64) (_ *Tensor, err error) {
 	featmap_sizeC, featmap_sizeLen := listArg(featmap_size)
@@ -37338,6 +39937,21 @@ func NpuNpuAnchorResponseFlags(self *Tensor, featmap_size []int64, stride []int6
 	cResult := new(Tensor)
 	cError := raw.NpuNpuAnchorResponseFlags(&cResult.room, self.handle(), featmap_sizeC, featmap_sizeLen, strideC, strideLen, num_base_anchors)
 	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuAntiMxQuant calls npu::npu_anti_mx_quant(Tensor x, Tensor mxscale, *, int? axis=-1, int? dst_type=15, int? src_type=292) -> Tensor
+func NpuNpuAntiMxQuant(x *Tensor, mxscale *Tensor, axis **int64, dst_type **int64, src_type **int64) (_ *Tensor, err error) {
+	axisC, axisIsNull := optionalArg(valueOr(axis, Ptr[int64](-1)))
+	dst_typeC, dst_typeIsNull := optionalArg(valueOr(dst_type, Ptr[int64](15)))
+	src_typeC, src_typeIsNull := optionalArg(valueOr(src_type, Ptr[int64](292)))
+	cResult := new(Tensor)
+	cError := raw.NpuNpuAntiMxQuant(&cResult.room, x.handle(), mxscale.handle(), axisC, axisIsNull, dst_typeC, dst_typeIsNull, src_typeC, src_typeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(mxscale)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -37363,6 +39977,66 @@ func NpuNpuAntiQuant(x *Tensor, scale *Tensor, offset *Tensor, dst_dtype *int64,
 	return cResult.settle(), nil
 }
 
+// NpuNpuApplyAdam calls npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)
+func NpuNpuApplyAdam(beta1_power Scalar, beta2_power Scalar, lr Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, use_locking *bool, use_nesterov *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	use_lockingC, use_lockingIsNull := optionalArg(use_locking)
+	use_nesterovC, use_nesterovIsNull := optionalArg(use_nesterov)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuApplyAdam(&cResult[0], scalarPointer(beta1_power), scalarPointer(beta2_power), scalarPointer(lr), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), boolArg(use_lockingC), use_lockingIsNull, boolArg(use_nesterovC), use_nesterovIsNull)
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuApplyAdamOut calls npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+func NpuNpuApplyAdamOut(beta1_power Scalar, beta2_power Scalar, lr Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, use_locking *bool, use_nesterov *bool, var_ *Tensor, m *Tensor, v *Tensor) (err error) {
+	use_lockingC, use_lockingIsNull := optionalArg(use_locking)
+	use_nesterovC, use_nesterovIsNull := optionalArg(use_nesterov)
+	cError := raw.NpuNpuApplyAdamOut(nil, var_.handle(), m.handle(), v.handle(), scalarPointer(beta1_power), scalarPointer(beta2_power), scalarPointer(lr), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), boolArg(use_lockingC), use_lockingIsNull, boolArg(use_nesterovC), use_nesterovIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(var_)
+	runtime.KeepAlive(m)
+	runtime.KeepAlive(v)
+	return takeError(cError)
+}
+
+// NpuNpuApplyAdamW calls npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)
+func NpuNpuApplyAdamW(beta1_power Scalar, beta2_power Scalar, lr Scalar, weight_decay Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, max_grad_norm *Tensor, amsgrad *bool, maximize *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_apply_adam_w", "max_grad_norm", max_grad_norm)
+	if err != nil {
+		return
+	}
+	amsgradC, amsgradIsNull := optionalArg(amsgrad)
+	maximizeC, maximizeIsNull := optionalArg(maximize)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuApplyAdamW(&cResult[0], scalarPointer(beta1_power), scalarPointer(beta2_power), scalarPointer(lr), scalarPointer(weight_decay), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), max_grad_norm.handle(), boolArg(amsgradC), amsgradIsNull, boolArg(maximizeC), maximizeIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(max_grad_norm)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuApplyAdamWOut calls npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+func NpuNpuApplyAdamWOut(beta1_power Scalar, beta2_power Scalar, lr Scalar, weight_decay Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, max_grad_norm *Tensor, amsgrad *bool, maximize *bool, var_ *Tensor, m *Tensor, v *Tensor) (err error) {
+	err = checkOpen("npu::npu_apply_adam_w.out", "max_grad_norm", max_grad_norm)
+	if err != nil {
+		return
+	}
+	amsgradC, amsgradIsNull := optionalArg(amsgrad)
+	maximizeC, maximizeIsNull := optionalArg(maximize)
+	cError := raw.NpuNpuApplyAdamWOut(nil, var_.handle(), m.handle(), v.handle(), scalarPointer(beta1_power), scalarPointer(beta2_power), scalarPointer(lr), scalarPointer(weight_decay), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), max_grad_norm.handle(), boolArg(amsgradC), amsgradIsNull, boolArg(maximizeC), maximizeIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(max_grad_norm)
+	runtime.KeepAlive(var_)
+	runtime.KeepAlive(m)
+	runtime.KeepAlive(v)
+	return takeError(cError)
+}
+
 // NpuNpuApplyRotaryPosEmb calls npu::npu_apply_rotary_pos_emb(Tensor query, Tensor key, Tensor cos, Tensor sin, str layout='BSND', str rotary_mode='half') -> (Tensor, Tensor)
 func NpuNpuApplyRotaryPosEmb(query *Tensor, key *Tensor, cos *Tensor, sin *Tensor, layout *string, rotary_mode *string) (_ *Tensor, _ *Tensor, err error) {
 	layoutC, err := textArg("npu::npu_apply_rotary_pos_emb", "layout", valueOr[string](layout, "BSND"))
@@ -37385,6 +40059,112 @@ func NpuNpuApplyRotaryPosEmb(query *Tensor, key *Tensor, cos *Tensor, sin *Tenso
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
+// NpuNpuAttentionToFfn calls npu::npu_attention_to_ffn(Tensor x, Tensor session_id, Tensor micro_batch_id, Tensor layer_id, Tensor expert_ids, Tensor expert_rank_table, str group, int world_size, int[] ffn_token_info_table_shape, int[] ffn_token_data_shape, int[] attn_token_info_table_shape, int moe_expert_num, *, Tensor? scales=None, Tensor? active_mask=None, int quant_mode=0, int sync_flag=0, int ffn_start_rank_id=0) -> ()
+func NpuNpuAttentionToFfn(x *Tensor, session_id *Tensor, micro_batch_id *Tensor, layer_id *Tensor, expert_ids *Tensor, expert_rank_table *Tensor, group string, world_size int64, ffn_token_info_table_shape []int64, ffn_token_data_shape []int64, attn_token_info_table_shape []int64, moe_expert_num int64, scales *Tensor, active_mask *Tensor, quant_mode *int64, sync_flag *int64, ffn_start_rank_id *int64) (err error) {
+	groupC, err := textArg("npu::npu_attention_to_ffn", "group", group)
+	if err != nil {
+		return
+	}
+	ffn_token_info_table_shapeC, ffn_token_info_table_shapeLen := listArg(ffn_token_info_table_shape)
+	ffn_token_data_shapeC, ffn_token_data_shapeLen := listArg(ffn_token_data_shape)
+	attn_token_info_table_shapeC, attn_token_info_table_shapeLen := listArg(attn_token_info_table_shape)
+	err = checkOpen("npu::npu_attention_to_ffn", "scales", scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_attention_to_ffn", "active_mask", active_mask)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuAttentionToFfn(x.handle(), session_id.handle(), micro_batch_id.handle(), layer_id.handle(), expert_ids.handle(), expert_rank_table.handle(), groupC, world_size, ffn_token_info_table_shapeC, ffn_token_info_table_shapeLen, ffn_token_data_shapeC, ffn_token_data_shapeLen, attn_token_info_table_shapeC, attn_token_info_table_shapeLen, moe_expert_num, scales.handle(), active_mask.handle(), valueOr[int64](quant_mode, 0), valueOr[int64](sync_flag, 0), valueOr[int64](ffn_start_rank_id, 0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(session_id)
+	runtime.KeepAlive(micro_batch_id)
+	runtime.KeepAlive(layer_id)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(expert_rank_table)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(active_mask)
+	return takeError(cError)
+}
+
+// NpuNpuAttentionUpdate calls npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)
+func NpuNpuAttentionUpdate(lse []*Tensor, local_out []*Tensor, update_type int64) (_ *Tensor, _ *Tensor, err error) {
+	lseC, lseLen := listArg(mapList(lse, (*Tensor).handle))
+	local_outC, local_outLen := listArg(mapList(local_out, (*Tensor).handle))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuAttentionUpdate(&cResult[0], lseC, lseLen, local_outC, local_outLen, update_type)
+	runtime.KeepAlive(lse)
+	runtime.KeepAlive(local_out)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuAttentionWorkerCombine calls npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)
+func NpuNpuAttentionWorkerCombine(schedule_context *Tensor, expert_scales *Tensor, layer_id *Tensor, hidden_size int64, token_dtype *int64, need_schedule *int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuAttentionWorkerCombine(&cResult[0], schedule_context.handle(), expert_scales.handle(), layer_id.handle(), hidden_size, valueOr[int64](token_dtype, 0), valueOr[int64](need_schedule, 0))
+	runtime.KeepAlive(schedule_context)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(layer_id)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuAttnSoftmax_ calls npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)
+func NpuNpuAttnSoftmax_(self *Tensor) (err error) {
+	cError := raw.NpuNpuAttnSoftmax_(nil, self.handle())
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuNpuAttnSoftmaxBackward_ calls npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)
+func NpuNpuAttnSoftmaxBackward_(self *Tensor, grad_output *Tensor, values *Tensor) (err error) {
+	cError := raw.NpuNpuAttnSoftmaxBackward_(nil, self.handle(), grad_output.handle(), values.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(values)
+	return takeError(cError)
+}
+
+// NpuNpuBatchGatherMatmul calls npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor
+func NpuNpuBatchGatherMatmul(self *Tensor, x *Tensor, weight_b *Tensor, indices *Tensor, weight_a *Tensor, layer_idx *int64, scale *float64, y_offset *int64, y_slice_size *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_batch_gather_matmul", "weight_a", weight_a)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuBatchGatherMatmul(&cResult.room, self.handle(), x.handle(), weight_b.handle(), indices.handle(), weight_a.handle(), valueOr[int64](layer_idx, 0), valueOr[float64](scale, 0.001), valueOr[int64](y_offset, 0), valueOr[int64](y_slice_size, -1))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight_b)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(weight_a)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuBatchGatherMatmul_ calls npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)
+func NpuNpuBatchGatherMatmul_(self *Tensor, x *Tensor, weight_b *Tensor, indices *Tensor, weight_a *Tensor, layer_idx *int64, scale *float64, y_offset *int64, y_slice_size *int64) (err error) {
+	err = checkOpen("npu::npu_batch_gather_matmul_", "weight_a", weight_a)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuBatchGatherMatmul_(nil, self.handle(), x.handle(), weight_b.handle(), indices.handle(), weight_a.handle(), valueOr[int64](layer_idx, 0), valueOr[float64](scale, 0.001), valueOr[int64](y_offset, 0), valueOr[int64](y_slice_size, -1))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight_b)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(weight_a)
+	return takeError(cError)
+}
+
 // NpuNpuBatchNms calls npu::npu_batch_nms(Tensor self, Tensor scores, float score_threshold, float iou_threshold, int max_size_per_class, int max_total_size, bool change_coordinate_frame=False, bool transpose_box=False) -> (Tensor, Tensor, Tensor, Tensor)
 func NpuNpuBatchNms(self *Tensor, scores *Tensor, score_threshold float64, iou_threshold float64, max_size_per_class int64, max_total_size int64, change_coordinate_frame *bool, transpose_box *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	var cResult [4]raw.Tensor
@@ -37395,6 +40175,132 @@ func NpuNpuBatchNms(self *Tensor, scores *Tensor, score_threshold float64, iou_t
 		return
 	}
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuBertApplyAdam calls npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)
+func NpuNpuBertApplyAdam(lr Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, max_grad_norm Scalar, global_grad_norm Scalar, weight_decay Scalar, step_size Scalar, adam_mode *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuBertApplyAdam(&cResult[0], scalarPointer(lr), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), scalarPointer(max_grad_norm), scalarPointer(global_grad_norm), scalarPointer(weight_decay), scalarPointer(step_size), valueOr[int64](adam_mode, 0))
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuBertApplyAdamOut calls npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+func NpuNpuBertApplyAdamOut(lr Scalar, beta1 Scalar, beta2 Scalar, epsilon Scalar, grad *Tensor, max_grad_norm Scalar, global_grad_norm Scalar, weight_decay Scalar, step_size Scalar, adam_mode *int64, var_ *Tensor, m *Tensor, v *Tensor) (err error) {
+	cError := raw.NpuNpuBertApplyAdamOut(nil, var_.handle(), m.handle(), v.handle(), scalarPointer(lr), scalarPointer(beta1), scalarPointer(beta2), scalarPointer(epsilon), grad.handle(), scalarPointer(max_grad_norm), scalarPointer(global_grad_norm), scalarPointer(weight_decay), scalarPointer(step_size), valueOr[int64](adam_mode, 0))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(var_)
+	runtime.KeepAlive(m)
+	runtime.KeepAlive(v)
+	return takeError(cError)
+}
+
+// NpuNpuBinaryCrossEntropyWithLogitsBackward calls npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor
+func NpuNpuBinaryCrossEntropyWithLogitsBackward(grad_output *Tensor, self *Tensor, target *Tensor, weight_opt *Tensor, pos_weight_opt *Tensor, reduction int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_binary_cross_entropy_with_logits_backward", "weight_opt", weight_opt)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_binary_cross_entropy_with_logits_backward", "pos_weight_opt", pos_weight_opt)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuBinaryCrossEntropyWithLogitsBackward(&cResult.room, grad_output.handle(), self.handle(), target.handle(), weight_opt.handle(), pos_weight_opt.handle(), reduction)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(target)
+	runtime.KeepAlive(weight_opt)
+	runtime.KeepAlive(pos_weight_opt)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuBlockSparseAttention calls npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)
+func NpuNpuBlockSparseAttention(query *Tensor, key *Tensor, value *Tensor, block_sparse_mask *Tensor, block_shape []int64, q_input_layout *string, kv_input_layout *string, num_key_value_heads *int64, scale_value *float64, inner_precise *int64, actual_seq_lengths []int64, actual_seq_lengths_kv []int64, softmax_lse_flag **int64) (_ *Tensor, _ *Tensor, err error) {
+	block_shapeC, block_shapeLen := listArg(block_shape)
+	q_input_layoutC, err := textArg("npu::npu_block_sparse_attention", "q_input_layout", valueOr[string](q_input_layout, "TND"))
+	if err != nil {
+		return
+	}
+	kv_input_layoutC, err := textArg("npu::npu_block_sparse_attention", "kv_input_layout", valueOr[string](kv_input_layout, "TND"))
+	if err != nil {
+		return
+	}
+	actual_seq_lengthsC, actual_seq_lengthsLen := optionalListArg(actual_seq_lengths)
+	actual_seq_lengths_kvC, actual_seq_lengths_kvLen := optionalListArg(actual_seq_lengths_kv)
+	softmax_lse_flagC, softmax_lse_flagIsNull := optionalArg(valueOr(softmax_lse_flag, Ptr[int64](0)))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuBlockSparseAttention(&cResult[0], query.handle(), key.handle(), value.handle(), block_sparse_mask.handle(), block_shapeC, block_shapeLen, q_input_layoutC, kv_input_layoutC, valueOr[int64](num_key_value_heads, 1), valueOr[float64](scale_value, 0.0), valueOr[int64](inner_precise, 1), actual_seq_lengthsC, actual_seq_lengthsLen, actual_seq_lengths_kvC, actual_seq_lengths_kvLen, softmax_lse_flagC, softmax_lse_flagIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(block_sparse_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuBlockSparseAttentionBackward calls npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor)
+func NpuNpuBlockSparseAttentionBackward(d_out *Tensor, query *Tensor, key *Tensor, value *Tensor, attention_out *Tensor, softmax_lse *Tensor, block_sparse_mask *Tensor, block_shape []int64, actual_seq_lengths []int64, actual_seq_lengths_kv []int64, q_input_layout string, kv_input_layout string, num_key_value_heads int64, scale_value float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	block_shapeC, block_shapeLen := optionalListArg(block_shape)
+	actual_seq_lengthsC, actual_seq_lengthsLen := optionalListArg(actual_seq_lengths)
+	actual_seq_lengths_kvC, actual_seq_lengths_kvLen := optionalListArg(actual_seq_lengths_kv)
+	q_input_layoutC, err := textArg("npu::npu_block_sparse_attention_backward", "q_input_layout", q_input_layout)
+	if err != nil {
+		return
+	}
+	kv_input_layoutC, err := textArg("npu::npu_block_sparse_attention_backward", "kv_input_layout", kv_input_layout)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuBlockSparseAttentionBackward(&cResult[0], d_out.handle(), query.handle(), key.handle(), value.handle(), attention_out.handle(), softmax_lse.handle(), block_sparse_mask.handle(), block_shapeC, block_shapeLen, actual_seq_lengthsC, actual_seq_lengthsLen, actual_seq_lengths_kvC, actual_seq_lengths_kvLen, q_input_layoutC, kv_input_layoutC, num_key_value_heads, scale_value)
+	runtime.KeepAlive(d_out)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(attention_out)
+	runtime.KeepAlive(softmax_lse)
+	runtime.KeepAlive(block_sparse_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuBmmV2Mat1Backward calls npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+func NpuNpuBmmV2Mat1Backward(grad *Tensor, mat1 *Tensor, mat2 *Tensor, size []int64) (_ *Tensor, err error) {
+	sizeC, sizeLen := listArg(size)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuBmmV2Mat1Backward(&cResult.room, grad.handle(), mat1.handle(), mat2.handle(), sizeC, sizeLen)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(mat1)
+	runtime.KeepAlive(mat2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuBmmV2Mat2Backward calls npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor
+func NpuNpuBmmV2Mat2Backward(grad *Tensor, mat1 *Tensor, mat2 *Tensor, size []int64) (_ *Tensor, err error) {
+	sizeC, sizeLen := listArg(size)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuBmmV2Mat2Backward(&cResult.room, grad.handle(), mat1.handle(), mat2.handle(), sizeC, sizeLen)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(mat1)
+	runtime.KeepAlive(mat2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
 }
 
 // NpuNpuBmmv2 calls npu::npu_bmmV2(Tensor self, Tensor mat2, int[] output_sizes) -> Tensor
@@ -37435,6 +40341,27 @@ func NpuNpuBoundingBoxEncode(anchor_box *Tensor, ground_truth_box *Tensor, means
 	return cResult.settle(), nil
 }
 
+// NpuNpuBroadcast calls npu::npu_broadcast(Tensor self, int[] size) -> Tensor
+func NpuNpuBroadcast(self *Tensor, size []int64) (_ *Tensor, err error) {
+	sizeC, sizeLen := listArg(size)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuBroadcast(&cResult.room, self.handle(), sizeC, sizeLen)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuBroadcastOut calls npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuBroadcastOut(self *Tensor, size []int64, out *Tensor) (err error) {
+	sizeC, sizeLen := listArg(size)
+	cError := raw.NpuNpuBroadcastOut(nil, out.handle(), self.handle(), sizeC, sizeLen)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
 // NpuNpuChangeDataPtr calls npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int
 func NpuNpuChangeDataPtr(dst *Tensor, src *Tensor, index int64) (_ int64, err error) {
 	var cResult int64
@@ -37447,12 +40374,75 @@ func NpuNpuChangeDataPtr(dst *Tensor, src *Tensor, index int64) (_ int64, err er
 	return cResult, nil
 }
 
+// NpuNpuChunkGatedDeltaRule calls npu::npu_chunk_gated_delta_rule(Tensor query, Tensor key, Tensor value, *, Tensor? beta=None, Tensor? initial_state=None, Tensor? actual_seq_lengths=None, float? scale=None, Tensor? g=None) -> (Tensor, Tensor)
+func NpuNpuChunkGatedDeltaRule(query *Tensor, key *Tensor, value *Tensor, beta *Tensor, initial_state *Tensor, actual_seq_lengths *Tensor, scale *float64, g *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_chunk_gated_delta_rule", "beta", beta)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_chunk_gated_delta_rule", "initial_state", initial_state)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_chunk_gated_delta_rule", "actual_seq_lengths", actual_seq_lengths)
+	if err != nil {
+		return
+	}
+	scaleC, scaleIsNull := optionalArg(scale)
+	err = checkOpen("npu::npu_chunk_gated_delta_rule", "g", g)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuChunkGatedDeltaRule(&cResult[0], query.handle(), key.handle(), value.handle(), beta.handle(), initial_state.handle(), actual_seq_lengths.handle(), scaleC, scaleIsNull, g.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(initial_state)
+	runtime.KeepAlive(actual_seq_lengths)
+	runtime.KeepAlive(g)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuNpuCiou calls npu::npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> Tensor
 func NpuNpuCiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64, atan_sub_flag *bool) (_ *Tensor, err error) {
 	cResult := new(Tensor)
 	cError := raw.NpuNpuCiou(&cResult.room, self.handle(), gtboxes.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, true)), valueOr[int64](mode, 0), boolArg(valueOr[bool](atan_sub_flag, false)))
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuCiouBackward calls npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)
+func NpuNpuCiouBackward(grad *Tensor, bboxes *Tensor, gtboxes *Tensor, atan_sub *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_ciou_backward", "atan_sub", atan_sub)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuCiouBackward(&cResult[0], grad.handle(), bboxes.handle(), gtboxes.handle(), atan_sub.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, true)), valueOr[int64](mode, 0))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(bboxes)
+	runtime.KeepAlive(gtboxes)
+	runtime.KeepAlive(atan_sub)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuClearFloatStatus calls npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor
+func NpuNpuClearFloatStatus(self *Tensor, mode *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuClearFloatStatus(&cResult.room, self.handle(), valueOr[int64](mode, 0))
+	runtime.KeepAlive(self)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -37488,6 +40478,73 @@ func NpuNpuConfusionTranspose(self *Tensor, perm []int64, shape []int64, transpo
 	return cResult.settle(), nil
 }
 
+// NpuNpuConfusionTransposeBackward calls npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor
+func NpuNpuConfusionTransposeBackward(grad *Tensor, perm []int64, shape []int64, transpose_first bool) (_ *Tensor, err error) {
+	permC, permLen := listArg(perm)
+	shapeC, shapeLen := listArg(shape)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuConfusionTransposeBackward(&cResult.room, grad.handle(), permC, permLen, shapeC, shapeLen, boolArg(transpose_first))
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuConv2d calls npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
+func NpuNpuConv2d(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_conv2d", "bias", bias)
+	if err != nil {
+		return
+	}
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuConv2d(&cResult.room, input.handle(), weight.handle(), bias.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuConv2dBackward calls npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConv2dBackward(input *Tensor, grad_output *Tensor, weight *Tensor, stride []int64, padding []int64, dilation []int64, groups int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConv2dBackward(&cResult[0], input.handle(), grad_output.handle(), weight.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups, output_maskC, output_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuConv2dOut calls npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuConv2dOut(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64, out *Tensor) (err error) {
+	err = checkOpen("npu::npu_conv2d.out", "bias", bias)
+	if err != nil {
+		return
+	}
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	cError := raw.NpuNpuConv2dOut(nil, out.handle(), input.handle(), weight.handle(), bias.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
 // NpuNpuConv3d calls npu::npu_conv3d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
 func NpuNpuConv3d(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_conv3d", "bias", bias)
@@ -37508,6 +40565,23 @@ func NpuNpuConv3d(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, p
 	return cResult.settle(), nil
 }
 
+// NpuNpuConv3dBackward calls npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConv3dBackward(input *Tensor, grad *Tensor, weight *Tensor, stride []int64, padding []int64, dilation []int64, groups int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConv3dBackward(&cResult[0], input.handle(), grad.handle(), weight.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups, output_maskC, output_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuConv3dOut calls npu::npu_conv3d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)
 func NpuNpuConv3dOut(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64, out *Tensor) (err error) {
 	err = checkOpen("npu::npu_conv3d.out", "bias", bias)
@@ -37525,6 +40599,63 @@ func NpuNpuConv3dOut(input *Tensor, weight *Tensor, bias *Tensor, stride []int64
 	return takeError(cError)
 }
 
+// NpuNpuConvTranspose2d calls npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor
+func NpuNpuConvTranspose2d(input *Tensor, weight *Tensor, bias *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_conv_transpose2d", "bias", bias)
+	if err != nil {
+		return
+	}
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	strideC, strideLen := listArg(stride)
+	dilationC, dilationLen := listArg(dilation)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuConvTranspose2d(&cResult.room, input.handle(), weight.handle(), bias.handle(), paddingC, paddingLen, output_paddingC, output_paddingLen, strideC, strideLen, dilationC, dilationLen, groups)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuConvTranspose2dBackward calls npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConvTranspose2dBackward(input *Tensor, grad_output *Tensor, weight *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	strideC, strideLen := listArg(stride)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConvTranspose2dBackward(&cResult[0], input.handle(), grad_output.handle(), weight.handle(), paddingC, paddingLen, output_paddingC, output_paddingLen, strideC, strideLen, dilationC, dilationLen, groups, output_maskC, output_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuConvTranspose3dBackward calls npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConvTranspose3dBackward(input *Tensor, grad_output *Tensor, weight *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	strideC, strideLen := listArg(stride)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConvTranspose3dBackward(&cResult[0], input.handle(), grad_output.handle(), weight.handle(), paddingC, paddingLen, output_paddingC, output_paddingLen, strideC, strideLen, dilationC, dilationLen, groups, output_maskC, output_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuConvertWeightToInt4pack calls npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor
 func NpuNpuConvertWeightToInt4pack(weight *Tensor, inner_k_tiles *int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -37534,6 +40665,165 @@ func NpuNpuConvertWeightToInt4pack(weight *Tensor, inner_k_tiles *int64) (_ *Ten
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuConvolution calls npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
+func NpuNpuConvolution(input *Tensor, weight *Tensor, bias *Tensor, stride []int64, padding []int64, dilation []int64, groups int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_convolution", "bias", bias)
+	if err != nil {
+		return
+	}
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuConvolution(&cResult.room, input.handle(), weight.handle(), bias.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuConvolutionBackward calls npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConvolutionBackward(input *Tensor, grad_output *Tensor, weight *Tensor, stride []int64, padding []int64, dilation []int64, groups int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConvolutionBackward(&cResult[0], input.handle(), grad_output.handle(), weight.handle(), strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, groups, output_maskC, output_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuConvolutionTranspose calls npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor
+func NpuNpuConvolutionTranspose(input *Tensor, weight *Tensor, bias *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_convolution_transpose", "bias", bias)
+	if err != nil {
+		return
+	}
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	strideC, strideLen := listArg(stride)
+	dilationC, dilationLen := listArg(dilation)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuConvolutionTranspose(&cResult.room, input.handle(), weight.handle(), bias.handle(), paddingC, paddingLen, output_paddingC, output_paddingLen, strideC, strideLen, dilationC, dilationLen, groups)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuConvolutionTransposeBackward calls npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)
+func NpuNpuConvolutionTransposeBackward(input *Tensor, grad *Tensor, weight *Tensor, padding []int64, output_padding []int64, stride []int64, dilation []int64, groups int64, grad_input_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	strideC, strideLen := listArg(stride)
+	dilationC, dilationLen := listArg(dilation)
+	grad_input_maskC, grad_input_maskLen := listArg(mapList(grad_input_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuConvolutionTransposeBackward(&cResult[0], input.handle(), grad.handle(), weight.handle(), paddingC, paddingLen, output_paddingC, output_paddingLen, strideC, strideLen, dilationC, dilationLen, groups, grad_input_maskC, grad_input_maskLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuCrossEntropyLoss calls npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuCrossEntropyLoss(input *Tensor, target *Tensor, weight *Tensor, reduction *string, ignore_index *int64, label_smoothing *float64, lse_square_scale_for_zloss *float64, return_zloss *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_cross_entropy_loss", "weight", weight)
+	if err != nil {
+		return
+	}
+	reductionC, err := textArg("npu::npu_cross_entropy_loss", "reduction", valueOr[string](reduction, "mean"))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuCrossEntropyLoss(&cResult[0], input.handle(), target.handle(), weight.handle(), reductionC, valueOr[int64](ignore_index, -100), valueOr[float64](label_smoothing, 0.0), valueOr[float64](lse_square_scale_for_zloss, 0.0), boolArg(valueOr[bool](return_zloss, false)))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(target)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuCrossEntropyLossBackward calls npu::npu_cross_entropy_loss_backward(Tensor grad_loss, Tensor log_prob, Tensor target, Tensor? weight=None, Tensor? grad_zloss=None, Tensor? lse_for_zloss=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0) -> Tensor
+func NpuNpuCrossEntropyLossBackward(grad_loss *Tensor, log_prob *Tensor, target *Tensor, weight *Tensor, grad_zloss *Tensor, lse_for_zloss *Tensor, reduction *string, ignore_index *int64, label_smoothing *float64, lse_square_scale_for_zloss *float64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_cross_entropy_loss_backward", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_cross_entropy_loss_backward", "grad_zloss", grad_zloss)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_cross_entropy_loss_backward", "lse_for_zloss", lse_for_zloss)
+	if err != nil {
+		return
+	}
+	reductionC, err := textArg("npu::npu_cross_entropy_loss_backward", "reduction", valueOr[string](reduction, "mean"))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuCrossEntropyLossBackward(&cResult.room, grad_loss.handle(), log_prob.handle(), target.handle(), weight.handle(), grad_zloss.handle(), lse_for_zloss.handle(), reductionC, valueOr[int64](ignore_index, -100), valueOr[float64](label_smoothing, 0.0), valueOr[float64](lse_square_scale_for_zloss, 0.0))
+	runtime.KeepAlive(grad_loss)
+	runtime.KeepAlive(log_prob)
+	runtime.KeepAlive(target)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(grad_zloss)
+	runtime.KeepAlive(lse_for_zloss)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDeepNorm calls npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)
+func NpuNpuDeepNorm(x *Tensor, gx *Tensor, beta *Tensor, gamma *Tensor, alpha *float64, epsilon *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuDeepNorm(&cResult[0], x.handle(), gx.handle(), beta.handle(), gamma.handle(), valueOr[float64](alpha, 0.3), valueOr[float64](epsilon, 1e-06))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(gx)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuDeepNormBackward calls npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuDeepNormBackward(dy *Tensor, x *Tensor, gx *Tensor, gamma *Tensor, mean *Tensor, rstd *Tensor, alpha *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuDeepNormBackward(&cResult[0], dy.handle(), x.handle(), gx.handle(), gamma.handle(), mean.handle(), rstd.handle(), valueOr[float64](alpha, 0.3))
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(gx)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(mean)
+	runtime.KeepAlive(rstd)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
 }
 
 // NpuNpuDeformableConv2d calls npu::npu_deformable_conv2d(Tensor input, Tensor weight, Tensor offset, Tensor? bias, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor)
@@ -37558,12 +40848,258 @@ func NpuNpuDeformableConv2d(input *Tensor, weight *Tensor, offset *Tensor, bias 
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
+// NpuNpuDeformableConv2dbk calls npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuDeformableConv2dbk(input *Tensor, grad_output *Tensor, offset_out *Tensor, weight *Tensor, offset *Tensor, kernel_size []int64, stride []int64, padding []int64, dilation []int64, groups *int64, deformable_groups *int64, modulated *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(listOr(dilation, []int64{1, 1, 1, 1}))
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuDeformableConv2dbk(&cResult[0], input.handle(), grad_output.handle(), offset_out.handle(), weight.handle(), offset.handle(), kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, valueOr[int64](groups, 1), valueOr[int64](deformable_groups, 1), boolArg(valueOr[bool](modulated, true)))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(offset_out)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuDenseLightningIndexerGradKlLoss calls npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuDenseLightningIndexerGradKlLoss(query *Tensor, key *Tensor, query_index *Tensor, key_index *Tensor, weights *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_max_index *Tensor, softmax_sum_index *Tensor, scale_value float64, query_rope *Tensor, key_rope *Tensor, actual_seq_qlen []int64, actual_seq_klen []int64, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_dense_lightning_indexer_grad_kl_loss", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dense_lightning_indexer_grad_kl_loss", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_klenC, actual_seq_klenLen := optionalListArg(actual_seq_klen)
+	layoutC, err := optionalTextArg("npu::npu_dense_lightning_indexer_grad_kl_loss", "layout", valueOr(layout, Ptr[string]("BSND")))
+	if err != nil {
+		return
+	}
+	sparse_modeC, sparse_modeIsNull := optionalArg(valueOr(sparse_mode, Ptr[int64](3)))
+	pre_tokensC, pre_tokensIsNull := optionalArg(valueOr(pre_tokens, Ptr[int64](9223372036854775807)))
+	next_tokensC, next_tokensIsNull := optionalArg(valueOr(next_tokens, Ptr[int64](9223372036854775807)))
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuDenseLightningIndexerGradKlLoss(&cResult[0], query.handle(), key.handle(), query_index.handle(), key_index.handle(), weights.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_max_index.handle(), softmax_sum_index.handle(), scale_value, query_rope.handle(), key_rope.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_klenC, actual_seq_klenLen, layoutC, sparse_modeC, sparse_modeIsNull, pre_tokensC, pre_tokensIsNull, next_tokensC, next_tokensIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(query_index)
+	runtime.KeepAlive(key_index)
+	runtime.KeepAlive(weights)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_max_index)
+	runtime.KeepAlive(softmax_sum_index)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuDenseLightningIndexerSoftmaxLse calls npu::npu_dense_lightning_indexer_softmax_lse(Tensor query_index, Tensor key_index, Tensor weights, *, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor)
+func NpuNpuDenseLightningIndexerSoftmaxLse(query_index *Tensor, key_index *Tensor, weights *Tensor, actual_seq_qlen []int64, actual_seq_klen []int64, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64) (_ *Tensor, _ *Tensor, err error) {
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_klenC, actual_seq_klenLen := optionalListArg(actual_seq_klen)
+	layoutC, err := optionalTextArg("npu::npu_dense_lightning_indexer_softmax_lse", "layout", valueOr(layout, Ptr[string]("BSND")))
+	if err != nil {
+		return
+	}
+	sparse_modeC, sparse_modeIsNull := optionalArg(valueOr(sparse_mode, Ptr[int64](3)))
+	pre_tokensC, pre_tokensIsNull := optionalArg(valueOr(pre_tokens, Ptr[int64](9223372036854775807)))
+	next_tokensC, next_tokensIsNull := optionalArg(valueOr(next_tokens, Ptr[int64](9223372036854775807)))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDenseLightningIndexerSoftmaxLse(&cResult[0], query_index.handle(), key_index.handle(), weights.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_klenC, actual_seq_klenLen, layoutC, sparse_modeC, sparse_modeIsNull, pre_tokensC, pre_tokensIsNull, next_tokensC, next_tokensIsNull)
+	runtime.KeepAlive(query_index)
+	runtime.KeepAlive(key_index)
+	runtime.KeepAlive(weights)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDequantBias calls npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor
+func NpuNpuDequantBias(x *Tensor, weight_scale *Tensor, activation_scale *Tensor, bias *Tensor, output_dtype *Dtype) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_dequant_bias", "activation_scale", activation_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_bias", "bias", bias)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDequantBias(&cResult.room, x.handle(), weight_scale.handle(), activation_scale.handle(), bias.handle(), raw.Dtype(valueOr(output_dtype, raw.AB_NONE)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(activation_scale)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDequantRopeQuantKvcache calls npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuDequantRopeQuantKvcache(x *Tensor, cos *Tensor, sin *Tensor, k_cache *Tensor, v_cache *Tensor, indices *Tensor, scale_k *Tensor, scale_v *Tensor, size_splits []int64, offset_k *Tensor, offset_v *Tensor, weight_scale *Tensor, activation_scale *Tensor, bias *Tensor, quant_mode *int64, input_layout *string, kv_output *bool, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	size_splitsC, size_splitsLen := listArg(size_splits)
+	err = checkOpen("npu::npu_dequant_rope_quant_kvcache", "offset_k", offset_k)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_rope_quant_kvcache", "offset_v", offset_v)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_rope_quant_kvcache", "weight_scale", weight_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_rope_quant_kvcache", "activation_scale", activation_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_rope_quant_kvcache", "bias", bias)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::npu_dequant_rope_quant_kvcache", "input_layout", valueOr[string](input_layout, "BSND"))
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_dequant_rope_quant_kvcache", "cache_mode", valueOr[string](cache_mode, "contiguous"))
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuDequantRopeQuantKvcache(&cResult[0], x.handle(), cos.handle(), sin.handle(), k_cache.handle(), v_cache.handle(), indices.handle(), scale_k.handle(), scale_v.handle(), size_splitsC, size_splitsLen, offset_k.handle(), offset_v.handle(), weight_scale.handle(), activation_scale.handle(), bias.handle(), valueOr[int64](quant_mode, 0), input_layoutC, boolArg(valueOr[bool](kv_output, false)), cache_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(v_cache)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(scale_k)
+	runtime.KeepAlive(scale_v)
+	runtime.KeepAlive(offset_k)
+	runtime.KeepAlive(offset_v)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(activation_scale)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuDequantSwigluQuant calls npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)
+func NpuNpuDequantSwigluQuant(x *Tensor, weight_scale *Tensor, activation_scale *Tensor, bias *Tensor, quant_scale *Tensor, quant_offset *Tensor, group_index *Tensor, activate_left *bool, quant_mode *int64, dst_type *int64, round_mode *int64, activate_dim *int64, swiglu_mode *int64, clamp_limit *float64, glu_alpha *float64, glu_bias *float64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "weight_scale", weight_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "activation_scale", activation_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "quant_scale", quant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "quant_offset", quant_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_dequant_swiglu_quant", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(dst_type)
+	round_modeC, round_modeIsNull := optionalArg(round_mode)
+	activate_dimC, activate_dimIsNull := optionalArg(activate_dim)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDequantSwigluQuant(&cResult[0], x.handle(), weight_scale.handle(), activation_scale.handle(), bias.handle(), quant_scale.handle(), quant_offset.handle(), group_index.handle(), boolArg(valueOr[bool](activate_left, false)), valueOr[int64](quant_mode, 0), dst_typeC, dst_typeIsNull, round_modeC, round_modeIsNull, activate_dimC, activate_dimIsNull, valueOr[int64](swiglu_mode, 0), valueOr[float64](clamp_limit, 7.0), valueOr[float64](glu_alpha, 1.702), valueOr[float64](glu_bias, 1.0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(activation_scale)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(quant_scale)
+	runtime.KeepAlive(quant_offset)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuNpuDiou calls npu::npu_diou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor
 func NpuNpuDiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
 	cError := raw.NpuNpuDiou(&cResult.room, self.handle(), gtboxes.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, false)), valueOr[int64](mode, 0))
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDiouBackward calls npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
+func NpuNpuDiouBackward(grad *Tensor, bboxes *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDiouBackward(&cResult[0], grad.handle(), bboxes.handle(), gtboxes.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, false)), valueOr[int64](mode, 0))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(bboxes)
+	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDropoutBackward calls npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor
+func NpuNpuDropoutBackward(grad_output *Tensor, mask *Tensor, p float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDropoutBackward(&cResult.room, grad_output.handle(), mask.handle(), p)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDropoutDoMask calls npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)
+func NpuNpuDropoutDoMask(self *Tensor, mask *Tensor, p float64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDropoutDoMask(&cResult[0], self.handle(), mask.handle(), p)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDropoutGenMask calls npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+func NpuNpuDropoutGenMask(size []int64, p float64, dtype *Dtype, layout *Layout, device *Device, pin_memory *bool) (_ *Tensor, err error) {
+	sizeC, sizeLen := listArg(size)
+	pin_memoryC, pin_memoryIsNull := optionalArg(pin_memory)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDropoutGenMask(&cResult.room, sizeC, sizeLen, p, raw.Dtype(valueOr(dtype, raw.AB_NONE)), raw.Layout(valueOr(layout, raw.AB_NONE)), raw.Device(valueOr(device, raw.AB_NONE)), boolArg(pin_memoryC), pin_memoryIsNull)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -37580,6 +41116,155 @@ func NpuNpuDropoutWithAddSoftmax(self *Tensor, x1 *Tensor, alpha Scalar, prob fl
 		return
 	}
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuDropoutWithAddSoftmaxBackward calls npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)
+func NpuNpuDropoutWithAddSoftmaxBackward(grad *Tensor, mask *Tensor, softmax_out *Tensor, alpha Scalar, prob float64, dim int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDropoutWithAddSoftmaxBackward(&cResult[0], grad.handle(), mask.handle(), softmax_out.handle(), scalarPointer(alpha), prob, dim)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(mask)
+	runtime.KeepAlive(softmax_out)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDtypeCast calls npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor
+func NpuNpuDtypeCast(self *Tensor, dtype int64, input_dtype *int64) (_ *Tensor, err error) {
+	input_dtypeC, input_dtypeIsNull := optionalArg(input_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDtypeCast(&cResult.room, self.handle(), dtype, input_dtypeC, input_dtypeIsNull)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDtypeCast_ calls npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)
+func NpuNpuDtypeCast_(self *Tensor, src *Tensor) (err error) {
+	cError := raw.NpuNpuDtypeCast_(nil, self.handle(), src.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(src)
+	return takeError(cError)
+}
+
+// NpuNpuDtypeCastBackward calls npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor
+func NpuNpuDtypeCastBackward(grad *Tensor, dtype Dtype, grad_dtype *int64, input_dtype *int64) (_ *Tensor, err error) {
+	grad_dtypeC, grad_dtypeIsNull := optionalArg(grad_dtype)
+	input_dtypeC, input_dtypeIsNull := optionalArg(input_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDtypeCastBackward(&cResult.room, grad.handle(), raw.Dtype(dtype), grad_dtypeC, grad_dtypeIsNull, input_dtypeC, input_dtypeIsNull)
+	runtime.KeepAlive(grad)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDualLevelQuantMatmul calls npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor
+func NpuNpuDualLevelQuantMatmul(x1 *Tensor, x2 *Tensor, x1_level0_scale *Tensor, x2_level0_scale *Tensor, x1_level1_scale *Tensor, x2_level1_scale *Tensor, bias *Tensor, output_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_dual_level_quant_matmul", "bias", bias)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuDualLevelQuantMatmul(&cResult.room, x1.handle(), x2.handle(), x1_level0_scale.handle(), x2_level0_scale.handle(), x1_level1_scale.handle(), x2_level1_scale.handle(), bias.handle(), valueOr[int64](output_dtype, 15))
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x1_level0_scale)
+	runtime.KeepAlive(x2_level0_scale)
+	runtime.KeepAlive(x1_level1_scale)
+	runtime.KeepAlive(x2_level1_scale)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuDynamicBlockMxQuant calls npu::npu_dynamic_block_mx_quant(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float dst_type_max=0.0) -> (Tensor, Tensor, Tensor)
+func NpuNpuDynamicBlockMxQuant(input *Tensor, round_mode *string, dst_type *int64, scale_alg *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_dynamic_block_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuDynamicBlockMxQuant(&cResult[0], input.handle(), round_modeC, valueOr[int64](dst_type, 296), valueOr[int64](scale_alg, 0), valueOr[float64](dst_type_max, 0.0))
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuDynamicBlockQuant calls npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode="rint", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)
+func NpuNpuDynamicBlockQuant(x *Tensor, min_scale *float64, round_mode *string, dst_type *int64, row_block_size *int64, col_block_size *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_dynamic_block_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDynamicBlockQuant(&cResult[0], x.handle(), valueOr[float64](min_scale, 0.0), round_modeC, valueOr[int64](dst_type, 1), valueOr[int64](row_block_size, 1), valueOr[int64](col_block_size, 128), valueOr[float64](dst_type_max, 0.0))
+	runtime.KeepAlive(x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDynamicDualLevelMxQuant calls npu::npu_dynamic_dual_level_mx_quant(Tensor input, *, Tensor? smooth_scale=None, str round_mode="rint") -> (Tensor, Tensor, Tensor)
+func NpuNpuDynamicDualLevelMxQuant(input *Tensor, smooth_scale *Tensor, round_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_dynamic_dual_level_mx_quant", "smooth_scale", smooth_scale)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::npu_dynamic_dual_level_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuDynamicDualLevelMxQuant(&cResult[0], input.handle(), smooth_scale.handle(), round_modeC)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(smooth_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuDynamicMxQuant calls npu::npu_dynamic_mx_quant(Tensor input, *, int axis=-1, str round_mode="rint", int dst_type=296, int block_size=32, int? scale_alg=0, float dst_type_max=0.0, float max_low_bound=0.0) -> (Tensor, Tensor)
+func NpuNpuDynamicMxQuant(input *Tensor, axis *int64, round_mode *string, dst_type *int64, block_size *int64, scale_alg **int64, dst_type_max *float64, max_low_bound *float64) (_ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_dynamic_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	scale_algC, scale_algIsNull := optionalArg(valueOr(scale_alg, Ptr[int64](0)))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuDynamicMxQuant(&cResult[0], input.handle(), valueOr[int64](axis, -1), round_modeC, valueOr[int64](dst_type, 296), valueOr[int64](block_size, 32), scale_algC, scale_algIsNull, valueOr[float64](dst_type_max, 0.0), valueOr[float64](max_low_bound, 0.0))
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuDynamicMxQuantWithDualAxis calls npu::npu_dynamic_mx_quant_with_dual_axis(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuDynamicMxQuantWithDualAxis(input *Tensor, round_mode *string, dst_type *int64, scale_alg *int64, dst_type_max **float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_dynamic_mx_quant_with_dual_axis", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	dst_type_maxC, dst_type_maxIsNull := optionalArg(valueOr(dst_type_max, Ptr[float64](0.0)))
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuDynamicMxQuantWithDualAxis(&cResult[0], input.handle(), round_modeC, valueOr[int64](dst_type, 296), valueOr[int64](scale_alg, 0), dst_type_maxC, dst_type_maxIsNull)
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
 }
 
 // NpuNpuDynamicQuant calls npu::npu_dynamic_quant(Tensor input, *, Tensor? smooth_scales=None, Tensor? group_index=None, int? dst_type=None, str quant_mode="pertoken", float dst_type_max=0.0) -> (Tensor, Tensor)
@@ -37645,6 +41330,123 @@ func NpuNpuFastGelu(self *Tensor) (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
+// NpuNpuFastGeluBackward calls npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor
+func NpuNpuFastGeluBackward(grad *Tensor, self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuFastGeluBackward(&cResult.room, grad.handle(), self.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuFfn calls npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor
+func NpuNpuFfn(x *Tensor, weight1 *Tensor, weight2 *Tensor, activation string, expert_tokens []int64, expert_tokens_index []int64, bias1 *Tensor, bias2 *Tensor, scale *Tensor, offset *Tensor, deq_scale1 *Tensor, deq_scale2 *Tensor, antiquant_scale1 *Tensor, antiquant_scale2 *Tensor, antiquant_offset1 *Tensor, antiquant_offset2 *Tensor, inner_precise *int64, output_dtype *Dtype) (_ *Tensor, err error) {
+	activationC, err := textArg("npu::npu_ffn", "activation", activation)
+	if err != nil {
+		return
+	}
+	expert_tokensC, expert_tokensLen := optionalListArg(expert_tokens)
+	expert_tokens_indexC, expert_tokens_indexLen := optionalListArg(expert_tokens_index)
+	err = checkOpen("npu::npu_ffn", "bias1", bias1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "bias2", bias2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "scale", scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "offset", offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "deq_scale1", deq_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "deq_scale2", deq_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "antiquant_scale1", antiquant_scale1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "antiquant_scale2", antiquant_scale2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "antiquant_offset1", antiquant_offset1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_ffn", "antiquant_offset2", antiquant_offset2)
+	if err != nil {
+		return
+	}
+	inner_preciseC, inner_preciseIsNull := optionalArg(inner_precise)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuFfn(&cResult.room, x.handle(), weight1.handle(), weight2.handle(), activationC, expert_tokensC, expert_tokensLen, expert_tokens_indexC, expert_tokens_indexLen, bias1.handle(), bias2.handle(), scale.handle(), offset.handle(), deq_scale1.handle(), deq_scale2.handle(), antiquant_scale1.handle(), antiquant_scale2.handle(), antiquant_offset1.handle(), antiquant_offset2.handle(), inner_preciseC, inner_preciseIsNull, raw.Dtype(valueOr(output_dtype, raw.AB_NONE)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight1)
+	runtime.KeepAlive(weight2)
+	runtime.KeepAlive(bias1)
+	runtime.KeepAlive(bias2)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(deq_scale1)
+	runtime.KeepAlive(deq_scale2)
+	runtime.KeepAlive(antiquant_scale1)
+	runtime.KeepAlive(antiquant_scale2)
+	runtime.KeepAlive(antiquant_offset1)
+	runtime.KeepAlive(antiquant_offset2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuFfnToAttention calls npu::npu_ffn_to_attention(Tensor x, Tensor session_ids, Tensor micro_batch_ids, Tensor token_ids, Tensor expert_offsets, Tensor actual_token_num, str group, int world_size, int[] token_info_table_shape, int[] token_data_shape, *, Tensor? attn_rank_table=None) -> ()
+func NpuNpuFfnToAttention(x *Tensor, session_ids *Tensor, micro_batch_ids *Tensor, token_ids *Tensor, expert_offsets *Tensor, actual_token_num *Tensor, group string, world_size int64, token_info_table_shape []int64, token_data_shape []int64, attn_rank_table *Tensor) (err error) {
+	groupC, err := textArg("npu::npu_ffn_to_attention", "group", group)
+	if err != nil {
+		return
+	}
+	token_info_table_shapeC, token_info_table_shapeLen := listArg(token_info_table_shape)
+	token_data_shapeC, token_data_shapeLen := listArg(token_data_shape)
+	err = checkOpen("npu::npu_ffn_to_attention", "attn_rank_table", attn_rank_table)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuFfnToAttention(x.handle(), session_ids.handle(), micro_batch_ids.handle(), token_ids.handle(), expert_offsets.handle(), actual_token_num.handle(), groupC, world_size, token_info_table_shapeC, token_info_table_shapeLen, token_data_shapeC, token_data_shapeLen, attn_rank_table.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(session_ids)
+	runtime.KeepAlive(micro_batch_ids)
+	runtime.KeepAlive(token_ids)
+	runtime.KeepAlive(expert_offsets)
+	runtime.KeepAlive(actual_token_num)
+	runtime.KeepAlive(attn_rank_table)
+	return takeError(cError)
+}
+
+// NpuNpuFfnWorkerBatching calls npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFfnWorkerBatching(schedule_context *Tensor, expert_num int64, max_out_shape []int64, token_dtype *int64, need_schedule *int64, layer_num *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	max_out_shapeC, max_out_shapeLen := listArg(max_out_shape)
+	var cResult [8]raw.Tensor
+	cError := raw.NpuNpuFfnWorkerBatching(&cResult[0], schedule_context.handle(), expert_num, max_out_shapeC, max_out_shapeLen, valueOr[int64](token_dtype, 0), valueOr[int64](need_schedule, 0), valueOr[int64](layer_num, 0))
+	runtime.KeepAlive(schedule_context)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), nil
+}
+
 // NpuNpuFormatCast calls npu::npu_format_cast(Tensor self, int acl_format, *, int? customize_dtype=None, int? input_dtype=None) -> Tensor
 func NpuNpuFormatCast(self *Tensor, acl_format int64, customize_dtype *int64, input_dtype *int64) (_ *Tensor, err error) {
 	customize_dtypeC, customize_dtypeIsNull := optionalArg(customize_dtype)
@@ -37691,6 +41493,57 @@ func NpuNpuFormatCastTensor(self *Tensor, dst *Tensor, customize_dtype *int64, i
 	return cResult.settle(), nil
 }
 
+// NpuNpuFusedAttentionLayernormQkvFwd calls npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]
+func NpuNpuFusedAttentionLayernormQkvFwd(x *Tensor, kernel_query *Tensor, kernel_key *Tensor, kernel_value *Tensor, gamma *Tensor, beta *Tensor, bias_query *Tensor, bias_key *Tensor, bias_value *Tensor, seq_len *int64, num_heads *int64, eps *float64) (_ []*Tensor, err error) {
+	err = checkOpen("npu::npu_fused_attention_layernorm_qkv_fwd", "bias_query", bias_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_attention_layernorm_qkv_fwd", "bias_key", bias_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_attention_layernorm_qkv_fwd", "bias_value", bias_value)
+	if err != nil {
+		return
+	}
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.NpuNpuFusedAttentionLayernormQkvFwd(&cResult, &cResultLen, x.handle(), kernel_query.handle(), kernel_key.handle(), kernel_value.handle(), gamma.handle(), beta.handle(), bias_query.handle(), bias_key.handle(), bias_value.handle(), valueOr[int64](seq_len, 128), valueOr[int64](num_heads, 12), valueOr[float64](eps, 1e-05))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(kernel_query)
+	runtime.KeepAlive(kernel_key)
+	runtime.KeepAlive(kernel_value)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(bias_query)
+	runtime.KeepAlive(bias_key)
+	runtime.KeepAlive(bias_value)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// NpuNpuFusedAttentionQkvGrad calls npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]
+func NpuNpuFusedAttentionQkvGrad(grad_output_query *Tensor, grad_output_key *Tensor, grad_output_value *Tensor, query_kernel *Tensor, key_kernel *Tensor, value_kernel *Tensor, hidden_states *Tensor, grad_output_ln *Tensor) (_ []*Tensor, err error) {
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.NpuNpuFusedAttentionQkvGrad(&cResult, &cResultLen, grad_output_query.handle(), grad_output_key.handle(), grad_output_value.handle(), query_kernel.handle(), key_kernel.handle(), value_kernel.handle(), hidden_states.handle(), grad_output_ln.handle())
+	runtime.KeepAlive(grad_output_query)
+	runtime.KeepAlive(grad_output_key)
+	runtime.KeepAlive(grad_output_value)
+	runtime.KeepAlive(query_kernel)
+	runtime.KeepAlive(key_kernel)
+	runtime.KeepAlive(value_kernel)
+	runtime.KeepAlive(hidden_states)
+	runtime.KeepAlive(grad_output_ln)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
 // NpuNpuFusedAttentionScore calls npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor
 func NpuNpuFusedAttentionScore(query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, attention_mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, bmm_score_transpose_a *bool, bmm_score_transpose_b *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -37703,6 +41556,263 @@ func NpuNpuFusedAttentionScore(query_layer *Tensor, key_layer *Tensor, value_lay
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuFusedAttentionScoreBackward calls npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuFusedAttentionScoreBackward(grad_output *Tensor, softmax_output *Tensor, query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuFusedAttentionScoreBackward(&cResult[0], grad_output.handle(), softmax_output.handle(), query_layer.handle(), key_layer.handle(), value_layer.handle(), mask.handle(), scalarPointer(scale), keep_prob, boolArg(valueOr[bool](query_transpose, false)), boolArg(valueOr[bool](key_transpose, false)), boolArg(valueOr[bool](value_transpose, false)), boolArg(valueOr[bool](dx_transpose, false)))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(softmax_output)
+	runtime.KeepAlive(query_layer)
+	runtime.KeepAlive(key_layer)
+	runtime.KeepAlive(value_layer)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuFusedAttentionScoreFwd calls npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuFusedAttentionScoreFwd(query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, attention_mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, bmm_score_transpose_a *bool, bmm_score_transpose_b *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuFusedAttentionScoreFwd(&cResult[0], query_layer.handle(), key_layer.handle(), value_layer.handle(), attention_mask.handle(), scalarPointer(scale), keep_prob, boolArg(valueOr[bool](query_transpose, false)), boolArg(valueOr[bool](key_transpose, false)), boolArg(valueOr[bool](bmm_score_transpose_a, false)), boolArg(valueOr[bool](bmm_score_transpose_b, false)), boolArg(valueOr[bool](value_transpose, false)), boolArg(valueOr[bool](dx_transpose, false)))
+	runtime.KeepAlive(query_layer)
+	runtime.KeepAlive(key_layer)
+	runtime.KeepAlive(value_layer)
+	runtime.KeepAlive(attention_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuFusedAttentionScoreGrad calls npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuFusedAttentionScoreGrad(grad_output *Tensor, softmax_output *Tensor, query_layer *Tensor, key_layer *Tensor, value_layer *Tensor, mask *Tensor, scale Scalar, keep_prob float64, query_transpose *bool, key_transpose *bool, value_transpose *bool, dx_transpose *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuFusedAttentionScoreGrad(&cResult[0], grad_output.handle(), softmax_output.handle(), query_layer.handle(), key_layer.handle(), value_layer.handle(), mask.handle(), scalarPointer(scale), keep_prob, boolArg(valueOr[bool](query_transpose, false)), boolArg(valueOr[bool](key_transpose, false)), boolArg(valueOr[bool](value_transpose, false)), boolArg(valueOr[bool](dx_transpose, false)))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(softmax_output)
+	runtime.KeepAlive(query_layer)
+	runtime.KeepAlive(key_layer)
+	runtime.KeepAlive(value_layer)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuFusedCausalConv1d calls npu::npu_fused_causal_conv1d(Tensor x, Tensor weight, Tensor(a!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> Tensor
+func NpuNpuFusedCausalConv1d(x *Tensor, weight *Tensor, conv_states *Tensor, query_start_loc *Tensor, cache_indices *Tensor, initial_state_mode *Tensor, bias *Tensor, num_accepted_tokens *Tensor, activation **string, pad_slot_id **int64, run_mode **int64, residual_connection **int64, max_query_len **int64, num_computed_tokens *Tensor, block_idx_first_scheduled_token *Tensor, block_idx_last_scheduled_token *Tensor, initial_state_idx *Tensor, block_size **int64, conv_mode **string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_causal_conv1d", "query_start_loc", query_start_loc)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "cache_indices", cache_indices)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "initial_state_mode", initial_state_mode)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "num_accepted_tokens", num_accepted_tokens)
+	if err != nil {
+		return
+	}
+	activationC, err := optionalTextArg("npu::npu_fused_causal_conv1d", "activation", valueOr(activation, Ptr[string]("None")))
+	if err != nil {
+		return
+	}
+	pad_slot_idC, pad_slot_idIsNull := optionalArg(valueOr(pad_slot_id, Ptr[int64](-1)))
+	run_modeC, run_modeIsNull := optionalArg(valueOr(run_mode, Ptr[int64](0)))
+	residual_connectionC, residual_connectionIsNull := optionalArg(valueOr(residual_connection, Ptr[int64](0)))
+	max_query_lenC, max_query_lenIsNull := optionalArg(valueOr(max_query_len, Ptr[int64](-1)))
+	err = checkOpen("npu::npu_fused_causal_conv1d", "num_computed_tokens", num_computed_tokens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "block_idx_first_scheduled_token", block_idx_first_scheduled_token)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "block_idx_last_scheduled_token", block_idx_last_scheduled_token)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d", "initial_state_idx", initial_state_idx)
+	if err != nil {
+		return
+	}
+	block_sizeC, block_sizeIsNull := optionalArg(valueOr(block_size, Ptr[int64](128)))
+	conv_modeC, err := optionalTextArg("npu::npu_fused_causal_conv1d", "conv_mode", valueOr(conv_mode, Ptr[string]("default")))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuFusedCausalConv1d(&cResult.room, x.handle(), weight.handle(), conv_states.handle(), query_start_loc.handle(), cache_indices.handle(), initial_state_mode.handle(), bias.handle(), num_accepted_tokens.handle(), activationC, pad_slot_idC, pad_slot_idIsNull, run_modeC, run_modeIsNull, residual_connectionC, residual_connectionIsNull, max_query_lenC, max_query_lenIsNull, num_computed_tokens.handle(), block_idx_first_scheduled_token.handle(), block_idx_last_scheduled_token.handle(), initial_state_idx.handle(), block_sizeC, block_sizeIsNull, conv_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(conv_states)
+	runtime.KeepAlive(query_start_loc)
+	runtime.KeepAlive(cache_indices)
+	runtime.KeepAlive(initial_state_mode)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(num_accepted_tokens)
+	runtime.KeepAlive(num_computed_tokens)
+	runtime.KeepAlive(block_idx_first_scheduled_token)
+	runtime.KeepAlive(block_idx_last_scheduled_token)
+	runtime.KeepAlive(initial_state_idx)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuFusedCausalConv1dV2 calls npu::npu_fused_causal_conv1d_v2(Tensor(a!) x, Tensor weight, Tensor(b!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> ()
+func NpuNpuFusedCausalConv1dV2(x *Tensor, weight *Tensor, conv_states *Tensor, query_start_loc *Tensor, cache_indices *Tensor, initial_state_mode *Tensor, bias *Tensor, num_accepted_tokens *Tensor, activation **string, pad_slot_id **int64, run_mode **int64, residual_connection **int64, max_query_len **int64, num_computed_tokens *Tensor, block_idx_first_scheduled_token *Tensor, block_idx_last_scheduled_token *Tensor, initial_state_idx *Tensor, block_size **int64, conv_mode **string) (err error) {
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "query_start_loc", query_start_loc)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "cache_indices", cache_indices)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "initial_state_mode", initial_state_mode)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "num_accepted_tokens", num_accepted_tokens)
+	if err != nil {
+		return
+	}
+	activationC, err := optionalTextArg("npu::npu_fused_causal_conv1d_v2", "activation", valueOr(activation, Ptr[string]("None")))
+	if err != nil {
+		return
+	}
+	pad_slot_idC, pad_slot_idIsNull := optionalArg(valueOr(pad_slot_id, Ptr[int64](-1)))
+	run_modeC, run_modeIsNull := optionalArg(valueOr(run_mode, Ptr[int64](0)))
+	residual_connectionC, residual_connectionIsNull := optionalArg(valueOr(residual_connection, Ptr[int64](0)))
+	max_query_lenC, max_query_lenIsNull := optionalArg(valueOr(max_query_len, Ptr[int64](-1)))
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "num_computed_tokens", num_computed_tokens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "block_idx_first_scheduled_token", block_idx_first_scheduled_token)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "block_idx_last_scheduled_token", block_idx_last_scheduled_token)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_causal_conv1d_v2", "initial_state_idx", initial_state_idx)
+	if err != nil {
+		return
+	}
+	block_sizeC, block_sizeIsNull := optionalArg(valueOr(block_size, Ptr[int64](128)))
+	conv_modeC, err := optionalTextArg("npu::npu_fused_causal_conv1d_v2", "conv_mode", valueOr(conv_mode, Ptr[string]("default")))
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuFusedCausalConv1dV2(x.handle(), weight.handle(), conv_states.handle(), query_start_loc.handle(), cache_indices.handle(), initial_state_mode.handle(), bias.handle(), num_accepted_tokens.handle(), activationC, pad_slot_idC, pad_slot_idIsNull, run_modeC, run_modeIsNull, residual_connectionC, residual_connectionIsNull, max_query_lenC, max_query_lenIsNull, num_computed_tokens.handle(), block_idx_first_scheduled_token.handle(), block_idx_last_scheduled_token.handle(), initial_state_idx.handle(), block_sizeC, block_sizeIsNull, conv_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(conv_states)
+	runtime.KeepAlive(query_start_loc)
+	runtime.KeepAlive(cache_indices)
+	runtime.KeepAlive(initial_state_mode)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(num_accepted_tokens)
+	runtime.KeepAlive(num_computed_tokens)
+	runtime.KeepAlive(block_idx_first_scheduled_token)
+	runtime.KeepAlive(block_idx_last_scheduled_token)
+	runtime.KeepAlive(initial_state_idx)
+	return takeError(cError)
+}
+
+// NpuNpuFusedCrossEntropyLossWithMaxSum calls npu::npu_fused_cross_entropy_loss_with_max_sum(Tensor logits_max, Tensor sum_exp_logits, Tensor predicted_logits, *, float? label_smoothing=0.0, Tensor? input=None, Tensor? weight=None, Tensor? vocab_parallel_logits=None) -> (Tensor, Tensor)
+func NpuNpuFusedCrossEntropyLossWithMaxSum(logits_max *Tensor, sum_exp_logits *Tensor, predicted_logits *Tensor, label_smoothing **float64, input *Tensor, weight *Tensor, vocab_parallel_logits *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	label_smoothingC, label_smoothingIsNull := optionalArg(valueOr(label_smoothing, Ptr[float64](0.0)))
+	err = checkOpen("npu::npu_fused_cross_entropy_loss_with_max_sum", "input", input)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_cross_entropy_loss_with_max_sum", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_cross_entropy_loss_with_max_sum", "vocab_parallel_logits", vocab_parallel_logits)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuFusedCrossEntropyLossWithMaxSum(&cResult[0], logits_max.handle(), sum_exp_logits.handle(), predicted_logits.handle(), label_smoothingC, label_smoothingIsNull, input.handle(), weight.handle(), vocab_parallel_logits.handle())
+	runtime.KeepAlive(logits_max)
+	runtime.KeepAlive(sum_exp_logits)
+	runtime.KeepAlive(predicted_logits)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(vocab_parallel_logits)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuFusedFloydAttention calls npu::npu_fused_floyd_attention(Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor)
+func NpuNpuFusedFloydAttention(query_ik *Tensor, key_ij *Tensor, value_ij *Tensor, key_jk *Tensor, value_jk *Tensor, atten_mask *Tensor, scale_value *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_floyd_attention", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuFusedFloydAttention(&cResult[0], query_ik.handle(), key_ij.handle(), value_ij.handle(), key_jk.handle(), value_jk.handle(), atten_mask.handle(), valueOr[float64](scale_value, 1.0))
+	runtime.KeepAlive(query_ik)
+	runtime.KeepAlive(key_ij)
+	runtime.KeepAlive(value_ij)
+	runtime.KeepAlive(key_jk)
+	runtime.KeepAlive(value_jk)
+	runtime.KeepAlive(atten_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuFusedFloydAttentionBackward calls npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusedFloydAttentionBackward(grad_output *Tensor, query_ik *Tensor, key_ij *Tensor, value_ij *Tensor, key_jk *Tensor, value_jk *Tensor, attention_out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, atten_mask *Tensor, scale_value *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_floyd_attention_backward", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuFusedFloydAttentionBackward(&cResult[0], grad_output.handle(), query_ik.handle(), key_ij.handle(), value_ij.handle(), key_jk.handle(), value_jk.handle(), attention_out.handle(), softmax_max.handle(), softmax_sum.handle(), atten_mask.handle(), valueOr[float64](scale_value, 1.0))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(query_ik)
+	runtime.KeepAlive(key_ij)
+	runtime.KeepAlive(value_ij)
+	runtime.KeepAlive(key_jk)
+	runtime.KeepAlive(value_jk)
+	runtime.KeepAlive(attention_out)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(atten_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
 }
 
 // NpuNpuFusedInferAttentionScore calls npu::npu_fused_infer_attention_score(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> (Tensor, Tensor)
@@ -37958,6 +42068,290 @@ func NpuNpuFusedInferAttentionScoreOut(query *Tensor, key *Tensor, value *Tensor
 	return takeError(cError)
 }
 
+// NpuNpuFusedInferAttentionScoreV2 calls npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)
+func NpuNpuFusedInferAttentionScoreV2(query *Tensor, key *Tensor, value *Tensor, query_rope *Tensor, key_rope *Tensor, pse_shift *Tensor, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64, block_table *Tensor, dequant_scale_query *Tensor, dequant_scale_key *Tensor, dequant_offset_key *Tensor, dequant_scale_value *Tensor, dequant_offset_value *Tensor, dequant_scale_key_rope *Tensor, quant_scale_out *Tensor, quant_offset_out *Tensor, quant_scale_p *Tensor, learnable_sink *Tensor, num_query_heads *int64, num_key_value_heads *int64, softmax_scale *float64, pre_tokens *int64, next_tokens *int64, input_layout *string, sparse_mode *int64, block_size *int64, query_quant_mode *int64, key_quant_mode *int64, value_quant_mode *int64, inner_precise *int64, return_softmax_lse *bool, query_dtype *int64, key_dtype *int64, value_dtype *int64, query_rope_dtype *int64, key_rope_dtype *int64, key_shared_prefix_dtype *int64, value_shared_prefix_dtype *int64, dequant_scale_query_dtype *int64, dequant_scale_key_dtype *int64, dequant_scale_value_dtype *int64, dequant_scale_key_rope_dtype *int64, out_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "pse_shift", pse_shift)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_scale_query", dequant_scale_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_scale_key", dequant_scale_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_offset_key", dequant_offset_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_scale_value", dequant_scale_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_offset_value", dequant_offset_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "dequant_scale_key_rope", dequant_scale_key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "quant_scale_out", quant_scale_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "quant_offset_out", quant_offset_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "quant_scale_p", quant_scale_p)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2", "learnable_sink", learnable_sink)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::npu_fused_infer_attention_score_v2", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	key_dtypeC, key_dtypeIsNull := optionalArg(key_dtype)
+	value_dtypeC, value_dtypeIsNull := optionalArg(value_dtype)
+	query_rope_dtypeC, query_rope_dtypeIsNull := optionalArg(query_rope_dtype)
+	key_rope_dtypeC, key_rope_dtypeIsNull := optionalArg(key_rope_dtype)
+	key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull := optionalArg(key_shared_prefix_dtype)
+	value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull := optionalArg(value_shared_prefix_dtype)
+	dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull := optionalArg(dequant_scale_query_dtype)
+	dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull := optionalArg(dequant_scale_key_dtype)
+	dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull := optionalArg(dequant_scale_value_dtype)
+	dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull := optionalArg(dequant_scale_key_rope_dtype)
+	out_dtypeC, out_dtypeIsNull := optionalArg(out_dtype)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuFusedInferAttentionScoreV2(&cResult[0], query.handle(), key.handle(), value.handle(), query_rope.handle(), key_rope.handle(), pse_shift.handle(), atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, block_table.handle(), dequant_scale_query.handle(), dequant_scale_key.handle(), dequant_offset_key.handle(), dequant_scale_value.handle(), dequant_offset_value.handle(), dequant_scale_key_rope.handle(), quant_scale_out.handle(), quant_offset_out.handle(), quant_scale_p.handle(), learnable_sink.handle(), valueOr[int64](num_query_heads, 1), valueOr[int64](num_key_value_heads, 0), valueOr[float64](softmax_scale, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), input_layoutC, valueOr[int64](sparse_mode, 0), valueOr[int64](block_size, 0), valueOr[int64](query_quant_mode, 0), valueOr[int64](key_quant_mode, 0), valueOr[int64](value_quant_mode, 0), valueOr[int64](inner_precise, 0), boolArg(valueOr[bool](return_softmax_lse, false)), query_dtypeC, query_dtypeIsNull, key_dtypeC, key_dtypeIsNull, value_dtypeC, value_dtypeIsNull, query_rope_dtypeC, query_rope_dtypeIsNull, key_rope_dtypeC, key_rope_dtypeIsNull, key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull, value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull, dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull, dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull, dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull, dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull, out_dtypeC, out_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(pse_shift)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(dequant_scale_query)
+	runtime.KeepAlive(dequant_scale_key)
+	runtime.KeepAlive(dequant_offset_key)
+	runtime.KeepAlive(dequant_scale_value)
+	runtime.KeepAlive(dequant_offset_value)
+	runtime.KeepAlive(dequant_scale_key_rope)
+	runtime.KeepAlive(quant_scale_out)
+	runtime.KeepAlive(quant_offset_out)
+	runtime.KeepAlive(quant_scale_p)
+	runtime.KeepAlive(learnable_sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuFusedInferAttentionScoreV2Out calls npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))
+func NpuNpuFusedInferAttentionScoreV2Out(query *Tensor, key *Tensor, value *Tensor, query_rope *Tensor, key_rope *Tensor, pse_shift *Tensor, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64, block_table *Tensor, dequant_scale_query *Tensor, dequant_scale_key *Tensor, dequant_offset_key *Tensor, dequant_scale_value *Tensor, dequant_offset_value *Tensor, dequant_scale_key_rope *Tensor, quant_scale_out *Tensor, quant_offset_out *Tensor, quant_scale_p *Tensor, learnable_sink *Tensor, num_query_heads *int64, num_key_value_heads *int64, softmax_scale *float64, pre_tokens *int64, next_tokens *int64, input_layout *string, sparse_mode *int64, block_size *int64, query_quant_mode *int64, key_quant_mode *int64, value_quant_mode *int64, inner_precise *int64, return_softmax_lse *bool, query_dtype *int64, key_dtype *int64, value_dtype *int64, query_rope_dtype *int64, key_rope_dtype *int64, key_shared_prefix_dtype *int64, value_shared_prefix_dtype *int64, dequant_scale_query_dtype *int64, dequant_scale_key_dtype *int64, dequant_scale_value_dtype *int64, dequant_scale_key_rope_dtype *int64, out_dtype *int64, workspace *Tensor, attention_out *Tensor, softmax_lse *Tensor) (err error) {
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "pse_shift", pse_shift)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_scale_query", dequant_scale_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_scale_key", dequant_scale_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_offset_key", dequant_offset_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_scale_value", dequant_scale_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_offset_value", dequant_offset_value)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "dequant_scale_key_rope", dequant_scale_key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "quant_scale_out", quant_scale_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "quant_offset_out", quant_offset_out)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "quant_scale_p", quant_scale_p)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "learnable_sink", learnable_sink)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::npu_fused_infer_attention_score_v2.out", "input_layout", valueOr[string](input_layout, "BSH"))
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	key_dtypeC, key_dtypeIsNull := optionalArg(key_dtype)
+	value_dtypeC, value_dtypeIsNull := optionalArg(value_dtype)
+	query_rope_dtypeC, query_rope_dtypeIsNull := optionalArg(query_rope_dtype)
+	key_rope_dtypeC, key_rope_dtypeIsNull := optionalArg(key_rope_dtype)
+	key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull := optionalArg(key_shared_prefix_dtype)
+	value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull := optionalArg(value_shared_prefix_dtype)
+	dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull := optionalArg(dequant_scale_query_dtype)
+	dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull := optionalArg(dequant_scale_key_dtype)
+	dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull := optionalArg(dequant_scale_value_dtype)
+	dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull := optionalArg(dequant_scale_key_rope_dtype)
+	out_dtypeC, out_dtypeIsNull := optionalArg(out_dtype)
+	err = checkOpen("npu::npu_fused_infer_attention_score_v2.out", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuFusedInferAttentionScoreV2Out(nil, attention_out.handle(), softmax_lse.handle(), query.handle(), key.handle(), value.handle(), query_rope.handle(), key_rope.handle(), pse_shift.handle(), atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, block_table.handle(), dequant_scale_query.handle(), dequant_scale_key.handle(), dequant_offset_key.handle(), dequant_scale_value.handle(), dequant_offset_value.handle(), dequant_scale_key_rope.handle(), quant_scale_out.handle(), quant_offset_out.handle(), quant_scale_p.handle(), learnable_sink.handle(), valueOr[int64](num_query_heads, 1), valueOr[int64](num_key_value_heads, 0), valueOr[float64](softmax_scale, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), input_layoutC, valueOr[int64](sparse_mode, 0), valueOr[int64](block_size, 0), valueOr[int64](query_quant_mode, 0), valueOr[int64](key_quant_mode, 0), valueOr[int64](value_quant_mode, 0), valueOr[int64](inner_precise, 0), boolArg(valueOr[bool](return_softmax_lse, false)), query_dtypeC, query_dtypeIsNull, key_dtypeC, key_dtypeIsNull, value_dtypeC, value_dtypeIsNull, query_rope_dtypeC, query_rope_dtypeIsNull, key_rope_dtypeC, key_rope_dtypeIsNull, key_shared_prefix_dtypeC, key_shared_prefix_dtypeIsNull, value_shared_prefix_dtypeC, value_shared_prefix_dtypeIsNull, dequant_scale_query_dtypeC, dequant_scale_query_dtypeIsNull, dequant_scale_key_dtypeC, dequant_scale_key_dtypeIsNull, dequant_scale_value_dtypeC, dequant_scale_value_dtypeIsNull, dequant_scale_key_rope_dtypeC, dequant_scale_key_rope_dtypeIsNull, out_dtypeC, out_dtypeIsNull, workspace.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(pse_shift)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(dequant_scale_query)
+	runtime.KeepAlive(dequant_scale_key)
+	runtime.KeepAlive(dequant_offset_key)
+	runtime.KeepAlive(dequant_scale_value)
+	runtime.KeepAlive(dequant_offset_value)
+	runtime.KeepAlive(dequant_scale_key_rope)
+	runtime.KeepAlive(quant_scale_out)
+	runtime.KeepAlive(quant_offset_out)
+	runtime.KeepAlive(quant_scale_p)
+	runtime.KeepAlive(learnable_sink)
+	runtime.KeepAlive(workspace)
+	runtime.KeepAlive(attention_out)
+	runtime.KeepAlive(softmax_lse)
+	return takeError(cError)
+}
+
+// NpuNpuFusedLinearCrossEntropyLossWithMaxSumBackward calls npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)
+func NpuNpuFusedLinearCrossEntropyLossWithMaxSumBackward(grad *Tensor, input *Tensor, weight *Tensor, target_mask *Tensor, masked_target *Tensor, label_smoothing *float64, logits_max *Tensor, sum_exp_logits *Tensor, softmax *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward", "logits_max", logits_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward", "sum_exp_logits", sum_exp_logits)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward", "softmax", softmax)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuFusedLinearCrossEntropyLossWithMaxSumBackward(&cResult[0], grad.handle(), input.handle(), weight.handle(), target_mask.handle(), masked_target.handle(), valueOr[float64](label_smoothing, 0.0), logits_max.handle(), sum_exp_logits.handle(), softmax.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(target_mask)
+	runtime.KeepAlive(masked_target)
+	runtime.KeepAlive(logits_max)
+	runtime.KeepAlive(sum_exp_logits)
+	runtime.KeepAlive(softmax)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuFusedLinearOnlineMaxSum calls npu::npu_fused_linear_online_max_sum(Tensor input, Tensor weight, Tensor target, int vocab_start_index, int vocab_end_index, bool return_logits=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusedLinearOnlineMaxSum(input *Tensor, weight *Tensor, target *Tensor, vocab_start_index int64, vocab_end_index int64, return_logits *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuFusedLinearOnlineMaxSum(&cResult[0], input.handle(), weight.handle(), target.handle(), vocab_start_index, vocab_end_index, boolArg(valueOr[bool](return_logits, false)))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(target)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuFusedMatmul calls npu::npu_fused_matmul(Tensor x1, Tensor x2, *, Tensor? bias=None, Tensor? x3=None, str fused_op_type='') -> Tensor
+func NpuNpuFusedMatmul(x1 *Tensor, x2 *Tensor, bias *Tensor, x3 *Tensor, fused_op_type *string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_fused_matmul", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fused_matmul", "x3", x3)
+	if err != nil {
+		return
+	}
+	fused_op_typeC, err := textArg("npu::npu_fused_matmul", "fused_op_type", valueOr[string](fused_op_type, ""))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuFusedMatmul(&cResult.room, x1.handle(), x2.handle(), bias.handle(), x3.handle(), fused_op_typeC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x3)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuFusionAttention calls npu::npu_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
 func NpuNpuFusionAttention(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, scale *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, prefix []int64, actual_seq_qlen []int64, actual_seq_kvlen []int64, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor, dropout_mask *Tensor, seed *int64, offset *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ int64, _ int64, _ int64, err error) {
 	input_layoutC, err := textArg("npu::npu_fusion_attention", "input_layout", input_layout)
@@ -38010,6 +42404,508 @@ func NpuNpuFusionAttention(query *Tensor, key *Tensor, value *Tensor, head_num i
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), cResult4, cResult5, cResult6, nil
 }
 
+// NpuNpuFusionAttentionGrad calls npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusionAttentionGrad(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_in *Tensor, attention_in *Tensor, scale_value *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, seed *int64, offset *int64, numels *int64, prefix []int64, actual_seq_qlen []int64, actual_seq_kvlen []int64, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_grad", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "softmax_in", softmax_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_grad", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad", "sink", sink)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuFusionAttentionGrad(&cResult[0], query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_in.handle(), attention_in.handle(), valueOr[float64](scale_value, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), valueOr[int64](seed, 0), valueOr[int64](offset, 0), valueOr[int64](numels, 0), prefixC, prefixLen, actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_in)
+	runtime.KeepAlive(attention_in)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuFusionAttentionGradV2 calls npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusionAttentionGradV2(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_in *Tensor, attention_in *Tensor, query_rope *Tensor, key_rope *Tensor, scale_value *float64, keep_prob *float64, pre_tokens *int64, next_tokens *int64, inner_precise *int64, seed *int64, offset *int64, numels *int64, prefix []int64, actual_seq_qlen []int64, actual_seq_kvlen []int64, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, pse_type *int64, q_start_idx []int64, kv_start_idx []int64, softmax_layout *string, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_grad_v2", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "softmax_in", softmax_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	q_start_idxC, q_start_idxLen := optionalListArg(q_start_idx)
+	kv_start_idxC, kv_start_idxLen := optionalListArg(kv_start_idx)
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_grad_v2", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v2", "sink", sink)
+	if err != nil {
+		return
+	}
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuFusionAttentionGradV2(&cResult[0], query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_in.handle(), attention_in.handle(), query_rope.handle(), key_rope.handle(), valueOr[float64](scale_value, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), valueOr[int64](inner_precise, 0), valueOr[int64](seed, 0), valueOr[int64](offset, 0), valueOr[int64](numels, 0), prefixC, prefixLen, actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), valueOr[int64](pse_type, 1), q_start_idxC, q_start_idxLen, kv_start_idxC, kv_start_idxLen, softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_in)
+	runtime.KeepAlive(attention_in)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
+}
+
+// NpuNpuFusionAttentionGradV3 calls npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusionAttentionGradV3(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_in *Tensor, attention_in *Tensor, scale_value *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, seed *Tensor, offset *Tensor, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_grad_v3", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "softmax_in", softmax_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "seed", seed)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "offset", offset)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_grad_v3", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3", "sink", sink)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuFusionAttentionGradV3(&cResult[0], query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_in.handle(), attention_in.handle(), valueOr[float64](scale_value, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), seed.handle(), offset.handle(), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_in)
+	runtime.KeepAlive(attention_in)
+	runtime.KeepAlive(seed)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuFusionAttentionGradV3Out calls npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))
+func NpuNpuFusionAttentionGradV3Out(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_in *Tensor, attention_in *Tensor, scale_value *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, seed *Tensor, offset *Tensor, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor, workspace *Tensor, dq *Tensor, dk *Tensor, dv *Tensor, dpse *Tensor, dsink *Tensor) (err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_grad_v3.out", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "softmax_in", softmax_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "seed", seed)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "offset", offset)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_grad_v3.out", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "sink", sink)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_grad_v3.out", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuFusionAttentionGradV3Out(nil, dq.handle(), dk.handle(), dv.handle(), dpse.handle(), dsink.handle(), query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_in.handle(), attention_in.handle(), valueOr[float64](scale_value, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), seed.handle(), offset.handle(), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle(), workspace.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_in)
+	runtime.KeepAlive(attention_in)
+	runtime.KeepAlive(seed)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	runtime.KeepAlive(workspace)
+	runtime.KeepAlive(dq)
+	runtime.KeepAlive(dk)
+	runtime.KeepAlive(dv)
+	runtime.KeepAlive(dpse)
+	runtime.KeepAlive(dsink)
+	return takeError(cError)
+}
+
+// NpuNpuFusionAttentionV2 calls npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
+func NpuNpuFusionAttentionV2(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, query_rope *Tensor, key_rope *Tensor, scale *float64, keep_prob *float64, pre_tokens *int64, next_tokens *int64, inner_precise *int64, prefix []int64, actual_seq_qlen []int64, actual_seq_kvlen []int64, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, pse_type *int64, q_start_idx []int64, kv_start_idx []int64, softmax_layout *string, sink *Tensor, dropout_mask *Tensor, seed *int64, offset *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ int64, _ int64, _ int64, err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_v2", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	q_start_idxC, q_start_idxLen := optionalListArg(q_start_idx)
+	kv_start_idxC, kv_start_idxLen := optionalListArg(kv_start_idx)
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_v2", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "sink", sink)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v2", "dropout_mask", dropout_mask)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	var cResult4 int64
+	var cResult5 int64
+	var cResult6 int64
+	cError := raw.NpuNpuFusionAttentionV2(&cResult[0], &cResult4, &cResult5, &cResult6, query.handle(), key.handle(), value.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), query_rope.handle(), key_rope.handle(), valueOr[float64](scale, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tokens, 2147483647), valueOr[int64](next_tokens, 2147483647), valueOr[int64](inner_precise, 0), prefixC, prefixLen, actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen, valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), valueOr[int64](pse_type, 1), q_start_idxC, q_start_idxLen, kv_start_idxC, kv_start_idxLen, softmax_layoutC, sink.handle(), dropout_mask.handle(), valueOr[int64](seed, 0), valueOr[int64](offset, 0))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(sink)
+	runtime.KeepAlive(dropout_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), cResult4, cResult5, cResult6, nil
+}
+
+// NpuNpuFusionAttentionV3 calls npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuFusionAttentionV3(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, scale *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_v3", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::npu_fusion_attention_v3", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_v3", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3", "sink", sink)
+	if err != nil {
+		return
+	}
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuFusionAttentionV3(&cResult[0], query.handle(), key.handle(), value.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), valueOr[float64](scale, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuFusionAttentionV3Out calls npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))
+func NpuNpuFusionAttentionV3Out(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, pse *Tensor, padding_mask *Tensor, atten_mask *Tensor, scale *float64, keep_prob *float64, pre_tockens *int64, next_tockens *int64, inner_precise *int64, prefix []int64, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, sparse_mode *int64, gen_mask_parallel *bool, sync *bool, softmax_layout *string, sink *Tensor, workspace *Tensor, attention_score *Tensor, softmax_max *Tensor, softmax_sum *Tensor, softmax_out *Tensor, seed *Tensor, offset *Tensor) (err error) {
+	input_layoutC, err := textArg("npu::npu_fusion_attention_v3.out", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "pse", pse)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "padding_mask", padding_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	prefixC, prefixLen := optionalListArg(prefix)
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	softmax_layoutC, err := textArg("npu::npu_fusion_attention_v3.out", "softmax_layout", valueOr[string](softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "sink", sink)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_fusion_attention_v3.out", "workspace", workspace)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuFusionAttentionV3Out(nil, attention_score.handle(), softmax_max.handle(), softmax_sum.handle(), softmax_out.handle(), seed.handle(), offset.handle(), query.handle(), key.handle(), value.handle(), head_num, input_layoutC, pse.handle(), padding_mask.handle(), atten_mask.handle(), valueOr[float64](scale, 1.0), valueOr[float64](keep_prob, 1.0), valueOr[int64](pre_tockens, 2147483647), valueOr[int64](next_tockens, 2147483647), valueOr[int64](inner_precise, 0), prefixC, prefixLen, actual_seq_qlen.handle(), actual_seq_kvlen.handle(), valueOr[int64](sparse_mode, 0), boolArg(valueOr[bool](gen_mask_parallel, true)), boolArg(valueOr[bool](sync, false)), softmax_layoutC, sink.handle(), workspace.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(pse)
+	runtime.KeepAlive(padding_mask)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	runtime.KeepAlive(sink)
+	runtime.KeepAlive(workspace)
+	runtime.KeepAlive(attention_score)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(softmax_out)
+	runtime.KeepAlive(seed)
+	runtime.KeepAlive(offset)
+	return takeError(cError)
+}
+
+// NpuNpuGatherBackward calls npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor
+func NpuNpuGatherBackward(grad *Tensor, self_size []int64, dim int64, index *Tensor, sparse_grad bool) (_ *Tensor, err error) {
+	self_sizeC, self_sizeLen := listArg(self_size)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGatherBackward(&cResult.room, grad.handle(), self_sizeC, self_sizeLen, dim, index.handle(), boolArg(sparse_grad))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuGatherPaKvCache calls npu::npu_gather_pa_kv_cache(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor(a!) key, Tensor(b!) value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> ()
 func NpuNpuGatherPaKvCache(key_cache *Tensor, value_cache *Tensor, block_tables *Tensor, seq_lens *Tensor, key *Tensor, value *Tensor, seq_offset *Tensor, is_seq_lens_cumsum *bool) (err error) {
 	err = checkOpen("npu::npu_gather_pa_kv_cache", "seq_offset", seq_offset)
@@ -38027,6 +42923,52 @@ func NpuNpuGatherPaKvCache(key_cache *Tensor, value_cache *Tensor, block_tables 
 	return takeError(cError)
 }
 
+// NpuNpuGatherPaKvCacheFunctional calls npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)
+func NpuNpuGatherPaKvCacheFunctional(key_cache *Tensor, value_cache *Tensor, block_tables *Tensor, seq_lens *Tensor, key *Tensor, value *Tensor, seq_offset *Tensor, is_seq_lens_cumsum *bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_gather_pa_kv_cache_functional", "seq_offset", seq_offset)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGatherPaKvCacheFunctional(&cResult[0], key_cache.handle(), value_cache.handle(), block_tables.handle(), seq_lens.handle(), key.handle(), value.handle(), seq_offset.handle(), boolArg(valueOr[bool](is_seq_lens_cumsum, false)))
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(block_tables)
+	runtime.KeepAlive(seq_lens)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(seq_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGatherSparseIndex calls npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor
+func NpuNpuGatherSparseIndex(input *Tensor, index *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGatherSparseIndex(&cResult.room, input.handle(), index.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuGatherSparseIndexBackward calls npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor
+func NpuNpuGatherSparseIndexBackward(grad *Tensor, self_sizes []int64, index *Tensor) (_ *Tensor, err error) {
+	self_sizesC, self_sizesLen := listArg(self_sizes)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGatherSparseIndexBackward(&cResult.room, grad.handle(), self_sizesC, self_sizesLen, index.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuGeglu calls npu::npu_geglu(Tensor self, int dim=-1, int approximate=1, bool activate_left=False) -> (Tensor, Tensor)
 func NpuNpuGeglu(self *Tensor, dim *int64, approximate *int64, activate_left *bool) (_ *Tensor, _ *Tensor, err error) {
 	var cResult [2]raw.Tensor
@@ -38036,6 +42978,19 @@ func NpuNpuGeglu(self *Tensor, dim *int64, approximate *int64, activate_left *bo
 		return
 	}
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGegluGrad calls npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor
+func NpuNpuGegluGrad(grad_output *Tensor, self *Tensor, gelu *Tensor, dim *int64, approximate *int64, activate_left *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGegluGrad(&cResult.room, grad_output.handle(), self.handle(), gelu.handle(), valueOr[int64](dim, -1), valueOr[int64](approximate, 1), boolArg(valueOr[bool](activate_left, false)))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gelu)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
 }
 
 // NpuNpuGelu calls npu::npu_gelu(Tensor self, *, str approximate='none') -> Tensor
@@ -38053,6 +43008,94 @@ func NpuNpuGelu(self *Tensor, approximate *string) (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
+// NpuNpuGeluBackward calls npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor
+func NpuNpuGeluBackward(grad_output *Tensor, self *Tensor, approximate *string) (_ *Tensor, err error) {
+	approximateC, err := textArg("npu::npu_gelu_backward", "approximate", valueOr[string](approximate, "none"))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGeluBackward(&cResult.room, grad_output.handle(), self.handle(), approximateC)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuGeluMul calls npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor
+func NpuNpuGeluMul(input *Tensor, approximate *string) (_ *Tensor, err error) {
+	approximateC, err := textArg("npu::npu_gelu_mul", "approximate", valueOr[string](approximate, "none"))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGeluMul(&cResult.room, input.handle(), approximateC)
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuGeluQuant calls npu::npu_gelu_quant(Tensor self, *, Tensor? input_scale=None, Tensor? input_offset=None, str approximate='none', str quant_mode='dynamic', int? dst_type=None, str round_mode='rint') -> (Tensor, Tensor)
+func NpuNpuGeluQuant(self *Tensor, input_scale *Tensor, input_offset *Tensor, approximate *string, quant_mode *string, dst_type *int64, round_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_gelu_quant", "input_scale", input_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_gelu_quant", "input_offset", input_offset)
+	if err != nil {
+		return
+	}
+	approximateC, err := textArg("npu::npu_gelu_quant", "approximate", valueOr[string](approximate, "none"))
+	if err != nil {
+		return
+	}
+	quant_modeC, err := textArg("npu::npu_gelu_quant", "quant_mode", valueOr[string](quant_mode, "dynamic"))
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(dst_type)
+	round_modeC, err := textArg("npu::npu_gelu_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGeluQuant(&cResult[0], self.handle(), input_scale.handle(), input_offset.handle(), approximateC, quant_modeC, dst_typeC, dst_typeIsNull, round_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(input_scale)
+	runtime.KeepAlive(input_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGemmaRmsNorm calls npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)
+func NpuNpuGemmaRmsNorm(self *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGemmaRmsNorm(&cResult[0], self.handle(), gamma.handle(), valueOr[float64](epsilon, 1e-06))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGetFloatStatus calls npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor
+func NpuNpuGetFloatStatus(self *Tensor, mode *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGetFloatStatus(&cResult.room, self.handle(), valueOr[int64](mode, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuGiou calls npu::npu_giou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor
 func NpuNpuGiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38063,6 +43106,61 @@ func NpuNpuGiou(self *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuGiouBackward calls npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)
+func NpuNpuGiouBackward(grad *Tensor, bboxes *Tensor, gtboxes *Tensor, trans *bool, is_cross *bool, mode *int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGiouBackward(&cResult[0], grad.handle(), bboxes.handle(), gtboxes.handle(), boolArg(valueOr[bool](trans, false)), boolArg(valueOr[bool](is_cross, false)), valueOr[int64](mode, 0))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(bboxes)
+	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGmmAlltoallv calls npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuGmmAlltoallv(gmm_x *Tensor, gmm_weight *Tensor, hcom string, ep_world_size int64, send_counts []int64, recv_counts []int64, send_counts_tensor *Tensor, recv_counts_tensor *Tensor, mm_x *Tensor, mm_weight *Tensor, trans_gmm_weight *bool, trans_mm_weight *bool, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_gmm_alltoallv", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	send_countsC, send_countsLen := listArg(send_counts)
+	recv_countsC, recv_countsLen := listArg(recv_counts)
+	err = checkOpen("npu::npu_gmm_alltoallv", "send_counts_tensor", send_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_gmm_alltoallv", "recv_counts_tensor", recv_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_gmm_alltoallv", "mm_x", mm_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_gmm_alltoallv", "mm_weight", mm_weight)
+	if err != nil {
+		return
+	}
+	comm_modeC, err := optionalTextArg("npu::npu_gmm_alltoallv", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGmmAlltoallv(&cResult[0], gmm_x.handle(), gmm_weight.handle(), hcomC, ep_world_size, send_countsC, send_countsLen, recv_countsC, recv_countsLen, send_counts_tensor.handle(), recv_counts_tensor.handle(), mm_x.handle(), mm_weight.handle(), boolArg(valueOr[bool](trans_gmm_weight, false)), boolArg(valueOr[bool](trans_mm_weight, false)), comm_modeC)
+	runtime.KeepAlive(gmm_x)
+	runtime.KeepAlive(gmm_weight)
+	runtime.KeepAlive(send_counts_tensor)
+	runtime.KeepAlive(recv_counts_tensor)
+	runtime.KeepAlive(mm_x)
+	runtime.KeepAlive(mm_weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
 // NpuNpuGridAssignPositive calls npu::npu_grid_assign_positive(Tensor self, Tensor overlaps, Tensor box_responsible_flags, Tensor max_overlaps, Tensor argmax_overlaps, Tensor gt_max_overlaps, Tensor gt_argmax_overlaps, int num_gts, float pos_iou_thr, float min_pos_iou, bool gt_max_assign_all) -> Tensor
@@ -38103,6 +43201,39 @@ func NpuNpuGroupNormSilu(input *Tensor, weight *Tensor, bias *Tensor, group int6
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
 }
 
+// NpuNpuGroupNormSwish calls npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+func NpuNpuGroupNormSwish(input *Tensor, num_groups int64, weight *Tensor, bias *Tensor, eps **float64, swish_scale **float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	epsC, epsIsNull := optionalArg(valueOr(eps, Ptr[float64](1e-05)))
+	swish_scaleC, swish_scaleIsNull := optionalArg(valueOr(swish_scale, Ptr[float64](1.0)))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuGroupNormSwish(&cResult[0], input.handle(), num_groups, weight.handle(), bias.handle(), epsC, epsIsNull, swish_scaleC, swish_scaleIsNull)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuGroupNormSwishGrad calls npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)
+func NpuNpuGroupNormSwishGrad(grad *Tensor, input *Tensor, num_groups int64, weight *Tensor, bias *Tensor, mean *Tensor, rstd *Tensor, grad_input_mask []bool, swish_scale **float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	grad_input_maskC, grad_input_maskLen := listArg(mapList(grad_input_mask, boolArg))
+	swish_scaleC, swish_scaleIsNull := optionalArg(valueOr(swish_scale, Ptr[float64](1.0)))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuGroupNormSwishGrad(&cResult[0], grad.handle(), input.handle(), num_groups, weight.handle(), bias.handle(), mean.handle(), rstd.handle(), grad_input_maskC, grad_input_maskLen, swish_scaleC, swish_scaleIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(mean)
+	runtime.KeepAlive(rstd)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuGroupQuant calls npu::npu_group_quant(Tensor x, Tensor scale, Tensor group_index, *, Tensor? offset=None, ScalarType? dst_dtype=None) -> Tensor
 func NpuNpuGroupQuant(x *Tensor, scale *Tensor, group_index *Tensor, offset *Tensor, dst_dtype *Dtype) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_group_quant", "offset", offset)
@@ -38119,6 +43250,40 @@ func NpuNpuGroupQuant(x *Tensor, scale *Tensor, group_index *Tensor, offset *Ten
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuGroupedDynamicBlockQuant calls npu::npu_grouped_dynamic_block_quant(Tensor x, Tensor group_list, *, float min_scale=0.0, str round_mode="rint", int dst_type=291, int row_block_size=1, int col_block_size=128, int group_list_type=0, float dst_type_max=0.0) -> (Tensor, Tensor)
+func NpuNpuGroupedDynamicBlockQuant(x *Tensor, group_list *Tensor, min_scale *float64, round_mode *string, dst_type *int64, row_block_size *int64, col_block_size *int64, group_list_type *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_grouped_dynamic_block_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGroupedDynamicBlockQuant(&cResult[0], x.handle(), group_list.handle(), valueOr[float64](min_scale, 0.0), round_modeC, valueOr[int64](dst_type, 291), valueOr[int64](row_block_size, 1), valueOr[int64](col_block_size, 128), valueOr[int64](group_list_type, 0), valueOr[float64](dst_type_max, 0.0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(group_list)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGroupedDynamicMxQuant calls npu::npu_grouped_dynamic_mx_quant(Tensor x, Tensor group_index, *, str round_mode="rint", int dst_type=23, int blocksize=32, int? scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor)
+func NpuNpuGroupedDynamicMxQuant(x *Tensor, group_index *Tensor, round_mode *string, dst_type *int64, blocksize *int64, scale_alg **int64, dst_type_max **float64) (_ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_grouped_dynamic_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	scale_algC, scale_algIsNull := optionalArg(valueOr(scale_alg, Ptr[int64](0)))
+	dst_type_maxC, dst_type_maxIsNull := optionalArg(valueOr(dst_type_max, Ptr[float64](0.0)))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGroupedDynamicMxQuant(&cResult[0], x.handle(), group_index.handle(), round_modeC, valueOr[int64](dst_type, 23), valueOr[int64](blocksize, 32), scale_algC, scale_algIsNull, dst_type_maxC, dst_type_maxIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
 // NpuNpuGroupedMatmul calls npu::npu_grouped_matmul(Tensor[] x, Tensor[] weight, *, Tensor[]? bias=None, Tensor[]? scale=None, Tensor[]? offset=None, Tensor[]? antiquant_scale=None, Tensor[]? antiquant_offset=None, Tensor[]? per_token_scale=None, Tensor? group_list=None, Tensor[]? activation_input=None, Tensor[]? activation_quant_scale=None, Tensor[]? activation_quant_offset=None, int? split_item=0, int? group_type=None, int? group_list_type=0, int? act_type=0, int[]? tuning_config=None, int? output_dtype=None, int? x_dtype=None, int? weight_dtype=None, int? scale_dtype=None, int? per_token_scale_dtype=None) -> Tensor[]
@@ -38169,6 +43334,89 @@ func NpuNpuGroupedMatmul(x []*Tensor, weight []*Tensor, bias []*Tensor, scale []
 	return takeList(cResult, cResultLen, takeTensor), nil
 }
 
+// NpuNpuGroupedMatmulAdd calls npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor
+func NpuNpuGroupedMatmulAdd(self *Tensor, x *Tensor, weight *Tensor, group_list *Tensor, transpose_x *bool, transpose_weight *bool, group_type *int64, group_list_type **int64) (_ *Tensor, err error) {
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](0)))
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGroupedMatmulAdd(&cResult.room, self.handle(), x.handle(), weight.handle(), group_list.handle(), boolArg(valueOr[bool](transpose_x, true)), boolArg(valueOr[bool](transpose_weight, false)), valueOr[int64](group_type, 2), group_list_typeC, group_list_typeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(group_list)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuGroupedMatmulAdd_ calls npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)
+func NpuNpuGroupedMatmulAdd_(self *Tensor, x *Tensor, weight *Tensor, group_list *Tensor, transpose_x *bool, transpose_weight *bool, group_type *int64, group_list_type **int64) (err error) {
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](0)))
+	cError := raw.NpuNpuGroupedMatmulAdd_(nil, self.handle(), x.handle(), weight.handle(), group_list.handle(), boolArg(valueOr[bool](transpose_x, true)), boolArg(valueOr[bool](transpose_weight, false)), valueOr[int64](group_type, 2), group_list_typeC, group_list_typeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(group_list)
+	return takeError(cError)
+}
+
+// NpuNpuGroupedMatmulFinalizeRouting calls npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor
+func NpuNpuGroupedMatmulFinalizeRouting(x *Tensor, w *Tensor, group_list *Tensor, scale *Tensor, bias *Tensor, offset *Tensor, pertoken_scale *Tensor, shared_input *Tensor, logit *Tensor, row_index *Tensor, dtype *Dtype, shared_input_weight **float64, shared_input_offset **int64, output_bs **int64, group_list_type **int64, tuning_config []int64, x_dtype *int64, w_dtype *int64, scale_dtype *int64, pertoken_scale_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "scale", scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "offset", offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "pertoken_scale", pertoken_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "shared_input", shared_input)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "logit", logit)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_finalize_routing", "row_index", row_index)
+	if err != nil {
+		return
+	}
+	shared_input_weightC, shared_input_weightIsNull := optionalArg(valueOr(shared_input_weight, Ptr[float64](1.0)))
+	shared_input_offsetC, shared_input_offsetIsNull := optionalArg(valueOr(shared_input_offset, Ptr[int64](0)))
+	output_bsC, output_bsIsNull := optionalArg(valueOr(output_bs, Ptr[int64](0)))
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](1)))
+	tuning_configC, tuning_configLen := optionalListArg(tuning_config)
+	x_dtypeC, x_dtypeIsNull := optionalArg(x_dtype)
+	w_dtypeC, w_dtypeIsNull := optionalArg(w_dtype)
+	scale_dtypeC, scale_dtypeIsNull := optionalArg(scale_dtype)
+	pertoken_scale_dtypeC, pertoken_scale_dtypeIsNull := optionalArg(pertoken_scale_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuGroupedMatmulFinalizeRouting(&cResult.room, x.handle(), w.handle(), group_list.handle(), scale.handle(), bias.handle(), offset.handle(), pertoken_scale.handle(), shared_input.handle(), logit.handle(), row_index.handle(), raw.Dtype(valueOr(dtype, raw.AB_NONE)), shared_input_weightC, shared_input_weightIsNull, shared_input_offsetC, shared_input_offsetIsNull, output_bsC, output_bsIsNull, group_list_typeC, group_list_typeIsNull, tuning_configC, tuning_configLen, x_dtypeC, x_dtypeIsNull, w_dtypeC, w_dtypeIsNull, scale_dtypeC, scale_dtypeIsNull, pertoken_scale_dtypeC, pertoken_scale_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(w)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(pertoken_scale)
+	runtime.KeepAlive(shared_input)
+	runtime.KeepAlive(logit)
+	runtime.KeepAlive(row_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuGroupedMatmulList calls npu::npu_grouped_matmul.List(Tensor[] x, Tensor[] weight, *, Tensor[]? bias=None, Tensor[]? scale=None, Tensor[]? offset=None, Tensor[]? antiquant_scale=None, Tensor[]? antiquant_offset=None, Tensor[]? per_token_scale=None, int[]? group_list=None, Tensor[]? activation_input=None, Tensor[]? activation_quant_scale=None, Tensor[]? activation_quant_offset=None, int? split_item=0, int? group_type=None, int? group_list_type=0, int? act_type=0, ScalarType? output_dtype=None) -> Tensor[]
 func NpuNpuGroupedMatmulList(x []*Tensor, weight []*Tensor, bias []*Tensor, scale []*Tensor, offset []*Tensor, antiquant_scale []*Tensor, antiquant_offset []*Tensor, per_token_scale []*Tensor, group_list []int64, activation_input []*Tensor, activation_quant_scale []*Tensor, activation_quant_offset []*Tensor, split_item **int64, group_type *int64, group_list_type **int64, act_type **int64, output_dtype *Dtype) (_ []*Tensor, err error) {
 	xC, xLen := listArg(mapList(x, (*Tensor).handle))
@@ -38205,6 +43453,156 @@ func NpuNpuGroupedMatmulList(x []*Tensor, weight []*Tensor, bias []*Tensor, scal
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// NpuNpuGroupedMatmulSwigluQuant calls npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuGroupedMatmulSwigluQuant(x *Tensor, weight *Tensor, group_list *Tensor, weight_scale *Tensor, x_scale *Tensor, bias *Tensor, offset *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_grouped_matmul_swiglu_quant", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_grouped_matmul_swiglu_quant", "offset", offset)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuGroupedMatmulSwigluQuant(&cResult[0], x.handle(), weight.handle(), group_list.handle(), weight_scale.handle(), x_scale.handle(), bias.handle(), offset.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(x_scale)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuGroupedMatmulSwigluQuantV2 calls npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)
+func NpuNpuGroupedMatmulSwigluQuantV2(x *Tensor, weight []*Tensor, weight_scale []*Tensor, x_scale *Tensor, group_list *Tensor, smooth_scale *Tensor, weight_assist_matrix []*Tensor, bias *Tensor, dequant_mode **int64, dequant_dtype **int64, quant_mode **int64, quant_dtype **int64, group_list_type **int64, tuning_config []int64, x_dtype *int64, weight_dtype *int64, weight_scale_dtype *int64, x_scale_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
+	weightC, weightLen := listArg(mapList(weight, (*Tensor).handle))
+	weight_scaleC, weight_scaleLen := listArg(mapList(weight_scale, (*Tensor).handle))
+	err = checkOpen("npu::npu_grouped_matmul_swiglu_quant_v2", "smooth_scale", smooth_scale)
+	if err != nil {
+		return
+	}
+	weight_assist_matrixC, weight_assist_matrixLen := optionalListArg(mapList(weight_assist_matrix, (*Tensor).handle))
+	err = checkOpen("npu::npu_grouped_matmul_swiglu_quant_v2", "bias", bias)
+	if err != nil {
+		return
+	}
+	dequant_modeC, dequant_modeIsNull := optionalArg(valueOr(dequant_mode, Ptr[int64](0)))
+	dequant_dtypeC, dequant_dtypeIsNull := optionalArg(valueOr(dequant_dtype, Ptr[int64](0)))
+	quant_modeC, quant_modeIsNull := optionalArg(valueOr(quant_mode, Ptr[int64](0)))
+	quant_dtypeC, quant_dtypeIsNull := optionalArg(valueOr(quant_dtype, Ptr[int64](1)))
+	group_list_typeC, group_list_typeIsNull := optionalArg(valueOr(group_list_type, Ptr[int64](0)))
+	tuning_configC, tuning_configLen := optionalListArg(tuning_config)
+	x_dtypeC, x_dtypeIsNull := optionalArg(x_dtype)
+	weight_dtypeC, weight_dtypeIsNull := optionalArg(weight_dtype)
+	weight_scale_dtypeC, weight_scale_dtypeIsNull := optionalArg(weight_scale_dtype)
+	x_scale_dtypeC, x_scale_dtypeIsNull := optionalArg(x_scale_dtype)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuGroupedMatmulSwigluQuantV2(&cResult[0], x.handle(), weightC, weightLen, weight_scaleC, weight_scaleLen, x_scale.handle(), group_list.handle(), smooth_scale.handle(), weight_assist_matrixC, weight_assist_matrixLen, bias.handle(), dequant_modeC, dequant_modeIsNull, dequant_dtypeC, dequant_dtypeIsNull, quant_modeC, quant_modeIsNull, quant_dtypeC, quant_dtypeIsNull, group_list_typeC, group_list_typeIsNull, tuning_configC, tuning_configLen, x_dtypeC, x_dtypeIsNull, weight_dtypeC, weight_dtypeIsNull, weight_scale_dtypeC, weight_scale_dtypeIsNull, x_scale_dtypeC, x_scale_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(x_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(smooth_scale)
+	runtime.KeepAlive(weight_assist_matrix)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuGru calls npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuGru(input *Tensor, hx *Tensor, weight_input *Tensor, weight_hidden *Tensor, bias_input *Tensor, bias_hidden *Tensor, seq_length *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuGru(&cResult[0], input.handle(), hx.handle(), weight_input.handle(), weight_hidden.handle(), bias_input.handle(), bias_hidden.handle(), seq_length.handle(), boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_first))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(weight_input)
+	runtime.KeepAlive(weight_hidden)
+	runtime.KeepAlive(bias_input)
+	runtime.KeepAlive(bias_hidden)
+	runtime.KeepAlive(seq_length)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuGruBackward calls npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuGruBackward(grady *Tensor, gradh *Tensor, input *Tensor, weight_input *Tensor, weight_hidden *Tensor, bias_input *Tensor, bias_hidden *Tensor, seq_length *Tensor, hx *Tensor, y_output *Tensor, h_output *Tensor, output_updata *Tensor, output_reset *Tensor, output_new *Tensor, hidden_new *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_gru_backward", "grady", grady)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_gru_backward", "gradh", gradh)
+	if err != nil {
+		return
+	}
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuGruBackward(&cResult[0], grady.handle(), gradh.handle(), input.handle(), weight_input.handle(), weight_hidden.handle(), bias_input.handle(), bias_hidden.handle(), seq_length.handle(), hx.handle(), y_output.handle(), h_output.handle(), output_updata.handle(), output_reset.handle(), output_new.handle(), hidden_new.handle())
+	runtime.KeepAlive(grady)
+	runtime.KeepAlive(gradh)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight_input)
+	runtime.KeepAlive(weight_hidden)
+	runtime.KeepAlive(bias_input)
+	runtime.KeepAlive(bias_hidden)
+	runtime.KeepAlive(seq_length)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(y_output)
+	runtime.KeepAlive(h_output)
+	runtime.KeepAlive(output_updata)
+	runtime.KeepAlive(output_reset)
+	runtime.KeepAlive(output_new)
+	runtime.KeepAlive(hidden_new)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuHansDecodeOut calls npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuHansDecodeOut(mantissa *Tensor, fixed *Tensor, var_ *Tensor, pdf *Tensor, reshuff *bool, out *Tensor) (err error) {
+	cError := raw.NpuNpuHansDecodeOut(nil, out.handle(), mantissa.handle(), fixed.handle(), var_.handle(), pdf.handle(), boolArg(valueOr[bool](reshuff, false)))
+	runtime.KeepAlive(mantissa)
+	runtime.KeepAlive(fixed)
+	runtime.KeepAlive(var_)
+	runtime.KeepAlive(pdf)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// NpuNpuHansEncodeOut calls npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+func NpuNpuHansEncodeOut(input *Tensor, statistic *bool, reshuff *bool, pdf *Tensor, mantissa *Tensor, fixed *Tensor, var_ *Tensor) (err error) {
+	cError := raw.NpuNpuHansEncodeOut(nil, pdf.handle(), mantissa.handle(), fixed.handle(), var_.handle(), input.handle(), boolArg(valueOr[bool](statistic, false)), boolArg(valueOr[bool](reshuff, false)))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(pdf)
+	runtime.KeepAlive(mantissa)
+	runtime.KeepAlive(fixed)
+	runtime.KeepAlive(var_)
+	return takeError(cError)
+}
+
+// NpuNpuIfmr calls npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)
+func NpuNpuIfmr(data *Tensor, data_min *Tensor, data_max *Tensor, cumsum *Tensor, min_percentile float64, max_percentile float64, search_start float64, search_end float64, search_step float64, with_offset bool) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuIfmr(&cResult[0], data.handle(), data_min.handle(), data_max.handle(), cumsum.handle(), min_percentile, max_percentile, search_start, search_end, search_step, boolArg(with_offset))
+	runtime.KeepAlive(data)
+	runtime.KeepAlive(data_min)
+	runtime.KeepAlive(data_max)
+	runtime.KeepAlive(cumsum)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
 // NpuNpuIncreFlashAttention calls npu::npu_incre_flash_attention(Tensor query, Tensor key, Tensor value, *, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? pse_shift=None, SymInt[]? actual_seq_lengths=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? block_table=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? kv_padding_size=None, int num_heads=1, float scale_value=1.0, str input_layout="BSH", int num_key_value_heads=0, int block_size=0, int inner_precise=1) -> Tensor
@@ -38310,6 +43708,17 @@ func NpuNpuIndexingOut(self *Tensor, begin []int64, end []int64, strides []int64
 	return takeError(cError)
 }
 
+// NpuNpuIndexingTransContiguousOut calls npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuIndexingTransContiguousOut(self *Tensor, begin []int64, end []int64, strides []int64, begin_mask *int64, end_mask *int64, ellipsis_mask *int64, new_axis_mask *int64, shrink_axis_mask *int64, out *Tensor) (err error) {
+	beginC, beginLen := listArg(begin)
+	endC, endLen := listArg(end)
+	stridesC, stridesLen := listArg(strides)
+	cError := raw.NpuNpuIndexingTransContiguousOut(nil, out.handle(), self.handle(), beginC, beginLen, endC, endLen, stridesC, stridesLen, valueOr[int64](begin_mask, 0), valueOr[int64](end_mask, 0), valueOr[int64](ellipsis_mask, 0), valueOr[int64](new_axis_mask, 0), valueOr[int64](shrink_axis_mask, 0))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
 // NpuNpuInterleaveRope calls npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor
 func NpuNpuInterleaveRope(x *Tensor, cos *Tensor, sin *Tensor) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38329,6 +43738,76 @@ func NpuNpuIou(bboxes *Tensor, gtboxes *Tensor, mode *int64) (_ *Tensor, err err
 	cError := raw.NpuNpuIou(&cResult.room, bboxes.handle(), gtboxes.handle(), valueOr[int64](mode, 0))
 	runtime.KeepAlive(bboxes)
 	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuKroneckerQuant calls npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)
+func NpuNpuKroneckerQuant(x *Tensor, kronecker_p1 *Tensor, kronecker_p2 *Tensor, clip_ratio *float64, dst_dtype *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, err error) {
+	clip_ratioC, clip_ratioIsNull := optionalArg(clip_ratio)
+	dst_dtypeC, dst_dtypeIsNull := optionalArg(dst_dtype)
+	dst_type_maxC, dst_type_maxIsNull := optionalArg(dst_type_max)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuKroneckerQuant(&cResult[0], x.handle(), kronecker_p1.handle(), kronecker_p2.handle(), clip_ratioC, clip_ratioIsNull, dst_dtypeC, dst_dtypeIsNull, dst_type_maxC, dst_type_maxIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(kronecker_p1)
+	runtime.KeepAlive(kronecker_p2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuKvQuantSparseFlashAttention calls npu::npu_kv_quant_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, int key_quant_mode, int value_quant_mode, *, Tensor? key_dequant_scale=None, Tensor? value_dequant_scale=None, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, int quant_scale_repo_mode=1, int tile_size=128, int rope_head_dim=64, int? key_dtype=None, int? value_dtype=None, Tensor? sinks=None) -> Tensor
+func NpuNpuKvQuantSparseFlashAttention(query *Tensor, key *Tensor, value *Tensor, sparse_indices *Tensor, scale_value float64, key_quant_mode int64, value_quant_mode int64, key_dequant_scale *Tensor, value_dequant_scale *Tensor, block_table *Tensor, actual_seq_lengths_query *Tensor, actual_seq_lengths_kv *Tensor, sparse_block_size *int64, layout_query *string, layout_kv *string, sparse_mode *int64, pre_tokens *int64, next_tokens *int64, attention_mode *int64, quant_scale_repo_mode *int64, tile_size *int64, rope_head_dim *int64, key_dtype *int64, value_dtype *int64, sinks *Tensor) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "key_dequant_scale", key_dequant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "value_dequant_scale", value_dequant_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "actual_seq_lengths_query", actual_seq_lengths_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "actual_seq_lengths_kv", actual_seq_lengths_kv)
+	if err != nil {
+		return
+	}
+	layout_queryC, err := textArg("npu::npu_kv_quant_sparse_flash_attention", "layout_query", valueOr[string](layout_query, "BSND"))
+	if err != nil {
+		return
+	}
+	layout_kvC, err := textArg("npu::npu_kv_quant_sparse_flash_attention", "layout_kv", valueOr[string](layout_kv, "BSND"))
+	if err != nil {
+		return
+	}
+	key_dtypeC, key_dtypeIsNull := optionalArg(key_dtype)
+	value_dtypeC, value_dtypeIsNull := optionalArg(value_dtype)
+	err = checkOpen("npu::npu_kv_quant_sparse_flash_attention", "sinks", sinks)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuKvQuantSparseFlashAttention(&cResult.room, query.handle(), key.handle(), value.handle(), sparse_indices.handle(), scale_value, key_quant_mode, value_quant_mode, key_dequant_scale.handle(), value_dequant_scale.handle(), block_table.handle(), actual_seq_lengths_query.handle(), actual_seq_lengths_kv.handle(), valueOr[int64](sparse_block_size, 1), layout_queryC, layout_kvC, valueOr[int64](sparse_mode, 3), valueOr[int64](pre_tokens, 9223372036854775807), valueOr[int64](next_tokens, 9223372036854775807), valueOr[int64](attention_mode, 0), valueOr[int64](quant_scale_repo_mode, 1), valueOr[int64](tile_size, 128), valueOr[int64](rope_head_dim, 64), key_dtypeC, key_dtypeIsNull, value_dtypeC, value_dtypeIsNull, sinks.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(sparse_indices)
+	runtime.KeepAlive(key_dequant_scale)
+	runtime.KeepAlive(value_dequant_scale)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(actual_seq_lengths_query)
+	runtime.KeepAlive(actual_seq_lengths_kv)
+	runtime.KeepAlive(sinks)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -38381,6 +43860,217 @@ func NpuNpuKvRmsnormRopeCache(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tenso
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
 }
 
+// NpuNpuKvRmsnormRopeCacheV2 calls npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)
+func NpuNpuKvRmsnormRopeCacheV2(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, k_cache *Tensor, ckv_cache *Tensor, k_rope_scale *Tensor, c_kv_scale *Tensor, k_rope_offset *Tensor, c_kv_offset *Tensor, v *Tensor, epsilon *float64, cache_mode *string, is_output_kv *bool, k_cache_dtype *int64, ckv_cache_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2", "k_rope_scale", k_rope_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2", "c_kv_scale", c_kv_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2", "k_rope_offset", k_rope_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2", "c_kv_offset", c_kv_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2", "v", v)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_kv_rmsnorm_rope_cache_v2", "cache_mode", valueOr[string](cache_mode, "Norm"))
+	if err != nil {
+		return
+	}
+	k_cache_dtypeC, k_cache_dtypeIsNull := optionalArg(k_cache_dtype)
+	ckv_cache_dtypeC, ckv_cache_dtypeIsNull := optionalArg(ckv_cache_dtype)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuKvRmsnormRopeCacheV2(&cResult[0], kv.handle(), gamma.handle(), cos.handle(), sin.handle(), index.handle(), k_cache.handle(), ckv_cache.handle(), k_rope_scale.handle(), c_kv_scale.handle(), k_rope_offset.handle(), c_kv_offset.handle(), v.handle(), valueOr[float64](epsilon, 1e-05), cache_modeC, boolArg(valueOr[bool](is_output_kv, false)), k_cache_dtypeC, k_cache_dtypeIsNull, ckv_cache_dtypeC, ckv_cache_dtypeIsNull)
+	runtime.KeepAlive(kv)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(ckv_cache)
+	runtime.KeepAlive(k_rope_scale)
+	runtime.KeepAlive(c_kv_scale)
+	runtime.KeepAlive(k_rope_offset)
+	runtime.KeepAlive(c_kv_offset)
+	runtime.KeepAlive(v)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuKvRmsnormRopeCacheV2Functional calls npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuKvRmsnormRopeCacheV2Functional(kv *Tensor, gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, k_cache *Tensor, ckv_cache *Tensor, k_rope_scale *Tensor, c_kv_scale *Tensor, k_rope_offset *Tensor, c_kv_offset *Tensor, v *Tensor, epsilon *float64, cache_mode *string, is_output_kv *bool, k_cache_dtype *int64, ckv_cache_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "k_rope_scale", k_rope_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "c_kv_scale", c_kv_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "k_rope_offset", k_rope_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "c_kv_offset", c_kv_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "v", v)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_kv_rmsnorm_rope_cache_v2_functional", "cache_mode", valueOr[string](cache_mode, "Norm"))
+	if err != nil {
+		return
+	}
+	k_cache_dtypeC, k_cache_dtypeIsNull := optionalArg(k_cache_dtype)
+	ckv_cache_dtypeC, ckv_cache_dtypeIsNull := optionalArg(ckv_cache_dtype)
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuKvRmsnormRopeCacheV2Functional(&cResult[0], kv.handle(), gamma.handle(), cos.handle(), sin.handle(), index.handle(), k_cache.handle(), ckv_cache.handle(), k_rope_scale.handle(), c_kv_scale.handle(), k_rope_offset.handle(), c_kv_offset.handle(), v.handle(), valueOr[float64](epsilon, 1e-05), cache_modeC, boolArg(valueOr[bool](is_output_kv, false)), k_cache_dtypeC, k_cache_dtypeIsNull, ckv_cache_dtypeC, ckv_cache_dtypeIsNull)
+	runtime.KeepAlive(kv)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(ckv_cache)
+	runtime.KeepAlive(k_rope_scale)
+	runtime.KeepAlive(c_kv_scale)
+	runtime.KeepAlive(k_rope_offset)
+	runtime.KeepAlive(c_kv_offset)
+	runtime.KeepAlive(v)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuLayerNormEval calls npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor
+func NpuNpuLayerNormEval(input *Tensor, normalized_shape []int64, weight *Tensor, bias *Tensor, eps *float64) (_ *Tensor, err error) {
+	normalized_shapeC, normalized_shapeLen := listArg(normalized_shape)
+	err = checkOpen("npu::npu_layer_norm_eval", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_layer_norm_eval", "bias", bias)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuLayerNormEval(&cResult.room, input.handle(), normalized_shapeC, normalized_shapeLen, weight.handle(), bias.handle(), valueOr[float64](eps, 1e-05))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuLayernormGrad calls npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)
+func NpuNpuLayernormGrad(grad_out *Tensor, input *Tensor, normalized_shape []int64, mean *Tensor, rstd *Tensor, weight *Tensor, bias *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	normalized_shapeC, normalized_shapeLen := listArg(normalized_shape)
+	err = checkOpen("npu::npu_layernorm_grad", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_layernorm_grad", "bias", bias)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuLayernormGrad(&cResult[0], grad_out.handle(), input.handle(), normalized_shapeC, normalized_shapeLen, mean.handle(), rstd.handle(), weight.handle(), bias.handle())
+	runtime.KeepAlive(grad_out)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(mean)
+	runtime.KeepAlive(rstd)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuLightningIndexer calls npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)
+func NpuNpuLightningIndexer(query *Tensor, key *Tensor, weights *Tensor, actual_seq_lengths_query *Tensor, actual_seq_lengths_key *Tensor, block_table *Tensor, layout_query *string, layout_key *string, sparse_count *int64, sparse_mode *int64, pre_tokens *int64, next_tokens *int64, return_value *bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lightning_indexer", "actual_seq_lengths_query", actual_seq_lengths_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lightning_indexer", "actual_seq_lengths_key", actual_seq_lengths_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lightning_indexer", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	layout_queryC, err := textArg("npu::npu_lightning_indexer", "layout_query", valueOr[string](layout_query, "BSND"))
+	if err != nil {
+		return
+	}
+	layout_keyC, err := textArg("npu::npu_lightning_indexer", "layout_key", valueOr[string](layout_key, "BSND"))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuLightningIndexer(&cResult[0], query.handle(), key.handle(), weights.handle(), actual_seq_lengths_query.handle(), actual_seq_lengths_key.handle(), block_table.handle(), layout_queryC, layout_keyC, valueOr[int64](sparse_count, 2048), valueOr[int64](sparse_mode, 3), valueOr[int64](pre_tokens, 9223372036854775807), valueOr[int64](next_tokens, 9223372036854775807), boolArg(valueOr[bool](return_value, false)))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(weights)
+	runtime.KeepAlive(actual_seq_lengths_query)
+	runtime.KeepAlive(actual_seq_lengths_key)
+	runtime.KeepAlive(block_table)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuLightningIndexerGrad calls npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)
+func NpuNpuLightningIndexerGrad(query *Tensor, key *Tensor, dy *Tensor, sparse_indices *Tensor, weights *Tensor, actual_seq_lengths_query *Tensor, actual_seq_lengths_key *Tensor, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lightning_indexer_grad", "actual_seq_lengths_query", actual_seq_lengths_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lightning_indexer_grad", "actual_seq_lengths_key", actual_seq_lengths_key)
+	if err != nil {
+		return
+	}
+	layoutC, err := optionalTextArg("npu::npu_lightning_indexer_grad", "layout", valueOr(layout, Ptr[string]("BSND")))
+	if err != nil {
+		return
+	}
+	sparse_modeC, sparse_modeIsNull := optionalArg(valueOr(sparse_mode, Ptr[int64](3)))
+	pre_tokensC, pre_tokensIsNull := optionalArg(valueOr(pre_tokens, Ptr[int64](9223372036854775807)))
+	next_tokensC, next_tokensIsNull := optionalArg(valueOr(next_tokens, Ptr[int64](9223372036854775807)))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuLightningIndexerGrad(&cResult[0], query.handle(), key.handle(), dy.handle(), sparse_indices.handle(), weights.handle(), actual_seq_lengths_query.handle(), actual_seq_lengths_key.handle(), layoutC, sparse_modeC, sparse_modeIsNull, pre_tokensC, pre_tokensIsNull, next_tokensC, next_tokensIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(sparse_indices)
+	runtime.KeepAlive(weights)
+	runtime.KeepAlive(actual_seq_lengths_query)
+	runtime.KeepAlive(actual_seq_lengths_key)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuLinear calls npu::npu_linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
 func NpuNpuLinear(input *Tensor, weight *Tensor, bias *Tensor) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_linear", "bias", bias)
@@ -38396,6 +44086,19 @@ func NpuNpuLinear(input *Tensor, weight *Tensor, bias *Tensor) (_ *Tensor, err e
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuLinearBackward calls npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)
+func NpuNpuLinearBackward(grad *Tensor, input *Tensor, weight *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuLinearBackward(&cResult[0], grad.handle(), input.handle(), weight.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
 // NpuNpuLstm calls npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
@@ -38414,6 +44117,289 @@ func NpuNpuLstm(input *Tensor, weight *Tensor, bias *Tensor, seq_mask *Tensor, h
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), nil
 }
 
+// NpuNpuLstmBackward calls npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuLstmBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *Tensor, weight *Tensor, bias *Tensor, hx *Tensor, cx *Tensor, y_output *Tensor, h_output *Tensor, c_output *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lstm_backward", "grady", grady)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_backward", "gradh", gradh)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_backward", "gradc", gradc)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuLstmBackward(&cResult[0], grady.handle(), gradh.handle(), gradc.handle(), input.handle(), weight.handle(), bias.handle(), hx.handle(), cx.handle(), y_output.handle(), h_output.handle(), c_output.handle(), i.handle(), j.handle(), f.handle(), o.handle(), tanhc.handle())
+	runtime.KeepAlive(grady)
+	runtime.KeepAlive(gradh)
+	runtime.KeepAlive(gradc)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(hx)
+	runtime.KeepAlive(cx)
+	runtime.KeepAlive(y_output)
+	runtime.KeepAlive(h_output)
+	runtime.KeepAlive(c_output)
+	runtime.KeepAlive(i)
+	runtime.KeepAlive(j)
+	runtime.KeepAlive(f)
+	runtime.KeepAlive(o)
+	runtime.KeepAlive(tanhc)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuLstmCell calls npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuLstmCell(input *Tensor, w_ih *Tensor, w_hh *Tensor, h *Tensor, c *Tensor, b_ih *Tensor, b_hh *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lstm_cell", "b_ih", b_ih)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_cell", "b_hh", b_hh)
+	if err != nil {
+		return
+	}
+	var cResult [8]raw.Tensor
+	cError := raw.NpuNpuLstmCell(&cResult[0], input.handle(), w_ih.handle(), w_hh.handle(), h.handle(), c.handle(), b_ih.handle(), b_hh.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(w_ih)
+	runtime.KeepAlive(w_hh)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(c)
+	runtime.KeepAlive(b_ih)
+	runtime.KeepAlive(b_hh)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), nil
+}
+
+// NpuNpuLstmCellBackward calls npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuLstmCellBackward(grady *Tensor, gradh *Tensor, gradc *Tensor, input *Tensor, w_ih *Tensor, w_hh *Tensor, h *Tensor, c *Tensor, y_output *Tensor, h_output *Tensor, c_output *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lstm_cell_backward", "grady", grady)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_cell_backward", "gradh", gradh)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_cell_backward", "gradc", gradc)
+	if err != nil {
+		return
+	}
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuLstmCellBackward(&cResult[0], grady.handle(), gradh.handle(), gradc.handle(), input.handle(), w_ih.handle(), w_hh.handle(), h.handle(), c.handle(), y_output.handle(), h_output.handle(), c_output.handle(), i.handle(), j.handle(), f.handle(), o.handle(), tanhc.handle())
+	runtime.KeepAlive(grady)
+	runtime.KeepAlive(gradh)
+	runtime.KeepAlive(gradc)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(w_ih)
+	runtime.KeepAlive(w_hh)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(c)
+	runtime.KeepAlive(y_output)
+	runtime.KeepAlive(h_output)
+	runtime.KeepAlive(c_output)
+	runtime.KeepAlive(i)
+	runtime.KeepAlive(j)
+	runtime.KeepAlive(f)
+	runtime.KeepAlive(o)
+	runtime.KeepAlive(tanhc)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
+}
+
+// NpuNpuLstmData calls npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuLstmData(input *Tensor, batch_sizes *Tensor, weight *Tensor, bias *Tensor, seq_mask *Tensor, h *Tensor, c *Tensor, has_biases bool, num_layers int64, dropout float64, train bool, bidirectional bool, batch_first bool, flag_seq bool, direction bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [8]raw.Tensor
+	cError := raw.NpuNpuLstmData(&cResult[0], input.handle(), batch_sizes.handle(), weight.handle(), bias.handle(), seq_mask.handle(), h.handle(), c.handle(), boolArg(has_biases), num_layers, dropout, boolArg(train), boolArg(bidirectional), boolArg(batch_first), boolArg(flag_seq), boolArg(direction))
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(batch_sizes)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(seq_mask)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(c)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), nil
+}
+
+// NpuNpuLstmDataBackward calls npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuLstmDataBackward(grady_opt *Tensor, gradh_opt *Tensor, gradc_opt *Tensor, input *Tensor, batch_sizes *Tensor, weight *Tensor, bias *Tensor, init_h *Tensor, init_c *Tensor, y *Tensor, h *Tensor, c *Tensor, i *Tensor, j *Tensor, f *Tensor, o *Tensor, tanhc *Tensor, flag_direction bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_lstm_data_backward", "grady_opt", grady_opt)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_data_backward", "gradh_opt", gradh_opt)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_lstm_data_backward", "gradc_opt", gradc_opt)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuLstmDataBackward(&cResult[0], grady_opt.handle(), gradh_opt.handle(), gradc_opt.handle(), input.handle(), batch_sizes.handle(), weight.handle(), bias.handle(), init_h.handle(), init_c.handle(), y.handle(), h.handle(), c.handle(), i.handle(), j.handle(), f.handle(), o.handle(), tanhc.handle(), boolArg(flag_direction))
+	runtime.KeepAlive(grady_opt)
+	runtime.KeepAlive(gradh_opt)
+	runtime.KeepAlive(gradc_opt)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(batch_sizes)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(init_h)
+	runtime.KeepAlive(init_c)
+	runtime.KeepAlive(y)
+	runtime.KeepAlive(h)
+	runtime.KeepAlive(c)
+	runtime.KeepAlive(i)
+	runtime.KeepAlive(j)
+	runtime.KeepAlive(f)
+	runtime.KeepAlive(o)
+	runtime.KeepAlive(tanhc)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuMaskedCausalConv1d calls npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor
+func NpuNpuMaskedCausalConv1d(input *Tensor, weight *Tensor, mask *Tensor) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_masked_causal_conv1d", "mask", mask)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMaskedCausalConv1d(&cResult.room, input.handle(), weight.handle(), mask.handle())
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMaskedCausalConv1dBackward calls npu::npu_masked_causal_conv1d_backward(Tensor grad_output, Tensor input, Tensor weight, *, Tensor? mask=None) -> (Tensor, Tensor)
+func NpuNpuMaskedCausalConv1dBackward(grad_output *Tensor, input *Tensor, weight *Tensor, mask *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_masked_causal_conv1d_backward", "mask", mask)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMaskedCausalConv1dBackward(&cResult[0], grad_output.handle(), input.handle(), weight.handle(), mask.handle())
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMaskedFillRange calls npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor
+func NpuNpuMaskedFillRange(self *Tensor, start *Tensor, end *Tensor, value *Tensor, axis *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMaskedFillRange(&cResult.room, self.handle(), start.handle(), end.handle(), value.handle(), valueOr[int64](axis, -1))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(start)
+	runtime.KeepAlive(end)
+	runtime.KeepAlive(value)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMaskedSoftmaxWithRelPosBias calls npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor
+func NpuNpuMaskedSoftmaxWithRelPosBias(x *Tensor, atten_mask *Tensor, relative_pos_bias *Tensor, scale_value *float64, inner_precision_mode *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_masked_softmax_with_rel_pos_bias", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMaskedSoftmaxWithRelPosBias(&cResult.room, x.handle(), atten_mask.handle(), relative_pos_bias.handle(), valueOr[float64](scale_value, 1.0), valueOr[int64](inner_precision_mode, 0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(relative_pos_bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMatmulAllToAll calls npu::npu_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, str? comm_mode=None) -> Tensor
+func NpuNpuMatmulAllToAll(x1 *Tensor, x2 *Tensor, hcom string, world_size int64, bias *Tensor, all2all_axes []int64, comm_mode *string) (_ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_matmul_all_to_all", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_matmul_all_to_all", "bias", bias)
+	if err != nil {
+		return
+	}
+	all2all_axesC, all2all_axesLen := optionalListArg(all2all_axes)
+	comm_modeC, err := optionalTextArg("npu::npu_matmul_all_to_all", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMatmulAllToAll(&cResult.room, x1.handle(), x2.handle(), hcomC, world_size, bias.handle(), all2all_axesC, all2all_axesLen, comm_modeC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMatmulCompressDequant calls npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor
+func NpuNpuMatmulCompressDequant(x1 *Tensor, x2 *Tensor, compress_index *Tensor, bias *Tensor, scale *Tensor, offsetw *Tensor, offsetx *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_matmul_compress_dequant", "offsetW", offsetw)
+	if err != nil {
+		return
+	}
+	offsetxC, offsetxIsNull := optionalArg(offsetx)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMatmulCompressDequant(&cResult.room, x1.handle(), x2.handle(), compress_index.handle(), bias.handle(), scale.handle(), offsetw.handle(), offsetxC, offsetxIsNull)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(compress_index)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offsetw)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMaxBackward calls npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
+func NpuNpuMaxBackward(grad *Tensor, dim int64, indices *Tensor, sizes []int64, keepdim bool) (_ *Tensor, err error) {
+	sizesC, sizesLen := listArg(sizes)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMaxBackward(&cResult.room, grad.handle(), dim, indices.handle(), sizesC, sizesLen, boolArg(keepdim))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(indices)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuMaxDim calls npu::npu_max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
 func NpuNpuMaxDim(self *Tensor, dim int64, keepdim *bool) (_ *Tensor, _ *Tensor, err error) {
 	var cResult [2]raw.Tensor
@@ -38423,6 +44409,445 @@ func NpuNpuMaxDim(self *Tensor, dim int64, keepdim *bool) (_ *Tensor, _ *Tensor,
 		return
 	}
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMhcPost calls npu::npu_mhc_post(Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> Tensor
+func NpuNpuMhcPost(x *Tensor, h_res *Tensor, h_out *Tensor, h_post *Tensor) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_mhc_post", "h_res", h_res)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMhcPost(&cResult.room, x.handle(), h_res.handle(), h_out.handle(), h_post.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(h_res)
+	runtime.KeepAlive(h_out)
+	runtime.KeepAlive(h_post)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMhcPostBackward calls npu::npu_mhc_post_backward(Tensor grad_y, Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMhcPostBackward(grad_y *Tensor, x *Tensor, h_res *Tensor, h_out *Tensor, h_post *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mhc_post_backward", "h_res", h_res)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuMhcPostBackward(&cResult[0], grad_y.handle(), x.handle(), h_res.handle(), h_out.handle(), h_post.handle())
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(h_res)
+	runtime.KeepAlive(h_out)
+	runtime.KeepAlive(h_post)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuMhcPre calls npu::npu_mhc_pre(Tensor x, Tensor phi, Tensor alpha, Tensor bias, *, Tensor? gamma=None, float norm_eps=1e-6, float hc_eps=1e-6, int out_flag=0, int inner_precise=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMhcPre(x *Tensor, phi *Tensor, alpha *Tensor, bias *Tensor, gamma *Tensor, norm_eps *float64, hc_eps *float64, out_flag *int64, inner_precise *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mhc_pre", "gamma", gamma)
+	if err != nil {
+		return
+	}
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuMhcPre(&cResult[0], x.handle(), phi.handle(), alpha.handle(), bias.handle(), gamma.handle(), valueOr[float64](norm_eps, 1e-06), valueOr[float64](hc_eps, 1e-06), valueOr[int64](out_flag, 0), valueOr[int64](inner_precise, 0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(phi)
+	runtime.KeepAlive(alpha)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuMhcPreBackward calls npu::npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, float hc_eps=1e-6, Tensor? grad_x_post=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMhcPreBackward(x *Tensor, phi *Tensor, alpha *Tensor, grad_h_in *Tensor, grad_h_post *Tensor, grad_h_res *Tensor, inv_rms *Tensor, h_mix *Tensor, h_pre *Tensor, h_post *Tensor, gamma *Tensor, hc_eps *float64, grad_x_post *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mhc_pre_backward", "gamma", gamma)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mhc_pre_backward", "grad_x_post", grad_x_post)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuMhcPreBackward(&cResult[0], x.handle(), phi.handle(), alpha.handle(), grad_h_in.handle(), grad_h_post.handle(), grad_h_res.handle(), inv_rms.handle(), h_mix.handle(), h_pre.handle(), h_post.handle(), gamma.handle(), valueOr[float64](hc_eps, 1e-06), grad_x_post.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(phi)
+	runtime.KeepAlive(alpha)
+	runtime.KeepAlive(grad_h_in)
+	runtime.KeepAlive(grad_h_post)
+	runtime.KeepAlive(grad_h_res)
+	runtime.KeepAlive(inv_rms)
+	runtime.KeepAlive(h_mix)
+	runtime.KeepAlive(h_pre)
+	runtime.KeepAlive(h_post)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(grad_x_post)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuMhcSinkhorn calls npu::npu_mhc_sinkhorn(Tensor x, *, float eps=1e-6, SymInt num_iters=20, int out_flag=0) -> (Tensor, Tensor, Tensor)
+func NpuNpuMhcSinkhorn(x *Tensor, eps *float64, num_iters *int64, out_flag *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMhcSinkhorn(&cResult[0], x.handle(), valueOr[float64](eps, 1e-06), valueOr[int64](num_iters, 20), valueOr[int64](out_flag, 0))
+	runtime.KeepAlive(x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMhcSinkhornBackward calls npu::npu_mhc_sinkhorn_backward(Tensor grad_y, Tensor norm, Tensor sum) -> Tensor
+func NpuNpuMhcSinkhornBackward(grad_y *Tensor, norm *Tensor, sum *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMhcSinkhornBackward(&cResult.room, grad_y.handle(), norm.handle(), sum.handle())
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(norm)
+	runtime.KeepAlive(sum)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMinBackward calls npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor
+func NpuNpuMinBackward(grad *Tensor, dim int64, indices *Tensor, sizes []int64, keepdim bool) (_ *Tensor, err error) {
+	sizesC, sizesLen := listArg(sizes)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMinBackward(&cResult.room, grad.handle(), dim, indices.handle(), sizesC, sizesLen, boolArg(keepdim))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(indices)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMinDim calls npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+func NpuNpuMinDim(self *Tensor, dim int64, keepdim *bool) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMinDim(&cResult[0], self.handle(), dim, boolArg(valueOr[bool](keepdim, false)))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMish calls npu::npu_mish(Tensor self) -> Tensor
+func NpuNpuMish(self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMish(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMishBackward calls npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor
+func NpuNpuMishBackward(grad *Tensor, input *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMishBackward(&cResult.room, grad.handle(), input.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(input)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMlaProlog calls npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMlaProlog(token_x *Tensor, weight_dq *Tensor, weight_uq_qr *Tensor, weight_uk *Tensor, weight_dkv_kr *Tensor, rmsnorm_gamma_cq *Tensor, rmsnorm_gamma_ckv *Tensor, rope_sin *Tensor, rope_cos *Tensor, cache_index *Tensor, kv_cache *Tensor, kr_cache *Tensor, dequant_scale_x *Tensor, dequant_scale_w_dq *Tensor, dequant_scale_w_uq_qr *Tensor, dequant_scale_w_dkv_kr *Tensor, quant_scale_ckv *Tensor, quant_scale_ckr *Tensor, smooth_scales_cq *Tensor, rmsnorm_epsilon_cq *float64, rmsnorm_epsilon_ckv *float64, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mla_prolog", "dequant_scale_x", dequant_scale_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "dequant_scale_w_dq", dequant_scale_w_dq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "dequant_scale_w_uq_qr", dequant_scale_w_uq_qr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "dequant_scale_w_dkv_kr", dequant_scale_w_dkv_kr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "quant_scale_ckv", quant_scale_ckv)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "quant_scale_ckr", quant_scale_ckr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog", "smooth_scales_cq", smooth_scales_cq)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_mla_prolog", "cache_mode", valueOr[string](cache_mode, "PA_BSND"))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuMlaProlog(&cResult[0], token_x.handle(), weight_dq.handle(), weight_uq_qr.handle(), weight_uk.handle(), weight_dkv_kr.handle(), rmsnorm_gamma_cq.handle(), rmsnorm_gamma_ckv.handle(), rope_sin.handle(), rope_cos.handle(), cache_index.handle(), kv_cache.handle(), kr_cache.handle(), dequant_scale_x.handle(), dequant_scale_w_dq.handle(), dequant_scale_w_uq_qr.handle(), dequant_scale_w_dkv_kr.handle(), quant_scale_ckv.handle(), quant_scale_ckr.handle(), smooth_scales_cq.handle(), valueOr[float64](rmsnorm_epsilon_cq, 1e-05), valueOr[float64](rmsnorm_epsilon_ckv, 1e-05), cache_modeC)
+	runtime.KeepAlive(token_x)
+	runtime.KeepAlive(weight_dq)
+	runtime.KeepAlive(weight_uq_qr)
+	runtime.KeepAlive(weight_uk)
+	runtime.KeepAlive(weight_dkv_kr)
+	runtime.KeepAlive(rmsnorm_gamma_cq)
+	runtime.KeepAlive(rmsnorm_gamma_ckv)
+	runtime.KeepAlive(rope_sin)
+	runtime.KeepAlive(rope_cos)
+	runtime.KeepAlive(cache_index)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kr_cache)
+	runtime.KeepAlive(dequant_scale_x)
+	runtime.KeepAlive(dequant_scale_w_dq)
+	runtime.KeepAlive(dequant_scale_w_uq_qr)
+	runtime.KeepAlive(dequant_scale_w_dkv_kr)
+	runtime.KeepAlive(quant_scale_ckv)
+	runtime.KeepAlive(quant_scale_ckr)
+	runtime.KeepAlive(smooth_scales_cq)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuMlaPrologV2 calls npu::npu_mla_prolog_v2(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMlaPrologV2(token_x *Tensor, weight_dq *Tensor, weight_uq_qr *Tensor, weight_uk *Tensor, weight_dkv_kr *Tensor, rmsnorm_gamma_cq *Tensor, rmsnorm_gamma_ckv *Tensor, rope_sin *Tensor, rope_cos *Tensor, cache_index *Tensor, kv_cache *Tensor, kr_cache *Tensor, dequant_scale_x *Tensor, dequant_scale_w_dq *Tensor, dequant_scale_w_uq_qr *Tensor, dequant_scale_w_dkv_kr *Tensor, quant_scale_ckv *Tensor, quant_scale_ckr *Tensor, smooth_scales_cq *Tensor, rmsnorm_epsilon_cq *float64, rmsnorm_epsilon_ckv *float64, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mla_prolog_v2", "dequant_scale_x", dequant_scale_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "dequant_scale_w_dq", dequant_scale_w_dq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "dequant_scale_w_uq_qr", dequant_scale_w_uq_qr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "dequant_scale_w_dkv_kr", dequant_scale_w_dkv_kr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "quant_scale_ckv", quant_scale_ckv)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "quant_scale_ckr", quant_scale_ckr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v2", "smooth_scales_cq", smooth_scales_cq)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_mla_prolog_v2", "cache_mode", valueOr[string](cache_mode, "PA_BSND"))
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuMlaPrologV2(&cResult[0], token_x.handle(), weight_dq.handle(), weight_uq_qr.handle(), weight_uk.handle(), weight_dkv_kr.handle(), rmsnorm_gamma_cq.handle(), rmsnorm_gamma_ckv.handle(), rope_sin.handle(), rope_cos.handle(), cache_index.handle(), kv_cache.handle(), kr_cache.handle(), dequant_scale_x.handle(), dequant_scale_w_dq.handle(), dequant_scale_w_uq_qr.handle(), dequant_scale_w_dkv_kr.handle(), quant_scale_ckv.handle(), quant_scale_ckr.handle(), smooth_scales_cq.handle(), valueOr[float64](rmsnorm_epsilon_cq, 1e-05), valueOr[float64](rmsnorm_epsilon_ckv, 1e-05), cache_modeC)
+	runtime.KeepAlive(token_x)
+	runtime.KeepAlive(weight_dq)
+	runtime.KeepAlive(weight_uq_qr)
+	runtime.KeepAlive(weight_uk)
+	runtime.KeepAlive(weight_dkv_kr)
+	runtime.KeepAlive(rmsnorm_gamma_cq)
+	runtime.KeepAlive(rmsnorm_gamma_ckv)
+	runtime.KeepAlive(rope_sin)
+	runtime.KeepAlive(rope_cos)
+	runtime.KeepAlive(cache_index)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kr_cache)
+	runtime.KeepAlive(dequant_scale_x)
+	runtime.KeepAlive(dequant_scale_w_dq)
+	runtime.KeepAlive(dequant_scale_w_uq_qr)
+	runtime.KeepAlive(dequant_scale_w_dkv_kr)
+	runtime.KeepAlive(quant_scale_ckv)
+	runtime.KeepAlive(quant_scale_ckr)
+	runtime.KeepAlive(smooth_scales_cq)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuMlaPrologV3 calls npu::npu_mla_prolog_v3(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor(a!) kv_cache, Tensor(b!) kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMlaPrologV3(token_x *Tensor, weight_dq *Tensor, weight_uq_qr *Tensor, weight_uk *Tensor, weight_dkv_kr *Tensor, rmsnorm_gamma_cq *Tensor, rmsnorm_gamma_ckv *Tensor, rope_sin *Tensor, rope_cos *Tensor, kv_cache *Tensor, kr_cache *Tensor, cache_index *Tensor, dequant_scale_x *Tensor, dequant_scale_w_dq *Tensor, dequant_scale_w_uq_qr *Tensor, dequant_scale_w_dkv_kr *Tensor, quant_scale_ckv *Tensor, quant_scale_ckr *Tensor, smooth_scales_cq *Tensor, actual_seq_len *Tensor, k_nope_clip_alpha *Tensor, rmsnorm_epsilon_cq *float64, rmsnorm_epsilon_ckv *float64, cache_mode *string, query_norm_flag *bool, weight_quant_mode *int64, kv_cache_quant_mode *int64, query_quant_mode *int64, ckvkr_repo_mode *int64, quant_scale_repo_mode *int64, tile_size *int64, qc_qr_scale *float64, kc_scale *float64, token_x_dtype *int64, weight_dq_dtype *int64, weight_uq_qr_dtype *int64, weight_dkv_kr_dtype *int64, kv_cache_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mla_prolog_v3", "cache_index", cache_index)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "dequant_scale_x", dequant_scale_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "dequant_scale_w_dq", dequant_scale_w_dq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "dequant_scale_w_uq_qr", dequant_scale_w_uq_qr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "dequant_scale_w_dkv_kr", dequant_scale_w_dkv_kr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "quant_scale_ckv", quant_scale_ckv)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "quant_scale_ckr", quant_scale_ckr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "smooth_scales_cq", smooth_scales_cq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "actual_seq_len", actual_seq_len)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3", "k_nope_clip_alpha", k_nope_clip_alpha)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_mla_prolog_v3", "cache_mode", valueOr[string](cache_mode, "PA_BSND"))
+	if err != nil {
+		return
+	}
+	token_x_dtypeC, token_x_dtypeIsNull := optionalArg(token_x_dtype)
+	weight_dq_dtypeC, weight_dq_dtypeIsNull := optionalArg(weight_dq_dtype)
+	weight_uq_qr_dtypeC, weight_uq_qr_dtypeIsNull := optionalArg(weight_uq_qr_dtype)
+	weight_dkv_kr_dtypeC, weight_dkv_kr_dtypeIsNull := optionalArg(weight_dkv_kr_dtype)
+	kv_cache_dtypeC, kv_cache_dtypeIsNull := optionalArg(kv_cache_dtype)
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuMlaPrologV3(&cResult[0], token_x.handle(), weight_dq.handle(), weight_uq_qr.handle(), weight_uk.handle(), weight_dkv_kr.handle(), rmsnorm_gamma_cq.handle(), rmsnorm_gamma_ckv.handle(), rope_sin.handle(), rope_cos.handle(), kv_cache.handle(), kr_cache.handle(), cache_index.handle(), dequant_scale_x.handle(), dequant_scale_w_dq.handle(), dequant_scale_w_uq_qr.handle(), dequant_scale_w_dkv_kr.handle(), quant_scale_ckv.handle(), quant_scale_ckr.handle(), smooth_scales_cq.handle(), actual_seq_len.handle(), k_nope_clip_alpha.handle(), valueOr[float64](rmsnorm_epsilon_cq, 1e-05), valueOr[float64](rmsnorm_epsilon_ckv, 1e-05), cache_modeC, boolArg(valueOr[bool](query_norm_flag, false)), valueOr[int64](weight_quant_mode, 0), valueOr[int64](kv_cache_quant_mode, 0), valueOr[int64](query_quant_mode, 0), valueOr[int64](ckvkr_repo_mode, 0), valueOr[int64](quant_scale_repo_mode, 0), valueOr[int64](tile_size, 128), valueOr[float64](qc_qr_scale, 1.0), valueOr[float64](kc_scale, 1.0), token_x_dtypeC, token_x_dtypeIsNull, weight_dq_dtypeC, weight_dq_dtypeIsNull, weight_uq_qr_dtypeC, weight_uq_qr_dtypeIsNull, weight_dkv_kr_dtypeC, weight_dkv_kr_dtypeIsNull, kv_cache_dtypeC, kv_cache_dtypeIsNull)
+	runtime.KeepAlive(token_x)
+	runtime.KeepAlive(weight_dq)
+	runtime.KeepAlive(weight_uq_qr)
+	runtime.KeepAlive(weight_uk)
+	runtime.KeepAlive(weight_dkv_kr)
+	runtime.KeepAlive(rmsnorm_gamma_cq)
+	runtime.KeepAlive(rmsnorm_gamma_ckv)
+	runtime.KeepAlive(rope_sin)
+	runtime.KeepAlive(rope_cos)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kr_cache)
+	runtime.KeepAlive(cache_index)
+	runtime.KeepAlive(dequant_scale_x)
+	runtime.KeepAlive(dequant_scale_w_dq)
+	runtime.KeepAlive(dequant_scale_w_uq_qr)
+	runtime.KeepAlive(dequant_scale_w_dkv_kr)
+	runtime.KeepAlive(quant_scale_ckv)
+	runtime.KeepAlive(quant_scale_ckr)
+	runtime.KeepAlive(smooth_scales_cq)
+	runtime.KeepAlive(actual_seq_len)
+	runtime.KeepAlive(k_nope_clip_alpha)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuMlaPrologV3Functional calls npu::npu_mla_prolog_v3_functional(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor kv_cache, Tensor kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMlaPrologV3Functional(token_x *Tensor, weight_dq *Tensor, weight_uq_qr *Tensor, weight_uk *Tensor, weight_dkv_kr *Tensor, rmsnorm_gamma_cq *Tensor, rmsnorm_gamma_ckv *Tensor, rope_sin *Tensor, rope_cos *Tensor, kv_cache *Tensor, kr_cache *Tensor, cache_index *Tensor, dequant_scale_x *Tensor, dequant_scale_w_dq *Tensor, dequant_scale_w_uq_qr *Tensor, dequant_scale_w_dkv_kr *Tensor, quant_scale_ckv *Tensor, quant_scale_ckr *Tensor, smooth_scales_cq *Tensor, actual_seq_len *Tensor, k_nope_clip_alpha *Tensor, rmsnorm_epsilon_cq *float64, rmsnorm_epsilon_ckv *float64, cache_mode *string, query_norm_flag *bool, weight_quant_mode *int64, kv_cache_quant_mode *int64, query_quant_mode *int64, ckvkr_repo_mode *int64, quant_scale_repo_mode *int64, tile_size *int64, qc_qr_scale *float64, kc_scale *float64, token_x_dtype *int64, weight_dq_dtype *int64, weight_uq_qr_dtype *int64, weight_dkv_kr_dtype *int64, kv_cache_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "cache_index", cache_index)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "dequant_scale_x", dequant_scale_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "dequant_scale_w_dq", dequant_scale_w_dq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "dequant_scale_w_uq_qr", dequant_scale_w_uq_qr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "dequant_scale_w_dkv_kr", dequant_scale_w_dkv_kr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "quant_scale_ckv", quant_scale_ckv)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "quant_scale_ckr", quant_scale_ckr)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "smooth_scales_cq", smooth_scales_cq)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "actual_seq_len", actual_seq_len)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mla_prolog_v3_functional", "k_nope_clip_alpha", k_nope_clip_alpha)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_mla_prolog_v3_functional", "cache_mode", valueOr[string](cache_mode, "PA_BSND"))
+	if err != nil {
+		return
+	}
+	token_x_dtypeC, token_x_dtypeIsNull := optionalArg(token_x_dtype)
+	weight_dq_dtypeC, weight_dq_dtypeIsNull := optionalArg(weight_dq_dtype)
+	weight_uq_qr_dtypeC, weight_uq_qr_dtypeIsNull := optionalArg(weight_uq_qr_dtype)
+	weight_dkv_kr_dtypeC, weight_dkv_kr_dtypeIsNull := optionalArg(weight_dkv_kr_dtype)
+	kv_cache_dtypeC, kv_cache_dtypeIsNull := optionalArg(kv_cache_dtype)
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuMlaPrologV3Functional(&cResult[0], token_x.handle(), weight_dq.handle(), weight_uq_qr.handle(), weight_uk.handle(), weight_dkv_kr.handle(), rmsnorm_gamma_cq.handle(), rmsnorm_gamma_ckv.handle(), rope_sin.handle(), rope_cos.handle(), kv_cache.handle(), kr_cache.handle(), cache_index.handle(), dequant_scale_x.handle(), dequant_scale_w_dq.handle(), dequant_scale_w_uq_qr.handle(), dequant_scale_w_dkv_kr.handle(), quant_scale_ckv.handle(), quant_scale_ckr.handle(), smooth_scales_cq.handle(), actual_seq_len.handle(), k_nope_clip_alpha.handle(), valueOr[float64](rmsnorm_epsilon_cq, 1e-05), valueOr[float64](rmsnorm_epsilon_ckv, 1e-05), cache_modeC, boolArg(valueOr[bool](query_norm_flag, false)), valueOr[int64](weight_quant_mode, 0), valueOr[int64](kv_cache_quant_mode, 0), valueOr[int64](query_quant_mode, 0), valueOr[int64](ckvkr_repo_mode, 0), valueOr[int64](quant_scale_repo_mode, 0), valueOr[int64](tile_size, 128), valueOr[float64](qc_qr_scale, 1.0), valueOr[float64](kc_scale, 1.0), token_x_dtypeC, token_x_dtypeIsNull, weight_dq_dtypeC, weight_dq_dtypeIsNull, weight_uq_qr_dtypeC, weight_uq_qr_dtypeIsNull, weight_dkv_kr_dtypeC, weight_dkv_kr_dtypeIsNull, kv_cache_dtypeC, kv_cache_dtypeIsNull)
+	runtime.KeepAlive(token_x)
+	runtime.KeepAlive(weight_dq)
+	runtime.KeepAlive(weight_uq_qr)
+	runtime.KeepAlive(weight_uk)
+	runtime.KeepAlive(weight_dkv_kr)
+	runtime.KeepAlive(rmsnorm_gamma_cq)
+	runtime.KeepAlive(rmsnorm_gamma_ckv)
+	runtime.KeepAlive(rope_sin)
+	runtime.KeepAlive(rope_cos)
+	runtime.KeepAlive(kv_cache)
+	runtime.KeepAlive(kr_cache)
+	runtime.KeepAlive(cache_index)
+	runtime.KeepAlive(dequant_scale_x)
+	runtime.KeepAlive(dequant_scale_w_dq)
+	runtime.KeepAlive(dequant_scale_w_uq_qr)
+	runtime.KeepAlive(dequant_scale_w_dkv_kr)
+	runtime.KeepAlive(quant_scale_ckv)
+	runtime.KeepAlive(quant_scale_ckr)
+	runtime.KeepAlive(smooth_scales_cq)
+	runtime.KeepAlive(actual_seq_len)
+	runtime.KeepAlive(k_nope_clip_alpha)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
 }
 
 // NpuNpuMmAllReduceBase calls npu::npu_mm_all_reduce_base(Tensor x1, Tensor x2, str hcom, *, str reduce_op='sum', Tensor? bias=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? x3=None, Tensor? dequant_scale=None, Tensor? pertoken_scale=None, Tensor? comm_quant_scale_1=None, Tensor? comm_quant_scale_2=None, int antiquant_group_size=0, int comm_turn=0, int[]? group_sizes=None, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? dequant_scale_dtype=None, int? pertoken_scale_dtype=None, int comm_quant_mode=0, str? comm_mode=None) -> Tensor
@@ -38495,6 +44920,45 @@ func NpuNpuMmAllReduceBase(x1 *Tensor, x2 *Tensor, hcom string, reduce_op *strin
 	return cResult.settle(), nil
 }
 
+// NpuNpuMmReduceScatterBase calls npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor
+func NpuNpuMmReduceScatterBase(self *Tensor, x2 *Tensor, hcom string, world_size int64, reduce_op *string, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, comm_turn *int64, output_dtype *Dtype, comm_mode *string) (_ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_mm_reduce_scatter_base", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	reduce_opC, err := textArg("npu::npu_mm_reduce_scatter_base", "reduce_op", valueOr[string](reduce_op, "sum"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mm_reduce_scatter_base", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mm_reduce_scatter_base", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_mm_reduce_scatter_base", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	comm_modeC, err := optionalTextArg("npu::npu_mm_reduce_scatter_base", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMmReduceScatterBase(&cResult.room, self.handle(), x2.handle(), hcomC, world_size, reduce_opC, bias.handle(), x1_scale.handle(), x2_scale.handle(), valueOr[int64](comm_turn, 0), raw.Dtype(valueOr(output_dtype, raw.AB_NONE)), comm_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuMoeComputeExpertTokens calls npu::npu_moe_compute_expert_tokens(Tensor sorted_expert_for_source_row, int num_expert) -> Tensor
 func NpuNpuMoeComputeExpertTokens(sorted_expert_for_source_row *Tensor, num_expert int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38504,6 +44968,425 @@ func NpuNpuMoeComputeExpertTokens(sorted_expert_for_source_row *Tensor, num_expe
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuMoeDistributeCombine calls npu::npu_moe_distribute_combine(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0) -> Tensor
+func NpuNpuMoeDistributeCombine(expand_x *Tensor, expert_ids *Tensor, expand_idx *Tensor, ep_send_counts *Tensor, expert_scales *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts *Tensor, x_active_mask *Tensor, activation_scale *Tensor, weight_scale *Tensor, group_list *Tensor, expand_scales *Tensor, shared_expert_x *Tensor, group_tp *string, tp_world_size *int64, tp_rank_id *int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, global_bs *int64, out_dtype *int64, comm_quant_mode *int64, group_list_type *int64) (_ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_combine", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "tp_send_counts", tp_send_counts)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "activation_scale", activation_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "weight_scale", weight_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "group_list", group_list)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "expand_scales", expand_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine", "shared_expert_x", shared_expert_x)
+	if err != nil {
+		return
+	}
+	group_tpC, err := textArg("npu::npu_moe_distribute_combine", "group_tp", valueOr[string](group_tp, ""))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeDistributeCombine(&cResult.room, expand_x.handle(), expert_ids.handle(), expand_idx.handle(), ep_send_counts.handle(), expert_scales.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.handle(), x_active_mask.handle(), activation_scale.handle(), weight_scale.handle(), group_list.handle(), expand_scales.handle(), shared_expert_x.handle(), group_tpC, valueOr[int64](tp_world_size, 0), valueOr[int64](tp_rank_id, 0), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](global_bs, 0), valueOr[int64](out_dtype, 0), valueOr[int64](comm_quant_mode, 0), valueOr[int64](group_list_type, 0))
+	runtime.KeepAlive(expand_x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(expand_idx)
+	runtime.KeepAlive(ep_send_counts)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(tp_send_counts)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(activation_scale)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(expand_scales)
+	runtime.KeepAlive(shared_expert_x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeDistributeCombineAddRmsNorm calls npu::npu_moe_distribute_combine_add_rms_norm(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, Tensor residual_x, Tensor gamma, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0, str comm_alg="", float norm_eps=1e-06, int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeDistributeCombineAddRmsNorm(expand_x *Tensor, expert_ids *Tensor, expand_idx *Tensor, ep_send_counts *Tensor, expert_scales *Tensor, residual_x *Tensor, gamma *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts *Tensor, x_active_mask *Tensor, activation_scale *Tensor, weight_scale *Tensor, group_list *Tensor, expand_scales *Tensor, shared_expert_x *Tensor, elastic_info *Tensor, ori_x *Tensor, const_expert_alpha_1 *Tensor, const_expert_alpha_2 *Tensor, const_expert_v *Tensor, group_tp *string, tp_world_size *int64, tp_rank_id *int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, global_bs *int64, out_dtype *int64, comm_quant_mode *int64, group_list_type *int64, comm_alg *string, norm_eps *float64, zero_expert_num *int64, copy_expert_num *int64, const_expert_num *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_combine_add_rms_norm", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "tp_send_counts", tp_send_counts)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "activation_scale", activation_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "weight_scale", weight_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "group_list", group_list)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "expand_scales", expand_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "shared_expert_x", shared_expert_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "elastic_info", elastic_info)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "ori_x", ori_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "const_expert_alpha_1", const_expert_alpha_1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "const_expert_alpha_2", const_expert_alpha_2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_add_rms_norm", "const_expert_v", const_expert_v)
+	if err != nil {
+		return
+	}
+	group_tpC, err := textArg("npu::npu_moe_distribute_combine_add_rms_norm", "group_tp", valueOr[string](group_tp, ""))
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_combine_add_rms_norm", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeCombineAddRmsNorm(&cResult[0], expand_x.handle(), expert_ids.handle(), expand_idx.handle(), ep_send_counts.handle(), expert_scales.handle(), residual_x.handle(), gamma.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.handle(), x_active_mask.handle(), activation_scale.handle(), weight_scale.handle(), group_list.handle(), expand_scales.handle(), shared_expert_x.handle(), elastic_info.handle(), ori_x.handle(), const_expert_alpha_1.handle(), const_expert_alpha_2.handle(), const_expert_v.handle(), group_tpC, valueOr[int64](tp_world_size, 0), valueOr[int64](tp_rank_id, 0), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](global_bs, 0), valueOr[int64](out_dtype, 0), valueOr[int64](comm_quant_mode, 0), valueOr[int64](group_list_type, 0), comm_algC, valueOr[float64](norm_eps, 1e-06), valueOr[int64](zero_expert_num, 0), valueOr[int64](copy_expert_num, 0), valueOr[int64](const_expert_num, 0))
+	runtime.KeepAlive(expand_x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(expand_idx)
+	runtime.KeepAlive(ep_send_counts)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(residual_x)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(tp_send_counts)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(activation_scale)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(expand_scales)
+	runtime.KeepAlive(shared_expert_x)
+	runtime.KeepAlive(elastic_info)
+	runtime.KeepAlive(ori_x)
+	runtime.KeepAlive(const_expert_alpha_1)
+	runtime.KeepAlive(const_expert_alpha_2)
+	runtime.KeepAlive(const_expert_v)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeDistributeCombineSetup calls npu::npu_moe_distribute_combine_setup(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> (Tensor, Tensor)
+func NpuNpuMoeDistributeCombineSetup(expand_x *Tensor, expert_ids *Tensor, assist_info_for_combine *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, global_bs *int64, comm_quant_mode *int64, comm_type *int64, comm_alg *string) (_ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_combine_setup", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_combine_setup", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeCombineSetup(&cResult[0], expand_x.handle(), expert_ids.handle(), assist_info_for_combine.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](global_bs, 0), valueOr[int64](comm_quant_mode, 0), valueOr[int64](comm_type, 0), comm_algC)
+	runtime.KeepAlive(expand_x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(assist_info_for_combine)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMoeDistributeCombineTeardown calls npu::npu_moe_distribute_combine_teardown(Tensor expand_x, Tensor quant_expand_x, Tensor expert_ids, Tensor expand_idx, Tensor expert_scales, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? x_active_mask=None, Tensor? shared_expert_x=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> Tensor
+func NpuNpuMoeDistributeCombineTeardown(expand_x *Tensor, quant_expand_x *Tensor, expert_ids *Tensor, expand_idx *Tensor, expert_scales *Tensor, comm_cmd_info *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, x_active_mask *Tensor, shared_expert_x *Tensor, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, global_bs *int64, comm_quant_mode *int64, comm_type *int64, comm_alg *string) (_ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_combine_teardown", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_teardown", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_teardown", "shared_expert_x", shared_expert_x)
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_combine_teardown", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeDistributeCombineTeardown(&cResult.room, expand_x.handle(), quant_expand_x.handle(), expert_ids.handle(), expand_idx.handle(), expert_scales.handle(), comm_cmd_info.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, x_active_mask.handle(), shared_expert_x.handle(), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](global_bs, 0), valueOr[int64](comm_quant_mode, 0), valueOr[int64](comm_type, 0), comm_algC)
+	runtime.KeepAlive(expand_x)
+	runtime.KeepAlive(quant_expand_x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(expand_idx)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(comm_cmd_info)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(shared_expert_x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeDistributeCombineV2 calls npu::npu_moe_distribute_combine_v2(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> Tensor
+func NpuNpuMoeDistributeCombineV2(expand_x *Tensor, expert_ids *Tensor, assist_info_for_combine *Tensor, ep_send_counts *Tensor, expert_scales *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts *Tensor, x_active_mask *Tensor, expand_scales *Tensor, shared_expert_x *Tensor, elastic_info *Tensor, ori_x *Tensor, const_expert_alpha_1 *Tensor, const_expert_alpha_2 *Tensor, const_expert_v *Tensor, performance_info *Tensor, group_tp *string, tp_world_size *int64, tp_rank_id *int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, global_bs *int64, comm_quant_mode *int64, comm_alg *string, zero_expert_num *int64, copy_expert_num *int64, const_expert_num *int64) (_ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_combine_v2", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "tp_send_counts", tp_send_counts)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "expand_scales", expand_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "shared_expert_x", shared_expert_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "elastic_info", elastic_info)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "ori_x", ori_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "const_expert_alpha_1", const_expert_alpha_1)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "const_expert_alpha_2", const_expert_alpha_2)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "const_expert_v", const_expert_v)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_combine_v2", "performance_info", performance_info)
+	if err != nil {
+		return
+	}
+	group_tpC, err := textArg("npu::npu_moe_distribute_combine_v2", "group_tp", valueOr[string](group_tp, ""))
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_combine_v2", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeDistributeCombineV2(&cResult.room, expand_x.handle(), expert_ids.handle(), assist_info_for_combine.handle(), ep_send_counts.handle(), expert_scales.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.handle(), x_active_mask.handle(), expand_scales.handle(), shared_expert_x.handle(), elastic_info.handle(), ori_x.handle(), const_expert_alpha_1.handle(), const_expert_alpha_2.handle(), const_expert_v.handle(), performance_info.handle(), group_tpC, valueOr[int64](tp_world_size, 0), valueOr[int64](tp_rank_id, 0), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](global_bs, 0), valueOr[int64](comm_quant_mode, 0), comm_algC, valueOr[int64](zero_expert_num, 0), valueOr[int64](copy_expert_num, 0), valueOr[int64](const_expert_num, 0))
+	runtime.KeepAlive(expand_x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(assist_info_for_combine)
+	runtime.KeepAlive(ep_send_counts)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(tp_send_counts)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(expand_scales)
+	runtime.KeepAlive(shared_expert_x)
+	runtime.KeepAlive(elastic_info)
+	runtime.KeepAlive(ori_x)
+	runtime.KeepAlive(const_expert_alpha_1)
+	runtime.KeepAlive(const_expert_alpha_2)
+	runtime.KeepAlive(const_expert_v)
+	runtime.KeepAlive(performance_info)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeDistributeDispatch calls npu::npu_moe_distribute_dispatch(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMoeDistributeDispatch(x *Tensor, expert_ids *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales *Tensor, x_active_mask *Tensor, expert_scales *Tensor, group_tp *string, tp_world_size *int64, tp_rank_id *int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, quant_mode *int64, global_bs *int64, expert_token_nums_type *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_dispatch", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch", "scales", scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch", "expert_scales", expert_scales)
+	if err != nil {
+		return
+	}
+	group_tpC, err := textArg("npu::npu_moe_distribute_dispatch", "group_tp", valueOr[string](group_tp, ""))
+	if err != nil {
+		return
+	}
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeDispatch(&cResult[0], x.handle(), expert_ids.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, scales.handle(), x_active_mask.handle(), expert_scales.handle(), group_tpC, valueOr[int64](tp_world_size, 0), valueOr[int64](tp_rank_id, 0), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](quant_mode, 0), valueOr[int64](global_bs, 0), valueOr[int64](expert_token_nums_type, 1))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(expert_scales)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
+}
+
+// NpuNpuMoeDistributeDispatchSetup calls npu::npu_moe_distribute_dispatch_setup(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int comm_type=0, str comm_alg="", int? y_dtype=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeDistributeDispatchSetup(x *Tensor, expert_ids *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales *Tensor, x_active_mask *Tensor, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, quant_mode *int64, global_bs *int64, comm_type *int64, comm_alg *string, y_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_dispatch_setup", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_setup", "scales", scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_setup", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_dispatch_setup", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeDispatchSetup(&cResult[0], x.handle(), expert_ids.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, scales.handle(), x_active_mask.handle(), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](quant_mode, 0), valueOr[int64](global_bs, 0), valueOr[int64](comm_type, 0), comm_algC, y_dtypeC, y_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(x_active_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeDistributeDispatchTeardown calls npu::npu_moe_distribute_dispatch_teardown(Tensor x, Tensor y, Tensor expert_ids, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, int comm_type=0, str comm_alg="") -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMoeDistributeDispatchTeardown(x *Tensor, y *Tensor, expert_ids *Tensor, comm_cmd_info *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, quant_mode *int64, global_bs *int64, expert_token_nums_type *int64, comm_type *int64, comm_alg *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_dispatch_teardown", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_dispatch_teardown", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeDispatchTeardown(&cResult[0], x.handle(), y.handle(), expert_ids.handle(), comm_cmd_info.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](quant_mode, 0), valueOr[int64](global_bs, 0), valueOr[int64](expert_token_nums_type, 1), valueOr[int64](comm_type, 0), comm_algC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(y)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(comm_cmd_info)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuMoeDistributeDispatchV2 calls npu::npu_moe_distribute_dispatch_v2(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, Tensor? elastic_info=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0, int? y_dtype=None, int? x_dtype=None, int? scales_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMoeDistributeDispatchV2(x *Tensor, expert_ids *Tensor, group_ep string, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales *Tensor, x_active_mask *Tensor, expert_scales *Tensor, elastic_info *Tensor, performance_info *Tensor, group_tp *string, tp_world_size *int64, tp_rank_id *int64, expert_shard_type *int64, shared_expert_num *int64, shared_expert_rank_num *int64, quant_mode *int64, global_bs *int64, expert_token_nums_type *int64, comm_alg *string, zero_expert_num *int64, copy_expert_num *int64, const_expert_num *int64, y_dtype *int64, x_dtype *int64, scales_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	group_epC, err := textArg("npu::npu_moe_distribute_dispatch_v2", "group_ep", group_ep)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_v2", "scales", scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_v2", "x_active_mask", x_active_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_v2", "expert_scales", expert_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_v2", "elastic_info", elastic_info)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_distribute_dispatch_v2", "performance_info", performance_info)
+	if err != nil {
+		return
+	}
+	group_tpC, err := textArg("npu::npu_moe_distribute_dispatch_v2", "group_tp", valueOr[string](group_tp, ""))
+	if err != nil {
+		return
+	}
+	comm_algC, err := textArg("npu::npu_moe_distribute_dispatch_v2", "comm_alg", valueOr[string](comm_alg, ""))
+	if err != nil {
+		return
+	}
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	x_dtypeC, x_dtypeIsNull := optionalArg(x_dtype)
+	scales_dtypeC, scales_dtypeIsNull := optionalArg(scales_dtype)
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuMoeDistributeDispatchV2(&cResult[0], x.handle(), expert_ids.handle(), group_epC, ep_world_size, ep_rank_id, moe_expert_num, scales.handle(), x_active_mask.handle(), expert_scales.handle(), elastic_info.handle(), performance_info.handle(), group_tpC, valueOr[int64](tp_world_size, 0), valueOr[int64](tp_rank_id, 0), valueOr[int64](expert_shard_type, 0), valueOr[int64](shared_expert_num, 1), valueOr[int64](shared_expert_rank_num, 0), valueOr[int64](quant_mode, 0), valueOr[int64](global_bs, 0), valueOr[int64](expert_token_nums_type, 1), comm_algC, valueOr[int64](zero_expert_num, 0), valueOr[int64](copy_expert_num, 0), valueOr[int64](const_expert_num, 0), y_dtypeC, y_dtypeIsNull, x_dtypeC, x_dtypeIsNull, scales_dtypeC, scales_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(scales)
+	runtime.KeepAlive(x_active_mask)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(elastic_info)
+	runtime.KeepAlive(performance_info)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
 }
 
 // NpuNpuMoeFinalizeRouting calls npu::npu_moe_finalize_routing(Tensor expanded_permuted_rows, Tensor? skip1, Tensor? skip2, Tensor? bias, Tensor? scales, Tensor expanded_src_to_dst_row, Tensor? export_for_source_row, int? drop_pad_mode=0, int? k=1) -> Tensor
@@ -38545,6 +45428,45 @@ func NpuNpuMoeFinalizeRouting(expanded_permuted_rows *Tensor, skip1 *Tensor, ski
 	return cResult.settle(), nil
 }
 
+// NpuNpuMoeGatingTopK calls npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeGatingTopK(x *Tensor, k int64, bias *Tensor, input_ids *Tensor, tid2eid *Tensor, k_group *int64, group_count *int64, group_select_mode *int64, renorm *int64, norm_type *int64, out_flag *bool, routed_scaling_factor *float64, eps *float64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_gating_top_k", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_gating_top_k", "input_ids", input_ids)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_gating_top_k", "tid2eid", tid2eid)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeGatingTopK(&cResult[0], x.handle(), k, bias.handle(), input_ids.handle(), tid2eid.handle(), valueOr[int64](k_group, 1), valueOr[int64](group_count, 1), valueOr[int64](group_select_mode, 0), valueOr[int64](renorm, 0), valueOr[int64](norm_type, 0), boolArg(valueOr[bool](out_flag, false)), valueOr[float64](routed_scaling_factor, 1.0), valueOr[float64](eps, 1e-20))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(input_ids)
+	runtime.KeepAlive(tid2eid)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeGatingTopKBackward calls npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor
+func NpuNpuMoeGatingTopKBackward(x_norm *Tensor, grad_y *Tensor, expertidx *Tensor, renorm *int64, norm_type *int64, routed_scaling_factor *float64, eps *float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeGatingTopKBackward(&cResult.room, x_norm.handle(), grad_y.handle(), expertidx.handle(), valueOr[int64](renorm, 0), valueOr[int64](norm_type, 0), valueOr[float64](routed_scaling_factor, 1.0), valueOr[float64](eps, 1e-20))
+	runtime.KeepAlive(x_norm)
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(expertidx)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuMoeGatingTopKSoftmax calls npu::npu_moe_gating_top_k_softmax(Tensor x, Tensor? finished=None, int k=1) -> (Tensor, Tensor, Tensor)
 func NpuNpuMoeGatingTopKSoftmax(x *Tensor, finished *Tensor, k *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
 	err = checkOpen("npu::npu_moe_gating_top_k_softmax", "finished", finished)
@@ -38559,6 +45481,59 @@ func NpuNpuMoeGatingTopKSoftmax(x *Tensor, finished *Tensor, k *int64) (_ *Tenso
 		return
 	}
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeGatingTopKSoftmaxV2 calls npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeGatingTopKSoftmaxV2(x *Tensor, k *int64, finished *Tensor, renorm **int64, output_softmax **bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_gating_top_k_softmax_v2", "finished", finished)
+	if err != nil {
+		return
+	}
+	renormC, renormIsNull := optionalArg(valueOr(renorm, Ptr[int64](0)))
+	output_softmaxC, output_softmaxIsNull := optionalArg(valueOr(output_softmax, Ptr[bool](false)))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeGatingTopKSoftmaxV2(&cResult[0], x.handle(), valueOr[int64](k, 1), finished.handle(), renormC, renormIsNull, boolArg(output_softmaxC), output_softmaxIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(finished)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeInitRouting calls npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeInitRouting(x *Tensor, row_idx *Tensor, expert_idx *Tensor, active_num int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeInitRouting(&cResult[0], x.handle(), row_idx.handle(), expert_idx.handle(), active_num)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(row_idx)
+	runtime.KeepAlive(expert_idx)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeInitRoutingQuant calls npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMoeInitRoutingQuant(x *Tensor, expert_idx *Tensor, scale *Tensor, offset *Tensor, active_num *int64, expert_capacity *int64, expert_num *int64, drop_pad_mode *int64, expert_tokens_num_mode *int64, expert_tokens_before_capacity_flag *bool, quant_mode *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_init_routing_quant", "scale", scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_init_routing_quant", "offset", offset)
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuMoeInitRoutingQuant(&cResult[0], x.handle(), expert_idx.handle(), scale.handle(), offset.handle(), valueOr[int64](active_num, 1024), valueOr[int64](expert_capacity, 0), valueOr[int64](expert_num, 256), valueOr[int64](drop_pad_mode, 0), valueOr[int64](expert_tokens_num_mode, 0), boolArg(valueOr[bool](expert_tokens_before_capacity_flag, false)), valueOr[int64](quant_mode, 1))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(expert_idx)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
 }
 
 // NpuNpuMoeInitRoutingV2 calls npu::npu_moe_init_routing_v2(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=-1, int expert_capacity=-1, int expert_num=-1, int drop_pad_mode=0, int expert_tokens_num_type=0, bool expert_tokens_num_flag=False, int quant_mode=-1, int[2] active_expert_range=[], int row_idx_type=0, int? x_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
@@ -38585,6 +45560,24 @@ func NpuNpuMoeInitRoutingV2(x *Tensor, expert_idx *Tensor, scale *Tensor, offset
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
 }
 
+// NpuNpuMoeReRouting calls npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMoeReRouting(tokens *Tensor, expert_token_num_per_rank *Tensor, per_token_scales *Tensor, expert_token_num_type *int64, idx_type *int64, tokens_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_re_routing", "per_token_scales", per_token_scales)
+	if err != nil {
+		return
+	}
+	tokens_dtypeC, tokens_dtypeIsNull := optionalArg(tokens_dtype)
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuMoeReRouting(&cResult[0], tokens.handle(), expert_token_num_per_rank.handle(), per_token_scales.handle(), valueOr[int64](expert_token_num_type, 1), valueOr[int64](idx_type, 0), tokens_dtypeC, tokens_dtypeIsNull)
+	runtime.KeepAlive(tokens)
+	runtime.KeepAlive(expert_token_num_per_rank)
+	runtime.KeepAlive(per_token_scales)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
 // NpuNpuMoeTokenPermute calls npu::npu_moe_token_permute(Tensor tokens, Tensor indices, int? num_out_tokens=None, bool padded_mode=False) -> (Tensor, Tensor)
 func NpuNpuMoeTokenPermute(tokens *Tensor, indices *Tensor, num_out_tokens *int64, padded_mode *bool) (_ *Tensor, _ *Tensor, err error) {
 	num_out_tokensC, num_out_tokensIsNull := optionalArg(num_out_tokens)
@@ -38592,6 +45585,68 @@ func NpuNpuMoeTokenPermute(tokens *Tensor, indices *Tensor, num_out_tokens *int6
 	cError := raw.NpuNpuMoeTokenPermute(&cResult[0], tokens.handle(), indices.handle(), num_out_tokensC, num_out_tokensIsNull, boolArg(valueOr[bool](padded_mode, false)))
 	runtime.KeepAlive(tokens)
 	runtime.KeepAlive(indices)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMoeTokenPermuteGrad calls npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor
+func NpuNpuMoeTokenPermuteGrad(tokens *Tensor, grad_permuted_tokens *Tensor, indices *Tensor, sorted_indices *Tensor, padded_mode *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeTokenPermuteGrad(&cResult.room, tokens.handle(), grad_permuted_tokens.handle(), indices.handle(), sorted_indices.handle(), boolArg(valueOr[bool](padded_mode, false)))
+	runtime.KeepAlive(tokens)
+	runtime.KeepAlive(grad_permuted_tokens)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(sorted_indices)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeTokenPermuteGradV2 calls npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor
+func NpuNpuMoeTokenPermuteGradV2(grad_permuted_tokens *Tensor, sorted_indices *Tensor, tokens_size_0 int64, tokens_dtype Dtype, num_topk int64, padded_mode *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeTokenPermuteGradV2(&cResult.room, grad_permuted_tokens.handle(), sorted_indices.handle(), tokens_size_0, raw.Dtype(tokens_dtype), num_topk, boolArg(valueOr[bool](padded_mode, false)))
+	runtime.KeepAlive(grad_permuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeTokenPermuteWithRoutingMap calls npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuMoeTokenPermuteWithRoutingMap(tokens *Tensor, routing_map *Tensor, probs *Tensor, num_out_tokens *int64, drop_and_pad *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_token_permute_with_routing_map", "probs", probs)
+	if err != nil {
+		return
+	}
+	num_out_tokensC, num_out_tokensIsNull := optionalArg(num_out_tokens)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuMoeTokenPermuteWithRoutingMap(&cResult[0], tokens.handle(), routing_map.handle(), probs.handle(), num_out_tokensC, num_out_tokensIsNull, boolArg(valueOr[bool](drop_and_pad, false)))
+	runtime.KeepAlive(tokens)
+	runtime.KeepAlive(routing_map)
+	runtime.KeepAlive(probs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuMoeTokenPermuteWithRoutingMapGrad calls npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)
+func NpuNpuMoeTokenPermuteWithRoutingMapGrad(permuted_token_out_grad *Tensor, probs_grad *Tensor, sorted_indices *Tensor, routing_map *Tensor, experts_num int64, tokens_num int64, drop_and_pad bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_token_permute_with_routing_map_grad", "probs_grad", probs_grad)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeTokenPermuteWithRoutingMapGrad(&cResult[0], permuted_token_out_grad.handle(), probs_grad.handle(), sorted_indices.handle(), routing_map.handle(), experts_num, tokens_num, boolArg(drop_and_pad))
+	runtime.KeepAlive(permuted_token_out_grad)
+	runtime.KeepAlive(probs_grad)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(routing_map)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -38614,6 +45669,150 @@ func NpuNpuMoeTokenUnpermute(permuted_tokens *Tensor, sorted_indices *Tensor, pr
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuMoeTokenUnpermuteGrad calls npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)
+func NpuNpuMoeTokenUnpermuteGrad(permuted_tokens *Tensor, grad_unpermuted_tokens *Tensor, sorted_indices *Tensor, probs *Tensor, padded_mode *bool, restore_shape []int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_token_unpermute_grad", "probs", probs)
+	if err != nil {
+		return
+	}
+	restore_shapeC, restore_shapeLen := optionalListArg(restore_shape)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeTokenUnpermuteGrad(&cResult[0], permuted_tokens.handle(), grad_unpermuted_tokens.handle(), sorted_indices.handle(), probs.handle(), boolArg(valueOr[bool](padded_mode, false)), restore_shapeC, restore_shapeLen)
+	runtime.KeepAlive(permuted_tokens)
+	runtime.KeepAlive(grad_unpermuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(probs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMoeTokenUnpermuteGradV2 calls npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, int permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)
+func NpuNpuMoeTokenUnpermuteGradV2(grad_unpermuted_tokens *Tensor, sorted_indices *Tensor, permuted_tokens_size_0 int64, permuted_tokens_dtype Dtype, probs *Tensor, padded_mode *bool, restore_shape []int64, permuted_tokens *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_token_unpermute_grad_v2", "probs", probs)
+	if err != nil {
+		return
+	}
+	restore_shapeC, restore_shapeLen := optionalListArg(restore_shape)
+	err = checkOpen("npu::npu_moe_token_unpermute_grad_v2", "permuted_tokens", permuted_tokens)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeTokenUnpermuteGradV2(&cResult[0], grad_unpermuted_tokens.handle(), sorted_indices.handle(), permuted_tokens_size_0, raw.Dtype(permuted_tokens_dtype), probs.handle(), boolArg(valueOr[bool](padded_mode, false)), restore_shapeC, restore_shapeLen, permuted_tokens.handle())
+	runtime.KeepAlive(grad_unpermuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(probs)
+	runtime.KeepAlive(permuted_tokens)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMoeTokenUnpermuteWithRoutingMap calls npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor
+func NpuNpuMoeTokenUnpermuteWithRoutingMap(permuted_tokens *Tensor, sorted_indices *Tensor, restore_shape []int64, probs *Tensor, routing_map *Tensor, drop_and_pad *bool) (_ *Tensor, err error) {
+	restore_shapeC, restore_shapeLen := listArg(restore_shape)
+	err = checkOpen("npu::npu_moe_token_unpermute_with_routing_map", "probs", probs)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_token_unpermute_with_routing_map", "routing_map", routing_map)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuMoeTokenUnpermuteWithRoutingMap(&cResult.room, permuted_tokens.handle(), sorted_indices.handle(), restore_shapeC, restore_shapeLen, probs.handle(), routing_map.handle(), boolArg(valueOr[bool](drop_and_pad, false)))
+	runtime.KeepAlive(permuted_tokens)
+	runtime.KeepAlive(sorted_indices)
+	runtime.KeepAlive(probs)
+	runtime.KeepAlive(routing_map)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuMoeTokenUnpermuteWithRoutingMapGrad calls npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)
+func NpuNpuMoeTokenUnpermuteWithRoutingMapGrad(unpermuted_tokens_grad *Tensor, out_index *Tensor, permuted_token_id *Tensor, routing_map *Tensor, permuted_tokens *Tensor, probs *Tensor, drop_and_pad bool, restore_shape []int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_token_unpermute_with_routing_map_grad", "routing_map", routing_map)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_token_unpermute_with_routing_map_grad", "permuted_tokens", permuted_tokens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_token_unpermute_with_routing_map_grad", "probs", probs)
+	if err != nil {
+		return
+	}
+	restore_shapeC, restore_shapeLen := listArg(restore_shape)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeTokenUnpermuteWithRoutingMapGrad(&cResult[0], unpermuted_tokens_grad.handle(), out_index.handle(), permuted_token_id.handle(), routing_map.handle(), permuted_tokens.handle(), probs.handle(), boolArg(drop_and_pad), restore_shapeC, restore_shapeLen)
+	runtime.KeepAlive(unpermuted_tokens_grad)
+	runtime.KeepAlive(out_index)
+	runtime.KeepAlive(permuted_token_id)
+	runtime.KeepAlive(routing_map)
+	runtime.KeepAlive(permuted_tokens)
+	runtime.KeepAlive(probs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMoeUpdateExpert calls npu::npu_moe_update_expert(Tensor expert_ids, Tensor eplb_table, *, Tensor? expert_scales=None, Tensor? pruning_threshold=None, Tensor? active_mask=None, int local_rank_id=-1, int world_size=-1, int balance_mode=0) -> (Tensor, Tensor)
+func NpuNpuMoeUpdateExpert(expert_ids *Tensor, eplb_table *Tensor, expert_scales *Tensor, pruning_threshold *Tensor, active_mask *Tensor, local_rank_id *int64, world_size *int64, balance_mode *int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_moe_update_expert", "expert_scales", expert_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_update_expert", "pruning_threshold", pruning_threshold)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_moe_update_expert", "active_mask", active_mask)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMoeUpdateExpert(&cResult[0], expert_ids.handle(), eplb_table.handle(), expert_scales.handle(), pruning_threshold.handle(), active_mask.handle(), valueOr[int64](local_rank_id, -1), valueOr[int64](world_size, -1), valueOr[int64](balance_mode, 0))
+	runtime.KeepAlive(expert_ids)
+	runtime.KeepAlive(eplb_table)
+	runtime.KeepAlive(expert_scales)
+	runtime.KeepAlive(pruning_threshold)
+	runtime.KeepAlive(active_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuMrope calls npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)
+func NpuNpuMrope(positions *Tensor, query *Tensor, key *Tensor, cos_sin_cache *Tensor, head_size int64, mrope_section []int64, rotary_mode **string, cache_mode **string) (_ *Tensor, _ *Tensor, err error) {
+	mrope_sectionC, mrope_sectionLen := optionalListArg(mrope_section)
+	rotary_modeC, err := optionalTextArg("npu::npu_mrope", "rotary_mode", valueOr(rotary_mode, Ptr[string]("half")))
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("npu::npu_mrope", "cache_mode", valueOr(cache_mode, Ptr[string]("default")))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuMrope(&cResult[0], positions.handle(), query.handle(), key.handle(), cos_sin_cache.handle(), head_size, mrope_sectionC, mrope_sectionLen, rotary_modeC, cache_modeC)
+	runtime.KeepAlive(positions)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(cos_sin_cache)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
 }
 
 // NpuNpuMultiHeadAttention calls npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
@@ -38659,6 +45858,63 @@ func NpuNpuMultiHeadAttention(query *Tensor, key *Tensor, value *Tensor, query_w
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), nil
 }
 
+// NpuNpuMultiHeadAttentionBackward calls npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuMultiHeadAttentionBackward(query *Tensor, key *Tensor, value *Tensor, query_weight *Tensor, key_weight *Tensor, value_weight *Tensor, out_proj_weight *Tensor, query_bias *Tensor, key_bias *Tensor, value_bias *Tensor, out_proj_bias *Tensor, query_res *Tensor, key_res *Tensor, value_res *Tensor, attn_scores *Tensor, attn_res *Tensor, context *Tensor, y_grad *Tensor, dropout_mask *Tensor, attn_head_num int64, attn_dim_per_head int64, src_len int64, tgt_len int64, dropout_prob float64, softmax_use_float bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_multi_head_attention_backward", "query_bias", query_bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_multi_head_attention_backward", "key_bias", key_bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_multi_head_attention_backward", "value_bias", value_bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_multi_head_attention_backward", "out_proj_bias", out_proj_bias)
+	if err != nil {
+		return
+	}
+	var cResult [11]raw.Tensor
+	cError := raw.NpuNpuMultiHeadAttentionBackward(&cResult[0], query.handle(), key.handle(), value.handle(), query_weight.handle(), key_weight.handle(), value_weight.handle(), out_proj_weight.handle(), query_bias.handle(), key_bias.handle(), value_bias.handle(), out_proj_bias.handle(), query_res.handle(), key_res.handle(), value_res.handle(), attn_scores.handle(), attn_res.handle(), context.handle(), y_grad.handle(), dropout_mask.handle(), attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, boolArg(softmax_use_float))
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(query_weight)
+	runtime.KeepAlive(key_weight)
+	runtime.KeepAlive(value_weight)
+	runtime.KeepAlive(out_proj_weight)
+	runtime.KeepAlive(query_bias)
+	runtime.KeepAlive(key_bias)
+	runtime.KeepAlive(value_bias)
+	runtime.KeepAlive(out_proj_bias)
+	runtime.KeepAlive(query_res)
+	runtime.KeepAlive(key_res)
+	runtime.KeepAlive(value_res)
+	runtime.KeepAlive(attn_scores)
+	runtime.KeepAlive(attn_res)
+	runtime.KeepAlive(context)
+	runtime.KeepAlive(y_grad)
+	runtime.KeepAlive(dropout_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), takeTensor(cResult[7]), takeTensor(cResult[8]), takeTensor(cResult[9]), takeTensor(cResult[10]), nil
+}
+
+// NpuNpuNmsRotated calls npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)
+func NpuNpuNmsRotated(self *Tensor, scores *Tensor, iou_threshold float64, scores_threshold *float64, max_output_size *int64, mode *int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuNmsRotated(&cResult[0], self.handle(), scores.handle(), iou_threshold, valueOr[float64](scores_threshold, 0.0), valueOr[int64](max_output_size, -1), valueOr[int64](mode, 0))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(scores)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuNpuNmsV4 calls npu::npu_nms_v4(Tensor self, Tensor scores, Scalar max_output_size, Tensor iou_threshold, Tensor scores_threshold, bool pad_to_max_output_size=False) -> (Tensor, Tensor)
 func NpuNpuNmsV4(self *Tensor, scores *Tensor, max_output_size Scalar, iou_threshold *Tensor, scores_threshold *Tensor, pad_to_max_output_size *bool) (_ *Tensor, _ *Tensor, err error) {
 	var cResult [2]raw.Tensor
@@ -38684,6 +45940,198 @@ func NpuNpuNmsWithMask(input *Tensor, iou_threshold Scalar) (_ *Tensor, _ *Tenso
 	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
 }
 
+// NpuNpuNormalizeBatch calls npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor
+func NpuNpuNormalizeBatch(self *Tensor, seq_len *Tensor, normalize_type *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuNormalizeBatch(&cResult.room, self.handle(), seq_len.handle(), valueOr[int64](normalize_type, 0))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(seq_len)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuNsaCompress calls npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor
+func NpuNpuNsaCompress(input *Tensor, weight *Tensor, compress_block_size int64, compress_stride int64, actual_seq_len []int64) (_ *Tensor, err error) {
+	actual_seq_lenC, actual_seq_lenLen := optionalListArg(actual_seq_len)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuNsaCompress(&cResult.room, input.handle(), weight.handle(), compress_block_size, compress_stride, actual_seq_lenC, actual_seq_lenLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuNsaCompressAttention calls npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuNsaCompressAttention(query *Tensor, key *Tensor, value *Tensor, scale_value float64, head_num int64, compress_block_size int64, compress_stride int64, select_block_size int64, select_block_count int64, topk_mask *Tensor, atten_mask *Tensor, actual_seq_qlen []int64, actual_cmp_seq_kvlen []int64, actual_sel_seq_kvlen []int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_nsa_compress_attention", "topk_mask", topk_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_compress_attention", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_cmp_seq_kvlenC, actual_cmp_seq_kvlenLen := optionalListArg(actual_cmp_seq_kvlen)
+	actual_sel_seq_kvlenC, actual_sel_seq_kvlenLen := optionalListArg(actual_sel_seq_kvlen)
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuNsaCompressAttention(&cResult[0], query.handle(), key.handle(), value.handle(), scale_value, head_num, compress_block_size, compress_stride, select_block_size, select_block_count, topk_mask.handle(), atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_cmp_seq_kvlenC, actual_cmp_seq_kvlenLen, actual_sel_seq_kvlenC, actual_sel_seq_kvlenLen)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(topk_mask)
+	runtime.KeepAlive(atten_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuNsaCompressAttentionInfer calls npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)
+func NpuNpuNsaCompressAttentionInfer(query *Tensor, key *Tensor, value *Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, compress_block_size int64, compress_stride int64, layout *string, atten_mask *Tensor, block_table *Tensor, topk_mask *Tensor, actual_seq_qlen []int64, actual_cmp_seq_kvlen []int64, actual_sel_seq_kvlen []int64) (_ *Tensor, _ *Tensor, err error) {
+	layoutC, err := textArg("npu::npu_nsa_compress_attention_infer", "layout", valueOr[string](layout, "TND"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_compress_attention_infer", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_compress_attention_infer", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_compress_attention_infer", "topk_mask", topk_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_cmp_seq_kvlenC, actual_cmp_seq_kvlenLen := optionalListArg(actual_cmp_seq_kvlen)
+	actual_sel_seq_kvlenC, actual_sel_seq_kvlenLen := optionalListArg(actual_sel_seq_kvlen)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuNsaCompressAttentionInfer(&cResult[0], query.handle(), key.handle(), value.handle(), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, compress_block_size, compress_stride, layoutC, atten_mask.handle(), block_table.handle(), topk_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_cmp_seq_kvlenC, actual_cmp_seq_kvlenLen, actual_sel_seq_kvlenC, actual_sel_seq_kvlenLen)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(topk_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuNsaCompressGrad calls npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)
+func NpuNpuNsaCompressGrad(grad *Tensor, input *Tensor, weight *Tensor, compress_block_size int64, compress_stride int64, actual_seq_len []int64) (_ *Tensor, _ *Tensor, err error) {
+	actual_seq_lenC, actual_seq_lenLen := optionalListArg(actual_seq_len)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuNsaCompressGrad(&cResult[0], grad.handle(), input.handle(), weight.handle(), compress_block_size, compress_stride, actual_seq_lenC, actual_seq_lenLen)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuNsaCompressInferCache calls npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)
+func NpuNpuNsaCompressInferCache(input *Tensor, weight *Tensor, slot_mapping *Tensor, compress_block_size int64, compress_stride int64, page_block_size int64, block_table *Tensor, actual_seq_len []int64, cache *Tensor) (err error) {
+	err = checkOpen("npu::npu_nsa_compress_infer.cache", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	actual_seq_lenC, actual_seq_lenLen := optionalListArg(actual_seq_len)
+	cError := raw.NpuNpuNsaCompressInferCache(nil, cache.handle(), input.handle(), weight.handle(), slot_mapping.handle(), compress_block_size, compress_stride, page_block_size, block_table.handle(), actual_seq_lenC, actual_seq_lenLen)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(slot_mapping)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(cache)
+	return takeError(cError)
+}
+
+// NpuNpuNsaSelectAttention calls npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuNsaSelectAttention(query *Tensor, key *Tensor, value *Tensor, topk_indices *Tensor, scale_value float64, head_num int64, select_block_size int64, select_block_count int64, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_nsa_select_attention", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuNsaSelectAttention(&cResult[0], query.handle(), key.handle(), value.handle(), topk_indices.handle(), scale_value, head_num, select_block_size, select_block_count, atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(topk_indices)
+	runtime.KeepAlive(atten_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuNsaSelectAttentionGrad calls npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuNsaSelectAttentionGrad(grad *Tensor, query *Tensor, key *Tensor, value *Tensor, attention_out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, topk_indices *Tensor, scale_value float64, head_num int64, select_block_size int64, select_block_count int64, atten_mask *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_nsa_select_attention_grad", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuNsaSelectAttentionGrad(&cResult[0], grad.handle(), query.handle(), key.handle(), value.handle(), attention_out.handle(), softmax_max.handle(), softmax_sum.handle(), topk_indices.handle(), scale_value, head_num, select_block_size, select_block_count, atten_mask.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(attention_out)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(topk_indices)
+	runtime.KeepAlive(atten_mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuNsaSelectAttentionInfer calls npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor
+func NpuNpuNsaSelectAttentionInfer(query *Tensor, key *Tensor, value *Tensor, topk_indices *Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, layout *string, atten_mask *Tensor, block_table *Tensor, actual_seq_qlen []int64, actual_seq_kvlen []int64) (_ *Tensor, err error) {
+	layoutC, err := textArg("npu::npu_nsa_select_attention_infer", "layout", valueOr[string](layout, "BSND"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_select_attention_infer", "atten_mask", atten_mask)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_nsa_select_attention_infer", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_kvlenC, actual_seq_kvlenLen := optionalListArg(actual_seq_kvlen)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuNsaSelectAttentionInfer(&cResult.room, query.handle(), key.handle(), value.handle(), topk_indices.handle(), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, layoutC, atten_mask.handle(), block_table.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_kvlenC, actual_seq_kvlenLen)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(topk_indices)
+	runtime.KeepAlive(atten_mask)
+	runtime.KeepAlive(block_table)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuOneHot calls npu::npu_one_hot(Tensor self, int num_classes=-1, int depth=1, Scalar on_value=1, Scalar off_value=0) -> Tensor
 func NpuNpuOneHot(self *Tensor, num_classes *int64, depth *int64, on_value Scalar, off_value Scalar) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38705,6 +46153,18 @@ func NpuNpuPad(input *Tensor, paddings []int64) (_ *Tensor, err error) {
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuPrefetch calls npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()
+func NpuNpuPrefetch(self *Tensor, dependency *Tensor, max_size int64, offset *int64) (err error) {
+	err = checkOpen("npu::npu_prefetch", "dependency", dependency)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuPrefetch(self.handle(), dependency.handle(), max_size, valueOr[int64](offset, 0))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(dependency)
+	return takeError(cError)
 }
 
 // NpuNpuPromptFlashAttention calls npu::npu_prompt_flash_attention(Tensor query, Tensor key, Tensor value, *, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? pse_shift=None, int[]? actual_seq_lengths=None, Tensor? deq_scale1=None, Tensor? quant_scale1=None, Tensor? deq_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, int num_heads=1, float scale_value=1.0, int pre_tokens=2147483647, int next_tokens=0, str input_layout="BSH", int num_key_value_heads=0, int[]? actual_seq_lengths_kv=None, int sparse_mode=0) -> Tensor
@@ -38778,6 +46238,384 @@ func NpuNpuPsRoiPooling(self *Tensor, rois *Tensor, spatial_scale float64, group
 	return cResult.settle(), nil
 }
 
+// NpuNpuPsRoiPoolingBackward calls npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor
+func NpuNpuPsRoiPoolingBackward(output_grad *Tensor, rois *Tensor, spatial_scale float64, group_size int64, output_dim int64, input_size []int64) (_ *Tensor, err error) {
+	input_sizeC, input_sizeLen := listArg(input_size)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuPsRoiPoolingBackward(&cResult.room, output_grad.handle(), rois.handle(), spatial_scale, group_size, output_dim, input_sizeC, input_sizeLen)
+	runtime.KeepAlive(output_grad)
+	runtime.KeepAlive(rois)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuPtiou calls npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor
+func NpuNpuPtiou(bboxes *Tensor, gtboxes *Tensor, mode *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuPtiou(&cResult.room, bboxes.handle(), gtboxes.handle(), valueOr[int64](mode, 0))
+	runtime.KeepAlive(bboxes)
+	runtime.KeepAlive(gtboxes)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQkvRmsNormRopeCache calls npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuQkvRmsNormRopeCache(qkv *Tensor, q_gamma *Tensor, k_gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, q_out *Tensor, k_cache *Tensor, v_cache *Tensor, qkv_size []int64, head_nums []int64, k_scale *Tensor, v_scale *Tensor, k_offset *Tensor, v_offset *Tensor, epsilon *float64, cache_mode *string, is_output_qkv *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	qkv_sizeC, qkv_sizeLen := listArg(qkv_size)
+	head_numsC, head_numsLen := listArg(head_nums)
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache", "k_scale", k_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache", "v_scale", v_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache", "k_offset", k_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache", "v_offset", v_offset)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_qkv_rms_norm_rope_cache", "cache_mode", valueOr[string](cache_mode, "PA_NZ"))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuQkvRmsNormRopeCache(&cResult[0], qkv.handle(), q_gamma.handle(), k_gamma.handle(), cos.handle(), sin.handle(), index.handle(), q_out.handle(), k_cache.handle(), v_cache.handle(), qkv_sizeC, qkv_sizeLen, head_numsC, head_numsLen, k_scale.handle(), v_scale.handle(), k_offset.handle(), v_offset.handle(), valueOr[float64](epsilon, 1e-06), cache_modeC, boolArg(valueOr[bool](is_output_qkv, false)))
+	runtime.KeepAlive(qkv)
+	runtime.KeepAlive(q_gamma)
+	runtime.KeepAlive(k_gamma)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(q_out)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(v_cache)
+	runtime.KeepAlive(k_scale)
+	runtime.KeepAlive(v_scale)
+	runtime.KeepAlive(k_offset)
+	runtime.KeepAlive(v_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuQkvRmsNormRopeCacheFunctional calls npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuQkvRmsNormRopeCacheFunctional(qkv *Tensor, q_gamma *Tensor, k_gamma *Tensor, cos *Tensor, sin *Tensor, index *Tensor, q_out *Tensor, k_cache *Tensor, v_cache *Tensor, qkv_size []int64, head_nums []int64, k_scale *Tensor, v_scale *Tensor, k_offset *Tensor, v_offset *Tensor, epsilon *float64, cache_mode *string, is_output_qkv *bool) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	qkv_sizeC, qkv_sizeLen := listArg(qkv_size)
+	head_numsC, head_numsLen := listArg(head_nums)
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache_functional", "k_scale", k_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache_functional", "v_scale", v_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache_functional", "k_offset", k_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_qkv_rms_norm_rope_cache_functional", "v_offset", v_offset)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_qkv_rms_norm_rope_cache_functional", "cache_mode", valueOr[string](cache_mode, "PA_NZ"))
+	if err != nil {
+		return
+	}
+	var cResult [6]raw.Tensor
+	cError := raw.NpuNpuQkvRmsNormRopeCacheFunctional(&cResult[0], qkv.handle(), q_gamma.handle(), k_gamma.handle(), cos.handle(), sin.handle(), index.handle(), q_out.handle(), k_cache.handle(), v_cache.handle(), qkv_sizeC, qkv_sizeLen, head_numsC, head_numsLen, k_scale.handle(), v_scale.handle(), k_offset.handle(), v_offset.handle(), valueOr[float64](epsilon, 1e-06), cache_modeC, boolArg(valueOr[bool](is_output_qkv, false)))
+	runtime.KeepAlive(qkv)
+	runtime.KeepAlive(q_gamma)
+	runtime.KeepAlive(k_gamma)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(index)
+	runtime.KeepAlive(q_out)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(v_cache)
+	runtime.KeepAlive(k_scale)
+	runtime.KeepAlive(v_scale)
+	runtime.KeepAlive(k_offset)
+	runtime.KeepAlive(v_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), nil
+}
+
+// NpuNpuQuantConv2d calls npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor
+func NpuNpuQuantConv2d(input *Tensor, weight *Tensor, scale *Tensor, strides []int64, pads []int64, dilations []int64, groups *int64, offset_x *int64, round_mode *string, output_dtype *int64, bias *Tensor, offset *Tensor, input_dtype *int64, weight_dtype *int64) (_ *Tensor, err error) {
+	stridesC, stridesLen := listArg(listOr(strides, []int64{1, 1}))
+	padsC, padsLen := listArg(listOr(pads, []int64{0, 0}))
+	dilationsC, dilationsLen := listArg(listOr(dilations, []int64{1, 1}))
+	round_modeC, err := textArg("npu::npu_quant_conv2d", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	output_dtypeC, output_dtypeIsNull := optionalArg(output_dtype)
+	err = checkOpen("npu::npu_quant_conv2d", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_conv2d", "offset", offset)
+	if err != nil {
+		return
+	}
+	input_dtypeC, input_dtypeIsNull := optionalArg(input_dtype)
+	weight_dtypeC, weight_dtypeIsNull := optionalArg(weight_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantConv2d(&cResult.room, input.handle(), weight.handle(), scale.handle(), stridesC, stridesLen, padsC, padsLen, dilationsC, dilationsLen, valueOr[int64](groups, 1), valueOr[int64](offset_x, 0), round_modeC, output_dtypeC, output_dtypeIsNull, bias.handle(), offset.handle(), input_dtypeC, input_dtypeIsNull, weight_dtypeC, weight_dtypeIsNull)
+	runtime.KeepAlive(input)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantFusionAttention calls npu::npu_quant_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor? p_scale=None, float scale=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)
+func NpuNpuQuantFusionAttention(query *Tensor, key *Tensor, value *Tensor, head_num int64, input_layout string, d_scale_q *Tensor, d_scale_k *Tensor, d_scale_v *Tensor, p_scale *Tensor, scale *float64, query_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ int64, _ int64, _ int64, err error) {
+	input_layoutC, err := textArg("npu::npu_quant_fusion_attention", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention", "p_scale", p_scale)
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	var cResult [4]raw.Tensor
+	var cResult4 int64
+	var cResult5 int64
+	var cResult6 int64
+	cError := raw.NpuNpuQuantFusionAttention(&cResult[0], &cResult4, &cResult5, &cResult6, query.handle(), key.handle(), value.handle(), head_num, input_layoutC, d_scale_q.handle(), d_scale_k.handle(), d_scale_v.handle(), p_scale.handle(), valueOr[float64](scale, 1.0), query_dtypeC, query_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(d_scale_q)
+	runtime.KeepAlive(d_scale_k)
+	runtime.KeepAlive(d_scale_v)
+	runtime.KeepAlive(p_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), cResult4, cResult5, cResult6, nil
+}
+
+// NpuNpuQuantFusionAttentionBackward calls npu::npu_quant_fusion_attention_backward(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor d_scale_dy, *, Tensor? p_scale=None, Tensor? ds_scale=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? attention_in=None, float scale_value=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuQuantFusionAttentionBackward(query *Tensor, key *Tensor, value *Tensor, dy *Tensor, head_num int64, input_layout string, d_scale_q *Tensor, d_scale_k *Tensor, d_scale_v *Tensor, d_scale_dy *Tensor, p_scale *Tensor, ds_scale *Tensor, softmax_max *Tensor, softmax_sum *Tensor, attention_in *Tensor, scale_value *float64, query_dtype *int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	input_layoutC, err := textArg("npu::npu_quant_fusion_attention_backward", "input_layout", input_layout)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention_backward", "p_scale", p_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention_backward", "ds_scale", ds_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention_backward", "softmax_max", softmax_max)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention_backward", "softmax_sum", softmax_sum)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_fusion_attention_backward", "attention_in", attention_in)
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	var cResult [7]raw.Tensor
+	cError := raw.NpuNpuQuantFusionAttentionBackward(&cResult[0], query.handle(), key.handle(), value.handle(), dy.handle(), head_num, input_layoutC, d_scale_q.handle(), d_scale_k.handle(), d_scale_v.handle(), d_scale_dy.handle(), p_scale.handle(), ds_scale.handle(), softmax_max.handle(), softmax_sum.handle(), attention_in.handle(), valueOr[float64](scale_value, 1.0), query_dtypeC, query_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(d_scale_q)
+	runtime.KeepAlive(d_scale_k)
+	runtime.KeepAlive(d_scale_v)
+	runtime.KeepAlive(d_scale_dy)
+	runtime.KeepAlive(p_scale)
+	runtime.KeepAlive(ds_scale)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(attention_in)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), takeTensor(cResult[5]), takeTensor(cResult[6]), nil
+}
+
+// NpuNpuQuantGmmAlltoallv calls npu::npu_quant_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, Tensor? comm_quant_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, int? comm_quant_mode=None, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? comm_quant_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuQuantGmmAlltoallv(gmm_x *Tensor, gmm_weight *Tensor, gmm_x_scale *Tensor, gmm_weight_scale *Tensor, hcom string, ep_world_size int64, send_counts []int64, recv_counts []int64, gmm_y_dtype int64, send_counts_tensor *Tensor, recv_counts_tensor *Tensor, mm_x *Tensor, mm_weight *Tensor, mm_x_scale *Tensor, mm_weight_scale *Tensor, comm_quant_scale *Tensor, gmm_x_quant_mode *int64, gmm_weight_quant_mode *int64, mm_x_quant_mode *int64, mm_weight_quant_mode *int64, comm_quant_mode *int64, group_size []int64, gmm_x_dtype *int64, gmm_weight_dtype *int64, gmm_x_scale_dtype *int64, gmm_weight_scale_dtype *int64, mm_x_dtype *int64, mm_weight_dtype *int64, mm_x_scale_dtype *int64, mm_weight_scale_dtype *int64, comm_quant_dtype *int64, mm_y_dtype *int64, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_quant_gmm_alltoallv", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	send_countsC, send_countsLen := listArg(send_counts)
+	recv_countsC, recv_countsLen := listArg(recv_counts)
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "send_counts_tensor", send_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "recv_counts_tensor", recv_counts_tensor)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "mm_x", mm_x)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "mm_weight", mm_weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "mm_x_scale", mm_x_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "mm_weight_scale", mm_weight_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_gmm_alltoallv", "comm_quant_scale", comm_quant_scale)
+	if err != nil {
+		return
+	}
+	gmm_x_quant_modeC, gmm_x_quant_modeIsNull := optionalArg(gmm_x_quant_mode)
+	gmm_weight_quant_modeC, gmm_weight_quant_modeIsNull := optionalArg(gmm_weight_quant_mode)
+	mm_x_quant_modeC, mm_x_quant_modeIsNull := optionalArg(mm_x_quant_mode)
+	mm_weight_quant_modeC, mm_weight_quant_modeIsNull := optionalArg(mm_weight_quant_mode)
+	comm_quant_modeC, comm_quant_modeIsNull := optionalArg(comm_quant_mode)
+	group_sizeC, group_sizeLen := optionalListArg(group_size)
+	gmm_x_dtypeC, gmm_x_dtypeIsNull := optionalArg(gmm_x_dtype)
+	gmm_weight_dtypeC, gmm_weight_dtypeIsNull := optionalArg(gmm_weight_dtype)
+	gmm_x_scale_dtypeC, gmm_x_scale_dtypeIsNull := optionalArg(gmm_x_scale_dtype)
+	gmm_weight_scale_dtypeC, gmm_weight_scale_dtypeIsNull := optionalArg(gmm_weight_scale_dtype)
+	mm_x_dtypeC, mm_x_dtypeIsNull := optionalArg(mm_x_dtype)
+	mm_weight_dtypeC, mm_weight_dtypeIsNull := optionalArg(mm_weight_dtype)
+	mm_x_scale_dtypeC, mm_x_scale_dtypeIsNull := optionalArg(mm_x_scale_dtype)
+	mm_weight_scale_dtypeC, mm_weight_scale_dtypeIsNull := optionalArg(mm_weight_scale_dtype)
+	comm_quant_dtypeC, comm_quant_dtypeIsNull := optionalArg(comm_quant_dtype)
+	mm_y_dtypeC, mm_y_dtypeIsNull := optionalArg(mm_y_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_quant_gmm_alltoallv", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuQuantGmmAlltoallv(&cResult[0], gmm_x.handle(), gmm_weight.handle(), gmm_x_scale.handle(), gmm_weight_scale.handle(), hcomC, ep_world_size, send_countsC, send_countsLen, recv_countsC, recv_countsLen, gmm_y_dtype, send_counts_tensor.handle(), recv_counts_tensor.handle(), mm_x.handle(), mm_weight.handle(), mm_x_scale.handle(), mm_weight_scale.handle(), comm_quant_scale.handle(), gmm_x_quant_modeC, gmm_x_quant_modeIsNull, gmm_weight_quant_modeC, gmm_weight_quant_modeIsNull, mm_x_quant_modeC, mm_x_quant_modeIsNull, mm_weight_quant_modeC, mm_weight_quant_modeIsNull, comm_quant_modeC, comm_quant_modeIsNull, group_sizeC, group_sizeLen, gmm_x_dtypeC, gmm_x_dtypeIsNull, gmm_weight_dtypeC, gmm_weight_dtypeIsNull, gmm_x_scale_dtypeC, gmm_x_scale_dtypeIsNull, gmm_weight_scale_dtypeC, gmm_weight_scale_dtypeIsNull, mm_x_dtypeC, mm_x_dtypeIsNull, mm_weight_dtypeC, mm_weight_dtypeIsNull, mm_x_scale_dtypeC, mm_x_scale_dtypeIsNull, mm_weight_scale_dtypeC, mm_weight_scale_dtypeIsNull, comm_quant_dtypeC, comm_quant_dtypeIsNull, mm_y_dtypeC, mm_y_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(gmm_x)
+	runtime.KeepAlive(gmm_weight)
+	runtime.KeepAlive(gmm_x_scale)
+	runtime.KeepAlive(gmm_weight_scale)
+	runtime.KeepAlive(send_counts_tensor)
+	runtime.KeepAlive(recv_counts_tensor)
+	runtime.KeepAlive(mm_x)
+	runtime.KeepAlive(mm_weight)
+	runtime.KeepAlive(mm_x_scale)
+	runtime.KeepAlive(mm_weight_scale)
+	runtime.KeepAlive(comm_quant_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuQuantGroupedMatmulDequant calls npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor
+func NpuNpuQuantGroupedMatmulDequant(x *Tensor, quantized_weight *Tensor, weight_scale *Tensor, group_list *Tensor, bias *Tensor, x_scale *Tensor, x_offset *Tensor, smooth_scale *Tensor, quant_mode **string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_grouped_matmul_dequant", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_grouped_matmul_dequant", "x_scale", x_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_grouped_matmul_dequant", "x_offset", x_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_grouped_matmul_dequant", "smooth_scale", smooth_scale)
+	if err != nil {
+		return
+	}
+	quant_modeC, err := optionalTextArg("npu::npu_quant_grouped_matmul_dequant", "quant_mode", valueOr(quant_mode, Ptr[string]("pertoken")))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantGroupedMatmulDequant(&cResult.room, x.handle(), quantized_weight.handle(), weight_scale.handle(), group_list.handle(), bias.handle(), x_scale.handle(), x_offset.handle(), smooth_scale.handle(), quant_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(quantized_weight)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(group_list)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x_scale)
+	runtime.KeepAlive(x_offset)
+	runtime.KeepAlive(smooth_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantLightningIndexer calls npu::npu_quant_lightning_indexer(Tensor query, Tensor key, Tensor weights, Tensor query_dequant_scale, Tensor key_dequant_scale, int query_quant_mode, int key_quant_mode, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int? query_dtype=None, int? key_dtype=None) -> Tensor
+func NpuNpuQuantLightningIndexer(query *Tensor, key *Tensor, weights *Tensor, query_dequant_scale *Tensor, key_dequant_scale *Tensor, query_quant_mode int64, key_quant_mode int64, actual_seq_lengths_query *Tensor, actual_seq_lengths_key *Tensor, block_table *Tensor, layout_query *string, layout_key *string, sparse_count *int64, sparse_mode *int64, pre_tokens *int64, next_tokens *int64, query_dtype *int64, key_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_lightning_indexer", "actual_seq_lengths_query", actual_seq_lengths_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_lightning_indexer", "actual_seq_lengths_key", actual_seq_lengths_key)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_lightning_indexer", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	layout_queryC, err := textArg("npu::npu_quant_lightning_indexer", "layout_query", valueOr[string](layout_query, "BSND"))
+	if err != nil {
+		return
+	}
+	layout_keyC, err := textArg("npu::npu_quant_lightning_indexer", "layout_key", valueOr[string](layout_key, "BSND"))
+	if err != nil {
+		return
+	}
+	query_dtypeC, query_dtypeIsNull := optionalArg(query_dtype)
+	key_dtypeC, key_dtypeIsNull := optionalArg(key_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantLightningIndexer(&cResult.room, query.handle(), key.handle(), weights.handle(), query_dequant_scale.handle(), key_dequant_scale.handle(), query_quant_mode, key_quant_mode, actual_seq_lengths_query.handle(), actual_seq_lengths_key.handle(), block_table.handle(), layout_queryC, layout_keyC, valueOr[int64](sparse_count, 2048), valueOr[int64](sparse_mode, 3), valueOr[int64](pre_tokens, 9223372036854775807), valueOr[int64](next_tokens, 9223372036854775807), query_dtypeC, query_dtypeIsNull, key_dtypeC, key_dtypeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(weights)
+	runtime.KeepAlive(query_dequant_scale)
+	runtime.KeepAlive(key_dequant_scale)
+	runtime.KeepAlive(actual_seq_lengths_query)
+	runtime.KeepAlive(actual_seq_lengths_key)
+	runtime.KeepAlive(block_table)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
 // NpuNpuQuantMatmul calls npu::npu_quant_matmul(Tensor x1, Tensor x2, Tensor scale, *, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? bias=None, int? output_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? pertoken_scale_dtype=None, int? scale_dtype=None, int[]? group_sizes=None, Tensor? y_scale=None) -> Tensor
 func NpuNpuQuantMatmul(x1 *Tensor, x2 *Tensor, scale *Tensor, offset *Tensor, pertoken_scale *Tensor, bias *Tensor, output_dtype *int64, x1_dtype *int64, x2_dtype *int64, pertoken_scale_dtype *int64, scale_dtype *int64, group_sizes []int64, y_scale *Tensor) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_quant_matmul", "offset", offset)
@@ -38817,6 +46655,274 @@ func NpuNpuQuantMatmul(x1 *Tensor, x2 *Tensor, scale *Tensor, offset *Tensor, pe
 	return cResult.settle(), nil
 }
 
+// NpuNpuQuantMatmulAllToAll calls npu::npu_quant_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> Tensor
+func NpuNpuQuantMatmulAllToAll(x1 *Tensor, x2 *Tensor, hcom string, world_size int64, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, common_scale *Tensor, x1_offset *Tensor, x2_offset *Tensor, x1_quant_mode *int64, x2_quant_mode *int64, common_quant_mode *int64, group_sizes []int64, all2all_axes []int64, comm_quant_dtype *int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64, output_scale_dtype *int64, comm_scale_dtype *int64, y_dtype *int64, comm_mode *string) (_ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_quant_matmul_all_to_all", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "common_scale", common_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "x1_offset", x1_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_all_to_all", "x2_offset", x2_offset)
+	if err != nil {
+		return
+	}
+	x1_quant_modeC, x1_quant_modeIsNull := optionalArg(x1_quant_mode)
+	x2_quant_modeC, x2_quant_modeIsNull := optionalArg(x2_quant_mode)
+	common_quant_modeC, common_quant_modeIsNull := optionalArg(common_quant_mode)
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	all2all_axesC, all2all_axesLen := optionalListArg(all2all_axes)
+	comm_quant_dtypeC, comm_quant_dtypeIsNull := optionalArg(comm_quant_dtype)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	output_scale_dtypeC, output_scale_dtypeIsNull := optionalArg(output_scale_dtype)
+	comm_scale_dtypeC, comm_scale_dtypeIsNull := optionalArg(comm_scale_dtype)
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_quant_matmul_all_to_all", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantMatmulAllToAll(&cResult.room, x1.handle(), x2.handle(), hcomC, world_size, bias.handle(), x1_scale.handle(), x2_scale.handle(), common_scale.handle(), x1_offset.handle(), x2_offset.handle(), x1_quant_modeC, x1_quant_modeIsNull, x2_quant_modeC, x2_quant_modeIsNull, common_quant_modeC, common_quant_modeIsNull, group_sizesC, group_sizesLen, all2all_axesC, all2all_axesLen, comm_quant_dtypeC, comm_quant_dtypeIsNull, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull, output_scale_dtypeC, output_scale_dtypeIsNull, comm_scale_dtypeC, comm_scale_dtypeIsNull, y_dtypeC, y_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(common_scale)
+	runtime.KeepAlive(x1_offset)
+	runtime.KeepAlive(x2_offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantMatmulDequant calls npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor
+func NpuNpuQuantMatmulDequant(x *Tensor, quantized_weight *Tensor, weight_scale *Tensor, bias *Tensor, x_scale *Tensor, x_offset *Tensor, smooth_scale *Tensor, quant_mode **string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_matmul_dequant", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_dequant", "x_scale", x_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_dequant", "x_offset", x_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_dequant", "smooth_scale", smooth_scale)
+	if err != nil {
+		return
+	}
+	quant_modeC, err := optionalTextArg("npu::npu_quant_matmul_dequant", "quant_mode", valueOr(quant_mode, Ptr[string]("pertoken")))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantMatmulDequant(&cResult.room, x.handle(), quantized_weight.handle(), weight_scale.handle(), bias.handle(), x_scale.handle(), x_offset.handle(), smooth_scale.handle(), quant_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(quantized_weight)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x_scale)
+	runtime.KeepAlive(x_offset)
+	runtime.KeepAlive(smooth_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantMatmulGelu calls npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor
+func NpuNpuQuantMatmulGelu(x1 *Tensor, x2 *Tensor, x1_scale *Tensor, x2_scale *Tensor, bias *Tensor, approximate **string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_matmul_gelu", "bias", bias)
+	if err != nil {
+		return
+	}
+	approximateC, err := optionalTextArg("npu::npu_quant_matmul_gelu", "approximate", valueOr(approximate, Ptr[string]("gelu_erf")))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantMatmulGelu(&cResult.room, x1.handle(), x2.handle(), x1_scale.handle(), x2_scale.handle(), bias.handle(), approximateC)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantMatmulReduceSum calls npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor
+func NpuNpuQuantMatmulReduceSum(x1 *Tensor, x2 *Tensor, x1_scale *Tensor, x2_scale *Tensor) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_matmul_reduce_sum", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_matmul_reduce_sum", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantMatmulReduceSum(&cResult.room, x1.handle(), x2.handle(), x1_scale.handle(), x2_scale.handle())
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantMax calls npu::npu_quant_max(Tensor x, Tensor scale, *, str round_mode="rint", int dst_dtype=291, Tensor? group_list=None) -> (Tensor, Tensor)
+func NpuNpuQuantMax(x *Tensor, scale *Tensor, round_mode *string, dst_dtype *int64, group_list *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	round_modeC, err := textArg("npu::npu_quant_max", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_max", "group_list", group_list)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuQuantMax(&cResult[0], x.handle(), scale.handle(), round_modeC, valueOr[int64](dst_dtype, 291), group_list.handle())
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(group_list)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuQuantMmReduceScatter calls npu::npu_quant_mm_reduce_scatter(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)
+func NpuNpuQuantMmReduceScatter(self *Tensor, x2 *Tensor, hcom string, world_size int64, reduce_op *string, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, quant_scale *Tensor, block_size *int64, comm_turn *int64, group_sizes []int64, amax_output *bool, y_dtype *int64, x1_dtype *int64, x2_dtype *int64, x1_scale_dtype *int64, x2_scale_dtype *int64, comm_mode *string) (_ *Tensor, _ *Tensor, err error) {
+	hcomC, err := textArg("npu::npu_quant_mm_reduce_scatter", "hcom", hcom)
+	if err != nil {
+		return
+	}
+	reduce_opC, err := textArg("npu::npu_quant_mm_reduce_scatter", "reduce_op", valueOr[string](reduce_op, "sum"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_mm_reduce_scatter", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_mm_reduce_scatter", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_mm_reduce_scatter", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_quant_mm_reduce_scatter", "quant_scale", quant_scale)
+	if err != nil {
+		return
+	}
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	y_dtypeC, y_dtypeIsNull := optionalArg(y_dtype)
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	x1_scale_dtypeC, x1_scale_dtypeIsNull := optionalArg(x1_scale_dtype)
+	x2_scale_dtypeC, x2_scale_dtypeIsNull := optionalArg(x2_scale_dtype)
+	comm_modeC, err := optionalTextArg("npu::npu_quant_mm_reduce_scatter", "comm_mode", comm_mode)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuQuantMmReduceScatter(&cResult[0], self.handle(), x2.handle(), hcomC, world_size, reduce_opC, bias.handle(), x1_scale.handle(), x2_scale.handle(), quant_scale.handle(), valueOr[int64](block_size, 0), valueOr[int64](comm_turn, 0), group_sizesC, group_sizesLen, boolArg(valueOr[bool](amax_output, false)), y_dtypeC, y_dtypeIsNull, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull, x1_scale_dtypeC, x1_scale_dtypeIsNull, x2_scale_dtypeC, x2_scale_dtypeIsNull, comm_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	runtime.KeepAlive(quant_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuQuantScatter calls npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor
+func NpuNpuQuantScatter(self *Tensor, indices *Tensor, updates *Tensor, quant_scales *Tensor, quant_zero_points *Tensor, axis *int64, quant_axis *int64, reduce *string, dst_type *int64, round_mode **string) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_quant_scatter", "quant_zero_points", quant_zero_points)
+	if err != nil {
+		return
+	}
+	reduceC, err := textArg("npu::npu_quant_scatter", "reduce", valueOr[string](reduce, "update"))
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(dst_type)
+	round_modeC, err := optionalTextArg("npu::npu_quant_scatter", "round_mode", valueOr(round_mode, Ptr[string]("rint")))
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuQuantScatter(&cResult.room, self.handle(), indices.handle(), updates.handle(), quant_scales.handle(), quant_zero_points.handle(), valueOr[int64](axis, -2), valueOr[int64](quant_axis, -1), reduceC, dst_typeC, dst_typeIsNull, round_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	runtime.KeepAlive(quant_scales)
+	runtime.KeepAlive(quant_zero_points)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuQuantScatter_ calls npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)
+func NpuNpuQuantScatter_(self *Tensor, indices *Tensor, updates *Tensor, quant_scales *Tensor, quant_zero_points *Tensor, axis *int64, quant_axis *int64, reduce *string, dst_type *int64, round_mode **string) (err error) {
+	err = checkOpen("npu::npu_quant_scatter_", "quant_zero_points", quant_zero_points)
+	if err != nil {
+		return
+	}
+	reduceC, err := textArg("npu::npu_quant_scatter_", "reduce", valueOr[string](reduce, "update"))
+	if err != nil {
+		return
+	}
+	dst_typeC, dst_typeIsNull := optionalArg(dst_type)
+	round_modeC, err := optionalTextArg("npu::npu_quant_scatter_", "round_mode", valueOr(round_mode, Ptr[string]("rint")))
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuQuantScatter_(nil, self.handle(), indices.handle(), updates.handle(), quant_scales.handle(), quant_zero_points.handle(), valueOr[int64](axis, -2), valueOr[int64](quant_axis, -1), reduceC, dst_typeC, dst_typeIsNull, round_modeC)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	runtime.KeepAlive(quant_scales)
+	runtime.KeepAlive(quant_zero_points)
+	return takeError(cError)
+}
+
 // NpuNpuQuantize calls npu::npu_quantize(Tensor self, Tensor scales, Tensor? zero_points, int dtype, int axis=1, bool div_mode=True) -> Tensor
 func NpuNpuQuantize(self *Tensor, scales *Tensor, zero_points *Tensor, dtype int64, axis *int64, div_mode *bool) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_quantize", "zero_points", zero_points)
@@ -38834,12 +46940,250 @@ func NpuNpuQuantize(self *Tensor, scales *Tensor, zero_points *Tensor, dtype int
 	return cResult.settle(), nil
 }
 
+// NpuNpuRandomChoiceWithMask calls npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)
+func NpuNpuRandomChoiceWithMask(x *Tensor, count *int64, seed *int64, seed2 *int64) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuRandomChoiceWithMask(&cResult[0], x.handle(), valueOr[int64](count, 256), valueOr[int64](seed, 0), valueOr[int64](seed2, 0))
+	runtime.KeepAlive(x)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuRecurrentGatedDeltaRule calls npu::npu_recurrent_gated_delta_rule(Tensor query, Tensor key, Tensor value, Tensor(a!) state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> Tensor
+func NpuNpuRecurrentGatedDeltaRule(query *Tensor, key *Tensor, value *Tensor, state *Tensor, beta *Tensor, scale *float64, actual_seq_lengths *Tensor, ssm_state_indices *Tensor, num_accepted_tokens *Tensor, g *Tensor, gk *Tensor) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "beta", beta)
+	if err != nil {
+		return
+	}
+	scaleC, scaleIsNull := optionalArg(scale)
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "actual_seq_lengths", actual_seq_lengths)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "ssm_state_indices", ssm_state_indices)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "num_accepted_tokens", num_accepted_tokens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "g", g)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule", "gk", gk)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRecurrentGatedDeltaRule(&cResult.room, query.handle(), key.handle(), value.handle(), state.handle(), beta.handle(), scaleC, scaleIsNull, actual_seq_lengths.handle(), ssm_state_indices.handle(), num_accepted_tokens.handle(), g.handle(), gk.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(state)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(actual_seq_lengths)
+	runtime.KeepAlive(ssm_state_indices)
+	runtime.KeepAlive(num_accepted_tokens)
+	runtime.KeepAlive(g)
+	runtime.KeepAlive(gk)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuRecurrentGatedDeltaRuleFunctional calls npu::npu_recurrent_gated_delta_rule_functional(Tensor query, Tensor key, Tensor value, Tensor state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> (Tensor, Tensor)
+func NpuNpuRecurrentGatedDeltaRuleFunctional(query *Tensor, key *Tensor, value *Tensor, state *Tensor, beta *Tensor, scale *float64, actual_seq_lengths *Tensor, ssm_state_indices *Tensor, num_accepted_tokens *Tensor, g *Tensor, gk *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "beta", beta)
+	if err != nil {
+		return
+	}
+	scaleC, scaleIsNull := optionalArg(scale)
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "actual_seq_lengths", actual_seq_lengths)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "ssm_state_indices", ssm_state_indices)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "num_accepted_tokens", num_accepted_tokens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "g", g)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_recurrent_gated_delta_rule_functional", "gk", gk)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuRecurrentGatedDeltaRuleFunctional(&cResult[0], query.handle(), key.handle(), value.handle(), state.handle(), beta.handle(), scaleC, scaleIsNull, actual_seq_lengths.handle(), ssm_state_indices.handle(), num_accepted_tokens.handle(), g.handle(), gk.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(state)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(actual_seq_lengths)
+	runtime.KeepAlive(ssm_state_indices)
+	runtime.KeepAlive(num_accepted_tokens)
+	runtime.KeepAlive(g)
+	runtime.KeepAlive(gk)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuRenormBackward calls npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
+func NpuNpuRenormBackward(grad *Tensor, self *Tensor, p Scalar, dim int64, maxnorm Scalar) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRenormBackward(&cResult.room, grad.handle(), self.handle(), scalarPointer(p), dim, scalarPointer(maxnorm))
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuReshape calls npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor
+func NpuNpuReshape(self *Tensor, shape []int64, can_refresh *bool) (_ *Tensor, err error) {
+	shapeC, shapeLen := listArg(shape)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuReshape(&cResult.room, self.handle(), shapeC, shapeLen, boolArg(valueOr[bool](can_refresh, false)))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuReshapeOut calls npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuReshapeOut(self *Tensor, shape []int64, can_refresh *bool, out *Tensor) (err error) {
+	shapeC, shapeLen := listArg(shape)
+	cError := raw.NpuNpuReshapeOut(nil, out.handle(), self.handle(), shapeC, shapeLen, boolArg(valueOr[bool](can_refresh, false)))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// NpuNpuRingAttentionUpdate calls npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout="SBH", str input_softmax_layout="") -> (Tensor, Tensor, Tensor)
+func NpuNpuRingAttentionUpdate(prev_attn_out *Tensor, prev_softmax_max *Tensor, prev_softmax_sum *Tensor, cur_attn_out *Tensor, cur_softmax_max *Tensor, cur_softmax_sum *Tensor, actual_seq_qlen *Tensor, input_layout *string, input_softmax_layout *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_ring_attention_update", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::npu_ring_attention_update", "input_layout", valueOr[string](input_layout, "SBH"))
+	if err != nil {
+		return
+	}
+	input_softmax_layoutC, err := textArg("npu::npu_ring_attention_update", "input_softmax_layout", valueOr[string](input_softmax_layout, ""))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuRingAttentionUpdate(&cResult[0], prev_attn_out.handle(), prev_softmax_max.handle(), prev_softmax_sum.handle(), cur_attn_out.handle(), cur_softmax_max.handle(), cur_softmax_sum.handle(), actual_seq_qlen.handle(), input_layoutC, input_softmax_layoutC)
+	runtime.KeepAlive(prev_attn_out)
+	runtime.KeepAlive(prev_softmax_max)
+	runtime.KeepAlive(prev_softmax_sum)
+	runtime.KeepAlive(cur_attn_out)
+	runtime.KeepAlive(cur_softmax_max)
+	runtime.KeepAlive(cur_softmax_sum)
+	runtime.KeepAlive(actual_seq_qlen)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
 // NpuNpuRmsNorm calls npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)
 func NpuNpuRmsNorm(self *Tensor, gamma *Tensor, epsilon *float64) (_ *Tensor, _ *Tensor, err error) {
 	var cResult [2]raw.Tensor
 	cError := raw.NpuNpuRmsNorm(&cResult[0], self.handle(), gamma.handle(), valueOr[float64](epsilon, 1e-06))
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(gamma)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuRmsNormBackward calls npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)
+func NpuNpuRmsNormBackward(dy *Tensor, self *Tensor, gamma *Tensor, rstd *Tensor) (_ *Tensor, _ *Tensor, err error) {
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuRmsNormBackward(&cResult[0], dy.handle(), self.handle(), gamma.handle(), rstd.handle())
+	runtime.KeepAlive(dy)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(rstd)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuRmsNormDynamicMxQuant calls npu::npu_rms_norm_dynamic_mx_quant(Tensor x, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor)
+func NpuNpuRmsNormDynamicMxQuant(x *Tensor, gamma *Tensor, beta *Tensor, epsilon *float64, scale_alg *int64, round_mode *string, dst_type *int64) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_rms_norm_dynamic_mx_quant", "beta", beta)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::npu_rms_norm_dynamic_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuRmsNormDynamicMxQuant(&cResult[0], x.handle(), gamma.handle(), beta.handle(), valueOr[float64](epsilon, 1e-06), valueOr[int64](scale_alg, 0), round_modeC, valueOr[int64](dst_type, 296))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuRmsNormQuant calls npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor
+func NpuNpuRmsNormQuant(x *Tensor, gamma *Tensor, beta *Tensor, scale *Tensor, offset *Tensor, epsilon *float64, dst_dtype *int64) (_ *Tensor, err error) {
+	dst_dtypeC, dst_dtypeIsNull := optionalArg(dst_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRmsNormQuant(&cResult.room, x.handle(), gamma.handle(), beta.handle(), scale.handle(), offset.handle(), valueOr[float64](epsilon, 1e-06), dst_dtypeC, dst_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(beta)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuRmsNormQuantV2 calls npu::npu_rms_norm_quant_v2(Tensor x, Tensor gamma, Tensor scale, *, Tensor? offset=None, Tensor? beta=None, float epsilon=1e-06, bool div_mode=True, int? dst_dtype=None) -> (Tensor, Tensor)
+func NpuNpuRmsNormQuantV2(x *Tensor, gamma *Tensor, scale *Tensor, offset *Tensor, beta *Tensor, epsilon *float64, div_mode *bool, dst_dtype *int64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_rms_norm_quant_v2", "offset", offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_rms_norm_quant_v2", "beta", beta)
+	if err != nil {
+		return
+	}
+	dst_dtypeC, dst_dtypeIsNull := optionalArg(dst_dtype)
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuRmsNormQuantV2(&cResult[0], x.handle(), gamma.handle(), scale.handle(), offset.handle(), beta.handle(), valueOr[float64](epsilon, 1e-06), boolArg(valueOr[bool](div_mode, true)), dst_dtypeC, dst_dtypeIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(gamma)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
+	runtime.KeepAlive(beta)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -38858,6 +47202,57 @@ func NpuNpuRoiAlign(self *Tensor, rois *Tensor, spatial_scale float64, pooled_he
 	return cResult.settle(), nil
 }
 
+// NpuNpuRoiAlignbk calls npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor
+func NpuNpuRoiAlignbk(self *Tensor, rois *Tensor, xdiff_shape []int64, pooled_width int64, pooled_height int64, spatial_scale float64, sample_num int64, roi_end_mode *int64) (_ *Tensor, err error) {
+	xdiff_shapeC, xdiff_shapeLen := listArg(xdiff_shape)
+	roi_end_modeC, roi_end_modeIsNull := optionalArg(roi_end_mode)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRoiAlignbk(&cResult.room, self.handle(), rois.handle(), xdiff_shapeC, xdiff_shapeLen, pooled_width, pooled_height, spatial_scale, sample_num, roi_end_modeC, roi_end_modeIsNull)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(rois)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuRopeQuantKvcache calls npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuRopeQuantKvcache(x *Tensor, cos *Tensor, sin *Tensor, k_cache *Tensor, v_cache *Tensor, indices *Tensor, scale_k *Tensor, scale_v *Tensor, size_splits []int64, offset_k *Tensor, offset_v *Tensor, quant_mode *int64, input_layout *string, kv_output *bool, cache_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	size_splitsC, size_splitsLen := listArg(size_splits)
+	err = checkOpen("npu::npu_rope_quant_kvcache", "offset_k", offset_k)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_rope_quant_kvcache", "offset_v", offset_v)
+	if err != nil {
+		return
+	}
+	input_layoutC, err := textArg("npu::npu_rope_quant_kvcache", "input_layout", valueOr[string](input_layout, "BSND"))
+	if err != nil {
+		return
+	}
+	cache_modeC, err := textArg("npu::npu_rope_quant_kvcache", "cache_mode", valueOr[string](cache_mode, "contiguous"))
+	if err != nil {
+		return
+	}
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuRopeQuantKvcache(&cResult[0], x.handle(), cos.handle(), sin.handle(), k_cache.handle(), v_cache.handle(), indices.handle(), scale_k.handle(), scale_v.handle(), size_splitsC, size_splitsLen, offset_k.handle(), offset_v.handle(), valueOr[int64](quant_mode, 0), input_layoutC, boolArg(valueOr[bool](kv_output, false)), cache_modeC)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(cos)
+	runtime.KeepAlive(sin)
+	runtime.KeepAlive(k_cache)
+	runtime.KeepAlive(v_cache)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(scale_k)
+	runtime.KeepAlive(scale_v)
+	runtime.KeepAlive(offset_k)
+	runtime.KeepAlive(offset_v)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
 // NpuNpuRotaryMul calls npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor
 func NpuNpuRotaryMul(self *Tensor, r1 *Tensor, r2 *Tensor, rotary_mode *string, rotate *Tensor) (_ *Tensor, err error) {
 	rotary_modeC, err := textArg("npu::npu_rotary_mul", "rotary_mode", valueOr[string](rotary_mode, "half"))
@@ -38874,6 +47269,76 @@ func NpuNpuRotaryMul(self *Tensor, r1 *Tensor, r2 *Tensor, rotary_mode *string, 
 	runtime.KeepAlive(r1)
 	runtime.KeepAlive(r2)
 	runtime.KeepAlive(rotate)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuRotaryMulBackward calls npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)
+func NpuNpuRotaryMulBackward(grad *Tensor, self *Tensor, r1 *Tensor, r2 *Tensor, rotary_mode *string) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	rotary_modeC, err := textArg("npu::npu_rotary_mul_backward", "rotary_mode", valueOr[string](rotary_mode, "half"))
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuRotaryMulBackward(&cResult[0], grad.handle(), self.handle(), r1.handle(), r2.handle(), rotary_modeC)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(r1)
+	runtime.KeepAlive(r2)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuRotateQuant calls npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode="rint", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)
+func NpuNpuRotateQuant(x *Tensor, rotation *Tensor, alpha *Tensor, dst_dtype *int64, axis **int64, round_mode **string, scale_alg **int64, dst_type_max **float64, transpose_y **bool) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_rotate_quant", "alpha", alpha)
+	if err != nil {
+		return
+	}
+	dst_dtypeC, dst_dtypeIsNull := optionalArg(dst_dtype)
+	axisC, axisIsNull := optionalArg(valueOr(axis, Ptr[int64](-1)))
+	round_modeC, err := optionalTextArg("npu::npu_rotate_quant", "round_mode", valueOr(round_mode, Ptr[string]("rint")))
+	if err != nil {
+		return
+	}
+	scale_algC, scale_algIsNull := optionalArg(valueOr(scale_alg, Ptr[int64](0)))
+	dst_type_maxC, dst_type_maxIsNull := optionalArg(valueOr(dst_type_max, Ptr[float64](0.0)))
+	transpose_yC, transpose_yIsNull := optionalArg(valueOr(transpose_y, Ptr[bool](false)))
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuRotateQuant(&cResult[0], x.handle(), rotation.handle(), alpha.handle(), dst_dtypeC, dst_dtypeIsNull, axisC, axisIsNull, round_modeC, scale_algC, scale_algIsNull, dst_type_maxC, dst_type_maxIsNull, boolArg(transpose_yC), transpose_yIsNull)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(rotation)
+	runtime.KeepAlive(alpha)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuRotatedBoxDecode calls npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor
+func NpuNpuRotatedBoxDecode(self *Tensor, deltas *Tensor, weight *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRotatedBoxDecode(&cResult.room, self.handle(), deltas.handle(), weight.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(deltas)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuRotatedBoxEncode calls npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor
+func NpuNpuRotatedBoxEncode(self *Tensor, gt_bboxes *Tensor, weight *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuRotatedBoxEncode(&cResult.room, self.handle(), gt_bboxes.handle(), weight.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gt_bboxes)
+	runtime.KeepAlive(weight)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -38916,6 +47381,75 @@ func NpuNpuScaledMaskedSoftmax(x *Tensor, mask *Tensor, scale Scalar, fixed_triu
 	return cResult.settle(), nil
 }
 
+// NpuNpuScaledMaskedSoftmaxBackward calls npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor
+func NpuNpuScaledMaskedSoftmaxBackward(y_grad *Tensor, y *Tensor, mask *Tensor, scale Scalar, fixed_triu_mask bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuScaledMaskedSoftmaxBackward(&cResult.room, y_grad.handle(), y.handle(), mask.handle(), scalarPointer(scale), boolArg(fixed_triu_mask))
+	runtime.KeepAlive(y_grad)
+	runtime.KeepAlive(y)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuScatter calls npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor
+func NpuNpuScatter(self *Tensor, indices *Tensor, updates *Tensor, dim int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuScatter(&cResult.room, self.handle(), indices.handle(), updates.handle(), dim)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuScatterList calls npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]
+func NpuNpuScatterList(self []*Tensor, indices *Tensor, updates *Tensor, mask *Tensor, reduce *string, axis *int64) (_ []*Tensor, err error) {
+	selfC, selfLen := listArg(mapList(self, (*Tensor).handle))
+	err = checkOpen("npu::npu_scatter_list", "mask", mask)
+	if err != nil {
+		return
+	}
+	reduceC, err := textArg("npu::npu_scatter_list", "reduce", valueOr[string](reduce, "update"))
+	if err != nil {
+		return
+	}
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.NpuNpuScatterList(&cResult, &cResultLen, selfC, selfLen, indices.handle(), updates.handle(), mask.handle(), reduceC, valueOr[int64](axis, -2))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	runtime.KeepAlive(mask)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// NpuNpuScatterList_ calls npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()
+func NpuNpuScatterList_(self []*Tensor, indices *Tensor, updates *Tensor, mask *Tensor, reduce *string, axis *int64) (err error) {
+	selfC, selfLen := listArg(mapList(self, (*Tensor).handle))
+	err = checkOpen("npu::npu_scatter_list_", "mask", mask)
+	if err != nil {
+		return
+	}
+	reduceC, err := textArg("npu::npu_scatter_list_", "reduce", valueOr[string](reduce, "update"))
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuScatterList_(selfC, selfLen, indices.handle(), updates.handle(), mask.handle(), reduceC, valueOr[int64](axis, -2))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	runtime.KeepAlive(mask)
+	return takeError(cError)
+}
+
 // NpuNpuScatterNdUpdate calls npu::npu_scatter_nd_update(Tensor self, Tensor indices, Tensor updates) -> Tensor
 func NpuNpuScatterNdUpdate(self *Tensor, indices *Tensor, updates *Tensor) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38935,6 +47469,30 @@ func NpuNpuScatterNdUpdate_(self *Tensor, indices *Tensor, updates *Tensor) (err
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(indices)
 	runtime.KeepAlive(updates)
+	return takeError(cError)
+}
+
+// NpuNpuScatterPaCacheValue calls npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)
+func NpuNpuScatterPaCacheValue(key *Tensor, slot_mapping *Tensor, compress_lens *Tensor, compress_seq_offsets *Tensor, seq_lens *Tensor, key_cache *Tensor) (err error) {
+	err = checkOpen("npu::npu_scatter_pa_cache.value", "compress_lens", compress_lens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_scatter_pa_cache.value", "compress_seq_offsets", compress_seq_offsets)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_scatter_pa_cache.value", "seq_lens", seq_lens)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuScatterPaCacheValue(nil, key_cache.handle(), key.handle(), slot_mapping.handle(), compress_lens.handle(), compress_seq_offsets.handle(), seq_lens.handle())
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(slot_mapping)
+	runtime.KeepAlive(compress_lens)
+	runtime.KeepAlive(compress_seq_offsets)
+	runtime.KeepAlive(seq_lens)
+	runtime.KeepAlive(key_cache)
 	return takeError(cError)
 }
 
@@ -38968,6 +47526,40 @@ func NpuNpuScatterPaKvCache(key *Tensor, value *Tensor, key_cache *Tensor, value
 	return takeError(cError)
 }
 
+// NpuNpuScatterPaKvCacheFunctional calls npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)
+func NpuNpuScatterPaKvCacheFunctional(key *Tensor, value *Tensor, key_cache *Tensor, value_cache *Tensor, slot_mapping *Tensor, compress_lens *Tensor, compress_seq_offsets *Tensor, seq_lens *Tensor, cache_mode **string) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_scatter_pa_kv_cache_functional", "compress_lens", compress_lens)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_scatter_pa_kv_cache_functional", "compress_seq_offsets", compress_seq_offsets)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_scatter_pa_kv_cache_functional", "seq_lens", seq_lens)
+	if err != nil {
+		return
+	}
+	cache_modeC, err := optionalTextArg("npu::npu_scatter_pa_kv_cache_functional", "cache_mode", valueOr(cache_mode, Ptr[string]("PA_NZ")))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuScatterPaKvCacheFunctional(&cResult[0], key.handle(), value.handle(), key_cache.handle(), value_cache.handle(), slot_mapping.handle(), compress_lens.handle(), compress_seq_offsets.handle(), seq_lens.handle(), cache_modeC)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(key_cache)
+	runtime.KeepAlive(value_cache)
+	runtime.KeepAlive(slot_mapping)
+	runtime.KeepAlive(compress_lens)
+	runtime.KeepAlive(compress_seq_offsets)
+	runtime.KeepAlive(seq_lens)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuNpuSignBitsPack calls npu::npu_sign_bits_pack(Tensor self, int size) -> Tensor
 func NpuNpuSignBitsPack(self *Tensor, size int64) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -38988,6 +47580,49 @@ func NpuNpuSignBitsUnpack(input *Tensor, size int64, dtype Dtype) (_ *Tensor, er
 		return
 	}
 	return cResult.settle(), nil
+}
+
+// NpuNpuSilu calls npu::npu_silu(Tensor self) -> Tensor
+func NpuNpuSilu(self *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSilu(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuSilu_ calls npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)
+func NpuNpuSilu_(self *Tensor) (err error) {
+	cError := raw.NpuNpuSilu_(nil, self.handle())
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuNpuSiluBackward calls npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor
+func NpuNpuSiluBackward(grad_output *Tensor, x0 *Tensor, x1 *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSiluBackward(&cResult.room, grad_output.handle(), x0.handle(), x1.handle())
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(x0)
+	runtime.KeepAlive(x1)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuSimExponential_ calls npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)
+func NpuNpuSimExponential_(self *Tensor, lambd *float64, generator *Generator) (err error) {
+	err = checkOpen("npu::npu_sim_exponential_", "generator", generator)
+	if err != nil {
+		return
+	}
+	cError := raw.NpuNpuSimExponential_(nil, self.handle(), valueOr[float64](lambd, 1.0), generator.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(generator)
+	return takeError(cError)
 }
 
 // NpuNpuSlice calls npu::npu_slice(Tensor self, int[] offsets, int[] size) -> Tensor
@@ -39025,12 +47660,218 @@ func NpuNpuSoftmaxCrossEntropyWithLogits(self *Tensor, labels *Tensor) (_ *Tenso
 	return cResult.settle(), nil
 }
 
+// NpuNpuSoftmaxCrossEntropyWithLogitsBackward calls npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor
+func NpuNpuSoftmaxCrossEntropyWithLogitsBackward(grad *Tensor, self *Tensor, labels *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSoftmaxCrossEntropyWithLogitsBackward(&cResult.room, grad.handle(), self.handle(), labels.handle())
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(labels)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuSortV2 calls npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor
+func NpuNpuSortV2(self *Tensor, dim *int64, descending *bool) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSortV2(&cResult.room, self.handle(), valueOr[int64](dim, -1), boolArg(valueOr[bool](descending, false)))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuSortV2Out calls npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuSortV2Out(self *Tensor, dim *int64, descending *bool, out *Tensor) (err error) {
+	cError := raw.NpuNpuSortV2Out(nil, out.handle(), self.handle(), valueOr[int64](dim, -1), boolArg(valueOr[bool](descending, false)))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// NpuNpuSparseFlashAttention calls npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)
+func NpuNpuSparseFlashAttention(query *Tensor, key *Tensor, value *Tensor, sparse_indices *Tensor, scale_value float64, block_table *Tensor, actual_seq_lengths_query *Tensor, actual_seq_lengths_kv *Tensor, query_rope *Tensor, key_rope *Tensor, sparse_block_size *int64, layout_query *string, layout_kv *string, sparse_mode *int64, pre_tokens *int64, next_tokens *int64, attention_mode *int64, return_softmax_lse *bool, sinks *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_sparse_flash_attention", "block_table", block_table)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention", "actual_seq_lengths_query", actual_seq_lengths_query)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention", "actual_seq_lengths_kv", actual_seq_lengths_kv)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	layout_queryC, err := textArg("npu::npu_sparse_flash_attention", "layout_query", valueOr[string](layout_query, "BSND"))
+	if err != nil {
+		return
+	}
+	layout_kvC, err := textArg("npu::npu_sparse_flash_attention", "layout_kv", valueOr[string](layout_kv, "BSND"))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention", "sinks", sinks)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuSparseFlashAttention(&cResult[0], query.handle(), key.handle(), value.handle(), sparse_indices.handle(), scale_value, block_table.handle(), actual_seq_lengths_query.handle(), actual_seq_lengths_kv.handle(), query_rope.handle(), key_rope.handle(), valueOr[int64](sparse_block_size, 1), layout_queryC, layout_kvC, valueOr[int64](sparse_mode, 3), valueOr[int64](pre_tokens, 9223372036854775807), valueOr[int64](next_tokens, 9223372036854775807), valueOr[int64](attention_mode, 0), boolArg(valueOr[bool](return_softmax_lse, false)), sinks.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(sparse_indices)
+	runtime.KeepAlive(block_table)
+	runtime.KeepAlive(actual_seq_lengths_query)
+	runtime.KeepAlive(actual_seq_lengths_kv)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(sinks)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuSparseFlashAttentionGrad calls npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
+func NpuNpuSparseFlashAttentionGrad(query *Tensor, key *Tensor, value *Tensor, sparse_indices *Tensor, d_out *Tensor, out *Tensor, softmax_max *Tensor, softmax_sum *Tensor, scale_value float64, sparse_block_size int64, query_rope *Tensor, key_rope *Tensor, actual_seq_qlen *Tensor, actual_seq_kvlen *Tensor, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64, attention_mode **int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_sparse_flash_attention_grad", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention_grad", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention_grad", "actual_seq_qlen", actual_seq_qlen)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_flash_attention_grad", "actual_seq_kvlen", actual_seq_kvlen)
+	if err != nil {
+		return
+	}
+	layoutC, err := optionalTextArg("npu::npu_sparse_flash_attention_grad", "layout", valueOr(layout, Ptr[string]("BSND")))
+	if err != nil {
+		return
+	}
+	sparse_modeC, sparse_modeIsNull := optionalArg(valueOr(sparse_mode, Ptr[int64](3)))
+	pre_tokensC, pre_tokensIsNull := optionalArg(valueOr(pre_tokens, Ptr[int64](9223372036854775807)))
+	next_tokensC, next_tokensIsNull := optionalArg(valueOr(next_tokens, Ptr[int64](9223372036854775807)))
+	attention_modeC, attention_modeIsNull := optionalArg(valueOr(attention_mode, Ptr[int64](0)))
+	var cResult [5]raw.Tensor
+	cError := raw.NpuNpuSparseFlashAttentionGrad(&cResult[0], query.handle(), key.handle(), value.handle(), sparse_indices.handle(), d_out.handle(), out.handle(), softmax_max.handle(), softmax_sum.handle(), scale_value, sparse_block_size, query_rope.handle(), key_rope.handle(), actual_seq_qlen.handle(), actual_seq_kvlen.handle(), layoutC, sparse_modeC, sparse_modeIsNull, pre_tokensC, pre_tokensIsNull, next_tokensC, next_tokensIsNull, attention_modeC, attention_modeIsNull)
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(value)
+	runtime.KeepAlive(sparse_indices)
+	runtime.KeepAlive(d_out)
+	runtime.KeepAlive(out)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(actual_seq_qlen)
+	runtime.KeepAlive(actual_seq_kvlen)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), takeTensor(cResult[4]), nil
+}
+
+// NpuNpuSparseLightningIndexerGradKlLoss calls npu::npu_sparse_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor sparse_indices, Tensor softmax_max, Tensor softmax_sum, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, Tensor? sinks=None) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuSparseLightningIndexerGradKlLoss(query *Tensor, key *Tensor, query_index *Tensor, key_index *Tensor, weights *Tensor, sparse_indices *Tensor, softmax_max *Tensor, softmax_sum *Tensor, scale_value float64, query_rope *Tensor, key_rope *Tensor, actual_seq_qlen []int64, actual_seq_klen []int64, layout **string, sparse_mode **int64, pre_tokens **int64, next_tokens **int64, sinks *Tensor) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_sparse_lightning_indexer_grad_kl_loss", "query_rope", query_rope)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_sparse_lightning_indexer_grad_kl_loss", "key_rope", key_rope)
+	if err != nil {
+		return
+	}
+	actual_seq_qlenC, actual_seq_qlenLen := optionalListArg(actual_seq_qlen)
+	actual_seq_klenC, actual_seq_klenLen := optionalListArg(actual_seq_klen)
+	layoutC, err := optionalTextArg("npu::npu_sparse_lightning_indexer_grad_kl_loss", "layout", valueOr(layout, Ptr[string]("BSND")))
+	if err != nil {
+		return
+	}
+	sparse_modeC, sparse_modeIsNull := optionalArg(valueOr(sparse_mode, Ptr[int64](3)))
+	pre_tokensC, pre_tokensIsNull := optionalArg(valueOr(pre_tokens, Ptr[int64](9223372036854775807)))
+	next_tokensC, next_tokensIsNull := optionalArg(valueOr(next_tokens, Ptr[int64](9223372036854775807)))
+	err = checkOpen("npu::npu_sparse_lightning_indexer_grad_kl_loss", "sinks", sinks)
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuSparseLightningIndexerGradKlLoss(&cResult[0], query.handle(), key.handle(), query_index.handle(), key_index.handle(), weights.handle(), sparse_indices.handle(), softmax_max.handle(), softmax_sum.handle(), scale_value, query_rope.handle(), key_rope.handle(), actual_seq_qlenC, actual_seq_qlenLen, actual_seq_klenC, actual_seq_klenLen, layoutC, sparse_modeC, sparse_modeIsNull, pre_tokensC, pre_tokensIsNull, next_tokensC, next_tokensIsNull, sinks.handle())
+	runtime.KeepAlive(query)
+	runtime.KeepAlive(key)
+	runtime.KeepAlive(query_index)
+	runtime.KeepAlive(key_index)
+	runtime.KeepAlive(weights)
+	runtime.KeepAlive(sparse_indices)
+	runtime.KeepAlive(softmax_max)
+	runtime.KeepAlive(softmax_sum)
+	runtime.KeepAlive(query_rope)
+	runtime.KeepAlive(key_rope)
+	runtime.KeepAlive(sinks)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
 // NpuNpuStrideAdd calls npu::npu_stride_add(Tensor self, Tensor other, Scalar offset1, Scalar offset2, Scalar c1_len) -> Tensor
 func NpuNpuStrideAdd(self *Tensor, other *Tensor, offset1 Scalar, offset2 Scalar, c1_len Scalar) (_ *Tensor, err error) {
 	cResult := new(Tensor)
 	cError := raw.NpuNpuStrideAdd(&cResult.room, self.handle(), other.handle(), scalarPointer(offset1), scalarPointer(offset2), scalarPointer(c1_len))
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(other)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuStrideCopy calls npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor
+func NpuNpuStrideCopy(self *Tensor, shape []int64, stride []int64, storage_offset Scalar) (_ *Tensor, err error) {
+	shapeC, shapeLen := listArg(shape)
+	strideC, strideLen := listArg(stride)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuStrideCopy(&cResult.room, self.handle(), shapeC, shapeLen, strideC, strideLen, scalarPointer(storage_offset))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuStrideCopyOut calls npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuStrideCopyOut(self *Tensor, shape []int64, stride []int64, storage_offset Scalar, out *Tensor) (err error) {
+	shapeC, shapeLen := listArg(shape)
+	strideC, strideLen := listArg(stride)
+	cError := raw.NpuNpuStrideCopyOut(nil, out.handle(), self.handle(), shapeC, shapeLen, strideC, strideLen, scalarPointer(storage_offset))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// NpuNpuSubSample calls npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor
+func NpuNpuSubSample(self *Tensor, per_images int64, positive_fraction float64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSubSample(&cResult.room, self.handle(), per_images, positive_fraction)
+	runtime.KeepAlive(self)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -39048,6 +47889,137 @@ func NpuNpuSwiglu(self *Tensor, dim *int64) (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
+// NpuNpuSwigluBackward calls npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor
+func NpuNpuSwigluBackward(grad_output *Tensor, self *Tensor, dim *int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuNpuSwigluBackward(&cResult.room, grad_output.handle(), self.handle(), valueOr[int64](dim, -1))
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuSwigluGroupQuant calls npu::npu_swiglu_group_quant(Tensor x, *, Tensor? weight=None, Tensor? group_index=None, Tensor? scale=None, int dst_type=291, int quant_mode=0, int block_size=0, bool round_scale=False, float clamp_limit=-1.0, float dst_type_max=15.0, bool output_origin=False) -> (Tensor, Tensor, Tensor)
+func NpuNpuSwigluGroupQuant(x *Tensor, weight *Tensor, group_index *Tensor, scale *Tensor, dst_type *int64, quant_mode *int64, block_size *int64, round_scale *bool, clamp_limit *float64, dst_type_max *float64, output_origin *bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_swiglu_group_quant", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_group_quant", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_group_quant", "scale", scale)
+	if err != nil {
+		return
+	}
+	var cResult [3]raw.Tensor
+	cError := raw.NpuNpuSwigluGroupQuant(&cResult[0], x.handle(), weight.handle(), group_index.handle(), scale.handle(), valueOr[int64](dst_type, 291), valueOr[int64](quant_mode, 0), valueOr[int64](block_size, 0), boolArg(valueOr[bool](round_scale, false)), valueOr[float64](clamp_limit, -1.0), valueOr[float64](dst_type_max, 15.0), boolArg(valueOr[bool](output_origin, false)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(group_index)
+	runtime.KeepAlive(scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuNpuSwigluGroupQuantBackward calls npu::npu_swiglu_group_quant_backward(Tensor grad_y, Tensor x, *, Tensor? weight=None, Tensor? y_origin=None, Tensor? group_index=None, float clamp_limit=0.0) -> (Tensor, Tensor)
+func NpuNpuSwigluGroupQuantBackward(grad_y *Tensor, x *Tensor, weight *Tensor, y_origin *Tensor, group_index *Tensor, clamp_limit *float64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_swiglu_group_quant_backward", "weight", weight)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_group_quant_backward", "y_origin", y_origin)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_group_quant_backward", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuSwigluGroupQuantBackward(&cResult[0], grad_y.handle(), x.handle(), weight.handle(), y_origin.handle(), group_index.handle(), valueOr[float64](clamp_limit, 0.0))
+	runtime.KeepAlive(grad_y)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(y_origin)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuSwigluMxQuant calls npu::npu_swiglu_mx_quant(Tensor x, *, Tensor? group_index=None, int activate_dim=-1, bool activate_left=False, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0, int group_mode=0, int axis=-1, int dst_type=296, str round_mode="rint", int scale_alg=0, float max_dtype_value=0) -> (Tensor, Tensor)
+func NpuNpuSwigluMxQuant(x *Tensor, group_index *Tensor, activate_dim *int64, activate_left *bool, swiglu_mode *int64, clamp_limit *float64, glu_alpha *float64, glu_bias *float64, group_mode *int64, axis *int64, dst_type *int64, round_mode *string, scale_alg *int64, max_dtype_value *float64) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_swiglu_mx_quant", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::npu_swiglu_mx_quant", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuSwigluMxQuant(&cResult[0], x.handle(), group_index.handle(), valueOr[int64](activate_dim, -1), boolArg(valueOr[bool](activate_left, false)), valueOr[int64](swiglu_mode, 0), valueOr[float64](clamp_limit, 7.0), valueOr[float64](glu_alpha, 1.702), valueOr[float64](glu_bias, 1.0), valueOr[int64](group_mode, 0), valueOr[int64](axis, -1), valueOr[int64](dst_type, 296), round_modeC, valueOr[int64](scale_alg, 0), valueOr[float64](max_dtype_value, 0.0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuSwigluMxQuantWithDualAxis calls npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuSwigluMxQuantWithDualAxis(x *Tensor, group_index *Tensor, activate_left *bool, round_mode *string, scale_alg *int64, dst_type *int64, dst_type_max *float64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_swiglu_mx_quant_with_dual_axis", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	round_modeC, err := textArg("npu::npu_swiglu_mx_quant_with_dual_axis", "round_mode", valueOr[string](round_mode, "rint"))
+	if err != nil {
+		return
+	}
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuSwigluMxQuantWithDualAxis(&cResult[0], x.handle(), group_index.handle(), boolArg(valueOr[bool](activate_left, true)), round_modeC, valueOr[int64](scale_alg, 1), valueOr[int64](dst_type, 24), valueOr[float64](dst_type_max, 0.0))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
+// NpuNpuSwigluQuant calls npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)
+func NpuNpuSwigluQuant(x *Tensor, smooth_scales *Tensor, offsets *Tensor, group_index *Tensor, activate_left *bool, quant_mode *int64, group_list_type *int64, dst_type *Dtype) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_swiglu_quant", "smooth_scales", smooth_scales)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_quant", "offsets", offsets)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_swiglu_quant", "group_index", group_index)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuSwigluQuant(&cResult[0], x.handle(), smooth_scales.handle(), offsets.handle(), group_index.handle(), boolArg(valueOr[bool](activate_left, false)), valueOr[int64](quant_mode, 0), valueOr[int64](group_list_type, 0), raw.Dtype(valueOr(dst_type, raw.AB_NONE)))
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(smooth_scales)
+	runtime.KeepAlive(offsets)
+	runtime.KeepAlive(group_index)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
 // NpuNpuTopKTopP calls npu::npu_top_k_top_p(Tensor logits, Tensor? p=None, Tensor? k=None) -> Tensor
 func NpuNpuTopKTopP(logits *Tensor, p *Tensor, k *Tensor) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_top_k_top_p", "p", p)
@@ -39063,6 +48035,60 @@ func NpuNpuTopKTopP(logits *Tensor, p *Tensor, k *Tensor) (_ *Tensor, err error)
 	runtime.KeepAlive(logits)
 	runtime.KeepAlive(p)
 	runtime.KeepAlive(k)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuTopKTopPSample calls npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)
+func NpuNpuTopKTopPSample(logits *Tensor, top_k *Tensor, top_p *Tensor, q *Tensor, eps **float64, is_need_logits **bool, top_k_guess **int64, min_ps *Tensor, ks_max **int64, input_is_logits **bool, post_sample **string, generator *Generator) (_ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_top_k_top_p_sample", "q", q)
+	if err != nil {
+		return
+	}
+	epsC, epsIsNull := optionalArg(valueOr(eps, Ptr[float64](1e-08)))
+	is_need_logitsC, is_need_logitsIsNull := optionalArg(valueOr(is_need_logits, Ptr[bool](false)))
+	top_k_guessC, top_k_guessIsNull := optionalArg(valueOr(top_k_guess, Ptr[int64](32)))
+	err = checkOpen("npu::npu_top_k_top_p_sample", "min_ps", min_ps)
+	if err != nil {
+		return
+	}
+	ks_maxC, ks_maxIsNull := optionalArg(valueOr(ks_max, Ptr[int64](1024)))
+	input_is_logitsC, input_is_logitsIsNull := optionalArg(valueOr(input_is_logits, Ptr[bool](true)))
+	post_sampleC, err := optionalTextArg("npu::npu_top_k_top_p_sample", "post_sample", valueOr(post_sample, Ptr[string]("qSample")))
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_top_k_top_p_sample", "generator", generator)
+	if err != nil {
+		return
+	}
+	var cResult [2]raw.Tensor
+	cError := raw.NpuNpuTopKTopPSample(&cResult[0], logits.handle(), top_k.handle(), top_p.handle(), q.handle(), epsC, epsIsNull, boolArg(is_need_logitsC), is_need_logitsIsNull, top_k_guessC, top_k_guessIsNull, min_ps.handle(), ks_maxC, ks_maxIsNull, boolArg(input_is_logitsC), input_is_logitsIsNull, post_sampleC, generator.handle())
+	runtime.KeepAlive(logits)
+	runtime.KeepAlive(top_k)
+	runtime.KeepAlive(top_p)
+	runtime.KeepAlive(q)
+	runtime.KeepAlive(min_ps)
+	runtime.KeepAlive(generator)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), nil
+}
+
+// NpuNpuTransQuantParam calls npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor
+func NpuNpuTransQuantParam(scale *Tensor, offset *Tensor, round_mode **int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_trans_quant_param", "offset", offset)
+	if err != nil {
+		return
+	}
+	round_modeC, round_modeIsNull := optionalArg(valueOr(round_mode, Ptr[int64](0)))
+	cResult := new(Tensor)
+	cError := raw.NpuNpuTransQuantParam(&cResult.room, scale.handle(), offset.handle(), round_modeC, round_modeIsNull)
+	runtime.KeepAlive(scale)
+	runtime.KeepAlive(offset)
 	if err = takeError(cError); err != nil {
 		return
 	}
@@ -39116,6 +48142,57 @@ func NpuNpuTransposeOut(self *Tensor, perm []int64, require_contiguous *bool, ou
 	return takeError(cError)
 }
 
+// NpuNpuTransposeQuantBatchmatmul calls npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor
+func NpuNpuTransposeQuantBatchmatmul(x1 *Tensor, x2 *Tensor, dtype int64, bias *Tensor, x1_scale *Tensor, x2_scale *Tensor, group_sizes []int64, perm_x1 []int64, perm_x2 []int64, perm_y []int64, batch_split_factor **int64, x1_dtype *int64, x2_dtype *int64) (_ *Tensor, err error) {
+	err = checkOpen("npu::npu_transpose_quant_batchmatmul", "bias", bias)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_transpose_quant_batchmatmul", "x1_scale", x1_scale)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_transpose_quant_batchmatmul", "x2_scale", x2_scale)
+	if err != nil {
+		return
+	}
+	group_sizesC, group_sizesLen := optionalListArg(group_sizes)
+	perm_x1C, perm_x1Len := optionalListArg(perm_x1)
+	perm_x2C, perm_x2Len := optionalListArg(perm_x2)
+	perm_yC, perm_yLen := optionalListArg(perm_y)
+	batch_split_factorC, batch_split_factorIsNull := optionalArg(valueOr(batch_split_factor, Ptr[int64](1)))
+	x1_dtypeC, x1_dtypeIsNull := optionalArg(x1_dtype)
+	x2_dtypeC, x2_dtypeIsNull := optionalArg(x2_dtype)
+	cResult := new(Tensor)
+	cError := raw.NpuNpuTransposeQuantBatchmatmul(&cResult.room, x1.handle(), x2.handle(), dtype, bias.handle(), x1_scale.handle(), x2_scale.handle(), group_sizesC, group_sizesLen, perm_x1C, perm_x1Len, perm_x2C, perm_x2Len, perm_yC, perm_yLen, batch_split_factorC, batch_split_factorIsNull, x1_dtypeC, x1_dtypeIsNull, x2_dtypeC, x2_dtypeIsNull)
+	runtime.KeepAlive(x1)
+	runtime.KeepAlive(x2)
+	runtime.KeepAlive(bias)
+	runtime.KeepAlive(x1_scale)
+	runtime.KeepAlive(x2_scale)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuNpuTransposeTransContiguousOut calls npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)
+func NpuNpuTransposeTransContiguousOut(self *Tensor, perm []int64, require_contiguous *bool, out *Tensor) (err error) {
+	permC, permLen := listArg(perm)
+	cError := raw.NpuNpuTransposeTransContiguousOut(nil, out.handle(), self.handle(), permC, permLen, boolArg(valueOr[bool](require_contiguous, true)))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(out)
+	return takeError(cError)
+}
+
+// NpuNpuViewCopy calls npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)
+func NpuNpuViewCopy(self *Tensor, other *Tensor, non_blocking bool) (err error) {
+	cError := raw.NpuNpuViewCopy(nil, self.handle(), other.handle(), boolArg(non_blocking))
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(other)
+	return takeError(cError)
+}
+
 // NpuNpuWeightQuantBatchmatmul calls npu::npu_weight_quant_batchmatmul(Tensor x, Tensor weight, Tensor antiquant_scale, Tensor? antiquant_offset=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? bias=None, int antiquant_group_size=0, int inner_precise=0, int? weight_dtype=None) -> Tensor
 func NpuNpuWeightQuantBatchmatmul(x *Tensor, weight *Tensor, antiquant_scale *Tensor, antiquant_offset *Tensor, quant_scale *Tensor, quant_offset *Tensor, bias *Tensor, antiquant_group_size *int64, inner_precise *int64, weight_dtype *int64) (_ *Tensor, err error) {
 	err = checkOpen("npu::npu_weight_quant_batchmatmul", "antiquant_offset", antiquant_offset)
@@ -39150,6 +48227,30 @@ func NpuNpuWeightQuantBatchmatmul(x *Tensor, weight *Tensor, antiquant_scale *Te
 	return cResult.settle(), nil
 }
 
+// NpuNpuWeightQuantPreprocess calls npu::npu_weight_quant_preprocess(Tensor weight, Tensor weight_scale, int x_dtype, int weight_dtype, int weight_scale_dtype, Tensor? weight_offset=None, Tensor? bias=None, int? x_scale_dtype=None, int? k_group_size=0) -> (Tensor, Tensor, Tensor, Tensor)
+func NpuNpuWeightQuantPreprocess(weight *Tensor, weight_scale *Tensor, x_dtype int64, weight_dtype int64, weight_scale_dtype int64, weight_offset *Tensor, bias *Tensor, x_scale_dtype *int64, k_group_size **int64) (_ *Tensor, _ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	err = checkOpen("npu::npu_weight_quant_preprocess", "weight_offset", weight_offset)
+	if err != nil {
+		return
+	}
+	err = checkOpen("npu::npu_weight_quant_preprocess", "bias", bias)
+	if err != nil {
+		return
+	}
+	x_scale_dtypeC, x_scale_dtypeIsNull := optionalArg(x_scale_dtype)
+	k_group_sizeC, k_group_sizeIsNull := optionalArg(valueOr(k_group_size, Ptr[int64](0)))
+	var cResult [4]raw.Tensor
+	cError := raw.NpuNpuWeightQuantPreprocess(&cResult[0], weight.handle(), weight_scale.handle(), x_dtype, weight_dtype, weight_scale_dtype, weight_offset.handle(), bias.handle(), x_scale_dtypeC, x_scale_dtypeIsNull, k_group_sizeC, k_group_sizeIsNull)
+	runtime.KeepAlive(weight)
+	runtime.KeepAlive(weight_scale)
+	runtime.KeepAlive(weight_offset)
+	runtime.KeepAlive(bias)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), takeTensor(cResult[3]), nil
+}
+
 // NpuNpuYoloBoxesEncode calls npu::npu_yolo_boxes_encode(Tensor self, Tensor gt_bboxes, Tensor stride, bool performance_mode=False) -> Tensor
 func NpuNpuYoloBoxesEncode(self *Tensor, gt_bboxes *Tensor, stride *Tensor, performance_mode *bool) (_ *Tensor, err error) {
 	cResult := new(Tensor)
@@ -39157,6 +48258,171 @@ func NpuNpuYoloBoxesEncode(self *Tensor, gt_bboxes *Tensor, stride *Tensor, perf
 	runtime.KeepAlive(self)
 	runtime.KeepAlive(gt_bboxes)
 	runtime.KeepAlive(stride)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuObfuscationCalculate calls npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor
+func NpuObfuscationCalculate(fd *Tensor, x *Tensor, param *Tensor, obf_coefficient **float64) (_ *Tensor, err error) {
+	obf_coefficientC, obf_coefficientIsNull := optionalArg(valueOr(obf_coefficient, Ptr[float64](1.0)))
+	cResult := new(Tensor)
+	cError := raw.NpuObfuscationCalculate(&cResult.room, fd.handle(), x.handle(), param.handle(), obf_coefficientC, obf_coefficientIsNull)
+	runtime.KeepAlive(fd)
+	runtime.KeepAlive(x)
+	runtime.KeepAlive(param)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuObfuscationFinalize calls npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor
+func NpuObfuscationFinalize(fd_to_close *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuObfuscationFinalize(&cResult.room, fd_to_close.handle())
+	runtime.KeepAlive(fd_to_close)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuObfuscationInitialize calls npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor
+func NpuObfuscationInitialize(hidden_size int64, tp_rank int64, cmd int64, data_type *Dtype, model_obf_seed_id **int64, data_obf_seed_id **int64, thread_num **int64, obf_coefficient **float64) (_ *Tensor, err error) {
+	model_obf_seed_idC, model_obf_seed_idIsNull := optionalArg(valueOr(model_obf_seed_id, Ptr[int64](0)))
+	data_obf_seed_idC, data_obf_seed_idIsNull := optionalArg(valueOr(data_obf_seed_id, Ptr[int64](0)))
+	thread_numC, thread_numIsNull := optionalArg(valueOr(thread_num, Ptr[int64](4)))
+	obf_coefficientC, obf_coefficientIsNull := optionalArg(valueOr(obf_coefficient, Ptr[float64](1.0)))
+	cResult := new(Tensor)
+	cError := raw.NpuObfuscationInitialize(&cResult.room, hidden_size, tp_rank, cmd, raw.Dtype(valueOr(data_type, raw.AB_NONE)), model_obf_seed_idC, model_obf_seed_idIsNull, data_obf_seed_idC, data_obf_seed_idIsNull, thread_numC, thread_numIsNull, obf_coefficientC, obf_coefficientIsNull)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuOne_ calls npu::one_(Tensor(a!) self) -> Tensor(a!)
+func NpuOne_(self *Tensor) (err error) {
+	cError := raw.NpuOne_(nil, self.handle())
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// NpuRepeatInterleaveBackwardInt calls npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor
+func NpuRepeatInterleaveBackwardInt(grad *Tensor, self *Tensor, repeats int64, dim *int64) (_ *Tensor, err error) {
+	dimC, dimIsNull := optionalArg(dim)
+	cResult := new(Tensor)
+	cError := raw.NpuRepeatInterleaveBackwardInt(&cResult.room, grad.handle(), self.handle(), repeats, dimC, dimIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuRepeatInterleaveBackwardTensor calls npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor
+func NpuRepeatInterleaveBackwardTensor(grad *Tensor, self *Tensor, repeats *Tensor, dim *int64) (_ *Tensor, err error) {
+	dimC, dimIsNull := optionalArg(dim)
+	cResult := new(Tensor)
+	cError := raw.NpuRepeatInterleaveBackwardTensor(&cResult.room, grad.handle(), self.handle(), repeats.handle(), dimC, dimIsNull)
+	runtime.KeepAlive(grad)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(repeats)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuReverse calls npu::reverse(Tensor self, int[] axis) -> Tensor
+func NpuReverse(self *Tensor, axis []int64) (_ *Tensor, err error) {
+	axisC, axisLen := listArg(axis)
+	cResult := new(Tensor)
+	cError := raw.NpuReverse(&cResult.room, self.handle(), axisC, axisLen)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuScatterUpdate calls npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor
+func NpuScatterUpdate(self *Tensor, indices *Tensor, updates *Tensor, axis int64) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.NpuScatterUpdate(&cResult.room, self.handle(), indices.handle(), updates.handle(), axis)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// NpuScatterUpdate_ calls npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)
+func NpuScatterUpdate_(self *Tensor, indices *Tensor, updates *Tensor, axis int64) (err error) {
+	cError := raw.NpuScatterUpdate_(nil, self.handle(), indices.handle(), updates.handle(), axis)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(indices)
+	runtime.KeepAlive(updates)
+	return takeError(cError)
+}
+
+// NpuSlowConvDilated2dBackward calls npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
+func NpuSlowConvDilated2dBackward(grad_output *Tensor, self *Tensor, weight *Tensor, kernel_size []int64, stride []int64, padding []int64, dilation []int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuSlowConvDilated2dBackward(&cResult[0], grad_output.handle(), self.handle(), weight.handle(), kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, dilationC, dilationLen, output_maskC, output_maskLen)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuSlowConvTranspose2dBackward calls npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
+func NpuSlowConvTranspose2dBackward(grad_output *Tensor, self *Tensor, weight *Tensor, kernel_size []int64, stride []int64, padding []int64, output_padding []int64, dilation []int64, output_mask []bool) (_ *Tensor, _ *Tensor, _ *Tensor, err error) {
+	kernel_sizeC, kernel_sizeLen := listArg(kernel_size)
+	strideC, strideLen := listArg(stride)
+	paddingC, paddingLen := listArg(padding)
+	output_paddingC, output_paddingLen := listArg(output_padding)
+	dilationC, dilationLen := listArg(dilation)
+	output_maskC, output_maskLen := listArg(mapList(output_mask, boolArg))
+	var cResult [3]raw.Tensor
+	cError := raw.NpuSlowConvTranspose2dBackward(&cResult[0], grad_output.handle(), self.handle(), weight.handle(), kernel_sizeC, kernel_sizeLen, strideC, strideLen, paddingC, paddingLen, output_paddingC, output_paddingLen, dilationC, dilationLen, output_maskC, output_maskLen)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(weight)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeTensor(cResult[0]), takeTensor(cResult[1]), takeTensor(cResult[2]), nil
+}
+
+// NpuStftBackward calls npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor
+func NpuStftBackward(grad_output *Tensor, self *Tensor, n_fft int64, hop_length *int64, win_length *int64, window *Tensor, normalized *bool, onesided *bool, return_complex *bool) (_ *Tensor, err error) {
+	hop_lengthC, hop_lengthIsNull := optionalArg(hop_length)
+	win_lengthC, win_lengthIsNull := optionalArg(win_length)
+	err = checkOpen("npu::stft_backward", "window", window)
+	if err != nil {
+		return
+	}
+	onesidedC, onesidedIsNull := optionalArg(onesided)
+	return_complexC, return_complexIsNull := optionalArg(return_complex)
+	cResult := new(Tensor)
+	cError := raw.NpuStftBackward(&cResult.room, grad_output.handle(), self.handle(), n_fft, hop_lengthC, hop_lengthIsNull, win_lengthC, win_lengthIsNull, window.handle(), boolArg(valueOr[bool](normalized, false)), boolArg(onesidedC), onesidedIsNull, boolArg(return_complexC), return_complexIsNull)
+	runtime.KeepAlive(grad_output)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(window)
 	if err = takeError(cError); err != nil {
 		return
 	}

@@ -159,6 +159,14 @@ static intptr_t blockT_Lhhb(intptr_t stub, const char *a0, intptr_t a1, intptr_t
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blockT_LhhhPi(intptr_t stub, const char *a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, void *, void *, void *, const void *, int64_t))stub)(result + 0, result + 1, items(a0), length(a0), (void *)a1, (void *)a2, (void *)a3, items(a4), a5);
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blockT_PL(intptr_t stub, const char *a0, const char *a1) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -227,6 +235,22 @@ static intptr_t blockT_hPLi(intptr_t stub, intptr_t a0, const char *a1, const ch
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, const void *, int, int64_t))stub)(result + 0, result + 1, (void *)a0, items(a1), items(a2), length(a2), a3);
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blockT_hhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))stub)(result + 0, result + 1, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7);
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blockT_hhhhhhhhhiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int64_t a9, int64_t a10, double a11) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double))stub)(result + 0, result + 1, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, a10, a11);
   if (error) free(result);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
@@ -333,6 +357,14 @@ static intptr_t blocki_(intptr_t stub) {
   intptr_t *result = calloc(1, sizeof *result);
   if (!result) return 0;
   ab_error *error = ((ab_error *(*)(void *))stub)(result + 0);
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocki_L(intptr_t stub, const char *a0) {
+  intptr_t *result = calloc(1, sizeof *result);
+  if (!result) return 0;
+  ab_error *error = ((ab_error *(*)(void *, const void *, int))stub)(result + 0, items(a0), length(a0));
   if (error) free(result);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
@@ -493,12 +525,33 @@ static intptr_t blocktxT_hiLhb(intptr_t stub, intptr_t a0, int64_t a1, const cha
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxTxT_hhhhLLhhhhhhhbifbbBh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, int a13, int64_t a14, double a15, int a16, int a17, const char *a18, intptr_t a19) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[1] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, void *))stub)(tensors, result + 1, result + 2, result + 3, result + 4, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), items(a5), length(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, a13, a14, a15, a16, a17, integer(a18), length(a18) < 0, (void *)a19);
+  result[0] = tensors[0];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxTxT_hhhhhhhLLbifbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, int a9, int64_t a10, double a11, int a12, int a13, int a14) {
   intptr_t *result = calloc(5, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[1] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, int, int64_t, double, int, int, int))stub)(tensors, result + 1, result + 2, result + 3, result + 4, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), items(a8), length(a8), a9, a10, a11, a12, a13, a14);
   result[0] = tensors[0];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_LLi(intptr_t stub, const char *a0, const char *a1, int64_t a2) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, const void *, int, const void *, int, int64_t))stub)(tensors, items(a0), length(a0), items(a1), length(a1), a2);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
   if (error) free(result);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
@@ -563,6 +616,17 @@ static intptr_t blocktxt_hLLh(intptr_t stub, intptr_t a0, const char *a1, const 
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, void *))stub)(tensors, (void *)a0, items(a1), length(a1), items(a2), length(a2), (void *)a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hLLhhhLhIIIIILIIII(intptr_t stub, intptr_t a0, const char *a1, const char *a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, intptr_t a7, const char *a8, const char *a9, const char *a10, const char *a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, void *, void *, void *, const void *, int, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, items(a1), length(a1), items(a2), length(a2), (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), (void *)a7, integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0, items(a13), length(a13), integer(a14), length(a14) < 0, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -690,6 +754,17 @@ static intptr_t blocktxt_hfB(intptr_t stub, intptr_t a0, double a1, const char *
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hfPiiif(intptr_t stub, intptr_t a0, double a1, const char *a2, int64_t a3, int64_t a4, int64_t a5, double a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, double, const void *, int64_t, int64_t, int64_t, double))stub)(tensors, (void *)a0, a1, items(a2), a3, a4, a5, a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hfh(intptr_t stub, intptr_t a0, double a1, intptr_t a2) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -717,6 +792,17 @@ static intptr_t blocktxt_hh(intptr_t stub, intptr_t a0, intptr_t a1) {
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhIIPhhiibhI(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, const char *a3, const char *a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, int a9, intptr_t a10, const char *a11) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int64_t, int, const void *, void *, void *, int64_t, int64_t, int, void *, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, integer(a2), length(a2) < 0, integer(a3), length(a3) < 0, items(a4), (void *)a5, (void *)a6, a7, a8, a9, (void *)a10, integer(a11), length(a11) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -811,6 +897,94 @@ static intptr_t blocktxt_hhPhhb(intptr_t stub, intptr_t a0, intptr_t a1, const c
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhPhhiibh(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, int a7, intptr_t a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, void *, void *, int64_t, int64_t, int, void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), (void *)a3, (void *)a4, a5, a6, a7, (void *)a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPiLLhhhhbbP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, const char *a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, int a10, int a11, const char *a12) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, void *, void *, void *, void *, int, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, items(a4), length(a4), items(a5), length(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, a11, items(a12));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPiPhhhhiiLbIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int64_t a9, int64_t a10, const char *a11, int a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, const void *, void *, void *, void *, void *, int64_t, int64_t, const void *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, items(a4), (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, a10, items(a11), length(a11), a12, integer(a13), length(a13) < 0, integer(a14), length(a14) < 0, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, items(a18));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPibhhhhhhIIILLIIIIIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, const char *a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18, const char *a19, const char *a20, const char *a21, const char *a22, const char *a23, const char *a24, const char *a25) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, int, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, const void *, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0, integer(a13), length(a13) < 0, items(a14), length(a14), items(a15), length(a15), integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, integer(a19), length(a19) < 0, integer(a20), length(a20) < 0, integer(a21), length(a21) < 0, integer(a22), length(a22) < 0, integer(a23), length(a23) < 0, integer(a24), length(a24) < 0, items(a25));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPih(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, (void *)a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPihLbP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4, const char *a5, int a6, const char *a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *, const void *, int, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, (void *)a4, items(a5), length(a5), a6, items(a7));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPihhhibibP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int64_t a7, int a8, int64_t a9, int a10, const char *a11) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *, void *, void *, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, a9, a10, items(a11));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhPiiIF(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int64_t a4, const char *a5, const char *a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, int64_t, int64_t, int, double, int))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4, integer(a5), length(a5) < 0, real(a6), length(a6) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhb(intptr_t stub, intptr_t a0, intptr_t a1, int a2) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -855,6 +1029,17 @@ static intptr_t blocktxt_hhbbb(intptr_t stub, intptr_t a0, intptr_t a1, int a2, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhbbib(intptr_t stub, intptr_t a0, intptr_t a1, int a2, int a3, int64_t a4, int a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, a2, a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhf(intptr_t stub, intptr_t a0, intptr_t a1, double a2) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -866,11 +1051,66 @@ static intptr_t blocktxt_hhf(intptr_t stub, intptr_t a0, intptr_t a1, double a2)
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhfPiiiif(intptr_t stub, intptr_t a0, intptr_t a1, double a2, const char *a3, int64_t a4, int64_t a5, int64_t a6, int64_t a7, double a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, double, const void *, int64_t, int64_t, int64_t, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, a2, items(a3), a4, a5, a6, a7, a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhffii(intptr_t stub, intptr_t a0, intptr_t a1, double a2, double a3, int64_t a4, int64_t a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, double, double, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, a2, a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhFIF(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int, int64_t, int, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, real(a3), length(a3) < 0, integer(a4), length(a4) < 0, real(a5), length(a5) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhFhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, intptr_t a4, intptr_t a5, intptr_t a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, real(a3), length(a3) < 0, (void *)a4, (void *)a5, (void *)a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhIIPIFB(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int, int64_t, int, const void *, int64_t, int, double, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, integer(a3), length(a3) < 0, integer(a4), length(a4) < 0, items(a5), integer(a6), length(a6) < 0, real(a7), length(a7) < 0, integer(a8), length(a8) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -899,11 +1139,33 @@ static intptr_t blocktxt_hhhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhLLLLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), items(a7), length(a7));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhLLLLiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, int64_t a7, const char *a8) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), a7, items(a8), length(a8));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhLLPIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), integer(a6), length(a6) < 0, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -921,6 +1183,28 @@ static intptr_t blocktxt_hhhLbifbb(intptr_t stub, intptr_t a0, intptr_t a1, intp
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhPPIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), integer(a5), length(a5) < 0, items(a6));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhPfi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, double a4, int64_t a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, double, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhPhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, intptr_t a4, const char *a5) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -932,11 +1216,44 @@ static intptr_t blocktxt_hhhPhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhPiiiiiiiiiP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, int64_t a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int64_t a9, int64_t a10, int64_t a11, int64_t a12, const char *a13) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), a4, a5, a6, a7, a8, a9, a10, a11, a12, items(a13));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int a3) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhbL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int a3, const char *a4) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), length(a4));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhbbi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int a3, int a4, int64_t a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int, int, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -976,11 +1293,55 @@ static intptr_t blocktxt_hhhffi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhfiiiiiiiPhhhLLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, double a3, int64_t a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int64_t a9, int64_t a10, const char *a11, intptr_t a12, intptr_t a13, intptr_t a14, const char *a15, const char *a16, const char *a17) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, void *, void *, void *, const void *, int, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5, a6, a7, a8, a9, a10, items(a11), (void *)a12, (void *)a13, (void *)a14, items(a15), length(a15), items(a16), length(a16), items(a17), length(a17));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhFBIhIBPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5, const char *a6, intptr_t a7, const char *a8, const char *a9, const char *a10, intptr_t a11) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int, int, int, int64_t, int, void *, int64_t, int, int, int, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, real(a4), length(a4) < 0, integer(a5), length(a5) < 0, integer(a6), length(a6) < 0, (void *)a7, integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, items(a10), (void *)a11);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhhLLLLiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5, const char *a6, const char *a7, int64_t a8, int64_t a9, int a10) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), items(a7), length(a7), a8, a9, a10);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhLPPifiLLI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5, const char *a6, int64_t a7, double a8, int64_t a9, const char *a10, const char *a11, const char *a12) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, const void *, const void *, int64_t, double, int64_t, const void *, int, const void *, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), items(a5), items(a6), a7, a8, a9, items(a10), length(a10), items(a11), length(a11), integer(a12), length(a12) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -998,11 +1359,77 @@ static intptr_t blocktxt_hhhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhhPiLLihhhhhhhIIIIILIIIIIIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5, const char *a6, const char *a7, int64_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, const char *a16, const char *a17, const char *a18, const char *a19, const char *a20, const char *a21, const char *a22, const char *a23, const char *a24, const char *a25, const char *a26, const char *a27, const char *a28, const char *a29, const char *a30, const char *a31, const char *a32) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), a5, items(a6), length(a6), items(a7), length(a7), a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, integer(a19), length(a19) < 0, integer(a20), length(a20) < 0, items(a21), length(a21), integer(a22), length(a22) < 0, integer(a23), length(a23) < 0, integer(a24), length(a24) < 0, integer(a25), length(a25) < 0, integer(a26), length(a26) < 0, integer(a27), length(a27) < 0, integer(a28), length(a28) < 0, integer(a29), length(a29) < 0, integer(a30), length(a30) < 0, integer(a31), length(a31) < 0, items(a32));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhPiiiibfb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int a9, double a10, int a11) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), a5, a6, a7, a8, a9, a10, a11);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhbL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, const char *a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), length(a5));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhbbi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, int a5, int64_t a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, int, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhbiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, int64_t a5, int64_t a6, int a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhhfbhFb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int a5, intptr_t a6, const char *a7, int a8) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int, void *, double, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, (void *)a6, real(a7), length(a7) < 0, a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhfffffb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, double a5, double a6, double a7, double a8, int a9) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, double, double, double, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -1020,11 +1447,66 @@ static intptr_t blocktxt_hhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhhhFhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, int, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, real(a5), length(a5) < 0, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhhhLLhhhhhhhhhhhhhhhhLhhhifiiPiiiiiiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, const char *a23, intptr_t a24, intptr_t a25, intptr_t a26, int64_t a27, double a28, int64_t a29, int64_t a30, const char *a31, int64_t a32, int64_t a33, int64_t a34, int64_t a35, int64_t a36, int64_t a37, int64_t a38, int a39) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, void *, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), items(a6), length(a6), (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, items(a23), length(a23), (void *)a24, (void *)a25, (void *)a26, a27, a28, a29, a30, items(a31), a32, a33, a34, a35, a36, a37, a38, a39);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhLifibhLhhPPPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, int64_t a6, double a7, int64_t a8, int a9, intptr_t a10, const char *a11, intptr_t a12, intptr_t a13, const char *a14, const char *a15, const char *a16, intptr_t a17) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, int64_t, double, int64_t, int, void *, const void *, int, void *, void *, const void *, const void *, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), a6, a7, a8, a9, (void *)a10, items(a11), length(a11), (void *)a12, (void *)a13, items(a14), items(a15), items(a16), (void *)a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhfbI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, int a6, const char *a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, integer(a7), length(a7) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -1053,6 +1535,94 @@ static intptr_t blocktxt_hhhhhffi(intptr_t stub, intptr_t a0, intptr_t a1, intpt
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhhhfhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, intptr_t a6, intptr_t a7, intptr_t a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, (void *)a6, (void *)a7, (void *)a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhBPI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int, int, const void *, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, integer(a6), length(a6) < 0, items(a7), integer(a8), length(a8) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhFh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, intptr_t a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double, int, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, real(a6), length(a6) < 0, (void *)a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhPPiiiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, int64_t a8, int64_t a9, int64_t a10, int64_t a11, int a12) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, const void *, int64_t, int64_t, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), items(a7), a8, a9, a10, a11, a12);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhbL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, int a6, const char *a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, items(a7), length(a7));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhhLLhhhhhhhhhhhiifiiPiiiiiibIIIIIIIIIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, int64_t a20, int64_t a21, double a22, int64_t a23, int64_t a24, const char *a25, int64_t a26, int64_t a27, int64_t a28, int64_t a29, int64_t a30, int64_t a31, int a32, const char *a33, const char *a34, const char *a35, const char *a36, const char *a37, const char *a38, const char *a39, const char *a40, const char *a41, const char *a42, const char *a43, const char *a44) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), items(a8), length(a8), (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, a20, a21, a22, a23, a24, items(a25), a26, a27, a28, a29, a30, a31, a32, integer(a33), length(a33) < 0, integer(a34), length(a34) < 0, integer(a35), length(a35) < 0, integer(a36), length(a36) < 0, integer(a37), length(a37) < 0, integer(a38), length(a38) < 0, integer(a39), length(a39) < 0, integer(a40), length(a40) < 0, integer(a41), length(a41) < 0, integer(a42), length(a42) < 0, integer(a43), length(a43) < 0, integer(a44), length(a44) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhhbiIIIifff(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7, int64_t a8, const char *a9, const char *a10, const char *a11, int64_t a12, double a13, double a14, double a15) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, double, double, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, a12, a13, a14, a15);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhhhhhfiiibb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, double a7, int64_t a8, int64_t a9, int64_t a10, int a11, int a12) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -1064,11 +1634,66 @@ static intptr_t blocktxt_hhhhhhhfiiibb(intptr_t stub, intptr_t a0, intptr_t a1, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhhhhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhhhhhhhfPbII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, double a12, const char *a13, int a14, const char *a15, const char *a16) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, const void *, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, a12, items(a13), a14, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhhhiihhfPPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, intptr_t a9, intptr_t a10, double a11, const char *a12, const char *a13, const char *a14, const char *a15) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, double, const void *, const void *, const void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, (void *)a9, (void *)a10, a11, items(a12), items(a13), items(a14), items(a15));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhhiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, int64_t a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhhiLPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, const char *a6, const char *a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, int, const void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), length(a5), items(a6), items(a7));
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -1108,11 +1733,33 @@ static intptr_t blocktxt_hhhhii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhhhiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int a6) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hhhii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhhiiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, const char *a5) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, items(a5), length(a5));
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -1174,6 +1821,28 @@ static intptr_t blocktxt_hhi(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hhibhbLh(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int a3, intptr_t a4, int a5, const char *a6, intptr_t a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, void *, int, const void *, int, void *))stub)(tensors, (void *)a0, (void *)a1, a2, a3, (void *)a4, a5, items(a6), length(a6), (void *)a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hhibifffiiiPif(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int a3, int64_t a4, double a5, double a6, double a7, int64_t a8, int64_t a9, int64_t a10, const char *a11, int64_t a12, double a13) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int64_t, double, double, double, int64_t, int64_t, int64_t, const void *, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, items(a11), a12, a13);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxt_hi(intptr_t stub, intptr_t a0, int64_t a1) {
   intptr_t *result = calloc(2, sizeof *result);
   if (!result) return 0;
@@ -1190,6 +1859,17 @@ static intptr_t blocktxt_hiLhb(intptr_t stub, intptr_t a0, int64_t a1, const cha
   if (!result) return 0;
   intptr_t tensors[2] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, int64_t, const void *, int, void *, int))stub)(tensors, (void *)a0, a1, items(a2), length(a2), (void *)a3, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxt_hiPiiIff(intptr_t stub, intptr_t a0, int64_t a1, const char *a2, int64_t a3, int64_t a4, const char *a5, double a6, double a7) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, const void *, int64_t, int64_t, int64_t, int, double, double))stub)(tensors, (void *)a0, a1, items(a2), a3, a4, integer(a5), length(a5) < 0, a6, a7);
   result[0] = tensors[0];
   result[1] = tensors[1];
   if (error) free(result);
@@ -1251,6 +1931,28 @@ static intptr_t blocktxt_hiifi(intptr_t stub, intptr_t a0, int64_t a1, int64_t a
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxt_hiii(intptr_t stub, intptr_t a0, int64_t a1, int64_t a2, int64_t a3) {
+  intptr_t *result = calloc(2, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int64_t, int64_t))stub)(tensors, (void *)a0, a1, a2, a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxT_hhhhLhhhhhbifbbBh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, int a10, int64_t a11, double a12, int a13, int a14, const char *a15, intptr_t a16) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[2] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, void *))stub)(tensors, result + 2, result + 3, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, a11, a12, a13, a14, integer(a15), length(a15) < 0, (void *)a16);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxdxq_h(intptr_t stub, intptr_t a0) {
   intptr_t *result = calloc(4, sizeof *result);
   if (!result) return 0;
@@ -1258,6 +1960,42 @@ static intptr_t blocktxtxdxq_h(intptr_t stub, intptr_t a0) {
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *))stub)(tensors, result + 2, result + 3, (void *)a0);
   result[0] = tensors[0];
   result[1] = tensors[1];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_PPPPPPPhhBB(intptr_t stub, const char *a0, const char *a1, const char *a2, const char *a3, const char *a4, const char *a5, const char *a6, intptr_t a7, intptr_t a8, const char *a9, const char *a10) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, const void *, const void *, const void *, const void *, const void *, const void *, const void *, void *, void *, int, int, int, int))stub)(tensors, items(a0), items(a1), items(a2), items(a3), items(a4), items(a5), items(a6), (void *)a7, (void *)a8, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_PPPPPPhBB(intptr_t stub, const char *a0, const char *a1, const char *a2, const char *a3, const char *a4, const char *a5, intptr_t a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, const void *, const void *, const void *, const void *, const void *, const void *, void *, int, int, int, int))stub)(tensors, items(a0), items(a1), items(a2), items(a3), items(a4), items(a5), (void *)a6, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_PPPPhPPPPi(intptr_t stub, const char *a0, const char *a1, const char *a2, const char *a3, intptr_t a4, const char *a5, const char *a6, const char *a7, const char *a8, int64_t a9) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, const void *, const void *, const void *, const void *, void *, const void *, const void *, const void *, const void *, int64_t))stub)(tensors, items(a0), items(a1), items(a2), items(a3), (void *)a4, items(a5), items(a6), items(a7), items(a8), a9);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
   if (error) free(result);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
@@ -1303,6 +2041,18 @@ static intptr_t blocktxtxt_hP(intptr_t stub, intptr_t a0, const char *a1) {
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, const void *))stub)(tensors, (void *)a0, items(a1));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hPiif(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, int64_t a3, double a4) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int64_t, int64_t, double))stub)(tensors, (void *)a0, items(a1), a2, a3, a4);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1382,11 +2132,35 @@ static intptr_t blocktxtxt_hbbb(intptr_t stub, intptr_t a0, int a1, int a2, int 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hfii(intptr_t stub, intptr_t a0, double a1, int64_t a2, int64_t a3) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, double, int64_t, int64_t))stub)(tensors, (void *)a0, a1, a2, a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhLLbifbb(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, const char *a3, int a4, int64_t a5, double a6, int a7, int a8) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, const void *, int, int, int64_t, double, int, int))stub)(tensors, (void *)a0, (void *)a1, items(a2), length(a2), items(a3), length(a3), a4, a5, a6, a7, a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhLhhhh(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), length(a2), (void *)a3, (void *)a4, (void *)a5, (void *)a6);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1406,11 +2180,59 @@ static intptr_t blocktxtxt_hhLhhhhL(intptr_t stub, intptr_t a0, intptr_t a1, con
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhPfi(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, double a3, int64_t a4) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, double, int64_t))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhPiLLhhhhbbbP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, const char *a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, int a10, int a11, int a12, const char *a13) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, void *, void *, void *, void *, int, int, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, items(a4), length(a4), items(a5), length(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, a11, a12, items(a13));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhPihhhhiibiLbIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, int64_t a8, int64_t a9, int a10, int64_t a11, const char *a12, int a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18, const char *a19) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *, void *, void *, void *, int64_t, int64_t, int, int64_t, const void *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, items(a12), length(a12), a13, integer(a14), length(a14) < 0, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, items(a19));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhPiiihhiiiiiiPI(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int64_t a4, int64_t a5, intptr_t a6, intptr_t a7, int64_t a8, int64_t a9, int64_t a10, int64_t a11, int64_t a12, int64_t a13, const char *a14, const char *a15) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4, a5, (void *)a6, (void *)a7, a8, a9, a10, a11, a12, a13, items(a14), integer(a15), length(a15) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1442,6 +2264,18 @@ static intptr_t blocktxtxt_hhhIPf(intptr_t stub, intptr_t a0, intptr_t a1, intpt
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhIb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, int a4) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, integer(a3), length(a3) < 0, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
@@ -1466,11 +2300,47 @@ static intptr_t blocktxtxt_hhhLLLL(intptr_t stub, intptr_t a0, intptr_t a1, intp
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhLLLLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), items(a7), length(a7));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhLLLLLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), items(a7), length(a7), items(a8), length(a8));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhLLLLbLiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, int a7, const char *a8, int64_t a9, const char *a10) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int, const void *, int, int64_t, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), a7, items(a8), length(a8), a9, items(a10), length(a10));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhLLLLiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, int64_t a7, const char *a8) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), items(a6), length(a6), a7, items(a8), length(a8));
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1526,11 +2396,107 @@ static intptr_t blocktxtxt_hhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhfiPi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, double a3, int64_t a4, const char *a5, int64_t a6) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int64_t, const void *, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, items(a5), a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhPfbbbbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, double a5, int a6, int a7, int a8, int a9, int a10, int a11) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, double, int, int, int, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), a5, a6, a7, a8, a9, a10, a11);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhPiLLihhhhhhIIIIbLIIIIIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5, const char *a6, const char *a7, int64_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, const char *a15, const char *a16, const char *a17, const char *a18, int a19, const char *a20, const char *a21, const char *a22, const char *a23, const char *a24, const char *a25, const char *a26, const char *a27, const char *a28, const char *a29, const char *a30) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, int64_t, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), a5, items(a6), length(a6), items(a7), length(a7), a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, a19, items(a20), length(a20), integer(a21), length(a21) < 0, integer(a22), length(a22) < 0, integer(a23), length(a23) < 0, integer(a24), length(a24) < 0, integer(a25), length(a25) < 0, integer(a26), length(a26) < 0, integer(a27), length(a27) < 0, integer(a28), length(a28) < 0, integer(a29), length(a29) < 0, items(a30));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhff(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, double a5) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhfhhhhhiPPiiiibh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, int64_t a10, const char *a11, const char *a12, int64_t a13, int64_t a14, int64_t a15, int64_t a16, int a17, intptr_t a18) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, void *, void *, void *, void *, void *, int64_t, const void *, const void *, int64_t, int64_t, int64_t, int64_t, int, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, items(a11), items(a12), a13, a14, a15, a16, a17, (void *)a18);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhfiiihLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int64_t a5, int64_t a6, int64_t a7, intptr_t a8, const char *a9, const char *a10) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, void *, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, (void *)a8, items(a9), length(a9), items(a10), length(a10));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5));
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1586,11 +2552,95 @@ static intptr_t blocktxtxt_hhhhhhLLLbLiL(intptr_t stub, intptr_t a0, intptr_t a1
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhhhhPfbbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, double a7, int a8, int a9, int a10, int a11) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, double, int, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, a8, a9, a10, a11);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhhhhfbhF(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6, int a7, intptr_t a8, const char *a9) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double, int, void *, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7, (void *)a8, real(a9), length(a9) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhLLLPPif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, const char *a9, const char *a10, const char *a11, int64_t a12, double a13) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, const void *, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), items(a8), length(a8), items(a9), length(a9), items(a10), items(a11), a12, a13);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhPIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, const char *a9, const char *a10) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), items(a8));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhPiiihhhhhhhhhhhhPiiiiiiiiiPfiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, int64_t a8, int64_t a9, int64_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, const char *a23, int64_t a24, int64_t a25, int64_t a26, int64_t a27, int64_t a28, int64_t a29, int64_t a30, int64_t a31, int64_t a32, const char *a33, double a34, int64_t a35, int64_t a36, int64_t a37) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, double, int64_t, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), a8, a9, a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, items(a23), a24, a25, a26, a27, a28, a29, a30, a31, a32, items(a33), a34, a35, a36, a37);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1646,11 +2696,47 @@ static intptr_t blocktxtxt_hhhhhhhfh(intptr_t stub, intptr_t a0, intptr_t a1, in
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhhhhhhfiiihLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, double a8, int64_t a9, int64_t a10, int64_t a11, intptr_t a12, const char *a13, const char *a14) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, void *, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, (void *)a12, items(a13), length(a13), items(a14), length(a14));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhhhLLhhhhfPb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, const char *a9, const char *a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, double a15, const char *a16, int a17) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, double, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, items(a9), length(a9), items(a10), length(a10), (void *)a11, (void *)a12, (void *)a13, (void *)a14, a15, items(a16), a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhhhhhhhhhiifbF(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, int64_t a11, int64_t a12, double a13, int a14, const char *a15) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, a11, a12, a13, a14, real(a15), length(a15) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhhhhhhifbI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, int64_t a8, double a9, int a10, const char *a11) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, double, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, integer(a11), length(a11) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1718,11 +2804,47 @@ static intptr_t blocktxtxt_hhhhiif(intptr_t stub, intptr_t a0, intptr_t a1, intp
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhhhiiibffb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int64_t a6, int a7, double a8, double a9, int a10) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int, double, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9, a10);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hhhhiiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int64_t a6, double a7) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hhhiP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, const char *a4) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, items(a4));
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1766,6 +2888,18 @@ static intptr_t blocktxtxt_hhi(intptr_t stub, intptr_t a0, intptr_t a1, int64_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxt_hhihhhhLF(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, void *, void *, void *, void *, const void *, int, double, int))stub)(tensors, (void *)a0, (void *)a1, a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), real(a8), length(a8) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxt_hibb(intptr_t stub, intptr_t a0, int64_t a1, int a2, int a3) {
   intptr_t *result = calloc(3, sizeof *result);
   if (!result) return 0;
@@ -1783,6 +2917,42 @@ static intptr_t blocktxtxt_hibbb(intptr_t stub, intptr_t a0, int64_t a1, int a2,
   if (!result) return 0;
   intptr_t tensors[3] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int, int, int))stub)(tensors, (void *)a0, a1, a2, a3, a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hihIB(intptr_t stub, intptr_t a0, int64_t a1, intptr_t a2, const char *a3, const char *a4) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, void *, int64_t, int, int, int))stub)(tensors, (void *)a0, a1, (void *)a2, integer(a3), length(a3) < 0, integer(a4), length(a4) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hihhFF(intptr_t stub, intptr_t a0, int64_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, void *, void *, double, int, double, int))stub)(tensors, (void *)a0, a1, (void *)a2, (void *)a3, real(a4), length(a4) < 0, real(a5), length(a5) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxt_hihhhiiiiibff(intptr_t stub, intptr_t a0, int64_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int64_t a9, int a10, double a11, double a12) {
+  intptr_t *result = calloc(3, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[3] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, double, double))stub)(tensors, (void *)a0, a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8, a9, a10, a11, a12);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1839,11 +3009,50 @@ static intptr_t blocktxtxtxt_h(intptr_t stub, intptr_t a0) {
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxt_hPiiF(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, int64_t a3, const char *a4) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int64_t, int64_t, double, int))stub)(tensors, (void *)a0, items(a1), a2, a3, real(a4), length(a4) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxt_hhFP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, const char *a3) {
   intptr_t *result = calloc(4, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, double, int, const void *))stub)(tensors, (void *)a0, (void *)a1, real(a2), length(a2) < 0, items(a3));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhLhhb(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, intptr_t a3, intptr_t a4, int a5) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, void *, void *, int))stub)(tensors, (void *)a0, (void *)a1, items(a2), length(a2), (void *)a3, (void *)a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhbPiif(intptr_t stub, intptr_t a0, intptr_t a1, int a2, const char *a3, int64_t a4, int64_t a5, double a6) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int, const void *, int64_t, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, a2, items(a3), a4, a5, a6);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1870,6 +3079,32 @@ static intptr_t blocktxtxtxt_hhffiibb(intptr_t stub, intptr_t a0, intptr_t a1, d
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, double, double, int64_t, int64_t, int, int))stub)(tensors, (void *)a0, (void *)a1, a2, a3, a4, a5, a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhPiffb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, int64_t a4, double a5, double a6, int a7) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int64_t, double, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, items(a3), a4, a5, a6, a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhbPiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int a3, const char *a4, int64_t a5, int64_t a6, double a7) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int, const void *, int64_t, int64_t, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), a5, a6, a7);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1917,11 +3152,102 @@ static intptr_t blocktxtxtxt_hhhbibhbi(intptr_t stub, intptr_t a0, intptr_t a1, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxt_hhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, double a3) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhfiiiiihhLLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, double a3, int64_t a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, intptr_t a9, intptr_t a10, const char *a11, const char *a12, const char *a13) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, void *, void *, const void *, int, const void *, int, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5, a6, a7, a8, (void *)a9, (void *)a10, items(a11), length(a11), items(a12), length(a12), items(a13), length(a13));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhPiiiiiiiiiiP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int64_t a9, int64_t a10, int64_t a11, int64_t a12, int64_t a13, int64_t a14, const char *a15) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, items(a15));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxt_hhhhbfbF(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, double a5, int a6, const char *a7) {
   intptr_t *result = calloc(4, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, double, int, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, real(a7), length(a7) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhfb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int a5) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhfiPi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int64_t a5, const char *a6, int64_t a7) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, const void *, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, items(a6), a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhLLLLiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, const char *a7, const char *a8, int64_t a9, int64_t a10, int a11) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), items(a6), length(a6), items(a7), length(a7), items(a8), length(a8), a9, a10, a11);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -1982,11 +3308,50 @@ static intptr_t blocktxtxtxt_hhhhhff(intptr_t stub, intptr_t a0, intptr_t a1, in
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxt_hhhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxt_hhhhhhhbLiiibbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7, const char *a8, int64_t a9, int64_t a10, int64_t a11, int a12, int a13, int a14, int a15) {
   intptr_t *result = calloc(4, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int, const void *, int, int64_t, int64_t, int64_t, int, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, items(a8), length(a8), a9, a10, a11, a12, a13, a14, a15);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhhhhfhhLLPIIIh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, double a8, intptr_t a9, intptr_t a10, const char *a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, intptr_t a17) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, void *, const void *, int, const void *, int, const void *, int64_t, int, int64_t, int, int64_t, int, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, (void *)a9, (void *)a10, items(a11), length(a11), items(a12), length(a12), items(a13), integer(a14), length(a14) < 0, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, (void *)a17);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2008,11 +3373,63 @@ static intptr_t blocktxtxtxt_hhhhhhhhhfLbF(intptr_t stub, intptr_t a0, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxt_hhhhhhhhhfhhLLPIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, double a9, intptr_t a10, intptr_t a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, void *, const void *, int, const void *, int, const void *, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, (void *)a10, (void *)a11, items(a12), length(a12), items(a13), length(a13), items(a14), integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxt_hhhhhhhhhhhhfPb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, double a12, const char *a13, int a14) {
   intptr_t *result = calloc(4, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, a12, items(a13), a14);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhhhhhhhhfPbII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, double a12, const char *a13, int a14, const char *a15, const char *a16) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, const void *, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, a12, items(a13), a14, integer(a15), length(a15) < 0, integer(a16), length(a16) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhhhhhhhhhhhhhhhffP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, double a19, double a20, const char *a21) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, a19, a20, items(a21));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhhhhhhhhhhhhhhhhhhhhhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, intptr_t a23, const char *a24, const char *a25) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, (void *)a23, items(a24), items(a25));
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2039,6 +3456,32 @@ static intptr_t blocktxtxtxt_hhhhiiiiibiLiI(intptr_t stub, intptr_t a0, intptr_t
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, const void *, int, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9, a10, items(a11), length(a11), a12, integer(a13), length(a13) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhhiiI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, const char *a5) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, integer(a5), length(a5) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxt_hhiiihhII(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int64_t a3, int64_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(4, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, a2, a3, a4, (void *)a5, (void *)a6, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2078,6 +3521,32 @@ static intptr_t blocktxtxtxtxqxqxq_hhhiPhhhffiiiLLLibbPhhii(intptr_t stub, intpt
   if (!result) return 0;
   intptr_t tensors[4] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, const void *, int, const void *, int, const void *, int, int64_t, int, int, const void *, void *, void *, int64_t, int64_t))stub)(tensors, result + 4, result + 5, result + 6, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, a12, items(a13), length(a13), items(a14), length(a14), items(a15), length(a15), a16, a17, a18, items(a19), (void *)a20, (void *)a21, a22, a23);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxqxqxq_hhhiPhhhhfI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, double a9, const char *a10) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, double, int64_t, int))stub)(tensors, result + 4, result + 5, result + 6, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, integer(a10), length(a10) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxqxqxq_hhhiPhhhhhffiiiLLLibbiLLPhhii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, double a10, double a11, int64_t a12, int64_t a13, int64_t a14, const char *a15, const char *a16, const char *a17, int64_t a18, int a19, int a20, int64_t a21, const char *a22, const char *a23, const char *a24, intptr_t a25, intptr_t a26, int64_t a27, int64_t a28) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[4] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, const void *, int, const void *, int, const void *, int, int64_t, int, int, int64_t, const void *, int, const void *, int, const void *, void *, void *, int64_t, int64_t))stub)(tensors, result + 4, result + 5, result + 6, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, a11, a12, a13, a14, items(a15), length(a15), items(a16), length(a16), items(a17), length(a17), a18, a19, a20, a21, items(a22), length(a22), items(a23), length(a23), items(a24), (void *)a25, (void *)a26, a27, a28);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2222,6 +3691,20 @@ static intptr_t blocktxtxtxtxt_hhb(intptr_t stub, intptr_t a0, intptr_t a1, int 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxtxt_hhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxtxt_hhhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int a5) {
   intptr_t *result = calloc(5, sizeof *result);
   if (!result) return 0;
@@ -2264,11 +3747,151 @@ static intptr_t blocktxtxtxtxt_hhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, i
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxtxt_hhhhhhfLI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6, const char *a7, const char *a8) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double, const void *, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, items(a7), length(a7), integer(a8), length(a8) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxtxt_hhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7) {
   intptr_t *result = calloc(5, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[5] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhLhhhhhiPbP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, int64_t a14, const char *a15, int a16, const char *a17) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, void *, void *, void *, int64_t, const void *, int, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8), length(a8), (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, a14, items(a15), a16, items(a17));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhLhhiPbP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8, intptr_t a9, intptr_t a10, int64_t a11, const char *a12, int a13, const char *a14) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, int64_t, const void *, int, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8), length(a8), (void *)a9, (void *)a10, a11, items(a12), a13, items(a14));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhfihhhhPIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, double a8, int64_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, void *, void *, void *, void *, const void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, items(a14), integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, double a10) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhhfh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, double a11, intptr_t a12) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, a11, (void *)a12);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhhhhhhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, int a17) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhhhhhhhhhhffP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, double a19, double a20, const char *a21) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, const void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, a19, a20, items(a21));
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhhhhhhhhhhhhhhhhhhffPbiiiiiiffIIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, double a21, double a22, const char *a23, int a24, int64_t a25, int64_t a26, int64_t a27, int64_t a28, int64_t a29, int64_t a30, double a31, double a32, const char *a33, const char *a34, const char *a35, const char *a36, const char *a37) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, const void *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, a21, a22, items(a23), a24, a25, a26, a27, a28, a29, a30, a31, a32, integer(a33), length(a33) < 0, integer(a34), length(a34) < 0, integer(a35), length(a35) < 0, integer(a36), length(a36) < 0, integer(a37), length(a37) < 0);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2297,6 +3920,48 @@ static intptr_t blocktxtxtxtxt_hhhhhiifbbhhhFIIhh(intptr_t stub, intptr_t a0, in
   if (!result) return 0;
   intptr_t tensors[5] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, int, void *, void *, void *, double, int, int64_t, int, int64_t, int, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8, a9, (void *)a10, (void *)a11, (void *)a12, real(a13), length(a13) < 0, integer(a14), length(a14) < 0, integer(a15), length(a15) < 0, (void *)a16, (void *)a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhiPhhhhhhhffiiihhLhhibbPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, double a13, double a14, int64_t a15, int64_t a16, int64_t a17, intptr_t a18, intptr_t a19, const char *a20, intptr_t a21, intptr_t a22, int64_t a23, int a24, int a25, const char *a26, intptr_t a27) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, void *, const void *, int, void *, void *, int64_t, int, int, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, a13, a14, a15, a16, a17, (void *)a18, (void *)a19, items(a20), length(a20), (void *)a21, (void *)a22, a23, a24, a25, items(a26), (void *)a27);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhiPhhhhhhhffiiiiiiLLLibbPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, double a13, double a14, int64_t a15, int64_t a16, int64_t a17, int64_t a18, int64_t a19, int64_t a20, const char *a21, const char *a22, const char *a23, int64_t a24, int a25, int a26, const char *a27, intptr_t a28) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, int, const void *, int, const void *, int, int64_t, int, int, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, a13, a14, a15, a16, a17, a18, a19, a20, items(a21), length(a21), items(a22), length(a22), items(a23), length(a23), a24, a25, a26, items(a27), (void *)a28);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxt_hhhhiiiiibi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int a9, int64_t a10) {
+  intptr_t *result = calloc(5, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[5] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9, a10);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2336,6 +4001,36 @@ static intptr_t blocktxtxtxtxtxt_hhhhhff(intptr_t stub, intptr_t a0, intptr_t a1
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxtxtxt_hhhhhffii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, double a6, int64_t a7, int64_t a8) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxt_hhhhhhhbifbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7, int64_t a8, double a9, int a10, int a11, int a12) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, a9, a10, a11, a12);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxtxtxt_hhhhhhhfiiibb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, double a7, int64_t a8, int64_t a9, int64_t a10, int a11, int a12) {
   intptr_t *result = calloc(6, sizeof *result);
   if (!result) return 0;
@@ -2351,11 +4046,183 @@ static intptr_t blocktxtxtxtxtxt_hhhhhhhfiiibb(intptr_t stub, intptr_t a0, intpt
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxtxtxt_hhhhhhhhhLLhhhhfPb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, const char *a9, const char *a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, double a15, const char *a16, int a17) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, double, const void *, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, items(a9), length(a9), items(a10), length(a10), (void *)a11, (void *)a12, (void *)a13, (void *)a14, a15, items(a16), a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxt_hhhhhhhhhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxt_hhhiPhhhffiiiLhhibbPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, double a8, double a9, int64_t a10, int64_t a11, int64_t a12, const char *a13, intptr_t a14, intptr_t a15, int64_t a16, int a17, int a18, const char *a19, intptr_t a20) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, const void *, int, void *, void *, int64_t, int, int, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, a12, items(a13), length(a13), (void *)a14, (void *)a15, a16, a17, a18, items(a19), (void *)a20);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxt_hhhiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, int a5) {
+  intptr_t *result = calloc(6, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[6] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhLbifbbBh(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int a3, int64_t a4, double a5, int a6, int a7, const char *a8, intptr_t a9) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, int, int64_t, double, int, int, int, int, void *))stub)(tensors, (void *)a0, (void *)a1, items(a2), length(a2), a3, a4, a5, a6, a7, integer(a8), length(a8) < 0, (void *)a9);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhPiiihhhPiiiiiiii(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int64_t a4, int64_t a5, intptr_t a6, intptr_t a7, intptr_t a8, const char *a9, int64_t a10, int64_t a11, int64_t a12, int64_t a13, int64_t a14, int64_t a15, int64_t a16, int64_t a17) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4, a5, (void *)a6, (void *)a7, (void *)a8, items(a9), a10, a11, a12, a13, a14, a15, a16, a17);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhPiiihhhhhPiiiiiiiiPiiiIII(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int64_t a4, int64_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, const char *a11, int64_t a12, int64_t a13, int64_t a14, int64_t a15, int64_t a16, int64_t a17, int64_t a18, int64_t a19, const char *a20, int64_t a21, int64_t a22, int64_t a23, const char *a24, const char *a25, const char *a26) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, items(a2), a3, a4, a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, items(a11), a12, a13, a14, a15, a16, a17, a18, a19, items(a20), a21, a22, a23, integer(a24), length(a24) < 0, integer(a25), length(a25) < 0, integer(a26), length(a26) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxtxtxtxt_hhhhhhhhhhhhhbiiibbbLbh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, int a13, int64_t a14, int64_t a15, int64_t a16, int a17, int a18, int a19, const char *a20, int a21, intptr_t a22) {
   intptr_t *result = calloc(7, sizeof *result);
   if (!result) return 0;
   intptr_t tensors[7] = {0};
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int64_t, int64_t, int, int, int, const void *, int, int, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, a13, a14, a15, a16, a17, a18, a19, items(a20), length(a20), a21, (void *)a22);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhhhhhhhhhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhhhhhhhhhhhhhhhhhhhhffPbiiiiiiffIIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, double a21, double a22, const char *a23, int a24, int64_t a25, int64_t a26, int64_t a27, int64_t a28, int64_t a29, int64_t a30, double a31, double a32, const char *a33, const char *a34, const char *a35, const char *a36, const char *a37) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, const void *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, a21, a22, items(a23), a24, a25, a26, a27, a28, a29, a30, a31, a32, integer(a33), length(a33) < 0, integer(a34), length(a34) < 0, integer(a35), length(a35) < 0, integer(a36), length(a36) < 0, integer(a37), length(a37) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhhhiPhhhhhhhhhfI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, double a15, const char *a16) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, a15, integer(a16), length(a16) < 0);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxt_hhhhiPhhhhhhhhhffiiiiiiLLLibbiLLPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, double a15, double a16, int64_t a17, int64_t a18, int64_t a19, int64_t a20, int64_t a21, int64_t a22, const char *a23, const char *a24, const char *a25, int64_t a26, int a27, int a28, int64_t a29, const char *a30, const char *a31, const char *a32, intptr_t a33) {
+  intptr_t *result = calloc(7, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[7] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, int, const void *, int, const void *, int, int64_t, int, int, int64_t, const void *, int, const void *, int, const void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, a15, a16, a17, a18, a19, a20, a21, a22, items(a23), length(a23), items(a24), length(a24), items(a25), length(a25), a26, a27, a28, a29, items(a30), length(a30), items(a31), length(a31), items(a32), (void *)a33);
   result[0] = tensors[0];
   result[1] = tensors[1];
   result[2] = tensors[2];
@@ -2384,6 +4251,40 @@ static intptr_t blocktxtxtxtxtxtxtxt_hhhhhhbifbbbbb(intptr_t stub, intptr_t a0, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t blocktxtxtxtxtxtxtxt_hhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6) {
+  intptr_t *result = calloc(8, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[8] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  result[7] = tensors[7];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxtxt_hhhhhhhbifbbbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7, int64_t a8, double a9, int a10, int a11, int a12, int a13, int a14) {
+  intptr_t *result = calloc(8, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[8] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, a9, a10, a11, a12, a13, a14);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  result[7] = tensors[7];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t blocktxtxtxtxtxtxtxt_hhhhhhhhhhhhhiiiifb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, int64_t a13, int64_t a14, int64_t a15, int64_t a16, double a17, int a18) {
   intptr_t *result = calloc(8, sizeof *result);
   if (!result) return 0;
@@ -2397,6 +4298,62 @@ static intptr_t blocktxtxtxtxtxtxtxt_hhhhhhhhhhhhhiiiifb(intptr_t stub, intptr_t
   result[5] = tensors[5];
   result[6] = tensors[6];
   result[7] = tensors[7];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxtxt_hiLiii(intptr_t stub, intptr_t a0, int64_t a1, const char *a2, int64_t a3, int64_t a4, int64_t a5) {
+  intptr_t *result = calloc(8, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[8] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, const void *, int, int64_t, int64_t, int64_t))stub)(tensors, (void *)a0, a1, items(a2), length(a2), a3, a4, a5);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  result[7] = tensors[7];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxtxtxtxt_hLLbifbbBh(intptr_t stub, intptr_t a0, const char *a1, const char *a2, int a3, int64_t a4, double a5, int a6, int a7, const char *a8, intptr_t a9) {
+  intptr_t *result = calloc(10, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[10] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, int, int64_t, double, int, int, int, int, void *))stub)(tensors, (void *)a0, items(a1), length(a1), items(a2), length(a2), a3, a4, a5, a6, a7, integer(a8), length(a8) < 0, (void *)a9);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  result[7] = tensors[7];
+  result[8] = tensors[8];
+  result[9] = tensors[9];
+  if (error) free(result);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t blocktxtxtxtxtxtxtxtxtxtxt_hhhhhhhhhhhhhhhhhhhiiiifb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, int64_t a19, int64_t a20, int64_t a21, int64_t a22, double a23, int a24) {
+  intptr_t *result = calloc(11, sizeof *result);
+  if (!result) return 0;
+  intptr_t tensors[11] = {0};
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, double, int))stub)(tensors, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, a19, a20, a21, a22, a23, a24);
+  result[0] = tensors[0];
+  result[1] = tensors[1];
+  result[2] = tensors[2];
+  result[3] = tensors[3];
+  result[4] = tensors[4];
+  result[5] = tensors[5];
+  result[6] = tensors[6];
+  result[7] = tensors[7];
+  result[8] = tensors[8];
+  result[9] = tensors[9];
+  result[10] = tensors[10];
   if (error) free(result);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
@@ -2611,6 +4568,12 @@ static intptr_t discard0_Lhh(intptr_t stub, const char *a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard0_LhhhPi(intptr_t stub, const char *a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, int64_t a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(const void *, int, void *, void *, void *, const void *, int64_t))stub)(items(a0), length(a0), (void *)a1, (void *)a2, (void *)a3, items(a4), a5);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard0_Lhi(intptr_t stub, const char *a0, intptr_t a1, int64_t a2) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(const void *, int, void *, int64_t))stub)(items(a0), length(a0), (void *)a1, a2);
@@ -2695,6 +4658,12 @@ static intptr_t discard0_hhLBB(intptr_t stub, intptr_t a0, intptr_t a1, const ch
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard0_hhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard0_hhhLB(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, int, int))stub)((void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), integer(a4), length(a4) < 0);
@@ -2719,6 +4688,60 @@ static intptr_t discard0_hhhLhLihhhhhhhiiiibfbbLhhL(intptr_t stub, intptr_t a0, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard0_hhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhfiih(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int64_t a5, int64_t a6, intptr_t a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int64_t, int64_t, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, (void *)a7);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhfiiI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, int64_t a6, int64_t a7, const char *a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, integer(a8), length(a8) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhfiih(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, int64_t a6, int64_t a7, intptr_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, (void *)a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhPiLLLihhiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, const char *a8, const char *a9, const char *a10, int64_t a11, intptr_t a12, intptr_t a13, int64_t a14, int64_t a15, int64_t a16) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, const void *, int, int64_t, void *, void *, int64_t, int64_t, int64_t))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, items(a8), length(a8), items(a9), length(a9), items(a10), length(a10), a11, (void *)a12, (void *)a13, a14, a15, a16);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhPiLLh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, const char *a8, const char *a9, intptr_t a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int64_t, const void *, int, const void *, int, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, items(a8), length(a8), items(a9), length(a9), (void *)a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhfiiI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, double a6, int64_t a7, int64_t a8, const char *a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7, a8, integer(a9), length(a9) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard0_hhhhhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7);
@@ -2731,9 +4754,69 @@ static intptr_t discard0_hhhhhhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intp
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard0_hhhhhhhhPIIIIhhhhIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8, const char *a9, const char *a10, const char *a11, const char *a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, const char *a17, const char *a18) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, void *, void *, void *, int64_t, int, const void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8), integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0, (void *)a13, (void *)a14, (void *)a15, (void *)a16, integer(a17), length(a17) < 0, items(a18));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhhhiifI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, int64_t a8, int64_t a9, double a10, const char *a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, integer(a11), length(a11) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhhiifh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, double a9, intptr_t a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7, a8, a9, (void *)a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhhhhiiihh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, int64_t a6, int64_t a7, int64_t a8, intptr_t a9, intptr_t a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7, a8, (void *)a9, (void *)a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard0_hhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t))stub)((void *)a0, (void *)a1, (void *)a2, a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhihb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, intptr_t a4, int a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, void *, int))stub)((void *)a0, (void *)a1, (void *)a2, a3, (void *)a4, a5);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhiifhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, double a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, double, void *, void *, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2, a3, a4, a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhhiifhhiihhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, double a5, intptr_t a6, intptr_t a7, int64_t a8, int64_t a9, intptr_t a10, intptr_t a11, intptr_t a12) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, double, void *, void *, int64_t, int64_t, void *, void *, void *))stub)((void *)a0, (void *)a1, (void *)a2, a3, a4, a5, (void *)a6, (void *)a7, a8, a9, (void *)a10, (void *)a11, (void *)a12);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhii(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int64_t a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int64_t))stub)((void *)a0, (void *)a1, a2, a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hhiifhhih(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int64_t a3, double a4, intptr_t a5, intptr_t a6, int64_t a7, intptr_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int64_t, double, void *, void *, int64_t, void *))stub)((void *)a0, (void *)a1, a2, a3, a4, (void *)a5, (void *)a6, a7, (void *)a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard0_hiii(intptr_t stub, intptr_t a0, int64_t a1, int64_t a2, int64_t a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, int64_t, int64_t, int64_t))stub)((void *)a0, a1, a2, a3);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -2782,6 +4865,12 @@ static intptr_t discard1_hLL(intptr_t stub, intptr_t a0, const char *a1, const c
 static intptr_t discard1_hLLI(intptr_t stub, intptr_t a0, const char *a1, const char *a2, const char *a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, int64_t, int))stub)(NULL, (void *)a0, items(a1), length(a1), items(a2), length(a2), integer(a3), length(a3) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hLLi(intptr_t stub, intptr_t a0, const char *a1, const char *a2, int64_t a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, int64_t))stub)(NULL, (void *)a0, items(a1), length(a1), items(a2), length(a2), a3);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -3583,6 +5672,24 @@ static intptr_t discard1_hhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhPPPPPPPhhBB(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7, const char *a8, const char *a9, intptr_t a10, intptr_t a11, const char *a12, const char *a13) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, const void *, const void *, const void *, const void *, const void *, void *, void *, int, int, int, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), items(a5), items(a6), items(a7), items(a8), items(a9), (void *)a10, (void *)a11, integer(a12), length(a12) < 0, integer(a13), length(a13) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhPPPPPPhBB(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, const char *a7, const char *a8, intptr_t a9, const char *a10, const char *a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, const void *, const void *, const void *, const void *, void *, int, int, int, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), items(a5), items(a6), items(a7), items(a8), (void *)a9, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhPPPPhPPPPi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, const char *a6, intptr_t a7, const char *a8, const char *a9, const char *a10, const char *a11, int64_t a12) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, const void *, const void *, void *, const void *, const void *, const void *, const void *, int64_t))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), items(a5), items(a6), (void *)a7, items(a8), items(a9), items(a10), items(a11), a12);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhPPbh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, int a5, intptr_t a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, int, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), a5, (void *)a6);
@@ -3751,6 +5858,18 @@ static intptr_t discard1_hhhhLhhf(intptr_t stub, intptr_t a0, intptr_t a1, intpt
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhLhhiifih(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, double a9, int64_t a10, intptr_t a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, void *, void *, int64_t, int64_t, double, int64_t, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), (void *)a5, (void *)a6, a7, a8, a9, a10, (void *)a11);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhLhhiifii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, double a9, int64_t a10, int64_t a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, void *, void *, int64_t, int64_t, double, int64_t, int64_t))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), (void *)a5, (void *)a6, a7, a8, a9, a10, a11);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4));
@@ -3835,6 +5954,12 @@ static intptr_t discard1_hhhhbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhbbiI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, int a5, int64_t a6, const char *a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, int, int64_t, int64_t, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, integer(a7), length(a7) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4);
@@ -3865,9 +5990,21 @@ static intptr_t discard1_hhhhhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhLIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, const char *a7, const char *a8, const char *a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), integer(a6), length(a6) < 0, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0, integer(a9), length(a9) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhLLLLiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, const char *a7, const char *a8, int64_t a9, const char *a10) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, const void *, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), items(a6), length(a6), items(a7), length(a7), items(a8), length(a8), a9, items(a10), length(a10));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhLLifihhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, int64_t a7, double a8, int64_t a9, intptr_t a10, intptr_t a11, const char *a12) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, int64_t, double, int64_t, void *, void *, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), items(a6), length(a6), a7, a8, a9, (void *)a10, (void *)a11, items(a12));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -3895,9 +6032,21 @@ static intptr_t discard1_hhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhhFP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, double, int, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, real(a6), length(a6) < 0, items(a7));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhILIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, const char *a8, const char *a9, const char *a10, const char *a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, integer(a6), length(a6) < 0, items(a7), length(a7), integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -3937,6 +6086,18 @@ static intptr_t discard1_hhhhhhLLLiL(intptr_t stub, intptr_t a0, intptr_t a1, in
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhhLLhiiiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, intptr_t a8, int64_t a9, int64_t a10, int64_t a11, int64_t a12, double a13) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, int64_t, int64_t, int64_t, int64_t, double))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), items(a7), length(a7), (void *)a8, a9, a10, a11, a12, a13);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhLifihLhhPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, double a8, int64_t a9, intptr_t a10, const char *a11, intptr_t a12, intptr_t a13, const char *a14, const char *a15, const char *a16) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int, int64_t, double, int64_t, void *, const void *, int, void *, void *, const void *, const void *, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), a7, a8, a9, (void *)a10, items(a11), length(a11), (void *)a12, (void *)a13, items(a14), items(a15), items(a16));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhhLihhhiiiibfbbLh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, intptr_t a8, intptr_t a9, intptr_t a10, int64_t a11, int64_t a12, int64_t a13, int64_t a14, int a15, double a16, int a17, int a18, const char *a19, intptr_t a20) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int, int64_t, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int, int, const void *, int, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), a7, (void *)a8, (void *)a9, (void *)a10, a11, a12, a13, a14, a15, a16, a17, a18, items(a19), length(a19), (void *)a20);
@@ -3946,6 +6107,12 @@ static intptr_t discard1_hhhhhhLihhhiiiibfbbLh(intptr_t stub, intptr_t a0, intpt
 static intptr_t discard1_hhhhhhLihhiiibfbbLh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, intptr_t a8, intptr_t a9, int64_t a10, int64_t a11, int64_t a12, int a13, double a14, int a15, int a16, const char *a17, intptr_t a18) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int, int64_t, void *, void *, int64_t, int64_t, int64_t, int, double, int, int, const void *, int, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), a7, (void *)a8, (void *)a9, a10, a11, a12, a13, a14, a15, a16, items(a17), length(a17), (void *)a18);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhPiiiibfb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, int64_t a8, int64_t a9, int64_t a10, int a11, double a12, int a13) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int, double, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, a8, a9, a10, a11, a12, a13);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -3988,6 +6155,12 @@ static intptr_t discard1_hhhhhhhLLbifbbb(intptr_t stub, intptr_t a0, intptr_t a1
 static intptr_t discard1_hhhhhhhLLhhhhhhhhhhhhhhhhLhhhifiiPiiiiiiibh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, intptr_t a23, intptr_t a24, const char *a25, intptr_t a26, intptr_t a27, intptr_t a28, int64_t a29, double a30, int64_t a31, int64_t a32, const char *a33, int64_t a34, int64_t a35, int64_t a36, int64_t a37, int64_t a38, int64_t a39, int64_t a40, int a41, intptr_t a42) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, void *, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), items(a8), length(a8), (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, (void *)a23, (void *)a24, items(a25), length(a25), (void *)a26, (void *)a27, (void *)a28, a29, a30, a31, a32, items(a33), a34, a35, a36, a37, a38, a39, a40, a41, (void *)a42);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhhLifibhLhhPPPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, int64_t a8, double a9, int64_t a10, int a11, intptr_t a12, const char *a13, intptr_t a14, intptr_t a15, const char *a16, const char *a17, const char *a18, intptr_t a19) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, int64_t, double, int64_t, int, void *, const void *, int, void *, void *, const void *, const void *, const void *, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), a8, a9, a10, a11, (void *)a12, items(a13), length(a13), (void *)a14, (void *)a15, items(a16), items(a17), items(a18), (void *)a19);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -4051,6 +6224,12 @@ static intptr_t discard1_hhhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intp
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhhhhhLLhhhhhhhhhhhiifiiPiiiiiibIIIIIIIIIIIIh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, const char *a9, const char *a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, int64_t a22, int64_t a23, double a24, int64_t a25, int64_t a26, const char *a27, int64_t a28, int64_t a29, int64_t a30, int64_t a31, int64_t a32, int64_t a33, int a34, const char *a35, const char *a36, const char *a37, const char *a38, const char *a39, const char *a40, const char *a41, const char *a42, const char *a43, const char *a44, const char *a45, const char *a46, intptr_t a47) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, items(a9), length(a9), items(a10), length(a10), (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, a22, a23, a24, a25, a26, items(a27), a28, a29, a30, a31, a32, a33, a34, integer(a35), length(a35) < 0, integer(a36), length(a36) < 0, integer(a37), length(a37) < 0, integer(a38), length(a38) < 0, integer(a39), length(a39) < 0, integer(a40), length(a40) < 0, integer(a41), length(a41) < 0, integer(a42), length(a42) < 0, integer(a43), length(a43) < 0, integer(a44), length(a44) < 0, integer(a45), length(a45) < 0, integer(a46), length(a46) < 0, (void *)a47);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhhhhhbbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int a9, int a10, int a11) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, a10, a11);
@@ -4105,6 +6284,30 @@ static intptr_t discard1_hhhhhhhhhhhhhhhhhhhhbiiibbbLbh(intptr_t stub, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhhhhhhhhhhhhhhhhhhhhhhhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, intptr_t a23, intptr_t a24, intptr_t a25, intptr_t a26, intptr_t a27, const char *a28, const char *a29) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, (void *)a23, (void *)a24, (void *)a25, (void *)a26, (void *)a27, items(a28), items(a29));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhhhhiPhhhffiiiLhhibbPhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int64_t a9, const char *a10, intptr_t a11, intptr_t a12, intptr_t a13, double a14, double a15, int64_t a16, int64_t a17, int64_t a18, const char *a19, intptr_t a20, intptr_t a21, int64_t a22, int a23, int a24, const char *a25, intptr_t a26, intptr_t a27) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, const void *, int, void *, void *, int64_t, int, int, const void *, void *, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, items(a10), (void *)a11, (void *)a12, (void *)a13, a14, a15, a16, a17, a18, items(a19), length(a19), (void *)a20, (void *)a21, a22, a23, a24, items(a25), (void *)a26, (void *)a27);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhhhhiPhhhhhhhffiiihhLhhibbPhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int64_t a9, const char *a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, double a18, double a19, int64_t a20, int64_t a21, int64_t a22, intptr_t a23, intptr_t a24, const char *a25, intptr_t a26, intptr_t a27, int64_t a28, int a29, int a30, const char *a31, intptr_t a32, intptr_t a33) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, void *, const void *, int, void *, void *, int64_t, int, int, const void *, void *, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, items(a10), (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, a18, a19, a20, a21, a22, (void *)a23, (void *)a24, items(a25), length(a25), (void *)a26, (void *)a27, a28, a29, a30, items(a31), (void *)a32, (void *)a33);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhhhhhiihhfPPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, int64_t a9, int64_t a10, intptr_t a11, intptr_t a12, double a13, const char *a14, const char *a15, const char *a16, const char *a17) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, double, const void *, const void *, const void *, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, a9, a10, (void *)a11, (void *)a12, a13, items(a14), items(a15), items(a16), items(a17));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhhhhiiiiL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, int64_t a8, int64_t a9, int64_t a10, int64_t a11, const char *a12) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, const void *, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, items(a12), length(a12));
@@ -4147,6 +6350,12 @@ static intptr_t discard1_hhhhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t discard1_hhhhhifii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, double a6, int64_t a7, int64_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, double, int64_t, int64_t))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t discard1_hhhhhihh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, intptr_t a6, intptr_t a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, void *, void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, (void *)a6, (void *)a7);
@@ -4156,6 +6365,12 @@ static intptr_t discard1_hhhhhihh(intptr_t stub, intptr_t a0, intptr_t a1, intpt
 static intptr_t discard1_hhhhhii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhhiiPIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, const char *a7, const char *a8, const char *a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, const void *, int64_t, int, const void *))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, items(a7), integer(a8), length(a8) < 0, items(a9));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -4240,6 +6455,12 @@ static intptr_t discard1_hhhhiihhhhh(intptr_t stub, intptr_t a0, intptr_t a1, in
 static intptr_t discard1_hhhhiiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int64_t a6, double a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, double))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t discard1_hhhhiiihL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, int64_t a5, int64_t a6, intptr_t a7, const char *a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, const void *, int))stub)(NULL, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, (void *)a7, items(a8), length(a8));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -4639,6 +6860,12 @@ static intptr_t tensor_LbfP(intptr_t stub, const char *a0, int a1, double a2, co
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_LfbbbB(intptr_t stub, const char *a0, double a1, int a2, int a3, int a4, const char *a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, const void *, int, double, int, int, int, int, int))stub)(&result, items(a0), length(a0), a1, a2, a3, a4, integer(a5), length(a5) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_LhbbbB(intptr_t stub, const char *a0, intptr_t a1, int a2, int a3, int a4, const char *a5) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, const void *, int, void *, int, int, int, int, int))stub)(&result, items(a0), length(a0), (void *)a1, a2, a3, a4, integer(a5), length(a5) < 0);
@@ -4915,6 +7142,12 @@ static intptr_t tensor_hLLLbbI(intptr_t stub, intptr_t a0, const char *a1, const
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hLLLfP(intptr_t stub, intptr_t a0, const char *a1, const char *a2, const char *a3, double a4, const char *a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, const void *, int, double, const void *))stub)(&result, (void *)a0, items(a1), length(a1), items(a2), length(a2), items(a3), length(a3), a4, items(a5));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hLLLiL(intptr_t stub, intptr_t a0, const char *a1, const char *a2, const char *a3, int64_t a4, const char *a5) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, const void *, int, const void *, int, int64_t, const void *, int))stub)(&result, (void *)a0, items(a1), length(a1), items(a2), length(a2), items(a3), length(a3), a4, items(a5), length(a5));
@@ -5053,6 +7286,18 @@ static intptr_t tensor_hLbi(intptr_t stub, intptr_t a0, const char *a1, int a2, 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hLfiiBB(intptr_t stub, intptr_t a0, const char *a1, double a2, int64_t a3, int64_t a4, const char *a5, const char *a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, double, int64_t, int64_t, int, int, int, int))stub)(&result, (void *)a0, items(a1), length(a1), a2, a3, a4, integer(a5), length(a5) < 0, integer(a6), length(a6) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hLh(intptr_t stub, intptr_t a0, const char *a1, intptr_t a2) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, void *))stub)(&result, (void *)a0, items(a1), length(a1), (void *)a2);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hLhF(intptr_t stub, intptr_t a0, const char *a1, intptr_t a2, const char *a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, void *, double, int))stub)(&result, (void *)a0, items(a1), length(a1), (void *)a2, real(a3), length(a3) < 0);
@@ -5071,9 +7316,21 @@ static intptr_t tensor_hLhbb(intptr_t stub, intptr_t a0, const char *a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hLhhf(intptr_t stub, intptr_t a0, const char *a1, intptr_t a2, intptr_t a3, double a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, void *, void *, double))stub)(&result, (void *)a0, items(a1), length(a1), (void *)a2, (void *)a3, a4);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hLhhfb(intptr_t stub, intptr_t a0, const char *a1, intptr_t a2, intptr_t a3, double a4, int a5) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, void *, void *, double, int))stub)(&result, (void *)a0, items(a1), length(a1), (void *)a2, (void *)a3, a4, a5);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hLi(intptr_t stub, intptr_t a0, const char *a1, int64_t a2) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, int64_t))stub)(&result, (void *)a0, items(a1), length(a1), a2);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5089,9 +7346,21 @@ static intptr_t tensor_hLib(intptr_t stub, intptr_t a0, const char *a1, int64_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hLibi(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, int a3, int64_t a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, int64_t, int, int64_t))stub)(&result, (void *)a0, items(a1), length(a1), a2, a3, a4);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hLih(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, intptr_t a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, int64_t, void *))stub)(&result, (void *)a0, items(a1), length(a1), a2, (void *)a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hLihb(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, intptr_t a3, int a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int, int64_t, void *, int))stub)(&result, (void *)a0, items(a1), length(a1), a2, (void *)a3, a4);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5215,6 +7484,12 @@ static intptr_t tensor_hPifbbbB(intptr_t stub, intptr_t a0, const char *a1, int6
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hPihh(intptr_t stub, intptr_t a0, const char *a1, int64_t a2, intptr_t a3, intptr_t a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, const void *, int64_t, void *, void *))stub)(&result, (void *)a0, items(a1), a2, (void *)a3, (void *)a4);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hb(intptr_t stub, intptr_t a0, int a1) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, int))stub)(&result, (void *)a0, a1);
@@ -5224,6 +7499,12 @@ static intptr_t tensor_hb(intptr_t stub, intptr_t a0, int a1) {
 static intptr_t tensor_hbB(intptr_t stub, intptr_t a0, int a1, const char *a2) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, int, int, int))stub)(&result, (void *)a0, a1, integer(a2), length(a2) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hbII(intptr_t stub, intptr_t a0, int a1, const char *a2, const char *a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, a1, integer(a2), length(a2) < 0, integer(a3), length(a3) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5365,6 +7646,12 @@ static intptr_t tensor_hhII(intptr_t stub, intptr_t a0, intptr_t a1, const char 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhIII(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, const char *a3, const char *a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, integer(a2), length(a2) < 0, integer(a3), length(a3) < 0, integer(a4), length(a4) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhIbP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int, const void *))stub)(&result, (void *)a0, (void *)a1, integer(a2), length(a2) < 0, a3, items(a4));
@@ -5497,6 +7784,18 @@ static intptr_t tensor_hhLhLLLL(intptr_t stub, intptr_t a0, intptr_t a1, const c
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhLhhb(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, intptr_t a3, intptr_t a4, int a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, void *, void *, int))stub)(&result, (void *)a0, (void *)a1, items(a2), length(a2), (void *)a3, (void *)a4, a5);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhLiifiI(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, int64_t a4, double a5, int64_t a6, const char *a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int, int64_t, int64_t, double, int64_t, int64_t, int))stub)(&result, (void *)a0, (void *)a1, items(a2), length(a2), a3, a4, a5, a6, integer(a7), length(a7) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, items(a2));
@@ -5536,6 +7835,30 @@ static intptr_t tensor_hhPPhi(intptr_t stub, intptr_t a0, intptr_t a1, const cha
 static intptr_t tensor_hhPb(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int))stub)(&result, (void *)a0, (void *)a1, items(a2), a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhPiP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, const char *a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, const void *))stub)(&result, (void *)a0, (void *)a1, items(a2), a3, items(a4));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhPiPhhhibP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, int64_t a8, int a9, const char *a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, const void *, void *, void *, void *, int64_t, int, const void *))stub)(&result, (void *)a0, (void *)a1, items(a2), a3, items(a4), (void *)a5, (void *)a6, (void *)a7, a8, a9, items(a10));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhPihLP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4, const char *a5, const char *a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *, const void *, int, const void *))stub)(&result, (void *)a0, (void *)a1, items(a2), a3, (void *)a4, items(a5), length(a5), items(a6));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhPihhhhhhIIILLIIIIIIIIP(intptr_t stub, intptr_t a0, intptr_t a1, const char *a2, int64_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, const char *a10, const char *a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18, const char *a19, const char *a20, const char *a21, const char *a22, const char *a23) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, const void *, int64_t, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, const void *, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *))stub)(&result, (void *)a0, (void *)a1, items(a2), a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0, items(a13), length(a13), items(a14), length(a14), integer(a15), length(a15) < 0, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, integer(a19), length(a19) < 0, integer(a20), length(a20) < 0, integer(a21), length(a21) < 0, integer(a22), length(a22) < 0, items(a23));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5653,6 +7976,12 @@ static intptr_t tensor_hhfii(intptr_t stub, intptr_t a0, intptr_t a1, double a2,
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhfiiL(intptr_t stub, intptr_t a0, intptr_t a1, double a2, int64_t a3, int64_t a4, const char *a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, double, int64_t, int64_t, const void *, int))stub)(&result, (void *)a0, (void *)a1, a2, a3, a4, items(a5), length(a5));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhfiiii(intptr_t stub, intptr_t a0, intptr_t a1, double a2, int64_t a3, int64_t a4, int64_t a5, int64_t a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, a2, a3, a4, a5, a6);
@@ -5665,6 +7994,12 @@ static intptr_t tensor_hhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2)
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhF(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, double, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, real(a3), length(a3) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, integer(a3), length(a3) < 0);
@@ -5674,6 +8009,12 @@ static intptr_t tensor_hhhI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2
 static intptr_t tensor_hhhII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, integer(a3), length(a3) < 0, integer(a4), length(a4) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5737,6 +8078,12 @@ static intptr_t tensor_hhhLLLibb(intptr_t stub, intptr_t a0, intptr_t a1, intptr
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhLLLiiPIhhII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, int64_t a6, int64_t a7, const char *a8, const char *a9, intptr_t a10, intptr_t a11, const char *a12, const char *a13) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, const void *, int, int64_t, int64_t, const void *, int64_t, int, void *, void *, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), items(a5), length(a5), a6, a7, items(a8), integer(a9), length(a9) < 0, (void *)a10, (void *)a11, integer(a12), length(a12) < 0, integer(a13), length(a13) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhLLhhib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, intptr_t a5, intptr_t a6, int64_t a7, int a8) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), length(a3), items(a4), length(a4), (void *)a5, (void *)a6, a7, a8);
@@ -5761,6 +8108,12 @@ static intptr_t tensor_hhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhPLLhhhhhhhhhhIb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, const char *a16, int a17) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), length(a4), items(a5), length(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, integer(a16), length(a16) < 0, a17);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4));
@@ -5782,6 +8135,12 @@ static intptr_t tensor_hhhPPbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t
 static intptr_t tensor_hhhPPhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, const char *a4, intptr_t a5, int64_t a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, const void *, void *, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), items(a4), (void *)a5, a6);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhPb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, const char *a3, int a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, const void *, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, items(a3), a4);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5875,6 +8234,18 @@ static intptr_t tensor_hhhhLLLI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhLLifihhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, const char *a5, int64_t a6, double a7, int64_t a8, intptr_t a9, intptr_t a10, const char *a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, const void *, int, int64_t, double, int64_t, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), items(a5), length(a5), a6, a7, a8, (void *)a9, (void *)a10, items(a11));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhLhhiifi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4, intptr_t a5, intptr_t a6, int64_t a7, int64_t a8, double a9, int64_t a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *, int, void *, void *, int64_t, int64_t, double, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4), length(a4), (void *)a5, (void *)a6, a7, a8, a9, a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, const char *a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, items(a4));
@@ -5911,6 +8282,12 @@ static intptr_t tensor_hhhhb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhbbiI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, int a5, int64_t a6, const char *a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, int, int64_t, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, integer(a7), length(a7) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhbbiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int a4, int a5, int64_t a6, int64_t a7, int64_t a8) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int, int, int64_t, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8);
@@ -5920,6 +8297,66 @@ static intptr_t tensor_hhhhbbiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr
 static intptr_t tensor_hhhhfbFb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int a5, const char *a6, int a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int, double, int, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, real(a6), length(a6) < 0, a7);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhfiihhhhhiPPiiiiiiiIIh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int64_t a5, int64_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, int64_t a12, const char *a13, const char *a14, int64_t a15, int64_t a16, int64_t a17, int64_t a18, int64_t a19, int64_t a20, int64_t a21, const char *a22, const char *a23, intptr_t a24) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, void *, void *, void *, void *, void *, int64_t, const void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, a12, items(a13), items(a14), a15, a16, a17, a18, a19, a20, a21, integer(a22), length(a22) < 0, integer(a23), length(a23) < 0, (void *)a24);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhfiiiiiPhhLL(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, double a4, int64_t a5, int64_t a6, int64_t a7, int64_t a8, int64_t a9, const char *a10, intptr_t a11, intptr_t a12, const char *a13, const char *a14) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, void *, void *, const void *, int, const void *, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9, items(a10), (void *)a11, (void *)a12, items(a13), length(a13), items(a14), length(a14));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhFhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, int, void *, void *, void *, void *, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, real(a5), length(a5) < 0, (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhLIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, const char *a7, const char *a8, const char *a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), integer(a6), length(a6) < 0, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0, integer(a9), length(a9) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhLLhhhhhhhhhhhhhhhhLhhhifiiPiiiiiiib(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, const char *a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, intptr_t a20, intptr_t a21, intptr_t a22, const char *a23, intptr_t a24, intptr_t a25, intptr_t a26, int64_t a27, double a28, int64_t a29, int64_t a30, const char *a31, int64_t a32, int64_t a33, int64_t a34, int64_t a35, int64_t a36, int64_t a37, int64_t a38, int a39) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, void *, void *, void *, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), items(a6), length(a6), (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, (void *)a20, (void *)a21, (void *)a22, items(a23), length(a23), (void *)a24, (void *)a25, (void *)a26, a27, a28, a29, a30, items(a31), a32, a33, a34, a35, a36, a37, a38, a39);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhLifibhLhhPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, int64_t a6, double a7, int64_t a8, int a9, intptr_t a10, const char *a11, intptr_t a12, intptr_t a13, const char *a14, const char *a15, const char *a16) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, int64_t, double, int64_t, int, void *, const void *, int, void *, void *, const void *, const void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), a6, a7, a8, a9, (void *)a10, items(a11), length(a11), (void *)a12, (void *)a13, items(a14), items(a15), items(a16));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhLifihLhhPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, int64_t a6, double a7, int64_t a8, intptr_t a9, const char *a10, intptr_t a11, intptr_t a12, const char *a13, const char *a14, const char *a15) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int, int64_t, double, int64_t, void *, const void *, int, void *, void *, const void *, const void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), length(a5), a6, a7, a8, (void *)a9, items(a10), length(a10), (void *)a11, (void *)a12, items(a13), items(a14), items(a15));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhPiiihhhhhhhPiiiiiiiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, int64_t a6, int64_t a7, int64_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, const char *a16, int64_t a17, int64_t a18, int64_t a19, int64_t a20, int64_t a21, int64_t a22, int64_t a23, int64_t a24, int64_t a25) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), a6, a7, a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, items(a16), a17, a18, a19, a20, a21, a22, a23, a24, a25);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhPiiihhhhhhhhhhPiiiiiiiPiii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, const char *a5, int64_t a6, int64_t a7, int64_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, const char *a19, int64_t a20, int64_t a21, int64_t a22, int64_t a23, int64_t a24, int64_t a25, int64_t a26, const char *a27, int64_t a28, int64_t a29, int64_t a30) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *, int64_t, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, items(a5), a6, a7, a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, items(a19), a20, a21, a22, a23, a24, a25, a26, items(a27), a28, a29, a30);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5935,6 +8372,18 @@ static intptr_t tensor_hhhhhf(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhfI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, const char *a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, integer(a6), length(a6) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhfffi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, double a6, double a7, int64_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, double, double, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhffi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, double a5, double a6, int64_t a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, double, double, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7);
@@ -5947,9 +8396,21 @@ static intptr_t tensor_hhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhhI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, integer(a6), length(a6) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhhIIIIILh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, const char *a8, const char *a9, const char *a10, const char *a11, intptr_t a12) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const void *, int, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, integer(a6), length(a6) < 0, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, items(a11), length(a11), (void *)a12);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhILIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, const char *a8, const char *a9, const char *a10, const char *a11) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, integer(a6), length(a6) < 0, items(a7), length(a7), integer(a8), length(a8) < 0, integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5965,6 +8426,18 @@ static intptr_t tensor_hhhhhhLhhhhhifiiPiLi(intptr_t stub, intptr_t a0, intptr_t
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhhPiff(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, double a8, double a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, double, double))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, a8, a9);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhPiiihhiiiiiiP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, int64_t a7, int64_t a8, int64_t a9, intptr_t a10, intptr_t a11, int64_t a12, int64_t a13, int64_t a14, int64_t a15, int64_t a16, int64_t a17, const char *a18) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, items(a6), a7, a8, a9, (void *)a10, (void *)a11, a12, a13, a14, a15, a16, a17, items(a18));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhhbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, int a6, int a7) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7);
@@ -5974,6 +8447,18 @@ static intptr_t tensor_hhhhhhbb(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
 static intptr_t tensor_hhhhhhhII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhhLLhhhhhhhhhhhiifiiPiiiiiibIIIIIIIIIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7, const char *a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, intptr_t a17, intptr_t a18, intptr_t a19, int64_t a20, int64_t a21, double a22, int64_t a23, int64_t a24, const char *a25, int64_t a26, int64_t a27, int64_t a28, int64_t a29, int64_t a30, int64_t a31, int a32, const char *a33, const char *a34, const char *a35, const char *a36, const char *a37, const char *a38, const char *a39, const char *a40, const char *a41, const char *a42, const char *a43, const char *a44) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *, int, const void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int64_t, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7), length(a7), items(a8), length(a8), (void *)a9, (void *)a10, (void *)a11, (void *)a12, (void *)a13, (void *)a14, (void *)a15, (void *)a16, (void *)a17, (void *)a18, (void *)a19, a20, a21, a22, a23, a24, items(a25), a26, a27, a28, a29, a30, a31, a32, integer(a33), length(a33) < 0, integer(a34), length(a34) < 0, integer(a35), length(a35) < 0, integer(a36), length(a36) < 0, integer(a37), length(a37) < 0, integer(a38), length(a38) < 0, integer(a39), length(a39) < 0, integer(a40), length(a40) < 0, integer(a41), length(a41) < 0, integer(a42), length(a42) < 0, integer(a43), length(a43) < 0, integer(a44), length(a44) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, const char *a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, items(a7));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -5995,9 +8480,33 @@ static intptr_t tensor_hhhhhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhhhhP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhhhPIIIIhhhhIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, const char *a8, const char *a9, const char *a10, const char *a11, const char *a12, intptr_t a13, intptr_t a14, intptr_t a15, intptr_t a16, const char *a17, const char *a18) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, void *, void *, void *, int64_t, int, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, items(a8), integer(a9), length(a9) < 0, integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0, (void *)a13, (void *)a14, (void *)a15, (void *)a16, integer(a17), length(a17) < 0, items(a18));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhhhhhhPPPP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, const char *a10, const char *a11, const char *a12, const char *a13) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, const void *, const void *, const void *, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, items(a10), items(a11), items(a12), items(a13));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhhhhhbFIIILIIII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, int a10, const char *a11, const char *a12, const char *a13, const char *a14, const char *a15, const char *a16, const char *a17, const char *a18, const char *a19) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, double, int, int64_t, int, int64_t, int, int64_t, int, const void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9, a10, real(a11), length(a11) < 0, integer(a12), length(a12) < 0, integer(a13), length(a13) < 0, integer(a14), length(a14) < 0, items(a15), length(a15), integer(a16), length(a16) < 0, integer(a17), length(a17) < 0, integer(a18), length(a18) < 0, integer(a19), length(a19) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, intptr_t a6, int64_t a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, (void *)a6, a7);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6031,6 +8540,12 @@ static intptr_t tensor_hhhhhhibibhi(intptr_t stub, intptr_t a0, intptr_t a1, int
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhhiffff(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, int64_t a6, double a7, double a8, double a9, double a10) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, double, double, double, double))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7, a8, a9, a10);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhhiifbbFIIhhhI(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, intptr_t a5, int64_t a6, int64_t a7, double a8, int a9, int a10, const char *a11, const char *a12, const char *a13, intptr_t a14, intptr_t a15, intptr_t a16, const char *a17) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, int, double, int, int64_t, int, int64_t, int, void *, void *, void *, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, (void *)a5, a6, a7, a8, a9, a10, real(a11), length(a11) < 0, integer(a12), length(a12) < 0, integer(a13), length(a13) < 0, (void *)a14, (void *)a15, (void *)a16, integer(a17), length(a17) < 0);
@@ -6049,15 +8564,45 @@ static intptr_t tensor_hhhhhibihi(intptr_t stub, intptr_t a0, intptr_t a1, intpt
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhifii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, double a6, int64_t a7, int64_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, double, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, a7, a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhhii(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhhhiiPIP(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, const char *a7, const char *a8, const char *a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, const void *, int64_t, int, const void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, items(a7), integer(a8), length(a8) < 0, items(a9));
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhhiihhhPPiiiiII(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, intptr_t a4, int64_t a5, int64_t a6, intptr_t a7, intptr_t a8, intptr_t a9, const char *a10, const char *a11, int64_t a12, int64_t a13, int64_t a14, int64_t a15, const char *a16, const char *a17) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, const void *, const void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, (void *)a4, a5, a6, (void *)a7, (void *)a8, (void *)a9, items(a10), items(a11), a12, a13, a14, a15, integer(a16), length(a16) < 0, integer(a17), length(a17) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhiPhhhhhhhffiiihhLhhibbPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, const char *a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9, intptr_t a10, intptr_t a11, intptr_t a12, double a13, double a14, int64_t a15, int64_t a16, int64_t a17, intptr_t a18, intptr_t a19, const char *a20, intptr_t a21, intptr_t a22, int64_t a23, int a24, int a25, const char *a26, intptr_t a27) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, void *, const void *, int, void *, void *, int64_t, int, int, const void *, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, items(a5), (void *)a6, (void *)a7, (void *)a8, (void *)a9, (void *)a10, (void *)a11, (void *)a12, a13, a14, a15, a16, a17, (void *)a18, (void *)a19, items(a20), length(a20), (void *)a21, (void *)a22, a23, a24, a25, items(a26), (void *)a27);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhhiffffi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, intptr_t a3, int64_t a4, double a5, double a6, double a7, double a8, int64_t a9) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, void *, int64_t, double, double, double, double, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, (void *)a3, a4, a5, a6, a7, a8, a9);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6082,6 +8627,12 @@ static intptr_t tensor_hhhhiih(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t
 static intptr_t tensor_hhhi(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t))stub)(&result, (void *)a0, (void *)a1, (void *)a2, a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhiPhhhffiiiLhhibbPh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, const char *a4, intptr_t a5, intptr_t a6, intptr_t a7, double a8, double a9, int64_t a10, int64_t a11, int64_t a12, const char *a13, intptr_t a14, intptr_t a15, int64_t a16, int a17, int a18, const char *a19, intptr_t a20) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, const void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, const void *, int, void *, void *, int64_t, int, int, const void *, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, a3, items(a4), (void *)a5, (void *)a6, (void *)a7, a8, a9, a10, a11, a12, items(a13), length(a13), (void *)a14, (void *)a15, a16, a17, a18, items(a19), (void *)a20);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6127,6 +8678,18 @@ static intptr_t tensor_hhhiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t 
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhhiiff(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, double a5, double a6) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, double, double))stub)(&result, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5, a6);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhhiifhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, double a5, intptr_t a6, intptr_t a7, intptr_t a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, double, void *, void *, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, a3, a4, a5, (void *)a6, (void *)a7, (void *)a8);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhhiihhhhh(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t a2, int64_t a3, int64_t a4, intptr_t a5, intptr_t a6, intptr_t a7, intptr_t a8, intptr_t a9) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *))stub)(&result, (void *)a0, (void *)a1, (void *)a2, a3, a4, (void *)a5, (void *)a6, (void *)a7, (void *)a8, (void *)a9);
@@ -6148,6 +8711,18 @@ static intptr_t tensor_hhhiiif(intptr_t stub, intptr_t a0, intptr_t a1, intptr_t
 static intptr_t tensor_hhi(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t))stub)(&result, (void *)a0, (void *)a1, a2);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhiI(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, const char *a3) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, int))stub)(&result, (void *)a0, (void *)a1, a2, integer(a3), length(a3) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhiIIhbBB(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, const char *a3, const char *a4, intptr_t a5, int a6, const char *a7, const char *a8) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, int, int64_t, int, void *, int, int, int, int, int))stub)(&result, (void *)a0, (void *)a1, a2, integer(a3), length(a3) < 0, integer(a4), length(a4) < 0, (void *)a5, a6, integer(a7), length(a7) < 0, integer(a8), length(a8) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6178,6 +8753,12 @@ static intptr_t tensor_hhibb(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2
 static intptr_t tensor_hhibbbB(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int a3, int a4, int a5, const char *a6) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int, int, int, int))stub)(&result, (void *)a0, (void *)a1, a2, a3, a4, a5, integer(a6), length(a6) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhibib(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int a3, int64_t a4, int a5) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, a2, a3, a4, a5);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6217,9 +8798,21 @@ static intptr_t tensor_hhihh(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
+static intptr_t tensor_hhihhhLLLLIII(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, intptr_t a3, intptr_t a4, intptr_t a5, const char *a6, const char *a7, const char *a8, const char *a9, const char *a10, const char *a11, const char *a12) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, void *, void *, void *, const void *, int, const void *, int, const void *, int, const void *, int, int64_t, int, int64_t, int, int64_t, int))stub)(&result, (void *)a0, (void *)a1, a2, (void *)a3, (void *)a4, (void *)a5, items(a6), length(a6), items(a7), length(a7), items(a8), length(a8), items(a9), length(a9), integer(a10), length(a10) < 0, integer(a11), length(a11) < 0, integer(a12), length(a12) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
 static intptr_t tensor_hhii(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int64_t a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t))stub)(&result, (void *)a0, (void *)a1, a2, a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hhiiL(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2, int64_t a3, const char *a4) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, void *, int64_t, int64_t, const void *, int))stub)(&result, (void *)a0, (void *)a1, a2, a3, items(a4), length(a4));
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6244,6 +8837,12 @@ static intptr_t tensor_hhiii(intptr_t stub, intptr_t a0, intptr_t a1, int64_t a2
 static intptr_t tensor_hi(intptr_t stub, intptr_t a0, int64_t a1) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, int64_t))stub)(&result, (void *)a0, a1);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hiI(intptr_t stub, intptr_t a0, int64_t a1, const char *a2) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int64_t, int))stub)(&result, (void *)a0, a1, integer(a2), length(a2) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6322,6 +8921,12 @@ static intptr_t tensor_hibbbBb(intptr_t stub, intptr_t a0, int64_t a1, int a2, i
 static intptr_t tensor_hibh(intptr_t stub, intptr_t a0, int64_t a1, int a2, intptr_t a3) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, void *, int64_t, int, void *))stub)(&result, (void *)a0, a1, a2, (void *)a3);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_hif(intptr_t stub, intptr_t a0, int64_t a1, double a2) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, void *, int64_t, double))stub)(&result, (void *)a0, a1, a2);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 
@@ -6520,6 +9125,12 @@ static intptr_t tensor_iiLhhbbbBB(intptr_t stub, int64_t a0, int64_t a1, const c
 static intptr_t tensor_iibbbB(intptr_t stub, int64_t a0, int64_t a1, int a2, int a3, int a4, const char *a5) {
   ab_tensor result = NULL;
   ab_error *error = ((ab_error *(*)(void *, int64_t, int64_t, int, int, int, int, int))stub)(&result, a0, a1, a2, a3, a4, integer(a5), length(a5) < 0);
+  return error ? (intptr_t)error + 1 : (intptr_t)result;
+}
+
+static intptr_t tensor_iiibIIIF(intptr_t stub, int64_t a0, int64_t a1, int64_t a2, int a3, const char *a4, const char *a5, const char *a6, const char *a7) {
+  ab_tensor result = NULL;
+  ab_error *error = ((ab_error *(*)(void *, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, double, int))stub)(&result, a0, a1, a2, a3, integer(a4), length(a4) < 0, integer(a5), length(a5) < 0, integer(a6), length(a6) < 0, real(a7), length(a7) < 0);
   return error ? (intptr_t)error + 1 : (intptr_t)result;
 }
 

@@ -7,6 +7,104 @@ from . import stubs as _s
 
 _TABLE: dict[str, dict[str, dict[str, Function]]] = {}
 
+_TABLE["atb"] = {
+    "_npu_flash_attention": {
+        "default": _s.atb__npu_flash_attention,
+    },
+    "_npu_flash_attention_prefix_v2": {
+        "out": _s.atb__npu_flash_attention_prefix_v2_out,
+    },
+    "_npu_flash_attention_qlens": {
+        "default": _s.atb__npu_flash_attention_qlens,
+    },
+    "_npu_flash_attention_unpad": {
+        "default": _s.atb__npu_flash_attention_unpad,
+    },
+    "_npu_flash_attention_unpad_v2": {
+        "default": _s.atb__npu_flash_attention_unpad_v2,
+    },
+    "_npu_flash_attention_v2": {
+        "out": _s.atb__npu_flash_attention_v2_out,
+    },
+    "_npu_flash_attention_v3": {
+        "default": _s.atb__npu_flash_attention_v3,
+    },
+    "_npu_group_topk": {
+        "default": _s.atb__npu_group_topk,
+    },
+    "_npu_matmul_add_fp32": {
+        "default": _s.atb__npu_matmul_add_fp32,
+    },
+    "_npu_multi_head_latent_attention_get_workspace": {
+        "lse": _s.atb__npu_multi_head_latent_attention_get_workspace_lse,
+    },
+    "_npu_paged_attention": {
+        "default": _s.atb__npu_paged_attention,
+    },
+    "_npu_paged_attention_get_workspace": {
+        "default": _s.atb__npu_paged_attention_get_workspace,
+    },
+    "_npu_paged_attention_mla": {
+        "default": _s.atb__npu_paged_attention_mla,
+    },
+    "_npu_paged_attention_quant": {
+        "default": _s.atb__npu_paged_attention_quant,
+    },
+    "_npu_paged_attention_splitfuse": {
+        "default": _s.atb__npu_paged_attention_splitfuse,
+    },
+    "_npu_paged_attention_splitfuse_v2": {
+        "default": _s.atb__npu_paged_attention_splitfuse_v2,
+    },
+    "_npu_paged_attention_v2": {
+        "out": _s.atb__npu_paged_attention_v2_out,
+    },
+    "_npu_paged_attention_v2_get_workspace": {
+        "default": _s.atb__npu_paged_attention_v2_get_workspace,
+    },
+    "_npu_quant_rms_norm": {
+        "default": _s.atb__npu_quant_rms_norm,
+    },
+    "_npu_quantize_per_tensor": {
+        "default": _s.atb__npu_quantize_per_tensor,
+    },
+    "_npu_reshape_and_cache": {
+        "default": _s.atb__npu_reshape_and_cache,
+    },
+    "_npu_reshape_and_cache_siso": {
+        "default": _s.atb__npu_reshape_and_cache_siso,
+    },
+    "_npu_rotary_embedding": {
+        "default": _s.atb__npu_rotary_embedding,
+    },
+    "npu_fused_add_topk_div": {
+        "default": _s.atb_npu_fused_add_topk_div,
+        "out": _s.atb_npu_fused_add_topk_div_out,
+    },
+    "npu_mla_preprocess": {
+        "default": _s.atb_npu_mla_preprocess,
+        "out": _s.atb_npu_mla_preprocess_out,
+    },
+    "npu_multi_head_latent_attention": {
+        "default": _s.atb_npu_multi_head_latent_attention,
+        "out": _s.atb_npu_multi_head_latent_attention_out,
+        "lse": _s.atb_npu_multi_head_latent_attention_lse,
+        "lse_out": _s.atb_npu_multi_head_latent_attention_lse_out,
+    },
+    "npu_paged_cache_load": {
+        "default": _s.atb_npu_paged_cache_load,
+        "out": _s.atb_npu_paged_cache_load_out,
+    },
+    "npu_ring_mla": {
+        "default": _s.atb_npu_ring_mla,
+        "out": _s.atb_npu_ring_mla_out,
+    },
+    "npu_self_attention_prefix_encoder": {
+        "default": _s.atb_npu_self_attention_prefix_encoder,
+        "out": _s.atb_npu_self_attention_prefix_encoder_out,
+    },
+}
+
 _TABLE["aten"] = {
     "__and__": {
         "Scalar": _s.aten___and___scalar,
@@ -6282,13 +6380,133 @@ _TABLE["aten"] = {
 }
 
 _TABLE["npu"] = {
+    "_amp_foreach_non_finite_check": {
+        "default": _s.npu__amp_foreach_non_finite_check,
+    },
+    "_conv_depthwise2d_backward": {
+        "default": _s.npu__conv_depthwise2d_backward,
+    },
+    "_dropout_with_byte_mask": {
+        "default": _s.npu__dropout_with_byte_mask,
+    },
+    "_dropout_with_byte_mask_backward": {
+        "default": _s.npu__dropout_with_byte_mask_backward,
+    },
+    "_gru_npu": {
+        "default": _s.npu__gru_npu,
+    },
+    "_gru_npu_backward": {
+        "default": _s.npu__gru_npu_backward,
+    },
+    "_lstm_npu": {
+        "default": _s.npu__lstm_npu,
+    },
+    "_lstm_npu_backward": {
+        "default": _s.npu__lstm_npu_backward,
+    },
+    "_npu_ciou": {
+        "default": _s.npu__npu_ciou,
+    },
+    "_npu_distribute_barrier": {
+        "default": _s.npu__npu_distribute_barrier,
+    },
+    "_npu_dropout": {
+        "default": _s.npu__npu_dropout,
+    },
+    "_npu_dropout_gen_mask": {
+        "Tensor": _s.npu__npu_dropout_gen_mask_tensor,
+    },
+    "_npu_dtype_cast": {
+        "default": _s.npu__npu_dtype_cast,
+    },
+    "_npu_dtype_cast_backward": {
+        "default": _s.npu__npu_dtype_cast_backward,
+    },
     "_npu_format_cast": {
         "default": _s.npu__npu_format_cast,
         "aclnn": _s.npu__npu_format_cast_aclnn,
         "input_dtype": _s.npu__npu_format_cast_input_dtype,
     },
+    "_npu_fused_infer_attention_score_get_max_workspace": {
+        "default": _s.npu__npu_fused_infer_attention_score_get_max_workspace,
+    },
+    "_npu_fused_infer_attention_score_infer_output": {
+        "default": _s.npu__npu_fused_infer_attention_score_infer_output,
+    },
+    "_npu_fused_infer_attention_score_v2_get_max_workspace": {
+        "default": _s.npu__npu_fused_infer_attention_score_v2_get_max_workspace,
+    },
+    "_npu_fused_infer_attention_score_v2_infer_output": {
+        "default": _s.npu__npu_fused_infer_attention_score_v2_infer_output,
+    },
+    "_npu_fusion_attention_grad_v3_get_max_workspace": {
+        "default": _s.npu__npu_fusion_attention_grad_v3_get_max_workspace,
+    },
+    "_npu_fusion_attention_grad_v3_infer_output": {
+        "default": _s.npu__npu_fusion_attention_grad_v3_infer_output,
+    },
+    "_npu_fusion_attention_v3_get_max_workspace": {
+        "default": _s.npu__npu_fusion_attention_v3_get_max_workspace,
+    },
+    "_npu_fusion_attention_v3_infer_output": {
+        "default": _s.npu__npu_fusion_attention_v3_infer_output,
+    },
+    "_npu_index_add": {
+        "default": _s.npu__npu_index_add,
+    },
+    "_npu_index_add_": {
+        "default": _s.npu__npu_index_add_,
+    },
+    "_npu_moe_token_unpermute": {
+        "default": _s.npu__npu_moe_token_unpermute,
+    },
+    "_npu_moe_token_unpermute_with_routing_map": {
+        "default": _s.npu__npu_moe_token_unpermute_with_routing_map,
+    },
+    "_npu_rms_norm_backward_quant": {
+        "default": _s.npu__npu_rms_norm_backward_quant,
+    },
+    "_npu_silent_check": {
+        "default": _s.npu__npu_silent_check,
+    },
+    "_npu_silent_check_v2": {
+        "default": _s.npu__npu_silent_check_v2,
+    },
+    "_npu_silent_check_v3": {
+        "default": _s.npu__npu_silent_check_v3,
+    },
+    "_npu_swiglu_backward_mx_quant_with_dual_axis": {
+        "default": _s.npu__npu_swiglu_backward_mx_quant_with_dual_axis,
+    },
+    "_quantize_per_channel_impl": {
+        "out": _s.npu__quantize_per_channel_impl_out,
+    },
+    "_quantize_per_tensor_impl": {
+        "out": _s.npu__quantize_per_tensor_impl_out,
+    },
+    "attention_worker_scheduler": {
+        "default": _s.npu_attention_worker_scheduler,
+    },
+    "attention_worker_scheduler_": {
+        "default": _s.npu_attention_worker_scheduler_,
+    },
+    "batch_norm_gather_stats_update": {
+        "default": _s.npu_batch_norm_gather_stats_update,
+    },
+    "batch_norm_reduce": {
+        "default": _s.npu_batch_norm_reduce,
+    },
     "copy_memory_": {
         "default": _s.npu_copy_memory_,
+    },
+    "crop_and_resize": {
+        "default": _s.npu_crop_and_resize,
+    },
+    "decode_jpeg": {
+        "default": _s.npu_decode_jpeg,
+    },
+    "dropout_with_byte_mask": {
+        "default": _s.npu_dropout_with_byte_mask,
     },
     "empty_with_format": {
         "default": _s.npu_empty_with_format,
@@ -6299,29 +6517,173 @@ _TABLE["npu"] = {
     "fast_gelu": {
         "default": _s.npu_fast_gelu,
     },
+    "ffn_worker_scheduler": {
+        "default": _s.npu_ffn_worker_scheduler,
+    },
+    "ffn_worker_scheduler_": {
+        "default": _s.npu_ffn_worker_scheduler_,
+    },
+    "fft_c2r_backward": {
+        "default": _s.npu_fft_c2r_backward,
+    },
+    "fft_r2c_backward": {
+        "default": _s.npu_fft_r2c_backward,
+    },
     "get_npu_format": {
         "default": _s.npu_get_npu_format,
     },
     "get_storage_size": {
         "default": _s.npu_get_storage_size,
     },
+    "image_normalize": {
+        "default": _s.npu_image_normalize,
+    },
+    "image_normalize_": {
+        "default": _s.npu_image_normalize_,
+    },
+    "img_to_tensor": {
+        "default": _s.npu_img_to_tensor,
+    },
+    "kl_div_backward": {
+        "default": _s.npu_kl_div_backward,
+    },
+    "kl_div_target_backward": {
+        "default": _s.npu_kl_div_target_backward,
+    },
+    "l1_loss_backward": {
+        "default": _s.npu_l1_loss_backward,
+    },
+    "matmul_double_backward": {
+        "default": _s.npu_matmul_double_backward,
+    },
+    "npu_add_layer_norm": {
+        "default": _s.npu_npu_add_layer_norm,
+    },
+    "npu_add_layer_norm_backward": {
+        "default": _s.npu_npu_add_layer_norm_backward,
+    },
+    "npu_add_quant_gmm": {
+        "default": _s.npu_npu_add_quant_gmm,
+    },
+    "npu_add_quant_gmm_": {
+        "default": _s.npu_npu_add_quant_gmm_,
+    },
+    "npu_add_quant_matmul": {
+        "default": _s.npu_npu_add_quant_matmul,
+    },
+    "npu_add_quant_matmul_": {
+        "default": _s.npu_npu_add_quant_matmul_,
+    },
     "npu_add_rms_norm": {
         "default": _s.npu_npu_add_rms_norm,
+    },
+    "npu_add_rms_norm_cast": {
+        "default": _s.npu_npu_add_rms_norm_cast,
+    },
+    "npu_add_rms_norm_dynamic_mx_quant": {
+        "default": _s.npu_npu_add_rms_norm_dynamic_mx_quant,
+    },
+    "npu_add_rms_norm_dynamic_quant": {
+        "default": _s.npu_npu_add_rms_norm_dynamic_quant,
+    },
+    "npu_add_rms_norm_quant": {
+        "default": _s.npu_npu_add_rms_norm_quant,
+    },
+    "npu_add_rms_norm_v2": {
+        "default": _s.npu_npu_add_rms_norm_v2,
+    },
+    "npu_add_rms_norm_v2_functional": {
+        "default": _s.npu_npu_add_rms_norm_v2_functional,
+    },
+    "npu_advance_step_flashattn": {
+        "default": _s.npu_npu_advance_step_flashattn,
+    },
+    "npu_all_gather_base_mm": {
+        "default": _s.npu_npu_all_gather_base_mm,
+    },
+    "npu_all_gather_quant_mm": {
+        "default": _s.npu_npu_all_gather_quant_mm,
+    },
+    "npu_all_to_all_matmul": {
+        "default": _s.npu_npu_all_to_all_matmul,
+    },
+    "npu_all_to_all_quant_matmul": {
+        "default": _s.npu_npu_all_to_all_quant_matmul,
+    },
+    "npu_alloc_float_status": {
+        "default": _s.npu_npu_alloc_float_status,
+    },
+    "npu_alltoallv_gmm": {
+        "default": _s.npu_npu_alltoallv_gmm,
+    },
+    "npu_alltoallv_quant_gmm": {
+        "default": _s.npu_npu_alltoallv_quant_gmm,
     },
     "npu_anchor_response_flags": {
         "default": _s.npu_npu_anchor_response_flags,
     },
+    "npu_anti_mx_quant": {
+        "default": _s.npu_npu_anti_mx_quant,
+    },
     "npu_anti_quant": {
         "default": _s.npu_npu_anti_quant,
+    },
+    "npu_apply_adam": {
+        "default": _s.npu_npu_apply_adam,
+        "out": _s.npu_npu_apply_adam_out,
+    },
+    "npu_apply_adam_w": {
+        "default": _s.npu_npu_apply_adam_w,
+        "out": _s.npu_npu_apply_adam_w_out,
     },
     "npu_apply_rotary_pos_emb": {
         "default": _s.npu_npu_apply_rotary_pos_emb,
     },
+    "npu_attention_to_ffn": {
+        "default": _s.npu_npu_attention_to_ffn,
+    },
+    "npu_attention_update": {
+        "default": _s.npu_npu_attention_update,
+    },
+    "npu_attention_worker_combine": {
+        "default": _s.npu_npu_attention_worker_combine,
+    },
+    "npu_attn_softmax_": {
+        "default": _s.npu_npu_attn_softmax_,
+    },
+    "npu_attn_softmax_backward_": {
+        "default": _s.npu_npu_attn_softmax_backward_,
+    },
+    "npu_batch_gather_matmul": {
+        "default": _s.npu_npu_batch_gather_matmul,
+    },
+    "npu_batch_gather_matmul_": {
+        "default": _s.npu_npu_batch_gather_matmul_,
+    },
     "npu_batch_nms": {
         "default": _s.npu_npu_batch_nms,
     },
+    "npu_bert_apply_adam": {
+        "default": _s.npu_npu_bert_apply_adam,
+        "out": _s.npu_npu_bert_apply_adam_out,
+    },
+    "npu_binary_cross_entropy_with_logits_backward": {
+        "default": _s.npu_npu_binary_cross_entropy_with_logits_backward,
+    },
+    "npu_block_sparse_attention": {
+        "default": _s.npu_npu_block_sparse_attention,
+    },
+    "npu_block_sparse_attention_backward": {
+        "default": _s.npu_npu_block_sparse_attention_backward,
+    },
     "npu_bmmV2": {
         "default": _s.npu_npu_bmmv2,
+    },
+    "npu_bmm_v2_mat1_backward": {
+        "default": _s.npu_npu_bmm_v2_mat1_backward,
+    },
+    "npu_bmm_v2_mat2_backward": {
+        "default": _s.npu_npu_bmm_v2_mat2_backward,
     },
     "npu_bounding_box_decode": {
         "default": _s.npu_npu_bounding_box_decode,
@@ -6329,11 +6691,24 @@ _TABLE["npu"] = {
     "npu_bounding_box_encode": {
         "default": _s.npu_npu_bounding_box_encode,
     },
+    "npu_broadcast": {
+        "default": _s.npu_npu_broadcast,
+        "out": _s.npu_npu_broadcast_out,
+    },
     "npu_change_data_ptr": {
         "default": _s.npu_npu_change_data_ptr,
     },
+    "npu_chunk_gated_delta_rule": {
+        "default": _s.npu_npu_chunk_gated_delta_rule,
+    },
     "npu_ciou": {
         "default": _s.npu_npu_ciou,
+    },
+    "npu_ciou_backward": {
+        "default": _s.npu_npu_ciou_backward,
+    },
+    "npu_clear_float_status": {
+        "default": _s.npu_npu_clear_float_status,
     },
     "npu_clipped_swiglu": {
         "default": _s.npu_npu_clipped_swiglu,
@@ -6341,21 +6716,127 @@ _TABLE["npu"] = {
     "npu_confusion_transpose": {
         "default": _s.npu_npu_confusion_transpose,
     },
+    "npu_confusion_transpose_backward": {
+        "default": _s.npu_npu_confusion_transpose_backward,
+    },
+    "npu_conv2d": {
+        "default": _s.npu_npu_conv2d,
+        "out": _s.npu_npu_conv2d_out,
+    },
+    "npu_conv2d_backward": {
+        "default": _s.npu_npu_conv2d_backward,
+    },
     "npu_conv3d": {
         "default": _s.npu_npu_conv3d,
         "out": _s.npu_npu_conv3d_out,
     },
+    "npu_conv3d_backward": {
+        "default": _s.npu_npu_conv3d_backward,
+    },
+    "npu_conv_transpose2d": {
+        "default": _s.npu_npu_conv_transpose2d,
+    },
+    "npu_conv_transpose2d_backward": {
+        "default": _s.npu_npu_conv_transpose2d_backward,
+    },
+    "npu_conv_transpose3d_backward": {
+        "default": _s.npu_npu_conv_transpose3d_backward,
+    },
     "npu_convert_weight_to_int4pack": {
         "default": _s.npu_npu_convert_weight_to_int4pack,
+    },
+    "npu_convolution": {
+        "default": _s.npu_npu_convolution,
+    },
+    "npu_convolution_backward": {
+        "default": _s.npu_npu_convolution_backward,
+    },
+    "npu_convolution_transpose": {
+        "default": _s.npu_npu_convolution_transpose,
+    },
+    "npu_convolution_transpose_backward": {
+        "default": _s.npu_npu_convolution_transpose_backward,
+    },
+    "npu_cross_entropy_loss": {
+        "default": _s.npu_npu_cross_entropy_loss,
+    },
+    "npu_cross_entropy_loss_backward": {
+        "default": _s.npu_npu_cross_entropy_loss_backward,
+    },
+    "npu_deep_norm": {
+        "default": _s.npu_npu_deep_norm,
+    },
+    "npu_deep_norm_backward": {
+        "default": _s.npu_npu_deep_norm_backward,
     },
     "npu_deformable_conv2d": {
         "default": _s.npu_npu_deformable_conv2d,
     },
+    "npu_deformable_conv2dbk": {
+        "default": _s.npu_npu_deformable_conv2dbk,
+    },
+    "npu_dense_lightning_indexer_grad_kl_loss": {
+        "default": _s.npu_npu_dense_lightning_indexer_grad_kl_loss,
+    },
+    "npu_dense_lightning_indexer_softmax_lse": {
+        "default": _s.npu_npu_dense_lightning_indexer_softmax_lse,
+    },
+    "npu_dequant_bias": {
+        "default": _s.npu_npu_dequant_bias,
+    },
+    "npu_dequant_rope_quant_kvcache": {
+        "default": _s.npu_npu_dequant_rope_quant_kvcache,
+    },
+    "npu_dequant_swiglu_quant": {
+        "default": _s.npu_npu_dequant_swiglu_quant,
+    },
     "npu_diou": {
         "default": _s.npu_npu_diou,
     },
+    "npu_diou_backward": {
+        "default": _s.npu_npu_diou_backward,
+    },
+    "npu_dropout_backward": {
+        "default": _s.npu_npu_dropout_backward,
+    },
+    "npu_dropout_do_mask": {
+        "default": _s.npu_npu_dropout_do_mask,
+    },
+    "npu_dropout_gen_mask": {
+        "default": _s.npu_npu_dropout_gen_mask,
+    },
     "npu_dropout_with_add_softmax": {
         "default": _s.npu_npu_dropout_with_add_softmax,
+    },
+    "npu_dropout_with_add_softmax_backward": {
+        "default": _s.npu_npu_dropout_with_add_softmax_backward,
+    },
+    "npu_dtype_cast": {
+        "default": _s.npu_npu_dtype_cast,
+    },
+    "npu_dtype_cast_": {
+        "default": _s.npu_npu_dtype_cast_,
+    },
+    "npu_dtype_cast_backward": {
+        "default": _s.npu_npu_dtype_cast_backward,
+    },
+    "npu_dual_level_quant_matmul": {
+        "default": _s.npu_npu_dual_level_quant_matmul,
+    },
+    "npu_dynamic_block_mx_quant": {
+        "default": _s.npu_npu_dynamic_block_mx_quant,
+    },
+    "npu_dynamic_block_quant": {
+        "default": _s.npu_npu_dynamic_block_quant,
+    },
+    "npu_dynamic_dual_level_mx_quant": {
+        "default": _s.npu_npu_dynamic_dual_level_mx_quant,
+    },
+    "npu_dynamic_mx_quant": {
+        "default": _s.npu_npu_dynamic_mx_quant,
+    },
+    "npu_dynamic_mx_quant_with_dual_axis": {
+        "default": _s.npu_npu_dynamic_mx_quant_with_dual_axis,
     },
     "npu_dynamic_quant": {
         "default": _s.npu_npu_dynamic_quant,
@@ -6366,6 +6847,18 @@ _TABLE["npu"] = {
     "npu_fast_gelu": {
         "default": _s.npu_npu_fast_gelu,
     },
+    "npu_fast_gelu_backward": {
+        "default": _s.npu_npu_fast_gelu_backward,
+    },
+    "npu_ffn": {
+        "default": _s.npu_npu_ffn,
+    },
+    "npu_ffn_to_attention": {
+        "default": _s.npu_npu_ffn_to_attention,
+    },
+    "npu_ffn_worker_batching": {
+        "default": _s.npu_npu_ffn_worker_batching,
+    },
     "npu_format_cast": {
         "default": _s.npu_npu_format_cast,
         "Tensor": _s.npu_npu_format_cast_tensor,
@@ -6374,27 +6867,123 @@ _TABLE["npu"] = {
         "default": _s.npu_npu_format_cast_,
         "acl_format": _s.npu_npu_format_cast__acl_format,
     },
+    "npu_fused_attention_layernorm_qkv_fwd": {
+        "default": _s.npu_npu_fused_attention_layernorm_qkv_fwd,
+    },
+    "npu_fused_attention_qkv_grad": {
+        "default": _s.npu_npu_fused_attention_qkv_grad,
+    },
     "npu_fused_attention_score": {
         "default": _s.npu_npu_fused_attention_score,
+    },
+    "npu_fused_attention_score_backward": {
+        "default": _s.npu_npu_fused_attention_score_backward,
+    },
+    "npu_fused_attention_score_fwd": {
+        "default": _s.npu_npu_fused_attention_score_fwd,
+    },
+    "npu_fused_attention_score_grad": {
+        "default": _s.npu_npu_fused_attention_score_grad,
+    },
+    "npu_fused_causal_conv1d": {
+        "default": _s.npu_npu_fused_causal_conv1d,
+    },
+    "npu_fused_causal_conv1d_v2": {
+        "default": _s.npu_npu_fused_causal_conv1d_v2,
+    },
+    "npu_fused_cross_entropy_loss_with_max_sum": {
+        "default": _s.npu_npu_fused_cross_entropy_loss_with_max_sum,
+    },
+    "npu_fused_floyd_attention": {
+        "default": _s.npu_npu_fused_floyd_attention,
+    },
+    "npu_fused_floyd_attention_backward": {
+        "default": _s.npu_npu_fused_floyd_attention_backward,
     },
     "npu_fused_infer_attention_score": {
         "default": _s.npu_npu_fused_infer_attention_score,
         "out": _s.npu_npu_fused_infer_attention_score_out,
     },
+    "npu_fused_infer_attention_score_v2": {
+        "default": _s.npu_npu_fused_infer_attention_score_v2,
+        "out": _s.npu_npu_fused_infer_attention_score_v2_out,
+    },
+    "npu_fused_linear_cross_entropy_loss_with_max_sum_backward": {
+        "default": _s.npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward,
+    },
+    "npu_fused_linear_online_max_sum": {
+        "default": _s.npu_npu_fused_linear_online_max_sum,
+    },
+    "npu_fused_matmul": {
+        "default": _s.npu_npu_fused_matmul,
+    },
     "npu_fusion_attention": {
         "default": _s.npu_npu_fusion_attention,
+    },
+    "npu_fusion_attention_grad": {
+        "default": _s.npu_npu_fusion_attention_grad,
+    },
+    "npu_fusion_attention_grad_v2": {
+        "default": _s.npu_npu_fusion_attention_grad_v2,
+    },
+    "npu_fusion_attention_grad_v3": {
+        "default": _s.npu_npu_fusion_attention_grad_v3,
+        "out": _s.npu_npu_fusion_attention_grad_v3_out,
+    },
+    "npu_fusion_attention_v2": {
+        "default": _s.npu_npu_fusion_attention_v2,
+    },
+    "npu_fusion_attention_v3": {
+        "default": _s.npu_npu_fusion_attention_v3,
+        "out": _s.npu_npu_fusion_attention_v3_out,
+    },
+    "npu_gather_backward": {
+        "default": _s.npu_npu_gather_backward,
     },
     "npu_gather_pa_kv_cache": {
         "default": _s.npu_npu_gather_pa_kv_cache,
     },
+    "npu_gather_pa_kv_cache_functional": {
+        "default": _s.npu_npu_gather_pa_kv_cache_functional,
+    },
+    "npu_gather_sparse_index": {
+        "default": _s.npu_npu_gather_sparse_index,
+    },
+    "npu_gather_sparse_index_backward": {
+        "default": _s.npu_npu_gather_sparse_index_backward,
+    },
     "npu_geglu": {
         "default": _s.npu_npu_geglu,
+    },
+    "npu_geglu_grad": {
+        "default": _s.npu_npu_geglu_grad,
     },
     "npu_gelu": {
         "default": _s.npu_npu_gelu,
     },
+    "npu_gelu_backward": {
+        "default": _s.npu_npu_gelu_backward,
+    },
+    "npu_gelu_mul": {
+        "default": _s.npu_npu_gelu_mul,
+    },
+    "npu_gelu_quant": {
+        "default": _s.npu_npu_gelu_quant,
+    },
+    "npu_gemma_rms_norm": {
+        "default": _s.npu_npu_gemma_rms_norm,
+    },
+    "npu_get_float_status": {
+        "default": _s.npu_npu_get_float_status,
+    },
     "npu_giou": {
         "default": _s.npu_npu_giou,
+    },
+    "npu_giou_backward": {
+        "default": _s.npu_npu_giou_backward,
+    },
+    "npu_gmm_alltoallv": {
+        "default": _s.npu_npu_gmm_alltoallv,
     },
     "npu_grid_assign_positive": {
         "default": _s.npu_npu_grid_assign_positive,
@@ -6402,12 +6991,54 @@ _TABLE["npu"] = {
     "npu_group_norm_silu": {
         "default": _s.npu_npu_group_norm_silu,
     },
+    "npu_group_norm_swish": {
+        "default": _s.npu_npu_group_norm_swish,
+    },
+    "npu_group_norm_swish_grad": {
+        "default": _s.npu_npu_group_norm_swish_grad,
+    },
     "npu_group_quant": {
         "default": _s.npu_npu_group_quant,
+    },
+    "npu_grouped_dynamic_block_quant": {
+        "default": _s.npu_npu_grouped_dynamic_block_quant,
+    },
+    "npu_grouped_dynamic_mx_quant": {
+        "default": _s.npu_npu_grouped_dynamic_mx_quant,
     },
     "npu_grouped_matmul": {
         "List": _s.npu_npu_grouped_matmul_list,
         "default": _s.npu_npu_grouped_matmul,
+    },
+    "npu_grouped_matmul_add": {
+        "default": _s.npu_npu_grouped_matmul_add,
+    },
+    "npu_grouped_matmul_add_": {
+        "default": _s.npu_npu_grouped_matmul_add_,
+    },
+    "npu_grouped_matmul_finalize_routing": {
+        "default": _s.npu_npu_grouped_matmul_finalize_routing,
+    },
+    "npu_grouped_matmul_swiglu_quant": {
+        "default": _s.npu_npu_grouped_matmul_swiglu_quant,
+    },
+    "npu_grouped_matmul_swiglu_quant_v2": {
+        "default": _s.npu_npu_grouped_matmul_swiglu_quant_v2,
+    },
+    "npu_gru": {
+        "default": _s.npu_npu_gru,
+    },
+    "npu_gru_backward": {
+        "default": _s.npu_npu_gru_backward,
+    },
+    "npu_hans_decode": {
+        "out": _s.npu_npu_hans_decode_out,
+    },
+    "npu_hans_encode": {
+        "out": _s.npu_npu_hans_encode_out,
+    },
+    "npu_ifmr": {
+        "default": _s.npu_npu_ifmr,
     },
     "npu_incre_flash_attention": {
         "default": _s.npu_npu_incre_flash_attention,
@@ -6416,47 +7047,239 @@ _TABLE["npu"] = {
         "default": _s.npu_npu_indexing,
         "out": _s.npu_npu_indexing_out,
     },
+    "npu_indexing_trans_contiguous": {
+        "out": _s.npu_npu_indexing_trans_contiguous_out,
+    },
     "npu_interleave_rope": {
         "default": _s.npu_npu_interleave_rope,
     },
     "npu_iou": {
         "default": _s.npu_npu_iou,
     },
+    "npu_kronecker_quant": {
+        "default": _s.npu_npu_kronecker_quant,
+    },
+    "npu_kv_quant_sparse_flash_attention": {
+        "default": _s.npu_npu_kv_quant_sparse_flash_attention,
+    },
     "npu_kv_rmsnorm_rope_cache": {
         "default": _s.npu_npu_kv_rmsnorm_rope_cache,
+    },
+    "npu_kv_rmsnorm_rope_cache_v2": {
+        "default": _s.npu_npu_kv_rmsnorm_rope_cache_v2,
+    },
+    "npu_kv_rmsnorm_rope_cache_v2_functional": {
+        "default": _s.npu_npu_kv_rmsnorm_rope_cache_v2_functional,
+    },
+    "npu_layer_norm_eval": {
+        "default": _s.npu_npu_layer_norm_eval,
+    },
+    "npu_layernorm_grad": {
+        "default": _s.npu_npu_layernorm_grad,
+    },
+    "npu_lightning_indexer": {
+        "default": _s.npu_npu_lightning_indexer,
+    },
+    "npu_lightning_indexer_grad": {
+        "default": _s.npu_npu_lightning_indexer_grad,
     },
     "npu_linear": {
         "default": _s.npu_npu_linear,
     },
+    "npu_linear_backward": {
+        "default": _s.npu_npu_linear_backward,
+    },
     "npu_lstm": {
         "default": _s.npu_npu_lstm,
+    },
+    "npu_lstm_backward": {
+        "default": _s.npu_npu_lstm_backward,
+    },
+    "npu_lstm_cell": {
+        "default": _s.npu_npu_lstm_cell,
+    },
+    "npu_lstm_cell_backward": {
+        "default": _s.npu_npu_lstm_cell_backward,
+    },
+    "npu_lstm_data": {
+        "default": _s.npu_npu_lstm_data,
+    },
+    "npu_lstm_data_backward": {
+        "default": _s.npu_npu_lstm_data_backward,
+    },
+    "npu_masked_causal_conv1d": {
+        "default": _s.npu_npu_masked_causal_conv1d,
+    },
+    "npu_masked_causal_conv1d_backward": {
+        "default": _s.npu_npu_masked_causal_conv1d_backward,
+    },
+    "npu_masked_fill_range": {
+        "default": _s.npu_npu_masked_fill_range,
+    },
+    "npu_masked_softmax_with_rel_pos_bias": {
+        "default": _s.npu_npu_masked_softmax_with_rel_pos_bias,
+    },
+    "npu_matmul_all_to_all": {
+        "default": _s.npu_npu_matmul_all_to_all,
+    },
+    "npu_matmul_compress_dequant": {
+        "default": _s.npu_npu_matmul_compress_dequant,
     },
     "npu_max": {
         "dim": _s.npu_npu_max_dim,
     },
+    "npu_max_backward": {
+        "default": _s.npu_npu_max_backward,
+    },
+    "npu_mhc_post": {
+        "default": _s.npu_npu_mhc_post,
+    },
+    "npu_mhc_post_backward": {
+        "default": _s.npu_npu_mhc_post_backward,
+    },
+    "npu_mhc_pre": {
+        "default": _s.npu_npu_mhc_pre,
+    },
+    "npu_mhc_pre_backward": {
+        "default": _s.npu_npu_mhc_pre_backward,
+    },
+    "npu_mhc_sinkhorn": {
+        "default": _s.npu_npu_mhc_sinkhorn,
+    },
+    "npu_mhc_sinkhorn_backward": {
+        "default": _s.npu_npu_mhc_sinkhorn_backward,
+    },
+    "npu_min": {
+        "dim": _s.npu_npu_min_dim,
+    },
+    "npu_min_backward": {
+        "default": _s.npu_npu_min_backward,
+    },
+    "npu_mish": {
+        "default": _s.npu_npu_mish,
+    },
+    "npu_mish_backward": {
+        "default": _s.npu_npu_mish_backward,
+    },
+    "npu_mla_prolog": {
+        "default": _s.npu_npu_mla_prolog,
+    },
+    "npu_mla_prolog_v2": {
+        "default": _s.npu_npu_mla_prolog_v2,
+    },
+    "npu_mla_prolog_v3": {
+        "default": _s.npu_npu_mla_prolog_v3,
+    },
+    "npu_mla_prolog_v3_functional": {
+        "default": _s.npu_npu_mla_prolog_v3_functional,
+    },
     "npu_mm_all_reduce_base": {
         "default": _s.npu_npu_mm_all_reduce_base,
+    },
+    "npu_mm_reduce_scatter_base": {
+        "default": _s.npu_npu_mm_reduce_scatter_base,
     },
     "npu_moe_compute_expert_tokens": {
         "default": _s.npu_npu_moe_compute_expert_tokens,
     },
+    "npu_moe_distribute_combine": {
+        "default": _s.npu_npu_moe_distribute_combine,
+    },
+    "npu_moe_distribute_combine_add_rms_norm": {
+        "default": _s.npu_npu_moe_distribute_combine_add_rms_norm,
+    },
+    "npu_moe_distribute_combine_setup": {
+        "default": _s.npu_npu_moe_distribute_combine_setup,
+    },
+    "npu_moe_distribute_combine_teardown": {
+        "default": _s.npu_npu_moe_distribute_combine_teardown,
+    },
+    "npu_moe_distribute_combine_v2": {
+        "default": _s.npu_npu_moe_distribute_combine_v2,
+    },
+    "npu_moe_distribute_dispatch": {
+        "default": _s.npu_npu_moe_distribute_dispatch,
+    },
+    "npu_moe_distribute_dispatch_setup": {
+        "default": _s.npu_npu_moe_distribute_dispatch_setup,
+    },
+    "npu_moe_distribute_dispatch_teardown": {
+        "default": _s.npu_npu_moe_distribute_dispatch_teardown,
+    },
+    "npu_moe_distribute_dispatch_v2": {
+        "default": _s.npu_npu_moe_distribute_dispatch_v2,
+    },
     "npu_moe_finalize_routing": {
         "default": _s.npu_npu_moe_finalize_routing,
+    },
+    "npu_moe_gating_top_k": {
+        "default": _s.npu_npu_moe_gating_top_k,
+    },
+    "npu_moe_gating_top_k_backward": {
+        "default": _s.npu_npu_moe_gating_top_k_backward,
     },
     "npu_moe_gating_top_k_softmax": {
         "default": _s.npu_npu_moe_gating_top_k_softmax,
     },
+    "npu_moe_gating_top_k_softmax_v2": {
+        "default": _s.npu_npu_moe_gating_top_k_softmax_v2,
+    },
+    "npu_moe_init_routing": {
+        "default": _s.npu_npu_moe_init_routing,
+    },
+    "npu_moe_init_routing_quant": {
+        "default": _s.npu_npu_moe_init_routing_quant,
+    },
     "npu_moe_init_routing_v2": {
         "default": _s.npu_npu_moe_init_routing_v2,
+    },
+    "npu_moe_re_routing": {
+        "default": _s.npu_npu_moe_re_routing,
     },
     "npu_moe_token_permute": {
         "default": _s.npu_npu_moe_token_permute,
     },
+    "npu_moe_token_permute_grad": {
+        "default": _s.npu_npu_moe_token_permute_grad,
+    },
+    "npu_moe_token_permute_grad_v2": {
+        "default": _s.npu_npu_moe_token_permute_grad_v2,
+    },
+    "npu_moe_token_permute_with_routing_map": {
+        "default": _s.npu_npu_moe_token_permute_with_routing_map,
+    },
+    "npu_moe_token_permute_with_routing_map_grad": {
+        "default": _s.npu_npu_moe_token_permute_with_routing_map_grad,
+    },
     "npu_moe_token_unpermute": {
         "default": _s.npu_npu_moe_token_unpermute,
     },
+    "npu_moe_token_unpermute_grad": {
+        "default": _s.npu_npu_moe_token_unpermute_grad,
+    },
+    "npu_moe_token_unpermute_grad_v2": {
+        "default": _s.npu_npu_moe_token_unpermute_grad_v2,
+    },
+    "npu_moe_token_unpermute_with_routing_map": {
+        "default": _s.npu_npu_moe_token_unpermute_with_routing_map,
+    },
+    "npu_moe_token_unpermute_with_routing_map_grad": {
+        "default": _s.npu_npu_moe_token_unpermute_with_routing_map_grad,
+    },
+    "npu_moe_update_expert": {
+        "default": _s.npu_npu_moe_update_expert,
+    },
+    "npu_mrope": {
+        "default": _s.npu_npu_mrope,
+    },
     "npu_multi_head_attention": {
         "default": _s.npu_npu_multi_head_attention,
+    },
+    "npu_multi_head_attention_backward": {
+        "default": _s.npu_npu_multi_head_attention_backward,
+    },
+    "npu_nms_rotated": {
+        "default": _s.npu_npu_nms_rotated,
     },
     "npu_nms_v4": {
         "default": _s.npu_npu_nms_v4,
@@ -6464,11 +7287,41 @@ _TABLE["npu"] = {
     "npu_nms_with_mask": {
         "default": _s.npu_npu_nms_with_mask,
     },
+    "npu_normalize_batch": {
+        "default": _s.npu_npu_normalize_batch,
+    },
+    "npu_nsa_compress": {
+        "default": _s.npu_npu_nsa_compress,
+    },
+    "npu_nsa_compress_attention": {
+        "default": _s.npu_npu_nsa_compress_attention,
+    },
+    "npu_nsa_compress_attention_infer": {
+        "default": _s.npu_npu_nsa_compress_attention_infer,
+    },
+    "npu_nsa_compress_grad": {
+        "default": _s.npu_npu_nsa_compress_grad,
+    },
+    "npu_nsa_compress_infer": {
+        "cache": _s.npu_npu_nsa_compress_infer_cache,
+    },
+    "npu_nsa_select_attention": {
+        "default": _s.npu_npu_nsa_select_attention,
+    },
+    "npu_nsa_select_attention_grad": {
+        "default": _s.npu_npu_nsa_select_attention_grad,
+    },
+    "npu_nsa_select_attention_infer": {
+        "default": _s.npu_npu_nsa_select_attention_infer,
+    },
     "npu_one_hot": {
         "default": _s.npu_npu_one_hot,
     },
     "npu_pad": {
         "default": _s.npu_npu_pad,
+    },
+    "npu_prefetch": {
+        "default": _s.npu_npu_prefetch,
     },
     "npu_prompt_flash_attention": {
         "default": _s.npu_npu_prompt_flash_attention,
@@ -6476,20 +7329,123 @@ _TABLE["npu"] = {
     "npu_ps_roi_pooling": {
         "default": _s.npu_npu_ps_roi_pooling,
     },
+    "npu_ps_roi_pooling_backward": {
+        "default": _s.npu_npu_ps_roi_pooling_backward,
+    },
+    "npu_ptiou": {
+        "default": _s.npu_npu_ptiou,
+    },
+    "npu_qkv_rms_norm_rope_cache": {
+        "default": _s.npu_npu_qkv_rms_norm_rope_cache,
+    },
+    "npu_qkv_rms_norm_rope_cache_functional": {
+        "default": _s.npu_npu_qkv_rms_norm_rope_cache_functional,
+    },
+    "npu_quant_conv2d": {
+        "default": _s.npu_npu_quant_conv2d,
+    },
+    "npu_quant_fusion_attention": {
+        "default": _s.npu_npu_quant_fusion_attention,
+    },
+    "npu_quant_fusion_attention_backward": {
+        "default": _s.npu_npu_quant_fusion_attention_backward,
+    },
+    "npu_quant_gmm_alltoallv": {
+        "default": _s.npu_npu_quant_gmm_alltoallv,
+    },
+    "npu_quant_grouped_matmul_dequant": {
+        "default": _s.npu_npu_quant_grouped_matmul_dequant,
+    },
+    "npu_quant_lightning_indexer": {
+        "default": _s.npu_npu_quant_lightning_indexer,
+    },
     "npu_quant_matmul": {
         "default": _s.npu_npu_quant_matmul,
+    },
+    "npu_quant_matmul_all_to_all": {
+        "default": _s.npu_npu_quant_matmul_all_to_all,
+    },
+    "npu_quant_matmul_dequant": {
+        "default": _s.npu_npu_quant_matmul_dequant,
+    },
+    "npu_quant_matmul_gelu": {
+        "default": _s.npu_npu_quant_matmul_gelu,
+    },
+    "npu_quant_matmul_reduce_sum": {
+        "default": _s.npu_npu_quant_matmul_reduce_sum,
+    },
+    "npu_quant_max": {
+        "default": _s.npu_npu_quant_max,
+    },
+    "npu_quant_mm_reduce_scatter": {
+        "default": _s.npu_npu_quant_mm_reduce_scatter,
+    },
+    "npu_quant_scatter": {
+        "default": _s.npu_npu_quant_scatter,
+    },
+    "npu_quant_scatter_": {
+        "default": _s.npu_npu_quant_scatter_,
     },
     "npu_quantize": {
         "default": _s.npu_npu_quantize,
     },
+    "npu_random_choice_with_mask": {
+        "default": _s.npu_npu_random_choice_with_mask,
+    },
+    "npu_recurrent_gated_delta_rule": {
+        "default": _s.npu_npu_recurrent_gated_delta_rule,
+    },
+    "npu_recurrent_gated_delta_rule_functional": {
+        "default": _s.npu_npu_recurrent_gated_delta_rule_functional,
+    },
+    "npu_renorm_backward": {
+        "default": _s.npu_npu_renorm_backward,
+    },
+    "npu_reshape": {
+        "default": _s.npu_npu_reshape,
+        "out": _s.npu_npu_reshape_out,
+    },
+    "npu_ring_attention_update": {
+        "default": _s.npu_npu_ring_attention_update,
+    },
     "npu_rms_norm": {
         "default": _s.npu_npu_rms_norm,
+    },
+    "npu_rms_norm_backward": {
+        "default": _s.npu_npu_rms_norm_backward,
+    },
+    "npu_rms_norm_dynamic_mx_quant": {
+        "default": _s.npu_npu_rms_norm_dynamic_mx_quant,
+    },
+    "npu_rms_norm_quant": {
+        "default": _s.npu_npu_rms_norm_quant,
+    },
+    "npu_rms_norm_quant_v2": {
+        "default": _s.npu_npu_rms_norm_quant_v2,
     },
     "npu_roi_align": {
         "default": _s.npu_npu_roi_align,
     },
+    "npu_roi_alignbk": {
+        "default": _s.npu_npu_roi_alignbk,
+    },
+    "npu_rope_quant_kvcache": {
+        "default": _s.npu_npu_rope_quant_kvcache,
+    },
     "npu_rotary_mul": {
         "default": _s.npu_npu_rotary_mul,
+    },
+    "npu_rotary_mul_backward": {
+        "default": _s.npu_npu_rotary_mul_backward,
+    },
+    "npu_rotate_quant": {
+        "default": _s.npu_npu_rotate_quant,
+    },
+    "npu_rotated_box_decode": {
+        "default": _s.npu_npu_rotated_box_decode,
+    },
+    "npu_rotated_box_encode": {
+        "default": _s.npu_npu_rotated_box_encode,
     },
     "npu_rotated_iou": {
         "default": _s.npu_npu_rotated_iou,
@@ -6500,20 +7456,50 @@ _TABLE["npu"] = {
     "npu_scaled_masked_softmax": {
         "default": _s.npu_npu_scaled_masked_softmax,
     },
+    "npu_scaled_masked_softmax_backward": {
+        "default": _s.npu_npu_scaled_masked_softmax_backward,
+    },
+    "npu_scatter": {
+        "default": _s.npu_npu_scatter,
+    },
+    "npu_scatter_list": {
+        "default": _s.npu_npu_scatter_list,
+    },
+    "npu_scatter_list_": {
+        "default": _s.npu_npu_scatter_list_,
+    },
     "npu_scatter_nd_update": {
         "default": _s.npu_npu_scatter_nd_update,
     },
     "npu_scatter_nd_update_": {
         "default": _s.npu_npu_scatter_nd_update_,
     },
+    "npu_scatter_pa_cache": {
+        "value": _s.npu_npu_scatter_pa_cache_value,
+    },
     "npu_scatter_pa_kv_cache": {
         "default": _s.npu_npu_scatter_pa_kv_cache,
+    },
+    "npu_scatter_pa_kv_cache_functional": {
+        "default": _s.npu_npu_scatter_pa_kv_cache_functional,
     },
     "npu_sign_bits_pack": {
         "default": _s.npu_npu_sign_bits_pack,
     },
     "npu_sign_bits_unpack": {
         "default": _s.npu_npu_sign_bits_unpack,
+    },
+    "npu_silu": {
+        "default": _s.npu_npu_silu,
+    },
+    "npu_silu_": {
+        "default": _s.npu_npu_silu_,
+    },
+    "npu_silu_backward": {
+        "default": _s.npu_npu_silu_backward,
+    },
+    "npu_sim_exponential_": {
+        "default": _s.npu_npu_sim_exponential_,
     },
     "npu_slice": {
         "default": _s.npu_npu_slice,
@@ -6522,14 +7508,61 @@ _TABLE["npu"] = {
     "npu_softmax_cross_entropy_with_logits": {
         "default": _s.npu_npu_softmax_cross_entropy_with_logits,
     },
+    "npu_softmax_cross_entropy_with_logits_backward": {
+        "default": _s.npu_npu_softmax_cross_entropy_with_logits_backward,
+    },
+    "npu_sort_v2": {
+        "default": _s.npu_npu_sort_v2,
+        "out": _s.npu_npu_sort_v2_out,
+    },
+    "npu_sparse_flash_attention": {
+        "default": _s.npu_npu_sparse_flash_attention,
+    },
+    "npu_sparse_flash_attention_grad": {
+        "default": _s.npu_npu_sparse_flash_attention_grad,
+    },
+    "npu_sparse_lightning_indexer_grad_kl_loss": {
+        "default": _s.npu_npu_sparse_lightning_indexer_grad_kl_loss,
+    },
     "npu_stride_add": {
         "default": _s.npu_npu_stride_add,
+    },
+    "npu_stride_copy": {
+        "default": _s.npu_npu_stride_copy,
+        "out": _s.npu_npu_stride_copy_out,
+    },
+    "npu_sub_sample": {
+        "default": _s.npu_npu_sub_sample,
     },
     "npu_swiglu": {
         "default": _s.npu_npu_swiglu,
     },
+    "npu_swiglu_backward": {
+        "default": _s.npu_npu_swiglu_backward,
+    },
+    "npu_swiglu_group_quant": {
+        "default": _s.npu_npu_swiglu_group_quant,
+    },
+    "npu_swiglu_group_quant_backward": {
+        "default": _s.npu_npu_swiglu_group_quant_backward,
+    },
+    "npu_swiglu_mx_quant": {
+        "default": _s.npu_npu_swiglu_mx_quant,
+    },
+    "npu_swiglu_mx_quant_with_dual_axis": {
+        "default": _s.npu_npu_swiglu_mx_quant_with_dual_axis,
+    },
+    "npu_swiglu_quant": {
+        "default": _s.npu_npu_swiglu_quant,
+    },
     "npu_top_k_top_p": {
         "default": _s.npu_npu_top_k_top_p,
+    },
+    "npu_top_k_top_p_sample": {
+        "default": _s.npu_npu_top_k_top_p_sample,
+    },
+    "npu_trans_quant_param": {
+        "default": _s.npu_npu_trans_quant_param,
     },
     "npu_transpose": {
         "default": _s.npu_npu_transpose,
@@ -6538,11 +7571,59 @@ _TABLE["npu"] = {
     "npu_transpose_batchmatmul": {
         "default": _s.npu_npu_transpose_batchmatmul,
     },
+    "npu_transpose_quant_batchmatmul": {
+        "default": _s.npu_npu_transpose_quant_batchmatmul,
+    },
+    "npu_transpose_trans_contiguous": {
+        "out": _s.npu_npu_transpose_trans_contiguous_out,
+    },
+    "npu_view_copy": {
+        "default": _s.npu_npu_view_copy,
+    },
     "npu_weight_quant_batchmatmul": {
         "default": _s.npu_npu_weight_quant_batchmatmul,
     },
+    "npu_weight_quant_preprocess": {
+        "default": _s.npu_npu_weight_quant_preprocess,
+    },
     "npu_yolo_boxes_encode": {
         "default": _s.npu_npu_yolo_boxes_encode,
+    },
+    "obfuscation_calculate": {
+        "default": _s.npu_obfuscation_calculate,
+    },
+    "obfuscation_finalize": {
+        "default": _s.npu_obfuscation_finalize,
+    },
+    "obfuscation_initialize": {
+        "default": _s.npu_obfuscation_initialize,
+    },
+    "one_": {
+        "default": _s.npu_one_,
+    },
+    "repeat_interleave_backward_int": {
+        "default": _s.npu_repeat_interleave_backward_int,
+    },
+    "repeat_interleave_backward_tensor": {
+        "default": _s.npu_repeat_interleave_backward_tensor,
+    },
+    "reverse": {
+        "default": _s.npu_reverse,
+    },
+    "scatter_update": {
+        "default": _s.npu_scatter_update,
+    },
+    "scatter_update_": {
+        "default": _s.npu_scatter_update_,
+    },
+    "slow_conv_dilated2d_backward": {
+        "default": _s.npu_slow_conv_dilated2d_backward,
+    },
+    "slow_conv_transpose2d_backward": {
+        "default": _s.npu_slow_conv_transpose2d_backward,
+    },
+    "stft_backward": {
+        "default": _s.npu_stft_backward,
     },
     "unsafe_empty_with_format": {
         "default": _s.npu_unsafe_empty_with_format,

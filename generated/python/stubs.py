@@ -31,6 +31,201 @@ def __dir__() -> list[str]:
     return __all__
 
 
+def atb__npu_flash_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, seq_len: Tensor, scale_value: float, num_heads: int, num_kv_heads: int, out: Tensor) -> None:
+    """atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_flash_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(mask, "mask"), _a.tensor(seq_len, "seq_len"), _a.real(scale_value, "scale_value"), _a.integer(num_heads, "num_heads"), _a.integer(num_kv_heads, "num_kv_heads"), _a.tensor(out, "out")))
+
+
+def atb__npu_flash_attention_prefix_v2_out(query: Tensor, key_cache: Tensor, value_cache: Tensor, block_table: Tensor, mask: Tensor, seq_len: Sequence[int], context_lens: Sequence[int], *, slopes: Tensor | None = None, kernel_type: int | enums.dtype = 1, mask_type: int | enums.dtype = 3, num_kv_heads: int = 0, num_heads: int = 0, scale_value: float = 1.0, out: Tensor) -> Tensor:
+    """atb::_npu_flash_attention_prefix_v2.out(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, SymInt[] seq_len, SymInt[] context_lens, *, Tensor? slopes=None, int kernel_type=1, int mask_type=3, int num_kv_heads=0, int num_heads=0, float scale_value=1, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_atb__npu_flash_attention_prefix_v2_out(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(mask, "mask"), _a.integers(seq_len, "seq_len"), _a.integers(context_lens, "context_lens"), _a.optional_tensor(slopes, "slopes"), _a.integer(kernel_type, "kernel_type"), _a.integer(mask_type, "mask_type"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value")))
+    return out
+
+
+def atb__npu_flash_attention_qlens(query: Tensor, key_cache: Tensor, value_cache: Tensor, block_table: Tensor, mask: Tensor, seq_len: Tensor, context_lens: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, out: Tensor) -> None:
+    """atb::_npu_flash_attention_qlens(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, Tensor seq_len, Tensor context_lens, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_flash_attention_qlens(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(mask, "mask"), _a.tensor(seq_len, "seq_len"), _a.tensor(context_lens, "context_lens"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(out, "out")))
+
+
+def atb__npu_flash_attention_unpad(query: Tensor, key: Tensor, value: Tensor, seq_len: Tensor, scale_value: float, num_heads: int, num_kv_heads: int, out: Tensor) -> None:
+    """atb::_npu_flash_attention_unpad(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_flash_attention_unpad(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(seq_len, "seq_len"), _a.real(scale_value, "scale_value"), _a.integer(num_heads, "num_heads"), _a.integer(num_kv_heads, "num_kv_heads"), _a.tensor(out, "out")))
+
+
+def atb__npu_flash_attention_unpad_v2(query: Tensor, key: Tensor, value: Tensor, seq_len: Tensor, scale_value: float, num_heads: int, num_kv_heads: int, *, kernel_type: int | enums.dtype | None = 0, out: Tensor) -> None:
+    """atb::_npu_flash_attention_unpad_v2(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? kernel_type=0, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_flash_attention_unpad_v2(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(seq_len, "seq_len"), _a.real(scale_value, "scale_value"), _a.integer(num_heads, "num_heads"), _a.integer(num_kv_heads, "num_kv_heads"), _a.optional_integer(kernel_type, "kernel_type")))
+
+
+def atb__npu_flash_attention_v2_out(query: Tensor, key: Tensor, value: Tensor, seq_len: Sequence[int], *, mask: Tensor | None = None, slopes: Tensor | None = None, kernel_type: int | enums.dtype = 0, mask_type: int | enums.dtype = 2, scale_value: float = 1.0, num_heads: int = 0, num_kv_heads: int = 0, out: Tensor) -> Tensor:
+    """atb::_npu_flash_attention_v2.out(Tensor query, Tensor key, Tensor value, SymInt[] seq_len, *, Tensor? mask=None, Tensor? slopes=None, int kernel_type=0, int mask_type=2, float scale_value=1, int num_heads=0, int num_kv_heads=0, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_atb__npu_flash_attention_v2_out(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integers(seq_len, "seq_len"), _a.optional_tensor(mask, "mask"), _a.optional_tensor(slopes, "slopes"), _a.integer(kernel_type, "kernel_type"), _a.integer(mask_type, "mask_type"), _a.real(scale_value, "scale_value"), _a.integer(num_heads, "num_heads"), _a.integer(num_kv_heads, "num_kv_heads")))
+    return out
+
+
+def atb__npu_flash_attention_v3(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, seq_len: Tensor, scale_value: float, num_heads: int, num_kv_heads: int, *, mask_type: int | enums.dtype | None = 3, out: Tensor) -> None:
+    """atb::_npu_flash_attention_v3(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? mask_type=3, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_flash_attention_v3(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(mask, "mask"), _a.tensor(seq_len, "seq_len"), _a.real(scale_value, "scale_value"), _a.integer(num_heads, "num_heads"), _a.integer(num_kv_heads, "num_kv_heads"), _a.optional_integer(mask_type, "mask_type")))
+
+
+def atb__npu_group_topk(self: Tensor, k: int = 0, group_num: int = 1, n: int = 1) -> None:
+    """atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()"""
+    _r.check(_c.ab_atb__npu_group_topk(_a.tensor(self, "self"), _a.integer(k, "k"), _a.integer(group_num, "group_num"), _a.integer(n, "n")))
+
+
+def atb__npu_matmul_add_fp32(x: Tensor, weight: Tensor, C: Tensor) -> None:
+    """atb::_npu_matmul_add_fp32(Tensor x, Tensor weight, Tensor(a!) C) -> ()"""
+    _r.check(_c.ab_atb__npu_matmul_add_fp32(_a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(C, "C")))
+
+
+def atb__npu_multi_head_latent_attention_get_workspace_lse(q_nope: Tensor, q_rope: Tensor, ctkv: Tensor, k_rope: Tensor, block_tables: Tensor, context_lens: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, return_lse: bool, *, mask: Tensor | None = None, qseqlen: Sequence[int] | None = None, qk_descale: Tensor | None = None, pv_descale: Tensor | None = None, mask_type: str | None = None, calc_type: str | None = None, cache_mode: str | None = None) -> Tensor:
+    """atb::_npu_multi_head_latent_attention_get_workspace.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_atb__npu_multi_head_latent_attention_get_workspace_lse(_a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(ctkv, "ctkv"), _a.tensor(k_rope, "k_rope"), _a.tensor(block_tables, "block_tables"), _a.integers(context_lens, "context_lens"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.boolean(return_lse, "return_lse"), _a.optional_tensor(mask, "mask"), _a.optional_integers(qseqlen, "qseqlen"), _a.optional_tensor(qk_descale, "qk_descale"), _a.optional_tensor(pv_descale, "pv_descale"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(calc_type, "calc_type"), _a.optional_string(cache_mode, "cache_mode")))
+
+
+def atb__npu_paged_attention(query: Tensor, key_cache: Tensor, value_cache: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, block_table: Tensor, context_lens: Tensor, out: Tensor, *, workspace: Tensor | None = None) -> None:
+    """atb::_npu_paged_attention(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out, *, Tensor? workspace=None) -> ()"""
+    _r.check(_c.ab_atb__npu_paged_attention(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.tensor(out, "out"), _a.optional_tensor(workspace, "workspace")))
+
+
+def atb__npu_paged_attention_get_workspace(query: Tensor, key_cache: Tensor, value_cache: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, block_table: Tensor, context_lens: Tensor, out: Tensor) -> Tensor:
+    """atb::_npu_paged_attention_get_workspace(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out) -> Tensor"""
+    return _r.adopt(_c.ab_atb__npu_paged_attention_get_workspace(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.tensor(out, "out")))
+
+
+def atb__npu_paged_attention_mla(query: Tensor, key_cache: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, block_table: Tensor, context_lens: Tensor, mla_vheadsize: int, out: Tensor) -> None:
+    """atb::_npu_paged_attention_mla(Tensor query, Tensor key_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int mla_vheadsize, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_paged_attention_mla(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.integer(mla_vheadsize, "mla_vheadsize"), _a.tensor(out, "out")))
+
+
+def atb__npu_paged_attention_quant(query: Tensor, key_cache: Tensor, value_cache: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, block_table: Tensor, context_lens: Tensor, quant_type: int | enums.dtype, outdata_type: int | enums.dtype, k_descale: Tensor, v_descale: Tensor, out: Tensor) -> None:
+    """atb::_npu_paged_attention_quant(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int quant_type, int outdata_type, Tensor k_descale, Tensor v_descale, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_paged_attention_quant(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.integer(quant_type, "quant_type"), _a.integer(outdata_type, "outdata_type"), _a.tensor(k_descale, "k_descale"), _a.tensor(v_descale, "v_descale"), _a.tensor(out, "out")))
+
+
+def atb__npu_paged_attention_splitfuse(query: Tensor, key_cache: Tensor, value_cache: Tensor, block_table: Tensor, context_lens: Tensor, mask: Tensor, seq_len: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, out: Tensor) -> None:
+    """atb::_npu_paged_attention_splitfuse(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_paged_attention_splitfuse(_a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.tensor(mask, "mask"), _a.tensor(seq_len, "seq_len"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.tensor(out, "out")))
+
+
+def atb__npu_paged_attention_splitfuse_v2(query: Tensor, key_cache: Tensor, value_cache: Tensor, block_table: Tensor, context_lens: Tensor, mask: Tensor, seq_len: Tensor, num_kv_heads: int, num_heads: int, scale_value: float, *, mask_type: int | enums.dtype | None = 5, out: Tensor) -> None:
+    """atb::_npu_paged_attention_splitfuse_v2(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, *, int? mask_type=5, Tensor(a!) out) -> ()"""
+    _r.check(_c.ab_atb__npu_paged_attention_splitfuse_v2(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.tensor(mask, "mask"), _a.tensor(seq_len, "seq_len"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.optional_integer(mask_type, "mask_type")))
+
+
+def atb__npu_paged_attention_v2_get_workspace(query: Tensor, key_cache: Tensor, block_table: Tensor, context_lens: Sequence[int], *, value_cache: Tensor | None = None, mask: Tensor | None = None, num_kv_heads: int = 0, num_heads: int = 0, scale_value: float = 1.0, mask_type: int | enums.dtype = 0, out: Tensor) -> Tensor:
+    """atb::_npu_paged_attention_v2_get_workspace(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor(a!) out) -> Tensor"""
+    return _r.adopt(_c.ab_atb__npu_paged_attention_v2_get_workspace(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(block_table, "block_table"), _a.integers(context_lens, "context_lens"), _a.optional_tensor(value_cache, "value_cache"), _a.optional_tensor(mask, "mask"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.integer(mask_type, "mask_type")))
+
+
+def atb__npu_paged_attention_v2_out(query: Tensor, key_cache: Tensor, block_table: Tensor, context_lens: Sequence[int], *, value_cache: Tensor | None = None, mask: Tensor | None = None, num_kv_heads: int = 0, num_heads: int = 0, scale_value: float = 1.0, mask_type: int | enums.dtype = 0, workspace: Tensor | None = None, out: Tensor) -> Tensor:
+    """atb::_npu_paged_attention_v2.out(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor? workspace=None, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_atb__npu_paged_attention_v2_out(_a.tensor(out, "out"), _a.tensor(query, "query"), _a.tensor(key_cache, "key_cache"), _a.tensor(block_table, "block_table"), _a.integers(context_lens, "context_lens"), _a.optional_tensor(value_cache, "value_cache"), _a.optional_tensor(mask, "mask"), _a.integer(num_kv_heads, "num_kv_heads"), _a.integer(num_heads, "num_heads"), _a.real(scale_value, "scale_value"), _a.integer(mask_type, "mask_type"), _a.optional_tensor(workspace, "workspace")))
+    return out
+
+
+def atb__npu_quant_rms_norm(self: Tensor, gamma: Tensor, beta: Tensor, scale: Tensor, offset: Tensor, output: Tensor, eps: float = 1e-05) -> None:
+    """atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()"""
+    _r.check(_c.ab_atb__npu_quant_rms_norm(_a.tensor(self, "self"), _a.tensor(gamma, "gamma"), _a.tensor(beta, "beta"), _a.tensor(scale, "scale"), _a.tensor(offset, "offset"), _a.tensor(output, "output"), _a.real(eps, "eps")))
+
+
+def atb__npu_quantize_per_tensor(x: Tensor, scale: Tensor, zero_point: Tensor, y: Tensor) -> None:
+    """atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()"""
+    _r.check(_c.ab_atb__npu_quantize_per_tensor(_a.tensor(x, "x"), _a.tensor(scale, "scale"), _a.tensor(zero_point, "zero_point"), _a.tensor(y, "y")))
+
+
+def atb__npu_reshape_and_cache(key: Tensor, value: Tensor, key_cache: Tensor, value_cache: Tensor, slot_indices: Tensor) -> None:
+    """atb::_npu_reshape_and_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_indices) -> ()"""
+    _r.check(_c.ab_atb__npu_reshape_and_cache(_a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(slot_indices, "slot_indices")))
+
+
+def atb__npu_reshape_and_cache_siso(key: Tensor, key_cache: Tensor, slot_indices: Tensor) -> None:
+    """atb::_npu_reshape_and_cache_siso(Tensor key, Tensor(a!) key_cache, Tensor slot_indices) -> ()"""
+    _r.check(_c.ab_atb__npu_reshape_and_cache_siso(_a.tensor(key, "key"), _a.tensor(key_cache, "key_cache"), _a.tensor(slot_indices, "slot_indices")))
+
+
+def atb__npu_rotary_embedding(positions: Tensor, query: Tensor, key: Tensor, head_size: int, cos_sin_cache: Tensor, is_neox_style: bool) -> None:
+    """atb::_npu_rotary_embedding(Tensor positions, Tensor(a!) query, Tensor(b!) key, int head_size, Tensor cos_sin_cache, bool is_neox_style) -> ()"""
+    _r.check(_c.ab_atb__npu_rotary_embedding(_a.tensor(positions, "positions"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.integer(head_size, "head_size"), _a.tensor(cos_sin_cache, "cos_sin_cache"), _a.boolean(is_neox_style, "is_neox_style")))
+
+
+def atb_npu_fused_add_topk_div(x: Tensor, add_num: Tensor, *, mapping_num: Tensor | None = None, mapping_table: Tensor | None = None, activation_type: str | None = None, group_num: int = 1, group_topk: int = 1, n: int = 1, k: int = 1, is_norm: bool = True, scale: float = 1.0, enable_expert_mapping: bool = False) -> tuple[Tensor, Tensor]:
+    """atb::npu_fused_add_topk_div(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_atb_npu_fused_add_topk_div(_a.tensor(x, "x"), _a.tensor(add_num, "add_num"), _a.optional_tensor(mapping_num, "mapping_num"), _a.optional_tensor(mapping_table, "mapping_table"), _a.optional_string(activation_type, "activation_type"), _a.integer(group_num, "group_num"), _a.integer(group_topk, "group_topk"), _a.integer(n, "n"), _a.integer(k, "k"), _a.boolean(is_norm, "is_norm"), _a.real(scale, "scale"), _a.boolean(enable_expert_mapping, "enable_expert_mapping")), "tt")
+
+
+def atb_npu_fused_add_topk_div_out(x: Tensor, add_num: Tensor, *, mapping_num: Tensor | None = None, mapping_table: Tensor | None = None, activation_type: str | None = None, group_num: int = 1, group_topk: int = 1, n: int = 1, k: int = 1, is_norm: bool = True, scale: float = 1.0, enable_expert_mapping: bool = False, y: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:
+    """atb::npu_fused_add_topk_div.out(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False, Tensor(a!) y, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))"""
+    _r.check(_c.ab_atb_npu_fused_add_topk_div_out(_a.tensor(y, "y"), _a.tensor(indices, "indices"), _a.tensor(x, "x"), _a.tensor(add_num, "add_num"), _a.optional_tensor(mapping_num, "mapping_num"), _a.optional_tensor(mapping_table, "mapping_table"), _a.optional_string(activation_type, "activation_type"), _a.integer(group_num, "group_num"), _a.integer(group_topk, "group_topk"), _a.integer(n, "n"), _a.integer(k, "k"), _a.boolean(is_norm, "is_norm"), _a.real(scale, "scale"), _a.boolean(enable_expert_mapping, "enable_expert_mapping")))
+    return y, indices
+
+
+def atb_npu_mla_preprocess(input: Tensor, gamma0: Tensor, beta0: Tensor, wdqkv: Tensor, descale0: Tensor, gamma1: Tensor, beta1: Tensor, wuq: Tensor, descale1: Tensor, gamma2: Tensor, cos: Tensor, sin: Tensor, wuk: Tensor, kv_cache: Tensor, kv_cache_rope: Tensor, slotmapping: Tensor, *, quant_scale0: Tensor | None = None, quant_offset0: Tensor | None = None, bias0: Tensor | None = None, quant_scale1: Tensor | None = None, quant_offset1: Tensor | None = None, bias1: Tensor | None = None, ctkv_scale: Tensor | None = None, q_nope_scale: Tensor | None = None, cache_mode: str | None = None, quant_mode: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_atb_npu_mla_preprocess(_a.tensor(input, "input"), _a.tensor(gamma0, "gamma0"), _a.tensor(beta0, "beta0"), _a.tensor(wdqkv, "wdqkv"), _a.tensor(descale0, "descale0"), _a.tensor(gamma1, "gamma1"), _a.tensor(beta1, "beta1"), _a.tensor(wuq, "wuq"), _a.tensor(descale1, "descale1"), _a.tensor(gamma2, "gamma2"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(wuk, "wuk"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kv_cache_rope, "kv_cache_rope"), _a.tensor(slotmapping, "slotmapping"), _a.optional_tensor(quant_scale0, "quant_scale0"), _a.optional_tensor(quant_offset0, "quant_offset0"), _a.optional_tensor(bias0, "bias0"), _a.optional_tensor(quant_scale1, "quant_scale1"), _a.optional_tensor(quant_offset1, "quant_offset1"), _a.optional_tensor(bias1, "bias1"), _a.optional_tensor(ctkv_scale, "ctkv_scale"), _a.optional_tensor(q_nope_scale, "q_nope_scale"), _a.optional_string(cache_mode, "cache_mode"), _a.optional_string(quant_mode, "quant_mode")), "tttt")
+
+
+def atb_npu_mla_preprocess_out(input: Tensor, gamma0: Tensor, beta0: Tensor, wdqkv: Tensor, descale0: Tensor, gamma1: Tensor, beta1: Tensor, wuq: Tensor, descale1: Tensor, gamma2: Tensor, cos: Tensor, sin: Tensor, wuk: Tensor, kv_cache: Tensor, kv_cache_rope: Tensor, slotmapping: Tensor, *, quant_scale0: Tensor | None = None, quant_offset0: Tensor | None = None, bias0: Tensor | None = None, quant_scale1: Tensor | None = None, quant_offset1: Tensor | None = None, bias1: Tensor | None = None, ctkv_scale: Tensor | None = None, q_nope_scale: Tensor | None = None, cache_mode: str | None = None, quant_mode: str | None = None, q_out0: Tensor, kv_cache_out0: Tensor, q_out1: Tensor, kv_cache_out1: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))"""
+    _r.check(_c.ab_atb_npu_mla_preprocess_out(_a.tensor(q_out0, "q_out0"), _a.tensor(kv_cache_out0, "kv_cache_out0"), _a.tensor(q_out1, "q_out1"), _a.tensor(kv_cache_out1, "kv_cache_out1"), _a.tensor(input, "input"), _a.tensor(gamma0, "gamma0"), _a.tensor(beta0, "beta0"), _a.tensor(wdqkv, "wdqkv"), _a.tensor(descale0, "descale0"), _a.tensor(gamma1, "gamma1"), _a.tensor(beta1, "beta1"), _a.tensor(wuq, "wuq"), _a.tensor(descale1, "descale1"), _a.tensor(gamma2, "gamma2"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(wuk, "wuk"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kv_cache_rope, "kv_cache_rope"), _a.tensor(slotmapping, "slotmapping"), _a.optional_tensor(quant_scale0, "quant_scale0"), _a.optional_tensor(quant_offset0, "quant_offset0"), _a.optional_tensor(bias0, "bias0"), _a.optional_tensor(quant_scale1, "quant_scale1"), _a.optional_tensor(quant_offset1, "quant_offset1"), _a.optional_tensor(bias1, "bias1"), _a.optional_tensor(ctkv_scale, "ctkv_scale"), _a.optional_tensor(q_nope_scale, "q_nope_scale"), _a.optional_string(cache_mode, "cache_mode"), _a.optional_string(quant_mode, "quant_mode")))
+    return q_out0, kv_cache_out0, q_out1, kv_cache_out1
+
+
+def atb_npu_multi_head_latent_attention(q_nope: Tensor, q_rope: Tensor, ctkv: Tensor, k_rope: Tensor, block_tables: Tensor, context_lens: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, *, mask: Tensor | None = None, qseqlen: Sequence[int] | None = None, qk_descale: Tensor | None = None, pv_descale: Tensor | None = None, mask_type: str | None = None, calc_type: str | None = None, cache_mode: str | None = None) -> Tensor:
+    """atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_atb_npu_multi_head_latent_attention(_a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(ctkv, "ctkv"), _a.tensor(k_rope, "k_rope"), _a.tensor(block_tables, "block_tables"), _a.integers(context_lens, "context_lens"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.optional_tensor(mask, "mask"), _a.optional_integers(qseqlen, "qseqlen"), _a.optional_tensor(qk_descale, "qk_descale"), _a.optional_tensor(pv_descale, "pv_descale"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(calc_type, "calc_type"), _a.optional_string(cache_mode, "cache_mode")))
+
+
+def atb_npu_multi_head_latent_attention_lse(q_nope: Tensor, q_rope: Tensor, ctkv: Tensor, k_rope: Tensor, block_tables: Tensor, context_lens: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, return_lse: bool, *, mask: Tensor | None = None, qseqlen: Sequence[int] | None = None, qk_descale: Tensor | None = None, pv_descale: Tensor | None = None, mask_type: str | None = None, calc_type: str | None = None, cache_mode: str | None = None, workspace: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """atb::npu_multi_head_latent_attention.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_atb_npu_multi_head_latent_attention_lse(_a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(ctkv, "ctkv"), _a.tensor(k_rope, "k_rope"), _a.tensor(block_tables, "block_tables"), _a.integers(context_lens, "context_lens"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.boolean(return_lse, "return_lse"), _a.optional_tensor(mask, "mask"), _a.optional_integers(qseqlen, "qseqlen"), _a.optional_tensor(qk_descale, "qk_descale"), _a.optional_tensor(pv_descale, "pv_descale"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(calc_type, "calc_type"), _a.optional_string(cache_mode, "cache_mode"), _a.optional_tensor(workspace, "workspace")), "tt")
+
+
+def atb_npu_multi_head_latent_attention_lse_out(q_nope: Tensor, q_rope: Tensor, ctkv: Tensor, k_rope: Tensor, block_tables: Tensor, context_lens: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, return_lse: bool, *, mask: Tensor | None = None, qseqlen: Sequence[int] | None = None, qk_descale: Tensor | None = None, pv_descale: Tensor | None = None, mask_type: str | None = None, calc_type: str | None = None, cache_mode: str | None = None, workspace: Tensor | None = None, output: Tensor, lse: Tensor) -> tuple[Tensor, Tensor]:
+    """atb::npu_multi_head_latent_attention.lse_out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None, Tensor(a!) output, Tensor(b!) lse) -> (Tensor(a!), Tensor(b!))"""
+    _r.check(_c.ab_atb_npu_multi_head_latent_attention_lse_out(_a.tensor(output, "output"), _a.tensor(lse, "lse"), _a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(ctkv, "ctkv"), _a.tensor(k_rope, "k_rope"), _a.tensor(block_tables, "block_tables"), _a.integers(context_lens, "context_lens"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.boolean(return_lse, "return_lse"), _a.optional_tensor(mask, "mask"), _a.optional_integers(qseqlen, "qseqlen"), _a.optional_tensor(qk_descale, "qk_descale"), _a.optional_tensor(pv_descale, "pv_descale"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(calc_type, "calc_type"), _a.optional_string(cache_mode, "cache_mode"), _a.optional_tensor(workspace, "workspace")))
+    return output, lse
+
+
+def atb_npu_multi_head_latent_attention_out(q_nope: Tensor, q_rope: Tensor, ctkv: Tensor, k_rope: Tensor, block_tables: Tensor, context_lens: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, *, mask: Tensor | None = None, qseqlen: Sequence[int] | None = None, qk_descale: Tensor | None = None, pv_descale: Tensor | None = None, mask_type: str | None = None, calc_type: str | None = None, cache_mode: str | None = None, output: Tensor) -> Tensor:
+    """atb::npu_multi_head_latent_attention.out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor(a!) output) -> Tensor(a!)"""
+    _r.check(_c.ab_atb_npu_multi_head_latent_attention_out(_a.tensor(output, "output"), _a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(ctkv, "ctkv"), _a.tensor(k_rope, "k_rope"), _a.tensor(block_tables, "block_tables"), _a.integers(context_lens, "context_lens"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.optional_tensor(mask, "mask"), _a.optional_integers(qseqlen, "qseqlen"), _a.optional_tensor(qk_descale, "qk_descale"), _a.optional_tensor(pv_descale, "pv_descale"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(calc_type, "calc_type"), _a.optional_string(cache_mode, "cache_mode")))
+    return output
+
+
+def atb_npu_paged_cache_load(key_cache: Tensor, value_cache: Tensor, block_table: Tensor, context_lens: Tensor, *, seq_starts: Tensor | None = None, cumsum: bool = False) -> tuple[Tensor, Tensor]:
+    """atb::npu_paged_cache_load(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_atb_npu_paged_cache_load(_a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.optional_tensor(seq_starts, "seq_starts"), _a.boolean(cumsum, "cumsum")), "tt")
+
+
+def atb_npu_paged_cache_load_out(key_cache: Tensor, value_cache: Tensor, block_table: Tensor, context_lens: Tensor, *, seq_starts: Tensor | None = None, cumsum: bool = False, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+    """atb::npu_paged_cache_load.out(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False, Tensor(a!) key, Tensor(b!) value) -> (Tensor(a!), Tensor(b!))"""
+    _r.check(_c.ab_atb_npu_paged_cache_load_out(_a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_table, "block_table"), _a.tensor(context_lens, "context_lens"), _a.optional_tensor(seq_starts, "seq_starts"), _a.boolean(cumsum, "cumsum")))
+    return key, value
+
+
+def atb_npu_ring_mla(q_nope: Tensor, q_rope: Tensor, k_nope: Tensor, k_rope: Tensor, value: Tensor, mask: Tensor, seqlen: Tensor, head_num: int, kv_head_num: int, *, pre_out: Tensor | None = None, prev_lse: Tensor | None = None, qk_scale: float = 1.0, kernel_type: str | None = None, mask_type: str | None = None, input_layout: str | None = None, calc_type: str | None = None) -> tuple[Tensor, Tensor]:
+    """atb::npu_ring_mla(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_atb_npu_ring_mla(_a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(k_nope, "k_nope"), _a.tensor(k_rope, "k_rope"), _a.tensor(value, "value"), _a.tensor(mask, "mask"), _a.tensor(seqlen, "seqlen"), _a.integer(head_num, "head_num"), _a.integer(kv_head_num, "kv_head_num"), _a.optional_tensor(pre_out, "pre_out"), _a.optional_tensor(prev_lse, "prev_lse"), _a.real(qk_scale, "qk_scale"), _a.optional_string(kernel_type, "kernel_type"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(input_layout, "input_layout"), _a.optional_string(calc_type, "calc_type")), "tt")
+
+
+def atb_npu_ring_mla_out(q_nope: Tensor, q_rope: Tensor, k_nope: Tensor, k_rope: Tensor, value: Tensor, mask: Tensor, seqlen: Tensor, head_num: int, kv_head_num: int, *, pre_out: Tensor | None = None, prev_lse: Tensor | None = None, qk_scale: float = 1.0, kernel_type: str | None = None, mask_type: str | None = None, input_layout: str | None = None, calc_type: str | None = None, output: Tensor, softmax_lse: Tensor) -> tuple[Tensor, Tensor]:
+    """atb::npu_ring_mla.out(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None, Tensor(a!) output, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))"""
+    _r.check(_c.ab_atb_npu_ring_mla_out(_a.tensor(output, "output"), _a.tensor(softmax_lse, "softmax_lse"), _a.tensor(q_nope, "q_nope"), _a.tensor(q_rope, "q_rope"), _a.tensor(k_nope, "k_nope"), _a.tensor(k_rope, "k_rope"), _a.tensor(value, "value"), _a.tensor(mask, "mask"), _a.tensor(seqlen, "seqlen"), _a.integer(head_num, "head_num"), _a.integer(kv_head_num, "kv_head_num"), _a.optional_tensor(pre_out, "pre_out"), _a.optional_tensor(prev_lse, "prev_lse"), _a.real(qk_scale, "qk_scale"), _a.optional_string(kernel_type, "kernel_type"), _a.optional_string(mask_type, "mask_type"), _a.optional_string(input_layout, "input_layout"), _a.optional_string(calc_type, "calc_type")))
+    return output, softmax_lse
+
+
+def atb_npu_self_attention_prefix_encoder(query: Tensor, key: Tensor, value: Tensor, block_tables: Tensor, seqlen: Sequence[int], kv_seqlen: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, *, mask: Tensor | None = None, slopes: Tensor | None = None, mask_type: str | None = None) -> Tensor:
+    """atb::npu_self_attention_prefix_encoder(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None) -> Tensor"""
+    return _r.adopt(_c.ab_atb_npu_self_attention_prefix_encoder(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(block_tables, "block_tables"), _a.integers(seqlen, "seqlen"), _a.integers(kv_seqlen, "kv_seqlen"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.optional_tensor(mask, "mask"), _a.optional_tensor(slopes, "slopes"), _a.optional_string(mask_type, "mask_type")))
+
+
+def atb_npu_self_attention_prefix_encoder_out(query: Tensor, key: Tensor, value: Tensor, block_tables: Tensor, seqlen: Sequence[int], kv_seqlen: Sequence[int], q_headnum: int, qk_scale: float, kv_headnum: int, *, mask: Tensor | None = None, slopes: Tensor | None = None, mask_type: str | None = None, output: Tensor) -> Tensor:
+    """atb::npu_self_attention_prefix_encoder.out(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None, Tensor(a!) output) -> Tensor(a!)"""
+    _r.check(_c.ab_atb_npu_self_attention_prefix_encoder_out(_a.tensor(output, "output"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(block_tables, "block_tables"), _a.integers(seqlen, "seqlen"), _a.integers(kv_seqlen, "kv_seqlen"), _a.integer(q_headnum, "q_headnum"), _a.real(qk_scale, "qk_scale"), _a.integer(kv_headnum, "kv_headnum"), _a.optional_tensor(mask, "mask"), _a.optional_tensor(slopes, "slopes"), _a.optional_string(mask_type, "mask_type")))
+    return output
+
+
 def aten___and___scalar(self: Tensor, other: complex) -> Tensor:
     """aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor"""
     return _r.adopt(_c.ab_aten___and___scalar(_a.tensor(self, "self"), _a.scalar(other, "other")))
@@ -16813,6 +17008,76 @@ def aten_zeros_out(size: Sequence[int], *, out: Tensor) -> Tensor:
     return out
 
 
+def npu__amp_foreach_non_finite_check(scaled_grads: Sequence[Tensor]) -> bool:
+    """npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool"""
+    return _r.take(_c.ab_npu__amp_foreach_non_finite_check(_a.tensors(scaled_grads, "scaled_grads")), "?")[0]
+
+
+def npu__conv_depthwise2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor]:
+    """npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)"""
+    return _r.take(_c.ab_npu__conv_depthwise2d_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(weight, "weight"), _a.sized_integers(kernel_size, "kernel_size"), _a.sized_integers(stride, "stride"), _a.sized_integers(padding, "padding"), _a.sized_integers(dilation, "dilation"), _a.booleans(output_mask, "output_mask")), "tt", _r.NAMED["grad_input grad_weight"])
+
+
+def npu__dropout_with_byte_mask(self: Tensor, p: float) -> tuple[Tensor, Tensor]:
+    """npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__dropout_with_byte_mask(_a.tensor(self, "self"), _a.real(p, "p")), "tt")
+
+
+def npu__dropout_with_byte_mask_backward(grad_output: Tensor, mask: Tensor, p: float) -> Tensor:
+    """npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor"""
+    return _r.adopt(_c.ab_npu__dropout_with_byte_mask_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(mask, "mask"), _a.real(p, "p")))
+
+
+def npu__gru_npu(input: Tensor, hx: Tensor, params: Sequence[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__gru_npu(_a.tensor(input, "input"), _a.tensor(hx, "hx"), _a.tensors(params, "params"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.optional_boolean(batch_first, "batch_first"), _a.optional_tensor(batch_sizes, "batch_sizes")), "ttttttt")
+
+
+def npu__gru_npu_backward(grad_y: Tensor, grad_h: Tensor, input: Tensor, hx: Tensor, params: Sequence[Tensor], r: Tensor, z: Tensor, n: Tensor, h_n: Tensor, h: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])"""
+    return _r.take(_c.ab_npu__gru_npu_backward(_a.tensor(grad_y, "grad_y"), _a.tensor(grad_h, "grad_h"), _a.tensor(input, "input"), _a.tensor(hx, "hx"), _a.tensors(params, "params"), _a.tensor(r, "r"), _a.tensor(z, "z"), _a.tensor(n, "n"), _a.tensor(h_n, "h_n"), _a.tensor(h, "h"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.optional_boolean(batch_first, "batch_first"), _a.optional_tensor(batch_sizes, "batch_sizes")), "ttT")
+
+
+def npu__lstm_npu(input: Tensor, hx: Sequence[Tensor], params: Sequence[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__lstm_npu(_a.tensor(input, "input"), _a.tensors(hx, "hx"), _a.tensors(params, "params"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.optional_boolean(batch_first, "batch_first"), _a.optional_tensor(batch_sizes, "batch_sizes")), "tttttttttt")
+
+
+def npu__lstm_npu_backward(grad_y: Tensor, grad_hy: Tensor, grad_cy: Tensor, input: Tensor, hx: Sequence[Tensor], params: Sequence[Tensor], i: Tensor, j: Tensor, f: Tensor, o: Tensor, h: Tensor, c: Tensor, tanhc: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, *, batch_first: bool | None = False, batch_sizes: Tensor | None = None) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+    """npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])"""
+    return _r.take(_c.ab_npu__lstm_npu_backward(_a.tensor(grad_y, "grad_y"), _a.tensor(grad_hy, "grad_hy"), _a.tensor(grad_cy, "grad_cy"), _a.tensor(input, "input"), _a.tensors(hx, "hx"), _a.tensors(params, "params"), _a.tensor(i, "i"), _a.tensor(j, "j"), _a.tensor(f, "f"), _a.tensor(o, "o"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.tensor(tanhc, "tanhc"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.optional_boolean(batch_first, "batch_first"), _a.optional_tensor(batch_sizes, "batch_sizes")), "tTT")
+
+
+def npu__npu_ciou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = True, mode: int = 0, atan_sub_flag: bool = False) -> tuple[Tensor, Tensor]:
+    """npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_ciou(_a.tensor(self, "self"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode"), _a.boolean(atan_sub_flag, "atan_sub_flag")), "tt")
+
+
+def npu__npu_distribute_barrier(x_ref: Tensor, group: str, world_size: int, *, time_out: Tensor | None = None, elastic_info: Tensor | None = None) -> Tensor:
+    """npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_distribute_barrier(_a.tensor(x_ref, "x_ref"), _a.string(group, "group"), _a.integer(world_size, "world_size"), _a.optional_tensor(time_out, "time_out"), _a.optional_tensor(elastic_info, "elastic_info")))
+
+
+def npu__npu_dropout(self: Tensor, p: float) -> tuple[Tensor, Tensor]:
+    """npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_dropout(_a.tensor(self, "self"), _a.real(p, "p")), "tt")
+
+
+def npu__npu_dropout_gen_mask_tensor(self: Tensor, size: Sequence[int], p: float, seed: int, offset: int, *, parallel: bool | None = True, sync: bool | None = None) -> Tensor:
+    """npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_dropout_gen_mask_tensor(_a.tensor(self, "self"), _a.integers(size, "size"), _a.real(p, "p"), _a.integer(seed, "seed"), _a.integer(offset, "offset"), _a.optional_boolean(parallel, "parallel"), _a.optional_boolean(sync, "sync")))
+
+
+def npu__npu_dtype_cast(self: Tensor, dtype: enums.dtype) -> Tensor:
+    """npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_dtype_cast(_a.tensor(self, "self"), _a.dtype(dtype, "dtype")))
+
+
+def npu__npu_dtype_cast_backward(grad: Tensor, dtype: enums.dtype) -> Tensor:
+    """npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_dtype_cast_backward(_a.tensor(grad, "grad"), _a.dtype(dtype, "dtype")))
+
+
 def npu__npu_format_cast(self: Tensor, acl_format: int) -> Tensor:
     """npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor"""
     return _r.adopt(_c.ab_npu__npu_format_cast(_a.tensor(self, "self"), _a.integer(acl_format, "acl_format")))
@@ -16828,10 +17093,144 @@ def npu__npu_format_cast_input_dtype(self: Tensor, acl_format: int, customize_dt
     return _r.adopt(_c.ab_npu__npu_format_cast_input_dtype(_a.tensor(self, "self"), _a.integer(acl_format, "acl_format"), _a.integer(customize_dtype, "customize_dtype"), _a.integer(input_dtype, "input_dtype")))
 
 
+def npu__npu_fused_infer_attention_score_get_max_workspace(query: Tensor, key: Tensor, value: Tensor, *, pse_shift: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_lengths: Sequence[int] | None = None, actual_seq_lengths_kv: Sequence[int] | None = None, dequant_scale1: Tensor | None = None, quant_scale1: Tensor | None = None, dequant_scale2: Tensor | None = None, quant_scale2: Tensor | None = None, quant_offset2: Tensor | None = None, antiquant_scale: Tensor | None = None, antiquant_offset: Tensor | None = None, key_antiquant_scale: Tensor | None = None, key_antiquant_offset: Tensor | None = None, value_antiquant_scale: Tensor | None = None, value_antiquant_offset: Tensor | None = None, block_table: Tensor | None = None, query_padding_size: Tensor | None = None, kv_padding_size: Tensor | None = None, key_shared_prefix: Tensor | None = None, value_shared_prefix: Tensor | None = None, actual_shared_prefix_len: Sequence[int] | None = None, query_rope: Tensor | None = None, key_rope: Tensor | None = None, key_rope_antiquant_scale: Tensor | None = None, num_heads: int = 1, scale: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, input_layout: str = 'BSH', num_key_value_heads: int = 0, sparse_mode: int = 0, inner_precise: int = 0, block_size: int = 0, antiquant_mode: int = 0, key_antiquant_mode: int = 0, value_antiquant_mode: int = 0, softmax_lse_flag: bool = False) -> Tensor:
+    """npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_fused_infer_attention_score_get_max_workspace(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(pse_shift, "pse_shift"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_lengths, "actual_seq_lengths"), _a.optional_integers(actual_seq_lengths_kv, "actual_seq_lengths_kv"), _a.optional_tensor(dequant_scale1, "dequant_scale1"), _a.optional_tensor(quant_scale1, "quant_scale1"), _a.optional_tensor(dequant_scale2, "dequant_scale2"), _a.optional_tensor(quant_scale2, "quant_scale2"), _a.optional_tensor(quant_offset2, "quant_offset2"), _a.optional_tensor(antiquant_scale, "antiquant_scale"), _a.optional_tensor(antiquant_offset, "antiquant_offset"), _a.optional_tensor(key_antiquant_scale, "key_antiquant_scale"), _a.optional_tensor(key_antiquant_offset, "key_antiquant_offset"), _a.optional_tensor(value_antiquant_scale, "value_antiquant_scale"), _a.optional_tensor(value_antiquant_offset, "value_antiquant_offset"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(query_padding_size, "query_padding_size"), _a.optional_tensor(kv_padding_size, "kv_padding_size"), _a.optional_tensor(key_shared_prefix, "key_shared_prefix"), _a.optional_tensor(value_shared_prefix, "value_shared_prefix"), _a.optional_integers(actual_shared_prefix_len, "actual_shared_prefix_len"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_tensor(key_rope_antiquant_scale, "key_rope_antiquant_scale"), _a.integer(num_heads, "num_heads"), _a.real(scale, "scale"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.string(input_layout, "input_layout"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(inner_precise, "inner_precise"), _a.integer(block_size, "block_size"), _a.integer(antiquant_mode, "antiquant_mode"), _a.integer(key_antiquant_mode, "key_antiquant_mode"), _a.integer(value_antiquant_mode, "value_antiquant_mode"), _a.boolean(softmax_lse_flag, "softmax_lse_flag")))
+
+
+def npu__npu_fused_infer_attention_score_infer_output(query: Tensor, value: Tensor, *, input_layout: str = 'BSH', quant_scale2: Tensor | None = None, block_table: Tensor | None = None, num_heads: int = 1, num_key_value_heads: int = 0, softmax_lse_flag: bool = False, query_rope: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_fused_infer_attention_score_infer_output(_a.tensor(query, "query"), _a.tensor(value, "value"), _a.string(input_layout, "input_layout"), _a.optional_tensor(quant_scale2, "quant_scale2"), _a.optional_tensor(block_table, "block_table"), _a.integer(num_heads, "num_heads"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.boolean(softmax_lse_flag, "softmax_lse_flag"), _a.optional_tensor(query_rope, "query_rope")), "tt")
+
+
+def npu__npu_fused_infer_attention_score_v2_get_max_workspace(query: Tensor, key: Tensor, value: Tensor, *, query_rope: Tensor | None = None, key_rope: Tensor | None = None, pse_shift: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, block_table: Tensor | None = None, dequant_scale_query: Tensor | None = None, dequant_scale_key: Tensor | None = None, dequant_offset_key: Tensor | None = None, dequant_scale_value: Tensor | None = None, dequant_offset_value: Tensor | None = None, dequant_scale_key_rope: Tensor | None = None, quant_scale_out: Tensor | None = None, quant_offset_out: Tensor | None = None, quant_scale_p: Tensor | None = None, learnable_sink: Tensor | None = None, num_query_heads: int = 1, num_key_value_heads: int = 0, softmax_scale: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, input_layout: str = 'BSH', sparse_mode: int = 0, block_size: int = 0, query_quant_mode: int = 0, key_quant_mode: int = 0, value_quant_mode: int = 0, inner_precise: int = 0, return_softmax_lse: bool = False, query_dtype: int | enums.dtype | None = None, key_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, query_rope_dtype: int | enums.dtype | None = None, key_rope_dtype: int | enums.dtype | None = None, key_shared_prefix_dtype: int | enums.dtype | None = None, value_shared_prefix_dtype: int | enums.dtype | None = None, dequant_scale_query_dtype: int | enums.dtype | None = None, dequant_scale_key_dtype: int | enums.dtype | None = None, dequant_scale_value_dtype: int | enums.dtype | None = None, dequant_scale_key_rope_dtype: int | enums.dtype | None = None, out_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_tensor(pse_shift, "pse_shift"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(dequant_scale_query, "dequant_scale_query"), _a.optional_tensor(dequant_scale_key, "dequant_scale_key"), _a.optional_tensor(dequant_offset_key, "dequant_offset_key"), _a.optional_tensor(dequant_scale_value, "dequant_scale_value"), _a.optional_tensor(dequant_offset_value, "dequant_offset_value"), _a.optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), _a.optional_tensor(quant_scale_out, "quant_scale_out"), _a.optional_tensor(quant_offset_out, "quant_offset_out"), _a.optional_tensor(quant_scale_p, "quant_scale_p"), _a.optional_tensor(learnable_sink, "learnable_sink"), _a.integer(num_query_heads, "num_query_heads"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.real(softmax_scale, "softmax_scale"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.string(input_layout, "input_layout"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(block_size, "block_size"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(key_quant_mode, "key_quant_mode"), _a.integer(value_quant_mode, "value_quant_mode"), _a.integer(inner_precise, "inner_precise"), _a.boolean(return_softmax_lse, "return_softmax_lse"), _a.optional_integer(query_dtype, "query_dtype"), _a.optional_integer(key_dtype, "key_dtype"), _a.optional_integer(value_dtype, "value_dtype"), _a.optional_integer(query_rope_dtype, "query_rope_dtype"), _a.optional_integer(key_rope_dtype, "key_rope_dtype"), _a.optional_integer(key_shared_prefix_dtype, "key_shared_prefix_dtype"), _a.optional_integer(value_shared_prefix_dtype, "value_shared_prefix_dtype"), _a.optional_integer(dequant_scale_query_dtype, "dequant_scale_query_dtype"), _a.optional_integer(dequant_scale_key_dtype, "dequant_scale_key_dtype"), _a.optional_integer(dequant_scale_value_dtype, "dequant_scale_value_dtype"), _a.optional_integer(dequant_scale_key_rope_dtype, "dequant_scale_key_rope_dtype"), _a.optional_integer(out_dtype, "out_dtype")))
+
+
+def npu__npu_fused_infer_attention_score_v2_infer_output(query: Tensor, value: Tensor, *, query_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, input_layout: str = 'BSH', quant_scale_out: Tensor | None = None, block_table: Tensor | None = None, num_query_heads: int = 1, num_key_value_heads: int = 0, return_softmax_lse: bool = False, query_rope: Tensor | None = None, out_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_fused_infer_attention_score_v2_infer_output(_a.tensor(query, "query"), _a.tensor(value, "value"), _a.optional_integer(query_dtype, "query_dtype"), _a.optional_integer(value_dtype, "value_dtype"), _a.string(input_layout, "input_layout"), _a.optional_tensor(quant_scale_out, "quant_scale_out"), _a.optional_tensor(block_table, "block_table"), _a.integer(num_query_heads, "num_query_heads"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.boolean(return_softmax_lse, "return_softmax_lse"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_integer(out_dtype, "out_dtype")), "tt")
+
+
+def npu__npu_fusion_attention_grad_v3_get_max_workspace(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, softmax_in: Tensor | None = None, attention_in: Tensor | None = None, scale_value: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, seed: Tensor | None = None, offset: Tensor | None = None, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None) -> Tensor:
+    """npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_fusion_attention_grad_v3_get_max_workspace(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(softmax_in, "softmax_in"), _a.optional_tensor(attention_in, "attention_in"), _a.real(scale_value, "scale_value"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_tensor(seed, "seed"), _a.optional_tensor(offset, "offset"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")))
+
+
+def npu__npu_fusion_attention_grad_v3_infer_output(query: Tensor, key: Tensor, value: Tensor, pse: Tensor | None = None, sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_fusion_attention_grad_v3_infer_output(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(sink, "sink")), "ttttt")
+
+
+def npu__npu_fusion_attention_v3_get_max_workspace(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, scale: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None) -> Tensor:
+    """npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_fusion_attention_v3_get_max_workspace(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")))
+
+
+def npu__npu_fusion_attention_v3_infer_output(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_fusion_attention_v3_infer_output(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout")), "ttt")
+
+
+def npu__npu_index_add(self: Tensor, index: Tensor, source: Tensor, *, alpha: complex = 1) -> Tensor:
+    """npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_index_add(_a.tensor(self, "self"), _a.tensor(index, "index"), _a.tensor(source, "source"), _a.scalar(alpha, "alpha")))
+
+
+def npu__npu_index_add_(self: Tensor, index: Tensor, source: Tensor, *, alpha: complex = 1) -> Tensor:
+    """npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)"""
+    _r.check(_c.ab_npu__npu_index_add_(_a.tensor(self, "self"), _a.tensor(index, "index"), _a.tensor(source, "source"), _a.scalar(alpha, "alpha")))
+    return self
+
+
+def npu__npu_moe_token_unpermute(permuted_tokens: Tensor, sorted_indices: Tensor, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
+    """npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)"""
+    return _r.take(_c.ab_npu__npu_moe_token_unpermute(_a.tensor(permuted_tokens, "permuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.optional_tensor(probs, "probs"), _a.boolean(padded_mode, "padded_mode"), _a.optional_integers(restore_shape, "restore_shape")), "tt", _r.NAMED["unpermuted_tokens permuted_tokens_for_backward"])
+
+
+def npu__npu_moe_token_unpermute_with_routing_map(permuted_tokens: Tensor, sorted_indices: Tensor, restore_shape: Sequence[int], *, probs: Tensor | None = None, routing_map: Tensor | None = None, drop_and_pad: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_moe_token_unpermute_with_routing_map(_a.tensor(permuted_tokens, "permuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.integers(restore_shape, "restore_shape"), _a.optional_tensor(probs, "probs"), _a.optional_tensor(routing_map, "routing_map"), _a.boolean(drop_and_pad, "drop_and_pad")), "tttt")
+
+
+def npu__npu_rms_norm_backward_quant(dy: Tensor, x: Tensor, rstd: Tensor, gamma: Tensor, scale_x: Tensor, *, offset_x: Tensor | None = None, div_mode: bool | None = True, quant_mode: str = 'static', dst_type: int | enums.dtype | None = 1) -> tuple[Tensor, Tensor]:
+    """npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode="static", int? dst_type=1) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_rms_norm_backward_quant(_a.tensor(dy, "dy"), _a.tensor(x, "x"), _a.tensor(rstd, "rstd"), _a.tensor(gamma, "gamma"), _a.tensor(scale_x, "scale_x"), _a.optional_tensor(offset_x, "offset_x"), _a.optional_boolean(div_mode, "div_mode"), _a.string(quant_mode, "quant_mode"), _a.optional_integer(dst_type, "dst_type")), "tt")
+
+
+def npu__npu_silent_check(input_grad: Tensor, val: Tensor, pre_val: Tensor, min_val: Tensor, max_val: Tensor, val_counter: Tensor, c_min_steps: int, c_thresh_l1: float, c_coeff_l1: float, c_thresh_l2: float, c_coeff_l2: float) -> Tensor:
+    """npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_silent_check(_a.tensor(input_grad, "input_grad"), _a.tensor(val, "val"), _a.tensor(pre_val, "pre_val"), _a.tensor(min_val, "min_val"), _a.tensor(max_val, "max_val"), _a.tensor(val_counter, "val_counter"), _a.integer(c_min_steps, "c_min_steps"), _a.real(c_thresh_l1, "c_thresh_l1"), _a.real(c_coeff_l1, "c_coeff_l1"), _a.real(c_thresh_l2, "c_thresh_l2"), _a.real(c_coeff_l2, "c_coeff_l2")))
+
+
+def npu__npu_silent_check_v2(val: Tensor, input_grad: Tensor, sfda: Tensor, step: Tensor, c_min_steps: int, c_thresh_l1: float, c_coeff_l1: float, c_thresh_l2: float, c_coeff_l2: float, npu_asd_detect: int) -> Tensor:
+    """npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_silent_check_v2(_a.tensor(val, "val"), _a.tensor(input_grad, "input_grad"), _a.tensor(sfda, "sfda"), _a.tensor(step, "step"), _a.integer(c_min_steps, "c_min_steps"), _a.real(c_thresh_l1, "c_thresh_l1"), _a.real(c_coeff_l1, "c_coeff_l1"), _a.real(c_thresh_l2, "c_thresh_l2"), _a.real(c_coeff_l2, "c_coeff_l2"), _a.integer(npu_asd_detect, "npu_asd_detect")))
+
+
+def npu__npu_silent_check_v3(val: Tensor, input_grad: Tensor, step: Tensor, max: Tensor, avg: Tensor, c_thresh_l1: float, c_thresh_l2: float, betal: float, npu_asd_detect: int) -> Tensor:
+    """npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor"""
+    return _r.adopt(_c.ab_npu__npu_silent_check_v3(_a.tensor(val, "val"), _a.tensor(input_grad, "input_grad"), _a.tensor(step, "step"), _a.tensor(max, "max"), _a.tensor(avg, "avg"), _a.real(c_thresh_l1, "c_thresh_l1"), _a.real(c_thresh_l2, "c_thresh_l2"), _a.real(betal, "betal"), _a.integer(npu_asd_detect, "npu_asd_detect")))
+
+
+def npu__npu_swiglu_backward_mx_quant_with_dual_axis(x: Tensor, y_grad: Tensor, *, group_index: Tensor | None = None, activate_left: bool = True, round_mode: str = 'rint', scale_alg: int = 1, dst_type: int | enums.dtype = 24, dst_type_max: float = 0.0) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis(_a.tensor(x, "x"), _a.tensor(y_grad, "y_grad"), _a.optional_tensor(group_index, "group_index"), _a.boolean(activate_left, "activate_left"), _a.string(round_mode, "round_mode"), _a.integer(scale_alg, "scale_alg"), _a.integer(dst_type, "dst_type"), _a.real(dst_type_max, "dst_type_max")), "tttt")
+
+
+def npu__quantize_per_channel_impl_out(inputs: Tensor, scales: Tensor, zero_points: Tensor, axis: int, dtype: enums.dtype, *, result: Tensor) -> Tensor:
+    """npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)"""
+    _r.check(_c.ab_npu__quantize_per_channel_impl_out(_a.tensor(result, "result"), _a.tensor(inputs, "inputs"), _a.tensor(scales, "scales"), _a.tensor(zero_points, "zero_points"), _a.integer(axis, "axis"), _a.dtype(dtype, "dtype")))
+    return result
+
+
+def npu__quantize_per_tensor_impl_out(inputs: Tensor, scales: Tensor, zero_points: Tensor, dtype: enums.dtype, *, result: Tensor) -> Tensor:
+    """npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)"""
+    _r.check(_c.ab_npu__quantize_per_tensor_impl_out(_a.tensor(result, "result"), _a.tensor(inputs, "inputs"), _a.tensor(scales, "scales"), _a.tensor(zero_points, "zero_points"), _a.dtype(dtype, "dtype")))
+    return result
+
+
+def npu_attention_worker_scheduler(self: Tensor) -> Tensor:
+    """npu::attention_worker_scheduler(Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_attention_worker_scheduler(_a.tensor(self, "self")))
+
+
+def npu_attention_worker_scheduler_(self: Tensor) -> Tensor:
+    """npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_attention_worker_scheduler_(_a.tensor(self, "self")))
+    return self
+
+
+def npu_batch_norm_gather_stats_update(input: Tensor, mean: Tensor, invstd: Tensor, running_mean: Tensor | None, running_var: Tensor | None, momentum: float, eps: float, counts: Tensor) -> tuple[Tensor, Tensor]:
+    """npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_batch_norm_gather_stats_update(_a.tensor(input, "input"), _a.tensor(mean, "mean"), _a.tensor(invstd, "invstd"), _a.optional_tensor(running_mean, "running_mean"), _a.optional_tensor(running_var, "running_var"), _a.real(momentum, "momentum"), _a.real(eps, "eps"), _a.tensor(counts, "counts")), "tt")
+
+
+def npu_batch_norm_reduce(input: Tensor, eps: float) -> tuple[Tensor, Tensor]:
+    """npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_batch_norm_reduce(_a.tensor(input, "input"), _a.real(eps, "eps")), "tt")
+
+
 def npu_copy_memory_(self: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
     """npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)"""
     _r.check(_c.ab_npu_copy_memory_(_a.tensor(self, "self"), _a.tensor(src, "src"), _a.boolean(non_blocking, "non_blocking")))
     return self
+
+
+def npu_crop_and_resize(self: Tensor, boxes: Sequence[float] | None, box_index: Sequence[int], crop_size: Sequence[int], extrapolation_value: float = 0.0, method: str = 'bilinear') -> Tensor:
+    """npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor"""
+    return _r.adopt(_c.ab_npu_crop_and_resize(_a.tensor(self, "self"), _a.optional_reals(boxes, "boxes"), _a.integers(box_index, "box_index"), _a.integers(crop_size, "crop_size"), _a.real(extrapolation_value, "extrapolation_value"), _a.string(method, "method")))
+
+
+def npu_decode_jpeg(self: Tensor, image_shape: Sequence[int], channels: int = 3, try_recover_truncated: bool = False) -> Tensor:
+    """npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_decode_jpeg(_a.tensor(self, "self"), _a.integers(image_shape, "image_shape"), _a.integer(channels, "channels"), _a.boolean(try_recover_truncated, "try_recover_truncated")))
+
+
+def npu_dropout_with_byte_mask(self: Tensor, p: float, train: bool) -> Tensor:
+    """npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor"""
+    return _r.adopt(_c.ab_npu_dropout_with_byte_mask(_a.tensor(self, "self"), _a.real(p, "p"), _a.boolean(train, "train")))
 
 
 def npu_empty_with_format(size: Sequence[int], *, dtype: enums.dtype | None = None, layout: enums.layout | None = None, device: device | str | None = None, pin_memory: bool | None = None, acl_format: int = 2, base_addr_aligned_kb: int | None = None) -> Tensor:
@@ -16849,6 +17248,27 @@ def npu_fast_gelu(self: Tensor) -> Tensor:
     return _r.adopt(_c.ab_npu_fast_gelu(_a.tensor(self, "self")))
 
 
+def npu_ffn_worker_scheduler(self: Tensor, *, sync_group_size: int = 1, execute_mode: int = 0) -> Tensor:
+    """npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_ffn_worker_scheduler(_a.tensor(self, "self"), _a.integer(sync_group_size, "sync_group_size"), _a.integer(execute_mode, "execute_mode")))
+
+
+def npu_ffn_worker_scheduler_(self: Tensor, *, sync_group_size: int = 1, execute_mode: int = 0) -> Tensor:
+    """npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_ffn_worker_scheduler_(_a.tensor(self, "self"), _a.integer(sync_group_size, "sync_group_size"), _a.integer(execute_mode, "execute_mode")))
+    return self
+
+
+def npu_fft_c2r_backward(grad: Tensor, dim: Sequence[int], normalization: int) -> Tensor:
+    """npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor"""
+    return _r.adopt(_c.ab_npu_fft_c2r_backward(_a.tensor(grad, "grad"), _a.integers(dim, "dim"), _a.integer(normalization, "normalization")))
+
+
+def npu_fft_r2c_backward(grad: Tensor, dim: Sequence[int], normalization: int, onesided: bool, last_dim_size: int) -> Tensor:
+    """npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor"""
+    return _r.adopt(_c.ab_npu_fft_r2c_backward(_a.tensor(grad, "grad"), _a.integers(dim, "dim"), _a.integer(normalization, "normalization"), _a.boolean(onesided, "onesided"), _a.integer(last_dim_size, "last_dim_size")))
+
+
 def npu_get_npu_format(self: Tensor) -> int:
     """npu::get_npu_format(Tensor self) -> int"""
     return _r.take(_c.ab_npu_get_npu_format(_a.tensor(self, "self")), "q")[0]
@@ -16859,9 +17279,147 @@ def npu_get_storage_size(self: Tensor) -> int:
     return _r.take(_c.ab_npu_get_storage_size(_a.tensor(self, "self")), "q")[0]
 
 
+def npu_image_normalize(self: Tensor, mean: Sequence[float] | None, variance: Sequence[float] | None, dtype: int | enums.dtype = 0) -> Tensor:
+    """npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_image_normalize(_a.tensor(self, "self"), _a.optional_reals(mean, "mean"), _a.optional_reals(variance, "variance"), _a.integer(dtype, "dtype")))
+
+
+def npu_image_normalize_(self: Tensor, mean: Sequence[float] | None, variance: Sequence[float] | None, dtype: int | enums.dtype = 0) -> Tensor:
+    """npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_image_normalize_(_a.tensor(self, "self"), _a.optional_reals(mean, "mean"), _a.optional_reals(variance, "variance"), _a.integer(dtype, "dtype")))
+    return self
+
+
+def npu_img_to_tensor(self: Tensor) -> Tensor:
+    """npu::img_to_tensor(Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_img_to_tensor(_a.tensor(self, "self")))
+
+
+def npu_kl_div_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
+    """npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_kl_div_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(target, "target"), _a.integer(reduction, "reduction"), _a.boolean(log_target, "log_target")))
+
+
+def npu_kl_div_target_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
+    """npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_kl_div_target_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(target, "target"), _a.integer(reduction, "reduction"), _a.boolean(log_target, "log_target")))
+
+
+def npu_l1_loss_backward(grad_output: Tensor, self: Tensor, target: Tensor, reduction: int) -> Tensor:
+    """npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor"""
+    return _r.adopt(_c.ab_npu_l1_loss_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(target, "target"), _a.integer(reduction, "reduction")))
+
+
+def npu_matmul_double_backward(grad_self: Tensor | None, grad_other: Tensor | None, grad_out: Tensor, self: Tensor, other: Tensor, mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_matmul_double_backward(_a.optional_tensor(grad_self, "grad_self"), _a.optional_tensor(grad_other, "grad_other"), _a.tensor(grad_out, "grad_out"), _a.tensor(self, "self"), _a.tensor(other, "other"), _a.booleans(mask, "mask")), "ttt")
+
+
+def npu_npu_add_layer_norm(x1: Tensor, x2: Tensor, gamma: Tensor, beta: Tensor, epsilon: float = 1e-05, additional_output: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_layer_norm(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.tensor(beta, "beta"), _a.real(epsilon, "epsilon"), _a.boolean(additional_output, "additional_output")), "tttt")
+
+
+def npu_npu_add_layer_norm_backward(dy_opt: Tensor | None, x1: Tensor, x2: Tensor, rstd: Tensor, mean: Tensor, gamma: Tensor, dsum_opt: Tensor | None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_layer_norm_backward(_a.optional_tensor(dy_opt, "dy_opt"), _a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(rstd, "rstd"), _a.tensor(mean, "mean"), _a.tensor(gamma, "gamma"), _a.optional_tensor(dsum_opt, "dsum_opt")), "tttt")
+
+
+def npu_npu_add_quant_gmm(self: Tensor, x1: Tensor, x2: Tensor, x2_scale: Tensor, group_list: Tensor, *, x1_scale: Tensor | None = None, group_list_type: int | enums.dtype | None = 0, group_sizes: Sequence[int] | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_add_quant_gmm(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_add_quant_gmm(_a.tensor(self, "self"), _a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x2_scale, "x2_scale"), _a.tensor(group_list, "group_list"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype")))
+
+
+def npu_npu_add_quant_gmm_(self: Tensor, x1: Tensor, x2: Tensor, x2_scale: Tensor, group_list: Tensor, *, x1_scale: Tensor | None = None, group_list_type: int | enums.dtype | None = 0, group_sizes: Sequence[int] | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_add_quant_gmm_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_add_quant_gmm_(_a.tensor(self, "self"), _a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x2_scale, "x2_scale"), _a.tensor(group_list, "group_list"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype")))
+    return self
+
+
+def npu_npu_add_quant_matmul(self: Tensor, x1: Tensor, x2: Tensor, x2_scale: Tensor, *, x1_scale: Tensor | None = None, group_sizes: Sequence[int] | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_add_quant_matmul(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_add_quant_matmul(_a.tensor(self, "self"), _a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x2_scale, "x2_scale"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype")))
+
+
+def npu_npu_add_quant_matmul_(self: Tensor, x1: Tensor, x2: Tensor, x2_scale: Tensor, *, x1_scale: Tensor | None = None, group_sizes: Sequence[int] | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_add_quant_matmul_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_add_quant_matmul_(_a.tensor(self, "self"), _a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x2_scale, "x2_scale"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype")))
+    return self
+
+
 def npu_npu_add_rms_norm(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_add_rms_norm(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_add_rms_norm(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")), "ttt")
+
+
+def npu_npu_add_rms_norm_cast(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_rms_norm_cast(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")), "tttt")
+
+
+def npu_npu_add_rms_norm_dynamic_mx_quant(x1: Tensor, x2: Tensor, gamma: Tensor, *, beta: Tensor | None = None, epsilon: float = 1e-06, scale_alg: int = 0, round_mode: str = 'rint', dst_type: int | enums.dtype = 296) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_add_rms_norm_dynamic_mx_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_rms_norm_dynamic_mx_quant(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.optional_tensor(beta, "beta"), _a.real(epsilon, "epsilon"), _a.integer(scale_alg, "scale_alg"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type")), "tttt")
+
+
+def npu_npu_add_rms_norm_dynamic_quant(x1: Tensor, x2: Tensor, gamma: Tensor, *, smooth_scale1: Tensor | None = None, smooth_scale2: Tensor | None = None, beta: Tensor | None = None, epsilon: float = 1e-06, output_mask: Sequence[bool] | None = None, y_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_rms_norm_dynamic_quant(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.optional_tensor(smooth_scale1, "smooth_scale1"), _a.optional_tensor(smooth_scale2, "smooth_scale2"), _a.optional_tensor(beta, "beta"), _a.real(epsilon, "epsilon"), _a.optional_booleans(output_mask, "output_mask"), _a.optional_integer(y_dtype, "y_dtype")), "ttttt")
+
+
+def npu_npu_add_rms_norm_quant(x1: Tensor, x2: Tensor, gamma: Tensor, scales1: Tensor, zero_points1: Tensor | None, beta: Tensor | None = None, scales2: Tensor | None = None, zero_points2: Tensor | None = None, *, axis: int = -1, epsilon: float = 1e-06, div_mode: bool = True, dst_type: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_rms_norm_quant(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.tensor(scales1, "scales1"), _a.optional_tensor(zero_points1, "zero_points1"), _a.optional_tensor(beta, "beta"), _a.optional_tensor(scales2, "scales2"), _a.optional_tensor(zero_points2, "zero_points2"), _a.integer(axis, "axis"), _a.real(epsilon, "epsilon"), _a.boolean(div_mode, "div_mode"), _a.optional_integer(dst_type, "dst_type")), "ttt")
+
+
+def npu_npu_add_rms_norm_v2(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> Tensor:
+    """npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_add_rms_norm_v2(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")))
+
+
+def npu_npu_add_rms_norm_v2_functional(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_add_rms_norm_v2_functional(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")), "ttt")
+
+
+def npu_npu_advance_step_flashattn(input_tokens: Tensor, sampled_token_ids: Tensor, input_positions: Tensor, seq_lens: Tensor, slot_mapping: Tensor, block_tables: Tensor, num_seqs: int, num_queries: int, block_size: int, *, spec_token: Tensor | None = None, accepted_num: Tensor | None = None) -> None:
+    """npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()"""
+    _r.check(_c.ab_npu_npu_advance_step_flashattn(_a.tensor(input_tokens, "input_tokens"), _a.tensor(sampled_token_ids, "sampled_token_ids"), _a.tensor(input_positions, "input_positions"), _a.tensor(seq_lens, "seq_lens"), _a.tensor(slot_mapping, "slot_mapping"), _a.tensor(block_tables, "block_tables"), _a.integer(num_seqs, "num_seqs"), _a.integer(num_queries, "num_queries"), _a.integer(block_size, "block_size"), _a.optional_tensor(spec_token, "spec_token"), _a.optional_tensor(accepted_num, "accepted_num")))
+
+
+def npu_npu_all_gather_base_mm(self: Tensor, x2: Tensor, hcom: str, world_size: int, *, bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, gather_index: int = 0, gather_output: bool = True, comm_turn: int = 0, output_dtype: enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_all_gather_base_mm(_a.tensor(self, "self"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.integer(gather_index, "gather_index"), _a.boolean(gather_output, "gather_output"), _a.integer(comm_turn, "comm_turn"), _a.optional_dtype(output_dtype, "output_dtype"), _a.optional_string(comm_mode, "comm_mode")), "tt")
+
+
+def npu_npu_all_gather_quant_mm(self: Tensor, x2: Tensor, hcom: str, world_size: int, *, bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, quant_scale: Tensor | None = None, block_size: int = 0, gather_index: int = 0, gather_output: bool = True, comm_turn: int = 0, group_sizes: Sequence[int] | None = None, amax_output: bool = False, y_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_all_gather_quant_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int gather_index=0, bool gather_output=True, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_all_gather_quant_mm(_a.tensor(self, "self"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.optional_tensor(quant_scale, "quant_scale"), _a.integer(block_size, "block_size"), _a.integer(gather_index, "gather_index"), _a.boolean(gather_output, "gather_output"), _a.integer(comm_turn, "comm_turn"), _a.optional_integers(group_sizes, "group_sizes"), _a.boolean(amax_output, "amax_output"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype"), _a.optional_string(comm_mode, "comm_mode")), "ttt")
+
+
+def npu_npu_all_to_all_matmul(x1: Tensor, x2: Tensor, hcom: str, world_size: int, bias: Tensor | None = None, all2all_axes: Sequence[int] | None = None, all2all_out_flag: bool = True, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_all_to_all_matmul(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, bool all2all_out_flag=True, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_all_to_all_matmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.optional_tensor(bias, "bias"), _a.optional_integers(all2all_axes, "all2all_axes"), _a.boolean(all2all_out_flag, "all2all_out_flag"), _a.optional_string(comm_mode, "comm_mode")), "tt")
+
+
+def npu_npu_all_to_all_quant_matmul(x1: Tensor, x2: Tensor, hcom: str, world_size: int, *, all2all_out_flag: bool = True, bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, common_scale: Tensor | None = None, x1_offset: Tensor | None = None, x2_offset: Tensor | None = None, x1_quant_mode: int | None = None, x2_quant_mode: int | None = None, common_quant_mode: int | None = None, group_sizes: Sequence[int] | None = None, all2all_axes: Sequence[int] | None = None, comm_quant_dtype: int | enums.dtype | None = None, x1_quant_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None, output_scale_dtype: int | enums.dtype | None = None, comm_scale_dtype: int | enums.dtype | None = None, y_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_all_to_all_quant_matmul(Tensor x1, Tensor x2, str hcom, int world_size, *, bool all2all_out_flag=True, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_all_to_all_quant_matmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.boolean(all2all_out_flag, "all2all_out_flag"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.optional_tensor(common_scale, "common_scale"), _a.optional_tensor(x1_offset, "x1_offset"), _a.optional_tensor(x2_offset, "x2_offset"), _a.optional_integer(x1_quant_mode, "x1_quant_mode"), _a.optional_integer(x2_quant_mode, "x2_quant_mode"), _a.optional_integer(common_quant_mode, "common_quant_mode"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integers(all2all_axes, "all2all_axes"), _a.optional_integer(comm_quant_dtype, "comm_quant_dtype"), _a.optional_integer(x1_quant_dtype, "x1_quant_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype"), _a.optional_integer(output_scale_dtype, "output_scale_dtype"), _a.optional_integer(comm_scale_dtype, "comm_scale_dtype"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_string(comm_mode, "comm_mode")), "tt")
+
+
+def npu_npu_alloc_float_status(self: Tensor) -> Tensor:
+    """npu::npu_alloc_float_status(Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_alloc_float_status(_a.tensor(self, "self")))
+
+
+def npu_npu_alltoallv_gmm(gmm_x: Tensor, gmm_weight: Tensor, hcom: str, ep_world_size: int, send_counts: Sequence[int], recv_counts: Sequence[int], *, send_counts_tensor: Tensor | None = None, recv_counts_tensor: Tensor | None = None, mm_x: Tensor | None = None, mm_weight: Tensor | None = None, trans_gmm_weight: bool = False, trans_mm_weight: bool = False, permute_out_flag: bool = False, comm_mode: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_alltoallv_gmm(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, bool permute_out_flag=False, str? comm_mode=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_alltoallv_gmm(_a.tensor(gmm_x, "gmm_x"), _a.tensor(gmm_weight, "gmm_weight"), _a.string(hcom, "hcom"), _a.integer(ep_world_size, "ep_world_size"), _a.integers(send_counts, "send_counts"), _a.integers(recv_counts, "recv_counts"), _a.optional_tensor(send_counts_tensor, "send_counts_tensor"), _a.optional_tensor(recv_counts_tensor, "recv_counts_tensor"), _a.optional_tensor(mm_x, "mm_x"), _a.optional_tensor(mm_weight, "mm_weight"), _a.boolean(trans_gmm_weight, "trans_gmm_weight"), _a.boolean(trans_mm_weight, "trans_mm_weight"), _a.boolean(permute_out_flag, "permute_out_flag"), _a.optional_string(comm_mode, "comm_mode")), "ttt")
+
+
+def npu_npu_alltoallv_quant_gmm(gmm_x: Tensor, gmm_weight: Tensor, gmm_x_scale: Tensor, gmm_weight_scale: Tensor, hcom: str, ep_world_size: int, send_counts: Sequence[int], recv_counts: Sequence[int], gmm_y_dtype: int | enums.dtype, *, send_counts_tensor: Tensor | None = None, recv_counts_tensor: Tensor | None = None, mm_x: Tensor | None = None, mm_weight: Tensor | None = None, mm_x_scale: Tensor | None = None, mm_weight_scale: Tensor | None = None, gmm_x_quant_mode: int | None = None, gmm_weight_quant_mode: int | None = None, mm_x_quant_mode: int | None = None, mm_weight_quant_mode: int | None = None, permute_out_flag: bool = False, group_size: Sequence[int] | None = None, gmm_x_dtype: int | enums.dtype | None = None, gmm_weight_dtype: int | enums.dtype | None = None, gmm_x_scale_dtype: int | enums.dtype | None = None, gmm_weight_scale_dtype: int | enums.dtype | None = None, mm_x_dtype: int | enums.dtype | None = None, mm_weight_dtype: int | enums.dtype | None = None, mm_x_scale_dtype: int | enums.dtype | None = None, mm_weight_scale_dtype: int | enums.dtype | None = None, mm_y_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_alltoallv_quant_gmm(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, bool permute_out_flag=False, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_alltoallv_quant_gmm(_a.tensor(gmm_x, "gmm_x"), _a.tensor(gmm_weight, "gmm_weight"), _a.tensor(gmm_x_scale, "gmm_x_scale"), _a.tensor(gmm_weight_scale, "gmm_weight_scale"), _a.string(hcom, "hcom"), _a.integer(ep_world_size, "ep_world_size"), _a.integers(send_counts, "send_counts"), _a.integers(recv_counts, "recv_counts"), _a.integer(gmm_y_dtype, "gmm_y_dtype"), _a.optional_tensor(send_counts_tensor, "send_counts_tensor"), _a.optional_tensor(recv_counts_tensor, "recv_counts_tensor"), _a.optional_tensor(mm_x, "mm_x"), _a.optional_tensor(mm_weight, "mm_weight"), _a.optional_tensor(mm_x_scale, "mm_x_scale"), _a.optional_tensor(mm_weight_scale, "mm_weight_scale"), _a.optional_integer(gmm_x_quant_mode, "gmm_x_quant_mode"), _a.optional_integer(gmm_weight_quant_mode, "gmm_weight_quant_mode"), _a.optional_integer(mm_x_quant_mode, "mm_x_quant_mode"), _a.optional_integer(mm_weight_quant_mode, "mm_weight_quant_mode"), _a.boolean(permute_out_flag, "permute_out_flag"), _a.optional_integers(group_size, "group_size"), _a.optional_integer(gmm_x_dtype, "gmm_x_dtype"), _a.optional_integer(gmm_weight_dtype, "gmm_weight_dtype"), _a.optional_integer(gmm_x_scale_dtype, "gmm_x_scale_dtype"), _a.optional_integer(gmm_weight_scale_dtype, "gmm_weight_scale_dtype"), _a.optional_integer(mm_x_dtype, "mm_x_dtype"), _a.optional_integer(mm_weight_dtype, "mm_weight_dtype"), _a.optional_integer(mm_x_scale_dtype, "mm_x_scale_dtype"), _a.optional_integer(mm_weight_scale_dtype, "mm_weight_scale_dtype"), _a.optional_integer(mm_y_dtype, "mm_y_dtype"), _a.optional_string(comm_mode, "comm_mode")), "ttt")
 
 
 def npu_npu_anchor_response_flags(self: Tensor, featmap_size: Sequence[int] | int, stride: Sequence[int] | int, num_base_anchors: int) -> Tensor:
@@ -16869,9 +17427,36 @@ def npu_npu_anchor_response_flags(self: Tensor, featmap_size: Sequence[int] | in
     return _r.adopt(_c.ab_npu_npu_anchor_response_flags(_a.tensor(self, "self"), _a.sized_integers(featmap_size, "featmap_size"), _a.sized_integers(stride, "stride"), _a.integer(num_base_anchors, "num_base_anchors")))
 
 
+def npu_npu_anti_mx_quant(x: Tensor, mxscale: Tensor, *, axis: int | None = -1, dst_type: int | enums.dtype | None = 15, src_type: int | enums.dtype | None = 292) -> Tensor:
+    """npu::npu_anti_mx_quant(Tensor x, Tensor mxscale, *, int? axis=-1, int? dst_type=15, int? src_type=292) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_anti_mx_quant(_a.tensor(x, "x"), _a.tensor(mxscale, "mxscale"), _a.optional_integer(axis, "axis"), _a.optional_integer(dst_type, "dst_type"), _a.optional_integer(src_type, "src_type")))
+
+
 def npu_npu_anti_quant(x: Tensor, scale: Tensor, *, offset: Tensor | None = None, dst_dtype: int | enums.dtype | None = None, src_dtype: int | enums.dtype | None = None) -> Tensor:
     """npu::npu_anti_quant(Tensor x, Tensor scale, *, Tensor? offset=None, int? dst_dtype=None, int? src_dtype=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_anti_quant(_a.tensor(x, "x"), _a.tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.optional_integer(dst_dtype, "dst_dtype"), _a.optional_integer(src_dtype, "src_dtype")))
+
+
+def npu_npu_apply_adam(beta1_power: complex, beta2_power: complex, lr: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, use_locking: bool | None, use_nesterov: bool | None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_apply_adam(_a.scalar(beta1_power, "beta1_power"), _a.scalar(beta2_power, "beta2_power"), _a.scalar(lr, "lr"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.optional_boolean(use_locking, "use_locking"), _a.optional_boolean(use_nesterov, "use_nesterov")), "ttt")
+
+
+def npu_npu_apply_adam_out(beta1_power: complex, beta2_power: complex, lr: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, use_locking: bool | None, use_nesterov: bool | None, *, var: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))"""
+    _r.check(_c.ab_npu_npu_apply_adam_out(_a.tensor(var, "var"), _a.tensor(m, "m"), _a.tensor(v, "v"), _a.scalar(beta1_power, "beta1_power"), _a.scalar(beta2_power, "beta2_power"), _a.scalar(lr, "lr"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.optional_boolean(use_locking, "use_locking"), _a.optional_boolean(use_nesterov, "use_nesterov")))
+    return var, m, v
+
+
+def npu_npu_apply_adam_w(beta1_power: complex, beta2_power: complex, lr: complex, weight_decay: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, max_grad_norm: Tensor | None, amsgrad: bool | None, maximize: bool | None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_apply_adam_w(_a.scalar(beta1_power, "beta1_power"), _a.scalar(beta2_power, "beta2_power"), _a.scalar(lr, "lr"), _a.scalar(weight_decay, "weight_decay"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.optional_tensor(max_grad_norm, "max_grad_norm"), _a.optional_boolean(amsgrad, "amsgrad"), _a.optional_boolean(maximize, "maximize")), "ttt")
+
+
+def npu_npu_apply_adam_w_out(beta1_power: complex, beta2_power: complex, lr: complex, weight_decay: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, max_grad_norm: Tensor | None, amsgrad: bool | None, maximize: bool | None, *, var: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))"""
+    _r.check(_c.ab_npu_npu_apply_adam_w_out(_a.tensor(var, "var"), _a.tensor(m, "m"), _a.tensor(v, "v"), _a.scalar(beta1_power, "beta1_power"), _a.scalar(beta2_power, "beta2_power"), _a.scalar(lr, "lr"), _a.scalar(weight_decay, "weight_decay"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.optional_tensor(max_grad_norm, "max_grad_norm"), _a.optional_boolean(amsgrad, "amsgrad"), _a.optional_boolean(maximize, "maximize")))
+    return var, m, v
 
 
 def npu_npu_apply_rotary_pos_emb(query: Tensor, key: Tensor, cos: Tensor, sin: Tensor, layout: str = 'BSND', rotary_mode: str = 'half') -> tuple[Tensor, Tensor]:
@@ -16879,9 +17464,83 @@ def npu_npu_apply_rotary_pos_emb(query: Tensor, key: Tensor, cos: Tensor, sin: T
     return _r.take(_c.ab_npu_npu_apply_rotary_pos_emb(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.string(layout, "layout"), _a.string(rotary_mode, "rotary_mode")), "tt")
 
 
+def npu_npu_attention_to_ffn(x: Tensor, session_id: Tensor, micro_batch_id: Tensor, layer_id: Tensor, expert_ids: Tensor, expert_rank_table: Tensor, group: str, world_size: int, ffn_token_info_table_shape: Sequence[int], ffn_token_data_shape: Sequence[int], attn_token_info_table_shape: Sequence[int], moe_expert_num: int, *, scales: Tensor | None = None, active_mask: Tensor | None = None, quant_mode: int = 0, sync_flag: int = 0, ffn_start_rank_id: int = 0) -> None:
+    """npu::npu_attention_to_ffn(Tensor x, Tensor session_id, Tensor micro_batch_id, Tensor layer_id, Tensor expert_ids, Tensor expert_rank_table, str group, int world_size, int[] ffn_token_info_table_shape, int[] ffn_token_data_shape, int[] attn_token_info_table_shape, int moe_expert_num, *, Tensor? scales=None, Tensor? active_mask=None, int quant_mode=0, int sync_flag=0, int ffn_start_rank_id=0) -> ()"""
+    _r.check(_c.ab_npu_npu_attention_to_ffn(_a.tensor(x, "x"), _a.tensor(session_id, "session_id"), _a.tensor(micro_batch_id, "micro_batch_id"), _a.tensor(layer_id, "layer_id"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(expert_rank_table, "expert_rank_table"), _a.string(group, "group"), _a.integer(world_size, "world_size"), _a.integers(ffn_token_info_table_shape, "ffn_token_info_table_shape"), _a.integers(ffn_token_data_shape, "ffn_token_data_shape"), _a.integers(attn_token_info_table_shape, "attn_token_info_table_shape"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(scales, "scales"), _a.optional_tensor(active_mask, "active_mask"), _a.integer(quant_mode, "quant_mode"), _a.integer(sync_flag, "sync_flag"), _a.integer(ffn_start_rank_id, "ffn_start_rank_id")))
+
+
+def npu_npu_attention_update(lse: Sequence[Tensor], local_out: Sequence[Tensor], update_type: int | enums.dtype) -> tuple[Tensor, Tensor]:
+    """npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_attention_update(_a.tensors(lse, "lse"), _a.tensors(local_out, "local_out"), _a.integer(update_type, "update_type")), "tt")
+
+
+def npu_npu_attention_worker_combine(schedule_context: Tensor, expert_scales: Tensor, layer_id: Tensor, hidden_size: int, *, token_dtype: int | enums.dtype = 0, need_schedule: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_attention_worker_combine(_a.tensor(schedule_context, "schedule_context"), _a.tensor(expert_scales, "expert_scales"), _a.tensor(layer_id, "layer_id"), _a.integer(hidden_size, "hidden_size"), _a.integer(token_dtype, "token_dtype"), _a.integer(need_schedule, "need_schedule")), "tt")
+
+
+def npu_npu_attn_softmax_(self: Tensor) -> Tensor:
+    """npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_attn_softmax_(_a.tensor(self, "self")))
+    return self
+
+
+def npu_npu_attn_softmax_backward_(self: Tensor, grad_output: Tensor, values: Tensor) -> Tensor:
+    """npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_attn_softmax_backward_(_a.tensor(self, "self"), _a.tensor(grad_output, "grad_output"), _a.tensor(values, "values")))
+    return self
+
+
+def npu_npu_batch_gather_matmul(self: Tensor, x: Tensor, weight_b: Tensor, indices: Tensor, weight_a: Tensor | None = None, layer_idx: int = 0, scale: float = 0.001, y_offset: int = 0, y_slice_size: int = -1) -> Tensor:
+    """npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_batch_gather_matmul(_a.tensor(self, "self"), _a.tensor(x, "x"), _a.tensor(weight_b, "weight_b"), _a.tensor(indices, "indices"), _a.optional_tensor(weight_a, "weight_a"), _a.integer(layer_idx, "layer_idx"), _a.real(scale, "scale"), _a.integer(y_offset, "y_offset"), _a.integer(y_slice_size, "y_slice_size")))
+
+
+def npu_npu_batch_gather_matmul_(self: Tensor, x: Tensor, weight_b: Tensor, indices: Tensor, weight_a: Tensor | None = None, layer_idx: int = 0, scale: float = 0.001, y_offset: int = 0, y_slice_size: int = -1) -> Tensor:
+    """npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_batch_gather_matmul_(_a.tensor(self, "self"), _a.tensor(x, "x"), _a.tensor(weight_b, "weight_b"), _a.tensor(indices, "indices"), _a.optional_tensor(weight_a, "weight_a"), _a.integer(layer_idx, "layer_idx"), _a.real(scale, "scale"), _a.integer(y_offset, "y_offset"), _a.integer(y_slice_size, "y_slice_size")))
+    return self
+
+
 def npu_npu_batch_nms(self: Tensor, scores: Tensor, score_threshold: float, iou_threshold: float, max_size_per_class: int, max_total_size: int, change_coordinate_frame: bool = False, transpose_box: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_batch_nms(Tensor self, Tensor scores, float score_threshold, float iou_threshold, int max_size_per_class, int max_total_size, bool change_coordinate_frame=False, bool transpose_box=False) -> (Tensor, Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_batch_nms(_a.tensor(self, "self"), _a.tensor(scores, "scores"), _a.real(score_threshold, "score_threshold"), _a.real(iou_threshold, "iou_threshold"), _a.integer(max_size_per_class, "max_size_per_class"), _a.integer(max_total_size, "max_total_size"), _a.boolean(change_coordinate_frame, "change_coordinate_frame"), _a.boolean(transpose_box, "transpose_box")), "tttt")
+
+
+def npu_npu_bert_apply_adam(lr: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, max_grad_norm: complex, global_grad_norm: complex, weight_decay: complex, step_size: complex | None = None, adam_mode: int = 0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)"""
+    return _r.take(_c.ab_npu_npu_bert_apply_adam(_a.scalar(lr, "lr"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.scalar(max_grad_norm, "max_grad_norm"), _a.scalar(global_grad_norm, "global_grad_norm"), _a.scalar(weight_decay, "weight_decay"), _a.optional_scalar(step_size, "step_size"), _a.integer(adam_mode, "adam_mode")), "ttt", _r.NAMED["var m v"])
+
+
+def npu_npu_bert_apply_adam_out(lr: complex, beta1: complex, beta2: complex, epsilon: complex, grad: Tensor, max_grad_norm: complex, global_grad_norm: complex, weight_decay: complex, step_size: complex | None = None, adam_mode: int = 0, *, var: Tensor, m: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))"""
+    _r.check(_c.ab_npu_npu_bert_apply_adam_out(_a.tensor(var, "var"), _a.tensor(m, "m"), _a.tensor(v, "v"), _a.scalar(lr, "lr"), _a.scalar(beta1, "beta1"), _a.scalar(beta2, "beta2"), _a.scalar(epsilon, "epsilon"), _a.tensor(grad, "grad"), _a.scalar(max_grad_norm, "max_grad_norm"), _a.scalar(global_grad_norm, "global_grad_norm"), _a.scalar(weight_decay, "weight_decay"), _a.optional_scalar(step_size, "step_size"), _a.integer(adam_mode, "adam_mode")))
+    return var, m, v
+
+
+def npu_npu_binary_cross_entropy_with_logits_backward(grad_output: Tensor, self: Tensor, target: Tensor, weight_opt: Tensor | None, pos_weight_opt: Tensor | None, reduction: int) -> Tensor:
+    """npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_binary_cross_entropy_with_logits_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(target, "target"), _a.optional_tensor(weight_opt, "weight_opt"), _a.optional_tensor(pos_weight_opt, "pos_weight_opt"), _a.integer(reduction, "reduction")))
+
+
+def npu_npu_block_sparse_attention(query: Tensor, key: Tensor, value: Tensor, block_sparse_mask: Tensor, block_shape: Sequence[int], *, q_input_layout: str = 'TND', kv_input_layout: str = 'TND', num_key_value_heads: int = 1, scale_value: float = 0.0, inner_precise: int = 1, actual_seq_lengths: Sequence[int] | None = None, actual_seq_lengths_kv: Sequence[int] | None = None, softmax_lse_flag: int | None = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_block_sparse_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(block_sparse_mask, "block_sparse_mask"), _a.integers(block_shape, "block_shape"), _a.string(q_input_layout, "q_input_layout"), _a.string(kv_input_layout, "kv_input_layout"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.real(scale_value, "scale_value"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(actual_seq_lengths, "actual_seq_lengths"), _a.optional_integers(actual_seq_lengths_kv, "actual_seq_lengths_kv"), _a.optional_integer(softmax_lse_flag, "softmax_lse_flag")), "tt")
+
+
+def npu_npu_block_sparse_attention_backward(d_out: Tensor, query: Tensor, key: Tensor, value: Tensor, attention_out: Tensor, softmax_lse: Tensor, block_sparse_mask: Tensor, block_shape: Sequence[int] | None, actual_seq_lengths: Sequence[int] | None, actual_seq_lengths_kv: Sequence[int] | None, q_input_layout: str, kv_input_layout: str, num_key_value_heads: int, scale_value: float) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_block_sparse_attention_backward(_a.tensor(d_out, "d_out"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(attention_out, "attention_out"), _a.tensor(softmax_lse, "softmax_lse"), _a.tensor(block_sparse_mask, "block_sparse_mask"), _a.optional_integers(block_shape, "block_shape"), _a.optional_integers(actual_seq_lengths, "actual_seq_lengths"), _a.optional_integers(actual_seq_lengths_kv, "actual_seq_lengths_kv"), _a.string(q_input_layout, "q_input_layout"), _a.string(kv_input_layout, "kv_input_layout"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.real(scale_value, "scale_value")), "ttt")
+
+
+def npu_npu_bmm_v2_mat1_backward(grad: Tensor, mat1: Tensor, mat2: Tensor, size: Sequence[int]) -> Tensor:
+    """npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_bmm_v2_mat1_backward(_a.tensor(grad, "grad"), _a.tensor(mat1, "mat1"), _a.tensor(mat2, "mat2"), _a.integers(size, "size")))
+
+
+def npu_npu_bmm_v2_mat2_backward(grad: Tensor, mat1: Tensor, mat2: Tensor, size: Sequence[int]) -> Tensor:
+    """npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_bmm_v2_mat2_backward(_a.tensor(grad, "grad"), _a.tensor(mat1, "mat1"), _a.tensor(mat2, "mat2"), _a.integers(size, "size")))
 
 
 def npu_npu_bmmv2(self: Tensor, mat2: Tensor, output_sizes: Sequence[int]) -> Tensor:
@@ -16899,14 +17558,40 @@ def npu_npu_bounding_box_encode(anchor_box: Tensor, ground_truth_box: Tensor, me
     return _r.adopt(_c.ab_npu_npu_bounding_box_encode(_a.tensor(anchor_box, "anchor_box"), _a.tensor(ground_truth_box, "ground_truth_box"), _a.real(means0, "means0"), _a.real(means1, "means1"), _a.real(means2, "means2"), _a.real(means3, "means3"), _a.real(stds0, "stds0"), _a.real(stds1, "stds1"), _a.real(stds2, "stds2"), _a.real(stds3, "stds3")))
 
 
+def npu_npu_broadcast(self: Tensor, size: Sequence[int]) -> Tensor:
+    """npu::npu_broadcast(Tensor self, int[] size) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_broadcast(_a.tensor(self, "self"), _a.integers(size, "size")))
+
+
+def npu_npu_broadcast_out(self: Tensor, size: Sequence[int], *, out: Tensor) -> Tensor:
+    """npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_broadcast_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integers(size, "size")))
+    return out
+
+
 def npu_npu_change_data_ptr(dst: Tensor, src: Tensor, index: int) -> int:
     """npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int"""
     return _r.take(_c.ab_npu_npu_change_data_ptr(_a.tensor(dst, "dst"), _a.tensor(src, "src"), _a.integer(index, "index")), "q")[0]
 
 
+def npu_npu_chunk_gated_delta_rule(query: Tensor, key: Tensor, value: Tensor, *, beta: Tensor | None = None, initial_state: Tensor | None = None, actual_seq_lengths: Tensor | None = None, scale: float | None = None, g: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_chunk_gated_delta_rule(Tensor query, Tensor key, Tensor value, *, Tensor? beta=None, Tensor? initial_state=None, Tensor? actual_seq_lengths=None, float? scale=None, Tensor? g=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_chunk_gated_delta_rule(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(beta, "beta"), _a.optional_tensor(initial_state, "initial_state"), _a.optional_tensor(actual_seq_lengths, "actual_seq_lengths"), _a.optional_real(scale, "scale"), _a.optional_tensor(g, "g")), "tt")
+
+
 def npu_npu_ciou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = True, mode: int = 0, atan_sub_flag: bool = False) -> Tensor:
     """npu::npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_ciou(_a.tensor(self, "self"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode"), _a.boolean(atan_sub_flag, "atan_sub_flag")))
+
+
+def npu_npu_ciou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, atan_sub: Tensor | None, trans: bool = False, is_cross: bool = True, mode: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_ciou_backward(_a.tensor(grad, "grad"), _a.tensor(bboxes, "bboxes"), _a.tensor(gtboxes, "gtboxes"), _a.optional_tensor(atan_sub, "atan_sub"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode")), "tt")
+
+
+def npu_npu_clear_float_status(self: Tensor, mode: int = 0) -> Tensor:
+    """npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_clear_float_status(_a.tensor(self, "self"), _a.integer(mode, "mode")))
 
 
 def npu_npu_clipped_swiglu(x: Tensor, *, group_index: Tensor | None = None, dim: int = -1, alpha: float = 1.702, limit: float = 7.0, bias: float = 1.0, interleaved: bool = True) -> Tensor:
@@ -16919,9 +17604,35 @@ def npu_npu_confusion_transpose(self: Tensor, perm: Sequence[int], shape: Sequen
     return _r.adopt(_c.ab_npu_npu_confusion_transpose(_a.tensor(self, "self"), _a.integers(perm, "perm"), _a.integers(shape, "shape"), _a.boolean(transpose_first, "transpose_first")))
 
 
+def npu_npu_confusion_transpose_backward(grad: Tensor, perm: Sequence[int], shape: Sequence[int], transpose_first: bool) -> Tensor:
+    """npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_confusion_transpose_backward(_a.tensor(grad, "grad"), _a.integers(perm, "perm"), _a.integers(shape, "shape"), _a.boolean(transpose_first, "transpose_first")))
+
+
+def npu_npu_conv2d(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int) -> Tensor:
+    """npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_conv2d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+
+
+def npu_npu_conv2d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_conv2d_backward(_a.tensor(input, "input"), _a.tensor(grad_output, "grad_output"), _a.tensor(weight, "weight"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(output_mask, "output_mask")), "ttt")
+
+
+def npu_npu_conv2d_out(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, *, out: Tensor) -> Tensor:
+    """npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_conv2d_out(_a.tensor(out, "out"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+    return out
+
+
 def npu_npu_conv3d(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int) -> Tensor:
     """npu::npu_conv3d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_conv3d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+
+
+def npu_npu_conv3d_backward(input: Tensor, grad: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_conv3d_backward(_a.tensor(input, "input"), _a.tensor(grad, "grad"), _a.tensor(weight, "weight"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(output_mask, "output_mask")), "ttt")
 
 
 def npu_npu_conv3d_out(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, *, out: Tensor) -> Tensor:
@@ -16930,9 +17641,64 @@ def npu_npu_conv3d_out(input: Tensor, weight: Tensor, bias: Tensor | None, strid
     return out
 
 
+def npu_npu_conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int) -> Tensor:
+    """npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_conv_transpose2d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(padding, "padding"), _a.integers(output_padding, "output_padding"), _a.integers(stride, "stride"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+
+
+def npu_npu_conv_transpose2d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_conv_transpose2d_backward(_a.tensor(input, "input"), _a.tensor(grad_output, "grad_output"), _a.tensor(weight, "weight"), _a.integers(padding, "padding"), _a.integers(output_padding, "output_padding"), _a.integers(stride, "stride"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(output_mask, "output_mask")), "ttt")
+
+
+def npu_npu_conv_transpose3d_backward(input: Tensor, grad_output: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_conv_transpose3d_backward(_a.tensor(input, "input"), _a.tensor(grad_output, "grad_output"), _a.tensor(weight, "weight"), _a.integers(padding, "padding"), _a.integers(output_padding, "output_padding"), _a.integers(stride, "stride"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(output_mask, "output_mask")), "ttt")
+
+
 def npu_npu_convert_weight_to_int4pack(weight: Tensor, inner_k_tiles: int = 0) -> Tensor:
     """npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_convert_weight_to_int4pack(_a.tensor(weight, "weight"), _a.integer(inner_k_tiles, "inner_k_tiles")))
+
+
+def npu_npu_convolution(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int) -> Tensor:
+    """npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_convolution(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+
+
+def npu_npu_convolution_backward(input: Tensor, grad_output: Tensor, weight: Tensor, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], groups: int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_convolution_backward(_a.tensor(input, "input"), _a.tensor(grad_output, "grad_output"), _a.tensor(weight, "weight"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(output_mask, "output_mask")), "ttt")
+
+
+def npu_npu_convolution_transpose(input: Tensor, weight: Tensor, bias: Tensor | None, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int) -> Tensor:
+    """npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_convolution_transpose(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integers(padding, "padding"), _a.integers(output_padding, "output_padding"), _a.integers(stride, "stride"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups")))
+
+
+def npu_npu_convolution_transpose_backward(input: Tensor, grad: Tensor, weight: Tensor, padding: Sequence[int], output_padding: Sequence[int], stride: Sequence[int], dilation: Sequence[int], groups: int, grad_input_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_convolution_transpose_backward(_a.tensor(input, "input"), _a.tensor(grad, "grad"), _a.tensor(weight, "weight"), _a.integers(padding, "padding"), _a.integers(output_padding, "output_padding"), _a.integers(stride, "stride"), _a.integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.booleans(grad_input_mask, "grad_input_mask")), "ttt")
+
+
+def npu_npu_cross_entropy_loss(input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: str = 'mean', ignore_index: int = -100, label_smoothing: float = 0.0, lse_square_scale_for_zloss: float = 0.0, return_zloss: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_cross_entropy_loss(_a.tensor(input, "input"), _a.tensor(target, "target"), _a.optional_tensor(weight, "weight"), _a.string(reduction, "reduction"), _a.integer(ignore_index, "ignore_index"), _a.real(label_smoothing, "label_smoothing"), _a.real(lse_square_scale_for_zloss, "lse_square_scale_for_zloss"), _a.boolean(return_zloss, "return_zloss")), "tttt")
+
+
+def npu_npu_cross_entropy_loss_backward(grad_loss: Tensor, log_prob: Tensor, target: Tensor, weight: Tensor | None = None, grad_zloss: Tensor | None = None, lse_for_zloss: Tensor | None = None, reduction: str = 'mean', ignore_index: int = -100, label_smoothing: float = 0.0, lse_square_scale_for_zloss: float = 0.0) -> Tensor:
+    """npu::npu_cross_entropy_loss_backward(Tensor grad_loss, Tensor log_prob, Tensor target, Tensor? weight=None, Tensor? grad_zloss=None, Tensor? lse_for_zloss=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_cross_entropy_loss_backward(_a.tensor(grad_loss, "grad_loss"), _a.tensor(log_prob, "log_prob"), _a.tensor(target, "target"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(grad_zloss, "grad_zloss"), _a.optional_tensor(lse_for_zloss, "lse_for_zloss"), _a.string(reduction, "reduction"), _a.integer(ignore_index, "ignore_index"), _a.real(label_smoothing, "label_smoothing"), _a.real(lse_square_scale_for_zloss, "lse_square_scale_for_zloss")))
+
+
+def npu_npu_deep_norm(x: Tensor, gx: Tensor, beta: Tensor, gamma: Tensor, alpha: float = 0.3, epsilon: float = 1e-06) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_deep_norm(_a.tensor(x, "x"), _a.tensor(gx, "gx"), _a.tensor(beta, "beta"), _a.tensor(gamma, "gamma"), _a.real(alpha, "alpha"), _a.real(epsilon, "epsilon")), "ttt")
+
+
+def npu_npu_deep_norm_backward(dy: Tensor, x: Tensor, gx: Tensor, gamma: Tensor, mean: Tensor, rstd: Tensor, alpha: float = 0.3) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_deep_norm_backward(_a.tensor(dy, "dy"), _a.tensor(x, "x"), _a.tensor(gx, "gx"), _a.tensor(gamma, "gamma"), _a.tensor(mean, "mean"), _a.tensor(rstd, "rstd"), _a.real(alpha, "alpha")), "tttt")
 
 
 def npu_npu_deformable_conv2d(input: Tensor, weight: Tensor, offset: Tensor, bias: Tensor | None, kernel_size: Sequence[int] | int, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int] | int = (1, 1, 1, 1), groups: int = 1, deformable_groups: int = 1, modulated: bool = True) -> tuple[Tensor, Tensor]:
@@ -16940,14 +17706,115 @@ def npu_npu_deformable_conv2d(input: Tensor, weight: Tensor, offset: Tensor, bia
     return _r.take(_c.ab_npu_npu_deformable_conv2d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(offset, "offset"), _a.optional_tensor(bias, "bias"), _a.sized_integers(kernel_size, "kernel_size"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.sized_integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.integer(deformable_groups, "deformable_groups"), _a.boolean(modulated, "modulated")), "tt")
 
 
+def npu_npu_deformable_conv2dbk(input: Tensor, grad_output: Tensor, offset_out: Tensor, weight: Tensor, offset: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int] | int = (1, 1, 1, 1), groups: int = 1, deformable_groups: int = 1, modulated: bool = True) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_deformable_conv2dbk(_a.tensor(input, "input"), _a.tensor(grad_output, "grad_output"), _a.tensor(offset_out, "offset_out"), _a.tensor(weight, "weight"), _a.tensor(offset, "offset"), _a.sized_integers(kernel_size, "kernel_size"), _a.integers(stride, "stride"), _a.integers(padding, "padding"), _a.sized_integers(dilation, "dilation"), _a.integer(groups, "groups"), _a.integer(deformable_groups, "deformable_groups"), _a.boolean(modulated, "modulated")), "tttt")
+
+
+def npu_npu_dense_lightning_indexer_grad_kl_loss(query: Tensor, key: Tensor, query_index: Tensor, key_index: Tensor, weights: Tensor, softmax_max: Tensor, softmax_sum: Tensor, softmax_max_index: Tensor, softmax_sum_index: Tensor, scale_value: float, *, query_rope: Tensor | None = None, key_rope: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_klen: Sequence[int] | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dense_lightning_indexer_grad_kl_loss(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(query_index, "query_index"), _a.tensor(key_index, "key_index"), _a.tensor(weights, "weights"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.tensor(softmax_max_index, "softmax_max_index"), _a.tensor(softmax_sum_index, "softmax_sum_index"), _a.real(scale_value, "scale_value"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_klen, "actual_seq_klen"), _a.optional_string(layout, "layout"), _a.optional_integer(sparse_mode, "sparse_mode"), _a.optional_integer(pre_tokens, "pre_tokens"), _a.optional_integer(next_tokens, "next_tokens")), "tttt")
+
+
+def npu_npu_dense_lightning_indexer_softmax_lse(query_index: Tensor, key_index: Tensor, weights: Tensor, *, actual_seq_qlen: Sequence[int] | None = None, actual_seq_klen: Sequence[int] | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807) -> tuple[Tensor, Tensor]:
+    """npu::npu_dense_lightning_indexer_softmax_lse(Tensor query_index, Tensor key_index, Tensor weights, *, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dense_lightning_indexer_softmax_lse(_a.tensor(query_index, "query_index"), _a.tensor(key_index, "key_index"), _a.tensor(weights, "weights"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_klen, "actual_seq_klen"), _a.optional_string(layout, "layout"), _a.optional_integer(sparse_mode, "sparse_mode"), _a.optional_integer(pre_tokens, "pre_tokens"), _a.optional_integer(next_tokens, "next_tokens")), "tt")
+
+
+def npu_npu_dequant_bias(x: Tensor, weight_scale: Tensor, activation_scale: Tensor | None, bias: Tensor | None, *, output_dtype: enums.dtype | None = None) -> Tensor:
+    """npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dequant_bias(_a.tensor(x, "x"), _a.tensor(weight_scale, "weight_scale"), _a.optional_tensor(activation_scale, "activation_scale"), _a.optional_tensor(bias, "bias"), _a.optional_dtype(output_dtype, "output_dtype")))
+
+
+def npu_npu_dequant_rope_quant_kvcache(x: Tensor, cos: Tensor, sin: Tensor, k_cache: Tensor, v_cache: Tensor, indices: Tensor, scale_k: Tensor, scale_v: Tensor, size_splits: Sequence[int] | int, *, offset_k: Tensor | None = None, offset_v: Tensor | None = None, weight_scale: Tensor | None = None, activation_scale: Tensor | None = None, bias: Tensor | None = None, quant_mode: int = 0, input_layout: str = 'BSND', kv_output: bool = False, cache_mode: str = 'contiguous') -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dequant_rope_quant_kvcache(_a.tensor(x, "x"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(k_cache, "k_cache"), _a.tensor(v_cache, "v_cache"), _a.tensor(indices, "indices"), _a.tensor(scale_k, "scale_k"), _a.tensor(scale_v, "scale_v"), _a.sized_integers(size_splits, "size_splits"), _a.optional_tensor(offset_k, "offset_k"), _a.optional_tensor(offset_v, "offset_v"), _a.optional_tensor(weight_scale, "weight_scale"), _a.optional_tensor(activation_scale, "activation_scale"), _a.optional_tensor(bias, "bias"), _a.integer(quant_mode, "quant_mode"), _a.string(input_layout, "input_layout"), _a.boolean(kv_output, "kv_output"), _a.string(cache_mode, "cache_mode")), "ttttt")
+
+
+def npu_npu_dequant_swiglu_quant(x: Tensor, *, weight_scale: Tensor | None = None, activation_scale: Tensor | None = None, bias: Tensor | None = None, quant_scale: Tensor | None = None, quant_offset: Tensor | None = None, group_index: Tensor | None = None, activate_left: bool = False, quant_mode: int = 0, dst_type: int | enums.dtype | None = None, round_mode: int | None = None, activate_dim: int | None = None, swiglu_mode: int = 0, clamp_limit: float = 7.0, glu_alpha: float = 1.702, glu_bias: float = 1.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dequant_swiglu_quant(_a.tensor(x, "x"), _a.optional_tensor(weight_scale, "weight_scale"), _a.optional_tensor(activation_scale, "activation_scale"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(quant_scale, "quant_scale"), _a.optional_tensor(quant_offset, "quant_offset"), _a.optional_tensor(group_index, "group_index"), _a.boolean(activate_left, "activate_left"), _a.integer(quant_mode, "quant_mode"), _a.optional_integer(dst_type, "dst_type"), _a.optional_integer(round_mode, "round_mode"), _a.optional_integer(activate_dim, "activate_dim"), _a.integer(swiglu_mode, "swiglu_mode"), _a.real(clamp_limit, "clamp_limit"), _a.real(glu_alpha, "glu_alpha"), _a.real(glu_bias, "glu_bias")), "tt")
+
+
 def npu_npu_diou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> Tensor:
     """npu::npu_diou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_diou(_a.tensor(self, "self"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode")))
 
 
+def npu_npu_diou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_diou_backward(_a.tensor(grad, "grad"), _a.tensor(bboxes, "bboxes"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode")), "tt")
+
+
+def npu_npu_dropout_backward(grad_output: Tensor, mask: Tensor, p: float) -> Tensor:
+    """npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dropout_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(mask, "mask"), _a.real(p, "p")))
+
+
+def npu_npu_dropout_do_mask(self: Tensor, mask: Tensor, p: float) -> tuple[Tensor, Tensor]:
+    """npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dropout_do_mask(_a.tensor(self, "self"), _a.tensor(mask, "mask"), _a.real(p, "p")), "tt")
+
+
+def npu_npu_dropout_gen_mask(size: Sequence[int], p: float, *, dtype: enums.dtype | None = None, layout: enums.layout | None = None, device: device | str | None = None, pin_memory: bool | None = None) -> Tensor:
+    """npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dropout_gen_mask(_a.integers(size, "size"), _a.real(p, "p"), _a.optional_dtype(dtype, "dtype"), _a.optional_layout(layout, "layout"), _a.optional_device(device, "device"), _a.optional_boolean(pin_memory, "pin_memory")))
+
+
 def npu_npu_dropout_with_add_softmax(self: Tensor, x1: Tensor, alpha: complex, prob: float, dim: int) -> tuple[Tensor, Tensor, Tensor]:
     """npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_dropout_with_add_softmax(_a.tensor(self, "self"), _a.tensor(x1, "x1"), _a.scalar(alpha, "alpha"), _a.real(prob, "prob"), _a.integer(dim, "dim")), "ttt")
+
+
+def npu_npu_dropout_with_add_softmax_backward(grad: Tensor, mask: Tensor, softmax_out: Tensor, alpha: complex, prob: float, dim: int) -> tuple[Tensor, Tensor]:
+    """npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dropout_with_add_softmax_backward(_a.tensor(grad, "grad"), _a.tensor(mask, "mask"), _a.tensor(softmax_out, "softmax_out"), _a.scalar(alpha, "alpha"), _a.real(prob, "prob"), _a.integer(dim, "dim")), "tt")
+
+
+def npu_npu_dtype_cast(self: Tensor, dtype: int | enums.dtype, input_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dtype_cast(_a.tensor(self, "self"), _a.integer(dtype, "dtype"), _a.optional_integer(input_dtype, "input_dtype")))
+
+
+def npu_npu_dtype_cast_(self: Tensor, src: Tensor) -> Tensor:
+    """npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_dtype_cast_(_a.tensor(self, "self"), _a.tensor(src, "src")))
+    return self
+
+
+def npu_npu_dtype_cast_backward(grad: Tensor, dtype: enums.dtype, grad_dtype: int | enums.dtype | None = None, input_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dtype_cast_backward(_a.tensor(grad, "grad"), _a.dtype(dtype, "dtype"), _a.optional_integer(grad_dtype, "grad_dtype"), _a.optional_integer(input_dtype, "input_dtype")))
+
+
+def npu_npu_dual_level_quant_matmul(x1: Tensor, x2: Tensor, x1_level0_scale: Tensor, x2_level0_scale: Tensor, x1_level1_scale: Tensor, x2_level1_scale: Tensor, *, bias: Tensor | None = None, output_dtype: int | enums.dtype = 15) -> Tensor:
+    """npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_dual_level_quant_matmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x1_level0_scale, "x1_level0_scale"), _a.tensor(x2_level0_scale, "x2_level0_scale"), _a.tensor(x1_level1_scale, "x1_level1_scale"), _a.tensor(x2_level1_scale, "x2_level1_scale"), _a.optional_tensor(bias, "bias"), _a.integer(output_dtype, "output_dtype")))
+
+
+def npu_npu_dynamic_block_mx_quant(input: Tensor, *, round_mode: str = 'rint', dst_type: int | enums.dtype = 296, scale_alg: int = 0, dst_type_max: float = 0.0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_dynamic_block_mx_quant(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float dst_type_max=0.0) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dynamic_block_mx_quant(_a.tensor(input, "input"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(scale_alg, "scale_alg"), _a.real(dst_type_max, "dst_type_max")), "ttt")
+
+
+def npu_npu_dynamic_block_quant(x: Tensor, *, min_scale: float = 0.0, round_mode: str = 'rint', dst_type: int | enums.dtype = 1, row_block_size: int = 1, col_block_size: int = 128, dst_type_max: float = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode="rint", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)"""
+    return _r.take(_c.ab_npu_npu_dynamic_block_quant(_a.tensor(x, "x"), _a.real(min_scale, "min_scale"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(row_block_size, "row_block_size"), _a.integer(col_block_size, "col_block_size"), _a.real(dst_type_max, "dst_type_max")), "tt", _r.NAMED["y scale"])
+
+
+def npu_npu_dynamic_dual_level_mx_quant(input: Tensor, *, smooth_scale: Tensor | None = None, round_mode: str = 'rint') -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_dynamic_dual_level_mx_quant(Tensor input, *, Tensor? smooth_scale=None, str round_mode="rint") -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dynamic_dual_level_mx_quant(_a.tensor(input, "input"), _a.optional_tensor(smooth_scale, "smooth_scale"), _a.string(round_mode, "round_mode")), "ttt")
+
+
+def npu_npu_dynamic_mx_quant(input: Tensor, *, axis: int = -1, round_mode: str = 'rint', dst_type: int | enums.dtype = 296, block_size: int = 32, scale_alg: int | None = 0, dst_type_max: float = 0.0, max_low_bound: float = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_dynamic_mx_quant(Tensor input, *, int axis=-1, str round_mode="rint", int dst_type=296, int block_size=32, int? scale_alg=0, float dst_type_max=0.0, float max_low_bound=0.0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dynamic_mx_quant(_a.tensor(input, "input"), _a.integer(axis, "axis"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(block_size, "block_size"), _a.optional_integer(scale_alg, "scale_alg"), _a.real(dst_type_max, "dst_type_max"), _a.real(max_low_bound, "max_low_bound")), "tt")
+
+
+def npu_npu_dynamic_mx_quant_with_dual_axis(input: Tensor, *, round_mode: str = 'rint', dst_type: int | enums.dtype = 296, scale_alg: int = 0, dst_type_max: float | None = 0.0) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_dynamic_mx_quant_with_dual_axis(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_dynamic_mx_quant_with_dual_axis(_a.tensor(input, "input"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(scale_alg, "scale_alg"), _a.optional_real(dst_type_max, "dst_type_max")), "tttt")
 
 
 def npu_npu_dynamic_quant(input: Tensor, *, smooth_scales: Tensor | None = None, group_index: Tensor | None = None, dst_type: int | enums.dtype | None = None, quant_mode: str = 'pertoken', dst_type_max: float = 0.0) -> tuple[Tensor, Tensor]:
@@ -16963,6 +17830,26 @@ def npu_npu_dynamic_quant_asymmetric(input: Tensor, *, smooth_scales: Tensor | N
 def npu_npu_fast_gelu(self: Tensor) -> Tensor:
     """npu::npu_fast_gelu(Tensor self) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_fast_gelu(_a.tensor(self, "self")))
+
+
+def npu_npu_fast_gelu_backward(grad: Tensor, self: Tensor) -> Tensor:
+    """npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_fast_gelu_backward(_a.tensor(grad, "grad"), _a.tensor(self, "self")))
+
+
+def npu_npu_ffn(x: Tensor, weight1: Tensor, weight2: Tensor, activation: str, *, expert_tokens: Sequence[int] | None = None, expert_tokens_index: Sequence[int] | None = None, bias1: Tensor | None = None, bias2: Tensor | None = None, scale: Tensor | None = None, offset: Tensor | None = None, deq_scale1: Tensor | None = None, deq_scale2: Tensor | None = None, antiquant_scale1: Tensor | None = None, antiquant_scale2: Tensor | None = None, antiquant_offset1: Tensor | None = None, antiquant_offset2: Tensor | None = None, inner_precise: int | None = None, output_dtype: enums.dtype | None = None) -> Tensor:
+    """npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_ffn(_a.tensor(x, "x"), _a.tensor(weight1, "weight1"), _a.tensor(weight2, "weight2"), _a.string(activation, "activation"), _a.optional_integers(expert_tokens, "expert_tokens"), _a.optional_integers(expert_tokens_index, "expert_tokens_index"), _a.optional_tensor(bias1, "bias1"), _a.optional_tensor(bias2, "bias2"), _a.optional_tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.optional_tensor(deq_scale1, "deq_scale1"), _a.optional_tensor(deq_scale2, "deq_scale2"), _a.optional_tensor(antiquant_scale1, "antiquant_scale1"), _a.optional_tensor(antiquant_scale2, "antiquant_scale2"), _a.optional_tensor(antiquant_offset1, "antiquant_offset1"), _a.optional_tensor(antiquant_offset2, "antiquant_offset2"), _a.optional_integer(inner_precise, "inner_precise"), _a.optional_dtype(output_dtype, "output_dtype")))
+
+
+def npu_npu_ffn_to_attention(x: Tensor, session_ids: Tensor, micro_batch_ids: Tensor, token_ids: Tensor, expert_offsets: Tensor, actual_token_num: Tensor, group: str, world_size: int, token_info_table_shape: Sequence[int], token_data_shape: Sequence[int], *, attn_rank_table: Tensor | None = None) -> None:
+    """npu::npu_ffn_to_attention(Tensor x, Tensor session_ids, Tensor micro_batch_ids, Tensor token_ids, Tensor expert_offsets, Tensor actual_token_num, str group, int world_size, int[] token_info_table_shape, int[] token_data_shape, *, Tensor? attn_rank_table=None) -> ()"""
+    _r.check(_c.ab_npu_npu_ffn_to_attention(_a.tensor(x, "x"), _a.tensor(session_ids, "session_ids"), _a.tensor(micro_batch_ids, "micro_batch_ids"), _a.tensor(token_ids, "token_ids"), _a.tensor(expert_offsets, "expert_offsets"), _a.tensor(actual_token_num, "actual_token_num"), _a.string(group, "group"), _a.integer(world_size, "world_size"), _a.integers(token_info_table_shape, "token_info_table_shape"), _a.integers(token_data_shape, "token_data_shape"), _a.optional_tensor(attn_rank_table, "attn_rank_table")))
+
+
+def npu_npu_ffn_worker_batching(schedule_context: Tensor, expert_num: int, max_out_shape: Sequence[int] | int, *, token_dtype: int | enums.dtype = 0, need_schedule: int = 0, layer_num: int = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_ffn_worker_batching(_a.tensor(schedule_context, "schedule_context"), _a.integer(expert_num, "expert_num"), _a.sized_integers(max_out_shape, "max_out_shape"), _a.integer(token_dtype, "token_dtype"), _a.integer(need_schedule, "need_schedule"), _a.integer(layer_num, "layer_num")), "tttttttt")
 
 
 def npu_npu_format_cast(self: Tensor, acl_format: int, *, customize_dtype: int | enums.dtype | None = None, input_dtype: int | enums.dtype | None = None) -> Tensor:
@@ -16987,9 +17874,59 @@ def npu_npu_format_cast_tensor(self: Tensor, dst: Tensor, *, customize_dtype: in
     return _r.adopt(_c.ab_npu_npu_format_cast_tensor(_a.tensor(self, "self"), _a.tensor(dst, "dst"), _a.optional_integer(customize_dtype, "customize_dtype"), _a.optional_integer(input_dtype, "input_dtype")))
 
 
+def npu_npu_fused_attention_layernorm_qkv_fwd(x: Tensor, kernel_query: Tensor, kernel_key: Tensor, kernel_value: Tensor, gamma: Tensor, beta: Tensor, bias_query: Tensor | None = None, bias_key: Tensor | None = None, bias_value: Tensor | None = None, seq_len: int = 128, num_heads: int = 12, eps: float = 1e-05) -> list[Tensor]:
+    """npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]"""
+    return _r.take(_c.ab_npu_npu_fused_attention_layernorm_qkv_fwd(_a.tensor(x, "x"), _a.tensor(kernel_query, "kernel_query"), _a.tensor(kernel_key, "kernel_key"), _a.tensor(kernel_value, "kernel_value"), _a.tensor(gamma, "gamma"), _a.tensor(beta, "beta"), _a.optional_tensor(bias_query, "bias_query"), _a.optional_tensor(bias_key, "bias_key"), _a.optional_tensor(bias_value, "bias_value"), _a.integer(seq_len, "seq_len"), _a.integer(num_heads, "num_heads"), _a.real(eps, "eps")), "T")[0]
+
+
+def npu_npu_fused_attention_qkv_grad(grad_output_query: Tensor, grad_output_key: Tensor, grad_output_value: Tensor, query_kernel: Tensor, key_kernel: Tensor, value_kernel: Tensor, hidden_states: Tensor, grad_output_ln: Tensor) -> list[Tensor]:
+    """npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]"""
+    return _r.take(_c.ab_npu_npu_fused_attention_qkv_grad(_a.tensor(grad_output_query, "grad_output_query"), _a.tensor(grad_output_key, "grad_output_key"), _a.tensor(grad_output_value, "grad_output_value"), _a.tensor(query_kernel, "query_kernel"), _a.tensor(key_kernel, "key_kernel"), _a.tensor(value_kernel, "value_kernel"), _a.tensor(hidden_states, "hidden_states"), _a.tensor(grad_output_ln, "grad_output_ln")), "T")[0]
+
+
 def npu_npu_fused_attention_score(query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, attention_mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, bmm_score_transpose_a: bool = False, bmm_score_transpose_b: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> Tensor:
     """npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_fused_attention_score(_a.tensor(query_layer, "query_layer"), _a.tensor(key_layer, "key_layer"), _a.tensor(value_layer, "value_layer"), _a.tensor(attention_mask, "attention_mask"), _a.scalar(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.boolean(query_transpose, "query_transpose"), _a.boolean(key_transpose, "key_transpose"), _a.boolean(bmm_score_transpose_a, "bmm_score_transpose_a"), _a.boolean(bmm_score_transpose_b, "bmm_score_transpose_b"), _a.boolean(value_transpose, "value_transpose"), _a.boolean(dx_transpose, "dx_transpose")))
+
+
+def npu_npu_fused_attention_score_backward(grad_output: Tensor, softmax_output: Tensor, query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_attention_score_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(softmax_output, "softmax_output"), _a.tensor(query_layer, "query_layer"), _a.tensor(key_layer, "key_layer"), _a.tensor(value_layer, "value_layer"), _a.tensor(mask, "mask"), _a.scalar(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.boolean(query_transpose, "query_transpose"), _a.boolean(key_transpose, "key_transpose"), _a.boolean(value_transpose, "value_transpose"), _a.boolean(dx_transpose, "dx_transpose")), "ttt")
+
+
+def npu_npu_fused_attention_score_fwd(query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, attention_mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, bmm_score_transpose_a: bool = False, bmm_score_transpose_b: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_attention_score_fwd(_a.tensor(query_layer, "query_layer"), _a.tensor(key_layer, "key_layer"), _a.tensor(value_layer, "value_layer"), _a.tensor(attention_mask, "attention_mask"), _a.scalar(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.boolean(query_transpose, "query_transpose"), _a.boolean(key_transpose, "key_transpose"), _a.boolean(bmm_score_transpose_a, "bmm_score_transpose_a"), _a.boolean(bmm_score_transpose_b, "bmm_score_transpose_b"), _a.boolean(value_transpose, "value_transpose"), _a.boolean(dx_transpose, "dx_transpose")), "ttt")
+
+
+def npu_npu_fused_attention_score_grad(grad_output: Tensor, softmax_output: Tensor, query_layer: Tensor, key_layer: Tensor, value_layer: Tensor, mask: Tensor, scale: complex, keep_prob: float, query_transpose: bool = False, key_transpose: bool = False, value_transpose: bool = False, dx_transpose: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_attention_score_grad(_a.tensor(grad_output, "grad_output"), _a.tensor(softmax_output, "softmax_output"), _a.tensor(query_layer, "query_layer"), _a.tensor(key_layer, "key_layer"), _a.tensor(value_layer, "value_layer"), _a.tensor(mask, "mask"), _a.scalar(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.boolean(query_transpose, "query_transpose"), _a.boolean(key_transpose, "key_transpose"), _a.boolean(value_transpose, "value_transpose"), _a.boolean(dx_transpose, "dx_transpose")), "ttt")
+
+
+def npu_npu_fused_causal_conv1d(x: Tensor, weight: Tensor, conv_states: Tensor, *, query_start_loc: Tensor | None = None, cache_indices: Tensor | None = None, initial_state_mode: Tensor | None = None, bias: Tensor | None = None, num_accepted_tokens: Tensor | None = None, activation: str | None = 'None', pad_slot_id: int | None = -1, run_mode: int | None = 0, residual_connection: int | None = 0, max_query_len: int | None = -1, num_computed_tokens: Tensor | None = None, block_idx_first_scheduled_token: Tensor | None = None, block_idx_last_scheduled_token: Tensor | None = None, initial_state_idx: Tensor | None = None, block_size: int | None = 128, conv_mode: str | None = 'default') -> Tensor:
+    """npu::npu_fused_causal_conv1d(Tensor x, Tensor weight, Tensor(a!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_fused_causal_conv1d(_a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(conv_states, "conv_states"), _a.optional_tensor(query_start_loc, "query_start_loc"), _a.optional_tensor(cache_indices, "cache_indices"), _a.optional_tensor(initial_state_mode, "initial_state_mode"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(num_accepted_tokens, "num_accepted_tokens"), _a.optional_string(activation, "activation"), _a.optional_integer(pad_slot_id, "pad_slot_id"), _a.optional_integer(run_mode, "run_mode"), _a.optional_integer(residual_connection, "residual_connection"), _a.optional_integer(max_query_len, "max_query_len"), _a.optional_tensor(num_computed_tokens, "num_computed_tokens"), _a.optional_tensor(block_idx_first_scheduled_token, "block_idx_first_scheduled_token"), _a.optional_tensor(block_idx_last_scheduled_token, "block_idx_last_scheduled_token"), _a.optional_tensor(initial_state_idx, "initial_state_idx"), _a.optional_integer(block_size, "block_size"), _a.optional_string(conv_mode, "conv_mode")))
+
+
+def npu_npu_fused_causal_conv1d_v2(x: Tensor, weight: Tensor, conv_states: Tensor, *, query_start_loc: Tensor | None = None, cache_indices: Tensor | None = None, initial_state_mode: Tensor | None = None, bias: Tensor | None = None, num_accepted_tokens: Tensor | None = None, activation: str | None = 'None', pad_slot_id: int | None = -1, run_mode: int | None = 0, residual_connection: int | None = 0, max_query_len: int | None = -1, num_computed_tokens: Tensor | None = None, block_idx_first_scheduled_token: Tensor | None = None, block_idx_last_scheduled_token: Tensor | None = None, initial_state_idx: Tensor | None = None, block_size: int | None = 128, conv_mode: str | None = 'default') -> None:
+    """npu::npu_fused_causal_conv1d_v2(Tensor(a!) x, Tensor weight, Tensor(b!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> ()"""
+    _r.check(_c.ab_npu_npu_fused_causal_conv1d_v2(_a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(conv_states, "conv_states"), _a.optional_tensor(query_start_loc, "query_start_loc"), _a.optional_tensor(cache_indices, "cache_indices"), _a.optional_tensor(initial_state_mode, "initial_state_mode"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(num_accepted_tokens, "num_accepted_tokens"), _a.optional_string(activation, "activation"), _a.optional_integer(pad_slot_id, "pad_slot_id"), _a.optional_integer(run_mode, "run_mode"), _a.optional_integer(residual_connection, "residual_connection"), _a.optional_integer(max_query_len, "max_query_len"), _a.optional_tensor(num_computed_tokens, "num_computed_tokens"), _a.optional_tensor(block_idx_first_scheduled_token, "block_idx_first_scheduled_token"), _a.optional_tensor(block_idx_last_scheduled_token, "block_idx_last_scheduled_token"), _a.optional_tensor(initial_state_idx, "initial_state_idx"), _a.optional_integer(block_size, "block_size"), _a.optional_string(conv_mode, "conv_mode")))
+
+
+def npu_npu_fused_cross_entropy_loss_with_max_sum(logits_max: Tensor, sum_exp_logits: Tensor, predicted_logits: Tensor, *, label_smoothing: float | None = 0.0, input: Tensor | None = None, weight: Tensor | None = None, vocab_parallel_logits: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_fused_cross_entropy_loss_with_max_sum(Tensor logits_max, Tensor sum_exp_logits, Tensor predicted_logits, *, float? label_smoothing=0.0, Tensor? input=None, Tensor? weight=None, Tensor? vocab_parallel_logits=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_cross_entropy_loss_with_max_sum(_a.tensor(logits_max, "logits_max"), _a.tensor(sum_exp_logits, "sum_exp_logits"), _a.tensor(predicted_logits, "predicted_logits"), _a.optional_real(label_smoothing, "label_smoothing"), _a.optional_tensor(input, "input"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(vocab_parallel_logits, "vocab_parallel_logits")), "tt")
+
+
+def npu_npu_fused_floyd_attention(query_ik: Tensor, key_ij: Tensor, value_ij: Tensor, key_jk: Tensor, value_jk: Tensor, *, atten_mask: Tensor | None = None, scale_value: float = 1.0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_fused_floyd_attention(Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_floyd_attention(_a.tensor(query_ik, "query_ik"), _a.tensor(key_ij, "key_ij"), _a.tensor(value_ij, "value_ij"), _a.tensor(key_jk, "key_jk"), _a.tensor(value_jk, "value_jk"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale_value, "scale_value")), "ttt")
+
+
+def npu_npu_fused_floyd_attention_backward(grad_output: Tensor, query_ik: Tensor, key_ij: Tensor, value_ij: Tensor, key_jk: Tensor, value_jk: Tensor, attention_out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, *, atten_mask: Tensor | None = None, scale_value: float = 1.0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_floyd_attention_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(query_ik, "query_ik"), _a.tensor(key_ij, "key_ij"), _a.tensor(value_ij, "value_ij"), _a.tensor(key_jk, "key_jk"), _a.tensor(value_jk, "value_jk"), _a.tensor(attention_out, "attention_out"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale_value, "scale_value")), "ttttt")
 
 
 def npu_npu_fused_infer_attention_score(query: Tensor, key: Tensor, value: Tensor, *, pse_shift: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_lengths: Sequence[int] | None = None, actual_seq_lengths_kv: Sequence[int] | None = None, dequant_scale1: Tensor | None = None, quant_scale1: Tensor | None = None, dequant_scale2: Tensor | None = None, quant_scale2: Tensor | None = None, quant_offset2: Tensor | None = None, antiquant_scale: Tensor | None = None, antiquant_offset: Tensor | None = None, key_antiquant_scale: Tensor | None = None, key_antiquant_offset: Tensor | None = None, value_antiquant_scale: Tensor | None = None, value_antiquant_offset: Tensor | None = None, block_table: Tensor | None = None, query_padding_size: Tensor | None = None, kv_padding_size: Tensor | None = None, key_shared_prefix: Tensor | None = None, value_shared_prefix: Tensor | None = None, actual_shared_prefix_len: Sequence[int] | None = None, query_rope: Tensor | None = None, key_rope: Tensor | None = None, key_rope_antiquant_scale: Tensor | None = None, num_heads: int = 1, scale: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, input_layout: str = 'BSH', num_key_value_heads: int = 0, sparse_mode: int = 0, inner_precise: int = 0, block_size: int = 0, antiquant_mode: int = 0, key_antiquant_mode: int = 0, value_antiquant_mode: int = 0, softmax_lse_flag: bool = False) -> tuple[Tensor, Tensor]:
@@ -17003,9 +17940,77 @@ def npu_npu_fused_infer_attention_score_out(query: Tensor, key: Tensor, value: T
     return attention_out, softmax_lse
 
 
+def npu_npu_fused_infer_attention_score_v2(query: Tensor, key: Tensor, value: Tensor, *, query_rope: Tensor | None = None, key_rope: Tensor | None = None, pse_shift: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, block_table: Tensor | None = None, dequant_scale_query: Tensor | None = None, dequant_scale_key: Tensor | None = None, dequant_offset_key: Tensor | None = None, dequant_scale_value: Tensor | None = None, dequant_offset_value: Tensor | None = None, dequant_scale_key_rope: Tensor | None = None, quant_scale_out: Tensor | None = None, quant_offset_out: Tensor | None = None, quant_scale_p: Tensor | None = None, learnable_sink: Tensor | None = None, num_query_heads: int = 1, num_key_value_heads: int = 0, softmax_scale: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, input_layout: str = 'BSH', sparse_mode: int = 0, block_size: int = 0, query_quant_mode: int = 0, key_quant_mode: int = 0, value_quant_mode: int = 0, inner_precise: int = 0, return_softmax_lse: bool = False, query_dtype: int | enums.dtype | None = None, key_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, query_rope_dtype: int | enums.dtype | None = None, key_rope_dtype: int | enums.dtype | None = None, key_shared_prefix_dtype: int | enums.dtype | None = None, value_shared_prefix_dtype: int | enums.dtype | None = None, dequant_scale_query_dtype: int | enums.dtype | None = None, dequant_scale_key_dtype: int | enums.dtype | None = None, dequant_scale_value_dtype: int | enums.dtype | None = None, dequant_scale_key_rope_dtype: int | enums.dtype | None = None, out_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_infer_attention_score_v2(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_tensor(pse_shift, "pse_shift"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(dequant_scale_query, "dequant_scale_query"), _a.optional_tensor(dequant_scale_key, "dequant_scale_key"), _a.optional_tensor(dequant_offset_key, "dequant_offset_key"), _a.optional_tensor(dequant_scale_value, "dequant_scale_value"), _a.optional_tensor(dequant_offset_value, "dequant_offset_value"), _a.optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), _a.optional_tensor(quant_scale_out, "quant_scale_out"), _a.optional_tensor(quant_offset_out, "quant_offset_out"), _a.optional_tensor(quant_scale_p, "quant_scale_p"), _a.optional_tensor(learnable_sink, "learnable_sink"), _a.integer(num_query_heads, "num_query_heads"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.real(softmax_scale, "softmax_scale"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.string(input_layout, "input_layout"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(block_size, "block_size"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(key_quant_mode, "key_quant_mode"), _a.integer(value_quant_mode, "value_quant_mode"), _a.integer(inner_precise, "inner_precise"), _a.boolean(return_softmax_lse, "return_softmax_lse"), _a.optional_integer(query_dtype, "query_dtype"), _a.optional_integer(key_dtype, "key_dtype"), _a.optional_integer(value_dtype, "value_dtype"), _a.optional_integer(query_rope_dtype, "query_rope_dtype"), _a.optional_integer(key_rope_dtype, "key_rope_dtype"), _a.optional_integer(key_shared_prefix_dtype, "key_shared_prefix_dtype"), _a.optional_integer(value_shared_prefix_dtype, "value_shared_prefix_dtype"), _a.optional_integer(dequant_scale_query_dtype, "dequant_scale_query_dtype"), _a.optional_integer(dequant_scale_key_dtype, "dequant_scale_key_dtype"), _a.optional_integer(dequant_scale_value_dtype, "dequant_scale_value_dtype"), _a.optional_integer(dequant_scale_key_rope_dtype, "dequant_scale_key_rope_dtype"), _a.optional_integer(out_dtype, "out_dtype")), "tt")
+
+
+def npu_npu_fused_infer_attention_score_v2_out(query: Tensor, key: Tensor, value: Tensor, *, query_rope: Tensor | None = None, key_rope: Tensor | None = None, pse_shift: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, block_table: Tensor | None = None, dequant_scale_query: Tensor | None = None, dequant_scale_key: Tensor | None = None, dequant_offset_key: Tensor | None = None, dequant_scale_value: Tensor | None = None, dequant_offset_value: Tensor | None = None, dequant_scale_key_rope: Tensor | None = None, quant_scale_out: Tensor | None = None, quant_offset_out: Tensor | None = None, quant_scale_p: Tensor | None = None, learnable_sink: Tensor | None = None, num_query_heads: int = 1, num_key_value_heads: int = 0, softmax_scale: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, input_layout: str = 'BSH', sparse_mode: int = 0, block_size: int = 0, query_quant_mode: int = 0, key_quant_mode: int = 0, value_quant_mode: int = 0, inner_precise: int = 0, return_softmax_lse: bool = False, query_dtype: int | enums.dtype | None = None, key_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, query_rope_dtype: int | enums.dtype | None = None, key_rope_dtype: int | enums.dtype | None = None, key_shared_prefix_dtype: int | enums.dtype | None = None, value_shared_prefix_dtype: int | enums.dtype | None = None, dequant_scale_query_dtype: int | enums.dtype | None = None, dequant_scale_key_dtype: int | enums.dtype | None = None, dequant_scale_value_dtype: int | enums.dtype | None = None, dequant_scale_key_rope_dtype: int | enums.dtype | None = None, out_dtype: int | enums.dtype | None = None, workspace: Tensor | None = None, attention_out: Tensor, softmax_lse: Tensor) -> tuple[Tensor, Tensor]:
+    """npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))"""
+    _r.check(_c.ab_npu_npu_fused_infer_attention_score_v2_out(_a.tensor(attention_out, "attention_out"), _a.tensor(softmax_lse, "softmax_lse"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_tensor(pse_shift, "pse_shift"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(dequant_scale_query, "dequant_scale_query"), _a.optional_tensor(dequant_scale_key, "dequant_scale_key"), _a.optional_tensor(dequant_offset_key, "dequant_offset_key"), _a.optional_tensor(dequant_scale_value, "dequant_scale_value"), _a.optional_tensor(dequant_offset_value, "dequant_offset_value"), _a.optional_tensor(dequant_scale_key_rope, "dequant_scale_key_rope"), _a.optional_tensor(quant_scale_out, "quant_scale_out"), _a.optional_tensor(quant_offset_out, "quant_offset_out"), _a.optional_tensor(quant_scale_p, "quant_scale_p"), _a.optional_tensor(learnable_sink, "learnable_sink"), _a.integer(num_query_heads, "num_query_heads"), _a.integer(num_key_value_heads, "num_key_value_heads"), _a.real(softmax_scale, "softmax_scale"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.string(input_layout, "input_layout"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(block_size, "block_size"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(key_quant_mode, "key_quant_mode"), _a.integer(value_quant_mode, "value_quant_mode"), _a.integer(inner_precise, "inner_precise"), _a.boolean(return_softmax_lse, "return_softmax_lse"), _a.optional_integer(query_dtype, "query_dtype"), _a.optional_integer(key_dtype, "key_dtype"), _a.optional_integer(value_dtype, "value_dtype"), _a.optional_integer(query_rope_dtype, "query_rope_dtype"), _a.optional_integer(key_rope_dtype, "key_rope_dtype"), _a.optional_integer(key_shared_prefix_dtype, "key_shared_prefix_dtype"), _a.optional_integer(value_shared_prefix_dtype, "value_shared_prefix_dtype"), _a.optional_integer(dequant_scale_query_dtype, "dequant_scale_query_dtype"), _a.optional_integer(dequant_scale_key_dtype, "dequant_scale_key_dtype"), _a.optional_integer(dequant_scale_value_dtype, "dequant_scale_value_dtype"), _a.optional_integer(dequant_scale_key_rope_dtype, "dequant_scale_key_rope_dtype"), _a.optional_integer(out_dtype, "out_dtype"), _a.optional_tensor(workspace, "workspace")))
+    return attention_out, softmax_lse
+
+
+def npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(grad: Tensor, input: Tensor, weight: Tensor, target_mask: Tensor, masked_target: Tensor, label_smoothing: float = 0.0, logits_max: Tensor | None = None, sum_exp_logits: Tensor | None = None, softmax: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(_a.tensor(grad, "grad"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(target_mask, "target_mask"), _a.tensor(masked_target, "masked_target"), _a.real(label_smoothing, "label_smoothing"), _a.optional_tensor(logits_max, "logits_max"), _a.optional_tensor(sum_exp_logits, "sum_exp_logits"), _a.optional_tensor(softmax, "softmax")), "tt")
+
+
+def npu_npu_fused_linear_online_max_sum(input: Tensor, weight: Tensor, target: Tensor, vocab_start_index: int, vocab_end_index: int, return_logits: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fused_linear_online_max_sum(Tensor input, Tensor weight, Tensor target, int vocab_start_index, int vocab_end_index, bool return_logits=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fused_linear_online_max_sum(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(target, "target"), _a.integer(vocab_start_index, "vocab_start_index"), _a.integer(vocab_end_index, "vocab_end_index"), _a.boolean(return_logits, "return_logits")), "tttttt")
+
+
+def npu_npu_fused_matmul(x1: Tensor, x2: Tensor, *, bias: Tensor | None = None, x3: Tensor | None = None, fused_op_type: str = '') -> Tensor:
+    """npu::npu_fused_matmul(Tensor x1, Tensor x2, *, Tensor? bias=None, Tensor? x3=None, str fused_op_type='') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_fused_matmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x3, "x3"), _a.string(fused_op_type, "fused_op_type")))
+
+
 def npu_npu_fusion_attention(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, scale: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None, dropout_mask: Tensor | None = None, seed: int = 0, offset: int = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, int, int, int]:
     """npu::npu_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)"""
     return _r.take(_c.ab_npu_npu_fusion_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(prefix, "prefix"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink"), _a.optional_tensor(dropout_mask, "dropout_mask"), _a.integer(seed, "seed"), _a.integer(offset, "offset")), "ttttqqq")
+
+
+def npu_npu_fusion_attention_grad(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, softmax_in: Tensor | None = None, attention_in: Tensor | None = None, scale_value: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, seed: int = 0, offset: int = 0, numels: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fusion_attention_grad(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(softmax_in, "softmax_in"), _a.optional_tensor(attention_in, "attention_in"), _a.real(scale_value, "scale_value"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.integer(seed, "seed"), _a.integer(offset, "offset"), _a.integer(numels, "numels"), _a.optional_integers(prefix, "prefix"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")), "ttttt")
+
+
+def npu_npu_fusion_attention_grad_v2(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, softmax_in: Tensor | None = None, attention_in: Tensor | None = None, query_rope: Tensor | None = None, key_rope: Tensor | None = None, scale_value: float = 1.0, keep_prob: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, inner_precise: int = 0, seed: int = 0, offset: int = 0, numels: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, pse_type: int | enums.dtype = 1, q_start_idx: Sequence[int] | None = None, kv_start_idx: Sequence[int] | None = None, softmax_layout: str = '', sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fusion_attention_grad_v2(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(softmax_in, "softmax_in"), _a.optional_tensor(attention_in, "attention_in"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.real(scale_value, "scale_value"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.integer(inner_precise, "inner_precise"), _a.integer(seed, "seed"), _a.integer(offset, "offset"), _a.integer(numels, "numels"), _a.optional_integers(prefix, "prefix"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.integer(pse_type, "pse_type"), _a.optional_integers(q_start_idx, "q_start_idx"), _a.optional_integers(kv_start_idx, "kv_start_idx"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")), "ttttttt")
+
+
+def npu_npu_fusion_attention_grad_v3(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, softmax_in: Tensor | None = None, attention_in: Tensor | None = None, scale_value: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, seed: Tensor | None = None, offset: Tensor | None = None, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fusion_attention_grad_v3(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(softmax_in, "softmax_in"), _a.optional_tensor(attention_in, "attention_in"), _a.real(scale_value, "scale_value"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_tensor(seed, "seed"), _a.optional_tensor(offset, "offset"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")), "ttttt")
+
+
+def npu_npu_fusion_attention_grad_v3_out(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, softmax_in: Tensor | None = None, attention_in: Tensor | None = None, scale_value: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, seed: Tensor | None = None, offset: Tensor | None = None, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None, workspace: Tensor | None = None, dq: Tensor, dk: Tensor, dv: Tensor, dpse: Tensor, dsink: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))"""
+    _r.check(_c.ab_npu_npu_fusion_attention_grad_v3_out(_a.tensor(dq, "dq"), _a.tensor(dk, "dk"), _a.tensor(dv, "dv"), _a.tensor(dpse, "dpse"), _a.tensor(dsink, "dsink"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(softmax_in, "softmax_in"), _a.optional_tensor(attention_in, "attention_in"), _a.real(scale_value, "scale_value"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_tensor(seed, "seed"), _a.optional_tensor(offset, "offset"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink"), _a.optional_tensor(workspace, "workspace")))
+    return dq, dk, dv, dpse, dsink
+
+
+def npu_npu_fusion_attention_v2(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, *, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, query_rope: Tensor | None = None, key_rope: Tensor | None = None, scale: float = 1.0, keep_prob: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 2147483647, inner_precise: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, pse_type: int | enums.dtype = 1, q_start_idx: Sequence[int] | None = None, kv_start_idx: Sequence[int] | None = None, softmax_layout: str = '', sink: Tensor | None = None, dropout_mask: Tensor | None = None, seed: int = 0, offset: int = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, int, int, int]:
+    """npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)"""
+    return _r.take(_c.ab_npu_npu_fusion_attention_v2(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.real(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(prefix, "prefix"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.integer(pse_type, "pse_type"), _a.optional_integers(q_start_idx, "q_start_idx"), _a.optional_integers(kv_start_idx, "kv_start_idx"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink"), _a.optional_tensor(dropout_mask, "dropout_mask"), _a.integer(seed, "seed"), _a.integer(offset, "offset")), "ttttqqq")
+
+
+def npu_npu_fusion_attention_v3(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, scale: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_fusion_attention_v3(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink")), "tttttt")
+
+
+def npu_npu_fusion_attention_v3_out(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, pse: Tensor | None = None, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, scale: float = 1.0, keep_prob: float = 1.0, pre_tockens: int = 2147483647, next_tockens: int = 2147483647, inner_precise: int = 0, prefix: Sequence[int] | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, sparse_mode: int = 0, gen_mask_parallel: bool = True, sync: bool = False, softmax_layout: str = '', sink: Tensor | None = None, workspace: Tensor | None = None, *, attention_score: Tensor, softmax_max: Tensor, softmax_sum: Tensor, softmax_out: Tensor, seed: Tensor, offset: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))"""
+    _r.check(_c.ab_npu_npu_fusion_attention_v3_out(_a.tensor(attention_score, "attention_score"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.tensor(softmax_out, "softmax_out"), _a.tensor(seed, "seed"), _a.tensor(offset, "offset"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.optional_tensor(pse, "pse"), _a.optional_tensor(padding_mask, "padding_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.real(scale, "scale"), _a.real(keep_prob, "keep_prob"), _a.integer(pre_tockens, "pre_tockens"), _a.integer(next_tockens, "next_tockens"), _a.integer(inner_precise, "inner_precise"), _a.optional_integers(prefix, "prefix"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.integer(sparse_mode, "sparse_mode"), _a.boolean(gen_mask_parallel, "gen_mask_parallel"), _a.boolean(sync, "sync"), _a.string(softmax_layout, "softmax_layout"), _a.optional_tensor(sink, "sink"), _a.optional_tensor(workspace, "workspace")))
+    return attention_score, softmax_max, softmax_sum, softmax_out, seed, offset
+
+
+def npu_npu_gather_backward(grad: Tensor, self_size: Sequence[int], dim: int, index: Tensor, sparse_grad: bool) -> Tensor:
+    """npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_gather_backward(_a.tensor(grad, "grad"), _a.integers(self_size, "self_size"), _a.integer(dim, "dim"), _a.tensor(index, "index"), _a.boolean(sparse_grad, "sparse_grad")))
 
 
 def npu_npu_gather_pa_kv_cache(key_cache: Tensor, value_cache: Tensor, block_tables: Tensor, seq_lens: Tensor, key: Tensor, value: Tensor, *, seq_offset: Tensor | None = None, is_seq_lens_cumsum: bool = False) -> None:
@@ -17013,9 +18018,29 @@ def npu_npu_gather_pa_kv_cache(key_cache: Tensor, value_cache: Tensor, block_tab
     _r.check(_c.ab_npu_npu_gather_pa_kv_cache(_a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_tables, "block_tables"), _a.tensor(seq_lens, "seq_lens"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(seq_offset, "seq_offset"), _a.boolean(is_seq_lens_cumsum, "is_seq_lens_cumsum")))
 
 
+def npu_npu_gather_pa_kv_cache_functional(key_cache: Tensor, value_cache: Tensor, block_tables: Tensor, seq_lens: Tensor, key: Tensor, value: Tensor, *, seq_offset: Tensor | None = None, is_seq_lens_cumsum: bool = False) -> tuple[Tensor, Tensor]:
+    """npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gather_pa_kv_cache_functional(_a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(block_tables, "block_tables"), _a.tensor(seq_lens, "seq_lens"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.optional_tensor(seq_offset, "seq_offset"), _a.boolean(is_seq_lens_cumsum, "is_seq_lens_cumsum")), "tt")
+
+
+def npu_npu_gather_sparse_index(input: Tensor, index: Tensor) -> Tensor:
+    """npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_gather_sparse_index(_a.tensor(input, "input"), _a.tensor(index, "index")))
+
+
+def npu_npu_gather_sparse_index_backward(grad: Tensor, self_sizes: Sequence[int], index: Tensor) -> Tensor:
+    """npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_gather_sparse_index_backward(_a.tensor(grad, "grad"), _a.integers(self_sizes, "self_sizes"), _a.tensor(index, "index")))
+
+
 def npu_npu_geglu(self: Tensor, dim: int = -1, approximate: int = 1, activate_left: bool = False) -> tuple[Tensor, Tensor]:
     """npu::npu_geglu(Tensor self, int dim=-1, int approximate=1, bool activate_left=False) -> (Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_geglu(_a.tensor(self, "self"), _a.integer(dim, "dim"), _a.integer(approximate, "approximate"), _a.boolean(activate_left, "activate_left")), "tt")
+
+
+def npu_npu_geglu_grad(grad_output: Tensor, self: Tensor, gelu: Tensor, dim: int = -1, approximate: int = 1, activate_left: bool = False) -> Tensor:
+    """npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_geglu_grad(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(gelu, "gelu"), _a.integer(dim, "dim"), _a.integer(approximate, "approximate"), _a.boolean(activate_left, "activate_left")))
 
 
 def npu_npu_gelu(self: Tensor, *, approximate: str = 'none') -> Tensor:
@@ -17023,9 +18048,44 @@ def npu_npu_gelu(self: Tensor, *, approximate: str = 'none') -> Tensor:
     return _r.adopt(_c.ab_npu_npu_gelu(_a.tensor(self, "self"), _a.string(approximate, "approximate")))
 
 
+def npu_npu_gelu_backward(grad_output: Tensor, self: Tensor, *, approximate: str = 'none') -> Tensor:
+    """npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_gelu_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.string(approximate, "approximate")))
+
+
+def npu_npu_gelu_mul(input: Tensor, *, approximate: str = 'none') -> Tensor:
+    """npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_gelu_mul(_a.tensor(input, "input"), _a.string(approximate, "approximate")))
+
+
+def npu_npu_gelu_quant(self: Tensor, *, input_scale: Tensor | None = None, input_offset: Tensor | None = None, approximate: str = 'none', quant_mode: str = 'dynamic', dst_type: int | enums.dtype | None = None, round_mode: str = 'rint') -> tuple[Tensor, Tensor]:
+    """npu::npu_gelu_quant(Tensor self, *, Tensor? input_scale=None, Tensor? input_offset=None, str approximate='none', str quant_mode='dynamic', int? dst_type=None, str round_mode='rint') -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gelu_quant(_a.tensor(self, "self"), _a.optional_tensor(input_scale, "input_scale"), _a.optional_tensor(input_offset, "input_offset"), _a.string(approximate, "approximate"), _a.string(quant_mode, "quant_mode"), _a.optional_integer(dst_type, "dst_type"), _a.string(round_mode, "round_mode")), "tt")
+
+
+def npu_npu_gemma_rms_norm(self: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> tuple[Tensor, Tensor]:
+    """npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gemma_rms_norm(_a.tensor(self, "self"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")), "tt")
+
+
+def npu_npu_get_float_status(self: Tensor, mode: int = 0) -> Tensor:
+    """npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_get_float_status(_a.tensor(self, "self"), _a.integer(mode, "mode")))
+
+
 def npu_npu_giou(self: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> Tensor:
     """npu::npu_giou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_giou(_a.tensor(self, "self"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode")))
+
+
+def npu_npu_giou_backward(grad: Tensor, bboxes: Tensor, gtboxes: Tensor, trans: bool = False, is_cross: bool = False, mode: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_giou_backward(_a.tensor(grad, "grad"), _a.tensor(bboxes, "bboxes"), _a.tensor(gtboxes, "gtboxes"), _a.boolean(trans, "trans"), _a.boolean(is_cross, "is_cross"), _a.integer(mode, "mode")), "tt")
+
+
+def npu_npu_gmm_alltoallv(gmm_x: Tensor, gmm_weight: Tensor, hcom: str, ep_world_size: int, send_counts: Sequence[int], recv_counts: Sequence[int], *, send_counts_tensor: Tensor | None = None, recv_counts_tensor: Tensor | None = None, mm_x: Tensor | None = None, mm_weight: Tensor | None = None, trans_gmm_weight: bool = False, trans_mm_weight: bool = False, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gmm_alltoallv(_a.tensor(gmm_x, "gmm_x"), _a.tensor(gmm_weight, "gmm_weight"), _a.string(hcom, "hcom"), _a.integer(ep_world_size, "ep_world_size"), _a.integers(send_counts, "send_counts"), _a.integers(recv_counts, "recv_counts"), _a.optional_tensor(send_counts_tensor, "send_counts_tensor"), _a.optional_tensor(recv_counts_tensor, "recv_counts_tensor"), _a.optional_tensor(mm_x, "mm_x"), _a.optional_tensor(mm_weight, "mm_weight"), _a.boolean(trans_gmm_weight, "trans_gmm_weight"), _a.boolean(trans_mm_weight, "trans_mm_weight"), _a.optional_string(comm_mode, "comm_mode")), "tt")
 
 
 def npu_npu_grid_assign_positive(self: Tensor, overlaps: Tensor, box_responsible_flags: Tensor, max_overlaps: Tensor, argmax_overlaps: Tensor, gt_max_overlaps: Tensor, gt_argmax_overlaps: Tensor, num_gts: int, pos_iou_thr: float, min_pos_iou: float, gt_max_assign_all: bool) -> Tensor:
@@ -17038,9 +18098,29 @@ def npu_npu_group_norm_silu(input: Tensor, weight: Tensor | None, bias: Tensor |
     return _r.take(_c.ab_npu_npu_group_norm_silu(_a.tensor(input, "input"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.integer(group, "group"), _a.real(eps, "eps")), "ttt")
 
 
+def npu_npu_group_norm_swish(input: Tensor, num_groups: int, weight: Tensor, bias: Tensor, eps: float | None = 1e-05, swish_scale: float | None = 1.0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_group_norm_swish(_a.tensor(input, "input"), _a.integer(num_groups, "num_groups"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.optional_real(eps, "eps"), _a.optional_real(swish_scale, "swish_scale")), "ttt")
+
+
+def npu_npu_group_norm_swish_grad(grad: Tensor, input: Tensor, num_groups: int, weight: Tensor, bias: Tensor, mean: Tensor, rstd: Tensor, grad_input_mask: Sequence[bool], swish_scale: float | None = 1.0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_group_norm_swish_grad(_a.tensor(grad, "grad"), _a.tensor(input, "input"), _a.integer(num_groups, "num_groups"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.tensor(mean, "mean"), _a.tensor(rstd, "rstd"), _a.booleans(grad_input_mask, "grad_input_mask"), _a.optional_real(swish_scale, "swish_scale")), "ttt")
+
+
 def npu_npu_group_quant(x: Tensor, scale: Tensor, group_index: Tensor, *, offset: Tensor | None = None, dst_dtype: enums.dtype | None = None) -> Tensor:
     """npu::npu_group_quant(Tensor x, Tensor scale, Tensor group_index, *, Tensor? offset=None, ScalarType? dst_dtype=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_group_quant(_a.tensor(x, "x"), _a.tensor(scale, "scale"), _a.tensor(group_index, "group_index"), _a.optional_tensor(offset, "offset"), _a.optional_dtype(dst_dtype, "dst_dtype")))
+
+
+def npu_npu_grouped_dynamic_block_quant(x: Tensor, group_list: Tensor, *, min_scale: float = 0.0, round_mode: str = 'rint', dst_type: int | enums.dtype = 291, row_block_size: int = 1, col_block_size: int = 128, group_list_type: int | enums.dtype = 0, dst_type_max: float = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_grouped_dynamic_block_quant(Tensor x, Tensor group_list, *, float min_scale=0.0, str round_mode="rint", int dst_type=291, int row_block_size=1, int col_block_size=128, int group_list_type=0, float dst_type_max=0.0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_grouped_dynamic_block_quant(_a.tensor(x, "x"), _a.tensor(group_list, "group_list"), _a.real(min_scale, "min_scale"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(row_block_size, "row_block_size"), _a.integer(col_block_size, "col_block_size"), _a.integer(group_list_type, "group_list_type"), _a.real(dst_type_max, "dst_type_max")), "tt")
+
+
+def npu_npu_grouped_dynamic_mx_quant(x: Tensor, group_index: Tensor, *, round_mode: str = 'rint', dst_type: int | enums.dtype = 23, blocksize: int = 32, scale_alg: int | None = 0, dst_type_max: float | None = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_grouped_dynamic_mx_quant(Tensor x, Tensor group_index, *, str round_mode="rint", int dst_type=23, int blocksize=32, int? scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_grouped_dynamic_mx_quant(_a.tensor(x, "x"), _a.tensor(group_index, "group_index"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type"), _a.integer(blocksize, "blocksize"), _a.optional_integer(scale_alg, "scale_alg"), _a.optional_real(dst_type_max, "dst_type_max")), "tt")
 
 
 def npu_npu_grouped_matmul(x: Sequence[Tensor], weight: Sequence[Tensor], *, bias: Sequence[Tensor] | None = None, scale: Sequence[Tensor] | None = None, offset: Sequence[Tensor] | None = None, antiquant_scale: Sequence[Tensor] | None = None, antiquant_offset: Sequence[Tensor] | None = None, per_token_scale: Sequence[Tensor] | None = None, group_list: Tensor | None = None, activation_input: Sequence[Tensor] | None = None, activation_quant_scale: Sequence[Tensor] | None = None, activation_quant_offset: Sequence[Tensor] | None = None, split_item: int | None = 0, group_type: int | enums.dtype | None = None, group_list_type: int | enums.dtype | None = 0, act_type: int | enums.dtype | None = 0, tuning_config: Sequence[int] | None = None, output_dtype: int | enums.dtype | None = None, x_dtype: int | enums.dtype | None = None, weight_dtype: int | enums.dtype | None = None, scale_dtype: int | enums.dtype | None = None, per_token_scale_dtype: int | enums.dtype | None = None) -> list[Tensor]:
@@ -17048,9 +18128,62 @@ def npu_npu_grouped_matmul(x: Sequence[Tensor], weight: Sequence[Tensor], *, bia
     return _r.take(_c.ab_npu_npu_grouped_matmul(_a.tensors(x, "x"), _a.tensors(weight, "weight"), _a.optional_tensors(bias, "bias"), _a.optional_tensors(scale, "scale"), _a.optional_tensors(offset, "offset"), _a.optional_tensors(antiquant_scale, "antiquant_scale"), _a.optional_tensors(antiquant_offset, "antiquant_offset"), _a.optional_tensors(per_token_scale, "per_token_scale"), _a.optional_tensor(group_list, "group_list"), _a.optional_tensors(activation_input, "activation_input"), _a.optional_tensors(activation_quant_scale, "activation_quant_scale"), _a.optional_tensors(activation_quant_offset, "activation_quant_offset"), _a.optional_integer(split_item, "split_item"), _a.optional_integer(group_type, "group_type"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integer(act_type, "act_type"), _a.optional_integers(tuning_config, "tuning_config"), _a.optional_integer(output_dtype, "output_dtype"), _a.optional_integer(x_dtype, "x_dtype"), _a.optional_integer(weight_dtype, "weight_dtype"), _a.optional_integer(scale_dtype, "scale_dtype"), _a.optional_integer(per_token_scale_dtype, "per_token_scale_dtype")), "T")[0]
 
 
+def npu_npu_grouped_matmul_add(self: Tensor, x: Tensor, weight: Tensor, group_list: Tensor, *, transpose_x: bool = True, transpose_weight: bool = False, group_type: int | enums.dtype = 2, group_list_type: int | enums.dtype | None = 0) -> Tensor:
+    """npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_grouped_matmul_add(_a.tensor(self, "self"), _a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(group_list, "group_list"), _a.boolean(transpose_x, "transpose_x"), _a.boolean(transpose_weight, "transpose_weight"), _a.integer(group_type, "group_type"), _a.optional_integer(group_list_type, "group_list_type")))
+
+
+def npu_npu_grouped_matmul_add_(self: Tensor, x: Tensor, weight: Tensor, group_list: Tensor, *, transpose_x: bool = True, transpose_weight: bool = False, group_type: int | enums.dtype = 2, group_list_type: int | enums.dtype | None = 0) -> Tensor:
+    """npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_grouped_matmul_add_(_a.tensor(self, "self"), _a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(group_list, "group_list"), _a.boolean(transpose_x, "transpose_x"), _a.boolean(transpose_weight, "transpose_weight"), _a.integer(group_type, "group_type"), _a.optional_integer(group_list_type, "group_list_type")))
+    return self
+
+
+def npu_npu_grouped_matmul_finalize_routing(x: Tensor, w: Tensor, group_list: Tensor, *, scale: Tensor | None = None, bias: Tensor | None = None, offset: Tensor | None = None, pertoken_scale: Tensor | None = None, shared_input: Tensor | None = None, logit: Tensor | None = None, row_index: Tensor | None = None, dtype: enums.dtype | None = None, shared_input_weight: float | None = 1.0, shared_input_offset: int | None = 0, output_bs: int | None = 0, group_list_type: int | enums.dtype | None = 1, tuning_config: Sequence[int] | None = None, x_dtype: int | enums.dtype | None = None, w_dtype: int | enums.dtype | None = None, scale_dtype: int | enums.dtype | None = None, pertoken_scale_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_grouped_matmul_finalize_routing(_a.tensor(x, "x"), _a.tensor(w, "w"), _a.tensor(group_list, "group_list"), _a.optional_tensor(scale, "scale"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(offset, "offset"), _a.optional_tensor(pertoken_scale, "pertoken_scale"), _a.optional_tensor(shared_input, "shared_input"), _a.optional_tensor(logit, "logit"), _a.optional_tensor(row_index, "row_index"), _a.optional_dtype(dtype, "dtype"), _a.optional_real(shared_input_weight, "shared_input_weight"), _a.optional_integer(shared_input_offset, "shared_input_offset"), _a.optional_integer(output_bs, "output_bs"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integers(tuning_config, "tuning_config"), _a.optional_integer(x_dtype, "x_dtype"), _a.optional_integer(w_dtype, "w_dtype"), _a.optional_integer(scale_dtype, "scale_dtype"), _a.optional_integer(pertoken_scale_dtype, "pertoken_scale_dtype")))
+
+
 def npu_npu_grouped_matmul_list(x: Sequence[Tensor], weight: Sequence[Tensor], *, bias: Sequence[Tensor] | None = None, scale: Sequence[Tensor] | None = None, offset: Sequence[Tensor] | None = None, antiquant_scale: Sequence[Tensor] | None = None, antiquant_offset: Sequence[Tensor] | None = None, per_token_scale: Sequence[Tensor] | None = None, group_list: Sequence[int] | None = None, activation_input: Sequence[Tensor] | None = None, activation_quant_scale: Sequence[Tensor] | None = None, activation_quant_offset: Sequence[Tensor] | None = None, split_item: int | None = 0, group_type: int | enums.dtype | None = None, group_list_type: int | enums.dtype | None = 0, act_type: int | enums.dtype | None = 0, output_dtype: enums.dtype | None = None) -> list[Tensor]:
     """npu::npu_grouped_matmul.List(Tensor[] x, Tensor[] weight, *, Tensor[]? bias=None, Tensor[]? scale=None, Tensor[]? offset=None, Tensor[]? antiquant_scale=None, Tensor[]? antiquant_offset=None, Tensor[]? per_token_scale=None, int[]? group_list=None, Tensor[]? activation_input=None, Tensor[]? activation_quant_scale=None, Tensor[]? activation_quant_offset=None, int? split_item=0, int? group_type=None, int? group_list_type=0, int? act_type=0, ScalarType? output_dtype=None) -> Tensor[]"""
     return _r.take(_c.ab_npu_npu_grouped_matmul_list(_a.tensors(x, "x"), _a.tensors(weight, "weight"), _a.optional_tensors(bias, "bias"), _a.optional_tensors(scale, "scale"), _a.optional_tensors(offset, "offset"), _a.optional_tensors(antiquant_scale, "antiquant_scale"), _a.optional_tensors(antiquant_offset, "antiquant_offset"), _a.optional_tensors(per_token_scale, "per_token_scale"), _a.optional_integers(group_list, "group_list"), _a.optional_tensors(activation_input, "activation_input"), _a.optional_tensors(activation_quant_scale, "activation_quant_scale"), _a.optional_tensors(activation_quant_offset, "activation_quant_offset"), _a.optional_integer(split_item, "split_item"), _a.optional_integer(group_type, "group_type"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integer(act_type, "act_type"), _a.optional_dtype(output_dtype, "output_dtype")), "T")[0]
+
+
+def npu_npu_grouped_matmul_swiglu_quant(x: Tensor, weight: Tensor, group_list: Tensor, weight_scale: Tensor, x_scale: Tensor, *, bias: Tensor | None = None, offset: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_grouped_matmul_swiglu_quant(_a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(group_list, "group_list"), _a.tensor(weight_scale, "weight_scale"), _a.tensor(x_scale, "x_scale"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(offset, "offset")), "ttt")
+
+
+def npu_npu_grouped_matmul_swiglu_quant_v2(x: Tensor, weight: Sequence[Tensor], weight_scale: Sequence[Tensor], x_scale: Tensor, group_list: Tensor, *, smooth_scale: Tensor | None = None, weight_assist_matrix: Sequence[Tensor] | None = None, bias: Tensor | None = None, dequant_mode: int | None = 0, dequant_dtype: int | enums.dtype | None = 0, quant_mode: int | None = 0, quant_dtype: int | enums.dtype | None = 1, group_list_type: int | enums.dtype | None = 0, tuning_config: Sequence[int] | None = None, x_dtype: int | enums.dtype | None = None, weight_dtype: int | enums.dtype | None = None, weight_scale_dtype: int | enums.dtype | None = None, x_scale_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_grouped_matmul_swiglu_quant_v2(_a.tensor(x, "x"), _a.tensors(weight, "weight"), _a.tensors(weight_scale, "weight_scale"), _a.tensor(x_scale, "x_scale"), _a.tensor(group_list, "group_list"), _a.optional_tensor(smooth_scale, "smooth_scale"), _a.optional_tensors(weight_assist_matrix, "weight_assist_matrix"), _a.optional_tensor(bias, "bias"), _a.optional_integer(dequant_mode, "dequant_mode"), _a.optional_integer(dequant_dtype, "dequant_dtype"), _a.optional_integer(quant_mode, "quant_mode"), _a.optional_integer(quant_dtype, "quant_dtype"), _a.optional_integer(group_list_type, "group_list_type"), _a.optional_integers(tuning_config, "tuning_config"), _a.optional_integer(x_dtype, "x_dtype"), _a.optional_integer(weight_dtype, "weight_dtype"), _a.optional_integer(weight_scale_dtype, "weight_scale_dtype"), _a.optional_integer(x_scale_dtype, "x_scale_dtype")), "tt")
+
+
+def npu_npu_gru(input: Tensor, hx: Tensor, weight_input: Tensor, weight_hidden: Tensor, bias_input: Tensor, bias_hidden: Tensor, seq_length: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gru(_a.tensor(input, "input"), _a.tensor(hx, "hx"), _a.tensor(weight_input, "weight_input"), _a.tensor(weight_hidden, "weight_hidden"), _a.tensor(bias_input, "bias_input"), _a.tensor(bias_hidden, "bias_hidden"), _a.tensor(seq_length, "seq_length"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.boolean(batch_first, "batch_first")), "tttttt")
+
+
+def npu_npu_gru_backward(grady: Tensor | None, gradh: Tensor | None, input: Tensor, weight_input: Tensor, weight_hidden: Tensor, bias_input: Tensor, bias_hidden: Tensor, seq_length: Tensor, hx: Tensor, y_output: Tensor, h_output: Tensor, output_updata: Tensor, output_reset: Tensor, output_new: Tensor, hidden_new: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_gru_backward(_a.optional_tensor(grady, "grady"), _a.optional_tensor(gradh, "gradh"), _a.tensor(input, "input"), _a.tensor(weight_input, "weight_input"), _a.tensor(weight_hidden, "weight_hidden"), _a.tensor(bias_input, "bias_input"), _a.tensor(bias_hidden, "bias_hidden"), _a.tensor(seq_length, "seq_length"), _a.tensor(hx, "hx"), _a.tensor(y_output, "y_output"), _a.tensor(h_output, "h_output"), _a.tensor(output_updata, "output_updata"), _a.tensor(output_reset, "output_reset"), _a.tensor(output_new, "output_new"), _a.tensor(hidden_new, "hidden_new")), "tttttt")
+
+
+def npu_npu_hans_decode_out(mantissa: Tensor, fixed: Tensor, var: Tensor, pdf: Tensor, reshuff: bool = False, *, out: Tensor) -> Tensor:
+    """npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_hans_decode_out(_a.tensor(out, "out"), _a.tensor(mantissa, "mantissa"), _a.tensor(fixed, "fixed"), _a.tensor(var, "var"), _a.tensor(pdf, "pdf"), _a.boolean(reshuff, "reshuff")))
+    return out
+
+
+def npu_npu_hans_encode_out(input: Tensor, statistic: bool = False, reshuff: bool = False, *, pdf: Tensor, mantissa: Tensor, fixed: Tensor, var: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))"""
+    _r.check(_c.ab_npu_npu_hans_encode_out(_a.tensor(pdf, "pdf"), _a.tensor(mantissa, "mantissa"), _a.tensor(fixed, "fixed"), _a.tensor(var, "var"), _a.tensor(input, "input"), _a.boolean(statistic, "statistic"), _a.boolean(reshuff, "reshuff")))
+    return pdf, mantissa, fixed, var
+
+
+def npu_npu_ifmr(data: Tensor, data_min: Tensor, data_max: Tensor, cumsum: Tensor, min_percentile: float, max_percentile: float, search_start: float, search_end: float, search_step: float, with_offset: bool) -> tuple[Tensor, Tensor]:
+    """npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_ifmr(_a.tensor(data, "data"), _a.tensor(data_min, "data_min"), _a.tensor(data_max, "data_max"), _a.tensor(cumsum, "cumsum"), _a.real(min_percentile, "min_percentile"), _a.real(max_percentile, "max_percentile"), _a.real(search_start, "search_start"), _a.real(search_end, "search_end"), _a.real(search_step, "search_step"), _a.boolean(with_offset, "with_offset")), "tt")
 
 
 def npu_npu_incre_flash_attention(query: Tensor, key: Tensor, value: Tensor, *, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, pse_shift: Tensor | None = None, actual_seq_lengths: Sequence[int] | None = None, antiquant_scale: Tensor | None = None, antiquant_offset: Tensor | None = None, block_table: Tensor | None = None, dequant_scale1: Tensor | None = None, quant_scale1: Tensor | None = None, dequant_scale2: Tensor | None = None, quant_scale2: Tensor | None = None, quant_offset2: Tensor | None = None, kv_padding_size: Tensor | None = None, num_heads: int = 1, scale_value: float = 1.0, input_layout: str = 'BSH', num_key_value_heads: int = 0, block_size: int = 0, inner_precise: int = 1) -> Tensor:
@@ -17069,6 +18202,12 @@ def npu_npu_indexing_out(self: Tensor, begin: Sequence[int], end: Sequence[int],
     return out
 
 
+def npu_npu_indexing_trans_contiguous_out(self: Tensor, begin: Sequence[int], end: Sequence[int], strides: Sequence[int], begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, out: Tensor) -> Tensor:
+    """npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_indexing_trans_contiguous_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integers(begin, "begin"), _a.integers(end, "end"), _a.integers(strides, "strides"), _a.integer(begin_mask, "begin_mask"), _a.integer(end_mask, "end_mask"), _a.integer(ellipsis_mask, "ellipsis_mask"), _a.integer(new_axis_mask, "new_axis_mask"), _a.integer(shrink_axis_mask, "shrink_axis_mask")))
+    return out
+
+
 def npu_npu_interleave_rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     """npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_interleave_rope(_a.tensor(x, "x"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin")))
@@ -17079,9 +18218,49 @@ def npu_npu_iou(bboxes: Tensor, gtboxes: Tensor, mode: int = 0) -> Tensor:
     return _r.adopt(_c.ab_npu_npu_iou(_a.tensor(bboxes, "bboxes"), _a.tensor(gtboxes, "gtboxes"), _a.integer(mode, "mode")))
 
 
+def npu_npu_kronecker_quant(x: Tensor, kronecker_p1: Tensor, kronecker_p2: Tensor, clip_ratio: float | None = None, dst_dtype: int | enums.dtype | None = None, dst_type_max: float | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)"""
+    return _r.take(_c.ab_npu_npu_kronecker_quant(_a.tensor(x, "x"), _a.tensor(kronecker_p1, "kronecker_p1"), _a.tensor(kronecker_p2, "kronecker_p2"), _a.optional_real(clip_ratio, "clip_ratio"), _a.optional_integer(dst_dtype, "dst_dtype"), _a.optional_real(dst_type_max, "dst_type_max")), "tt", _r.NAMED["out quant_scale"])
+
+
+def npu_npu_kv_quant_sparse_flash_attention(query: Tensor, key: Tensor, value: Tensor, sparse_indices: Tensor, scale_value: float, key_quant_mode: int, value_quant_mode: int, *, key_dequant_scale: Tensor | None = None, value_dequant_scale: Tensor | None = None, block_table: Tensor | None = None, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_kv: Tensor | None = None, sparse_block_size: int = 1, layout_query: str = 'BSND', layout_kv: str = 'BSND', sparse_mode: int = 3, pre_tokens: int = 9223372036854775807, next_tokens: int = 9223372036854775807, attention_mode: int = 0, quant_scale_repo_mode: int = 1, tile_size: int = 128, rope_head_dim: int = 64, key_dtype: int | enums.dtype | None = None, value_dtype: int | enums.dtype | None = None, sinks: Tensor | None = None) -> Tensor:
+    """npu::npu_kv_quant_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, int key_quant_mode, int value_quant_mode, *, Tensor? key_dequant_scale=None, Tensor? value_dequant_scale=None, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, int quant_scale_repo_mode=1, int tile_size=128, int rope_head_dim=64, int? key_dtype=None, int? value_dtype=None, Tensor? sinks=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_kv_quant_sparse_flash_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(sparse_indices, "sparse_indices"), _a.real(scale_value, "scale_value"), _a.integer(key_quant_mode, "key_quant_mode"), _a.integer(value_quant_mode, "value_quant_mode"), _a.optional_tensor(key_dequant_scale, "key_dequant_scale"), _a.optional_tensor(value_dequant_scale, "value_dequant_scale"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), _a.optional_tensor(actual_seq_lengths_kv, "actual_seq_lengths_kv"), _a.integer(sparse_block_size, "sparse_block_size"), _a.string(layout_query, "layout_query"), _a.string(layout_kv, "layout_kv"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.integer(attention_mode, "attention_mode"), _a.integer(quant_scale_repo_mode, "quant_scale_repo_mode"), _a.integer(tile_size, "tile_size"), _a.integer(rope_head_dim, "rope_head_dim"), _a.optional_integer(key_dtype, "key_dtype"), _a.optional_integer(value_dtype, "value_dtype"), _a.optional_tensor(sinks, "sinks")))
+
+
 def npu_npu_kv_rmsnorm_rope_cache(kv: Tensor, gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, k_cache: Tensor, ckv_cache: Tensor, *, k_rope_scale: Tensor | None = None, c_kv_scale: Tensor | None = None, k_rope_offset: Tensor | None = None, c_kv_offset: Tensor | None = None, v: Tensor | None = None, epsilon: float = 1e-05, cache_mode: str = 'Norm', is_output_kv: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_kv_rmsnorm_rope_cache(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False) -> (Tensor, Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_kv_rmsnorm_rope_cache(_a.tensor(kv, "kv"), _a.tensor(gamma, "gamma"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(index, "index"), _a.tensor(k_cache, "k_cache"), _a.tensor(ckv_cache, "ckv_cache"), _a.optional_tensor(k_rope_scale, "k_rope_scale"), _a.optional_tensor(c_kv_scale, "c_kv_scale"), _a.optional_tensor(k_rope_offset, "k_rope_offset"), _a.optional_tensor(c_kv_offset, "c_kv_offset"), _a.optional_tensor(v, "v"), _a.real(epsilon, "epsilon"), _a.string(cache_mode, "cache_mode"), _a.boolean(is_output_kv, "is_output_kv")), "tttt")
+
+
+def npu_npu_kv_rmsnorm_rope_cache_v2(kv: Tensor, gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, k_cache: Tensor, ckv_cache: Tensor, *, k_rope_scale: Tensor | None = None, c_kv_scale: Tensor | None = None, k_rope_offset: Tensor | None = None, c_kv_offset: Tensor | None = None, v: Tensor | None = None, epsilon: float = 1e-05, cache_mode: str = 'Norm', is_output_kv: bool = False, k_cache_dtype: int | enums.dtype | None = None, ckv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_kv_rmsnorm_rope_cache_v2(_a.tensor(kv, "kv"), _a.tensor(gamma, "gamma"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(index, "index"), _a.tensor(k_cache, "k_cache"), _a.tensor(ckv_cache, "ckv_cache"), _a.optional_tensor(k_rope_scale, "k_rope_scale"), _a.optional_tensor(c_kv_scale, "c_kv_scale"), _a.optional_tensor(k_rope_offset, "k_rope_offset"), _a.optional_tensor(c_kv_offset, "c_kv_offset"), _a.optional_tensor(v, "v"), _a.real(epsilon, "epsilon"), _a.string(cache_mode, "cache_mode"), _a.boolean(is_output_kv, "is_output_kv"), _a.optional_integer(k_cache_dtype, "k_cache_dtype"), _a.optional_integer(ckv_cache_dtype, "ckv_cache_dtype")), "tt")
+
+
+def npu_npu_kv_rmsnorm_rope_cache_v2_functional(kv: Tensor, gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, k_cache: Tensor, ckv_cache: Tensor, *, k_rope_scale: Tensor | None = None, c_kv_scale: Tensor | None = None, k_rope_offset: Tensor | None = None, c_kv_offset: Tensor | None = None, v: Tensor | None = None, epsilon: float = 1e-05, cache_mode: str = 'Norm', is_output_kv: bool = False, k_cache_dtype: int | enums.dtype | None = None, ckv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(_a.tensor(kv, "kv"), _a.tensor(gamma, "gamma"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(index, "index"), _a.tensor(k_cache, "k_cache"), _a.tensor(ckv_cache, "ckv_cache"), _a.optional_tensor(k_rope_scale, "k_rope_scale"), _a.optional_tensor(c_kv_scale, "c_kv_scale"), _a.optional_tensor(k_rope_offset, "k_rope_offset"), _a.optional_tensor(c_kv_offset, "c_kv_offset"), _a.optional_tensor(v, "v"), _a.real(epsilon, "epsilon"), _a.string(cache_mode, "cache_mode"), _a.boolean(is_output_kv, "is_output_kv"), _a.optional_integer(k_cache_dtype, "k_cache_dtype"), _a.optional_integer(ckv_cache_dtype, "ckv_cache_dtype")), "tttt")
+
+
+def npu_npu_layer_norm_eval(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-05) -> Tensor:
+    """npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_layer_norm_eval(_a.tensor(input, "input"), _a.integers(normalized_shape, "normalized_shape"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(bias, "bias"), _a.real(eps, "eps")))
+
+
+def npu_npu_layernorm_grad(grad_out: Tensor, input: Tensor, normalized_shape: Sequence[int], mean: Tensor, rstd: Tensor, weight: Tensor | None, bias: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_layernorm_grad(_a.tensor(grad_out, "grad_out"), _a.tensor(input, "input"), _a.integers(normalized_shape, "normalized_shape"), _a.tensor(mean, "mean"), _a.tensor(rstd, "rstd"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(bias, "bias")), "ttt")
+
+
+def npu_npu_lightning_indexer(query: Tensor, key: Tensor, weights: Tensor, *, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_key: Tensor | None = None, block_table: Tensor | None = None, layout_query: str = 'BSND', layout_key: str = 'BSND', sparse_count: int = 2048, sparse_mode: int = 3, pre_tokens: int = 9223372036854775807, next_tokens: int = 9223372036854775807, return_value: bool = False) -> tuple[Tensor, Tensor]:
+    """npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lightning_indexer(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(weights, "weights"), _a.optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), _a.optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), _a.optional_tensor(block_table, "block_table"), _a.string(layout_query, "layout_query"), _a.string(layout_key, "layout_key"), _a.integer(sparse_count, "sparse_count"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.boolean(return_value, "return_value")), "tt")
+
+
+def npu_npu_lightning_indexer_grad(query: Tensor, key: Tensor, dy: Tensor, sparse_indices: Tensor, weights: Tensor, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_key: Tensor | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lightning_indexer_grad(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(dy, "dy"), _a.tensor(sparse_indices, "sparse_indices"), _a.tensor(weights, "weights"), _a.optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), _a.optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), _a.optional_string(layout, "layout"), _a.optional_integer(sparse_mode, "sparse_mode"), _a.optional_integer(pre_tokens, "pre_tokens"), _a.optional_integer(next_tokens, "next_tokens")), "ttt")
 
 
 def npu_npu_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -17089,9 +18268,74 @@ def npu_npu_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) ->
     return _r.adopt(_c.ab_npu_npu_linear(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(bias, "bias")))
 
 
+def npu_npu_linear_backward(grad: Tensor, input: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+    """npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_linear_backward(_a.tensor(grad, "grad"), _a.tensor(input, "input"), _a.tensor(weight, "weight")), "tt")
+
+
 def npu_npu_lstm(input: Tensor, weight: Tensor, bias: Tensor, seq_mask: Tensor, h: Tensor, c: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool, flag_seq: bool, direction: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_lstm(Tensor input, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_lstm(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.tensor(seq_mask, "seq_mask"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.boolean(batch_first, "batch_first"), _a.boolean(flag_seq, "flag_seq"), _a.boolean(direction, "direction")), "tttttttt")
+
+
+def npu_npu_lstm_backward(grady: Tensor | None, gradh: Tensor | None, gradc: Tensor | None, input: Tensor, weight: Tensor, bias: Tensor, hx: Tensor, cx: Tensor, y_output: Tensor, h_output: Tensor, c_output: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lstm_backward(_a.optional_tensor(grady, "grady"), _a.optional_tensor(gradh, "gradh"), _a.optional_tensor(gradc, "gradc"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.tensor(hx, "hx"), _a.tensor(cx, "cx"), _a.tensor(y_output, "y_output"), _a.tensor(h_output, "h_output"), _a.tensor(c_output, "c_output"), _a.tensor(i, "i"), _a.tensor(j, "j"), _a.tensor(f, "f"), _a.tensor(o, "o"), _a.tensor(tanhc, "tanhc")), "ttttt")
+
+
+def npu_npu_lstm_cell(input: Tensor, w_ih: Tensor, w_hh: Tensor, h: Tensor, c: Tensor, b_ih: Tensor | None = None, b_hh: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lstm_cell(_a.tensor(input, "input"), _a.tensor(w_ih, "w_ih"), _a.tensor(w_hh, "w_hh"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.optional_tensor(b_ih, "b_ih"), _a.optional_tensor(b_hh, "b_hh")), "tttttttt")
+
+
+def npu_npu_lstm_cell_backward(grady: Tensor | None, gradh: Tensor | None, gradc: Tensor | None, input: Tensor, w_ih: Tensor, w_hh: Tensor, h: Tensor, c: Tensor, y_output: Tensor, h_output: Tensor, c_output: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lstm_cell_backward(_a.optional_tensor(grady, "grady"), _a.optional_tensor(gradh, "gradh"), _a.optional_tensor(gradc, "gradc"), _a.tensor(input, "input"), _a.tensor(w_ih, "w_ih"), _a.tensor(w_hh, "w_hh"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.tensor(y_output, "y_output"), _a.tensor(h_output, "h_output"), _a.tensor(c_output, "c_output"), _a.tensor(i, "i"), _a.tensor(j, "j"), _a.tensor(f, "f"), _a.tensor(o, "o"), _a.tensor(tanhc, "tanhc")), "ttttttt")
+
+
+def npu_npu_lstm_data(input: Tensor, batch_sizes: Tensor, weight: Tensor, bias: Tensor, seq_mask: Tensor, h: Tensor, c: Tensor, has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool, flag_seq: bool, direction: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lstm_data(_a.tensor(input, "input"), _a.tensor(batch_sizes, "batch_sizes"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.tensor(seq_mask, "seq_mask"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.boolean(has_biases, "has_biases"), _a.integer(num_layers, "num_layers"), _a.real(dropout, "dropout"), _a.boolean(train, "train"), _a.boolean(bidirectional, "bidirectional"), _a.boolean(batch_first, "batch_first"), _a.boolean(flag_seq, "flag_seq"), _a.boolean(direction, "direction")), "tttttttt")
+
+
+def npu_npu_lstm_data_backward(grady_opt: Tensor | None, gradh_opt: Tensor | None, gradc_opt: Tensor | None, input: Tensor, batch_sizes: Tensor, weight: Tensor, bias: Tensor, init_h: Tensor, init_c: Tensor, y: Tensor, h: Tensor, c: Tensor, i: Tensor, j: Tensor, f: Tensor, o: Tensor, tanhc: Tensor, flag_direction: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_lstm_data_backward(_a.optional_tensor(grady_opt, "grady_opt"), _a.optional_tensor(gradh_opt, "gradh_opt"), _a.optional_tensor(gradc_opt, "gradc_opt"), _a.tensor(input, "input"), _a.tensor(batch_sizes, "batch_sizes"), _a.tensor(weight, "weight"), _a.tensor(bias, "bias"), _a.tensor(init_h, "init_h"), _a.tensor(init_c, "init_c"), _a.tensor(y, "y"), _a.tensor(h, "h"), _a.tensor(c, "c"), _a.tensor(i, "i"), _a.tensor(j, "j"), _a.tensor(f, "f"), _a.tensor(o, "o"), _a.tensor(tanhc, "tanhc"), _a.boolean(flag_direction, "flag_direction")), "ttttt")
+
+
+def npu_npu_masked_causal_conv1d(input: Tensor, weight: Tensor, *, mask: Tensor | None = None) -> Tensor:
+    """npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_masked_causal_conv1d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(mask, "mask")))
+
+
+def npu_npu_masked_causal_conv1d_backward(grad_output: Tensor, input: Tensor, weight: Tensor, *, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_masked_causal_conv1d_backward(Tensor grad_output, Tensor input, Tensor weight, *, Tensor? mask=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_masked_causal_conv1d_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.optional_tensor(mask, "mask")), "tt")
+
+
+def npu_npu_masked_fill_range(self: Tensor, start: Tensor, end: Tensor, value: Tensor, axis: int = -1) -> Tensor:
+    """npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_masked_fill_range(_a.tensor(self, "self"), _a.tensor(start, "start"), _a.tensor(end, "end"), _a.tensor(value, "value"), _a.integer(axis, "axis")))
+
+
+def npu_npu_masked_softmax_with_rel_pos_bias(x: Tensor, atten_mask: Tensor | None, relative_pos_bias: Tensor, scale_value: float = 1.0, inner_precision_mode: int = 0) -> Tensor:
+    """npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_masked_softmax_with_rel_pos_bias(_a.tensor(x, "x"), _a.optional_tensor(atten_mask, "atten_mask"), _a.tensor(relative_pos_bias, "relative_pos_bias"), _a.real(scale_value, "scale_value"), _a.integer(inner_precision_mode, "inner_precision_mode")))
+
+
+def npu_npu_matmul_all_to_all(x1: Tensor, x2: Tensor, hcom: str, world_size: int, bias: Tensor | None = None, all2all_axes: Sequence[int] | None = None, comm_mode: str | None = None) -> Tensor:
+    """npu::npu_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, str? comm_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_matmul_all_to_all(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.optional_tensor(bias, "bias"), _a.optional_integers(all2all_axes, "all2all_axes"), _a.optional_string(comm_mode, "comm_mode")))
+
+
+def npu_npu_matmul_compress_dequant(x1: Tensor, x2: Tensor, compress_index: Tensor, bias: Tensor, scale: Tensor, *, offsetW: Tensor | None = None, offsetX: int | None = None) -> Tensor:
+    """npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_matmul_compress_dequant(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(compress_index, "compress_index"), _a.tensor(bias, "bias"), _a.tensor(scale, "scale"), _a.optional_tensor(offsetW, "offsetW"), _a.optional_integer(offsetX, "offsetX")))
+
+
+def npu_npu_max_backward(grad: Tensor, dim: int, indices: Tensor, sizes: Sequence[int], keepdim: bool) -> Tensor:
+    """npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_max_backward(_a.tensor(grad, "grad"), _a.integer(dim, "dim"), _a.tensor(indices, "indices"), _a.integers(sizes, "sizes"), _a.boolean(keepdim, "keepdim")))
 
 
 def npu_npu_max_dim(self: Tensor, dim: int, keepdim: bool = False) -> tuple[Tensor, Tensor]:
@@ -17099,9 +18343,84 @@ def npu_npu_max_dim(self: Tensor, dim: int, keepdim: bool = False) -> tuple[Tens
     return _r.take(_c.ab_npu_npu_max_dim(_a.tensor(self, "self"), _a.integer(dim, "dim"), _a.boolean(keepdim, "keepdim")), "tt", _r.NAMED["values indices"])
 
 
+def npu_npu_mhc_post(x: Tensor, h_res: Tensor | None, h_out: Tensor, h_post: Tensor) -> Tensor:
+    """npu::npu_mhc_post(Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_mhc_post(_a.tensor(x, "x"), _a.optional_tensor(h_res, "h_res"), _a.tensor(h_out, "h_out"), _a.tensor(h_post, "h_post")))
+
+
+def npu_npu_mhc_post_backward(grad_y: Tensor, x: Tensor, h_res: Tensor | None, h_out: Tensor, h_post: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mhc_post_backward(Tensor grad_y, Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mhc_post_backward(_a.tensor(grad_y, "grad_y"), _a.tensor(x, "x"), _a.optional_tensor(h_res, "h_res"), _a.tensor(h_out, "h_out"), _a.tensor(h_post, "h_post")), "tttt")
+
+
+def npu_npu_mhc_pre(x: Tensor, phi: Tensor, alpha: Tensor, bias: Tensor, *, gamma: Tensor | None = None, norm_eps: float = 1e-06, hc_eps: float = 1e-06, out_flag: int = 0, inner_precise: int = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mhc_pre(Tensor x, Tensor phi, Tensor alpha, Tensor bias, *, Tensor? gamma=None, float norm_eps=1e-6, float hc_eps=1e-6, int out_flag=0, int inner_precise=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mhc_pre(_a.tensor(x, "x"), _a.tensor(phi, "phi"), _a.tensor(alpha, "alpha"), _a.tensor(bias, "bias"), _a.optional_tensor(gamma, "gamma"), _a.real(norm_eps, "norm_eps"), _a.real(hc_eps, "hc_eps"), _a.integer(out_flag, "out_flag"), _a.integer(inner_precise, "inner_precise")), "tttttt")
+
+
+def npu_npu_mhc_pre_backward(x: Tensor, phi: Tensor, alpha: Tensor, grad_h_in: Tensor, grad_h_post: Tensor, grad_h_res: Tensor, inv_rms: Tensor, h_mix: Tensor, h_pre: Tensor, h_post: Tensor, gamma: Tensor | None = None, hc_eps: float = 1e-06, grad_x_post: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, float hc_eps=1e-6, Tensor? grad_x_post=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mhc_pre_backward(_a.tensor(x, "x"), _a.tensor(phi, "phi"), _a.tensor(alpha, "alpha"), _a.tensor(grad_h_in, "grad_h_in"), _a.tensor(grad_h_post, "grad_h_post"), _a.tensor(grad_h_res, "grad_h_res"), _a.tensor(inv_rms, "inv_rms"), _a.tensor(h_mix, "h_mix"), _a.tensor(h_pre, "h_pre"), _a.tensor(h_post, "h_post"), _a.optional_tensor(gamma, "gamma"), _a.real(hc_eps, "hc_eps"), _a.optional_tensor(grad_x_post, "grad_x_post")), "ttttt")
+
+
+def npu_npu_mhc_sinkhorn(x: Tensor, *, eps: float = 1e-06, num_iters: int = 20, out_flag: int = 0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_mhc_sinkhorn(Tensor x, *, float eps=1e-6, SymInt num_iters=20, int out_flag=0) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mhc_sinkhorn(_a.tensor(x, "x"), _a.real(eps, "eps"), _a.integer(num_iters, "num_iters"), _a.integer(out_flag, "out_flag")), "ttt")
+
+
+def npu_npu_mhc_sinkhorn_backward(grad_y: Tensor, norm: Tensor, sum: Tensor) -> Tensor:
+    """npu::npu_mhc_sinkhorn_backward(Tensor grad_y, Tensor norm, Tensor sum) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_mhc_sinkhorn_backward(_a.tensor(grad_y, "grad_y"), _a.tensor(norm, "norm"), _a.tensor(sum, "sum")))
+
+
+def npu_npu_min_backward(grad: Tensor, dim: int, indices: Tensor, sizes: Sequence[int], keepdim: bool) -> Tensor:
+    """npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_min_backward(_a.tensor(grad, "grad"), _a.integer(dim, "dim"), _a.tensor(indices, "indices"), _a.integers(sizes, "sizes"), _a.boolean(keepdim, "keepdim")))
+
+
+def npu_npu_min_dim(self: Tensor, dim: int, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    """npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)"""
+    return _r.take(_c.ab_npu_npu_min_dim(_a.tensor(self, "self"), _a.integer(dim, "dim"), _a.boolean(keepdim, "keepdim")), "tt", _r.NAMED["values indices"])
+
+
+def npu_npu_mish(self: Tensor) -> Tensor:
+    """npu::npu_mish(Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_mish(_a.tensor(self, "self")))
+
+
+def npu_npu_mish_backward(grad: Tensor, input: Tensor) -> Tensor:
+    """npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_mish_backward(_a.tensor(grad, "grad"), _a.tensor(input, "input")))
+
+
+def npu_npu_mla_prolog(token_x: Tensor, weight_dq: Tensor, weight_uq_qr: Tensor, weight_uk: Tensor, weight_dkv_kr: Tensor, rmsnorm_gamma_cq: Tensor, rmsnorm_gamma_ckv: Tensor, rope_sin: Tensor, rope_cos: Tensor, cache_index: Tensor, kv_cache: Tensor, kr_cache: Tensor, *, dequant_scale_x: Tensor | None = None, dequant_scale_w_dq: Tensor | None = None, dequant_scale_w_uq_qr: Tensor | None = None, dequant_scale_w_dkv_kr: Tensor | None = None, quant_scale_ckv: Tensor | None = None, quant_scale_ckr: Tensor | None = None, smooth_scales_cq: Tensor | None = None, rmsnorm_epsilon_cq: float = 1e-05, rmsnorm_epsilon_ckv: float = 1e-05, cache_mode: str = 'PA_BSND') -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mla_prolog(_a.tensor(token_x, "token_x"), _a.tensor(weight_dq, "weight_dq"), _a.tensor(weight_uq_qr, "weight_uq_qr"), _a.tensor(weight_uk, "weight_uk"), _a.tensor(weight_dkv_kr, "weight_dkv_kr"), _a.tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), _a.tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), _a.tensor(rope_sin, "rope_sin"), _a.tensor(rope_cos, "rope_cos"), _a.tensor(cache_index, "cache_index"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kr_cache, "kr_cache"), _a.optional_tensor(dequant_scale_x, "dequant_scale_x"), _a.optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), _a.optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), _a.optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), _a.optional_tensor(quant_scale_ckv, "quant_scale_ckv"), _a.optional_tensor(quant_scale_ckr, "quant_scale_ckr"), _a.optional_tensor(smooth_scales_cq, "smooth_scales_cq"), _a.real(rmsnorm_epsilon_cq, "rmsnorm_epsilon_cq"), _a.real(rmsnorm_epsilon_ckv, "rmsnorm_epsilon_ckv"), _a.string(cache_mode, "cache_mode")), "tttt")
+
+
+def npu_npu_mla_prolog_v2(token_x: Tensor, weight_dq: Tensor, weight_uq_qr: Tensor, weight_uk: Tensor, weight_dkv_kr: Tensor, rmsnorm_gamma_cq: Tensor, rmsnorm_gamma_ckv: Tensor, rope_sin: Tensor, rope_cos: Tensor, cache_index: Tensor, kv_cache: Tensor, kr_cache: Tensor, *, dequant_scale_x: Tensor | None = None, dequant_scale_w_dq: Tensor | None = None, dequant_scale_w_uq_qr: Tensor | None = None, dequant_scale_w_dkv_kr: Tensor | None = None, quant_scale_ckv: Tensor | None = None, quant_scale_ckr: Tensor | None = None, smooth_scales_cq: Tensor | None = None, rmsnorm_epsilon_cq: float = 1e-05, rmsnorm_epsilon_ckv: float = 1e-05, cache_mode: str = 'PA_BSND') -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mla_prolog_v2(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mla_prolog_v2(_a.tensor(token_x, "token_x"), _a.tensor(weight_dq, "weight_dq"), _a.tensor(weight_uq_qr, "weight_uq_qr"), _a.tensor(weight_uk, "weight_uk"), _a.tensor(weight_dkv_kr, "weight_dkv_kr"), _a.tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), _a.tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), _a.tensor(rope_sin, "rope_sin"), _a.tensor(rope_cos, "rope_cos"), _a.tensor(cache_index, "cache_index"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kr_cache, "kr_cache"), _a.optional_tensor(dequant_scale_x, "dequant_scale_x"), _a.optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), _a.optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), _a.optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), _a.optional_tensor(quant_scale_ckv, "quant_scale_ckv"), _a.optional_tensor(quant_scale_ckr, "quant_scale_ckr"), _a.optional_tensor(smooth_scales_cq, "smooth_scales_cq"), _a.real(rmsnorm_epsilon_cq, "rmsnorm_epsilon_cq"), _a.real(rmsnorm_epsilon_ckv, "rmsnorm_epsilon_ckv"), _a.string(cache_mode, "cache_mode")), "ttttt")
+
+
+def npu_npu_mla_prolog_v3(token_x: Tensor, weight_dq: Tensor, weight_uq_qr: Tensor, weight_uk: Tensor, weight_dkv_kr: Tensor, rmsnorm_gamma_cq: Tensor, rmsnorm_gamma_ckv: Tensor, rope_sin: Tensor, rope_cos: Tensor, kv_cache: Tensor, kr_cache: Tensor, *, cache_index: Tensor | None = None, dequant_scale_x: Tensor | None = None, dequant_scale_w_dq: Tensor | None = None, dequant_scale_w_uq_qr: Tensor | None = None, dequant_scale_w_dkv_kr: Tensor | None = None, quant_scale_ckv: Tensor | None = None, quant_scale_ckr: Tensor | None = None, smooth_scales_cq: Tensor | None = None, actual_seq_len: Tensor | None = None, k_nope_clip_alpha: Tensor | None = None, rmsnorm_epsilon_cq: float = 1e-05, rmsnorm_epsilon_ckv: float = 1e-05, cache_mode: str = 'PA_BSND', query_norm_flag: bool = False, weight_quant_mode: int = 0, kv_cache_quant_mode: int = 0, query_quant_mode: int = 0, ckvkr_repo_mode: int = 0, quant_scale_repo_mode: int = 0, tile_size: int = 128, qc_qr_scale: float = 1.0, kc_scale: float = 1.0, token_x_dtype: int | enums.dtype | None = None, weight_dq_dtype: int | enums.dtype | None = None, weight_uq_qr_dtype: int | enums.dtype | None = None, weight_dkv_kr_dtype: int | enums.dtype | None = None, kv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mla_prolog_v3(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor(a!) kv_cache, Tensor(b!) kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mla_prolog_v3(_a.tensor(token_x, "token_x"), _a.tensor(weight_dq, "weight_dq"), _a.tensor(weight_uq_qr, "weight_uq_qr"), _a.tensor(weight_uk, "weight_uk"), _a.tensor(weight_dkv_kr, "weight_dkv_kr"), _a.tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), _a.tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), _a.tensor(rope_sin, "rope_sin"), _a.tensor(rope_cos, "rope_cos"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kr_cache, "kr_cache"), _a.optional_tensor(cache_index, "cache_index"), _a.optional_tensor(dequant_scale_x, "dequant_scale_x"), _a.optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), _a.optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), _a.optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), _a.optional_tensor(quant_scale_ckv, "quant_scale_ckv"), _a.optional_tensor(quant_scale_ckr, "quant_scale_ckr"), _a.optional_tensor(smooth_scales_cq, "smooth_scales_cq"), _a.optional_tensor(actual_seq_len, "actual_seq_len"), _a.optional_tensor(k_nope_clip_alpha, "k_nope_clip_alpha"), _a.real(rmsnorm_epsilon_cq, "rmsnorm_epsilon_cq"), _a.real(rmsnorm_epsilon_ckv, "rmsnorm_epsilon_ckv"), _a.string(cache_mode, "cache_mode"), _a.boolean(query_norm_flag, "query_norm_flag"), _a.integer(weight_quant_mode, "weight_quant_mode"), _a.integer(kv_cache_quant_mode, "kv_cache_quant_mode"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(ckvkr_repo_mode, "ckvkr_repo_mode"), _a.integer(quant_scale_repo_mode, "quant_scale_repo_mode"), _a.integer(tile_size, "tile_size"), _a.real(qc_qr_scale, "qc_qr_scale"), _a.real(kc_scale, "kc_scale"), _a.optional_integer(token_x_dtype, "token_x_dtype"), _a.optional_integer(weight_dq_dtype, "weight_dq_dtype"), _a.optional_integer(weight_uq_qr_dtype, "weight_uq_qr_dtype"), _a.optional_integer(weight_dkv_kr_dtype, "weight_dkv_kr_dtype"), _a.optional_integer(kv_cache_dtype, "kv_cache_dtype")), "ttttt")
+
+
+def npu_npu_mla_prolog_v3_functional(token_x: Tensor, weight_dq: Tensor, weight_uq_qr: Tensor, weight_uk: Tensor, weight_dkv_kr: Tensor, rmsnorm_gamma_cq: Tensor, rmsnorm_gamma_ckv: Tensor, rope_sin: Tensor, rope_cos: Tensor, kv_cache: Tensor, kr_cache: Tensor, *, cache_index: Tensor | None = None, dequant_scale_x: Tensor | None = None, dequant_scale_w_dq: Tensor | None = None, dequant_scale_w_uq_qr: Tensor | None = None, dequant_scale_w_dkv_kr: Tensor | None = None, quant_scale_ckv: Tensor | None = None, quant_scale_ckr: Tensor | None = None, smooth_scales_cq: Tensor | None = None, actual_seq_len: Tensor | None = None, k_nope_clip_alpha: Tensor | None = None, rmsnorm_epsilon_cq: float = 1e-05, rmsnorm_epsilon_ckv: float = 1e-05, cache_mode: str = 'PA_BSND', query_norm_flag: bool = False, weight_quant_mode: int = 0, kv_cache_quant_mode: int = 0, query_quant_mode: int = 0, ckvkr_repo_mode: int = 0, quant_scale_repo_mode: int = 0, tile_size: int = 128, qc_qr_scale: float = 1.0, kc_scale: float = 1.0, token_x_dtype: int | enums.dtype | None = None, weight_dq_dtype: int | enums.dtype | None = None, weight_uq_qr_dtype: int | enums.dtype | None = None, weight_dkv_kr_dtype: int | enums.dtype | None = None, kv_cache_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_mla_prolog_v3_functional(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor kv_cache, Tensor kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mla_prolog_v3_functional(_a.tensor(token_x, "token_x"), _a.tensor(weight_dq, "weight_dq"), _a.tensor(weight_uq_qr, "weight_uq_qr"), _a.tensor(weight_uk, "weight_uk"), _a.tensor(weight_dkv_kr, "weight_dkv_kr"), _a.tensor(rmsnorm_gamma_cq, "rmsnorm_gamma_cq"), _a.tensor(rmsnorm_gamma_ckv, "rmsnorm_gamma_ckv"), _a.tensor(rope_sin, "rope_sin"), _a.tensor(rope_cos, "rope_cos"), _a.tensor(kv_cache, "kv_cache"), _a.tensor(kr_cache, "kr_cache"), _a.optional_tensor(cache_index, "cache_index"), _a.optional_tensor(dequant_scale_x, "dequant_scale_x"), _a.optional_tensor(dequant_scale_w_dq, "dequant_scale_w_dq"), _a.optional_tensor(dequant_scale_w_uq_qr, "dequant_scale_w_uq_qr"), _a.optional_tensor(dequant_scale_w_dkv_kr, "dequant_scale_w_dkv_kr"), _a.optional_tensor(quant_scale_ckv, "quant_scale_ckv"), _a.optional_tensor(quant_scale_ckr, "quant_scale_ckr"), _a.optional_tensor(smooth_scales_cq, "smooth_scales_cq"), _a.optional_tensor(actual_seq_len, "actual_seq_len"), _a.optional_tensor(k_nope_clip_alpha, "k_nope_clip_alpha"), _a.real(rmsnorm_epsilon_cq, "rmsnorm_epsilon_cq"), _a.real(rmsnorm_epsilon_ckv, "rmsnorm_epsilon_ckv"), _a.string(cache_mode, "cache_mode"), _a.boolean(query_norm_flag, "query_norm_flag"), _a.integer(weight_quant_mode, "weight_quant_mode"), _a.integer(kv_cache_quant_mode, "kv_cache_quant_mode"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(ckvkr_repo_mode, "ckvkr_repo_mode"), _a.integer(quant_scale_repo_mode, "quant_scale_repo_mode"), _a.integer(tile_size, "tile_size"), _a.real(qc_qr_scale, "qc_qr_scale"), _a.real(kc_scale, "kc_scale"), _a.optional_integer(token_x_dtype, "token_x_dtype"), _a.optional_integer(weight_dq_dtype, "weight_dq_dtype"), _a.optional_integer(weight_uq_qr_dtype, "weight_uq_qr_dtype"), _a.optional_integer(weight_dkv_kr_dtype, "weight_dkv_kr_dtype"), _a.optional_integer(kv_cache_dtype, "kv_cache_dtype")), "ttttttt")
+
+
 def npu_npu_mm_all_reduce_base(x1: Tensor, x2: Tensor, hcom: str, *, reduce_op: str = 'sum', bias: Tensor | None = None, antiquant_scale: Tensor | None = None, antiquant_offset: Tensor | None = None, x3: Tensor | None = None, dequant_scale: Tensor | None = None, pertoken_scale: Tensor | None = None, comm_quant_scale_1: Tensor | None = None, comm_quant_scale_2: Tensor | None = None, antiquant_group_size: int = 0, comm_turn: int = 0, group_sizes: Sequence[int] | None = None, y_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, dequant_scale_dtype: int | enums.dtype | None = None, pertoken_scale_dtype: int | enums.dtype | None = None, comm_quant_mode: int = 0, comm_mode: str | None = None) -> Tensor:
     """npu::npu_mm_all_reduce_base(Tensor x1, Tensor x2, str hcom, *, str reduce_op='sum', Tensor? bias=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? x3=None, Tensor? dequant_scale=None, Tensor? pertoken_scale=None, Tensor? comm_quant_scale_1=None, Tensor? comm_quant_scale_2=None, int antiquant_group_size=0, int comm_turn=0, int[]? group_sizes=None, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? dequant_scale_dtype=None, int? pertoken_scale_dtype=None, int comm_quant_mode=0, str? comm_mode=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_mm_all_reduce_base(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.string(reduce_op, "reduce_op"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(antiquant_scale, "antiquant_scale"), _a.optional_tensor(antiquant_offset, "antiquant_offset"), _a.optional_tensor(x3, "x3"), _a.optional_tensor(dequant_scale, "dequant_scale"), _a.optional_tensor(pertoken_scale, "pertoken_scale"), _a.optional_tensor(comm_quant_scale_1, "comm_quant_scale_1"), _a.optional_tensor(comm_quant_scale_2, "comm_quant_scale_2"), _a.integer(antiquant_group_size, "antiquant_group_size"), _a.integer(comm_turn, "comm_turn"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(dequant_scale_dtype, "dequant_scale_dtype"), _a.optional_integer(pertoken_scale_dtype, "pertoken_scale_dtype"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.optional_string(comm_mode, "comm_mode")))
+
+
+def npu_npu_mm_reduce_scatter_base(self: Tensor, x2: Tensor, hcom: str, world_size: int, *, reduce_op: str = 'sum', bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, comm_turn: int = 0, output_dtype: enums.dtype | None = None, comm_mode: str | None = None) -> Tensor:
+    """npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_mm_reduce_scatter_base(_a.tensor(self, "self"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.string(reduce_op, "reduce_op"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.integer(comm_turn, "comm_turn"), _a.optional_dtype(output_dtype, "output_dtype"), _a.optional_string(comm_mode, "comm_mode")))
 
 
 def npu_npu_moe_compute_expert_tokens(sorted_expert_for_source_row: Tensor, num_expert: int) -> Tensor:
@@ -17109,9 +18428,64 @@ def npu_npu_moe_compute_expert_tokens(sorted_expert_for_source_row: Tensor, num_
     return _r.adopt(_c.ab_npu_npu_moe_compute_expert_tokens(_a.tensor(sorted_expert_for_source_row, "sorted_expert_for_source_row"), _a.integer(num_expert, "num_expert")))
 
 
+def npu_npu_moe_distribute_combine(expand_x: Tensor, expert_ids: Tensor, expand_idx: Tensor, ep_send_counts: Tensor, expert_scales: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, tp_send_counts: Tensor | None = None, x_active_mask: Tensor | None = None, activation_scale: Tensor | None = None, weight_scale: Tensor | None = None, group_list: Tensor | None = None, expand_scales: Tensor | None = None, shared_expert_x: Tensor | None = None, group_tp: str = '', tp_world_size: int = 0, tp_rank_id: int = 0, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, global_bs: int = 0, out_dtype: int | enums.dtype = 0, comm_quant_mode: int = 0, group_list_type: int | enums.dtype = 0) -> Tensor:
+    """npu::npu_moe_distribute_combine(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_distribute_combine(_a.tensor(expand_x, "expand_x"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(expand_idx, "expand_idx"), _a.tensor(ep_send_counts, "ep_send_counts"), _a.tensor(expert_scales, "expert_scales"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(tp_send_counts, "tp_send_counts"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(activation_scale, "activation_scale"), _a.optional_tensor(weight_scale, "weight_scale"), _a.optional_tensor(group_list, "group_list"), _a.optional_tensor(expand_scales, "expand_scales"), _a.optional_tensor(shared_expert_x, "shared_expert_x"), _a.string(group_tp, "group_tp"), _a.integer(tp_world_size, "tp_world_size"), _a.integer(tp_rank_id, "tp_rank_id"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(global_bs, "global_bs"), _a.integer(out_dtype, "out_dtype"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.integer(group_list_type, "group_list_type")))
+
+
+def npu_npu_moe_distribute_combine_add_rms_norm(expand_x: Tensor, expert_ids: Tensor, expand_idx: Tensor, ep_send_counts: Tensor, expert_scales: Tensor, residual_x: Tensor, gamma: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, tp_send_counts: Tensor | None = None, x_active_mask: Tensor | None = None, activation_scale: Tensor | None = None, weight_scale: Tensor | None = None, group_list: Tensor | None = None, expand_scales: Tensor | None = None, shared_expert_x: Tensor | None = None, elastic_info: Tensor | None = None, ori_x: Tensor | None = None, const_expert_alpha_1: Tensor | None = None, const_expert_alpha_2: Tensor | None = None, const_expert_v: Tensor | None = None, group_tp: str = '', tp_world_size: int = 0, tp_rank_id: int = 0, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, global_bs: int = 0, out_dtype: int | enums.dtype = 0, comm_quant_mode: int = 0, group_list_type: int | enums.dtype = 0, comm_alg: str = '', norm_eps: float = 1e-06, zero_expert_num: int = 0, copy_expert_num: int = 0, const_expert_num: int = 0) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_distribute_combine_add_rms_norm(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, Tensor residual_x, Tensor gamma, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0, str comm_alg="", float norm_eps=1e-06, int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_combine_add_rms_norm(_a.tensor(expand_x, "expand_x"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(expand_idx, "expand_idx"), _a.tensor(ep_send_counts, "ep_send_counts"), _a.tensor(expert_scales, "expert_scales"), _a.tensor(residual_x, "residual_x"), _a.tensor(gamma, "gamma"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(tp_send_counts, "tp_send_counts"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(activation_scale, "activation_scale"), _a.optional_tensor(weight_scale, "weight_scale"), _a.optional_tensor(group_list, "group_list"), _a.optional_tensor(expand_scales, "expand_scales"), _a.optional_tensor(shared_expert_x, "shared_expert_x"), _a.optional_tensor(elastic_info, "elastic_info"), _a.optional_tensor(ori_x, "ori_x"), _a.optional_tensor(const_expert_alpha_1, "const_expert_alpha_1"), _a.optional_tensor(const_expert_alpha_2, "const_expert_alpha_2"), _a.optional_tensor(const_expert_v, "const_expert_v"), _a.string(group_tp, "group_tp"), _a.integer(tp_world_size, "tp_world_size"), _a.integer(tp_rank_id, "tp_rank_id"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(global_bs, "global_bs"), _a.integer(out_dtype, "out_dtype"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.integer(group_list_type, "group_list_type"), _a.string(comm_alg, "comm_alg"), _a.real(norm_eps, "norm_eps"), _a.integer(zero_expert_num, "zero_expert_num"), _a.integer(copy_expert_num, "copy_expert_num"), _a.integer(const_expert_num, "const_expert_num")), "ttt")
+
+
+def npu_npu_moe_distribute_combine_setup(expand_x: Tensor, expert_ids: Tensor, assist_info_for_combine: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, global_bs: int = 0, comm_quant_mode: int = 0, comm_type: int | enums.dtype = 0, comm_alg: str = '') -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_distribute_combine_setup(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_combine_setup(_a.tensor(expand_x, "expand_x"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(assist_info_for_combine, "assist_info_for_combine"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(global_bs, "global_bs"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.integer(comm_type, "comm_type"), _a.string(comm_alg, "comm_alg")), "tt")
+
+
+def npu_npu_moe_distribute_combine_teardown(expand_x: Tensor, quant_expand_x: Tensor, expert_ids: Tensor, expand_idx: Tensor, expert_scales: Tensor, comm_cmd_info: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, x_active_mask: Tensor | None = None, shared_expert_x: Tensor | None = None, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, global_bs: int = 0, comm_quant_mode: int = 0, comm_type: int | enums.dtype = 0, comm_alg: str = '') -> Tensor:
+    """npu::npu_moe_distribute_combine_teardown(Tensor expand_x, Tensor quant_expand_x, Tensor expert_ids, Tensor expand_idx, Tensor expert_scales, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? x_active_mask=None, Tensor? shared_expert_x=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_distribute_combine_teardown(_a.tensor(expand_x, "expand_x"), _a.tensor(quant_expand_x, "quant_expand_x"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(expand_idx, "expand_idx"), _a.tensor(expert_scales, "expert_scales"), _a.tensor(comm_cmd_info, "comm_cmd_info"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(shared_expert_x, "shared_expert_x"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(global_bs, "global_bs"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.integer(comm_type, "comm_type"), _a.string(comm_alg, "comm_alg")))
+
+
+def npu_npu_moe_distribute_combine_v2(expand_x: Tensor, expert_ids: Tensor, assist_info_for_combine: Tensor, ep_send_counts: Tensor, expert_scales: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, tp_send_counts: Tensor | None = None, x_active_mask: Tensor | None = None, expand_scales: Tensor | None = None, shared_expert_x: Tensor | None = None, elastic_info: Tensor | None = None, ori_x: Tensor | None = None, const_expert_alpha_1: Tensor | None = None, const_expert_alpha_2: Tensor | None = None, const_expert_v: Tensor | None = None, performance_info: Tensor | None = None, group_tp: str = '', tp_world_size: int = 0, tp_rank_id: int = 0, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, global_bs: int = 0, comm_quant_mode: int = 0, comm_alg: str = '', zero_expert_num: int = 0, copy_expert_num: int = 0, const_expert_num: int = 0) -> Tensor:
+    """npu::npu_moe_distribute_combine_v2(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_distribute_combine_v2(_a.tensor(expand_x, "expand_x"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(assist_info_for_combine, "assist_info_for_combine"), _a.tensor(ep_send_counts, "ep_send_counts"), _a.tensor(expert_scales, "expert_scales"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(tp_send_counts, "tp_send_counts"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(expand_scales, "expand_scales"), _a.optional_tensor(shared_expert_x, "shared_expert_x"), _a.optional_tensor(elastic_info, "elastic_info"), _a.optional_tensor(ori_x, "ori_x"), _a.optional_tensor(const_expert_alpha_1, "const_expert_alpha_1"), _a.optional_tensor(const_expert_alpha_2, "const_expert_alpha_2"), _a.optional_tensor(const_expert_v, "const_expert_v"), _a.optional_tensor(performance_info, "performance_info"), _a.string(group_tp, "group_tp"), _a.integer(tp_world_size, "tp_world_size"), _a.integer(tp_rank_id, "tp_rank_id"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(global_bs, "global_bs"), _a.integer(comm_quant_mode, "comm_quant_mode"), _a.string(comm_alg, "comm_alg"), _a.integer(zero_expert_num, "zero_expert_num"), _a.integer(copy_expert_num, "copy_expert_num"), _a.integer(const_expert_num, "const_expert_num")))
+
+
+def npu_npu_moe_distribute_dispatch(x: Tensor, expert_ids: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, scales: Tensor | None = None, x_active_mask: Tensor | None = None, expert_scales: Tensor | None = None, group_tp: str = '', tp_world_size: int = 0, tp_rank_id: int = 0, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, quant_mode: int = 0, global_bs: int = 0, expert_token_nums_type: int | enums.dtype = 1) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_moe_distribute_dispatch(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_dispatch(_a.tensor(x, "x"), _a.tensor(expert_ids, "expert_ids"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(scales, "scales"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(expert_scales, "expert_scales"), _a.string(group_tp, "group_tp"), _a.integer(tp_world_size, "tp_world_size"), _a.integer(tp_rank_id, "tp_rank_id"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(quant_mode, "quant_mode"), _a.integer(global_bs, "global_bs"), _a.integer(expert_token_nums_type, "expert_token_nums_type")), "ttttttt")
+
+
+def npu_npu_moe_distribute_dispatch_setup(x: Tensor, expert_ids: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, scales: Tensor | None = None, x_active_mask: Tensor | None = None, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, quant_mode: int = 0, global_bs: int = 0, comm_type: int | enums.dtype = 0, comm_alg: str = '', y_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_distribute_dispatch_setup(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int comm_type=0, str comm_alg="", int? y_dtype=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_dispatch_setup(_a.tensor(x, "x"), _a.tensor(expert_ids, "expert_ids"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(scales, "scales"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(quant_mode, "quant_mode"), _a.integer(global_bs, "global_bs"), _a.integer(comm_type, "comm_type"), _a.string(comm_alg, "comm_alg"), _a.optional_integer(y_dtype, "y_dtype")), "ttt")
+
+
+def npu_npu_moe_distribute_dispatch_teardown(x: Tensor, y: Tensor, expert_ids: Tensor, comm_cmd_info: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, quant_mode: int = 0, global_bs: int = 0, expert_token_nums_type: int | enums.dtype = 1, comm_type: int | enums.dtype = 0, comm_alg: str = '') -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_moe_distribute_dispatch_teardown(Tensor x, Tensor y, Tensor expert_ids, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, int comm_type=0, str comm_alg="") -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_dispatch_teardown(_a.tensor(x, "x"), _a.tensor(y, "y"), _a.tensor(expert_ids, "expert_ids"), _a.tensor(comm_cmd_info, "comm_cmd_info"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(quant_mode, "quant_mode"), _a.integer(global_bs, "global_bs"), _a.integer(expert_token_nums_type, "expert_token_nums_type"), _a.integer(comm_type, "comm_type"), _a.string(comm_alg, "comm_alg")), "tttt")
+
+
+def npu_npu_moe_distribute_dispatch_v2(x: Tensor, expert_ids: Tensor, group_ep: str, ep_world_size: int, ep_rank_id: int, moe_expert_num: int, *, scales: Tensor | None = None, x_active_mask: Tensor | None = None, expert_scales: Tensor | None = None, elastic_info: Tensor | None = None, performance_info: Tensor | None = None, group_tp: str = '', tp_world_size: int = 0, tp_rank_id: int = 0, expert_shard_type: int | enums.dtype = 0, shared_expert_num: int = 1, shared_expert_rank_num: int = 0, quant_mode: int = 0, global_bs: int = 0, expert_token_nums_type: int | enums.dtype = 1, comm_alg: str = '', zero_expert_num: int = 0, copy_expert_num: int = 0, const_expert_num: int = 0, y_dtype: int | enums.dtype | None = None, x_dtype: int | enums.dtype | None = None, scales_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_moe_distribute_dispatch_v2(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, Tensor? elastic_info=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0, int? y_dtype=None, int? x_dtype=None, int? scales_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_distribute_dispatch_v2(_a.tensor(x, "x"), _a.tensor(expert_ids, "expert_ids"), _a.string(group_ep, "group_ep"), _a.integer(ep_world_size, "ep_world_size"), _a.integer(ep_rank_id, "ep_rank_id"), _a.integer(moe_expert_num, "moe_expert_num"), _a.optional_tensor(scales, "scales"), _a.optional_tensor(x_active_mask, "x_active_mask"), _a.optional_tensor(expert_scales, "expert_scales"), _a.optional_tensor(elastic_info, "elastic_info"), _a.optional_tensor(performance_info, "performance_info"), _a.string(group_tp, "group_tp"), _a.integer(tp_world_size, "tp_world_size"), _a.integer(tp_rank_id, "tp_rank_id"), _a.integer(expert_shard_type, "expert_shard_type"), _a.integer(shared_expert_num, "shared_expert_num"), _a.integer(shared_expert_rank_num, "shared_expert_rank_num"), _a.integer(quant_mode, "quant_mode"), _a.integer(global_bs, "global_bs"), _a.integer(expert_token_nums_type, "expert_token_nums_type"), _a.string(comm_alg, "comm_alg"), _a.integer(zero_expert_num, "zero_expert_num"), _a.integer(copy_expert_num, "copy_expert_num"), _a.integer(const_expert_num, "const_expert_num"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_integer(x_dtype, "x_dtype"), _a.optional_integer(scales_dtype, "scales_dtype")), "ttttttt")
+
+
 def npu_npu_moe_finalize_routing(expanded_permuted_rows: Tensor, skip1: Tensor | None, skip2: Tensor | None, bias: Tensor | None, scales: Tensor | None, expanded_src_to_dst_row: Tensor, export_for_source_row: Tensor | None, drop_pad_mode: int | None = 0, k: int | None = 1) -> Tensor:
     """npu::npu_moe_finalize_routing(Tensor expanded_permuted_rows, Tensor? skip1, Tensor? skip2, Tensor? bias, Tensor? scales, Tensor expanded_src_to_dst_row, Tensor? export_for_source_row, int? drop_pad_mode=0, int? k=1) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_moe_finalize_routing(_a.tensor(expanded_permuted_rows, "expanded_permuted_rows"), _a.optional_tensor(skip1, "skip1"), _a.optional_tensor(skip2, "skip2"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(scales, "scales"), _a.tensor(expanded_src_to_dst_row, "expanded_src_to_dst_row"), _a.optional_tensor(export_for_source_row, "export_for_source_row"), _a.optional_integer(drop_pad_mode, "drop_pad_mode"), _a.optional_integer(k, "k")))
+
+
+def npu_npu_moe_gating_top_k(x: Tensor, k: int, *, bias: Tensor | None = None, input_ids: Tensor | None = None, tid2eid: Tensor | None = None, k_group: int = 1, group_count: int = 1, group_select_mode: int = 0, renorm: int = 0, norm_type: int | enums.dtype = 0, out_flag: bool = False, routed_scaling_factor: float = 1.0, eps: float = 1e-20) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_gating_top_k(_a.tensor(x, "x"), _a.integer(k, "k"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(input_ids, "input_ids"), _a.optional_tensor(tid2eid, "tid2eid"), _a.integer(k_group, "k_group"), _a.integer(group_count, "group_count"), _a.integer(group_select_mode, "group_select_mode"), _a.integer(renorm, "renorm"), _a.integer(norm_type, "norm_type"), _a.boolean(out_flag, "out_flag"), _a.real(routed_scaling_factor, "routed_scaling_factor"), _a.real(eps, "eps")), "ttt")
+
+
+def npu_npu_moe_gating_top_k_backward(x_norm: Tensor, grad_y: Tensor, expertIdx: Tensor, *, renorm: int = 0, norm_type: int | enums.dtype = 0, routed_scaling_factor: float = 1.0, eps: float = 1e-20) -> Tensor:
+    """npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_gating_top_k_backward(_a.tensor(x_norm, "x_norm"), _a.tensor(grad_y, "grad_y"), _a.tensor(expertIdx, "expertIdx"), _a.integer(renorm, "renorm"), _a.integer(norm_type, "norm_type"), _a.real(routed_scaling_factor, "routed_scaling_factor"), _a.real(eps, "eps")))
 
 
 def npu_npu_moe_gating_top_k_softmax(x: Tensor, finished: Tensor | None = None, k: int = 1) -> tuple[Tensor, Tensor, Tensor]:
@@ -17119,9 +18493,29 @@ def npu_npu_moe_gating_top_k_softmax(x: Tensor, finished: Tensor | None = None, 
     return _r.take(_c.ab_npu_npu_moe_gating_top_k_softmax(_a.tensor(x, "x"), _a.optional_tensor(finished, "finished"), _a.integer(k, "k")), "ttt")
 
 
+def npu_npu_moe_gating_top_k_softmax_v2(x: Tensor, *, k: int = 1, finished: Tensor | None = None, renorm: int | None = 0, output_softmax: bool | None = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_gating_top_k_softmax_v2(_a.tensor(x, "x"), _a.integer(k, "k"), _a.optional_tensor(finished, "finished"), _a.optional_integer(renorm, "renorm"), _a.optional_boolean(output_softmax, "output_softmax")), "ttt")
+
+
+def npu_npu_moe_init_routing(x: Tensor, row_idx: Tensor, expert_idx: Tensor, active_num: int) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_init_routing(_a.tensor(x, "x"), _a.tensor(row_idx, "row_idx"), _a.tensor(expert_idx, "expert_idx"), _a.integer(active_num, "active_num")), "ttt")
+
+
+def npu_npu_moe_init_routing_quant(x: Tensor, expert_idx: Tensor, *, scale: Tensor | None = None, offset: Tensor | None = None, active_num: int = 1024, expert_capacity: int = 0, expert_num: int = 256, drop_pad_mode: int = 0, expert_tokens_num_mode: int = 0, expert_tokens_before_capacity_flag: bool = False, quant_mode: int = 1) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_init_routing_quant(_a.tensor(x, "x"), _a.tensor(expert_idx, "expert_idx"), _a.optional_tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.integer(active_num, "active_num"), _a.integer(expert_capacity, "expert_capacity"), _a.integer(expert_num, "expert_num"), _a.integer(drop_pad_mode, "drop_pad_mode"), _a.integer(expert_tokens_num_mode, "expert_tokens_num_mode"), _a.boolean(expert_tokens_before_capacity_flag, "expert_tokens_before_capacity_flag"), _a.integer(quant_mode, "quant_mode")), "ttttt")
+
+
 def npu_npu_moe_init_routing_v2(x: Tensor, expert_idx: Tensor, *, scale: Tensor | None = None, offset: Tensor | None = None, active_num: int = -1, expert_capacity: int = -1, expert_num: int = -1, drop_pad_mode: int = 0, expert_tokens_num_type: int | enums.dtype = 0, expert_tokens_num_flag: bool = False, quant_mode: int = -1, active_expert_range: Sequence[int] | int = (), row_idx_type: int | enums.dtype = 0, x_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_moe_init_routing_v2(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=-1, int expert_capacity=-1, int expert_num=-1, int drop_pad_mode=0, int expert_tokens_num_type=0, bool expert_tokens_num_flag=False, int quant_mode=-1, int[2] active_expert_range=[], int row_idx_type=0, int? x_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_moe_init_routing_v2(_a.tensor(x, "x"), _a.tensor(expert_idx, "expert_idx"), _a.optional_tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.integer(active_num, "active_num"), _a.integer(expert_capacity, "expert_capacity"), _a.integer(expert_num, "expert_num"), _a.integer(drop_pad_mode, "drop_pad_mode"), _a.integer(expert_tokens_num_type, "expert_tokens_num_type"), _a.boolean(expert_tokens_num_flag, "expert_tokens_num_flag"), _a.integer(quant_mode, "quant_mode"), _a.sized_integers(active_expert_range, "active_expert_range"), _a.integer(row_idx_type, "row_idx_type"), _a.optional_integer(x_dtype, "x_dtype")), "tttt")
+
+
+def npu_npu_moe_re_routing(tokens: Tensor, expert_token_num_per_rank: Tensor, *, per_token_scales: Tensor | None = None, expert_token_num_type: int | enums.dtype = 1, idx_type: int | enums.dtype = 0, tokens_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_re_routing(_a.tensor(tokens, "tokens"), _a.tensor(expert_token_num_per_rank, "expert_token_num_per_rank"), _a.optional_tensor(per_token_scales, "per_token_scales"), _a.integer(expert_token_num_type, "expert_token_num_type"), _a.integer(idx_type, "idx_type"), _a.optional_integer(tokens_dtype, "tokens_dtype")), "tttt")
 
 
 def npu_npu_moe_token_permute(tokens: Tensor, indices: Tensor, num_out_tokens: int | None = None, padded_mode: bool = False) -> tuple[Tensor, Tensor]:
@@ -17129,14 +18523,74 @@ def npu_npu_moe_token_permute(tokens: Tensor, indices: Tensor, num_out_tokens: i
     return _r.take(_c.ab_npu_npu_moe_token_permute(_a.tensor(tokens, "tokens"), _a.tensor(indices, "indices"), _a.optional_integer(num_out_tokens, "num_out_tokens"), _a.boolean(padded_mode, "padded_mode")), "tt")
 
 
+def npu_npu_moe_token_permute_grad(tokens: Tensor, grad_permuted_tokens: Tensor, indices: Tensor, sorted_indices: Tensor, padded_mode: bool = False) -> Tensor:
+    """npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_token_permute_grad(_a.tensor(tokens, "tokens"), _a.tensor(grad_permuted_tokens, "grad_permuted_tokens"), _a.tensor(indices, "indices"), _a.tensor(sorted_indices, "sorted_indices"), _a.boolean(padded_mode, "padded_mode")))
+
+
+def npu_npu_moe_token_permute_grad_v2(grad_permuted_tokens: Tensor, sorted_indices: Tensor, tokens_size_0: int, tokens_dtype: enums.dtype, num_topK: int, padded_mode: bool = False) -> Tensor:
+    """npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_token_permute_grad_v2(_a.tensor(grad_permuted_tokens, "grad_permuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.integer(tokens_size_0, "tokens_size_0"), _a.dtype(tokens_dtype, "tokens_dtype"), _a.integer(num_topK, "num_topK"), _a.boolean(padded_mode, "padded_mode")))
+
+
+def npu_npu_moe_token_permute_with_routing_map(tokens: Tensor, routing_map: Tensor, *, probs: Tensor | None = None, num_out_tokens: int | None = None, drop_and_pad: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_token_permute_with_routing_map(_a.tensor(tokens, "tokens"), _a.tensor(routing_map, "routing_map"), _a.optional_tensor(probs, "probs"), _a.optional_integer(num_out_tokens, "num_out_tokens"), _a.boolean(drop_and_pad, "drop_and_pad")), "ttt")
+
+
+def npu_npu_moe_token_permute_with_routing_map_grad(permuted_token_out_grad: Tensor, probs_grad: Tensor | None, sorted_indices: Tensor, routing_map: Tensor, experts_num: int, tokens_num: int, drop_and_pad: bool) -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_token_permute_with_routing_map_grad(_a.tensor(permuted_token_out_grad, "permuted_token_out_grad"), _a.optional_tensor(probs_grad, "probs_grad"), _a.tensor(sorted_indices, "sorted_indices"), _a.tensor(routing_map, "routing_map"), _a.integer(experts_num, "experts_num"), _a.integer(tokens_num, "tokens_num"), _a.boolean(drop_and_pad, "drop_and_pad")), "tt")
+
+
 def npu_npu_moe_token_unpermute(permuted_tokens: Tensor, sorted_indices: Tensor, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None) -> Tensor:
     """npu::npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_moe_token_unpermute(_a.tensor(permuted_tokens, "permuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.optional_tensor(probs, "probs"), _a.boolean(padded_mode, "padded_mode"), _a.optional_integers(restore_shape, "restore_shape")))
 
 
+def npu_npu_moe_token_unpermute_grad(permuted_tokens: Tensor, grad_unpermuted_tokens: Tensor, sorted_indices: Tensor, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_token_unpermute_grad(_a.tensor(permuted_tokens, "permuted_tokens"), _a.tensor(grad_unpermuted_tokens, "grad_unpermuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.optional_tensor(probs, "probs"), _a.boolean(padded_mode, "padded_mode"), _a.optional_integers(restore_shape, "restore_shape")), "tt")
+
+
+def npu_npu_moe_token_unpermute_grad_v2(grad_unpermuted_tokens: Tensor, sorted_indices: Tensor, permuted_tokens_size_0: int, permuted_tokens_dtype: enums.dtype, probs: Tensor | None = None, padded_mode: bool = False, restore_shape: Sequence[int] | None = None, permuted_tokens: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, int permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_token_unpermute_grad_v2(_a.tensor(grad_unpermuted_tokens, "grad_unpermuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.integer(permuted_tokens_size_0, "permuted_tokens_size_0"), _a.dtype(permuted_tokens_dtype, "permuted_tokens_dtype"), _a.optional_tensor(probs, "probs"), _a.boolean(padded_mode, "padded_mode"), _a.optional_integers(restore_shape, "restore_shape"), _a.optional_tensor(permuted_tokens, "permuted_tokens")), "tt")
+
+
+def npu_npu_moe_token_unpermute_with_routing_map(permuted_tokens: Tensor, sorted_indices: Tensor, restore_shape: Sequence[int], *, probs: Tensor | None = None, routing_map: Tensor | None = None, drop_and_pad: bool = False) -> Tensor:
+    """npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_moe_token_unpermute_with_routing_map(_a.tensor(permuted_tokens, "permuted_tokens"), _a.tensor(sorted_indices, "sorted_indices"), _a.integers(restore_shape, "restore_shape"), _a.optional_tensor(probs, "probs"), _a.optional_tensor(routing_map, "routing_map"), _a.boolean(drop_and_pad, "drop_and_pad")))
+
+
+def npu_npu_moe_token_unpermute_with_routing_map_grad(unpermuted_tokens_grad: Tensor, out_index: Tensor, permuted_token_id: Tensor, routing_map: Tensor | None, permuted_tokens: Tensor | None, probs: Tensor | None, drop_and_pad: bool, restore_shape: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_token_unpermute_with_routing_map_grad(_a.tensor(unpermuted_tokens_grad, "unpermuted_tokens_grad"), _a.tensor(out_index, "out_index"), _a.tensor(permuted_token_id, "permuted_token_id"), _a.optional_tensor(routing_map, "routing_map"), _a.optional_tensor(permuted_tokens, "permuted_tokens"), _a.optional_tensor(probs, "probs"), _a.boolean(drop_and_pad, "drop_and_pad"), _a.integers(restore_shape, "restore_shape")), "tt")
+
+
+def npu_npu_moe_update_expert(expert_ids: Tensor, eplb_table: Tensor, *, expert_scales: Tensor | None = None, pruning_threshold: Tensor | None = None, active_mask: Tensor | None = None, local_rank_id: int = -1, world_size: int = -1, balance_mode: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_moe_update_expert(Tensor expert_ids, Tensor eplb_table, *, Tensor? expert_scales=None, Tensor? pruning_threshold=None, Tensor? active_mask=None, int local_rank_id=-1, int world_size=-1, int balance_mode=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_moe_update_expert(_a.tensor(expert_ids, "expert_ids"), _a.tensor(eplb_table, "eplb_table"), _a.optional_tensor(expert_scales, "expert_scales"), _a.optional_tensor(pruning_threshold, "pruning_threshold"), _a.optional_tensor(active_mask, "active_mask"), _a.integer(local_rank_id, "local_rank_id"), _a.integer(world_size, "world_size"), _a.integer(balance_mode, "balance_mode")), "tt")
+
+
+def npu_npu_mrope(positions: Tensor, query: Tensor, key: Tensor, cos_sin_cache: Tensor, head_size: int, *, mrope_section: Sequence[int] | None = None, rotary_mode: str | None = 'half', cache_mode: str | None = 'default') -> tuple[Tensor, Tensor]:
+    """npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_mrope(_a.tensor(positions, "positions"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(cos_sin_cache, "cos_sin_cache"), _a.integer(head_size, "head_size"), _a.optional_integers(mrope_section, "mrope_section"), _a.optional_string(rotary_mode, "rotary_mode"), _a.optional_string(cache_mode, "cache_mode")), "tt")
+
+
 def npu_npu_multi_head_attention(query: Tensor, key: Tensor, value: Tensor, query_weight: Tensor, key_weight: Tensor, value_weight: Tensor, attn_mask: Tensor, out_proj_weight: Tensor, query_bias: Tensor | None, key_bias: Tensor | None, value_bias: Tensor | None, out_proj_bias: Tensor | None, dropout_mask: Tensor | None, attn_head_num: int, attn_dim_per_head: int, src_len: int, tgt_len: int, dropout_prob: float, softmax_use_float: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
     """npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_multi_head_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(query_weight, "query_weight"), _a.tensor(key_weight, "key_weight"), _a.tensor(value_weight, "value_weight"), _a.tensor(attn_mask, "attn_mask"), _a.tensor(out_proj_weight, "out_proj_weight"), _a.optional_tensor(query_bias, "query_bias"), _a.optional_tensor(key_bias, "key_bias"), _a.optional_tensor(value_bias, "value_bias"), _a.optional_tensor(out_proj_bias, "out_proj_bias"), _a.optional_tensor(dropout_mask, "dropout_mask"), _a.integer(attn_head_num, "attn_head_num"), _a.integer(attn_dim_per_head, "attn_dim_per_head"), _a.integer(src_len, "src_len"), _a.integer(tgt_len, "tgt_len"), _a.real(dropout_prob, "dropout_prob"), _a.boolean(softmax_use_float, "softmax_use_float")), "tttttttt")
+
+
+def npu_npu_multi_head_attention_backward(query: Tensor, key: Tensor, value: Tensor, query_weight: Tensor, key_weight: Tensor, value_weight: Tensor, out_proj_weight: Tensor, query_bias: Tensor | None, key_bias: Tensor | None, value_bias: Tensor | None, out_proj_bias: Tensor | None, query_res: Tensor, key_res: Tensor, value_res: Tensor, attn_scores: Tensor, attn_res: Tensor, context: Tensor, y_grad: Tensor, dropout_mask: Tensor, attn_head_num: int, attn_dim_per_head: int, src_len: int, tgt_len: int, dropout_prob: float, softmax_use_float: bool) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_multi_head_attention_backward(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(query_weight, "query_weight"), _a.tensor(key_weight, "key_weight"), _a.tensor(value_weight, "value_weight"), _a.tensor(out_proj_weight, "out_proj_weight"), _a.optional_tensor(query_bias, "query_bias"), _a.optional_tensor(key_bias, "key_bias"), _a.optional_tensor(value_bias, "value_bias"), _a.optional_tensor(out_proj_bias, "out_proj_bias"), _a.tensor(query_res, "query_res"), _a.tensor(key_res, "key_res"), _a.tensor(value_res, "value_res"), _a.tensor(attn_scores, "attn_scores"), _a.tensor(attn_res, "attn_res"), _a.tensor(context, "context"), _a.tensor(y_grad, "y_grad"), _a.tensor(dropout_mask, "dropout_mask"), _a.integer(attn_head_num, "attn_head_num"), _a.integer(attn_dim_per_head, "attn_dim_per_head"), _a.integer(src_len, "src_len"), _a.integer(tgt_len, "tgt_len"), _a.real(dropout_prob, "dropout_prob"), _a.boolean(softmax_use_float, "softmax_use_float")), "ttttttttttt")
+
+
+def npu_npu_nms_rotated(self: Tensor, scores: Tensor, iou_threshold: float, scores_threshold: float = 0.0, max_output_size: int = -1, mode: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nms_rotated(_a.tensor(self, "self"), _a.tensor(scores, "scores"), _a.real(iou_threshold, "iou_threshold"), _a.real(scores_threshold, "scores_threshold"), _a.integer(max_output_size, "max_output_size"), _a.integer(mode, "mode")), "tt")
 
 
 def npu_npu_nms_v4(self: Tensor, scores: Tensor, max_output_size: complex, iou_threshold: Tensor, scores_threshold: Tensor, pad_to_max_output_size: bool = False) -> tuple[Tensor, Tensor]:
@@ -17149,6 +18603,52 @@ def npu_npu_nms_with_mask(input: Tensor, iou_threshold: complex) -> tuple[Tensor
     return _r.take(_c.ab_npu_npu_nms_with_mask(_a.tensor(input, "input"), _a.scalar(iou_threshold, "iou_threshold")), "ttt")
 
 
+def npu_npu_normalize_batch(self: Tensor, seq_len: Tensor, normalize_type: int | enums.dtype = 0) -> Tensor:
+    """npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_normalize_batch(_a.tensor(self, "self"), _a.tensor(seq_len, "seq_len"), _a.integer(normalize_type, "normalize_type")))
+
+
+def npu_npu_nsa_compress(input: Tensor, weight: Tensor, compress_block_size: int, compress_stride: int, *, actual_seq_len: Sequence[int] | None = None) -> Tensor:
+    """npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_nsa_compress(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.integer(compress_block_size, "compress_block_size"), _a.integer(compress_stride, "compress_stride"), _a.optional_integers(actual_seq_len, "actual_seq_len")))
+
+
+def npu_npu_nsa_compress_attention(query: Tensor, key: Tensor, value: Tensor, scale_value: float, head_num: int, compress_block_size: int, compress_stride: int, select_block_size: int, select_block_count: int, *, topk_mask: Tensor | None = None, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_cmp_seq_kvlen: Sequence[int] | None = None, actual_sel_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nsa_compress_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.real(scale_value, "scale_value"), _a.integer(head_num, "head_num"), _a.integer(compress_block_size, "compress_block_size"), _a.integer(compress_stride, "compress_stride"), _a.integer(select_block_size, "select_block_size"), _a.integer(select_block_count, "select_block_count"), _a.optional_tensor(topk_mask, "topk_mask"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_cmp_seq_kvlen, "actual_cmp_seq_kvlen"), _a.optional_integers(actual_sel_seq_kvlen, "actual_sel_seq_kvlen")), "tttt")
+
+
+def npu_npu_nsa_compress_attention_infer(query: Tensor, key: Tensor, value: Tensor, scale_value: float, head_num: int, key_value_head_num: int, select_block_size: int, select_block_count: int, page_block_size: int, compress_block_size: int, compress_stride: int, *, layout: str = 'TND', atten_mask: Tensor | None = None, block_table: Tensor | None = None, topk_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_cmp_seq_kvlen: Sequence[int] | None = None, actual_sel_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nsa_compress_attention_infer(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.real(scale_value, "scale_value"), _a.integer(head_num, "head_num"), _a.integer(key_value_head_num, "key_value_head_num"), _a.integer(select_block_size, "select_block_size"), _a.integer(select_block_count, "select_block_count"), _a.integer(page_block_size, "page_block_size"), _a.integer(compress_block_size, "compress_block_size"), _a.integer(compress_stride, "compress_stride"), _a.string(layout, "layout"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(topk_mask, "topk_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_cmp_seq_kvlen, "actual_cmp_seq_kvlen"), _a.optional_integers(actual_sel_seq_kvlen, "actual_sel_seq_kvlen")), "tt")
+
+
+def npu_npu_nsa_compress_grad(grad: Tensor, input: Tensor, weight: Tensor, compress_block_size: int, compress_stride: int, *, actual_seq_len: Sequence[int] | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nsa_compress_grad(_a.tensor(grad, "grad"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.integer(compress_block_size, "compress_block_size"), _a.integer(compress_stride, "compress_stride"), _a.optional_integers(actual_seq_len, "actual_seq_len")), "tt")
+
+
+def npu_npu_nsa_compress_infer_cache(input: Tensor, weight: Tensor, slot_mapping: Tensor, compress_block_size: int, compress_stride: int, page_block_size: int, *, block_table: Tensor | None = None, actual_seq_len: Sequence[int] | None = None, cache: Tensor) -> Tensor:
+    """npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_nsa_compress_infer_cache(_a.tensor(cache, "cache"), _a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(slot_mapping, "slot_mapping"), _a.integer(compress_block_size, "compress_block_size"), _a.integer(compress_stride, "compress_stride"), _a.integer(page_block_size, "page_block_size"), _a.optional_tensor(block_table, "block_table"), _a.optional_integers(actual_seq_len, "actual_seq_len")))
+    return cache
+
+
+def npu_npu_nsa_select_attention(query: Tensor, key: Tensor, value: Tensor, topk_indices: Tensor, scale_value: float, head_num: int, select_block_size: int, select_block_count: int, *, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nsa_select_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(topk_indices, "topk_indices"), _a.real(scale_value, "scale_value"), _a.integer(head_num, "head_num"), _a.integer(select_block_size, "select_block_size"), _a.integer(select_block_count, "select_block_count"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen")), "ttt")
+
+
+def npu_npu_nsa_select_attention_grad(grad: Tensor, query: Tensor, key: Tensor, value: Tensor, attention_out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, topk_indices: Tensor, scale_value: float, head_num: int, select_block_size: int, select_block_count: int, *, atten_mask: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_nsa_select_attention_grad(_a.tensor(grad, "grad"), _a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(attention_out, "attention_out"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.tensor(topk_indices, "topk_indices"), _a.real(scale_value, "scale_value"), _a.integer(head_num, "head_num"), _a.integer(select_block_size, "select_block_size"), _a.integer(select_block_count, "select_block_count"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen")), "ttt")
+
+
+def npu_npu_nsa_select_attention_infer(query: Tensor, key: Tensor, value: Tensor, topk_indices: Tensor, scale_value: float, head_num: int, key_value_head_num: int, select_block_size: int, select_block_count: int, page_block_size: int, *, layout: str = 'BSND', atten_mask: Tensor | None = None, block_table: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_kvlen: Sequence[int] | None = None) -> Tensor:
+    """npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_nsa_select_attention_infer(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(topk_indices, "topk_indices"), _a.real(scale_value, "scale_value"), _a.integer(head_num, "head_num"), _a.integer(key_value_head_num, "key_value_head_num"), _a.integer(select_block_size, "select_block_size"), _a.integer(select_block_count, "select_block_count"), _a.integer(page_block_size, "page_block_size"), _a.string(layout, "layout"), _a.optional_tensor(atten_mask, "atten_mask"), _a.optional_tensor(block_table, "block_table"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_kvlen, "actual_seq_kvlen")))
+
+
 def npu_npu_one_hot(self: Tensor, num_classes: int = -1, depth: int = 1, on_value: complex = 1, off_value: complex = 0) -> Tensor:
     """npu::npu_one_hot(Tensor self, int num_classes=-1, int depth=1, Scalar on_value=1, Scalar off_value=0) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_one_hot(_a.tensor(self, "self"), _a.integer(num_classes, "num_classes"), _a.integer(depth, "depth"), _a.scalar(on_value, "on_value"), _a.scalar(off_value, "off_value")))
@@ -17157,6 +18657,11 @@ def npu_npu_one_hot(self: Tensor, num_classes: int = -1, depth: int = 1, on_valu
 def npu_npu_pad(input: Tensor, paddings: Sequence[int]) -> Tensor:
     """npu::npu_pad(Tensor input, int[] paddings) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_pad(_a.tensor(input, "input"), _a.integers(paddings, "paddings")))
+
+
+def npu_npu_prefetch(self: Tensor, dependency: Tensor | None, max_size: int, offset: int = 0) -> None:
+    """npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()"""
+    _r.check(_c.ab_npu_npu_prefetch(_a.tensor(self, "self"), _a.optional_tensor(dependency, "dependency"), _a.integer(max_size, "max_size"), _a.integer(offset, "offset")))
 
 
 def npu_npu_prompt_flash_attention(query: Tensor, key: Tensor, value: Tensor, *, padding_mask: Tensor | None = None, atten_mask: Tensor | None = None, pse_shift: Tensor | None = None, actual_seq_lengths: Sequence[int] | None = None, deq_scale1: Tensor | None = None, quant_scale1: Tensor | None = None, deq_scale2: Tensor | None = None, quant_scale2: Tensor | None = None, quant_offset2: Tensor | None = None, num_heads: int = 1, scale_value: float = 1.0, pre_tokens: int = 2147483647, next_tokens: int = 0, input_layout: str = 'BSH', num_key_value_heads: int = 0, actual_seq_lengths_kv: Sequence[int] | None = None, sparse_mode: int = 0) -> Tensor:
@@ -17169,9 +18674,100 @@ def npu_npu_ps_roi_pooling(self: Tensor, rois: Tensor, spatial_scale: float, gro
     return _r.adopt(_c.ab_npu_npu_ps_roi_pooling(_a.tensor(self, "self"), _a.tensor(rois, "rois"), _a.real(spatial_scale, "spatial_scale"), _a.integer(group_size, "group_size"), _a.integer(output_dim, "output_dim")))
 
 
+def npu_npu_ps_roi_pooling_backward(output_grad: Tensor, rois: Tensor, spatial_scale: float, group_size: int, output_dim: int, input_size: Sequence[int]) -> Tensor:
+    """npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_ps_roi_pooling_backward(_a.tensor(output_grad, "output_grad"), _a.tensor(rois, "rois"), _a.real(spatial_scale, "spatial_scale"), _a.integer(group_size, "group_size"), _a.integer(output_dim, "output_dim"), _a.integers(input_size, "input_size")))
+
+
+def npu_npu_ptiou(bboxes: Tensor, gtboxes: Tensor, mode: int = 0) -> Tensor:
+    """npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_ptiou(_a.tensor(bboxes, "bboxes"), _a.tensor(gtboxes, "gtboxes"), _a.integer(mode, "mode")))
+
+
+def npu_npu_qkv_rms_norm_rope_cache(qkv: Tensor, q_gamma: Tensor, k_gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, q_out: Tensor, k_cache: Tensor, v_cache: Tensor, qkv_size: Sequence[int] | int, head_nums: Sequence[int] | int, *, k_scale: Tensor | None = None, v_scale: Tensor | None = None, k_offset: Tensor | None = None, v_offset: Tensor | None = None, epsilon: float = 1e-06, cache_mode: str = 'PA_NZ', is_output_qkv: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_qkv_rms_norm_rope_cache(_a.tensor(qkv, "qkv"), _a.tensor(q_gamma, "q_gamma"), _a.tensor(k_gamma, "k_gamma"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(index, "index"), _a.tensor(q_out, "q_out"), _a.tensor(k_cache, "k_cache"), _a.tensor(v_cache, "v_cache"), _a.sized_integers(qkv_size, "qkv_size"), _a.sized_integers(head_nums, "head_nums"), _a.optional_tensor(k_scale, "k_scale"), _a.optional_tensor(v_scale, "v_scale"), _a.optional_tensor(k_offset, "k_offset"), _a.optional_tensor(v_offset, "v_offset"), _a.real(epsilon, "epsilon"), _a.string(cache_mode, "cache_mode"), _a.boolean(is_output_qkv, "is_output_qkv")), "ttt")
+
+
+def npu_npu_qkv_rms_norm_rope_cache_functional(qkv: Tensor, q_gamma: Tensor, k_gamma: Tensor, cos: Tensor, sin: Tensor, index: Tensor, q_out: Tensor, k_cache: Tensor, v_cache: Tensor, qkv_size: Sequence[int] | int, head_nums: Sequence[int] | int, *, k_scale: Tensor | None = None, v_scale: Tensor | None = None, k_offset: Tensor | None = None, v_offset: Tensor | None = None, epsilon: float = 1e-06, cache_mode: str = 'PA_NZ', is_output_qkv: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_qkv_rms_norm_rope_cache_functional(_a.tensor(qkv, "qkv"), _a.tensor(q_gamma, "q_gamma"), _a.tensor(k_gamma, "k_gamma"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(index, "index"), _a.tensor(q_out, "q_out"), _a.tensor(k_cache, "k_cache"), _a.tensor(v_cache, "v_cache"), _a.sized_integers(qkv_size, "qkv_size"), _a.sized_integers(head_nums, "head_nums"), _a.optional_tensor(k_scale, "k_scale"), _a.optional_tensor(v_scale, "v_scale"), _a.optional_tensor(k_offset, "k_offset"), _a.optional_tensor(v_offset, "v_offset"), _a.real(epsilon, "epsilon"), _a.string(cache_mode, "cache_mode"), _a.boolean(is_output_qkv, "is_output_qkv")), "tttttt")
+
+
+def npu_npu_quant_conv2d(input: Tensor, weight: Tensor, scale: Tensor, strides: Sequence[int] | int = (1, 1), pads: Sequence[int] | int = (0, 0), dilations: Sequence[int] | int = (1, 1), groups: int = 1, offset_x: int = 0, round_mode: str = 'rint', output_dtype: int | enums.dtype | None = None, bias: Tensor | None = None, offset: Tensor | None = None, input_dtype: int | enums.dtype | None = None, weight_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_conv2d(_a.tensor(input, "input"), _a.tensor(weight, "weight"), _a.tensor(scale, "scale"), _a.sized_integers(strides, "strides"), _a.sized_integers(pads, "pads"), _a.sized_integers(dilations, "dilations"), _a.integer(groups, "groups"), _a.integer(offset_x, "offset_x"), _a.string(round_mode, "round_mode"), _a.optional_integer(output_dtype, "output_dtype"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(offset, "offset"), _a.optional_integer(input_dtype, "input_dtype"), _a.optional_integer(weight_dtype, "weight_dtype")))
+
+
+def npu_npu_quant_fusion_attention(query: Tensor, key: Tensor, value: Tensor, head_num: int, input_layout: str, *, d_scale_q: Tensor, d_scale_k: Tensor, d_scale_v: Tensor, p_scale: Tensor | None = None, scale: float = 1.0, query_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, int, int, int]:
+    """npu::npu_quant_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor? p_scale=None, float scale=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)"""
+    return _r.take(_c.ab_npu_npu_quant_fusion_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.tensor(d_scale_q, "d_scale_q"), _a.tensor(d_scale_k, "d_scale_k"), _a.tensor(d_scale_v, "d_scale_v"), _a.optional_tensor(p_scale, "p_scale"), _a.real(scale, "scale"), _a.optional_integer(query_dtype, "query_dtype")), "ttttqqq")
+
+
+def npu_npu_quant_fusion_attention_backward(query: Tensor, key: Tensor, value: Tensor, dy: Tensor, head_num: int, input_layout: str, d_scale_q: Tensor, d_scale_k: Tensor, d_scale_v: Tensor, d_scale_dy: Tensor, *, p_scale: Tensor | None = None, ds_scale: Tensor | None = None, softmax_max: Tensor | None = None, softmax_sum: Tensor | None = None, attention_in: Tensor | None = None, scale_value: float = 1.0, query_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_quant_fusion_attention_backward(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor d_scale_dy, *, Tensor? p_scale=None, Tensor? ds_scale=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? attention_in=None, float scale_value=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_quant_fusion_attention_backward(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(dy, "dy"), _a.integer(head_num, "head_num"), _a.string(input_layout, "input_layout"), _a.tensor(d_scale_q, "d_scale_q"), _a.tensor(d_scale_k, "d_scale_k"), _a.tensor(d_scale_v, "d_scale_v"), _a.tensor(d_scale_dy, "d_scale_dy"), _a.optional_tensor(p_scale, "p_scale"), _a.optional_tensor(ds_scale, "ds_scale"), _a.optional_tensor(softmax_max, "softmax_max"), _a.optional_tensor(softmax_sum, "softmax_sum"), _a.optional_tensor(attention_in, "attention_in"), _a.real(scale_value, "scale_value"), _a.optional_integer(query_dtype, "query_dtype")), "ttttttt")
+
+
+def npu_npu_quant_gmm_alltoallv(gmm_x: Tensor, gmm_weight: Tensor, gmm_x_scale: Tensor, gmm_weight_scale: Tensor, hcom: str, ep_world_size: int, send_counts: Sequence[int], recv_counts: Sequence[int], gmm_y_dtype: int | enums.dtype, *, send_counts_tensor: Tensor | None = None, recv_counts_tensor: Tensor | None = None, mm_x: Tensor | None = None, mm_weight: Tensor | None = None, mm_x_scale: Tensor | None = None, mm_weight_scale: Tensor | None = None, comm_quant_scale: Tensor | None = None, gmm_x_quant_mode: int | None = None, gmm_weight_quant_mode: int | None = None, mm_x_quant_mode: int | None = None, mm_weight_quant_mode: int | None = None, comm_quant_mode: int | None = None, group_size: Sequence[int] | None = None, gmm_x_dtype: int | enums.dtype | None = None, gmm_weight_dtype: int | enums.dtype | None = None, gmm_x_scale_dtype: int | enums.dtype | None = None, gmm_weight_scale_dtype: int | enums.dtype | None = None, mm_x_dtype: int | enums.dtype | None = None, mm_weight_dtype: int | enums.dtype | None = None, mm_x_scale_dtype: int | enums.dtype | None = None, mm_weight_scale_dtype: int | enums.dtype | None = None, comm_quant_dtype: int | enums.dtype | None = None, mm_y_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_quant_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, Tensor? comm_quant_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, int? comm_quant_mode=None, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? comm_quant_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_quant_gmm_alltoallv(_a.tensor(gmm_x, "gmm_x"), _a.tensor(gmm_weight, "gmm_weight"), _a.tensor(gmm_x_scale, "gmm_x_scale"), _a.tensor(gmm_weight_scale, "gmm_weight_scale"), _a.string(hcom, "hcom"), _a.integer(ep_world_size, "ep_world_size"), _a.integers(send_counts, "send_counts"), _a.integers(recv_counts, "recv_counts"), _a.integer(gmm_y_dtype, "gmm_y_dtype"), _a.optional_tensor(send_counts_tensor, "send_counts_tensor"), _a.optional_tensor(recv_counts_tensor, "recv_counts_tensor"), _a.optional_tensor(mm_x, "mm_x"), _a.optional_tensor(mm_weight, "mm_weight"), _a.optional_tensor(mm_x_scale, "mm_x_scale"), _a.optional_tensor(mm_weight_scale, "mm_weight_scale"), _a.optional_tensor(comm_quant_scale, "comm_quant_scale"), _a.optional_integer(gmm_x_quant_mode, "gmm_x_quant_mode"), _a.optional_integer(gmm_weight_quant_mode, "gmm_weight_quant_mode"), _a.optional_integer(mm_x_quant_mode, "mm_x_quant_mode"), _a.optional_integer(mm_weight_quant_mode, "mm_weight_quant_mode"), _a.optional_integer(comm_quant_mode, "comm_quant_mode"), _a.optional_integers(group_size, "group_size"), _a.optional_integer(gmm_x_dtype, "gmm_x_dtype"), _a.optional_integer(gmm_weight_dtype, "gmm_weight_dtype"), _a.optional_integer(gmm_x_scale_dtype, "gmm_x_scale_dtype"), _a.optional_integer(gmm_weight_scale_dtype, "gmm_weight_scale_dtype"), _a.optional_integer(mm_x_dtype, "mm_x_dtype"), _a.optional_integer(mm_weight_dtype, "mm_weight_dtype"), _a.optional_integer(mm_x_scale_dtype, "mm_x_scale_dtype"), _a.optional_integer(mm_weight_scale_dtype, "mm_weight_scale_dtype"), _a.optional_integer(comm_quant_dtype, "comm_quant_dtype"), _a.optional_integer(mm_y_dtype, "mm_y_dtype"), _a.optional_string(comm_mode, "comm_mode")), "tt")
+
+
+def npu_npu_quant_grouped_matmul_dequant(x: Tensor, quantized_weight: Tensor, weight_scale: Tensor, group_list: Tensor, *, bias: Tensor | None = None, x_scale: Tensor | None = None, x_offset: Tensor | None = None, smooth_scale: Tensor | None = None, quant_mode: str | None = 'pertoken') -> Tensor:
+    """npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_grouped_matmul_dequant(_a.tensor(x, "x"), _a.tensor(quantized_weight, "quantized_weight"), _a.tensor(weight_scale, "weight_scale"), _a.tensor(group_list, "group_list"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x_scale, "x_scale"), _a.optional_tensor(x_offset, "x_offset"), _a.optional_tensor(smooth_scale, "smooth_scale"), _a.optional_string(quant_mode, "quant_mode")))
+
+
+def npu_npu_quant_lightning_indexer(query: Tensor, key: Tensor, weights: Tensor, query_dequant_scale: Tensor, key_dequant_scale: Tensor, query_quant_mode: int, key_quant_mode: int, *, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_key: Tensor | None = None, block_table: Tensor | None = None, layout_query: str = 'BSND', layout_key: str = 'BSND', sparse_count: int = 2048, sparse_mode: int = 3, pre_tokens: int = 9223372036854775807, next_tokens: int = 9223372036854775807, query_dtype: int | enums.dtype | None = None, key_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_quant_lightning_indexer(Tensor query, Tensor key, Tensor weights, Tensor query_dequant_scale, Tensor key_dequant_scale, int query_quant_mode, int key_quant_mode, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int? query_dtype=None, int? key_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_lightning_indexer(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(weights, "weights"), _a.tensor(query_dequant_scale, "query_dequant_scale"), _a.tensor(key_dequant_scale, "key_dequant_scale"), _a.integer(query_quant_mode, "query_quant_mode"), _a.integer(key_quant_mode, "key_quant_mode"), _a.optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), _a.optional_tensor(actual_seq_lengths_key, "actual_seq_lengths_key"), _a.optional_tensor(block_table, "block_table"), _a.string(layout_query, "layout_query"), _a.string(layout_key, "layout_key"), _a.integer(sparse_count, "sparse_count"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.optional_integer(query_dtype, "query_dtype"), _a.optional_integer(key_dtype, "key_dtype")))
+
+
 def npu_npu_quant_matmul(x1: Tensor, x2: Tensor, scale: Tensor, *, offset: Tensor | None = None, pertoken_scale: Tensor | None = None, bias: Tensor | None = None, output_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, pertoken_scale_dtype: int | enums.dtype | None = None, scale_dtype: int | enums.dtype | None = None, group_sizes: Sequence[int] | None = None, y_scale: Tensor | None = None) -> Tensor:
     """npu::npu_quant_matmul(Tensor x1, Tensor x2, Tensor scale, *, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? bias=None, int? output_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? pertoken_scale_dtype=None, int? scale_dtype=None, int[]? group_sizes=None, Tensor? y_scale=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_quant_matmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.optional_tensor(pertoken_scale, "pertoken_scale"), _a.optional_tensor(bias, "bias"), _a.optional_integer(output_dtype, "output_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(pertoken_scale_dtype, "pertoken_scale_dtype"), _a.optional_integer(scale_dtype, "scale_dtype"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_tensor(y_scale, "y_scale")))
+
+
+def npu_npu_quant_matmul_all_to_all(x1: Tensor, x2: Tensor, hcom: str, world_size: int, bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, common_scale: Tensor | None = None, x1_offset: Tensor | None = None, x2_offset: Tensor | None = None, x1_quant_mode: int | None = None, x2_quant_mode: int | None = None, common_quant_mode: int | None = None, group_sizes: Sequence[int] | None = None, all2all_axes: Sequence[int] | None = None, comm_quant_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None, output_scale_dtype: int | enums.dtype | None = None, comm_scale_dtype: int | enums.dtype | None = None, y_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> Tensor:
+    """npu::npu_quant_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_matmul_all_to_all(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.optional_tensor(common_scale, "common_scale"), _a.optional_tensor(x1_offset, "x1_offset"), _a.optional_tensor(x2_offset, "x2_offset"), _a.optional_integer(x1_quant_mode, "x1_quant_mode"), _a.optional_integer(x2_quant_mode, "x2_quant_mode"), _a.optional_integer(common_quant_mode, "common_quant_mode"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integers(all2all_axes, "all2all_axes"), _a.optional_integer(comm_quant_dtype, "comm_quant_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype"), _a.optional_integer(output_scale_dtype, "output_scale_dtype"), _a.optional_integer(comm_scale_dtype, "comm_scale_dtype"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_string(comm_mode, "comm_mode")))
+
+
+def npu_npu_quant_matmul_dequant(x: Tensor, quantized_weight: Tensor, weight_scale: Tensor, *, bias: Tensor | None = None, x_scale: Tensor | None = None, x_offset: Tensor | None = None, smooth_scale: Tensor | None = None, quant_mode: str | None = 'pertoken') -> Tensor:
+    """npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_matmul_dequant(_a.tensor(x, "x"), _a.tensor(quantized_weight, "quantized_weight"), _a.tensor(weight_scale, "weight_scale"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x_scale, "x_scale"), _a.optional_tensor(x_offset, "x_offset"), _a.optional_tensor(smooth_scale, "smooth_scale"), _a.optional_string(quant_mode, "quant_mode")))
+
+
+def npu_npu_quant_matmul_gelu(x1: Tensor, x2: Tensor, x1_scale: Tensor, x2_scale: Tensor, *, bias: Tensor | None = None, approximate: str | None = 'gelu_erf') -> Tensor:
+    """npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_matmul_gelu(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.tensor(x1_scale, "x1_scale"), _a.tensor(x2_scale, "x2_scale"), _a.optional_tensor(bias, "bias"), _a.optional_string(approximate, "approximate")))
+
+
+def npu_npu_quant_matmul_reduce_sum(x1: Tensor, x2: Tensor, *, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None) -> Tensor:
+    """npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_matmul_reduce_sum(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale")))
+
+
+def npu_npu_quant_max(x: Tensor, scale: Tensor, *, round_mode: str = 'rint', dst_dtype: int | enums.dtype = 291, group_list: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_quant_max(Tensor x, Tensor scale, *, str round_mode="rint", int dst_dtype=291, Tensor? group_list=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_quant_max(_a.tensor(x, "x"), _a.tensor(scale, "scale"), _a.string(round_mode, "round_mode"), _a.integer(dst_dtype, "dst_dtype"), _a.optional_tensor(group_list, "group_list")), "tt")
+
+
+def npu_npu_quant_mm_reduce_scatter(self: Tensor, x2: Tensor, hcom: str, world_size: int, *, reduce_op: str = 'sum', bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, quant_scale: Tensor | None = None, block_size: int = 0, comm_turn: int = 0, group_sizes: Sequence[int] | None = None, amax_output: bool = False, y_dtype: int | enums.dtype | None = None, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None, x1_scale_dtype: int | enums.dtype | None = None, x2_scale_dtype: int | enums.dtype | None = None, comm_mode: str | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_quant_mm_reduce_scatter(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_quant_mm_reduce_scatter(_a.tensor(self, "self"), _a.tensor(x2, "x2"), _a.string(hcom, "hcom"), _a.integer(world_size, "world_size"), _a.string(reduce_op, "reduce_op"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.optional_tensor(quant_scale, "quant_scale"), _a.integer(block_size, "block_size"), _a.integer(comm_turn, "comm_turn"), _a.optional_integers(group_sizes, "group_sizes"), _a.boolean(amax_output, "amax_output"), _a.optional_integer(y_dtype, "y_dtype"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype"), _a.optional_integer(x1_scale_dtype, "x1_scale_dtype"), _a.optional_integer(x2_scale_dtype, "x2_scale_dtype"), _a.optional_string(comm_mode, "comm_mode")), "tt")
+
+
+def npu_npu_quant_scatter(self: Tensor, indices: Tensor, updates: Tensor, quant_scales: Tensor, quant_zero_points: Tensor | None = None, axis: int = -2, quant_axis: int = -1, reduce: str = 'update', dst_type: int | enums.dtype | None = None, round_mode: str | None = 'rint') -> Tensor:
+    """npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_quant_scatter(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.tensor(quant_scales, "quant_scales"), _a.optional_tensor(quant_zero_points, "quant_zero_points"), _a.integer(axis, "axis"), _a.integer(quant_axis, "quant_axis"), _a.string(reduce, "reduce"), _a.optional_integer(dst_type, "dst_type"), _a.optional_string(round_mode, "round_mode")))
+
+
+def npu_npu_quant_scatter_(self: Tensor, indices: Tensor, updates: Tensor, quant_scales: Tensor, quant_zero_points: Tensor | None = None, axis: int = -2, quant_axis: int = -1, reduce: str = 'update', dst_type: int | enums.dtype | None = None, round_mode: str | None = 'rint') -> Tensor:
+    """npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_quant_scatter_(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.tensor(quant_scales, "quant_scales"), _a.optional_tensor(quant_zero_points, "quant_zero_points"), _a.integer(axis, "axis"), _a.integer(quant_axis, "quant_axis"), _a.string(reduce, "reduce"), _a.optional_integer(dst_type, "dst_type"), _a.optional_string(round_mode, "round_mode")))
+    return self
 
 
 def npu_npu_quantize(self: Tensor, scales: Tensor, zero_points: Tensor | None, dtype: int | enums.dtype, axis: int = 1, div_mode: bool = True) -> Tensor:
@@ -17179,9 +18775,65 @@ def npu_npu_quantize(self: Tensor, scales: Tensor, zero_points: Tensor | None, d
     return _r.adopt(_c.ab_npu_npu_quantize(_a.tensor(self, "self"), _a.tensor(scales, "scales"), _a.optional_tensor(zero_points, "zero_points"), _a.integer(dtype, "dtype"), _a.integer(axis, "axis"), _a.boolean(div_mode, "div_mode")))
 
 
+def npu_npu_random_choice_with_mask(x: Tensor, count: int = 256, seed: int = 0, seed2: int = 0) -> tuple[Tensor, Tensor]:
+    """npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_random_choice_with_mask(_a.tensor(x, "x"), _a.integer(count, "count"), _a.integer(seed, "seed"), _a.integer(seed2, "seed2")), "tt")
+
+
+def npu_npu_recurrent_gated_delta_rule(query: Tensor, key: Tensor, value: Tensor, state: Tensor, *, beta: Tensor | None = None, scale: float | None = None, actual_seq_lengths: Tensor | None = None, ssm_state_indices: Tensor | None = None, num_accepted_tokens: Tensor | None = None, g: Tensor | None = None, gk: Tensor | None = None) -> Tensor:
+    """npu::npu_recurrent_gated_delta_rule(Tensor query, Tensor key, Tensor value, Tensor(a!) state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_recurrent_gated_delta_rule(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(state, "state"), _a.optional_tensor(beta, "beta"), _a.optional_real(scale, "scale"), _a.optional_tensor(actual_seq_lengths, "actual_seq_lengths"), _a.optional_tensor(ssm_state_indices, "ssm_state_indices"), _a.optional_tensor(num_accepted_tokens, "num_accepted_tokens"), _a.optional_tensor(g, "g"), _a.optional_tensor(gk, "gk")))
+
+
+def npu_npu_recurrent_gated_delta_rule_functional(query: Tensor, key: Tensor, value: Tensor, state: Tensor, *, beta: Tensor | None = None, scale: float | None = None, actual_seq_lengths: Tensor | None = None, ssm_state_indices: Tensor | None = None, num_accepted_tokens: Tensor | None = None, g: Tensor | None = None, gk: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_recurrent_gated_delta_rule_functional(Tensor query, Tensor key, Tensor value, Tensor state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_recurrent_gated_delta_rule_functional(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(state, "state"), _a.optional_tensor(beta, "beta"), _a.optional_real(scale, "scale"), _a.optional_tensor(actual_seq_lengths, "actual_seq_lengths"), _a.optional_tensor(ssm_state_indices, "ssm_state_indices"), _a.optional_tensor(num_accepted_tokens, "num_accepted_tokens"), _a.optional_tensor(g, "g"), _a.optional_tensor(gk, "gk")), "tt")
+
+
+def npu_npu_renorm_backward(grad: Tensor, self: Tensor, p: complex, dim: int, maxnorm: complex) -> Tensor:
+    """npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_renorm_backward(_a.tensor(grad, "grad"), _a.tensor(self, "self"), _a.scalar(p, "p"), _a.integer(dim, "dim"), _a.scalar(maxnorm, "maxnorm")))
+
+
+def npu_npu_reshape(self: Tensor, shape: Sequence[int], can_refresh: bool = False) -> Tensor:
+    """npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_reshape(_a.tensor(self, "self"), _a.integers(shape, "shape"), _a.boolean(can_refresh, "can_refresh")))
+
+
+def npu_npu_reshape_out(self: Tensor, shape: Sequence[int], can_refresh: bool = False, *, out: Tensor) -> Tensor:
+    """npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_reshape_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integers(shape, "shape"), _a.boolean(can_refresh, "can_refresh")))
+    return out
+
+
+def npu_npu_ring_attention_update(prev_attn_out: Tensor, prev_softmax_max: Tensor, prev_softmax_sum: Tensor, cur_attn_out: Tensor, cur_softmax_max: Tensor, cur_softmax_sum: Tensor, *, actual_seq_qlen: Tensor | None = None, input_layout: str = 'SBH', input_softmax_layout: str = '') -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout="SBH", str input_softmax_layout="") -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_ring_attention_update(_a.tensor(prev_attn_out, "prev_attn_out"), _a.tensor(prev_softmax_max, "prev_softmax_max"), _a.tensor(prev_softmax_sum, "prev_softmax_sum"), _a.tensor(cur_attn_out, "cur_attn_out"), _a.tensor(cur_softmax_max, "cur_softmax_max"), _a.tensor(cur_softmax_sum, "cur_softmax_sum"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.string(input_layout, "input_layout"), _a.string(input_softmax_layout, "input_softmax_layout")), "ttt")
+
+
 def npu_npu_rms_norm(self: Tensor, gamma: Tensor, epsilon: float = 1e-06) -> tuple[Tensor, Tensor]:
     """npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)"""
     return _r.take(_c.ab_npu_npu_rms_norm(_a.tensor(self, "self"), _a.tensor(gamma, "gamma"), _a.real(epsilon, "epsilon")), "tt")
+
+
+def npu_npu_rms_norm_backward(dy: Tensor, self: Tensor, gamma: Tensor, rstd: Tensor) -> tuple[Tensor, Tensor]:
+    """npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rms_norm_backward(_a.tensor(dy, "dy"), _a.tensor(self, "self"), _a.tensor(gamma, "gamma"), _a.tensor(rstd, "rstd")), "tt")
+
+
+def npu_npu_rms_norm_dynamic_mx_quant(x: Tensor, gamma: Tensor, *, beta: Tensor | None = None, epsilon: float = 1e-06, scale_alg: int = 0, round_mode: str = 'rint', dst_type: int | enums.dtype = 296) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_rms_norm_dynamic_mx_quant(Tensor x, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rms_norm_dynamic_mx_quant(_a.tensor(x, "x"), _a.tensor(gamma, "gamma"), _a.optional_tensor(beta, "beta"), _a.real(epsilon, "epsilon"), _a.integer(scale_alg, "scale_alg"), _a.string(round_mode, "round_mode"), _a.integer(dst_type, "dst_type")), "ttt")
+
+
+def npu_npu_rms_norm_quant(x: Tensor, gamma: Tensor, beta: Tensor, scale: Tensor, offset: Tensor, epsilon: float = 1e-06, *, dst_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_rms_norm_quant(_a.tensor(x, "x"), _a.tensor(gamma, "gamma"), _a.tensor(beta, "beta"), _a.tensor(scale, "scale"), _a.tensor(offset, "offset"), _a.real(epsilon, "epsilon"), _a.optional_integer(dst_dtype, "dst_dtype")))
+
+
+def npu_npu_rms_norm_quant_v2(x: Tensor, gamma: Tensor, scale: Tensor, *, offset: Tensor | None = None, beta: Tensor | None = None, epsilon: float = 1e-06, div_mode: bool = True, dst_dtype: int | enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_rms_norm_quant_v2(Tensor x, Tensor gamma, Tensor scale, *, Tensor? offset=None, Tensor? beta=None, float epsilon=1e-06, bool div_mode=True, int? dst_dtype=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rms_norm_quant_v2(_a.tensor(x, "x"), _a.tensor(gamma, "gamma"), _a.tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.optional_tensor(beta, "beta"), _a.real(epsilon, "epsilon"), _a.boolean(div_mode, "div_mode"), _a.optional_integer(dst_dtype, "dst_dtype")), "tt")
 
 
 def npu_npu_roi_align(self: Tensor, rois: Tensor, spatial_scale: float, pooled_height: int, pooled_width: int, sample_num: int, roi_end_mode: int) -> Tensor:
@@ -17189,9 +18841,39 @@ def npu_npu_roi_align(self: Tensor, rois: Tensor, spatial_scale: float, pooled_h
     return _r.adopt(_c.ab_npu_npu_roi_align(_a.tensor(self, "self"), _a.tensor(rois, "rois"), _a.real(spatial_scale, "spatial_scale"), _a.integer(pooled_height, "pooled_height"), _a.integer(pooled_width, "pooled_width"), _a.integer(sample_num, "sample_num"), _a.integer(roi_end_mode, "roi_end_mode")))
 
 
+def npu_npu_roi_alignbk(self: Tensor, rois: Tensor, xdiff_shape: Sequence[int], pooled_width: int, pooled_height: int, spatial_scale: float, sample_num: int, roi_end_mode: int | None = None) -> Tensor:
+    """npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_roi_alignbk(_a.tensor(self, "self"), _a.tensor(rois, "rois"), _a.integers(xdiff_shape, "xdiff_shape"), _a.integer(pooled_width, "pooled_width"), _a.integer(pooled_height, "pooled_height"), _a.real(spatial_scale, "spatial_scale"), _a.integer(sample_num, "sample_num"), _a.optional_integer(roi_end_mode, "roi_end_mode")))
+
+
+def npu_npu_rope_quant_kvcache(x: Tensor, cos: Tensor, sin: Tensor, k_cache: Tensor, v_cache: Tensor, indices: Tensor, scale_k: Tensor, scale_v: Tensor, size_splits: Sequence[int] | int, *, offset_k: Tensor | None = None, offset_v: Tensor | None = None, quant_mode: int = 0, input_layout: str = 'BSND', kv_output: bool = False, cache_mode: str = 'contiguous') -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rope_quant_kvcache(_a.tensor(x, "x"), _a.tensor(cos, "cos"), _a.tensor(sin, "sin"), _a.tensor(k_cache, "k_cache"), _a.tensor(v_cache, "v_cache"), _a.tensor(indices, "indices"), _a.tensor(scale_k, "scale_k"), _a.tensor(scale_v, "scale_v"), _a.sized_integers(size_splits, "size_splits"), _a.optional_tensor(offset_k, "offset_k"), _a.optional_tensor(offset_v, "offset_v"), _a.integer(quant_mode, "quant_mode"), _a.string(input_layout, "input_layout"), _a.boolean(kv_output, "kv_output"), _a.string(cache_mode, "cache_mode")), "ttttt")
+
+
 def npu_npu_rotary_mul(self: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str = 'half', rotate: Tensor | None = None) -> Tensor:
     """npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_rotary_mul(_a.tensor(self, "self"), _a.tensor(r1, "r1"), _a.tensor(r2, "r2"), _a.string(rotary_mode, "rotary_mode"), _a.optional_tensor(rotate, "rotate")))
+
+
+def npu_npu_rotary_mul_backward(grad: Tensor, self: Tensor, r1: Tensor, r2: Tensor, rotary_mode: str = 'half') -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rotary_mul_backward(_a.tensor(grad, "grad"), _a.tensor(self, "self"), _a.tensor(r1, "r1"), _a.tensor(r2, "r2"), _a.string(rotary_mode, "rotary_mode")), "ttt")
+
+
+def npu_npu_rotate_quant(x: Tensor, rotation: Tensor, *, alpha: Tensor | None = None, dst_dtype: int | enums.dtype | None = None, axis: int | None = -1, round_mode: str | None = 'rint', scale_alg: int | None = 0, dst_type_max: float | None = 0.0, transpose_y: bool | None = False) -> tuple[Tensor, Tensor]:
+    """npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode="rint", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_rotate_quant(_a.tensor(x, "x"), _a.tensor(rotation, "rotation"), _a.optional_tensor(alpha, "alpha"), _a.optional_integer(dst_dtype, "dst_dtype"), _a.optional_integer(axis, "axis"), _a.optional_string(round_mode, "round_mode"), _a.optional_integer(scale_alg, "scale_alg"), _a.optional_real(dst_type_max, "dst_type_max"), _a.optional_boolean(transpose_y, "transpose_y")), "tt")
+
+
+def npu_npu_rotated_box_decode(self: Tensor, deltas: Tensor, weight: Tensor) -> Tensor:
+    """npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_rotated_box_decode(_a.tensor(self, "self"), _a.tensor(deltas, "deltas"), _a.tensor(weight, "weight")))
+
+
+def npu_npu_rotated_box_encode(self: Tensor, gt_bboxes: Tensor, weight: Tensor) -> Tensor:
+    """npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_rotated_box_encode(_a.tensor(self, "self"), _a.tensor(gt_bboxes, "gt_bboxes"), _a.tensor(weight, "weight")))
 
 
 def npu_npu_rotated_iou(self: Tensor, query_boxes: Tensor, trans: bool = False, mode: int = 0, is_cross: bool = True, v_threshold: float = 0.0, e_threshold: float = 0.0) -> Tensor:
@@ -17209,6 +18891,26 @@ def npu_npu_scaled_masked_softmax(x: Tensor, mask: Tensor, scale: complex = 1, f
     return _r.adopt(_c.ab_npu_npu_scaled_masked_softmax(_a.tensor(x, "x"), _a.tensor(mask, "mask"), _a.scalar(scale, "scale"), _a.boolean(fixed_triu_mask, "fixed_triu_mask")))
 
 
+def npu_npu_scaled_masked_softmax_backward(y_grad: Tensor, y: Tensor, mask: Tensor, scale: complex, fixed_triu_mask: bool) -> Tensor:
+    """npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_scaled_masked_softmax_backward(_a.tensor(y_grad, "y_grad"), _a.tensor(y, "y"), _a.tensor(mask, "mask"), _a.scalar(scale, "scale"), _a.boolean(fixed_triu_mask, "fixed_triu_mask")))
+
+
+def npu_npu_scatter(self: Tensor, indices: Tensor, updates: Tensor, dim: int) -> Tensor:
+    """npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_scatter(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.integer(dim, "dim")))
+
+
+def npu_npu_scatter_list(self: Sequence[Tensor], indices: Tensor, updates: Tensor, mask: Tensor | None = None, reduce: str = 'update', axis: int = -2) -> list[Tensor]:
+    """npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]"""
+    return _r.take(_c.ab_npu_npu_scatter_list(_a.tensors(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.optional_tensor(mask, "mask"), _a.string(reduce, "reduce"), _a.integer(axis, "axis")), "T")[0]
+
+
+def npu_npu_scatter_list_(self: Sequence[Tensor], indices: Tensor, updates: Tensor, mask: Tensor | None = None, reduce: str = 'update', axis: int = -2) -> None:
+    """npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()"""
+    _r.check(_c.ab_npu_npu_scatter_list_(_a.tensors(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.optional_tensor(mask, "mask"), _a.string(reduce, "reduce"), _a.integer(axis, "axis")))
+
+
 def npu_npu_scatter_nd_update(self: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """npu::npu_scatter_nd_update(Tensor self, Tensor indices, Tensor updates) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_scatter_nd_update(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates")))
@@ -17220,9 +18922,20 @@ def npu_npu_scatter_nd_update_(self: Tensor, indices: Tensor, updates: Tensor) -
     return self
 
 
+def npu_npu_scatter_pa_cache_value(key: Tensor, slot_mapping: Tensor, *, compress_lens: Tensor | None = None, compress_seq_offsets: Tensor | None = None, seq_lens: Tensor | None = None, key_cache: Tensor) -> Tensor:
+    """npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_scatter_pa_cache_value(_a.tensor(key_cache, "key_cache"), _a.tensor(key, "key"), _a.tensor(slot_mapping, "slot_mapping"), _a.optional_tensor(compress_lens, "compress_lens"), _a.optional_tensor(compress_seq_offsets, "compress_seq_offsets"), _a.optional_tensor(seq_lens, "seq_lens")))
+    return key_cache
+
+
 def npu_npu_scatter_pa_kv_cache(key: Tensor, value: Tensor, key_cache: Tensor, value_cache: Tensor, slot_mapping: Tensor, *, compress_lens: Tensor | None = None, compress_seq_offsets: Tensor | None = None, seq_lens: Tensor | None = None, cache_mode: str | None = 'PA_NZ') -> None:
     """npu::npu_scatter_pa_kv_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> ()"""
     _r.check(_c.ab_npu_npu_scatter_pa_kv_cache(_a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(slot_mapping, "slot_mapping"), _a.optional_tensor(compress_lens, "compress_lens"), _a.optional_tensor(compress_seq_offsets, "compress_seq_offsets"), _a.optional_tensor(seq_lens, "seq_lens"), _a.optional_string(cache_mode, "cache_mode")))
+
+
+def npu_npu_scatter_pa_kv_cache_functional(key: Tensor, value: Tensor, key_cache: Tensor, value_cache: Tensor, slot_mapping: Tensor, *, compress_lens: Tensor | None = None, compress_seq_offsets: Tensor | None = None, seq_lens: Tensor | None = None, cache_mode: str | None = 'PA_NZ') -> tuple[Tensor, Tensor]:
+    """npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_scatter_pa_kv_cache_functional(_a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(key_cache, "key_cache"), _a.tensor(value_cache, "value_cache"), _a.tensor(slot_mapping, "slot_mapping"), _a.optional_tensor(compress_lens, "compress_lens"), _a.optional_tensor(compress_seq_offsets, "compress_seq_offsets"), _a.optional_tensor(seq_lens, "seq_lens"), _a.optional_string(cache_mode, "cache_mode")), "tt")
 
 
 def npu_npu_sign_bits_pack(self: Tensor, size: int) -> Tensor:
@@ -17233,6 +18946,28 @@ def npu_npu_sign_bits_pack(self: Tensor, size: int) -> Tensor:
 def npu_npu_sign_bits_unpack(input: Tensor, size: int, dtype: enums.dtype) -> Tensor:
     """npu::npu_sign_bits_unpack(Tensor input, int size, ScalarType dtype) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_sign_bits_unpack(_a.tensor(input, "input"), _a.integer(size, "size"), _a.dtype(dtype, "dtype")))
+
+
+def npu_npu_silu(self: Tensor) -> Tensor:
+    """npu::npu_silu(Tensor self) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_silu(_a.tensor(self, "self")))
+
+
+def npu_npu_silu_(self: Tensor) -> Tensor:
+    """npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_silu_(_a.tensor(self, "self")))
+    return self
+
+
+def npu_npu_silu_backward(grad_output: Tensor, x0: Tensor, x1: Tensor) -> Tensor:
+    """npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_silu_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(x0, "x0"), _a.tensor(x1, "x1")))
+
+
+def npu_npu_sim_exponential_(self: Tensor, lambd: float = 1.0, *, generator: Generator | None = None) -> Tensor:
+    """npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_sim_exponential_(_a.tensor(self, "self"), _a.real(lambd, "lambd"), _a.optional_generator(generator, "generator")))
+    return self
 
 
 def npu_npu_slice(self: Tensor, offsets: Sequence[int], size: Sequence[int]) -> Tensor:
@@ -17251,9 +18986,56 @@ def npu_npu_softmax_cross_entropy_with_logits(self: Tensor, labels: Tensor) -> T
     return _r.adopt(_c.ab_npu_npu_softmax_cross_entropy_with_logits(_a.tensor(self, "self"), _a.tensor(labels, "labels")))
 
 
+def npu_npu_softmax_cross_entropy_with_logits_backward(grad: Tensor, self: Tensor, labels: Tensor) -> Tensor:
+    """npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_softmax_cross_entropy_with_logits_backward(_a.tensor(grad, "grad"), _a.tensor(self, "self"), _a.tensor(labels, "labels")))
+
+
+def npu_npu_sort_v2(self: Tensor, dim: int = -1, descending: bool = False) -> Tensor:
+    """npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_sort_v2(_a.tensor(self, "self"), _a.integer(dim, "dim"), _a.boolean(descending, "descending")))
+
+
+def npu_npu_sort_v2_out(self: Tensor, dim: int = -1, descending: bool = False, *, out: Tensor) -> Tensor:
+    """npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_sort_v2_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integer(dim, "dim"), _a.boolean(descending, "descending")))
+    return out
+
+
+def npu_npu_sparse_flash_attention(query: Tensor, key: Tensor, value: Tensor, sparse_indices: Tensor, scale_value: float, *, block_table: Tensor | None = None, actual_seq_lengths_query: Tensor | None = None, actual_seq_lengths_kv: Tensor | None = None, query_rope: Tensor | None = None, key_rope: Tensor | None = None, sparse_block_size: int = 1, layout_query: str = 'BSND', layout_kv: str = 'BSND', sparse_mode: int = 3, pre_tokens: int = 9223372036854775807, next_tokens: int = 9223372036854775807, attention_mode: int = 0, return_softmax_lse: bool = False, sinks: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_sparse_flash_attention(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(sparse_indices, "sparse_indices"), _a.real(scale_value, "scale_value"), _a.optional_tensor(block_table, "block_table"), _a.optional_tensor(actual_seq_lengths_query, "actual_seq_lengths_query"), _a.optional_tensor(actual_seq_lengths_kv, "actual_seq_lengths_kv"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.integer(sparse_block_size, "sparse_block_size"), _a.string(layout_query, "layout_query"), _a.string(layout_kv, "layout_kv"), _a.integer(sparse_mode, "sparse_mode"), _a.integer(pre_tokens, "pre_tokens"), _a.integer(next_tokens, "next_tokens"), _a.integer(attention_mode, "attention_mode"), _a.boolean(return_softmax_lse, "return_softmax_lse"), _a.optional_tensor(sinks, "sinks")), "ttt")
+
+
+def npu_npu_sparse_flash_attention_grad(query: Tensor, key: Tensor, value: Tensor, sparse_indices: Tensor, d_out: Tensor, out: Tensor, softmax_max: Tensor, softmax_sum: Tensor, scale_value: float, sparse_block_size: int, query_rope: Tensor | None = None, key_rope: Tensor | None = None, actual_seq_qlen: Tensor | None = None, actual_seq_kvlen: Tensor | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807, attention_mode: int | None = 0) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_sparse_flash_attention_grad(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(value, "value"), _a.tensor(sparse_indices, "sparse_indices"), _a.tensor(d_out, "d_out"), _a.tensor(out, "out"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.real(scale_value, "scale_value"), _a.integer(sparse_block_size, "sparse_block_size"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_tensor(actual_seq_qlen, "actual_seq_qlen"), _a.optional_tensor(actual_seq_kvlen, "actual_seq_kvlen"), _a.optional_string(layout, "layout"), _a.optional_integer(sparse_mode, "sparse_mode"), _a.optional_integer(pre_tokens, "pre_tokens"), _a.optional_integer(next_tokens, "next_tokens"), _a.optional_integer(attention_mode, "attention_mode")), "ttttt")
+
+
+def npu_npu_sparse_lightning_indexer_grad_kl_loss(query: Tensor, key: Tensor, query_index: Tensor, key_index: Tensor, weights: Tensor, sparse_indices: Tensor, softmax_max: Tensor, softmax_sum: Tensor, scale_value: float, *, query_rope: Tensor | None = None, key_rope: Tensor | None = None, actual_seq_qlen: Sequence[int] | None = None, actual_seq_klen: Sequence[int] | None = None, layout: str | None = 'BSND', sparse_mode: int | None = 3, pre_tokens: int | None = 9223372036854775807, next_tokens: int | None = 9223372036854775807, sinks: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_sparse_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor sparse_indices, Tensor softmax_max, Tensor softmax_sum, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, Tensor? sinks=None) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(_a.tensor(query, "query"), _a.tensor(key, "key"), _a.tensor(query_index, "query_index"), _a.tensor(key_index, "key_index"), _a.tensor(weights, "weights"), _a.tensor(sparse_indices, "sparse_indices"), _a.tensor(softmax_max, "softmax_max"), _a.tensor(softmax_sum, "softmax_sum"), _a.real(scale_value, "scale_value"), _a.optional_tensor(query_rope, "query_rope"), _a.optional_tensor(key_rope, "key_rope"), _a.optional_integers(actual_seq_qlen, "actual_seq_qlen"), _a.optional_integers(actual_seq_klen, "actual_seq_klen"), _a.optional_string(layout, "layout"), _a.optional_integer(sparse_mode, "sparse_mode"), _a.optional_integer(pre_tokens, "pre_tokens"), _a.optional_integer(next_tokens, "next_tokens"), _a.optional_tensor(sinks, "sinks")), "tttt")
+
+
 def npu_npu_stride_add(self: Tensor, other: Tensor, offset1: complex, offset2: complex, c1_len: complex) -> Tensor:
     """npu::npu_stride_add(Tensor self, Tensor other, Scalar offset1, Scalar offset2, Scalar c1_len) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_stride_add(_a.tensor(self, "self"), _a.tensor(other, "other"), _a.scalar(offset1, "offset1"), _a.scalar(offset2, "offset2"), _a.scalar(c1_len, "c1_len")))
+
+
+def npu_npu_stride_copy(self: Tensor, shape: Sequence[int], stride: Sequence[int], storage_offset: complex) -> Tensor:
+    """npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_stride_copy(_a.tensor(self, "self"), _a.integers(shape, "shape"), _a.integers(stride, "stride"), _a.scalar(storage_offset, "storage_offset")))
+
+
+def npu_npu_stride_copy_out(self: Tensor, shape: Sequence[int], stride: Sequence[int], storage_offset: complex, *, out: Tensor) -> Tensor:
+    """npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_stride_copy_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integers(shape, "shape"), _a.integers(stride, "stride"), _a.scalar(storage_offset, "storage_offset")))
+    return out
+
+
+def npu_npu_sub_sample(self: Tensor, per_images: int, positive_fraction: float) -> Tensor:
+    """npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_sub_sample(_a.tensor(self, "self"), _a.integer(per_images, "per_images"), _a.real(positive_fraction, "positive_fraction")))
 
 
 def npu_npu_swiglu(self: Tensor, dim: int = -1) -> Tensor:
@@ -17261,9 +19043,49 @@ def npu_npu_swiglu(self: Tensor, dim: int = -1) -> Tensor:
     return _r.adopt(_c.ab_npu_npu_swiglu(_a.tensor(self, "self"), _a.integer(dim, "dim")))
 
 
+def npu_npu_swiglu_backward(grad_output: Tensor, self: Tensor, dim: int = -1) -> Tensor:
+    """npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_swiglu_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.integer(dim, "dim")))
+
+
+def npu_npu_swiglu_group_quant(x: Tensor, *, weight: Tensor | None = None, group_index: Tensor | None = None, scale: Tensor | None = None, dst_type: int | enums.dtype = 291, quant_mode: int = 0, block_size: int = 0, round_scale: bool = False, clamp_limit: float = -1.0, dst_type_max: float = 15.0, output_origin: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::npu_swiglu_group_quant(Tensor x, *, Tensor? weight=None, Tensor? group_index=None, Tensor? scale=None, int dst_type=291, int quant_mode=0, int block_size=0, bool round_scale=False, float clamp_limit=-1.0, float dst_type_max=15.0, bool output_origin=False) -> (Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_swiglu_group_quant(_a.tensor(x, "x"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(group_index, "group_index"), _a.optional_tensor(scale, "scale"), _a.integer(dst_type, "dst_type"), _a.integer(quant_mode, "quant_mode"), _a.integer(block_size, "block_size"), _a.boolean(round_scale, "round_scale"), _a.real(clamp_limit, "clamp_limit"), _a.real(dst_type_max, "dst_type_max"), _a.boolean(output_origin, "output_origin")), "ttt")
+
+
+def npu_npu_swiglu_group_quant_backward(grad_y: Tensor, x: Tensor, *, weight: Tensor | None = None, y_origin: Tensor | None = None, group_index: Tensor | None = None, clamp_limit: float = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_swiglu_group_quant_backward(Tensor grad_y, Tensor x, *, Tensor? weight=None, Tensor? y_origin=None, Tensor? group_index=None, float clamp_limit=0.0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_swiglu_group_quant_backward(_a.tensor(grad_y, "grad_y"), _a.tensor(x, "x"), _a.optional_tensor(weight, "weight"), _a.optional_tensor(y_origin, "y_origin"), _a.optional_tensor(group_index, "group_index"), _a.real(clamp_limit, "clamp_limit")), "tt")
+
+
+def npu_npu_swiglu_mx_quant(x: Tensor, *, group_index: Tensor | None = None, activate_dim: int = -1, activate_left: bool = False, swiglu_mode: int = 0, clamp_limit: float = 7.0, glu_alpha: float = 1.702, glu_bias: float = 1.0, group_mode: int = 0, axis: int = -1, dst_type: int | enums.dtype = 296, round_mode: str = 'rint', scale_alg: int = 0, max_dtype_value: float = 0.0) -> tuple[Tensor, Tensor]:
+    """npu::npu_swiglu_mx_quant(Tensor x, *, Tensor? group_index=None, int activate_dim=-1, bool activate_left=False, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0, int group_mode=0, int axis=-1, int dst_type=296, str round_mode="rint", int scale_alg=0, float max_dtype_value=0) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_swiglu_mx_quant(_a.tensor(x, "x"), _a.optional_tensor(group_index, "group_index"), _a.integer(activate_dim, "activate_dim"), _a.boolean(activate_left, "activate_left"), _a.integer(swiglu_mode, "swiglu_mode"), _a.real(clamp_limit, "clamp_limit"), _a.real(glu_alpha, "glu_alpha"), _a.real(glu_bias, "glu_bias"), _a.integer(group_mode, "group_mode"), _a.integer(axis, "axis"), _a.integer(dst_type, "dst_type"), _a.string(round_mode, "round_mode"), _a.integer(scale_alg, "scale_alg"), _a.real(max_dtype_value, "max_dtype_value")), "tt")
+
+
+def npu_npu_swiglu_mx_quant_with_dual_axis(x: Tensor, *, group_index: Tensor | None = None, activate_left: bool = True, round_mode: str = 'rint', scale_alg: int = 1, dst_type: int | enums.dtype = 24, dst_type_max: float = 0.0) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_swiglu_mx_quant_with_dual_axis(_a.tensor(x, "x"), _a.optional_tensor(group_index, "group_index"), _a.boolean(activate_left, "activate_left"), _a.string(round_mode, "round_mode"), _a.integer(scale_alg, "scale_alg"), _a.integer(dst_type, "dst_type"), _a.real(dst_type_max, "dst_type_max")), "tttt")
+
+
+def npu_npu_swiglu_quant(x: Tensor, *, smooth_scales: Tensor | None = None, offsets: Tensor | None = None, group_index: Tensor | None = None, activate_left: bool = False, quant_mode: int = 0, group_list_type: int | enums.dtype = 0, dst_type: enums.dtype | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_swiglu_quant(_a.tensor(x, "x"), _a.optional_tensor(smooth_scales, "smooth_scales"), _a.optional_tensor(offsets, "offsets"), _a.optional_tensor(group_index, "group_index"), _a.boolean(activate_left, "activate_left"), _a.integer(quant_mode, "quant_mode"), _a.integer(group_list_type, "group_list_type"), _a.optional_dtype(dst_type, "dst_type")), "tt")
+
+
 def npu_npu_top_k_top_p(logits: Tensor, p: Tensor | None = None, k: Tensor | None = None) -> Tensor:
     """npu::npu_top_k_top_p(Tensor logits, Tensor? p=None, Tensor? k=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_top_k_top_p(_a.tensor(logits, "logits"), _a.optional_tensor(p, "p"), _a.optional_tensor(k, "k")))
+
+
+def npu_npu_top_k_top_p_sample(logits: Tensor, top_k: Tensor, top_p: Tensor, q: Tensor | None = None, eps: float | None = 1e-08, is_need_logits: bool | None = False, top_k_guess: int | None = 32, min_ps: Tensor | None = None, ks_max: int | None = 1024, input_is_logits: bool | None = True, post_sample: str | None = 'qSample', generator: Generator | None = None) -> tuple[Tensor, Tensor]:
+    """npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_top_k_top_p_sample(_a.tensor(logits, "logits"), _a.tensor(top_k, "top_k"), _a.tensor(top_p, "top_p"), _a.optional_tensor(q, "q"), _a.optional_real(eps, "eps"), _a.optional_boolean(is_need_logits, "is_need_logits"), _a.optional_integer(top_k_guess, "top_k_guess"), _a.optional_tensor(min_ps, "min_ps"), _a.optional_integer(ks_max, "ks_max"), _a.optional_boolean(input_is_logits, "input_is_logits"), _a.optional_string(post_sample, "post_sample"), _a.optional_generator(generator, "generator")), "tt")
+
+
+def npu_npu_trans_quant_param(scale: Tensor, offset: Tensor | None = None, round_mode: int | None = 0) -> Tensor:
+    """npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_trans_quant_param(_a.tensor(scale, "scale"), _a.optional_tensor(offset, "offset"), _a.optional_integer(round_mode, "round_mode")))
 
 
 def npu_npu_transpose(self: Tensor, perm: Sequence[int], require_contiguous: bool = True) -> Tensor:
@@ -17282,14 +19104,98 @@ def npu_npu_transpose_out(self: Tensor, perm: Sequence[int], require_contiguous:
     return out
 
 
+def npu_npu_transpose_quant_batchmatmul(x1: Tensor, x2: Tensor, dtype: int | enums.dtype, *, bias: Tensor | None = None, x1_scale: Tensor | None = None, x2_scale: Tensor | None = None, group_sizes: Sequence[int] | None = None, perm_x1: Sequence[int] | None = None, perm_x2: Sequence[int] | None = None, perm_y: Sequence[int] | None = None, batch_split_factor: int | None = 1, x1_dtype: int | enums.dtype | None = None, x2_dtype: int | enums.dtype | None = None) -> Tensor:
+    """npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_npu_transpose_quant_batchmatmul(_a.tensor(x1, "x1"), _a.tensor(x2, "x2"), _a.integer(dtype, "dtype"), _a.optional_tensor(bias, "bias"), _a.optional_tensor(x1_scale, "x1_scale"), _a.optional_tensor(x2_scale, "x2_scale"), _a.optional_integers(group_sizes, "group_sizes"), _a.optional_integers(perm_x1, "perm_x1"), _a.optional_integers(perm_x2, "perm_x2"), _a.optional_integers(perm_y, "perm_y"), _a.optional_integer(batch_split_factor, "batch_split_factor"), _a.optional_integer(x1_dtype, "x1_dtype"), _a.optional_integer(x2_dtype, "x2_dtype")))
+
+
+def npu_npu_transpose_trans_contiguous_out(self: Tensor, perm: Sequence[int], require_contiguous: bool = True, *, out: Tensor) -> Tensor:
+    """npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_transpose_trans_contiguous_out(_a.tensor(out, "out"), _a.tensor(self, "self"), _a.integers(perm, "perm"), _a.boolean(require_contiguous, "require_contiguous")))
+    return out
+
+
+def npu_npu_view_copy(self: Tensor, other: Tensor, non_blocking: bool) -> Tensor:
+    """npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_npu_view_copy(_a.tensor(self, "self"), _a.tensor(other, "other"), _a.boolean(non_blocking, "non_blocking")))
+    return self
+
+
 def npu_npu_weight_quant_batchmatmul(x: Tensor, weight: Tensor, antiquant_scale: Tensor, antiquant_offset: Tensor | None = None, quant_scale: Tensor | None = None, quant_offset: Tensor | None = None, bias: Tensor | None = None, antiquant_group_size: int = 0, inner_precise: int = 0, weight_dtype: int | enums.dtype | None = None) -> Tensor:
     """npu::npu_weight_quant_batchmatmul(Tensor x, Tensor weight, Tensor antiquant_scale, Tensor? antiquant_offset=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? bias=None, int antiquant_group_size=0, int inner_precise=0, int? weight_dtype=None) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_weight_quant_batchmatmul(_a.tensor(x, "x"), _a.tensor(weight, "weight"), _a.tensor(antiquant_scale, "antiquant_scale"), _a.optional_tensor(antiquant_offset, "antiquant_offset"), _a.optional_tensor(quant_scale, "quant_scale"), _a.optional_tensor(quant_offset, "quant_offset"), _a.optional_tensor(bias, "bias"), _a.integer(antiquant_group_size, "antiquant_group_size"), _a.integer(inner_precise, "inner_precise"), _a.optional_integer(weight_dtype, "weight_dtype")))
 
 
+def npu_npu_weight_quant_preprocess(weight: Tensor, weight_scale: Tensor, x_dtype: int | enums.dtype, weight_dtype: int | enums.dtype, weight_scale_dtype: int | enums.dtype, weight_offset: Tensor | None = None, bias: Tensor | None = None, x_scale_dtype: int | enums.dtype | None = None, k_group_size: int | None = 0) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """npu::npu_weight_quant_preprocess(Tensor weight, Tensor weight_scale, int x_dtype, int weight_dtype, int weight_scale_dtype, Tensor? weight_offset=None, Tensor? bias=None, int? x_scale_dtype=None, int? k_group_size=0) -> (Tensor, Tensor, Tensor, Tensor)"""
+    return _r.take(_c.ab_npu_npu_weight_quant_preprocess(_a.tensor(weight, "weight"), _a.tensor(weight_scale, "weight_scale"), _a.integer(x_dtype, "x_dtype"), _a.integer(weight_dtype, "weight_dtype"), _a.integer(weight_scale_dtype, "weight_scale_dtype"), _a.optional_tensor(weight_offset, "weight_offset"), _a.optional_tensor(bias, "bias"), _a.optional_integer(x_scale_dtype, "x_scale_dtype"), _a.optional_integer(k_group_size, "k_group_size")), "tttt")
+
+
 def npu_npu_yolo_boxes_encode(self: Tensor, gt_bboxes: Tensor, stride: Tensor, performance_mode: bool = False) -> Tensor:
     """npu::npu_yolo_boxes_encode(Tensor self, Tensor gt_bboxes, Tensor stride, bool performance_mode=False) -> Tensor"""
     return _r.adopt(_c.ab_npu_npu_yolo_boxes_encode(_a.tensor(self, "self"), _a.tensor(gt_bboxes, "gt_bboxes"), _a.tensor(stride, "stride"), _a.boolean(performance_mode, "performance_mode")))
+
+
+def npu_obfuscation_calculate(fd: Tensor, x: Tensor, param: Tensor, *, obf_coefficient: float | None = 1.0) -> Tensor:
+    """npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_obfuscation_calculate(_a.tensor(fd, "fd"), _a.tensor(x, "x"), _a.tensor(param, "param"), _a.optional_real(obf_coefficient, "obf_coefficient")))
+
+
+def npu_obfuscation_finalize(fd_to_close: Tensor) -> Tensor:
+    """npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor"""
+    return _r.adopt(_c.ab_npu_obfuscation_finalize(_a.tensor(fd_to_close, "fd_to_close")))
+
+
+def npu_obfuscation_initialize(hidden_size: int, tp_rank: int, cmd: int, *, data_type: enums.dtype | None = None, model_obf_seed_id: int | None = 0, data_obf_seed_id: int | None = 0, thread_num: int | None = 4, obf_coefficient: float | None = 1.0) -> Tensor:
+    """npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor"""
+    return _r.adopt(_c.ab_npu_obfuscation_initialize(_a.integer(hidden_size, "hidden_size"), _a.integer(tp_rank, "tp_rank"), _a.integer(cmd, "cmd"), _a.optional_dtype(data_type, "data_type"), _a.optional_integer(model_obf_seed_id, "model_obf_seed_id"), _a.optional_integer(data_obf_seed_id, "data_obf_seed_id"), _a.optional_integer(thread_num, "thread_num"), _a.optional_real(obf_coefficient, "obf_coefficient")))
+
+
+def npu_one_(self: Tensor) -> Tensor:
+    """npu::one_(Tensor(a!) self) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_one_(_a.tensor(self, "self")))
+    return self
+
+
+def npu_repeat_interleave_backward_int(grad: Tensor, self: Tensor, repeats: int, dim: int | None = None) -> Tensor:
+    """npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_repeat_interleave_backward_int(_a.tensor(grad, "grad"), _a.tensor(self, "self"), _a.integer(repeats, "repeats"), _a.optional_integer(dim, "dim")))
+
+
+def npu_repeat_interleave_backward_tensor(grad: Tensor, self: Tensor, repeats: Tensor, dim: int | None = None) -> Tensor:
+    """npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_repeat_interleave_backward_tensor(_a.tensor(grad, "grad"), _a.tensor(self, "self"), _a.tensor(repeats, "repeats"), _a.optional_integer(dim, "dim")))
+
+
+def npu_reverse(self: Tensor, axis: Sequence[int]) -> Tensor:
+    """npu::reverse(Tensor self, int[] axis) -> Tensor"""
+    return _r.adopt(_c.ab_npu_reverse(_a.tensor(self, "self"), _a.integers(axis, "axis")))
+
+
+def npu_scatter_update(self: Tensor, indices: Tensor, updates: Tensor, axis: int) -> Tensor:
+    """npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor"""
+    return _r.adopt(_c.ab_npu_scatter_update(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.integer(axis, "axis")))
+
+
+def npu_scatter_update_(self: Tensor, indices: Tensor, updates: Tensor, axis: int) -> Tensor:
+    """npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)"""
+    _r.check(_c.ab_npu_scatter_update_(_a.tensor(self, "self"), _a.tensor(indices, "indices"), _a.tensor(updates, "updates"), _a.integer(axis, "axis")))
+    return self
+
+
+def npu_slow_conv_dilated2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)"""
+    return _r.take(_c.ab_npu_slow_conv_dilated2d_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(weight, "weight"), _a.sized_integers(kernel_size, "kernel_size"), _a.sized_integers(stride, "stride"), _a.sized_integers(padding, "padding"), _a.sized_integers(dilation, "dilation"), _a.booleans(output_mask, "output_mask")), "ttt", _r.NAMED["grad_input grad_weight grad_bias"])
+
+
+def npu_slow_conv_transpose2d_backward(grad_output: Tensor, self: Tensor, weight: Tensor, kernel_size: Sequence[int] | int, stride: Sequence[int] | int, padding: Sequence[int] | int, output_padding: Sequence[int] | int, dilation: Sequence[int] | int, output_mask: Sequence[bool]) -> tuple[Tensor, Tensor, Tensor]:
+    """npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)"""
+    return _r.take(_c.ab_npu_slow_conv_transpose2d_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.tensor(weight, "weight"), _a.sized_integers(kernel_size, "kernel_size"), _a.sized_integers(stride, "stride"), _a.sized_integers(padding, "padding"), _a.sized_integers(output_padding, "output_padding"), _a.sized_integers(dilation, "dilation"), _a.booleans(output_mask, "output_mask")), "ttt", _r.NAMED["grad_input grad_weight grad_bias"])
+
+
+def npu_stft_backward(grad_output: Tensor, self: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None) -> Tensor:
+    """npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor"""
+    return _r.adopt(_c.ab_npu_stft_backward(_a.tensor(grad_output, "grad_output"), _a.tensor(self, "self"), _a.integer(n_fft, "n_fft"), _a.optional_integer(hop_length, "hop_length"), _a.optional_integer(win_length, "win_length"), _a.optional_tensor(window, "window"), _a.boolean(normalized, "normalized"), _a.optional_boolean(onesided, "onesided"), _a.optional_boolean(return_complex, "return_complex")))
 
 
 def npu_unsafe_empty_with_format(size: Sequence[int], *, dtype: enums.dtype | None = None, layout: enums.layout | None = None, device: device | str | None = None, pin_memory: bool | None = None, acl_format: int = 2, keep_format: bool = False) -> Tensor:

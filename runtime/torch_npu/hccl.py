@@ -193,13 +193,17 @@ def _get_hccl_comm_name(self: Any, rankid: int, init_comm: bool = True) -> str:
     return f"{_NAME_PREFIX}{self.options.group_name}"
 
 
-def _all_reduce_by_name(partial_sum: torch.Tensor, hcom: str) -> None:
+def exchange(mine: list[torch.Tensor], hcom: str) -> tuple[list[torch.Tensor], int]:
+    """For kernels that reach other ranks: every rank's CPU tensors, one list after another, and this rank."""
     if not dist.is_initialized():
-        return
+        return mine, 0
     groups = {f"{_NAME_PREFIX}{name}": group for group, name in dist.distributed_c10d._world.pg_names.items()}
     if hcom not in groups:
         raise errors.ValueError(f"argument 'hcom' is {hcom!r}, which is not the get_hccl_comm_name of any group")
-    dist.all_reduce(partial_sum, group=groups[hcom])
+    group = _on_host(groups[hcom].boxed())
+    everyone: list[Any] = [None] * group.size()
+    dist.all_gather_object(everyone, [tensor.clone() for tensor in mine], group=group)
+    return tree_leaves(everyone), group.rank()
 
 
 def register() -> None:
@@ -217,6 +221,6 @@ def register() -> None:
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in kernels.items():
             collectives.impl(name, kernel, "PrivateUse1", allow_override=True)
-    own.impl("all_reduce_", _all_reduce_by_name, "PrivateUse1")
+    own.impl("exchange", exchange, "CPU")
     for step in sync_batch_norm.KERNELS:
         aten.impl(step.__name__, step, "PrivateUse1")

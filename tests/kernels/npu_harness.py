@@ -1,6 +1,8 @@
 """Calls npu operators through atenbind with torch tensors, and compares them with float64 references."""
 
+import importlib
 import random
+from pathlib import Path
 
 import pytest
 import torch
@@ -41,8 +43,9 @@ def to_torch(value):
 
 
 def operator(name):
-    base, _, overload = name.partition(".")
-    packet = getattr(ab.ops.npu, base)
+    namespace, _, local = name.rpartition("::")
+    base, _, overload = local.partition(".")
+    packet = getattr(getattr(ab.ops, namespace or "npu"), base)
     return getattr(packet, overload) if overload else packet
 
 
@@ -136,6 +139,14 @@ def rejections(name, arguments, *cases):
         assert isinstance(caught.value, NotImplementedError if "not supported" in pattern else ValueError | TypeError)
 
     return test
+
+
+def valid_calls():
+    """Those of every family, which its tests give as they are imported."""
+    for module in Path(__file__).parent.glob("test_kernel_*.py"):
+        if "rejections(" in module.read_text():
+            importlib.import_module(module.stem)
+    return VALID_CALLS
 
 
 def zeros(*shape, dtype=torch.float16):

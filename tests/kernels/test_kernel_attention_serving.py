@@ -220,7 +220,7 @@ def test_the_out_form_writes_into_its_arguments(flag):
     close(to_torch(out), attention(*inputs), HALF)
     exact = scores_of(*inputs[:2], 1).logsumexp(-1, keepdim=True) if flag else zeros(1)
     close(to_torch(lse).float(), exact, torch.float32)
-    close(call(FUSED, *inputs, softmax_lse_flag=flag, **BNSD)[1], exact, torch.float32)
+    close(call(FUSED, *inputs, softmax_lse_flag=flag, **BNSD)[1], exact if flag else zeros(0), torch.float32)
 
 
 @pytest.mark.parametrize("dtype", [HALF, torch.float32, torch.int8], ids=str)

@@ -1,21 +1,17 @@
 """Calls that work, with one argument at a time made odd. Each must compute or raise; none may crash or hang."""
 
-import importlib
 import inspect
 import random
-from pathlib import Path
 
 import pytest
 import torch
-from npu_harness import VALID_CALLS, operator, to_npu
+from npu_harness import operator, to_npu, valid_calls
 from support import FULL
 
 import atenbind as ab
 from atenbind.codegen.npu_kernels import load_kernels
 
-for module in Path(__file__).parent.glob("test_kernel_*.py"):
-    importlib.import_module(module.stem)
-
+VALID_CALLS = valid_calls()
 NUMBERS = [-(2**63), -2, -1, 0, 1, 2, 3, 2**63 - 1]
 
 
@@ -50,8 +46,8 @@ def odd_calls(arguments):
 
 
 def test_every_kernel_has_a_test_of_its_errors():
-    tested = {name.partition(".")[0] for name in VALID_CALLS}
-    assert tested == {kernel.name for kernel in load_kernels().values() if not kernel.in_device}
+    tested = {name.rpartition("::")[2].partition(".")[0] for name in VALID_CALLS}
+    assert tested >= {kernel.name for kernel in load_kernels().values() if not kernel.in_device and not kernel.same_as}
 
 
 @pytest.mark.parametrize("name", sorted(VALID_CALLS))

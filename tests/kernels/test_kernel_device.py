@@ -193,11 +193,11 @@ def test_a_layer_with_more_ranks_can_reduce_the_product():
         x = ab.tensor([[1, 2]], dtype=ab.float16, device="npu")
         library = torch.library.Library("atenbind", "IMPL")
 
-        def three_equal_ranks(partial, hcom):
+        def three_equal_ranks(mine, hcom):
             print(hcom)
-            partial.add_(partial, alpha=2)
+            return mine * 3, 0
 
-        library.impl("all_reduce_", three_equal_ranks, "PrivateUse1")
+        library.impl("exchange", three_equal_ranks, "CPU")
         print(ab.ops.npu.npu_mm_all_reduce_base(x, x.t(), "group").item())
     """)
     assert done.stdout.split() == ["group", "15.0"]

@@ -68,7 +68,7 @@ def test_init_routing_puts_the_active_experts_first(span, limit, dtype):
     options = {"active_expert_range": span, "active_num": limit}
     expanded, index, counts, scales = route(x, scale=scale, **options)
     sources = [entry // 2 for entry in entries[: limit if limit > 0 else None]]
-    assert (len(expanded), counts.numel()) == (limit if limit > 0 else 10, 0)
+    assert (len(expanded), counts.numel()) == (limit if limit > 0 else 10, len(active))
     same(expanded[: len(sources)], x[sources])
     same(scales[: len(sources)], scale[sources])
     same(index, int32([entries.index(i) if i in entries else -1 for i in range(10)]))

@@ -1,19 +1,23 @@
 """The npu target, and the data that it reads beside the declarations."""
 
 import re
+import shutil
 from functools import cache
 
 import pytest
 from support import ROOT, atenbind, run
 
-from atenbind.codegen.npu_kernels import load_kernels
-from atenbind.codegen.readers import read_declarations
+from atenbind.codegen.abi.lowering import lower_all
+from atenbind.codegen.npu_kernels import FOLDER, NAMESPACES, load_absences, load_kernels
+from atenbind.codegen.readers import read_declarations, read_source
+from atenbind.codegen.targets import npu
+from atenbind.runtime.support.problems import InputError
 
 
 @cache
-def declared():
-    schemas = (operator.schema for operator in read_declarations(ROOT / "declarations.yaml").operators)
-    return {schema.full_name: schema for schema in schemas if schema.namespace == "npu"}
+def operators():
+    declared = read_declarations(ROOT / "declarations.yaml").operators
+    return {op.schema.full_name: op for op in declared if op.schema.namespace in NAMESPACES}
 
 
 def generate(folder, *schemas):
@@ -22,27 +26,35 @@ def generate(folder, *schemas):
     return folder / "npu"
 
 
-def test_every_declaration_has_a_kernel_and_a_section_of_the_page():
-    assert set(load_kernels()) == set(declared())
-    page = (ROOT / "generated/npu/operators.md").read_text()
-    assert "without a kernel" not in page
+def test_every_upstream_operator_is_declared_and_can_be_spelled(corpus):
+    for file in ("op_plugin_functions.yaml", "npu_native_functions.yaml"):
+        for name, operator in read_source(corpus / "npu" / file).current.items():
+            if name.startswith("npu::") and "Dimname" not in str(operator.schema):
+                assert operators()[name].schema == operator.schema
+    for stub in lower_all(operators().values()).stubs:
+        assert npu.results(stub) and all(map(npu.parameter, stub.inputs))
+
+
+def test_the_page_tells_computed_from_declared():
+    computed, absent = (ROOT / "generated/npu/operators.md").read_text().split("## Declared without a kernel")
     for name, kernel in load_kernels().items():
-        section = page.split(f"\n### {kernel.name}\n")[1].split("\n##")[0]
-        assert declared()[name].local_text in section
+        section = computed.split(f"\n### {kernel.name}\n")[1].split("\n##")[0]
+        assert operators()[name].schema.local_text in section
         assert all(f"**Guess:** {note}" in section for note in kernel.guesses)
         assert all(f"**Not supported:** {note}" in section for note in kernel.unsupported)
+    for name, operator in operators().items():
+        assert (f"`{operator.schema.local_name}`" in absent) == (name not in load_kernels())
 
 
 def test_every_unread_argument_is_listed_as_having_no_effect():
-    sources = "".join(path.read_text() for path in (ROOT / "runtime/simulator/kernels").glob("*.cpp"))
-    definitions = dict(re.findall(r"Kernels::(\w+)\(([^{]*)\{", sources))
-    for name, kernel in load_kernels().items():
-        assert set(kernel.ignored) <= {
-            a.name for n, s in declared().items() if s.name == kernel.name for a in s.arguments
-        }
-        if not kernel.in_device:
-            unread = re.findall(r"/\*(\w+)\*/", definitions[declared()[name].local_name.replace(".", "_")])
-            assert set(unread) <= {*kernel.ignored, kernel.collective}
+    """The compiler's warnings see to it that an unread parameter has its name commented out."""
+    sources = "".join(path.read_text() for path in (ROOT / "runtime/simulator/kernels").rglob("*.cpp"))
+    families = "|".join({kernel.family.name for kernel in load_kernels().values()})
+    definitions = dict(re.findall(rf"\b(?:{families})::(\w+)\(([^{{;]*)\{{", sources))
+    for stub in lower_all(operators()[name] for name in load_kernels()).stubs:
+        unread = re.findall(r"/\*(\w+)\*/", definitions.get(npu.function(stub), ""))
+        assert set(unread) <= set(load_kernels()[stub.schema.full_name].ignored)
+    assert "/*padding_mask*/" in definitions["npu_fusion_attention"]
 
 
 def test_gradients_are_where_upstream_has_them(corpus):
@@ -50,7 +62,32 @@ def test_gradients_are_where_upstream_has_them(corpus):
         r"defines a backward for:(.*?) and the format cast", (corpus / "npu/semantics.md").read_text(), re.S
     )
     spelled = sentence[1].replace("/unpermute", ", npu_moe_token_unpermute").replace("/", ", npu_")
-    assert {kernel.name for kernel in load_kernels().values() if kernel.gradients} == set(re.findall(r"\w+", spelled))
+    covered = set(re.findall(r"(\w+)[.(]", (corpus / "npu/schemas.txt").read_text()))
+    ours = {kernel.name for kernel in load_kernels().values() if kernel.gradients}
+    assert ours & covered == set(re.findall(r"\w+", spelled))
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "message"),
+    [
+        ("activations", "  npu_swiglu:", "  npu_swigul:", "not declared.*did you mean 'npu::npu_swiglu'"),
+        ("norms", "gradients: [self, gamma]", "gradients: [self, gama]", "no argument 'gama'.*did you mean 'gamma'"),
+        ("norms", "gradients: [self, gamma]", "gradient: [self, gamma]", "unknown key.*did you mean 'gradients'"),
+        ("norms", "gradients: [self, gamma]", "gradients: self", "must be a list"),
+        ("activations", "same_as: fast_gelu", "same_as: fast_gel", "not an operator with a kernel"),
+        ("serving", "form: fills", "form: fill", "unknown form"),
+        ("absent", "- npu_dynamic_mx_quant\n", "- npu_dynamic_mx_qant\n", "not a declared operator"),
+    ],
+)
+def test_a_wrong_description_is_an_error_with_its_line(file, right, wrong, message, tmp_path, monkeypatch):
+    path = shutil.copytree(FOLDER, tmp_path / "copy") / f"{file}.yaml"
+    text = path.read_text()
+    path.write_text(text.replace(right, wrong, 1))
+    monkeypatch.setattr(npu, "load_kernels", lambda: load_kernels(path.parent))
+    monkeypatch.setattr(npu, "load_absences", lambda: load_absences(path.parent))
+    line = text[: text.index(right)].count("\n") + 1
+    with pytest.raises(InputError, match=f"(?s){re.escape(str(path))}:{line}: .*{message}"):
+        npu.render(lower_all(operators().values()))
 
 
 @pytest.mark.parametrize(
@@ -65,11 +102,11 @@ def test_a_declaration_that_fits_no_kernel_is_still_defined(schema, tmp_path):
 
 
 def test_a_kernel_that_disagrees_with_its_declaration_does_not_compile(tmp_path):
-    header = generate(tmp_path, "npu::npu_swiglu(Tensor self, int dim=-1) -> Tensor") / "kernels.h"
+    header = generate(tmp_path, "npu::npu_swiglu(Tensor self, int dim=-1) -> Tensor") / "activations.h"
     # ATen takes many seconds to parse, and only the name of one class matters here.
     (tmp_path / "ATen").mkdir()
     (tmp_path / "ATen/ATen.h").write_text("#include <cstdint>\nnamespace at { struct Tensor {}; }\n")
-    source = '#include "{}"\nat::Tensor ab::kernels::Kernels::npu_swiglu(const at::Tensor& self, {}) {{ return self; }}'
+    source = '#include "{}"\nat::Tensor ab::kernels::activations::npu_swiglu(const at::Tensor& x, {}) {{ return x; }}'
     compiler = ["c++", "-std=c++20", "-fsyntax-only", f"-I{tmp_path}", "-x", "c++", "-"]
     run(*compiler, input=source.format(header, "int64_t"))
     assert "npu_swiglu" in run(*compiler, input=source.format(header, "double"), status=1).stderr

@@ -5,9 +5,34 @@ package raw
 /*
 #include "types.h"
 
+ab_error ab_npu__npu_ciou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t, int);
+ab_error ab_npu__npu_distribute_barrier(ab_tensor *, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor);
+ab_error ab_npu__npu_dropout(ab_tensor *, ab_tensor, double);
+ab_error ab_npu__npu_dropout_gen_mask_tensor(ab_tensor *, ab_tensor, const int64_t *, int, double, int64_t, int64_t, int, int, int, int);
+ab_error ab_npu__npu_dtype_cast(ab_tensor *, ab_tensor, ab_dtype);
+ab_error ab_npu__npu_dtype_cast_backward(ab_tensor *, ab_tensor, ab_dtype);
 ab_error ab_npu__npu_format_cast(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_npu__npu_format_cast_aclnn(ab_tensor *, ab_tensor, int64_t, int64_t);
 ab_error ab_npu__npu_format_cast_input_dtype(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+ab_error ab_npu__npu_fused_infer_attention_score_get_max_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int);
+ab_error ab_npu__npu_fused_infer_attention_score_infer_output(ab_tensor *, ab_tensor, ab_tensor, const char *, ab_tensor, ab_tensor, int64_t, int64_t, int, ab_tensor);
+ab_error ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu__npu_fused_infer_attention_score_v2_infer_output(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int, const char *, ab_tensor, ab_tensor, int64_t, int64_t, int, ab_tensor, int64_t, int);
+ab_error ab_npu__npu_fusion_attention_grad_v3_get_max_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor);
+ab_error ab_npu__npu_fusion_attention_grad_v3_infer_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu__npu_fusion_attention_v3_get_max_workspace(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor);
+ab_error ab_npu__npu_fusion_attention_v3_infer_output(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *);
+ab_error ab_npu__npu_index_add(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
+ab_error ab_npu__npu_index_add_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *);
+ab_error ab_npu__npu_moe_token_unpermute(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
+ab_error ab_npu__npu_moe_token_unpermute_with_routing_map(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int);
+ab_error ab_npu__npu_rms_norm_backward_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, const char *, int64_t, int);
+ab_error ab_npu__npu_silent_check(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, double, double, double);
+ab_error ab_npu__npu_silent_check_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, double, double, double, int64_t);
+ab_error ab_npu__npu_silent_check_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, double, int64_t);
+ab_error ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, const char *, int64_t, int64_t, double);
+ab_error ab_npu__quantize_per_channel_impl_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype);
+ab_error ab_npu__quantize_per_tensor_impl_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
 */
 import "C"
 
@@ -15,6 +40,30 @@ import "unsafe"
 
 // A subset of the operators may take no pointer.
 var _ unsafe.Pointer
+
+func Npu_NpuCiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64, atan_sub_flag int32) Error {
+	return Error(C.ab_npu__npu_ciou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode), C.int(atan_sub_flag)))
+}
+
+func Npu_NpuDistributeBarrier(result *Tensor, x_ref Tensor, group *byte, world_size int64, time_out Tensor, elastic_info Tensor) Error {
+	return Error(C.ab_npu__npu_distribute_barrier((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x_ref), (*C.char)(unsafe.Pointer(group)), C.int64_t(world_size), C.ab_tensor(time_out), C.ab_tensor(elastic_info)))
+}
+
+func Npu_NpuDropout(result *Tensor, self Tensor, p float64) Error {
+	return Error(C.ab_npu__npu_dropout((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p)))
+}
+
+func Npu_NpuDropoutGenMaskTensor(result *Tensor, self Tensor, size *int64, size_len int32, p float64, seed int64, offset int64, parallel int32, parallel_is_null int32, sync int32, sync_is_null int32) Error {
+	return Error(C.ab_npu__npu_dropout_gen_mask_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.double(p), C.int64_t(seed), C.int64_t(offset), C.int(parallel), C.int(parallel_is_null), C.int(sync), C.int(sync_is_null)))
+}
+
+func Npu_NpuDtypeCast(result *Tensor, self Tensor, dtype Dtype) Error {
+	return Error(C.ab_npu__npu_dtype_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_dtype(dtype)))
+}
+
+func Npu_NpuDtypeCastBackward(result *Tensor, grad Tensor, dtype Dtype) Error {
+	return Error(C.ab_npu__npu_dtype_cast_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_dtype(dtype)))
+}
 
 func Npu_NpuFormatCast(result *Tensor, self Tensor, acl_format int64) Error {
 	return Error(C.ab_npu__npu_format_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(acl_format)))
@@ -26,4 +75,80 @@ func Npu_NpuFormatCastAclnn(result *Tensor, self Tensor, acl_format int64, custo
 
 func Npu_NpuFormatCastInputDtype(result *Tensor, self Tensor, acl_format int64, customize_dtype int64, input_dtype int64) Error {
 	return Error(C.ab_npu__npu_format_cast_input_dtype((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(acl_format), C.int64_t(customize_dtype), C.int64_t(input_dtype)))
+}
+
+func Npu_NpuFusedInferAttentionScoreGetMaxWorkspace(result *Tensor, query Tensor, key Tensor, value Tensor, pse_shift Tensor, atten_mask Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, dequant_scale1 Tensor, quant_scale1 Tensor, dequant_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, antiquant_scale Tensor, antiquant_offset Tensor, key_antiquant_scale Tensor, key_antiquant_offset Tensor, value_antiquant_scale Tensor, value_antiquant_offset Tensor, block_table Tensor, query_padding_size Tensor, kv_padding_size Tensor, key_shared_prefix Tensor, value_shared_prefix Tensor, actual_shared_prefix_len *int64, actual_shared_prefix_len_len int32, query_rope Tensor, key_rope Tensor, key_rope_antiquant_scale Tensor, num_heads int64, scale float64, pre_tokens int64, next_tokens int64, input_layout *byte, num_key_value_heads int64, sparse_mode int64, inner_precise int64, block_size int64, antiquant_mode int64, key_antiquant_mode int64, value_antiquant_mode int64, softmax_lse_flag int32) Error {
+	return Error(C.ab_npu__npu_fused_infer_attention_score_get_max_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(pse_shift), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), C.ab_tensor(dequant_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(dequant_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(key_antiquant_scale), C.ab_tensor(key_antiquant_offset), C.ab_tensor(value_antiquant_scale), C.ab_tensor(value_antiquant_offset), C.ab_tensor(block_table), C.ab_tensor(query_padding_size), C.ab_tensor(kv_padding_size), C.ab_tensor(key_shared_prefix), C.ab_tensor(value_shared_prefix), (*C.int64_t)(unsafe.Pointer(actual_shared_prefix_len)), C.int(actual_shared_prefix_len_len), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(key_rope_antiquant_scale), C.int64_t(num_heads), C.double(scale), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), C.int64_t(sparse_mode), C.int64_t(inner_precise), C.int64_t(block_size), C.int64_t(antiquant_mode), C.int64_t(key_antiquant_mode), C.int64_t(value_antiquant_mode), C.int(softmax_lse_flag)))
+}
+
+func Npu_NpuFusedInferAttentionScoreInferOutput(result *Tensor, query Tensor, value Tensor, input_layout *byte, quant_scale2 Tensor, block_table Tensor, num_heads int64, num_key_value_heads int64, softmax_lse_flag int32, query_rope Tensor) Error {
+	return Error(C.ab_npu__npu_fused_infer_attention_score_infer_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(value), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(quant_scale2), C.ab_tensor(block_table), C.int64_t(num_heads), C.int64_t(num_key_value_heads), C.int(softmax_lse_flag), C.ab_tensor(query_rope)))
+}
+
+func Npu_NpuFusedInferAttentionScoreV2GetMaxWorkspace(result *Tensor, query Tensor, key Tensor, value Tensor, query_rope Tensor, key_rope Tensor, pse_shift Tensor, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, block_table Tensor, dequant_scale_query Tensor, dequant_scale_key Tensor, dequant_offset_key Tensor, dequant_scale_value Tensor, dequant_offset_value Tensor, dequant_scale_key_rope Tensor, quant_scale_out Tensor, quant_offset_out Tensor, quant_scale_p Tensor, learnable_sink Tensor, num_query_heads int64, num_key_value_heads int64, softmax_scale float64, pre_tokens int64, next_tokens int64, input_layout *byte, sparse_mode int64, block_size int64, query_quant_mode int64, key_quant_mode int64, value_quant_mode int64, inner_precise int64, return_softmax_lse int32, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, query_rope_dtype int64, query_rope_dtype_is_null int32, key_rope_dtype int64, key_rope_dtype_is_null int32, key_shared_prefix_dtype int64, key_shared_prefix_dtype_is_null int32, value_shared_prefix_dtype int64, value_shared_prefix_dtype_is_null int32, dequant_scale_query_dtype int64, dequant_scale_query_dtype_is_null int32, dequant_scale_key_dtype int64, dequant_scale_key_dtype_is_null int32, dequant_scale_value_dtype int64, dequant_scale_value_dtype_is_null int32, dequant_scale_key_rope_dtype int64, dequant_scale_key_rope_dtype_is_null int32, out_dtype int64, out_dtype_is_null int32) Error {
+	return Error(C.ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(pse_shift), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.ab_tensor(block_table), C.ab_tensor(dequant_scale_query), C.ab_tensor(dequant_scale_key), C.ab_tensor(dequant_offset_key), C.ab_tensor(dequant_scale_value), C.ab_tensor(dequant_offset_value), C.ab_tensor(dequant_scale_key_rope), C.ab_tensor(quant_scale_out), C.ab_tensor(quant_offset_out), C.ab_tensor(quant_scale_p), C.ab_tensor(learnable_sink), C.int64_t(num_query_heads), C.int64_t(num_key_value_heads), C.double(softmax_scale), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(sparse_mode), C.int64_t(block_size), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.int64_t(inner_precise), C.int(return_softmax_lse), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.int64_t(query_rope_dtype), C.int(query_rope_dtype_is_null), C.int64_t(key_rope_dtype), C.int(key_rope_dtype_is_null), C.int64_t(key_shared_prefix_dtype), C.int(key_shared_prefix_dtype_is_null), C.int64_t(value_shared_prefix_dtype), C.int(value_shared_prefix_dtype_is_null), C.int64_t(dequant_scale_query_dtype), C.int(dequant_scale_query_dtype_is_null), C.int64_t(dequant_scale_key_dtype), C.int(dequant_scale_key_dtype_is_null), C.int64_t(dequant_scale_value_dtype), C.int(dequant_scale_value_dtype_is_null), C.int64_t(dequant_scale_key_rope_dtype), C.int(dequant_scale_key_rope_dtype_is_null), C.int64_t(out_dtype), C.int(out_dtype_is_null)))
+}
+
+func Npu_NpuFusedInferAttentionScoreV2InferOutput(result *Tensor, query Tensor, value Tensor, query_dtype int64, query_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, input_layout *byte, quant_scale_out Tensor, block_table Tensor, num_query_heads int64, num_key_value_heads int64, return_softmax_lse int32, query_rope Tensor, out_dtype int64, out_dtype_is_null int32) Error {
+	return Error(C.ab_npu__npu_fused_infer_attention_score_v2_infer_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(value), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(quant_scale_out), C.ab_tensor(block_table), C.int64_t(num_query_heads), C.int64_t(num_key_value_heads), C.int(return_softmax_lse), C.ab_tensor(query_rope), C.int64_t(out_dtype), C.int(out_dtype_is_null)))
+}
+
+func Npu_NpuFusionAttentionGradV3GetMaxWorkspace(result *Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_in Tensor, attention_in Tensor, scale_value float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, seed Tensor, offset Tensor, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu__npu_fusion_attention_grad_v3_get_max_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_in), C.ab_tensor(attention_in), C.double(scale_value), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), C.ab_tensor(seed), C.ab_tensor(offset), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func Npu_NpuFusionAttentionGradV3InferOutput(result *Tensor, query Tensor, key Tensor, value Tensor, pse Tensor, sink Tensor) Error {
+	return Error(C.ab_npu__npu_fusion_attention_grad_v3_infer_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(pse), C.ab_tensor(sink)))
+}
+
+func Npu_NpuFusionAttentionV3GetMaxWorkspace(result *Tensor, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, scale float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu__npu_fusion_attention_v3_get_max_workspace((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.double(scale), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func Npu_NpuFusionAttentionV3InferOutput(result *Tensor, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte) Error {
+	return Error(C.ab_npu__npu_fusion_attention_v3_infer_output((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout))))
+}
+
+func Npu_NpuIndexAdd(result *Tensor, self Tensor, index Tensor, source Tensor, alpha *Scalar) Error {
+	return Error(C.ab_npu__npu_index_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index), C.ab_tensor(source), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+}
+
+func Npu_NpuIndexAdd_(result *Tensor, self Tensor, index Tensor, source Tensor, alpha *Scalar) Error {
+	return Error(C.ab_npu__npu_index_add_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(index), C.ab_tensor(source), (*C.ab_scalar)(unsafe.Pointer(alpha))))
+}
+
+func Npu_NpuMoeTokenUnpermute(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Error {
+	return Error(C.ab_npu__npu_moe_token_unpermute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
+}
+
+func Npu_NpuMoeTokenUnpermuteWithRoutingMap(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, restore_shape *int64, restore_shape_len int32, probs Tensor, routing_map Tensor, drop_and_pad int32) Error {
+	return Error(C.ab_npu__npu_moe_token_unpermute_with_routing_map((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len), C.ab_tensor(probs), C.ab_tensor(routing_map), C.int(drop_and_pad)))
+}
+
+func Npu_NpuRmsNormBackwardQuant(result *Tensor, dy Tensor, x Tensor, rstd Tensor, gamma Tensor, scale_x Tensor, offset_x Tensor, div_mode int32, div_mode_is_null int32, quant_mode *byte, dst_type int64, dst_type_is_null int32) Error {
+	return Error(C.ab_npu__npu_rms_norm_backward_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dy), C.ab_tensor(x), C.ab_tensor(rstd), C.ab_tensor(gamma), C.ab_tensor(scale_x), C.ab_tensor(offset_x), C.int(div_mode), C.int(div_mode_is_null), (*C.char)(unsafe.Pointer(quant_mode)), C.int64_t(dst_type), C.int(dst_type_is_null)))
+}
+
+func Npu_NpuSilentCheck(result *Tensor, input_grad Tensor, val Tensor, pre_val Tensor, min_val Tensor, max_val Tensor, val_counter Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64) Error {
+	return Error(C.ab_npu__npu_silent_check((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input_grad), C.ab_tensor(val), C.ab_tensor(pre_val), C.ab_tensor(min_val), C.ab_tensor(max_val), C.ab_tensor(val_counter), C.int64_t(c_min_steps), C.double(c_thresh_l1), C.double(c_coeff_l1), C.double(c_thresh_l2), C.double(c_coeff_l2)))
+}
+
+func Npu_NpuSilentCheckV2(result *Tensor, val Tensor, input_grad Tensor, sfda Tensor, step Tensor, c_min_steps int64, c_thresh_l1 float64, c_coeff_l1 float64, c_thresh_l2 float64, c_coeff_l2 float64, npu_asd_detect int64) Error {
+	return Error(C.ab_npu__npu_silent_check_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(val), C.ab_tensor(input_grad), C.ab_tensor(sfda), C.ab_tensor(step), C.int64_t(c_min_steps), C.double(c_thresh_l1), C.double(c_coeff_l1), C.double(c_thresh_l2), C.double(c_coeff_l2), C.int64_t(npu_asd_detect)))
+}
+
+func Npu_NpuSilentCheckV3(result *Tensor, val Tensor, input_grad Tensor, step Tensor, max Tensor, avg Tensor, c_thresh_l1 float64, c_thresh_l2 float64, betal float64, npu_asd_detect int64) Error {
+	return Error(C.ab_npu__npu_silent_check_v3((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(val), C.ab_tensor(input_grad), C.ab_tensor(step), C.ab_tensor(max), C.ab_tensor(avg), C.double(c_thresh_l1), C.double(c_thresh_l2), C.double(betal), C.int64_t(npu_asd_detect)))
+}
+
+func Npu_NpuSwigluBackwardMxQuantWithDualAxis(result *Tensor, x Tensor, y_grad Tensor, group_index Tensor, activate_left int32, round_mode *byte, scale_alg int64, dst_type int64, dst_type_max float64) Error {
+	return Error(C.ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(y_grad), C.ab_tensor(group_index), C.int(activate_left), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(scale_alg), C.int64_t(dst_type), C.double(dst_type_max)))
+}
+
+func Npu_QuantizePerChannelImplOut(result *Tensor, result_ Tensor, inputs Tensor, scales Tensor, zero_points Tensor, axis int64, dtype Dtype) Error {
+	return Error(C.ab_npu__quantize_per_channel_impl_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(result_), C.ab_tensor(inputs), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(axis), C.ab_dtype(dtype)))
+}
+
+func Npu_QuantizePerTensorImplOut(result *Tensor, result_ Tensor, inputs Tensor, scales Tensor, zero_points Tensor, dtype Dtype) Error {
+	return Error(C.ab_npu__quantize_per_tensor_impl_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(result_), C.ab_tensor(inputs), C.ab_tensor(scales), C.ab_tensor(zero_points), C.ab_dtype(dtype)))
 }

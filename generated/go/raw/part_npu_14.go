@@ -5,6 +5,8 @@ package raw
 /*
 #include "types.h"
 
+ab_error ab_npu_decode_jpeg(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int);
+ab_error ab_npu_dropout_with_byte_mask(ab_tensor *, ab_tensor, double, int);
 ab_error ab_npu_empty_with_format(ab_tensor *, const int64_t *, int, ab_dtype, ab_layout, ab_device, int, int, int64_t, int64_t, int);
 ab_error ab_npu_empty_with_swapped_memory(ab_tensor *, const int64_t *, int, ab_dtype, ab_device);
 */
@@ -14,6 +16,14 @@ import "unsafe"
 
 // A subset of the operators may take no pointer.
 var _ unsafe.Pointer
+
+func NpuDecodeJpeg(result *Tensor, self Tensor, image_shape *int64, image_shape_len int32, channels int64, try_recover_truncated int32) Error {
+	return Error(C.ab_npu_decode_jpeg((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(image_shape)), C.int(image_shape_len), C.int64_t(channels), C.int(try_recover_truncated)))
+}
+
+func NpuDropoutWithByteMask(result *Tensor, self Tensor, p float64, train int32) Error {
+	return Error(C.ab_npu_dropout_with_byte_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(p), C.int(train)))
+}
 
 func NpuEmptyWithFormat(result *Tensor, size *int64, size_len int32, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32, acl_format int64, base_addr_aligned_kb int64, base_addr_aligned_kb_is_null int32) Error {
 	return Error(C.ab_npu_empty_with_format((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null), C.int64_t(acl_format), C.int64_t(base_addr_aligned_kb), C.int(base_addr_aligned_kb_is_null)))

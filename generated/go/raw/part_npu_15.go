@@ -6,6 +6,10 @@ package raw
 #include "types.h"
 
 ab_error ab_npu_fast_gelu(ab_tensor *, ab_tensor);
+ab_error ab_npu_ffn_worker_scheduler(ab_tensor *, ab_tensor, int64_t, int64_t);
+ab_error ab_npu_ffn_worker_scheduler_(ab_tensor *, ab_tensor, int64_t, int64_t);
+ab_error ab_npu_fft_c2r_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t);
+ab_error ab_npu_fft_r2c_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, int, int64_t);
 */
 import "C"
 
@@ -16,4 +20,20 @@ var _ unsafe.Pointer
 
 func NpuFastGelu(result *Tensor, self Tensor) Error {
 	return Error(C.ab_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuFfnWorkerScheduler(result *Tensor, self Tensor, sync_group_size int64, execute_mode int64) Error {
+	return Error(C.ab_npu_ffn_worker_scheduler((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sync_group_size), C.int64_t(execute_mode)))
+}
+
+func NpuFfnWorkerScheduler_(result *Tensor, self Tensor, sync_group_size int64, execute_mode int64) Error {
+	return Error(C.ab_npu_ffn_worker_scheduler_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(sync_group_size), C.int64_t(execute_mode)))
+}
+
+func NpuFftC2rBackward(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64) Error {
+	return Error(C.ab_npu_fft_c2r_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization)))
+}
+
+func NpuFftR2cBackward(result *Tensor, grad Tensor, dim *int64, dim_len int32, normalization int64, onesided int32, last_dim_size int64) Error {
+	return Error(C.ab_npu_fft_r2c_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(dim)), C.int(dim_len), C.int64_t(normalization), C.int(onesided), C.int64_t(last_dim_size)))
 }

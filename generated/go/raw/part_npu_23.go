@@ -5,91 +5,367 @@ package raw
 /*
 #include "types.h"
 
+ab_error ab_npu_npu_add_layer_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int);
+ab_error ab_npu_npu_add_layer_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_add_quant_gmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_add_quant_gmm_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_add_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_add_quant_matmul_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_add_rms_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_add_rms_norm_cast(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_add_rms_norm_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, const char *, int64_t);
+ab_error ab_npu_npu_add_rms_norm_dynamic_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const int *, int, int64_t, int);
+ab_error ab_npu_npu_add_rms_norm_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int, int64_t, int);
+ab_error ab_npu_npu_add_rms_norm_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_add_rms_norm_v2_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_advance_step_flashattn(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_all_gather_base_mm(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, ab_dtype, const char *);
+ab_error ab_npu_npu_all_gather_quant_mm(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int, int64_t, const int64_t *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+ab_error ab_npu_npu_all_to_all_matmul(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, const int64_t *, int, int, const char *);
+ab_error ab_npu_npu_all_to_all_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+ab_error ab_npu_npu_alloc_float_status(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_alltoallv_gmm(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int, const char *);
+ab_error ab_npu_npu_alltoallv_quant_gmm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
 ab_error ab_npu_npu_anchor_response_flags(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_anti_mx_quant(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_anti_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_apply_adam(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, int, int, int, int);
+ab_error ab_npu_npu_apply_adam_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, int, int, int, int);
+ab_error ab_npu_npu_apply_adam_w(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, ab_tensor, int, int, int, int);
+ab_error ab_npu_npu_apply_adam_w_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, ab_tensor, int, int, int, int);
 ab_error ab_npu_npu_apply_rotary_pos_emb(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, const char *);
+ab_error ab_npu_npu_attention_to_ffn(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_attention_update(ab_tensor *, const ab_tensor *, int, const ab_tensor *, int, int64_t);
+ab_error ab_npu_npu_attention_worker_combine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_attn_softmax_(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_attn_softmax_backward_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_batch_gather_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t);
+ab_error ab_npu_npu_batch_gather_matmul_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t);
 ab_error ab_npu_npu_batch_nms(ab_tensor *, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int, int);
+ab_error ab_npu_npu_bert_apply_adam(ab_tensor *, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, int64_t);
+ab_error ab_npu_npu_bert_apply_adam_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *, const ab_scalar *, int64_t);
+ab_error ab_npu_npu_binary_cross_entropy_with_logits_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_block_sparse_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const char *, const char *, int64_t, double, int64_t, const int64_t *, int, const int64_t *, int, int64_t, int);
+ab_error ab_npu_npu_block_sparse_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const char *, const char *, int64_t, double);
+ab_error ab_npu_npu_bmm_v2_mat1_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
+ab_error ab_npu_npu_bmm_v2_mat2_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_npu_npu_bmmv2(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_npu_npu_bounding_box_decode(ab_tensor *, ab_tensor, ab_tensor, double, double, double, double, double, double, double, double, const int64_t *, int, double);
 ab_error ab_npu_npu_bounding_box_encode(ab_tensor *, ab_tensor, ab_tensor, double, double, double, double, double, double, double, double);
+ab_error ab_npu_npu_broadcast(ab_tensor *, ab_tensor, const int64_t *, int);
+ab_error ab_npu_npu_broadcast_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int);
 ab_error ab_npu_npu_change_data_ptr(int64_t *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_chunk_gated_delta_rule(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor);
 ab_error ab_npu_npu_ciou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t, int);
+ab_error ab_npu_npu_ciou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
+ab_error ab_npu_npu_clear_float_status(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_npu_npu_clipped_swiglu(ab_tensor *, ab_tensor, ab_tensor, int64_t, double, double, double, int);
 ab_error ab_npu_npu_confusion_transpose(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int);
+ab_error ab_npu_npu_confusion_transpose_backward(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, int);
+ab_error ab_npu_npu_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_conv2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
+ab_error ab_npu_npu_conv2d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
 ab_error ab_npu_npu_conv3d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_conv3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_conv3d_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_conv_transpose2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_conv_transpose2d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
+ab_error ab_npu_npu_conv_transpose3d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
 ab_error ab_npu_npu_convert_weight_to_int4pack(ab_tensor *, ab_tensor, int64_t);
+ab_error ab_npu_npu_convolution(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_convolution_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
+ab_error ab_npu_npu_convolution_transpose(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t);
+ab_error ab_npu_npu_convolution_transpose_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, const int *, int);
+ab_error ab_npu_npu_cross_entropy_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, double, double, int);
+ab_error ab_npu_npu_cross_entropy_loss_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, double, double);
+ab_error ab_npu_npu_deep_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double);
+ab_error ab_npu_npu_deep_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_deformable_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int);
+ab_error ab_npu_npu_deformable_conv2dbk(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int);
+ab_error ab_npu_npu_dense_lightning_indexer_grad_kl_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_dense_lightning_indexer_softmax_lse(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_dequant_bias(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+ab_error ab_npu_npu_dequant_rope_quant_kvcache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, int, const char *);
+ab_error ab_npu_npu_dequant_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, double, double, double);
 ab_error ab_npu_npu_diou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t);
+ab_error ab_npu_npu_diou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
+ab_error ab_npu_npu_dropout_backward(ab_tensor *, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_dropout_do_mask(ab_tensor *, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_dropout_gen_mask(ab_tensor *, const int64_t *, int, double, ab_dtype, ab_layout, ab_device, int, int);
 ab_error ab_npu_npu_dropout_with_add_softmax(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, double, int64_t);
+ab_error ab_npu_npu_dropout_with_add_softmax_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int64_t);
+ab_error ab_npu_npu_dtype_cast(ab_tensor *, ab_tensor, int64_t, int64_t, int);
+ab_error ab_npu_npu_dtype_cast_(ab_tensor *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_dtype_cast_backward(ab_tensor *, ab_tensor, ab_dtype, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_dual_level_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_dynamic_block_mx_quant(ab_tensor *, ab_tensor, const char *, int64_t, int64_t, double);
+ab_error ab_npu_npu_dynamic_block_quant(ab_tensor *, ab_tensor, double, const char *, int64_t, int64_t, int64_t, double);
+ab_error ab_npu_npu_dynamic_dual_level_mx_quant(ab_tensor *, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_dynamic_mx_quant(ab_tensor *, ab_tensor, int64_t, const char *, int64_t, int64_t, int64_t, int, double, double);
+ab_error ab_npu_npu_dynamic_mx_quant_with_dual_axis(ab_tensor *, ab_tensor, const char *, int64_t, int64_t, double, int);
 ab_error ab_npu_npu_dynamic_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *, double);
 ab_error ab_npu_npu_dynamic_quant_asymmetric(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *, double);
 ab_error ab_npu_npu_fast_gelu(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_fast_gelu_backward(ab_tensor *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_ffn(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, ab_dtype);
+ab_error ab_npu_npu_ffn_to_attention(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor);
+ab_error ab_npu_npu_ffn_worker_batching(ab_tensor *, ab_tensor, int64_t, const int64_t *, int, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_format_cast(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_format_cast_(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_format_cast__acl_format(ab_tensor *, ab_tensor, int64_t, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_format_cast_tensor(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_fused_attention_layernorm_qkv_fwd(ab_tensor **, int *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double);
+ab_error ab_npu_npu_fused_attention_qkv_grad(ab_tensor **, int *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_fused_attention_score(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int, int, int);
+ab_error ab_npu_npu_fused_attention_score_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int);
+ab_error ab_npu_npu_fused_attention_score_fwd(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int, int, int);
+ab_error ab_npu_npu_fused_attention_score_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, double, int, int, int, int);
+ab_error ab_npu_npu_fused_causal_conv1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *);
+ab_error ab_npu_npu_fused_causal_conv1d_v2(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, const char *);
+ab_error ab_npu_npu_fused_cross_entropy_loss_with_max_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_fused_floyd_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_fused_floyd_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
 ab_error ab_npu_npu_fused_infer_attention_score(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int);
 ab_error ab_npu_npu_fused_infer_attention_score_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, ab_tensor);
+ab_error ab_npu_npu_fused_infer_attention_score_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_fused_infer_attention_score_v2_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_tensor);
+ab_error ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_fused_linear_online_max_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
+ab_error ab_npu_npu_fused_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_npu_npu_fusion_attention(ab_tensor *, int64_t *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, const char *, ab_tensor, ab_tensor, int64_t, int64_t);
+ab_error ab_npu_npu_fusion_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, const char *, ab_tensor);
+ab_error ab_npu_npu_fusion_attention_grad_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int64_t, const int64_t *, int, const int64_t *, int, const char *, ab_tensor);
+ab_error ab_npu_npu_fusion_attention_grad_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor);
+ab_error ab_npu_npu_fusion_attention_grad_v3_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_fusion_attention_v2(ab_tensor *, int64_t *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int, int64_t, const int64_t *, int, const int64_t *, int, const char *, ab_tensor, ab_tensor, int64_t, int64_t);
+ab_error ab_npu_npu_fusion_attention_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor);
+ab_error ab_npu_npu_fusion_attention_v3_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t, int64_t, const int64_t *, int, ab_tensor, ab_tensor, int64_t, int, int, const char *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_gather_backward(ab_tensor *, ab_tensor, const int64_t *, int, int64_t, ab_tensor, int);
 ab_error ab_npu_npu_gather_pa_kv_cache(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_gather_pa_kv_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_gather_sparse_index(ab_tensor *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_gather_sparse_index_backward(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor);
 ab_error ab_npu_npu_geglu(ab_tensor *, ab_tensor, int64_t, int64_t, int);
+ab_error ab_npu_npu_geglu_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_npu_npu_gelu(ab_tensor *, ab_tensor, const char *);
+ab_error ab_npu_npu_gelu_backward(ab_tensor *, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_gelu_mul(ab_tensor *, ab_tensor, const char *);
+ab_error ab_npu_npu_gelu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int, const char *);
+ab_error ab_npu_npu_gemma_rms_norm(ab_tensor *, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_get_float_status(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_npu_npu_giou(ab_tensor *, ab_tensor, ab_tensor, int, int, int64_t);
+ab_error ab_npu_npu_giou_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t);
+ab_error ab_npu_npu_gmm_alltoallv(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, const char *);
 ab_error ab_npu_npu_grid_assign_positive(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, double, int);
 ab_error ab_npu_npu_group_norm_silu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, double);
+ab_error ab_npu_npu_group_norm_swish(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, double, int, double, int);
+ab_error ab_npu_npu_group_norm_swish_grad(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int *, int, double, int);
 ab_error ab_npu_npu_group_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype);
+ab_error ab_npu_npu_grouped_dynamic_block_quant(ab_tensor *, ab_tensor, ab_tensor, double, const char *, int64_t, int64_t, int64_t, int64_t, double);
+ab_error ab_npu_npu_grouped_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int, double, int);
 ab_error ab_npu_npu_grouped_matmul(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_grouped_matmul_add(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int64_t, int);
+ab_error ab_npu_npu_grouped_matmul_add_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int, int64_t, int64_t, int);
+ab_error ab_npu_npu_grouped_matmul_finalize_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_dtype, double, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_grouped_matmul_list(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, const int64_t *, int, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, ab_dtype);
+ab_error ab_npu_npu_grouped_matmul_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_grouped_matmul_swiglu_quant_v2(ab_tensor *, ab_tensor, const ab_tensor *, int, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const ab_tensor *, int, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_gru(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, double, int, int, int);
+ab_error ab_npu_npu_gru_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_hans_decode_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_hans_encode_out(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int);
+ab_error ab_npu_npu_ifmr(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, double, double, double, int);
 ab_error ab_npu_npu_incre_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, const char *, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_indexing(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_indexing_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_indexing_trans_contiguous_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, int64_t, int64_t, int64_t);
 ab_error ab_npu_npu_interleave_rope(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_iou(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_kronecker_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int, int64_t, int, double, int);
+ab_error ab_npu_npu_kv_quant_sparse_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, ab_tensor);
 ab_error ab_npu_npu_kv_rmsnorm_rope_cache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
+ab_error ab_npu_npu_kv_rmsnorm_rope_cache_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_layer_norm_eval(ab_tensor *, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_layernorm_grad(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_lightning_indexer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int);
+ab_error ab_npu_npu_lightning_indexer_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_linear(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_linear_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_lstm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, double, int, int, int, int, int);
+ab_error ab_npu_npu_lstm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_lstm_cell(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_lstm_cell_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_lstm_data(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, double, int, int, int, int, int);
+ab_error ab_npu_npu_lstm_data_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_masked_causal_conv1d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_masked_causal_conv1d_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_masked_fill_range(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_masked_softmax_with_rel_pos_bias(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t);
+ab_error ab_npu_npu_matmul_all_to_all(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, const int64_t *, int, const char *);
+ab_error ab_npu_npu_matmul_compress_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int);
+ab_error ab_npu_npu_max_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, const int64_t *, int, int);
 ab_error ab_npu_npu_max_dim(ab_tensor *, ab_tensor, int64_t, int);
+ab_error ab_npu_npu_mhc_post(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_mhc_post_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_mhc_pre(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, int64_t, int64_t);
+ab_error ab_npu_npu_mhc_pre_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor);
+ab_error ab_npu_npu_mhc_sinkhorn(ab_tensor *, ab_tensor, double, int64_t, int64_t);
+ab_error ab_npu_npu_mhc_sinkhorn_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_min_backward(ab_tensor *, ab_tensor, int64_t, ab_tensor, const int64_t *, int, int);
+ab_error ab_npu_npu_min_dim(ab_tensor *, ab_tensor, int64_t, int);
+ab_error ab_npu_npu_mish(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_mish_backward(ab_tensor *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_mla_prolog(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *);
+ab_error ab_npu_npu_mla_prolog_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *);
+ab_error ab_npu_npu_mla_prolog_v3(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_mla_prolog_v3_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, double, const char *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_mm_all_reduce_base(ab_tensor *, ab_tensor, ab_tensor, const char *, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, const char *);
+ab_error ab_npu_npu_mm_reduce_scatter_base(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, int64_t, ab_dtype, const char *);
 ab_error ab_npu_npu_moe_compute_expert_tokens(ab_tensor *, ab_tensor, int64_t);
+ab_error ab_npu_npu_moe_distribute_combine(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_moe_distribute_combine_add_rms_norm(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, double, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_moe_distribute_combine_setup(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
+ab_error ab_npu_npu_moe_distribute_combine_teardown(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
+ab_error ab_npu_npu_moe_distribute_combine_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_moe_distribute_dispatch(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_moe_distribute_dispatch_setup(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int);
+ab_error ab_npu_npu_moe_distribute_dispatch_teardown(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *);
+ab_error ab_npu_npu_moe_distribute_dispatch_v2(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_moe_finalize_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_moe_gating_top_k(ab_tensor *, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int, double, double);
+ab_error ab_npu_npu_moe_gating_top_k_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, double, double);
 ab_error ab_npu_npu_moe_gating_top_k_softmax(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_moe_gating_top_k_softmax_v2(ab_tensor *, ab_tensor, int64_t, ab_tensor, int64_t, int, int, int);
+ab_error ab_npu_npu_moe_init_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_moe_init_routing_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t);
 ab_error ab_npu_npu_moe_init_routing_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, const int64_t *, int, int64_t, int64_t, int);
+ab_error ab_npu_npu_moe_re_routing(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int);
 ab_error ab_npu_npu_moe_token_permute(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int);
+ab_error ab_npu_npu_moe_token_permute_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_moe_token_permute_grad_v2(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype, int64_t, int);
+ab_error ab_npu_npu_moe_token_permute_with_routing_map(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int);
+ab_error ab_npu_npu_moe_token_permute_with_routing_map_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
 ab_error ab_npu_npu_moe_token_unpermute(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
+ab_error ab_npu_npu_moe_token_unpermute_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
+ab_error ab_npu_npu_moe_token_unpermute_grad_v2(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_dtype, ab_tensor, int, const int64_t *, int, ab_tensor);
+ab_error ab_npu_npu_moe_token_unpermute_with_routing_map(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int);
+ab_error ab_npu_npu_moe_token_unpermute_with_routing_map_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, const int64_t *, int);
+ab_error ab_npu_npu_moe_update_expert(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_mrope(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const int64_t *, int, const char *, const char *);
 ab_error ab_npu_npu_multi_head_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, double, int);
+ab_error ab_npu_npu_multi_head_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int64_t, double, int);
+ab_error ab_npu_npu_nms_rotated(ab_tensor *, ab_tensor, ab_tensor, double, double, int64_t, int64_t);
 ab_error ab_npu_npu_nms_v4(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_nms_with_mask(ab_tensor *, ab_tensor, const ab_scalar *);
+ab_error ab_npu_npu_normalize_batch(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_nsa_compress(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int);
+ab_error ab_npu_npu_nsa_compress_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+ab_error ab_npu_npu_nsa_compress_attention_infer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int);
+ab_error ab_npu_npu_nsa_compress_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int);
+ab_error ab_npu_npu_nsa_compress_infer_cache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, const int64_t *, int);
+ab_error ab_npu_npu_nsa_select_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, ab_tensor, const int64_t *, int, const int64_t *, int);
+ab_error ab_npu_npu_nsa_select_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, ab_tensor, const int64_t *, int, const int64_t *, int);
+ab_error ab_npu_npu_nsa_select_attention_infer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t, int64_t, const char *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_one_hot(ab_tensor *, ab_tensor, int64_t, int64_t, const ab_scalar *, const ab_scalar *);
 ab_error ab_npu_npu_pad(ab_tensor *, ab_tensor, const int64_t *, int);
+ab_error ab_npu_npu_prefetch(ab_tensor, ab_tensor, int64_t, int64_t);
 ab_error ab_npu_npu_prompt_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, double, int64_t, int64_t, const char *, int64_t, const int64_t *, int, int64_t);
 ab_error ab_npu_npu_ps_roi_pooling(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t);
+ab_error ab_npu_npu_ps_roi_pooling_backward(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t, const int64_t *, int);
+ab_error ab_npu_npu_ptiou(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_qkv_rms_norm_rope_cache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
+ab_error ab_npu_npu_qkv_rms_norm_rope_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, const char *, int);
+ab_error ab_npu_npu_quant_conv2d(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int64_t, const char *, int64_t, int, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_quant_fusion_attention(ab_tensor *, int64_t *, int64_t *, int64_t *, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
+ab_error ab_npu_npu_quant_fusion_attention_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
+ab_error ab_npu_npu_quant_gmm_alltoallv(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, const int64_t *, int, const int64_t *, int, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+ab_error ab_npu_npu_quant_grouped_matmul_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_quant_lightning_indexer(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, ab_tensor, ab_tensor, ab_tensor, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_quant_matmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, ab_tensor);
+ab_error ab_npu_npu_quant_matmul_all_to_all(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, int64_t, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+ab_error ab_npu_npu_quant_matmul_dequant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_quant_matmul_gelu(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_quant_matmul_reduce_sum(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_quant_max(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, ab_tensor);
+ab_error ab_npu_npu_quant_mm_reduce_scatter(ab_tensor *, ab_tensor, ab_tensor, const char *, int64_t, const char *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const int64_t *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, const char *);
+ab_error ab_npu_npu_quant_scatter(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const char *, int64_t, int, const char *);
+ab_error ab_npu_npu_quant_scatter_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, const char *, int64_t, int, const char *);
 ab_error ab_npu_npu_quantize(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int);
+ab_error ab_npu_npu_random_choice_with_mask(ab_tensor *, ab_tensor, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_recurrent_gated_delta_rule(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_recurrent_gated_delta_rule_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_renorm_backward(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int64_t, const ab_scalar *);
+ab_error ab_npu_npu_reshape(ab_tensor *, ab_tensor, const int64_t *, int, int);
+ab_error ab_npu_npu_reshape_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
+ab_error ab_npu_npu_ring_attention_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, const char *);
 ab_error ab_npu_npu_rms_norm(ab_tensor *, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_rms_norm_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_rms_norm_dynamic_mx_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int64_t, const char *, int64_t);
+ab_error ab_npu_npu_rms_norm_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, int);
+ab_error ab_npu_npu_rms_norm_quant_v2(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, int64_t, int);
 ab_error ab_npu_npu_roi_align(ab_tensor *, ab_tensor, ab_tensor, double, int64_t, int64_t, int64_t, int64_t);
+ab_error ab_npu_npu_roi_alignbk(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int64_t, int64_t, double, int64_t, int64_t, int);
+ab_error ab_npu_npu_rope_quant_kvcache(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, ab_tensor, ab_tensor, int64_t, const char *, int, const char *);
 ab_error ab_npu_npu_rotary_mul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const char *, ab_tensor);
+ab_error ab_npu_npu_rotary_mul_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_rotate_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t, int, int64_t, int, const char *, int64_t, int, double, int, int, int);
+ab_error ab_npu_npu_rotated_box_decode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_rotated_box_encode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_rotated_iou(ab_tensor *, ab_tensor, ab_tensor, int, int64_t, int, double, double);
 ab_error ab_npu_npu_rotated_overlaps(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_scaled_masked_softmax(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, int);
+ab_error ab_npu_npu_scaled_masked_softmax_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, const ab_scalar *, int);
+ab_error ab_npu_npu_scatter(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_scatter_list(ab_tensor **, int *, const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t);
+ab_error ab_npu_npu_scatter_list_(const ab_tensor *, int, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t);
 ab_error ab_npu_npu_scatter_nd_update(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_scatter_nd_update_(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_scatter_pa_cache_value(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor);
 ab_error ab_npu_npu_scatter_pa_kv_cache(ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
+ab_error ab_npu_npu_scatter_pa_kv_cache_functional(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *);
 ab_error ab_npu_npu_sign_bits_pack(ab_tensor *, ab_tensor, int64_t);
 ab_error ab_npu_npu_sign_bits_unpack(ab_tensor *, ab_tensor, int64_t, ab_dtype);
+ab_error ab_npu_npu_silu(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_silu_(ab_tensor *, ab_tensor);
+ab_error ab_npu_npu_silu_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_sim_exponential_(ab_tensor *, ab_tensor, double, ab_generator);
 ab_error ab_npu_npu_slice(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_slice_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int);
 ab_error ab_npu_npu_softmax_cross_entropy_with_logits(ab_tensor *, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_softmax_cross_entropy_with_logits_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_sort_v2(ab_tensor *, ab_tensor, int64_t, int);
+ab_error ab_npu_npu_sort_v2_out(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
+ab_error ab_npu_npu_sparse_flash_attention(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, const char *, const char *, int64_t, int64_t, int64_t, int64_t, int, ab_tensor);
+ab_error ab_npu_npu_sparse_flash_attention_grad(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int64_t, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const char *, int64_t, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const char *, int64_t, int, int64_t, int, int64_t, int, ab_tensor);
 ab_error ab_npu_npu_stride_add(ab_tensor *, ab_tensor, ab_tensor, const ab_scalar *, const ab_scalar *, const ab_scalar *);
+ab_error ab_npu_npu_stride_copy(ab_tensor *, ab_tensor, const int64_t *, int, const int64_t *, int, const ab_scalar *);
+ab_error ab_npu_npu_stride_copy_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const ab_scalar *);
+ab_error ab_npu_npu_sub_sample(ab_tensor *, ab_tensor, int64_t, double);
 ab_error ab_npu_npu_swiglu(ab_tensor *, ab_tensor, int64_t);
+ab_error ab_npu_npu_swiglu_backward(ab_tensor *, ab_tensor, ab_tensor, int64_t);
+ab_error ab_npu_npu_swiglu_group_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int, double, double, int);
+ab_error ab_npu_npu_swiglu_group_quant_backward(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double);
+ab_error ab_npu_npu_swiglu_mx_quant(ab_tensor *, ab_tensor, ab_tensor, int64_t, int, int64_t, double, double, double, int64_t, int64_t, int64_t, const char *, int64_t, double);
+ab_error ab_npu_npu_swiglu_mx_quant_with_dual_axis(ab_tensor *, ab_tensor, ab_tensor, int, const char *, int64_t, int64_t, double);
+ab_error ab_npu_npu_swiglu_quant(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int, int64_t, int64_t, ab_dtype);
 ab_error ab_npu_npu_top_k_top_p(ab_tensor *, ab_tensor, ab_tensor, ab_tensor);
+ab_error ab_npu_npu_top_k_top_p_sample(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, double, int, int, int, int64_t, int, ab_tensor, int64_t, int, int, int, const char *, ab_generator);
+ab_error ab_npu_npu_trans_quant_param(ab_tensor *, ab_tensor, ab_tensor, int64_t, int);
 ab_error ab_npu_npu_transpose(ab_tensor *, ab_tensor, const int64_t *, int, int);
 ab_error ab_npu_npu_transpose_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int);
 ab_error ab_npu_npu_transpose_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
+ab_error ab_npu_npu_transpose_quant_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, int64_t, ab_tensor, ab_tensor, ab_tensor, const int64_t *, int, const int64_t *, int, const int64_t *, int, const int64_t *, int, int64_t, int, int64_t, int, int64_t, int);
+ab_error ab_npu_npu_transpose_trans_contiguous_out(ab_tensor *, ab_tensor, ab_tensor, const int64_t *, int, int);
+ab_error ab_npu_npu_view_copy(ab_tensor *, ab_tensor, ab_tensor, int);
 ab_error ab_npu_npu_weight_quant_batchmatmul(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, int);
+ab_error ab_npu_npu_weight_quant_preprocess(ab_tensor *, ab_tensor, ab_tensor, int64_t, int64_t, int64_t, ab_tensor, ab_tensor, int64_t, int, int64_t, int);
 ab_error ab_npu_npu_yolo_boxes_encode(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, int);
+ab_error ab_npu_obfuscation_calculate(ab_tensor *, ab_tensor, ab_tensor, ab_tensor, double, int);
+ab_error ab_npu_obfuscation_finalize(ab_tensor *, ab_tensor);
+ab_error ab_npu_obfuscation_initialize(ab_tensor *, int64_t, int64_t, int64_t, ab_dtype, int64_t, int, int64_t, int, int64_t, int, double, int);
+ab_error ab_npu_one_(ab_tensor *, ab_tensor);
 */
 import "C"
 
@@ -98,24 +374,180 @@ import "unsafe"
 // A subset of the operators may take no pointer.
 var _ unsafe.Pointer
 
+func NpuNpuAddLayerNorm(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, beta Tensor, epsilon float64, additional_output int32) Error {
+	return Error(C.ab_npu_npu_add_layer_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.ab_tensor(beta), C.double(epsilon), C.int(additional_output)))
+}
+
+func NpuNpuAddLayerNormBackward(result *Tensor, dy_opt Tensor, x1 Tensor, x2 Tensor, rstd Tensor, mean Tensor, gamma Tensor, dsum_opt Tensor) Error {
+	return Error(C.ab_npu_npu_add_layer_norm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dy_opt), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(rstd), C.ab_tensor(mean), C.ab_tensor(gamma), C.ab_tensor(dsum_opt)))
+}
+
+func NpuNpuAddQuantGmm(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, group_list Tensor, x1_scale Tensor, group_list_type int64, group_list_type_is_null int32, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_quant_gmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(group_list), C.ab_tensor(x1_scale), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+}
+
+func NpuNpuAddQuantGmm_(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, group_list Tensor, x1_scale Tensor, group_list_type int64, group_list_type_is_null int32, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_quant_gmm_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(group_list), C.ab_tensor(x1_scale), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+}
+
+func NpuNpuAddQuantMatmul(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, x1_scale Tensor, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(x1_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+}
+
+func NpuNpuAddQuantMatmul_(result *Tensor, self Tensor, x1 Tensor, x2 Tensor, x2_scale Tensor, x1_scale Tensor, group_sizes *int64, group_sizes_len int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_quant_matmul_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x2_scale), C.ab_tensor(x1_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null)))
+}
+
 func NpuNpuAddRmsNorm(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
 	return Error(C.ab_npu_npu_add_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuAddRmsNormCast(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuAddRmsNormDynamicMxQuant(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, beta Tensor, epsilon float64, scale_alg int64, round_mode *byte, dst_type int64) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_dynamic_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.ab_tensor(beta), C.double(epsilon), C.int64_t(scale_alg), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type)))
+}
+
+func NpuNpuAddRmsNormDynamicQuant(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, smooth_scale1 Tensor, smooth_scale2 Tensor, beta Tensor, epsilon float64, output_mask *int32, output_mask_len int32, y_dtype int64, y_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_dynamic_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.ab_tensor(smooth_scale1), C.ab_tensor(smooth_scale2), C.ab_tensor(beta), C.double(epsilon), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len), C.int64_t(y_dtype), C.int(y_dtype_is_null)))
+}
+
+func NpuNpuAddRmsNormQuant(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, scales1 Tensor, zero_points1 Tensor, beta Tensor, scales2 Tensor, zero_points2 Tensor, axis int64, epsilon float64, div_mode int32, dst_type int64, dst_type_is_null int32) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.ab_tensor(scales1), C.ab_tensor(zero_points1), C.ab_tensor(beta), C.ab_tensor(scales2), C.ab_tensor(zero_points2), C.int64_t(axis), C.double(epsilon), C.int(div_mode), C.int64_t(dst_type), C.int(dst_type_is_null)))
+}
+
+func NpuNpuAddRmsNormV2(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuAddRmsNormV2Functional(result *Tensor, x1 Tensor, x2 Tensor, gamma Tensor, epsilon float64) Error {
+	return Error(C.ab_npu_npu_add_rms_norm_v2_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuAdvanceStepFlashattn(input_tokens Tensor, sampled_token_ids Tensor, input_positions Tensor, seq_lens Tensor, slot_mapping Tensor, block_tables Tensor, num_seqs int64, num_queries int64, block_size int64, spec_token Tensor, accepted_num Tensor) Error {
+	return Error(C.ab_npu_npu_advance_step_flashattn(C.ab_tensor(input_tokens), C.ab_tensor(sampled_token_ids), C.ab_tensor(input_positions), C.ab_tensor(seq_lens), C.ab_tensor(slot_mapping), C.ab_tensor(block_tables), C.int64_t(num_seqs), C.int64_t(num_queries), C.int64_t(block_size), C.ab_tensor(spec_token), C.ab_tensor(accepted_num)))
+}
+
+func NpuNpuAllGatherBaseMm(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, gather_index int64, gather_output int32, comm_turn int64, output_dtype Dtype, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_all_gather_base_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.int64_t(gather_index), C.int(gather_output), C.int64_t(comm_turn), C.ab_dtype(output_dtype), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuAllGatherQuantMm(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, quant_scale Tensor, block_size int64, gather_index int64, gather_output int32, comm_turn int64, group_sizes *int64, group_sizes_len int32, amax_output int32, y_dtype int64, y_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_all_gather_quant_mm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(quant_scale), C.int64_t(block_size), C.int64_t(gather_index), C.int(gather_output), C.int64_t(comm_turn), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int(amax_output), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuAllToAllMatmul(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, all2all_axes *int64, all2all_axes_len int32, all2all_out_flag int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_all_to_all_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), C.int(all2all_out_flag), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuAllToAllQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, all2all_out_flag int32, bias Tensor, x1_scale Tensor, x2_scale Tensor, common_scale Tensor, x1_offset Tensor, x2_offset Tensor, x1_quant_mode int64, x1_quant_mode_is_null int32, x2_quant_mode int64, x2_quant_mode_is_null int32, common_quant_mode int64, common_quant_mode_is_null int32, group_sizes *int64, group_sizes_len int32, all2all_axes *int64, all2all_axes_len int32, comm_quant_dtype int64, comm_quant_dtype_is_null int32, x1_quant_dtype int64, x1_quant_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, output_scale_dtype int64, output_scale_dtype_is_null int32, comm_scale_dtype int64, comm_scale_dtype_is_null int32, y_dtype int64, y_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_all_to_all_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.int(all2all_out_flag), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(common_scale), C.ab_tensor(x1_offset), C.ab_tensor(x2_offset), C.int64_t(x1_quant_mode), C.int(x1_quant_mode_is_null), C.int64_t(x2_quant_mode), C.int(x2_quant_mode_is_null), C.int64_t(common_quant_mode), C.int(common_quant_mode_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), C.int64_t(comm_quant_dtype), C.int(comm_quant_dtype_is_null), C.int64_t(x1_quant_dtype), C.int(x1_quant_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), C.int64_t(output_scale_dtype), C.int(output_scale_dtype_is_null), C.int64_t(comm_scale_dtype), C.int(comm_scale_dtype_is_null), C.int64_t(y_dtype), C.int(y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuAllocFloatStatus(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_alloc_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuAlltoallvGmm(result *Tensor, gmm_x Tensor, gmm_weight Tensor, hcom *byte, ep_world_size int64, send_counts *int64, send_counts_len int32, recv_counts *int64, recv_counts_len int32, send_counts_tensor Tensor, recv_counts_tensor Tensor, mm_x Tensor, mm_weight Tensor, trans_gmm_weight int32, trans_mm_weight int32, permute_out_flag int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_alltoallv_gmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(gmm_x), C.ab_tensor(gmm_weight), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(ep_world_size), (*C.int64_t)(unsafe.Pointer(send_counts)), C.int(send_counts_len), (*C.int64_t)(unsafe.Pointer(recv_counts)), C.int(recv_counts_len), C.ab_tensor(send_counts_tensor), C.ab_tensor(recv_counts_tensor), C.ab_tensor(mm_x), C.ab_tensor(mm_weight), C.int(trans_gmm_weight), C.int(trans_mm_weight), C.int(permute_out_flag), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuAlltoallvQuantGmm(result *Tensor, gmm_x Tensor, gmm_weight Tensor, gmm_x_scale Tensor, gmm_weight_scale Tensor, hcom *byte, ep_world_size int64, send_counts *int64, send_counts_len int32, recv_counts *int64, recv_counts_len int32, gmm_y_dtype int64, send_counts_tensor Tensor, recv_counts_tensor Tensor, mm_x Tensor, mm_weight Tensor, mm_x_scale Tensor, mm_weight_scale Tensor, gmm_x_quant_mode int64, gmm_x_quant_mode_is_null int32, gmm_weight_quant_mode int64, gmm_weight_quant_mode_is_null int32, mm_x_quant_mode int64, mm_x_quant_mode_is_null int32, mm_weight_quant_mode int64, mm_weight_quant_mode_is_null int32, permute_out_flag int32, group_size *int64, group_size_len int32, gmm_x_dtype int64, gmm_x_dtype_is_null int32, gmm_weight_dtype int64, gmm_weight_dtype_is_null int32, gmm_x_scale_dtype int64, gmm_x_scale_dtype_is_null int32, gmm_weight_scale_dtype int64, gmm_weight_scale_dtype_is_null int32, mm_x_dtype int64, mm_x_dtype_is_null int32, mm_weight_dtype int64, mm_weight_dtype_is_null int32, mm_x_scale_dtype int64, mm_x_scale_dtype_is_null int32, mm_weight_scale_dtype int64, mm_weight_scale_dtype_is_null int32, mm_y_dtype int64, mm_y_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_alltoallv_quant_gmm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(gmm_x), C.ab_tensor(gmm_weight), C.ab_tensor(gmm_x_scale), C.ab_tensor(gmm_weight_scale), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(ep_world_size), (*C.int64_t)(unsafe.Pointer(send_counts)), C.int(send_counts_len), (*C.int64_t)(unsafe.Pointer(recv_counts)), C.int(recv_counts_len), C.int64_t(gmm_y_dtype), C.ab_tensor(send_counts_tensor), C.ab_tensor(recv_counts_tensor), C.ab_tensor(mm_x), C.ab_tensor(mm_weight), C.ab_tensor(mm_x_scale), C.ab_tensor(mm_weight_scale), C.int64_t(gmm_x_quant_mode), C.int(gmm_x_quant_mode_is_null), C.int64_t(gmm_weight_quant_mode), C.int(gmm_weight_quant_mode_is_null), C.int64_t(mm_x_quant_mode), C.int(mm_x_quant_mode_is_null), C.int64_t(mm_weight_quant_mode), C.int(mm_weight_quant_mode_is_null), C.int(permute_out_flag), (*C.int64_t)(unsafe.Pointer(group_size)), C.int(group_size_len), C.int64_t(gmm_x_dtype), C.int(gmm_x_dtype_is_null), C.int64_t(gmm_weight_dtype), C.int(gmm_weight_dtype_is_null), C.int64_t(gmm_x_scale_dtype), C.int(gmm_x_scale_dtype_is_null), C.int64_t(gmm_weight_scale_dtype), C.int(gmm_weight_scale_dtype_is_null), C.int64_t(mm_x_dtype), C.int(mm_x_dtype_is_null), C.int64_t(mm_weight_dtype), C.int(mm_weight_dtype_is_null), C.int64_t(mm_x_scale_dtype), C.int(mm_x_scale_dtype_is_null), C.int64_t(mm_weight_scale_dtype), C.int(mm_weight_scale_dtype_is_null), C.int64_t(mm_y_dtype), C.int(mm_y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuAnchorResponseFlags(result *Tensor, self Tensor, featmap_size *int64, featmap_size_len int32, stride *int64, stride_len int32, num_base_anchors int64) Error {
 	return Error(C.ab_npu_npu_anchor_response_flags((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(featmap_size)), C.int(featmap_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), C.int64_t(num_base_anchors)))
 }
 
+func NpuNpuAntiMxQuant(result *Tensor, x Tensor, mxscale Tensor, axis int64, axis_is_null int32, dst_type int64, dst_type_is_null int32, src_type int64, src_type_is_null int32) Error {
+	return Error(C.ab_npu_npu_anti_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mxscale), C.int64_t(axis), C.int(axis_is_null), C.int64_t(dst_type), C.int(dst_type_is_null), C.int64_t(src_type), C.int(src_type_is_null)))
+}
+
 func NpuNpuAntiQuant(result *Tensor, x Tensor, scale Tensor, offset Tensor, dst_dtype int64, dst_dtype_is_null int32, src_dtype int64, src_dtype_is_null int32) Error {
 	return Error(C.ab_npu_npu_anti_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(dst_dtype), C.int(dst_dtype_is_null), C.int64_t(src_dtype), C.int(src_dtype_is_null)))
+}
+
+func NpuNpuApplyAdam(result *Tensor, beta1_power *Scalar, beta2_power *Scalar, lr *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, use_locking int32, use_locking_is_null int32, use_nesterov int32, use_nesterov_is_null int32) Error {
+	return Error(C.ab_npu_npu_apply_adam((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(beta1_power)), (*C.ab_scalar)(unsafe.Pointer(beta2_power)), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), C.int(use_locking), C.int(use_locking_is_null), C.int(use_nesterov), C.int(use_nesterov_is_null)))
+}
+
+func NpuNpuApplyAdamOut(result *Tensor, var_ Tensor, m Tensor, v Tensor, beta1_power *Scalar, beta2_power *Scalar, lr *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, use_locking int32, use_locking_is_null int32, use_nesterov int32, use_nesterov_is_null int32) Error {
+	return Error(C.ab_npu_npu_apply_adam_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(var_), C.ab_tensor(m), C.ab_tensor(v), (*C.ab_scalar)(unsafe.Pointer(beta1_power)), (*C.ab_scalar)(unsafe.Pointer(beta2_power)), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), C.int(use_locking), C.int(use_locking_is_null), C.int(use_nesterov), C.int(use_nesterov_is_null)))
+}
+
+func NpuNpuApplyAdamW(result *Tensor, beta1_power *Scalar, beta2_power *Scalar, lr *Scalar, weight_decay *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, max_grad_norm Tensor, amsgrad int32, amsgrad_is_null int32, maximize int32, maximize_is_null int32) Error {
+	return Error(C.ab_npu_npu_apply_adam_w((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(beta1_power)), (*C.ab_scalar)(unsafe.Pointer(beta2_power)), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(weight_decay)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), C.ab_tensor(max_grad_norm), C.int(amsgrad), C.int(amsgrad_is_null), C.int(maximize), C.int(maximize_is_null)))
+}
+
+func NpuNpuApplyAdamWOut(result *Tensor, var_ Tensor, m Tensor, v Tensor, beta1_power *Scalar, beta2_power *Scalar, lr *Scalar, weight_decay *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, max_grad_norm Tensor, amsgrad int32, amsgrad_is_null int32, maximize int32, maximize_is_null int32) Error {
+	return Error(C.ab_npu_npu_apply_adam_w_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(var_), C.ab_tensor(m), C.ab_tensor(v), (*C.ab_scalar)(unsafe.Pointer(beta1_power)), (*C.ab_scalar)(unsafe.Pointer(beta2_power)), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(weight_decay)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), C.ab_tensor(max_grad_norm), C.int(amsgrad), C.int(amsgrad_is_null), C.int(maximize), C.int(maximize_is_null)))
 }
 
 func NpuNpuApplyRotaryPosEmb(result *Tensor, query Tensor, key Tensor, cos Tensor, sin Tensor, layout *byte, rotary_mode *byte) Error {
 	return Error(C.ab_npu_npu_apply_rotary_pos_emb((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(cos), C.ab_tensor(sin), (*C.char)(unsafe.Pointer(layout)), (*C.char)(unsafe.Pointer(rotary_mode))))
 }
 
+func NpuNpuAttentionToFfn(x Tensor, session_id Tensor, micro_batch_id Tensor, layer_id Tensor, expert_ids Tensor, expert_rank_table Tensor, group *byte, world_size int64, ffn_token_info_table_shape *int64, ffn_token_info_table_shape_len int32, ffn_token_data_shape *int64, ffn_token_data_shape_len int32, attn_token_info_table_shape *int64, attn_token_info_table_shape_len int32, moe_expert_num int64, scales Tensor, active_mask Tensor, quant_mode int64, sync_flag int64, ffn_start_rank_id int64) Error {
+	return Error(C.ab_npu_npu_attention_to_ffn(C.ab_tensor(x), C.ab_tensor(session_id), C.ab_tensor(micro_batch_id), C.ab_tensor(layer_id), C.ab_tensor(expert_ids), C.ab_tensor(expert_rank_table), (*C.char)(unsafe.Pointer(group)), C.int64_t(world_size), (*C.int64_t)(unsafe.Pointer(ffn_token_info_table_shape)), C.int(ffn_token_info_table_shape_len), (*C.int64_t)(unsafe.Pointer(ffn_token_data_shape)), C.int(ffn_token_data_shape_len), (*C.int64_t)(unsafe.Pointer(attn_token_info_table_shape)), C.int(attn_token_info_table_shape_len), C.int64_t(moe_expert_num), C.ab_tensor(scales), C.ab_tensor(active_mask), C.int64_t(quant_mode), C.int64_t(sync_flag), C.int64_t(ffn_start_rank_id)))
+}
+
+func NpuNpuAttentionUpdate(result *Tensor, lse *Tensor, lse_len int32, local_out *Tensor, local_out_len int32, update_type int64) Error {
+	return Error(C.ab_npu_npu_attention_update((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(lse)), C.int(lse_len), (*C.ab_tensor)(unsafe.Pointer(local_out)), C.int(local_out_len), C.int64_t(update_type)))
+}
+
+func NpuNpuAttentionWorkerCombine(result *Tensor, schedule_context Tensor, expert_scales Tensor, layer_id Tensor, hidden_size int64, token_dtype int64, need_schedule int64) Error {
+	return Error(C.ab_npu_npu_attention_worker_combine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(schedule_context), C.ab_tensor(expert_scales), C.ab_tensor(layer_id), C.int64_t(hidden_size), C.int64_t(token_dtype), C.int64_t(need_schedule)))
+}
+
+func NpuNpuAttnSoftmax_(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_attn_softmax_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuAttnSoftmaxBackward_(result *Tensor, self Tensor, grad_output Tensor, values Tensor) Error {
+	return Error(C.ab_npu_npu_attn_softmax_backward_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(grad_output), C.ab_tensor(values)))
+}
+
+func NpuNpuBatchGatherMatmul(result *Tensor, self Tensor, x Tensor, weight_b Tensor, indices Tensor, weight_a Tensor, layer_idx int64, scale float64, y_offset int64, y_slice_size int64) Error {
+	return Error(C.ab_npu_npu_batch_gather_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight_b), C.ab_tensor(indices), C.ab_tensor(weight_a), C.int64_t(layer_idx), C.double(scale), C.int64_t(y_offset), C.int64_t(y_slice_size)))
+}
+
+func NpuNpuBatchGatherMatmul_(result *Tensor, self Tensor, x Tensor, weight_b Tensor, indices Tensor, weight_a Tensor, layer_idx int64, scale float64, y_offset int64, y_slice_size int64) Error {
+	return Error(C.ab_npu_npu_batch_gather_matmul_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight_b), C.ab_tensor(indices), C.ab_tensor(weight_a), C.int64_t(layer_idx), C.double(scale), C.int64_t(y_offset), C.int64_t(y_slice_size)))
+}
+
 func NpuNpuBatchNms(result *Tensor, self Tensor, scores Tensor, score_threshold float64, iou_threshold float64, max_size_per_class int64, max_total_size int64, change_coordinate_frame int32, transpose_box int32) Error {
 	return Error(C.ab_npu_npu_batch_nms((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scores), C.double(score_threshold), C.double(iou_threshold), C.int64_t(max_size_per_class), C.int64_t(max_total_size), C.int(change_coordinate_frame), C.int(transpose_box)))
+}
+
+func NpuNpuBertApplyAdam(result *Tensor, lr *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, max_grad_norm *Scalar, global_grad_norm *Scalar, weight_decay *Scalar, step_size *Scalar, adam_mode int64) Error {
+	return Error(C.ab_npu_npu_bert_apply_adam((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), (*C.ab_scalar)(unsafe.Pointer(max_grad_norm)), (*C.ab_scalar)(unsafe.Pointer(global_grad_norm)), (*C.ab_scalar)(unsafe.Pointer(weight_decay)), (*C.ab_scalar)(unsafe.Pointer(step_size)), C.int64_t(adam_mode)))
+}
+
+func NpuNpuBertApplyAdamOut(result *Tensor, var_ Tensor, m Tensor, v Tensor, lr *Scalar, beta1 *Scalar, beta2 *Scalar, epsilon *Scalar, grad Tensor, max_grad_norm *Scalar, global_grad_norm *Scalar, weight_decay *Scalar, step_size *Scalar, adam_mode int64) Error {
+	return Error(C.ab_npu_npu_bert_apply_adam_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(var_), C.ab_tensor(m), C.ab_tensor(v), (*C.ab_scalar)(unsafe.Pointer(lr)), (*C.ab_scalar)(unsafe.Pointer(beta1)), (*C.ab_scalar)(unsafe.Pointer(beta2)), (*C.ab_scalar)(unsafe.Pointer(epsilon)), C.ab_tensor(grad), (*C.ab_scalar)(unsafe.Pointer(max_grad_norm)), (*C.ab_scalar)(unsafe.Pointer(global_grad_norm)), (*C.ab_scalar)(unsafe.Pointer(weight_decay)), (*C.ab_scalar)(unsafe.Pointer(step_size)), C.int64_t(adam_mode)))
+}
+
+func NpuNpuBinaryCrossEntropyWithLogitsBackward(result *Tensor, grad_output Tensor, self Tensor, target Tensor, weight_opt Tensor, pos_weight_opt Tensor, reduction int64) Error {
+	return Error(C.ab_npu_npu_binary_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(target), C.ab_tensor(weight_opt), C.ab_tensor(pos_weight_opt), C.int64_t(reduction)))
+}
+
+func NpuNpuBlockSparseAttention(result *Tensor, query Tensor, key Tensor, value Tensor, block_sparse_mask Tensor, block_shape *int64, block_shape_len int32, q_input_layout *byte, kv_input_layout *byte, num_key_value_heads int64, scale_value float64, inner_precise int64, actual_seq_lengths *int64, actual_seq_lengths_len int32, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, softmax_lse_flag int64, softmax_lse_flag_is_null int32) Error {
+	return Error(C.ab_npu_npu_block_sparse_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(block_sparse_mask), (*C.int64_t)(unsafe.Pointer(block_shape)), C.int(block_shape_len), (*C.char)(unsafe.Pointer(q_input_layout)), (*C.char)(unsafe.Pointer(kv_input_layout)), C.int64_t(num_key_value_heads), C.double(scale_value), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), C.int64_t(softmax_lse_flag), C.int(softmax_lse_flag_is_null)))
+}
+
+func NpuNpuBlockSparseAttentionBackward(result *Tensor, d_out Tensor, query Tensor, key Tensor, value Tensor, attention_out Tensor, softmax_lse Tensor, block_sparse_mask Tensor, block_shape *int64, block_shape_len int32, actual_seq_lengths *int64, actual_seq_lengths_len int32, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, q_input_layout *byte, kv_input_layout *byte, num_key_value_heads int64, scale_value float64) Error {
+	return Error(C.ab_npu_npu_block_sparse_attention_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(d_out), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(attention_out), C.ab_tensor(softmax_lse), C.ab_tensor(block_sparse_mask), (*C.int64_t)(unsafe.Pointer(block_shape)), C.int(block_shape_len), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), (*C.char)(unsafe.Pointer(q_input_layout)), (*C.char)(unsafe.Pointer(kv_input_layout)), C.int64_t(num_key_value_heads), C.double(scale_value)))
+}
+
+func NpuNpuBmmV2Mat1Backward(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Error {
+	return Error(C.ab_npu_npu_bmm_v2_mat1_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+}
+
+func NpuNpuBmmV2Mat2Backward(result *Tensor, grad Tensor, mat1 Tensor, mat2 Tensor, size *int64, size_len int32) Error {
+	return Error(C.ab_npu_npu_bmm_v2_mat2_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mat1), C.ab_tensor(mat2), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
 }
 
 func NpuNpuBmmv2(result *Tensor, self Tensor, mat2 Tensor, output_sizes *int64, output_sizes_len int32) Error {
@@ -130,12 +562,32 @@ func NpuNpuBoundingBoxEncode(result *Tensor, anchor_box Tensor, ground_truth_box
 	return Error(C.ab_npu_npu_bounding_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(anchor_box), C.ab_tensor(ground_truth_box), C.double(means0), C.double(means1), C.double(means2), C.double(means3), C.double(stds0), C.double(stds1), C.double(stds2), C.double(stds3)))
 }
 
+func NpuNpuBroadcast(result *Tensor, self Tensor, size *int64, size_len int32) Error {
+	return Error(C.ab_npu_npu_broadcast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+}
+
+func NpuNpuBroadcastOut(result *Tensor, out Tensor, self Tensor, size *int64, size_len int32) Error {
+	return Error(C.ab_npu_npu_broadcast_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len)))
+}
+
 func NpuNpuChangeDataPtr(result *int64, dst Tensor, src Tensor, index int64) Error {
 	return Error(C.ab_npu_npu_change_data_ptr((*C.int64_t)(unsafe.Pointer(result)), C.ab_tensor(dst), C.ab_tensor(src), C.int64_t(index)))
 }
 
+func NpuNpuChunkGatedDeltaRule(result *Tensor, query Tensor, key Tensor, value Tensor, beta Tensor, initial_state Tensor, actual_seq_lengths Tensor, scale float64, scale_is_null int32, g Tensor) Error {
+	return Error(C.ab_npu_npu_chunk_gated_delta_rule((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(beta), C.ab_tensor(initial_state), C.ab_tensor(actual_seq_lengths), C.double(scale), C.int(scale_is_null), C.ab_tensor(g)))
+}
+
 func NpuNpuCiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64, atan_sub_flag int32) Error {
 	return Error(C.ab_npu_npu_ciou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode), C.int(atan_sub_flag)))
+}
+
+func NpuNpuCiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, atan_sub Tensor, trans int32, is_cross int32, mode int64) Error {
+	return Error(C.ab_npu_npu_ciou_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.ab_tensor(atan_sub), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+}
+
+func NpuNpuClearFloatStatus(result *Tensor, self Tensor, mode int64) Error {
+	return Error(C.ab_npu_npu_clear_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
 }
 
 func NpuNpuClippedSwiglu(result *Tensor, x Tensor, group_index Tensor, dim int64, alpha float64, limit float64, bias float64, interleaved int32) Error {
@@ -146,28 +598,172 @@ func NpuNpuConfusionTranspose(result *Tensor, self Tensor, perm *int64, perm_len
 	return Error(C.ab_npu_npu_confusion_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
 }
 
+func NpuNpuConfusionTransposeBackward(result *Tensor, grad Tensor, perm *int64, perm_len int32, shape *int64, shape_len int32, transpose_first int32) Error {
+	return Error(C.ab_npu_npu_confusion_transpose_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(transpose_first)))
+}
+
+func NpuNpuConv2d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
+	return Error(C.ab_npu_npu_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
+func NpuNpuConv2dBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
+	return Error(C.ab_npu_npu_conv2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad_output), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len)))
+}
+
+func NpuNpuConv2dOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
+	return Error(C.ab_npu_npu_conv2d_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
 func NpuNpuConv3d(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
 	return Error(C.ab_npu_npu_conv3d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
+func NpuNpuConv3dBackward(result *Tensor, input Tensor, grad Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
+	return Error(C.ab_npu_npu_conv3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len)))
 }
 
 func NpuNpuConv3dOut(result *Tensor, out Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
 	return Error(C.ab_npu_npu_conv3d_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
 }
 
+func NpuNpuConvTranspose2d(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
+	return Error(C.ab_npu_npu_conv_transpose2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
+func NpuNpuConvTranspose2dBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
+	return Error(C.ab_npu_npu_conv_transpose2d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad_output), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len)))
+}
+
+func NpuNpuConvTranspose3dBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
+	return Error(C.ab_npu_npu_conv_transpose3d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad_output), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len)))
+}
+
 func NpuNpuConvertWeightToInt4pack(result *Tensor, weight Tensor, inner_k_tiles int64) Error {
 	return Error(C.ab_npu_npu_convert_weight_to_int4pack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.int64_t(inner_k_tiles)))
+}
+
+func NpuNpuConvolution(result *Tensor, input Tensor, weight Tensor, bias Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64) Error {
+	return Error(C.ab_npu_npu_convolution((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
+func NpuNpuConvolutionBackward(result *Tensor, input Tensor, grad_output Tensor, weight Tensor, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, output_mask *int32, output_mask_len int32) Error {
+	return Error(C.ab_npu_npu_convolution_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad_output), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(output_mask)), C.int(output_mask_len)))
+}
+
+func NpuNpuConvolutionTranspose(result *Tensor, input Tensor, weight Tensor, bias Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64) Error {
+	return Error(C.ab_npu_npu_convolution_transpose((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups)))
+}
+
+func NpuNpuConvolutionTransposeBackward(result *Tensor, input Tensor, grad Tensor, weight Tensor, padding *int64, padding_len int32, output_padding *int64, output_padding_len int32, stride *int64, stride_len int32, dilation *int64, dilation_len int32, groups int64, grad_input_mask *int32, grad_input_mask_len int32) Error {
+	return Error(C.ab_npu_npu_convolution_transpose_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad), C.ab_tensor(weight), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(output_padding)), C.int(output_padding_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), (*C.int)(unsafe.Pointer(grad_input_mask)), C.int(grad_input_mask_len)))
+}
+
+func NpuNpuCrossEntropyLoss(result *Tensor, input Tensor, target Tensor, weight Tensor, reduction *byte, ignore_index int64, label_smoothing float64, lse_square_scale_for_zloss float64, return_zloss int32) Error {
+	return Error(C.ab_npu_npu_cross_entropy_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(target), C.ab_tensor(weight), (*C.char)(unsafe.Pointer(reduction)), C.int64_t(ignore_index), C.double(label_smoothing), C.double(lse_square_scale_for_zloss), C.int(return_zloss)))
+}
+
+func NpuNpuCrossEntropyLossBackward(result *Tensor, grad_loss Tensor, log_prob Tensor, target Tensor, weight Tensor, grad_zloss Tensor, lse_for_zloss Tensor, reduction *byte, ignore_index int64, label_smoothing float64, lse_square_scale_for_zloss float64) Error {
+	return Error(C.ab_npu_npu_cross_entropy_loss_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_loss), C.ab_tensor(log_prob), C.ab_tensor(target), C.ab_tensor(weight), C.ab_tensor(grad_zloss), C.ab_tensor(lse_for_zloss), (*C.char)(unsafe.Pointer(reduction)), C.int64_t(ignore_index), C.double(label_smoothing), C.double(lse_square_scale_for_zloss)))
+}
+
+func NpuNpuDeepNorm(result *Tensor, x Tensor, gx Tensor, beta Tensor, gamma Tensor, alpha float64, epsilon float64) Error {
+	return Error(C.ab_npu_npu_deep_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gx), C.ab_tensor(beta), C.ab_tensor(gamma), C.double(alpha), C.double(epsilon)))
+}
+
+func NpuNpuDeepNormBackward(result *Tensor, dy Tensor, x Tensor, gx Tensor, gamma Tensor, mean Tensor, rstd Tensor, alpha float64) Error {
+	return Error(C.ab_npu_npu_deep_norm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dy), C.ab_tensor(x), C.ab_tensor(gx), C.ab_tensor(gamma), C.ab_tensor(mean), C.ab_tensor(rstd), C.double(alpha)))
 }
 
 func NpuNpuDeformableConv2d(result *Tensor, input Tensor, weight Tensor, offset Tensor, bias Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, deformable_groups int64, modulated int32) Error {
 	return Error(C.ab_npu_npu_deformable_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(offset), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int64_t(deformable_groups), C.int(modulated)))
 }
 
+func NpuNpuDeformableConv2dbk(result *Tensor, input Tensor, grad_output Tensor, offset_out Tensor, weight Tensor, offset Tensor, kernel_size *int64, kernel_size_len int32, stride *int64, stride_len int32, padding *int64, padding_len int32, dilation *int64, dilation_len int32, groups int64, deformable_groups int64, modulated int32) Error {
+	return Error(C.ab_npu_npu_deformable_conv2dbk((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(grad_output), C.ab_tensor(offset_out), C.ab_tensor(weight), C.ab_tensor(offset), (*C.int64_t)(unsafe.Pointer(kernel_size)), C.int(kernel_size_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.int64_t)(unsafe.Pointer(padding)), C.int(padding_len), (*C.int64_t)(unsafe.Pointer(dilation)), C.int(dilation_len), C.int64_t(groups), C.int64_t(deformable_groups), C.int(modulated)))
+}
+
+func NpuNpuDenseLightningIndexerGradKlLoss(result *Tensor, query Tensor, key Tensor, query_index Tensor, key_index Tensor, weights Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_max_index Tensor, softmax_sum_index Tensor, scale_value float64, query_rope Tensor, key_rope Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_klen *int64, actual_seq_klen_len int32, layout *byte, sparse_mode int64, sparse_mode_is_null int32, pre_tokens int64, pre_tokens_is_null int32, next_tokens int64, next_tokens_is_null int32) Error {
+	return Error(C.ab_npu_npu_dense_lightning_indexer_grad_kl_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(query_index), C.ab_tensor(key_index), C.ab_tensor(weights), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_max_index), C.ab_tensor(softmax_sum_index), C.double(scale_value), C.ab_tensor(query_rope), C.ab_tensor(key_rope), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_klen)), C.int(actual_seq_klen_len), (*C.char)(unsafe.Pointer(layout)), C.int64_t(sparse_mode), C.int(sparse_mode_is_null), C.int64_t(pre_tokens), C.int(pre_tokens_is_null), C.int64_t(next_tokens), C.int(next_tokens_is_null)))
+}
+
+func NpuNpuDenseLightningIndexerSoftmaxLse(result *Tensor, query_index Tensor, key_index Tensor, weights Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_klen *int64, actual_seq_klen_len int32, layout *byte, sparse_mode int64, sparse_mode_is_null int32, pre_tokens int64, pre_tokens_is_null int32, next_tokens int64, next_tokens_is_null int32) Error {
+	return Error(C.ab_npu_npu_dense_lightning_indexer_softmax_lse((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_index), C.ab_tensor(key_index), C.ab_tensor(weights), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_klen)), C.int(actual_seq_klen_len), (*C.char)(unsafe.Pointer(layout)), C.int64_t(sparse_mode), C.int(sparse_mode_is_null), C.int64_t(pre_tokens), C.int(pre_tokens_is_null), C.int64_t(next_tokens), C.int(next_tokens_is_null)))
+}
+
+func NpuNpuDequantBias(result *Tensor, x Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, output_dtype Dtype) Error {
+	return Error(C.ab_npu_npu_dequant_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight_scale), C.ab_tensor(activation_scale), C.ab_tensor(bias), C.ab_dtype(output_dtype)))
+}
+
+func NpuNpuDequantRopeQuantKvcache(result *Tensor, x Tensor, cos Tensor, sin Tensor, k_cache Tensor, v_cache Tensor, indices Tensor, scale_k Tensor, scale_v Tensor, size_splits *int64, size_splits_len int32, offset_k Tensor, offset_v Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, quant_mode int64, input_layout *byte, kv_output int32, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_dequant_rope_quant_kvcache((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(k_cache), C.ab_tensor(v_cache), C.ab_tensor(indices), C.ab_tensor(scale_k), C.ab_tensor(scale_v), (*C.int64_t)(unsafe.Pointer(size_splits)), C.int(size_splits_len), C.ab_tensor(offset_k), C.ab_tensor(offset_v), C.ab_tensor(weight_scale), C.ab_tensor(activation_scale), C.ab_tensor(bias), C.int64_t(quant_mode), (*C.char)(unsafe.Pointer(input_layout)), C.int(kv_output), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
+func NpuNpuDequantSwigluQuant(result *Tensor, x Tensor, weight_scale Tensor, activation_scale Tensor, bias Tensor, quant_scale Tensor, quant_offset Tensor, group_index Tensor, activate_left int32, quant_mode int64, dst_type int64, dst_type_is_null int32, round_mode int64, round_mode_is_null int32, activate_dim int64, activate_dim_is_null int32, swiglu_mode int64, clamp_limit float64, glu_alpha float64, glu_bias float64) Error {
+	return Error(C.ab_npu_npu_dequant_swiglu_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight_scale), C.ab_tensor(activation_scale), C.ab_tensor(bias), C.ab_tensor(quant_scale), C.ab_tensor(quant_offset), C.ab_tensor(group_index), C.int(activate_left), C.int64_t(quant_mode), C.int64_t(dst_type), C.int(dst_type_is_null), C.int64_t(round_mode), C.int(round_mode_is_null), C.int64_t(activate_dim), C.int(activate_dim_is_null), C.int64_t(swiglu_mode), C.double(clamp_limit), C.double(glu_alpha), C.double(glu_bias)))
+}
+
 func NpuNpuDiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
 	return Error(C.ab_npu_npu_diou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
 }
 
+func NpuNpuDiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
+	return Error(C.ab_npu_npu_diou_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+}
+
+func NpuNpuDropoutBackward(result *Tensor, grad_output Tensor, mask Tensor, p float64) Error {
+	return Error(C.ab_npu_npu_dropout_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(mask), C.double(p)))
+}
+
+func NpuNpuDropoutDoMask(result *Tensor, self Tensor, mask Tensor, p float64) Error {
+	return Error(C.ab_npu_npu_dropout_do_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(mask), C.double(p)))
+}
+
+func NpuNpuDropoutGenMask(result *Tensor, size *int64, size_len int32, p float64, dtype Dtype, layout Layout, device Device, pin_memory int32, pin_memory_is_null int32) Error {
+	return Error(C.ab_npu_npu_dropout_gen_mask((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(size)), C.int(size_len), C.double(p), C.ab_dtype(dtype), C.ab_layout(layout), C.ab_device(device), C.int(pin_memory), C.int(pin_memory_is_null)))
+}
+
 func NpuNpuDropoutWithAddSoftmax(result *Tensor, self Tensor, x1 Tensor, alpha *Scalar, prob float64, dim int64) Error {
 	return Error(C.ab_npu_npu_dropout_with_add_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x1), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.double(prob), C.int64_t(dim)))
+}
+
+func NpuNpuDropoutWithAddSoftmaxBackward(result *Tensor, grad Tensor, mask Tensor, softmax_out Tensor, alpha *Scalar, prob float64, dim int64) Error {
+	return Error(C.ab_npu_npu_dropout_with_add_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(mask), C.ab_tensor(softmax_out), (*C.ab_scalar)(unsafe.Pointer(alpha)), C.double(prob), C.int64_t(dim)))
+}
+
+func NpuNpuDtypeCast(result *Tensor, self Tensor, dtype int64, input_dtype int64, input_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_dtype_cast((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dtype), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+}
+
+func NpuNpuDtypeCast_(result *Tensor, self Tensor, src Tensor) Error {
+	return Error(C.ab_npu_npu_dtype_cast_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(src)))
+}
+
+func NpuNpuDtypeCastBackward(result *Tensor, grad Tensor, dtype Dtype, grad_dtype int64, grad_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_dtype_cast_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_dtype(dtype), C.int64_t(grad_dtype), C.int(grad_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
+}
+
+func NpuNpuDualLevelQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, x1_level0_scale Tensor, x2_level0_scale Tensor, x1_level1_scale Tensor, x2_level1_scale Tensor, bias Tensor, output_dtype int64) Error {
+	return Error(C.ab_npu_npu_dual_level_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_level0_scale), C.ab_tensor(x2_level0_scale), C.ab_tensor(x1_level1_scale), C.ab_tensor(x2_level1_scale), C.ab_tensor(bias), C.int64_t(output_dtype)))
+}
+
+func NpuNpuDynamicBlockMxQuant(result *Tensor, input Tensor, round_mode *byte, dst_type int64, scale_alg int64, dst_type_max float64) Error {
+	return Error(C.ab_npu_npu_dynamic_block_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(scale_alg), C.double(dst_type_max)))
+}
+
+func NpuNpuDynamicBlockQuant(result *Tensor, x Tensor, min_scale float64, round_mode *byte, dst_type int64, row_block_size int64, col_block_size int64, dst_type_max float64) Error {
+	return Error(C.ab_npu_npu_dynamic_block_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.double(min_scale), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(row_block_size), C.int64_t(col_block_size), C.double(dst_type_max)))
+}
+
+func NpuNpuDynamicDualLevelMxQuant(result *Tensor, input Tensor, smooth_scale Tensor, round_mode *byte) Error {
+	return Error(C.ab_npu_npu_dynamic_dual_level_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(round_mode))))
+}
+
+func NpuNpuDynamicMxQuant(result *Tensor, input Tensor, axis int64, round_mode *byte, dst_type int64, block_size int64, scale_alg int64, scale_alg_is_null int32, dst_type_max float64, max_low_bound float64) Error {
+	return Error(C.ab_npu_npu_dynamic_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(axis), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(block_size), C.int64_t(scale_alg), C.int(scale_alg_is_null), C.double(dst_type_max), C.double(max_low_bound)))
+}
+
+func NpuNpuDynamicMxQuantWithDualAxis(result *Tensor, input Tensor, round_mode *byte, dst_type int64, scale_alg int64, dst_type_max float64, dst_type_max_is_null int32) Error {
+	return Error(C.ab_npu_npu_dynamic_mx_quant_with_dual_axis((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(scale_alg), C.double(dst_type_max), C.int(dst_type_max_is_null)))
 }
 
 func NpuNpuDynamicQuant(result *Tensor, input Tensor, smooth_scales Tensor, group_index Tensor, dst_type int64, dst_type_is_null int32, quant_mode *byte, dst_type_max float64) Error {
@@ -180,6 +776,22 @@ func NpuNpuDynamicQuantAsymmetric(result *Tensor, input Tensor, smooth_scales Te
 
 func NpuNpuFastGelu(result *Tensor, self Tensor) Error {
 	return Error(C.ab_npu_npu_fast_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuFastGeluBackward(result *Tensor, grad Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_fast_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self)))
+}
+
+func NpuNpuFfn(result *Tensor, x Tensor, weight1 Tensor, weight2 Tensor, activation *byte, expert_tokens *int64, expert_tokens_len int32, expert_tokens_index *int64, expert_tokens_index_len int32, bias1 Tensor, bias2 Tensor, scale Tensor, offset Tensor, deq_scale1 Tensor, deq_scale2 Tensor, antiquant_scale1 Tensor, antiquant_scale2 Tensor, antiquant_offset1 Tensor, antiquant_offset2 Tensor, inner_precise int64, inner_precise_is_null int32, output_dtype Dtype) Error {
+	return Error(C.ab_npu_npu_ffn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight1), C.ab_tensor(weight2), (*C.char)(unsafe.Pointer(activation)), (*C.int64_t)(unsafe.Pointer(expert_tokens)), C.int(expert_tokens_len), (*C.int64_t)(unsafe.Pointer(expert_tokens_index)), C.int(expert_tokens_index_len), C.ab_tensor(bias1), C.ab_tensor(bias2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(deq_scale1), C.ab_tensor(deq_scale2), C.ab_tensor(antiquant_scale1), C.ab_tensor(antiquant_scale2), C.ab_tensor(antiquant_offset1), C.ab_tensor(antiquant_offset2), C.int64_t(inner_precise), C.int(inner_precise_is_null), C.ab_dtype(output_dtype)))
+}
+
+func NpuNpuFfnToAttention(x Tensor, session_ids Tensor, micro_batch_ids Tensor, token_ids Tensor, expert_offsets Tensor, actual_token_num Tensor, group *byte, world_size int64, token_info_table_shape *int64, token_info_table_shape_len int32, token_data_shape *int64, token_data_shape_len int32, attn_rank_table Tensor) Error {
+	return Error(C.ab_npu_npu_ffn_to_attention(C.ab_tensor(x), C.ab_tensor(session_ids), C.ab_tensor(micro_batch_ids), C.ab_tensor(token_ids), C.ab_tensor(expert_offsets), C.ab_tensor(actual_token_num), (*C.char)(unsafe.Pointer(group)), C.int64_t(world_size), (*C.int64_t)(unsafe.Pointer(token_info_table_shape)), C.int(token_info_table_shape_len), (*C.int64_t)(unsafe.Pointer(token_data_shape)), C.int(token_data_shape_len), C.ab_tensor(attn_rank_table)))
+}
+
+func NpuNpuFfnWorkerBatching(result *Tensor, schedule_context Tensor, expert_num int64, max_out_shape *int64, max_out_shape_len int32, token_dtype int64, need_schedule int64, layer_num int64) Error {
+	return Error(C.ab_npu_npu_ffn_worker_batching((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(schedule_context), C.int64_t(expert_num), (*C.int64_t)(unsafe.Pointer(max_out_shape)), C.int(max_out_shape_len), C.int64_t(token_dtype), C.int64_t(need_schedule), C.int64_t(layer_num)))
 }
 
 func NpuNpuFormatCast(result *Tensor, self Tensor, acl_format int64, customize_dtype int64, customize_dtype_is_null int32, input_dtype int64, input_dtype_is_null int32) Error {
@@ -198,8 +810,48 @@ func NpuNpuFormatCastTensor(result *Tensor, self Tensor, dst Tensor, customize_d
 	return Error(C.ab_npu_npu_format_cast_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(dst), C.int64_t(customize_dtype), C.int(customize_dtype_is_null), C.int64_t(input_dtype), C.int(input_dtype_is_null)))
 }
 
+func NpuNpuFusedAttentionLayernormQkvFwd(result **Tensor, result_len *int32, x Tensor, kernel_query Tensor, kernel_key Tensor, kernel_value Tensor, gamma Tensor, beta Tensor, bias_query Tensor, bias_key Tensor, bias_value Tensor, seq_len int64, num_heads int64, eps float64) Error {
+	return Error(C.ab_npu_npu_fused_attention_layernorm_qkv_fwd((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_tensor(x), C.ab_tensor(kernel_query), C.ab_tensor(kernel_key), C.ab_tensor(kernel_value), C.ab_tensor(gamma), C.ab_tensor(beta), C.ab_tensor(bias_query), C.ab_tensor(bias_key), C.ab_tensor(bias_value), C.int64_t(seq_len), C.int64_t(num_heads), C.double(eps)))
+}
+
+func NpuNpuFusedAttentionQkvGrad(result **Tensor, result_len *int32, grad_output_query Tensor, grad_output_key Tensor, grad_output_value Tensor, query_kernel Tensor, key_kernel Tensor, value_kernel Tensor, hidden_states Tensor, grad_output_ln Tensor) Error {
+	return Error(C.ab_npu_npu_fused_attention_qkv_grad((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_tensor(grad_output_query), C.ab_tensor(grad_output_key), C.ab_tensor(grad_output_value), C.ab_tensor(query_kernel), C.ab_tensor(key_kernel), C.ab_tensor(value_kernel), C.ab_tensor(hidden_states), C.ab_tensor(grad_output_ln)))
+}
+
 func NpuNpuFusedAttentionScore(result *Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, attention_mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, bmm_score_transpose_a int32, bmm_score_transpose_b int32, value_transpose int32, dx_transpose int32) Error {
 	return Error(C.ab_npu_npu_fused_attention_score((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(attention_mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(bmm_score_transpose_a), C.int(bmm_score_transpose_b), C.int(value_transpose), C.int(dx_transpose)))
+}
+
+func NpuNpuFusedAttentionScoreBackward(result *Tensor, grad_output Tensor, softmax_output Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, value_transpose int32, dx_transpose int32) Error {
+	return Error(C.ab_npu_npu_fused_attention_score_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(softmax_output), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(value_transpose), C.int(dx_transpose)))
+}
+
+func NpuNpuFusedAttentionScoreFwd(result *Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, attention_mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, bmm_score_transpose_a int32, bmm_score_transpose_b int32, value_transpose int32, dx_transpose int32) Error {
+	return Error(C.ab_npu_npu_fused_attention_score_fwd((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(attention_mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(bmm_score_transpose_a), C.int(bmm_score_transpose_b), C.int(value_transpose), C.int(dx_transpose)))
+}
+
+func NpuNpuFusedAttentionScoreGrad(result *Tensor, grad_output Tensor, softmax_output Tensor, query_layer Tensor, key_layer Tensor, value_layer Tensor, mask Tensor, scale *Scalar, keep_prob float64, query_transpose int32, key_transpose int32, value_transpose int32, dx_transpose int32) Error {
+	return Error(C.ab_npu_npu_fused_attention_score_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(softmax_output), C.ab_tensor(query_layer), C.ab_tensor(key_layer), C.ab_tensor(value_layer), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.double(keep_prob), C.int(query_transpose), C.int(key_transpose), C.int(value_transpose), C.int(dx_transpose)))
+}
+
+func NpuNpuFusedCausalConv1d(result *Tensor, x Tensor, weight Tensor, conv_states Tensor, query_start_loc Tensor, cache_indices Tensor, initial_state_mode Tensor, bias Tensor, num_accepted_tokens Tensor, activation *byte, pad_slot_id int64, pad_slot_id_is_null int32, run_mode int64, run_mode_is_null int32, residual_connection int64, residual_connection_is_null int32, max_query_len int64, max_query_len_is_null int32, num_computed_tokens Tensor, block_idx_first_scheduled_token Tensor, block_idx_last_scheduled_token Tensor, initial_state_idx Tensor, block_size int64, block_size_is_null int32, conv_mode *byte) Error {
+	return Error(C.ab_npu_npu_fused_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(conv_states), C.ab_tensor(query_start_loc), C.ab_tensor(cache_indices), C.ab_tensor(initial_state_mode), C.ab_tensor(bias), C.ab_tensor(num_accepted_tokens), (*C.char)(unsafe.Pointer(activation)), C.int64_t(pad_slot_id), C.int(pad_slot_id_is_null), C.int64_t(run_mode), C.int(run_mode_is_null), C.int64_t(residual_connection), C.int(residual_connection_is_null), C.int64_t(max_query_len), C.int(max_query_len_is_null), C.ab_tensor(num_computed_tokens), C.ab_tensor(block_idx_first_scheduled_token), C.ab_tensor(block_idx_last_scheduled_token), C.ab_tensor(initial_state_idx), C.int64_t(block_size), C.int(block_size_is_null), (*C.char)(unsafe.Pointer(conv_mode))))
+}
+
+func NpuNpuFusedCausalConv1dV2(x Tensor, weight Tensor, conv_states Tensor, query_start_loc Tensor, cache_indices Tensor, initial_state_mode Tensor, bias Tensor, num_accepted_tokens Tensor, activation *byte, pad_slot_id int64, pad_slot_id_is_null int32, run_mode int64, run_mode_is_null int32, residual_connection int64, residual_connection_is_null int32, max_query_len int64, max_query_len_is_null int32, num_computed_tokens Tensor, block_idx_first_scheduled_token Tensor, block_idx_last_scheduled_token Tensor, initial_state_idx Tensor, block_size int64, block_size_is_null int32, conv_mode *byte) Error {
+	return Error(C.ab_npu_npu_fused_causal_conv1d_v2(C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(conv_states), C.ab_tensor(query_start_loc), C.ab_tensor(cache_indices), C.ab_tensor(initial_state_mode), C.ab_tensor(bias), C.ab_tensor(num_accepted_tokens), (*C.char)(unsafe.Pointer(activation)), C.int64_t(pad_slot_id), C.int(pad_slot_id_is_null), C.int64_t(run_mode), C.int(run_mode_is_null), C.int64_t(residual_connection), C.int(residual_connection_is_null), C.int64_t(max_query_len), C.int(max_query_len_is_null), C.ab_tensor(num_computed_tokens), C.ab_tensor(block_idx_first_scheduled_token), C.ab_tensor(block_idx_last_scheduled_token), C.ab_tensor(initial_state_idx), C.int64_t(block_size), C.int(block_size_is_null), (*C.char)(unsafe.Pointer(conv_mode))))
+}
+
+func NpuNpuFusedCrossEntropyLossWithMaxSum(result *Tensor, logits_max Tensor, sum_exp_logits Tensor, predicted_logits Tensor, label_smoothing float64, label_smoothing_is_null int32, input Tensor, weight Tensor, vocab_parallel_logits Tensor) Error {
+	return Error(C.ab_npu_npu_fused_cross_entropy_loss_with_max_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(logits_max), C.ab_tensor(sum_exp_logits), C.ab_tensor(predicted_logits), C.double(label_smoothing), C.int(label_smoothing_is_null), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(vocab_parallel_logits)))
+}
+
+func NpuNpuFusedFloydAttention(result *Tensor, query_ik Tensor, key_ij Tensor, value_ij Tensor, key_jk Tensor, value_jk Tensor, atten_mask Tensor, scale_value float64) Error {
+	return Error(C.ab_npu_npu_fused_floyd_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query_ik), C.ab_tensor(key_ij), C.ab_tensor(value_ij), C.ab_tensor(key_jk), C.ab_tensor(value_jk), C.ab_tensor(atten_mask), C.double(scale_value)))
+}
+
+func NpuNpuFusedFloydAttentionBackward(result *Tensor, grad_output Tensor, query_ik Tensor, key_ij Tensor, value_ij Tensor, key_jk Tensor, value_jk Tensor, attention_out Tensor, softmax_max Tensor, softmax_sum Tensor, atten_mask Tensor, scale_value float64) Error {
+	return Error(C.ab_npu_npu_fused_floyd_attention_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(query_ik), C.ab_tensor(key_ij), C.ab_tensor(value_ij), C.ab_tensor(key_jk), C.ab_tensor(value_jk), C.ab_tensor(attention_out), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(atten_mask), C.double(scale_value)))
 }
 
 func NpuNpuFusedInferAttentionScore(result *Tensor, query Tensor, key Tensor, value Tensor, pse_shift Tensor, atten_mask Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, dequant_scale1 Tensor, quant_scale1 Tensor, dequant_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, antiquant_scale Tensor, antiquant_offset Tensor, key_antiquant_scale Tensor, key_antiquant_offset Tensor, value_antiquant_scale Tensor, value_antiquant_offset Tensor, block_table Tensor, query_padding_size Tensor, kv_padding_size Tensor, key_shared_prefix Tensor, value_shared_prefix Tensor, actual_shared_prefix_len *int64, actual_shared_prefix_len_len int32, query_rope Tensor, key_rope Tensor, key_rope_antiquant_scale Tensor, num_heads int64, scale float64, pre_tokens int64, next_tokens int64, input_layout *byte, num_key_value_heads int64, sparse_mode int64, inner_precise int64, block_size int64, antiquant_mode int64, key_antiquant_mode int64, value_antiquant_mode int64, softmax_lse_flag int32) Error {
@@ -210,24 +862,120 @@ func NpuNpuFusedInferAttentionScoreOut(result *Tensor, attention_out Tensor, sof
 	return Error(C.ab_npu_npu_fused_infer_attention_score_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(attention_out), C.ab_tensor(softmax_lse), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(pse_shift), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths)), C.int(actual_seq_lengths_len), (*C.int64_t)(unsafe.Pointer(actual_seq_lengths_kv)), C.int(actual_seq_lengths_kv_len), C.ab_tensor(dequant_scale1), C.ab_tensor(quant_scale1), C.ab_tensor(dequant_scale2), C.ab_tensor(quant_scale2), C.ab_tensor(quant_offset2), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(key_antiquant_scale), C.ab_tensor(key_antiquant_offset), C.ab_tensor(value_antiquant_scale), C.ab_tensor(value_antiquant_offset), C.ab_tensor(block_table), C.ab_tensor(query_padding_size), C.ab_tensor(kv_padding_size), C.ab_tensor(key_shared_prefix), C.ab_tensor(value_shared_prefix), (*C.int64_t)(unsafe.Pointer(actual_shared_prefix_len)), C.int(actual_shared_prefix_len_len), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(key_rope_antiquant_scale), C.int64_t(num_heads), C.double(scale), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(num_key_value_heads), C.int64_t(sparse_mode), C.int64_t(inner_precise), C.int64_t(block_size), C.int64_t(antiquant_mode), C.int64_t(key_antiquant_mode), C.int64_t(value_antiquant_mode), C.int(softmax_lse_flag), C.ab_tensor(workspace)))
 }
 
+func NpuNpuFusedInferAttentionScoreV2(result *Tensor, query Tensor, key Tensor, value Tensor, query_rope Tensor, key_rope Tensor, pse_shift Tensor, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, block_table Tensor, dequant_scale_query Tensor, dequant_scale_key Tensor, dequant_offset_key Tensor, dequant_scale_value Tensor, dequant_offset_value Tensor, dequant_scale_key_rope Tensor, quant_scale_out Tensor, quant_offset_out Tensor, quant_scale_p Tensor, learnable_sink Tensor, num_query_heads int64, num_key_value_heads int64, softmax_scale float64, pre_tokens int64, next_tokens int64, input_layout *byte, sparse_mode int64, block_size int64, query_quant_mode int64, key_quant_mode int64, value_quant_mode int64, inner_precise int64, return_softmax_lse int32, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, query_rope_dtype int64, query_rope_dtype_is_null int32, key_rope_dtype int64, key_rope_dtype_is_null int32, key_shared_prefix_dtype int64, key_shared_prefix_dtype_is_null int32, value_shared_prefix_dtype int64, value_shared_prefix_dtype_is_null int32, dequant_scale_query_dtype int64, dequant_scale_query_dtype_is_null int32, dequant_scale_key_dtype int64, dequant_scale_key_dtype_is_null int32, dequant_scale_value_dtype int64, dequant_scale_value_dtype_is_null int32, dequant_scale_key_rope_dtype int64, dequant_scale_key_rope_dtype_is_null int32, out_dtype int64, out_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_fused_infer_attention_score_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(pse_shift), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.ab_tensor(block_table), C.ab_tensor(dequant_scale_query), C.ab_tensor(dequant_scale_key), C.ab_tensor(dequant_offset_key), C.ab_tensor(dequant_scale_value), C.ab_tensor(dequant_offset_value), C.ab_tensor(dequant_scale_key_rope), C.ab_tensor(quant_scale_out), C.ab_tensor(quant_offset_out), C.ab_tensor(quant_scale_p), C.ab_tensor(learnable_sink), C.int64_t(num_query_heads), C.int64_t(num_key_value_heads), C.double(softmax_scale), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(sparse_mode), C.int64_t(block_size), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.int64_t(inner_precise), C.int(return_softmax_lse), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.int64_t(query_rope_dtype), C.int(query_rope_dtype_is_null), C.int64_t(key_rope_dtype), C.int(key_rope_dtype_is_null), C.int64_t(key_shared_prefix_dtype), C.int(key_shared_prefix_dtype_is_null), C.int64_t(value_shared_prefix_dtype), C.int(value_shared_prefix_dtype_is_null), C.int64_t(dequant_scale_query_dtype), C.int(dequant_scale_query_dtype_is_null), C.int64_t(dequant_scale_key_dtype), C.int(dequant_scale_key_dtype_is_null), C.int64_t(dequant_scale_value_dtype), C.int(dequant_scale_value_dtype_is_null), C.int64_t(dequant_scale_key_rope_dtype), C.int(dequant_scale_key_rope_dtype_is_null), C.int64_t(out_dtype), C.int(out_dtype_is_null)))
+}
+
+func NpuNpuFusedInferAttentionScoreV2Out(result *Tensor, attention_out Tensor, softmax_lse Tensor, query Tensor, key Tensor, value Tensor, query_rope Tensor, key_rope Tensor, pse_shift Tensor, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, block_table Tensor, dequant_scale_query Tensor, dequant_scale_key Tensor, dequant_offset_key Tensor, dequant_scale_value Tensor, dequant_offset_value Tensor, dequant_scale_key_rope Tensor, quant_scale_out Tensor, quant_offset_out Tensor, quant_scale_p Tensor, learnable_sink Tensor, num_query_heads int64, num_key_value_heads int64, softmax_scale float64, pre_tokens int64, next_tokens int64, input_layout *byte, sparse_mode int64, block_size int64, query_quant_mode int64, key_quant_mode int64, value_quant_mode int64, inner_precise int64, return_softmax_lse int32, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, query_rope_dtype int64, query_rope_dtype_is_null int32, key_rope_dtype int64, key_rope_dtype_is_null int32, key_shared_prefix_dtype int64, key_shared_prefix_dtype_is_null int32, value_shared_prefix_dtype int64, value_shared_prefix_dtype_is_null int32, dequant_scale_query_dtype int64, dequant_scale_query_dtype_is_null int32, dequant_scale_key_dtype int64, dequant_scale_key_dtype_is_null int32, dequant_scale_value_dtype int64, dequant_scale_value_dtype_is_null int32, dequant_scale_key_rope_dtype int64, dequant_scale_key_rope_dtype_is_null int32, out_dtype int64, out_dtype_is_null int32, workspace Tensor) Error {
+	return Error(C.ab_npu_npu_fused_infer_attention_score_v2_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(attention_out), C.ab_tensor(softmax_lse), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(pse_shift), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.ab_tensor(block_table), C.ab_tensor(dequant_scale_query), C.ab_tensor(dequant_scale_key), C.ab_tensor(dequant_offset_key), C.ab_tensor(dequant_scale_value), C.ab_tensor(dequant_offset_value), C.ab_tensor(dequant_scale_key_rope), C.ab_tensor(quant_scale_out), C.ab_tensor(quant_offset_out), C.ab_tensor(quant_scale_p), C.ab_tensor(learnable_sink), C.int64_t(num_query_heads), C.int64_t(num_key_value_heads), C.double(softmax_scale), C.int64_t(pre_tokens), C.int64_t(next_tokens), (*C.char)(unsafe.Pointer(input_layout)), C.int64_t(sparse_mode), C.int64_t(block_size), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.int64_t(inner_precise), C.int(return_softmax_lse), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.int64_t(query_rope_dtype), C.int(query_rope_dtype_is_null), C.int64_t(key_rope_dtype), C.int(key_rope_dtype_is_null), C.int64_t(key_shared_prefix_dtype), C.int(key_shared_prefix_dtype_is_null), C.int64_t(value_shared_prefix_dtype), C.int(value_shared_prefix_dtype_is_null), C.int64_t(dequant_scale_query_dtype), C.int(dequant_scale_query_dtype_is_null), C.int64_t(dequant_scale_key_dtype), C.int(dequant_scale_key_dtype_is_null), C.int64_t(dequant_scale_value_dtype), C.int(dequant_scale_value_dtype_is_null), C.int64_t(dequant_scale_key_rope_dtype), C.int(dequant_scale_key_rope_dtype_is_null), C.int64_t(out_dtype), C.int(out_dtype_is_null), C.ab_tensor(workspace)))
+}
+
+func NpuNpuFusedLinearCrossEntropyLossWithMaxSumBackward(result *Tensor, grad Tensor, input Tensor, weight Tensor, target_mask Tensor, masked_target Tensor, label_smoothing float64, logits_max Tensor, sum_exp_logits Tensor, softmax Tensor) Error {
+	return Error(C.ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(target_mask), C.ab_tensor(masked_target), C.double(label_smoothing), C.ab_tensor(logits_max), C.ab_tensor(sum_exp_logits), C.ab_tensor(softmax)))
+}
+
+func NpuNpuFusedLinearOnlineMaxSum(result *Tensor, input Tensor, weight Tensor, target Tensor, vocab_start_index int64, vocab_end_index int64, return_logits int32) Error {
+	return Error(C.ab_npu_npu_fused_linear_online_max_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(target), C.int64_t(vocab_start_index), C.int64_t(vocab_end_index), C.int(return_logits)))
+}
+
+func NpuNpuFusedMatmul(result *Tensor, x1 Tensor, x2 Tensor, bias Tensor, x3 Tensor, fused_op_type *byte) Error {
+	return Error(C.ab_npu_npu_fused_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(bias), C.ab_tensor(x3), (*C.char)(unsafe.Pointer(fused_op_type))))
+}
+
 func NpuNpuFusionAttention(result *Tensor, result4 *int64, result5 *int64, result6 *int64, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, scale float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor, dropout_mask Tensor, seed int64, offset int64) Error {
 	return Error(C.ab_npu_npu_fusion_attention((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(result4)), (*C.int64_t)(unsafe.Pointer(result5)), (*C.int64_t)(unsafe.Pointer(result6)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.double(scale), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink), C.ab_tensor(dropout_mask), C.int64_t(seed), C.int64_t(offset)))
+}
+
+func NpuNpuFusionAttentionGrad(result *Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_in Tensor, attention_in Tensor, scale_value float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, seed int64, offset int64, numels int64, prefix *int64, prefix_len int32, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_in), C.ab_tensor(attention_in), C.double(scale_value), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), C.int64_t(seed), C.int64_t(offset), C.int64_t(numels), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func NpuNpuFusionAttentionGradV2(result *Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_in Tensor, attention_in Tensor, query_rope Tensor, key_rope Tensor, scale_value float64, keep_prob float64, pre_tokens int64, next_tokens int64, inner_precise int64, seed int64, offset int64, numels int64, prefix *int64, prefix_len int32, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, sparse_mode int64, gen_mask_parallel int32, sync int32, pse_type int64, q_start_idx *int64, q_start_idx_len int32, kv_start_idx *int64, kv_start_idx_len int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_grad_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_in), C.ab_tensor(attention_in), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.double(scale_value), C.double(keep_prob), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(inner_precise), C.int64_t(seed), C.int64_t(offset), C.int64_t(numels), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), C.int64_t(pse_type), (*C.int64_t)(unsafe.Pointer(q_start_idx)), C.int(q_start_idx_len), (*C.int64_t)(unsafe.Pointer(kv_start_idx)), C.int(kv_start_idx_len), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func NpuNpuFusionAttentionGradV3(result *Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_in Tensor, attention_in Tensor, scale_value float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, seed Tensor, offset Tensor, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_grad_v3((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_in), C.ab_tensor(attention_in), C.double(scale_value), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), C.ab_tensor(seed), C.ab_tensor(offset), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func NpuNpuFusionAttentionGradV3Out(result *Tensor, dq Tensor, dk Tensor, dv Tensor, dpse Tensor, dsink Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_in Tensor, attention_in Tensor, scale_value float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, seed Tensor, offset Tensor, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor, workspace Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_grad_v3_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dq), C.ab_tensor(dk), C.ab_tensor(dv), C.ab_tensor(dpse), C.ab_tensor(dsink), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_in), C.ab_tensor(attention_in), C.double(scale_value), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), C.ab_tensor(seed), C.ab_tensor(offset), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink), C.ab_tensor(workspace)))
+}
+
+func NpuNpuFusionAttentionV2(result *Tensor, result4 *int64, result5 *int64, result6 *int64, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, query_rope Tensor, key_rope Tensor, scale float64, keep_prob float64, pre_tokens int64, next_tokens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32, sparse_mode int64, gen_mask_parallel int32, sync int32, pse_type int64, q_start_idx *int64, q_start_idx_len int32, kv_start_idx *int64, kv_start_idx_len int32, softmax_layout *byte, sink Tensor, dropout_mask Tensor, seed int64, offset int64) Error {
+	return Error(C.ab_npu_npu_fusion_attention_v2((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(result4)), (*C.int64_t)(unsafe.Pointer(result5)), (*C.int64_t)(unsafe.Pointer(result6)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.double(scale), C.double(keep_prob), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), C.int64_t(pse_type), (*C.int64_t)(unsafe.Pointer(q_start_idx)), C.int(q_start_idx_len), (*C.int64_t)(unsafe.Pointer(kv_start_idx)), C.int(kv_start_idx_len), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink), C.ab_tensor(dropout_mask), C.int64_t(seed), C.int64_t(offset)))
+}
+
+func NpuNpuFusionAttentionV3(result *Tensor, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, scale float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_v3((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.double(scale), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink)))
+}
+
+func NpuNpuFusionAttentionV3Out(result *Tensor, attention_score Tensor, softmax_max Tensor, softmax_sum Tensor, softmax_out Tensor, seed Tensor, offset Tensor, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, pse Tensor, padding_mask Tensor, atten_mask Tensor, scale float64, keep_prob float64, pre_tockens int64, next_tockens int64, inner_precise int64, prefix *int64, prefix_len int32, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, sparse_mode int64, gen_mask_parallel int32, sync int32, softmax_layout *byte, sink Tensor, workspace Tensor) Error {
+	return Error(C.ab_npu_npu_fusion_attention_v3_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(attention_score), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(softmax_out), C.ab_tensor(seed), C.ab_tensor(offset), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(pse), C.ab_tensor(padding_mask), C.ab_tensor(atten_mask), C.double(scale), C.double(keep_prob), C.int64_t(pre_tockens), C.int64_t(next_tockens), C.int64_t(inner_precise), (*C.int64_t)(unsafe.Pointer(prefix)), C.int(prefix_len), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), C.int64_t(sparse_mode), C.int(gen_mask_parallel), C.int(sync), (*C.char)(unsafe.Pointer(softmax_layout)), C.ab_tensor(sink), C.ab_tensor(workspace)))
+}
+
+func NpuNpuGatherBackward(result *Tensor, grad Tensor, self_size *int64, self_size_len int32, dim int64, index Tensor, sparse_grad int32) Error {
+	return Error(C.ab_npu_npu_gather_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_size)), C.int(self_size_len), C.int64_t(dim), C.ab_tensor(index), C.int(sparse_grad)))
 }
 
 func NpuNpuGatherPaKvCache(key_cache Tensor, value_cache Tensor, block_tables Tensor, seq_lens Tensor, key Tensor, value Tensor, seq_offset Tensor, is_seq_lens_cumsum int32) Error {
 	return Error(C.ab_npu_npu_gather_pa_kv_cache(C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.ab_tensor(block_tables), C.ab_tensor(seq_lens), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(seq_offset), C.int(is_seq_lens_cumsum)))
 }
 
+func NpuNpuGatherPaKvCacheFunctional(result *Tensor, key_cache Tensor, value_cache Tensor, block_tables Tensor, seq_lens Tensor, key Tensor, value Tensor, seq_offset Tensor, is_seq_lens_cumsum int32) Error {
+	return Error(C.ab_npu_npu_gather_pa_kv_cache_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.ab_tensor(block_tables), C.ab_tensor(seq_lens), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(seq_offset), C.int(is_seq_lens_cumsum)))
+}
+
+func NpuNpuGatherSparseIndex(result *Tensor, input Tensor, index Tensor) Error {
+	return Error(C.ab_npu_npu_gather_sparse_index((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(index)))
+}
+
+func NpuNpuGatherSparseIndexBackward(result *Tensor, grad Tensor, self_sizes *int64, self_sizes_len int32, index Tensor) Error {
+	return Error(C.ab_npu_npu_gather_sparse_index_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), (*C.int64_t)(unsafe.Pointer(self_sizes)), C.int(self_sizes_len), C.ab_tensor(index)))
+}
+
 func NpuNpuGeglu(result *Tensor, self Tensor, dim int64, approximate int64, activate_left int32) Error {
 	return Error(C.ab_npu_npu_geglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int64_t(approximate), C.int(activate_left)))
+}
+
+func NpuNpuGegluGrad(result *Tensor, grad_output Tensor, self Tensor, gelu Tensor, dim int64, approximate int64, activate_left int32) Error {
+	return Error(C.ab_npu_npu_geglu_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.ab_tensor(gelu), C.int64_t(dim), C.int64_t(approximate), C.int(activate_left)))
 }
 
 func NpuNpuGelu(result *Tensor, self Tensor, approximate *byte) Error {
 	return Error(C.ab_npu_npu_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
 }
 
+func NpuNpuGeluBackward(result *Tensor, grad_output Tensor, self Tensor, approximate *byte) Error {
+	return Error(C.ab_npu_npu_gelu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), (*C.char)(unsafe.Pointer(approximate))))
+}
+
+func NpuNpuGeluMul(result *Tensor, input Tensor, approximate *byte) Error {
+	return Error(C.ab_npu_npu_gelu_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.char)(unsafe.Pointer(approximate))))
+}
+
+func NpuNpuGeluQuant(result *Tensor, self Tensor, input_scale Tensor, input_offset Tensor, approximate *byte, quant_mode *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
+	return Error(C.ab_npu_npu_gelu_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(input_scale), C.ab_tensor(input_offset), (*C.char)(unsafe.Pointer(approximate)), (*C.char)(unsafe.Pointer(quant_mode)), C.int64_t(dst_type), C.int(dst_type_is_null), (*C.char)(unsafe.Pointer(round_mode))))
+}
+
+func NpuNpuGemmaRmsNorm(result *Tensor, self Tensor, gamma Tensor, epsilon float64) Error {
+	return Error(C.ab_npu_npu_gemma_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuGetFloatStatus(result *Tensor, self Tensor, mode int64) Error {
+	return Error(C.ab_npu_npu_get_float_status((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(mode)))
+}
+
 func NpuNpuGiou(result *Tensor, self Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
 	return Error(C.ab_npu_npu_giou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+}
+
+func NpuNpuGiouBackward(result *Tensor, grad Tensor, bboxes Tensor, gtboxes Tensor, trans int32, is_cross int32, mode int64) Error {
+	return Error(C.ab_npu_npu_giou_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int(trans), C.int(is_cross), C.int64_t(mode)))
+}
+
+func NpuNpuGmmAlltoallv(result *Tensor, gmm_x Tensor, gmm_weight Tensor, hcom *byte, ep_world_size int64, send_counts *int64, send_counts_len int32, recv_counts *int64, recv_counts_len int32, send_counts_tensor Tensor, recv_counts_tensor Tensor, mm_x Tensor, mm_weight Tensor, trans_gmm_weight int32, trans_mm_weight int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_gmm_alltoallv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(gmm_x), C.ab_tensor(gmm_weight), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(ep_world_size), (*C.int64_t)(unsafe.Pointer(send_counts)), C.int(send_counts_len), (*C.int64_t)(unsafe.Pointer(recv_counts)), C.int(recv_counts_len), C.ab_tensor(send_counts_tensor), C.ab_tensor(recv_counts_tensor), C.ab_tensor(mm_x), C.ab_tensor(mm_weight), C.int(trans_gmm_weight), C.int(trans_mm_weight), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuGridAssignPositive(result *Tensor, self Tensor, overlaps Tensor, box_responsible_flags Tensor, max_overlaps Tensor, argmax_overlaps Tensor, gt_max_overlaps Tensor, gt_argmax_overlaps Tensor, num_gts int64, pos_iou_thr float64, min_pos_iou float64, gt_max_assign_all int32) Error {
@@ -238,16 +986,72 @@ func NpuNpuGroupNormSilu(result *Tensor, input Tensor, weight Tensor, bias Tenso
 	return Error(C.ab_npu_npu_group_norm_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.int64_t(group), C.double(eps)))
 }
 
+func NpuNpuGroupNormSwish(result *Tensor, input Tensor, num_groups int64, weight Tensor, bias Tensor, eps float64, eps_is_null int32, swish_scale float64, swish_scale_is_null int32) Error {
+	return Error(C.ab_npu_npu_group_norm_swish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(num_groups), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps), C.int(eps_is_null), C.double(swish_scale), C.int(swish_scale_is_null)))
+}
+
+func NpuNpuGroupNormSwishGrad(result *Tensor, grad Tensor, input Tensor, num_groups int64, weight Tensor, bias Tensor, mean Tensor, rstd Tensor, grad_input_mask *int32, grad_input_mask_len int32, swish_scale float64, swish_scale_is_null int32) Error {
+	return Error(C.ab_npu_npu_group_norm_swish_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.int64_t(num_groups), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(mean), C.ab_tensor(rstd), (*C.int)(unsafe.Pointer(grad_input_mask)), C.int(grad_input_mask_len), C.double(swish_scale), C.int(swish_scale_is_null)))
+}
+
 func NpuNpuGroupQuant(result *Tensor, x Tensor, scale Tensor, group_index Tensor, offset Tensor, dst_dtype Dtype) Error {
 	return Error(C.ab_npu_npu_group_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), C.ab_tensor(group_index), C.ab_tensor(offset), C.ab_dtype(dst_dtype)))
+}
+
+func NpuNpuGroupedDynamicBlockQuant(result *Tensor, x Tensor, group_list Tensor, min_scale float64, round_mode *byte, dst_type int64, row_block_size int64, col_block_size int64, group_list_type int64, dst_type_max float64) Error {
+	return Error(C.ab_npu_npu_grouped_dynamic_block_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_list), C.double(min_scale), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(row_block_size), C.int64_t(col_block_size), C.int64_t(group_list_type), C.double(dst_type_max)))
+}
+
+func NpuNpuGroupedDynamicMxQuant(result *Tensor, x Tensor, group_index Tensor, round_mode *byte, dst_type int64, blocksize int64, scale_alg int64, scale_alg_is_null int32, dst_type_max float64, dst_type_max_is_null int32) Error {
+	return Error(C.ab_npu_npu_grouped_dynamic_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_index), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type), C.int64_t(blocksize), C.int64_t(scale_alg), C.int(scale_alg_is_null), C.double(dst_type_max), C.int(dst_type_max_is_null)))
 }
 
 func NpuNpuGroupedMatmul(result **Tensor, result_len *int32, x *Tensor, x_len int32, weight *Tensor, weight_len int32, bias *Tensor, bias_len int32, scale *Tensor, scale_len int32, offset *Tensor, offset_len int32, antiquant_scale *Tensor, antiquant_scale_len int32, antiquant_offset *Tensor, antiquant_offset_len int32, per_token_scale *Tensor, per_token_scale_len int32, group_list Tensor, activation_input *Tensor, activation_input_len int32, activation_quant_scale *Tensor, activation_quant_scale_len int32, activation_quant_offset *Tensor, activation_quant_offset_len int32, split_item int64, split_item_is_null int32, group_type int64, group_type_is_null int32, group_list_type int64, group_list_type_is_null int32, act_type int64, act_type_is_null int32, tuning_config *int64, tuning_config_len int32, output_dtype int64, output_dtype_is_null int32, x_dtype int64, x_dtype_is_null int32, weight_dtype int64, weight_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, per_token_scale_dtype int64, per_token_scale_dtype_is_null int32) Error {
 	return Error(C.ab_npu_npu_grouped_matmul((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), (*C.ab_tensor)(unsafe.Pointer(x)), C.int(x_len), (*C.ab_tensor)(unsafe.Pointer(weight)), C.int(weight_len), (*C.ab_tensor)(unsafe.Pointer(bias)), C.int(bias_len), (*C.ab_tensor)(unsafe.Pointer(scale)), C.int(scale_len), (*C.ab_tensor)(unsafe.Pointer(offset)), C.int(offset_len), (*C.ab_tensor)(unsafe.Pointer(antiquant_scale)), C.int(antiquant_scale_len), (*C.ab_tensor)(unsafe.Pointer(antiquant_offset)), C.int(antiquant_offset_len), (*C.ab_tensor)(unsafe.Pointer(per_token_scale)), C.int(per_token_scale_len), C.ab_tensor(group_list), (*C.ab_tensor)(unsafe.Pointer(activation_input)), C.int(activation_input_len), (*C.ab_tensor)(unsafe.Pointer(activation_quant_scale)), C.int(activation_quant_scale_len), (*C.ab_tensor)(unsafe.Pointer(activation_quant_offset)), C.int(activation_quant_offset_len), C.int64_t(split_item), C.int(split_item_is_null), C.int64_t(group_type), C.int(group_type_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), C.int64_t(act_type), C.int(act_type_is_null), (*C.int64_t)(unsafe.Pointer(tuning_config)), C.int(tuning_config_len), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(weight_dtype), C.int(weight_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), C.int64_t(per_token_scale_dtype), C.int(per_token_scale_dtype_is_null)))
 }
 
+func NpuNpuGroupedMatmulAdd(result *Tensor, self Tensor, x Tensor, weight Tensor, group_list Tensor, transpose_x int32, transpose_weight int32, group_type int64, group_list_type int64, group_list_type_is_null int32) Error {
+	return Error(C.ab_npu_npu_grouped_matmul_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_list), C.int(transpose_x), C.int(transpose_weight), C.int64_t(group_type), C.int64_t(group_list_type), C.int(group_list_type_is_null)))
+}
+
+func NpuNpuGroupedMatmulAdd_(result *Tensor, self Tensor, x Tensor, weight Tensor, group_list Tensor, transpose_x int32, transpose_weight int32, group_type int64, group_list_type int64, group_list_type_is_null int32) Error {
+	return Error(C.ab_npu_npu_grouped_matmul_add_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_list), C.int(transpose_x), C.int(transpose_weight), C.int64_t(group_type), C.int64_t(group_list_type), C.int(group_list_type_is_null)))
+}
+
+func NpuNpuGroupedMatmulFinalizeRouting(result *Tensor, x Tensor, w Tensor, group_list Tensor, scale Tensor, bias Tensor, offset Tensor, pertoken_scale Tensor, shared_input Tensor, logit Tensor, row_index Tensor, dtype Dtype, shared_input_weight float64, shared_input_weight_is_null int32, shared_input_offset int64, shared_input_offset_is_null int32, output_bs int64, output_bs_is_null int32, group_list_type int64, group_list_type_is_null int32, tuning_config *int64, tuning_config_len int32, x_dtype int64, x_dtype_is_null int32, w_dtype int64, w_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_grouped_matmul_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(w), C.ab_tensor(group_list), C.ab_tensor(scale), C.ab_tensor(bias), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(shared_input), C.ab_tensor(logit), C.ab_tensor(row_index), C.ab_dtype(dtype), C.double(shared_input_weight), C.int(shared_input_weight_is_null), C.int64_t(shared_input_offset), C.int(shared_input_offset_is_null), C.int64_t(output_bs), C.int(output_bs_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(tuning_config)), C.int(tuning_config_len), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(w_dtype), C.int(w_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null)))
+}
+
 func NpuNpuGroupedMatmulList(result **Tensor, result_len *int32, x *Tensor, x_len int32, weight *Tensor, weight_len int32, bias *Tensor, bias_len int32, scale *Tensor, scale_len int32, offset *Tensor, offset_len int32, antiquant_scale *Tensor, antiquant_scale_len int32, antiquant_offset *Tensor, antiquant_offset_len int32, per_token_scale *Tensor, per_token_scale_len int32, group_list *int64, group_list_len int32, activation_input *Tensor, activation_input_len int32, activation_quant_scale *Tensor, activation_quant_scale_len int32, activation_quant_offset *Tensor, activation_quant_offset_len int32, split_item int64, split_item_is_null int32, group_type int64, group_type_is_null int32, group_list_type int64, group_list_type_is_null int32, act_type int64, act_type_is_null int32, output_dtype Dtype) Error {
 	return Error(C.ab_npu_npu_grouped_matmul_list((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), (*C.ab_tensor)(unsafe.Pointer(x)), C.int(x_len), (*C.ab_tensor)(unsafe.Pointer(weight)), C.int(weight_len), (*C.ab_tensor)(unsafe.Pointer(bias)), C.int(bias_len), (*C.ab_tensor)(unsafe.Pointer(scale)), C.int(scale_len), (*C.ab_tensor)(unsafe.Pointer(offset)), C.int(offset_len), (*C.ab_tensor)(unsafe.Pointer(antiquant_scale)), C.int(antiquant_scale_len), (*C.ab_tensor)(unsafe.Pointer(antiquant_offset)), C.int(antiquant_offset_len), (*C.ab_tensor)(unsafe.Pointer(per_token_scale)), C.int(per_token_scale_len), (*C.int64_t)(unsafe.Pointer(group_list)), C.int(group_list_len), (*C.ab_tensor)(unsafe.Pointer(activation_input)), C.int(activation_input_len), (*C.ab_tensor)(unsafe.Pointer(activation_quant_scale)), C.int(activation_quant_scale_len), (*C.ab_tensor)(unsafe.Pointer(activation_quant_offset)), C.int(activation_quant_offset_len), C.int64_t(split_item), C.int(split_item_is_null), C.int64_t(group_type), C.int(group_type_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), C.int64_t(act_type), C.int(act_type_is_null), C.ab_dtype(output_dtype)))
+}
+
+func NpuNpuGroupedMatmulSwigluQuant(result *Tensor, x Tensor, weight Tensor, group_list Tensor, weight_scale Tensor, x_scale Tensor, bias Tensor, offset Tensor) Error {
+	return Error(C.ab_npu_npu_grouped_matmul_swiglu_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_list), C.ab_tensor(weight_scale), C.ab_tensor(x_scale), C.ab_tensor(bias), C.ab_tensor(offset)))
+}
+
+func NpuNpuGroupedMatmulSwigluQuantV2(result *Tensor, x Tensor, weight *Tensor, weight_len int32, weight_scale *Tensor, weight_scale_len int32, x_scale Tensor, group_list Tensor, smooth_scale Tensor, weight_assist_matrix *Tensor, weight_assist_matrix_len int32, bias Tensor, dequant_mode int64, dequant_mode_is_null int32, dequant_dtype int64, dequant_dtype_is_null int32, quant_mode int64, quant_mode_is_null int32, quant_dtype int64, quant_dtype_is_null int32, group_list_type int64, group_list_type_is_null int32, tuning_config *int64, tuning_config_len int32, x_dtype int64, x_dtype_is_null int32, weight_dtype int64, weight_dtype_is_null int32, weight_scale_dtype int64, weight_scale_dtype_is_null int32, x_scale_dtype int64, x_scale_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_grouped_matmul_swiglu_quant_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), (*C.ab_tensor)(unsafe.Pointer(weight)), C.int(weight_len), (*C.ab_tensor)(unsafe.Pointer(weight_scale)), C.int(weight_scale_len), C.ab_tensor(x_scale), C.ab_tensor(group_list), C.ab_tensor(smooth_scale), (*C.ab_tensor)(unsafe.Pointer(weight_assist_matrix)), C.int(weight_assist_matrix_len), C.ab_tensor(bias), C.int64_t(dequant_mode), C.int(dequant_mode_is_null), C.int64_t(dequant_dtype), C.int(dequant_dtype_is_null), C.int64_t(quant_mode), C.int(quant_mode_is_null), C.int64_t(quant_dtype), C.int(quant_dtype_is_null), C.int64_t(group_list_type), C.int(group_list_type_is_null), (*C.int64_t)(unsafe.Pointer(tuning_config)), C.int(tuning_config_len), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(weight_dtype), C.int(weight_dtype_is_null), C.int64_t(weight_scale_dtype), C.int(weight_scale_dtype_is_null), C.int64_t(x_scale_dtype), C.int(x_scale_dtype_is_null)))
+}
+
+func NpuNpuGru(result *Tensor, input Tensor, hx Tensor, weight_input Tensor, weight_hidden Tensor, bias_input Tensor, bias_hidden Tensor, seq_length Tensor, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32, batch_first int32) Error {
+	return Error(C.ab_npu_npu_gru((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(hx), C.ab_tensor(weight_input), C.ab_tensor(weight_hidden), C.ab_tensor(bias_input), C.ab_tensor(bias_hidden), C.ab_tensor(seq_length), C.int(has_biases), C.int64_t(num_layers), C.double(dropout), C.int(train), C.int(bidirectional), C.int(batch_first)))
+}
+
+func NpuNpuGruBackward(result *Tensor, grady Tensor, gradh Tensor, input Tensor, weight_input Tensor, weight_hidden Tensor, bias_input Tensor, bias_hidden Tensor, seq_length Tensor, hx Tensor, y_output Tensor, h_output Tensor, output_updata Tensor, output_reset Tensor, output_new Tensor, hidden_new Tensor) Error {
+	return Error(C.ab_npu_npu_gru_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grady), C.ab_tensor(gradh), C.ab_tensor(input), C.ab_tensor(weight_input), C.ab_tensor(weight_hidden), C.ab_tensor(bias_input), C.ab_tensor(bias_hidden), C.ab_tensor(seq_length), C.ab_tensor(hx), C.ab_tensor(y_output), C.ab_tensor(h_output), C.ab_tensor(output_updata), C.ab_tensor(output_reset), C.ab_tensor(output_new), C.ab_tensor(hidden_new)))
+}
+
+func NpuNpuHansDecodeOut(result *Tensor, out Tensor, mantissa Tensor, fixed Tensor, var_ Tensor, pdf Tensor, reshuff int32) Error {
+	return Error(C.ab_npu_npu_hans_decode_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(mantissa), C.ab_tensor(fixed), C.ab_tensor(var_), C.ab_tensor(pdf), C.int(reshuff)))
+}
+
+func NpuNpuHansEncodeOut(result *Tensor, pdf Tensor, mantissa Tensor, fixed Tensor, var_ Tensor, input Tensor, statistic int32, reshuff int32) Error {
+	return Error(C.ab_npu_npu_hans_encode_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(pdf), C.ab_tensor(mantissa), C.ab_tensor(fixed), C.ab_tensor(var_), C.ab_tensor(input), C.int(statistic), C.int(reshuff)))
+}
+
+func NpuNpuIfmr(result *Tensor, data Tensor, data_min Tensor, data_max Tensor, cumsum Tensor, min_percentile float64, max_percentile float64, search_start float64, search_end float64, search_step float64, with_offset int32) Error {
+	return Error(C.ab_npu_npu_ifmr((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(data), C.ab_tensor(data_min), C.ab_tensor(data_max), C.ab_tensor(cumsum), C.double(min_percentile), C.double(max_percentile), C.double(search_start), C.double(search_end), C.double(search_step), C.int(with_offset)))
 }
 
 func NpuNpuIncreFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, antiquant_scale Tensor, antiquant_offset Tensor, block_table Tensor, dequant_scale1 Tensor, quant_scale1 Tensor, dequant_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, kv_padding_size Tensor, num_heads int64, scale_value float64, input_layout *byte, num_key_value_heads int64, block_size int64, inner_precise int64) Error {
@@ -262,6 +1066,10 @@ func NpuNpuIndexingOut(result *Tensor, out Tensor, self Tensor, begin *int64, be
 	return Error(C.ab_npu_npu_indexing_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(begin)), C.int(begin_len), (*C.int64_t)(unsafe.Pointer(end)), C.int(end_len), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), C.int64_t(begin_mask), C.int64_t(end_mask), C.int64_t(ellipsis_mask), C.int64_t(new_axis_mask), C.int64_t(shrink_axis_mask)))
 }
 
+func NpuNpuIndexingTransContiguousOut(result *Tensor, out Tensor, self Tensor, begin *int64, begin_len int32, end *int64, end_len int32, strides *int64, strides_len int32, begin_mask int64, end_mask int64, ellipsis_mask int64, new_axis_mask int64, shrink_axis_mask int64) Error {
+	return Error(C.ab_npu_npu_indexing_trans_contiguous_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(begin)), C.int(begin_len), (*C.int64_t)(unsafe.Pointer(end)), C.int(end_len), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), C.int64_t(begin_mask), C.int64_t(end_mask), C.int64_t(ellipsis_mask), C.int64_t(new_axis_mask), C.int64_t(shrink_axis_mask)))
+}
+
 func NpuNpuInterleaveRope(result *Tensor, x Tensor, cos Tensor, sin Tensor) Error {
 	return Error(C.ab_npu_npu_interleave_rope((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(cos), C.ab_tensor(sin)))
 }
@@ -270,52 +1078,304 @@ func NpuNpuIou(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Error 
 	return Error(C.ab_npu_npu_iou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
 }
 
+func NpuNpuKroneckerQuant(result *Tensor, x Tensor, kronecker_p1 Tensor, kronecker_p2 Tensor, clip_ratio float64, clip_ratio_is_null int32, dst_dtype int64, dst_dtype_is_null int32, dst_type_max float64, dst_type_max_is_null int32) Error {
+	return Error(C.ab_npu_npu_kronecker_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(kronecker_p1), C.ab_tensor(kronecker_p2), C.double(clip_ratio), C.int(clip_ratio_is_null), C.int64_t(dst_dtype), C.int(dst_dtype_is_null), C.double(dst_type_max), C.int(dst_type_max_is_null)))
+}
+
+func NpuNpuKvQuantSparseFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, sparse_indices Tensor, scale_value float64, key_quant_mode int64, value_quant_mode int64, key_dequant_scale Tensor, value_dequant_scale Tensor, block_table Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_kv Tensor, sparse_block_size int64, layout_query *byte, layout_kv *byte, sparse_mode int64, pre_tokens int64, next_tokens int64, attention_mode int64, quant_scale_repo_mode int64, tile_size int64, rope_head_dim int64, key_dtype int64, key_dtype_is_null int32, value_dtype int64, value_dtype_is_null int32, sinks Tensor) Error {
+	return Error(C.ab_npu_npu_kv_quant_sparse_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(sparse_indices), C.double(scale_value), C.int64_t(key_quant_mode), C.int64_t(value_quant_mode), C.ab_tensor(key_dequant_scale), C.ab_tensor(value_dequant_scale), C.ab_tensor(block_table), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_kv), C.int64_t(sparse_block_size), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_kv)), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(attention_mode), C.int64_t(quant_scale_repo_mode), C.int64_t(tile_size), C.int64_t(rope_head_dim), C.int64_t(key_dtype), C.int(key_dtype_is_null), C.int64_t(value_dtype), C.int(value_dtype_is_null), C.ab_tensor(sinks)))
+}
+
 func NpuNpuKvRmsnormRopeCache(result *Tensor, kv Tensor, gamma Tensor, cos Tensor, sin Tensor, index Tensor, k_cache Tensor, ckv_cache Tensor, k_rope_scale Tensor, c_kv_scale Tensor, k_rope_offset Tensor, c_kv_offset Tensor, v Tensor, epsilon float64, cache_mode *byte, is_output_kv int32) Error {
 	return Error(C.ab_npu_npu_kv_rmsnorm_rope_cache((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(kv), C.ab_tensor(gamma), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(index), C.ab_tensor(k_cache), C.ab_tensor(ckv_cache), C.ab_tensor(k_rope_scale), C.ab_tensor(c_kv_scale), C.ab_tensor(k_rope_offset), C.ab_tensor(c_kv_offset), C.ab_tensor(v), C.double(epsilon), (*C.char)(unsafe.Pointer(cache_mode)), C.int(is_output_kv)))
+}
+
+func NpuNpuKvRmsnormRopeCacheV2(result *Tensor, kv Tensor, gamma Tensor, cos Tensor, sin Tensor, index Tensor, k_cache Tensor, ckv_cache Tensor, k_rope_scale Tensor, c_kv_scale Tensor, k_rope_offset Tensor, c_kv_offset Tensor, v Tensor, epsilon float64, cache_mode *byte, is_output_kv int32, k_cache_dtype int64, k_cache_dtype_is_null int32, ckv_cache_dtype int64, ckv_cache_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_kv_rmsnorm_rope_cache_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(kv), C.ab_tensor(gamma), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(index), C.ab_tensor(k_cache), C.ab_tensor(ckv_cache), C.ab_tensor(k_rope_scale), C.ab_tensor(c_kv_scale), C.ab_tensor(k_rope_offset), C.ab_tensor(c_kv_offset), C.ab_tensor(v), C.double(epsilon), (*C.char)(unsafe.Pointer(cache_mode)), C.int(is_output_kv), C.int64_t(k_cache_dtype), C.int(k_cache_dtype_is_null), C.int64_t(ckv_cache_dtype), C.int(ckv_cache_dtype_is_null)))
+}
+
+func NpuNpuKvRmsnormRopeCacheV2Functional(result *Tensor, kv Tensor, gamma Tensor, cos Tensor, sin Tensor, index Tensor, k_cache Tensor, ckv_cache Tensor, k_rope_scale Tensor, c_kv_scale Tensor, k_rope_offset Tensor, c_kv_offset Tensor, v Tensor, epsilon float64, cache_mode *byte, is_output_kv int32, k_cache_dtype int64, k_cache_dtype_is_null int32, ckv_cache_dtype int64, ckv_cache_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(kv), C.ab_tensor(gamma), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(index), C.ab_tensor(k_cache), C.ab_tensor(ckv_cache), C.ab_tensor(k_rope_scale), C.ab_tensor(c_kv_scale), C.ab_tensor(k_rope_offset), C.ab_tensor(c_kv_offset), C.ab_tensor(v), C.double(epsilon), (*C.char)(unsafe.Pointer(cache_mode)), C.int(is_output_kv), C.int64_t(k_cache_dtype), C.int(k_cache_dtype_is_null), C.int64_t(ckv_cache_dtype), C.int(ckv_cache_dtype_is_null)))
+}
+
+func NpuNpuLayerNormEval(result *Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, weight Tensor, bias Tensor, eps float64) Error {
+	return Error(C.ab_npu_npu_layer_norm_eval((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(weight), C.ab_tensor(bias), C.double(eps)))
+}
+
+func NpuNpuLayernormGrad(result *Tensor, grad_out Tensor, input Tensor, normalized_shape *int64, normalized_shape_len int32, mean Tensor, rstd Tensor, weight Tensor, bias Tensor) Error {
+	return Error(C.ab_npu_npu_layernorm_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_out), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(normalized_shape)), C.int(normalized_shape_len), C.ab_tensor(mean), C.ab_tensor(rstd), C.ab_tensor(weight), C.ab_tensor(bias)))
+}
+
+func NpuNpuLightningIndexer(result *Tensor, query Tensor, key Tensor, weights Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_key Tensor, block_table Tensor, layout_query *byte, layout_key *byte, sparse_count int64, sparse_mode int64, pre_tokens int64, next_tokens int64, return_value int32) Error {
+	return Error(C.ab_npu_npu_lightning_indexer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(weights), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_key), C.ab_tensor(block_table), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_key)), C.int64_t(sparse_count), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int(return_value)))
+}
+
+func NpuNpuLightningIndexerGrad(result *Tensor, query Tensor, key Tensor, dy Tensor, sparse_indices Tensor, weights Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_key Tensor, layout *byte, sparse_mode int64, sparse_mode_is_null int32, pre_tokens int64, pre_tokens_is_null int32, next_tokens int64, next_tokens_is_null int32) Error {
+	return Error(C.ab_npu_npu_lightning_indexer_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(dy), C.ab_tensor(sparse_indices), C.ab_tensor(weights), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_key), (*C.char)(unsafe.Pointer(layout)), C.int64_t(sparse_mode), C.int(sparse_mode_is_null), C.int64_t(pre_tokens), C.int(pre_tokens_is_null), C.int64_t(next_tokens), C.int(next_tokens_is_null)))
 }
 
 func NpuNpuLinear(result *Tensor, input Tensor, weight Tensor, bias Tensor) Error {
 	return Error(C.ab_npu_npu_linear((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias)))
 }
 
+func NpuNpuLinearBackward(result *Tensor, grad Tensor, input Tensor, weight Tensor) Error {
+	return Error(C.ab_npu_npu_linear_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(weight)))
+}
+
 func NpuNpuLstm(result *Tensor, input Tensor, weight Tensor, bias Tensor, seq_mask Tensor, h Tensor, c Tensor, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32, batch_first int32, flag_seq int32, direction int32) Error {
 	return Error(C.ab_npu_npu_lstm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(seq_mask), C.ab_tensor(h), C.ab_tensor(c), C.int(has_biases), C.int64_t(num_layers), C.double(dropout), C.int(train), C.int(bidirectional), C.int(batch_first), C.int(flag_seq), C.int(direction)))
+}
+
+func NpuNpuLstmBackward(result *Tensor, grady Tensor, gradh Tensor, gradc Tensor, input Tensor, weight Tensor, bias Tensor, hx Tensor, cx Tensor, y_output Tensor, h_output Tensor, c_output Tensor, i Tensor, j Tensor, f Tensor, o Tensor, tanhc Tensor) Error {
+	return Error(C.ab_npu_npu_lstm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grady), C.ab_tensor(gradh), C.ab_tensor(gradc), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(hx), C.ab_tensor(cx), C.ab_tensor(y_output), C.ab_tensor(h_output), C.ab_tensor(c_output), C.ab_tensor(i), C.ab_tensor(j), C.ab_tensor(f), C.ab_tensor(o), C.ab_tensor(tanhc)))
+}
+
+func NpuNpuLstmCell(result *Tensor, input Tensor, w_ih Tensor, w_hh Tensor, h Tensor, c Tensor, b_ih Tensor, b_hh Tensor) Error {
+	return Error(C.ab_npu_npu_lstm_cell((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(h), C.ab_tensor(c), C.ab_tensor(b_ih), C.ab_tensor(b_hh)))
+}
+
+func NpuNpuLstmCellBackward(result *Tensor, grady Tensor, gradh Tensor, gradc Tensor, input Tensor, w_ih Tensor, w_hh Tensor, h Tensor, c Tensor, y_output Tensor, h_output Tensor, c_output Tensor, i Tensor, j Tensor, f Tensor, o Tensor, tanhc Tensor) Error {
+	return Error(C.ab_npu_npu_lstm_cell_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grady), C.ab_tensor(gradh), C.ab_tensor(gradc), C.ab_tensor(input), C.ab_tensor(w_ih), C.ab_tensor(w_hh), C.ab_tensor(h), C.ab_tensor(c), C.ab_tensor(y_output), C.ab_tensor(h_output), C.ab_tensor(c_output), C.ab_tensor(i), C.ab_tensor(j), C.ab_tensor(f), C.ab_tensor(o), C.ab_tensor(tanhc)))
+}
+
+func NpuNpuLstmData(result *Tensor, input Tensor, batch_sizes Tensor, weight Tensor, bias Tensor, seq_mask Tensor, h Tensor, c Tensor, has_biases int32, num_layers int64, dropout float64, train int32, bidirectional int32, batch_first int32, flag_seq int32, direction int32) Error {
+	return Error(C.ab_npu_npu_lstm_data((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(batch_sizes), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(seq_mask), C.ab_tensor(h), C.ab_tensor(c), C.int(has_biases), C.int64_t(num_layers), C.double(dropout), C.int(train), C.int(bidirectional), C.int(batch_first), C.int(flag_seq), C.int(direction)))
+}
+
+func NpuNpuLstmDataBackward(result *Tensor, grady_opt Tensor, gradh_opt Tensor, gradc_opt Tensor, input Tensor, batch_sizes Tensor, weight Tensor, bias Tensor, init_h Tensor, init_c Tensor, y Tensor, h Tensor, c Tensor, i Tensor, j Tensor, f Tensor, o Tensor, tanhc Tensor, flag_direction int32) Error {
+	return Error(C.ab_npu_npu_lstm_data_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grady_opt), C.ab_tensor(gradh_opt), C.ab_tensor(gradc_opt), C.ab_tensor(input), C.ab_tensor(batch_sizes), C.ab_tensor(weight), C.ab_tensor(bias), C.ab_tensor(init_h), C.ab_tensor(init_c), C.ab_tensor(y), C.ab_tensor(h), C.ab_tensor(c), C.ab_tensor(i), C.ab_tensor(j), C.ab_tensor(f), C.ab_tensor(o), C.ab_tensor(tanhc), C.int(flag_direction)))
+}
+
+func NpuNpuMaskedCausalConv1d(result *Tensor, input Tensor, weight Tensor, mask Tensor) Error {
+	return Error(C.ab_npu_npu_masked_causal_conv1d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(mask)))
+}
+
+func NpuNpuMaskedCausalConv1dBackward(result *Tensor, grad_output Tensor, input Tensor, weight Tensor, mask Tensor) Error {
+	return Error(C.ab_npu_npu_masked_causal_conv1d_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(mask)))
+}
+
+func NpuNpuMaskedFillRange(result *Tensor, self Tensor, start Tensor, end Tensor, value Tensor, axis int64) Error {
+	return Error(C.ab_npu_npu_masked_fill_range((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(start), C.ab_tensor(end), C.ab_tensor(value), C.int64_t(axis)))
+}
+
+func NpuNpuMaskedSoftmaxWithRelPosBias(result *Tensor, x Tensor, atten_mask Tensor, relative_pos_bias Tensor, scale_value float64, inner_precision_mode int64) Error {
+	return Error(C.ab_npu_npu_masked_softmax_with_rel_pos_bias((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(atten_mask), C.ab_tensor(relative_pos_bias), C.double(scale_value), C.int64_t(inner_precision_mode)))
+}
+
+func NpuNpuMatmulAllToAll(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, all2all_axes *int64, all2all_axes_len int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuMatmulCompressDequant(result *Tensor, x1 Tensor, x2 Tensor, compress_index Tensor, bias Tensor, scale Tensor, offsetw Tensor, offsetx int64, offsetx_is_null int32) Error {
+	return Error(C.ab_npu_npu_matmul_compress_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(compress_index), C.ab_tensor(bias), C.ab_tensor(scale), C.ab_tensor(offsetw), C.int64_t(offsetx), C.int(offsetx_is_null)))
+}
+
+func NpuNpuMaxBackward(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Error {
+	return Error(C.ab_npu_npu_max_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
 }
 
 func NpuNpuMaxDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
 	return Error(C.ab_npu_npu_max_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
 }
 
+func NpuNpuMhcPost(result *Tensor, x Tensor, h_res Tensor, h_out Tensor, h_post Tensor) Error {
+	return Error(C.ab_npu_npu_mhc_post((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(h_res), C.ab_tensor(h_out), C.ab_tensor(h_post)))
+}
+
+func NpuNpuMhcPostBackward(result *Tensor, grad_y Tensor, x Tensor, h_res Tensor, h_out Tensor, h_post Tensor) Error {
+	return Error(C.ab_npu_npu_mhc_post_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_y), C.ab_tensor(x), C.ab_tensor(h_res), C.ab_tensor(h_out), C.ab_tensor(h_post)))
+}
+
+func NpuNpuMhcPre(result *Tensor, x Tensor, phi Tensor, alpha Tensor, bias Tensor, gamma Tensor, norm_eps float64, hc_eps float64, out_flag int64, inner_precise int64) Error {
+	return Error(C.ab_npu_npu_mhc_pre((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(phi), C.ab_tensor(alpha), C.ab_tensor(bias), C.ab_tensor(gamma), C.double(norm_eps), C.double(hc_eps), C.int64_t(out_flag), C.int64_t(inner_precise)))
+}
+
+func NpuNpuMhcPreBackward(result *Tensor, x Tensor, phi Tensor, alpha Tensor, grad_h_in Tensor, grad_h_post Tensor, grad_h_res Tensor, inv_rms Tensor, h_mix Tensor, h_pre Tensor, h_post Tensor, gamma Tensor, hc_eps float64, grad_x_post Tensor) Error {
+	return Error(C.ab_npu_npu_mhc_pre_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(phi), C.ab_tensor(alpha), C.ab_tensor(grad_h_in), C.ab_tensor(grad_h_post), C.ab_tensor(grad_h_res), C.ab_tensor(inv_rms), C.ab_tensor(h_mix), C.ab_tensor(h_pre), C.ab_tensor(h_post), C.ab_tensor(gamma), C.double(hc_eps), C.ab_tensor(grad_x_post)))
+}
+
+func NpuNpuMhcSinkhorn(result *Tensor, x Tensor, eps float64, num_iters int64, out_flag int64) Error {
+	return Error(C.ab_npu_npu_mhc_sinkhorn((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.double(eps), C.int64_t(num_iters), C.int64_t(out_flag)))
+}
+
+func NpuNpuMhcSinkhornBackward(result *Tensor, grad_y Tensor, norm Tensor, sum Tensor) Error {
+	return Error(C.ab_npu_npu_mhc_sinkhorn_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_y), C.ab_tensor(norm), C.ab_tensor(sum)))
+}
+
+func NpuNpuMinBackward(result *Tensor, grad Tensor, dim int64, indices Tensor, sizes *int64, sizes_len int32, keepdim int32) Error {
+	return Error(C.ab_npu_npu_min_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.int64_t(dim), C.ab_tensor(indices), (*C.int64_t)(unsafe.Pointer(sizes)), C.int(sizes_len), C.int(keepdim)))
+}
+
+func NpuNpuMinDim(result *Tensor, self Tensor, dim int64, keepdim int32) Error {
+	return Error(C.ab_npu_npu_min_dim((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(keepdim)))
+}
+
+func NpuNpuMish(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_mish((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuMishBackward(result *Tensor, grad Tensor, input Tensor) Error {
+	return Error(C.ab_npu_npu_mish_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input)))
+}
+
+func NpuNpuMlaProlog(result *Tensor, token_x Tensor, weight_dq Tensor, weight_uq_qr Tensor, weight_uk Tensor, weight_dkv_kr Tensor, rmsnorm_gamma_cq Tensor, rmsnorm_gamma_ckv Tensor, rope_sin Tensor, rope_cos Tensor, cache_index Tensor, kv_cache Tensor, kr_cache Tensor, dequant_scale_x Tensor, dequant_scale_w_dq Tensor, dequant_scale_w_uq_qr Tensor, dequant_scale_w_dkv_kr Tensor, quant_scale_ckv Tensor, quant_scale_ckr Tensor, smooth_scales_cq Tensor, rmsnorm_epsilon_cq float64, rmsnorm_epsilon_ckv float64, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_mla_prolog((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(token_x), C.ab_tensor(weight_dq), C.ab_tensor(weight_uq_qr), C.ab_tensor(weight_uk), C.ab_tensor(weight_dkv_kr), C.ab_tensor(rmsnorm_gamma_cq), C.ab_tensor(rmsnorm_gamma_ckv), C.ab_tensor(rope_sin), C.ab_tensor(rope_cos), C.ab_tensor(cache_index), C.ab_tensor(kv_cache), C.ab_tensor(kr_cache), C.ab_tensor(dequant_scale_x), C.ab_tensor(dequant_scale_w_dq), C.ab_tensor(dequant_scale_w_uq_qr), C.ab_tensor(dequant_scale_w_dkv_kr), C.ab_tensor(quant_scale_ckv), C.ab_tensor(quant_scale_ckr), C.ab_tensor(smooth_scales_cq), C.double(rmsnorm_epsilon_cq), C.double(rmsnorm_epsilon_ckv), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
+func NpuNpuMlaPrologV2(result *Tensor, token_x Tensor, weight_dq Tensor, weight_uq_qr Tensor, weight_uk Tensor, weight_dkv_kr Tensor, rmsnorm_gamma_cq Tensor, rmsnorm_gamma_ckv Tensor, rope_sin Tensor, rope_cos Tensor, cache_index Tensor, kv_cache Tensor, kr_cache Tensor, dequant_scale_x Tensor, dequant_scale_w_dq Tensor, dequant_scale_w_uq_qr Tensor, dequant_scale_w_dkv_kr Tensor, quant_scale_ckv Tensor, quant_scale_ckr Tensor, smooth_scales_cq Tensor, rmsnorm_epsilon_cq float64, rmsnorm_epsilon_ckv float64, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_mla_prolog_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(token_x), C.ab_tensor(weight_dq), C.ab_tensor(weight_uq_qr), C.ab_tensor(weight_uk), C.ab_tensor(weight_dkv_kr), C.ab_tensor(rmsnorm_gamma_cq), C.ab_tensor(rmsnorm_gamma_ckv), C.ab_tensor(rope_sin), C.ab_tensor(rope_cos), C.ab_tensor(cache_index), C.ab_tensor(kv_cache), C.ab_tensor(kr_cache), C.ab_tensor(dequant_scale_x), C.ab_tensor(dequant_scale_w_dq), C.ab_tensor(dequant_scale_w_uq_qr), C.ab_tensor(dequant_scale_w_dkv_kr), C.ab_tensor(quant_scale_ckv), C.ab_tensor(quant_scale_ckr), C.ab_tensor(smooth_scales_cq), C.double(rmsnorm_epsilon_cq), C.double(rmsnorm_epsilon_ckv), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
+func NpuNpuMlaPrologV3(result *Tensor, token_x Tensor, weight_dq Tensor, weight_uq_qr Tensor, weight_uk Tensor, weight_dkv_kr Tensor, rmsnorm_gamma_cq Tensor, rmsnorm_gamma_ckv Tensor, rope_sin Tensor, rope_cos Tensor, kv_cache Tensor, kr_cache Tensor, cache_index Tensor, dequant_scale_x Tensor, dequant_scale_w_dq Tensor, dequant_scale_w_uq_qr Tensor, dequant_scale_w_dkv_kr Tensor, quant_scale_ckv Tensor, quant_scale_ckr Tensor, smooth_scales_cq Tensor, actual_seq_len Tensor, k_nope_clip_alpha Tensor, rmsnorm_epsilon_cq float64, rmsnorm_epsilon_ckv float64, cache_mode *byte, query_norm_flag int32, weight_quant_mode int64, kv_cache_quant_mode int64, query_quant_mode int64, ckvkr_repo_mode int64, quant_scale_repo_mode int64, tile_size int64, qc_qr_scale float64, kc_scale float64, token_x_dtype int64, token_x_dtype_is_null int32, weight_dq_dtype int64, weight_dq_dtype_is_null int32, weight_uq_qr_dtype int64, weight_uq_qr_dtype_is_null int32, weight_dkv_kr_dtype int64, weight_dkv_kr_dtype_is_null int32, kv_cache_dtype int64, kv_cache_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_mla_prolog_v3((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(token_x), C.ab_tensor(weight_dq), C.ab_tensor(weight_uq_qr), C.ab_tensor(weight_uk), C.ab_tensor(weight_dkv_kr), C.ab_tensor(rmsnorm_gamma_cq), C.ab_tensor(rmsnorm_gamma_ckv), C.ab_tensor(rope_sin), C.ab_tensor(rope_cos), C.ab_tensor(kv_cache), C.ab_tensor(kr_cache), C.ab_tensor(cache_index), C.ab_tensor(dequant_scale_x), C.ab_tensor(dequant_scale_w_dq), C.ab_tensor(dequant_scale_w_uq_qr), C.ab_tensor(dequant_scale_w_dkv_kr), C.ab_tensor(quant_scale_ckv), C.ab_tensor(quant_scale_ckr), C.ab_tensor(smooth_scales_cq), C.ab_tensor(actual_seq_len), C.ab_tensor(k_nope_clip_alpha), C.double(rmsnorm_epsilon_cq), C.double(rmsnorm_epsilon_ckv), (*C.char)(unsafe.Pointer(cache_mode)), C.int(query_norm_flag), C.int64_t(weight_quant_mode), C.int64_t(kv_cache_quant_mode), C.int64_t(query_quant_mode), C.int64_t(ckvkr_repo_mode), C.int64_t(quant_scale_repo_mode), C.int64_t(tile_size), C.double(qc_qr_scale), C.double(kc_scale), C.int64_t(token_x_dtype), C.int(token_x_dtype_is_null), C.int64_t(weight_dq_dtype), C.int(weight_dq_dtype_is_null), C.int64_t(weight_uq_qr_dtype), C.int(weight_uq_qr_dtype_is_null), C.int64_t(weight_dkv_kr_dtype), C.int(weight_dkv_kr_dtype_is_null), C.int64_t(kv_cache_dtype), C.int(kv_cache_dtype_is_null)))
+}
+
+func NpuNpuMlaPrologV3Functional(result *Tensor, token_x Tensor, weight_dq Tensor, weight_uq_qr Tensor, weight_uk Tensor, weight_dkv_kr Tensor, rmsnorm_gamma_cq Tensor, rmsnorm_gamma_ckv Tensor, rope_sin Tensor, rope_cos Tensor, kv_cache Tensor, kr_cache Tensor, cache_index Tensor, dequant_scale_x Tensor, dequant_scale_w_dq Tensor, dequant_scale_w_uq_qr Tensor, dequant_scale_w_dkv_kr Tensor, quant_scale_ckv Tensor, quant_scale_ckr Tensor, smooth_scales_cq Tensor, actual_seq_len Tensor, k_nope_clip_alpha Tensor, rmsnorm_epsilon_cq float64, rmsnorm_epsilon_ckv float64, cache_mode *byte, query_norm_flag int32, weight_quant_mode int64, kv_cache_quant_mode int64, query_quant_mode int64, ckvkr_repo_mode int64, quant_scale_repo_mode int64, tile_size int64, qc_qr_scale float64, kc_scale float64, token_x_dtype int64, token_x_dtype_is_null int32, weight_dq_dtype int64, weight_dq_dtype_is_null int32, weight_uq_qr_dtype int64, weight_uq_qr_dtype_is_null int32, weight_dkv_kr_dtype int64, weight_dkv_kr_dtype_is_null int32, kv_cache_dtype int64, kv_cache_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_mla_prolog_v3_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(token_x), C.ab_tensor(weight_dq), C.ab_tensor(weight_uq_qr), C.ab_tensor(weight_uk), C.ab_tensor(weight_dkv_kr), C.ab_tensor(rmsnorm_gamma_cq), C.ab_tensor(rmsnorm_gamma_ckv), C.ab_tensor(rope_sin), C.ab_tensor(rope_cos), C.ab_tensor(kv_cache), C.ab_tensor(kr_cache), C.ab_tensor(cache_index), C.ab_tensor(dequant_scale_x), C.ab_tensor(dequant_scale_w_dq), C.ab_tensor(dequant_scale_w_uq_qr), C.ab_tensor(dequant_scale_w_dkv_kr), C.ab_tensor(quant_scale_ckv), C.ab_tensor(quant_scale_ckr), C.ab_tensor(smooth_scales_cq), C.ab_tensor(actual_seq_len), C.ab_tensor(k_nope_clip_alpha), C.double(rmsnorm_epsilon_cq), C.double(rmsnorm_epsilon_ckv), (*C.char)(unsafe.Pointer(cache_mode)), C.int(query_norm_flag), C.int64_t(weight_quant_mode), C.int64_t(kv_cache_quant_mode), C.int64_t(query_quant_mode), C.int64_t(ckvkr_repo_mode), C.int64_t(quant_scale_repo_mode), C.int64_t(tile_size), C.double(qc_qr_scale), C.double(kc_scale), C.int64_t(token_x_dtype), C.int(token_x_dtype_is_null), C.int64_t(weight_dq_dtype), C.int(weight_dq_dtype_is_null), C.int64_t(weight_uq_qr_dtype), C.int(weight_uq_qr_dtype_is_null), C.int64_t(weight_dkv_kr_dtype), C.int(weight_dkv_kr_dtype_is_null), C.int64_t(kv_cache_dtype), C.int(kv_cache_dtype_is_null)))
+}
+
 func NpuNpuMmAllReduceBase(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, reduce_op *byte, bias Tensor, antiquant_scale Tensor, antiquant_offset Tensor, x3 Tensor, dequant_scale Tensor, pertoken_scale Tensor, comm_quant_scale_1 Tensor, comm_quant_scale_2 Tensor, antiquant_group_size int64, comm_turn int64, group_sizes *int64, group_sizes_len int32, y_dtype int64, y_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, dequant_scale_dtype int64, dequant_scale_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, comm_quant_mode int64, comm_mode *byte) Error {
 	return Error(C.ab_npu_npu_mm_all_reduce_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(x3), C.ab_tensor(dequant_scale), C.ab_tensor(pertoken_scale), C.ab_tensor(comm_quant_scale_1), C.ab_tensor(comm_quant_scale_2), C.int64_t(antiquant_group_size), C.int64_t(comm_turn), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(dequant_scale_dtype), C.int(dequant_scale_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuMmReduceScatterBase(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, reduce_op *byte, bias Tensor, x1_scale Tensor, x2_scale Tensor, comm_turn int64, output_dtype Dtype, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_mm_reduce_scatter_base((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.int64_t(comm_turn), C.ab_dtype(output_dtype), (*C.char)(unsafe.Pointer(comm_mode))))
 }
 
 func NpuNpuMoeComputeExpertTokens(result *Tensor, sorted_expert_for_source_row Tensor, num_expert int64) Error {
 	return Error(C.ab_npu_npu_moe_compute_expert_tokens((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(sorted_expert_for_source_row), C.int64_t(num_expert)))
 }
 
+func NpuNpuMoeDistributeCombine(result *Tensor, expand_x Tensor, expert_ids Tensor, expand_idx Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, activation_scale Tensor, weight_scale Tensor, group_list Tensor, expand_scales Tensor, shared_expert_x Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, out_dtype int64, comm_quant_mode int64, group_list_type int64) Error {
+	return Error(C.ab_npu_npu_moe_distribute_combine((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(activation_scale), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(out_dtype), C.int64_t(comm_quant_mode), C.int64_t(group_list_type)))
+}
+
+func NpuNpuMoeDistributeCombineAddRmsNorm(result *Tensor, expand_x Tensor, expert_ids Tensor, expand_idx Tensor, ep_send_counts Tensor, expert_scales Tensor, residual_x Tensor, gamma Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, activation_scale Tensor, weight_scale Tensor, group_list Tensor, expand_scales Tensor, shared_expert_x Tensor, elastic_info Tensor, ori_x Tensor, const_expert_alpha_1 Tensor, const_expert_alpha_2 Tensor, const_expert_v Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, out_dtype int64, comm_quant_mode int64, group_list_type int64, comm_alg *byte, norm_eps float64, zero_expert_num int64, copy_expert_num int64, const_expert_num int64) Error {
+	return Error(C.ab_npu_npu_moe_distribute_combine_add_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), C.ab_tensor(residual_x), C.ab_tensor(gamma), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(activation_scale), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), C.ab_tensor(elastic_info), C.ab_tensor(ori_x), C.ab_tensor(const_expert_alpha_1), C.ab_tensor(const_expert_alpha_2), C.ab_tensor(const_expert_v), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(out_dtype), C.int64_t(comm_quant_mode), C.int64_t(group_list_type), (*C.char)(unsafe.Pointer(comm_alg)), C.double(norm_eps), C.int64_t(zero_expert_num), C.int64_t(copy_expert_num), C.int64_t(const_expert_num)))
+}
+
+func NpuNpuMoeDistributeCombineSetup(result *Tensor, expand_x Tensor, expert_ids Tensor, assist_info_for_combine Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_type int64, comm_alg *byte) Error {
+	return Error(C.ab_npu_npu_moe_distribute_combine_setup((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(assist_info_for_combine), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg))))
+}
+
+func NpuNpuMoeDistributeCombineTeardown(result *Tensor, expand_x Tensor, quant_expand_x Tensor, expert_ids Tensor, expand_idx Tensor, expert_scales Tensor, comm_cmd_info Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, x_active_mask Tensor, shared_expert_x Tensor, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_type int64, comm_alg *byte) Error {
+	return Error(C.ab_npu_npu_moe_distribute_combine_teardown((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(quant_expand_x), C.ab_tensor(expert_ids), C.ab_tensor(expand_idx), C.ab_tensor(expert_scales), C.ab_tensor(comm_cmd_info), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(x_active_mask), C.ab_tensor(shared_expert_x), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg))))
+}
+
+func NpuNpuMoeDistributeCombineV2(result *Tensor, expand_x Tensor, expert_ids Tensor, assist_info_for_combine Tensor, ep_send_counts Tensor, expert_scales Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, tp_send_counts Tensor, x_active_mask Tensor, expand_scales Tensor, shared_expert_x Tensor, elastic_info Tensor, ori_x Tensor, const_expert_alpha_1 Tensor, const_expert_alpha_2 Tensor, const_expert_v Tensor, performance_info Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, global_bs int64, comm_quant_mode int64, comm_alg *byte, zero_expert_num int64, copy_expert_num int64, const_expert_num int64) Error {
+	return Error(C.ab_npu_npu_moe_distribute_combine_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expand_x), C.ab_tensor(expert_ids), C.ab_tensor(assist_info_for_combine), C.ab_tensor(ep_send_counts), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(tp_send_counts), C.ab_tensor(x_active_mask), C.ab_tensor(expand_scales), C.ab_tensor(shared_expert_x), C.ab_tensor(elastic_info), C.ab_tensor(ori_x), C.ab_tensor(const_expert_alpha_1), C.ab_tensor(const_expert_alpha_2), C.ab_tensor(const_expert_v), C.ab_tensor(performance_info), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(global_bs), C.int64_t(comm_quant_mode), (*C.char)(unsafe.Pointer(comm_alg)), C.int64_t(zero_expert_num), C.int64_t(copy_expert_num), C.int64_t(const_expert_num)))
+}
+
+func NpuNpuMoeDistributeDispatch(result *Tensor, x Tensor, expert_ids Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales Tensor, x_active_mask Tensor, expert_scales Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, quant_mode int64, global_bs int64, expert_token_nums_type int64) Error {
+	return Error(C.ab_npu_npu_moe_distribute_dispatch((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(expert_ids), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(scales), C.ab_tensor(x_active_mask), C.ab_tensor(expert_scales), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(quant_mode), C.int64_t(global_bs), C.int64_t(expert_token_nums_type)))
+}
+
+func NpuNpuMoeDistributeDispatchSetup(result *Tensor, x Tensor, expert_ids Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales Tensor, x_active_mask Tensor, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, quant_mode int64, global_bs int64, comm_type int64, comm_alg *byte, y_dtype int64, y_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_moe_distribute_dispatch_setup((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(expert_ids), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(scales), C.ab_tensor(x_active_mask), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(quant_mode), C.int64_t(global_bs), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg)), C.int64_t(y_dtype), C.int(y_dtype_is_null)))
+}
+
+func NpuNpuMoeDistributeDispatchTeardown(result *Tensor, x Tensor, y Tensor, expert_ids Tensor, comm_cmd_info Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, quant_mode int64, global_bs int64, expert_token_nums_type int64, comm_type int64, comm_alg *byte) Error {
+	return Error(C.ab_npu_npu_moe_distribute_dispatch_teardown((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(y), C.ab_tensor(expert_ids), C.ab_tensor(comm_cmd_info), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(quant_mode), C.int64_t(global_bs), C.int64_t(expert_token_nums_type), C.int64_t(comm_type), (*C.char)(unsafe.Pointer(comm_alg))))
+}
+
+func NpuNpuMoeDistributeDispatchV2(result *Tensor, x Tensor, expert_ids Tensor, group_ep *byte, ep_world_size int64, ep_rank_id int64, moe_expert_num int64, scales Tensor, x_active_mask Tensor, expert_scales Tensor, elastic_info Tensor, performance_info Tensor, group_tp *byte, tp_world_size int64, tp_rank_id int64, expert_shard_type int64, shared_expert_num int64, shared_expert_rank_num int64, quant_mode int64, global_bs int64, expert_token_nums_type int64, comm_alg *byte, zero_expert_num int64, copy_expert_num int64, const_expert_num int64, y_dtype int64, y_dtype_is_null int32, x_dtype int64, x_dtype_is_null int32, scales_dtype int64, scales_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_moe_distribute_dispatch_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(expert_ids), (*C.char)(unsafe.Pointer(group_ep)), C.int64_t(ep_world_size), C.int64_t(ep_rank_id), C.int64_t(moe_expert_num), C.ab_tensor(scales), C.ab_tensor(x_active_mask), C.ab_tensor(expert_scales), C.ab_tensor(elastic_info), C.ab_tensor(performance_info), (*C.char)(unsafe.Pointer(group_tp)), C.int64_t(tp_world_size), C.int64_t(tp_rank_id), C.int64_t(expert_shard_type), C.int64_t(shared_expert_num), C.int64_t(shared_expert_rank_num), C.int64_t(quant_mode), C.int64_t(global_bs), C.int64_t(expert_token_nums_type), (*C.char)(unsafe.Pointer(comm_alg)), C.int64_t(zero_expert_num), C.int64_t(copy_expert_num), C.int64_t(const_expert_num), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x_dtype), C.int(x_dtype_is_null), C.int64_t(scales_dtype), C.int(scales_dtype_is_null)))
+}
+
 func NpuNpuMoeFinalizeRouting(result *Tensor, expanded_permuted_rows Tensor, skip1 Tensor, skip2 Tensor, bias Tensor, scales Tensor, expanded_src_to_dst_row Tensor, export_for_source_row Tensor, drop_pad_mode int64, drop_pad_mode_is_null int32, k int64, k_is_null int32) Error {
 	return Error(C.ab_npu_npu_moe_finalize_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expanded_permuted_rows), C.ab_tensor(skip1), C.ab_tensor(skip2), C.ab_tensor(bias), C.ab_tensor(scales), C.ab_tensor(expanded_src_to_dst_row), C.ab_tensor(export_for_source_row), C.int64_t(drop_pad_mode), C.int(drop_pad_mode_is_null), C.int64_t(k), C.int(k_is_null)))
+}
+
+func NpuNpuMoeGatingTopK(result *Tensor, x Tensor, k int64, bias Tensor, input_ids Tensor, tid2eid Tensor, k_group int64, group_count int64, group_select_mode int64, renorm int64, norm_type int64, out_flag int32, routed_scaling_factor float64, eps float64) Error {
+	return Error(C.ab_npu_npu_moe_gating_top_k((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(k), C.ab_tensor(bias), C.ab_tensor(input_ids), C.ab_tensor(tid2eid), C.int64_t(k_group), C.int64_t(group_count), C.int64_t(group_select_mode), C.int64_t(renorm), C.int64_t(norm_type), C.int(out_flag), C.double(routed_scaling_factor), C.double(eps)))
+}
+
+func NpuNpuMoeGatingTopKBackward(result *Tensor, x_norm Tensor, grad_y Tensor, expertidx Tensor, renorm int64, norm_type int64, routed_scaling_factor float64, eps float64) Error {
+	return Error(C.ab_npu_npu_moe_gating_top_k_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x_norm), C.ab_tensor(grad_y), C.ab_tensor(expertidx), C.int64_t(renorm), C.int64_t(norm_type), C.double(routed_scaling_factor), C.double(eps)))
 }
 
 func NpuNpuMoeGatingTopKSoftmax(result *Tensor, x Tensor, finished Tensor, k int64) Error {
 	return Error(C.ab_npu_npu_moe_gating_top_k_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(finished), C.int64_t(k)))
 }
 
+func NpuNpuMoeGatingTopKSoftmaxV2(result *Tensor, x Tensor, k int64, finished Tensor, renorm int64, renorm_is_null int32, output_softmax int32, output_softmax_is_null int32) Error {
+	return Error(C.ab_npu_npu_moe_gating_top_k_softmax_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(k), C.ab_tensor(finished), C.int64_t(renorm), C.int(renorm_is_null), C.int(output_softmax), C.int(output_softmax_is_null)))
+}
+
+func NpuNpuMoeInitRouting(result *Tensor, x Tensor, row_idx Tensor, expert_idx Tensor, active_num int64) Error {
+	return Error(C.ab_npu_npu_moe_init_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(row_idx), C.ab_tensor(expert_idx), C.int64_t(active_num)))
+}
+
+func NpuNpuMoeInitRoutingQuant(result *Tensor, x Tensor, expert_idx Tensor, scale Tensor, offset Tensor, active_num int64, expert_capacity int64, expert_num int64, drop_pad_mode int64, expert_tokens_num_mode int64, expert_tokens_before_capacity_flag int32, quant_mode int64) Error {
+	return Error(C.ab_npu_npu_moe_init_routing_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(expert_idx), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(active_num), C.int64_t(expert_capacity), C.int64_t(expert_num), C.int64_t(drop_pad_mode), C.int64_t(expert_tokens_num_mode), C.int(expert_tokens_before_capacity_flag), C.int64_t(quant_mode)))
+}
+
 func NpuNpuMoeInitRoutingV2(result *Tensor, x Tensor, expert_idx Tensor, scale Tensor, offset Tensor, active_num int64, expert_capacity int64, expert_num int64, drop_pad_mode int64, expert_tokens_num_type int64, expert_tokens_num_flag int32, quant_mode int64, active_expert_range *int64, active_expert_range_len int32, row_idx_type int64, x_dtype int64, x_dtype_is_null int32) Error {
 	return Error(C.ab_npu_npu_moe_init_routing_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(expert_idx), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(active_num), C.int64_t(expert_capacity), C.int64_t(expert_num), C.int64_t(drop_pad_mode), C.int64_t(expert_tokens_num_type), C.int(expert_tokens_num_flag), C.int64_t(quant_mode), (*C.int64_t)(unsafe.Pointer(active_expert_range)), C.int(active_expert_range_len), C.int64_t(row_idx_type), C.int64_t(x_dtype), C.int(x_dtype_is_null)))
+}
+
+func NpuNpuMoeReRouting(result *Tensor, tokens Tensor, expert_token_num_per_rank Tensor, per_token_scales Tensor, expert_token_num_type int64, idx_type int64, tokens_dtype int64, tokens_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_moe_re_routing((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(expert_token_num_per_rank), C.ab_tensor(per_token_scales), C.int64_t(expert_token_num_type), C.int64_t(idx_type), C.int64_t(tokens_dtype), C.int(tokens_dtype_is_null)))
 }
 
 func NpuNpuMoeTokenPermute(result *Tensor, tokens Tensor, indices Tensor, num_out_tokens int64, num_out_tokens_is_null int32, padded_mode int32) Error {
 	return Error(C.ab_npu_npu_moe_token_permute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(indices), C.int64_t(num_out_tokens), C.int(num_out_tokens_is_null), C.int(padded_mode)))
 }
 
+func NpuNpuMoeTokenPermuteGrad(result *Tensor, tokens Tensor, grad_permuted_tokens Tensor, indices Tensor, sorted_indices Tensor, padded_mode int32) Error {
+	return Error(C.ab_npu_npu_moe_token_permute_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(indices), C.ab_tensor(sorted_indices), C.int(padded_mode)))
+}
+
+func NpuNpuMoeTokenPermuteGradV2(result *Tensor, grad_permuted_tokens Tensor, sorted_indices Tensor, tokens_size_0 int64, tokens_dtype Dtype, num_topk int64, padded_mode int32) Error {
+	return Error(C.ab_npu_npu_moe_token_permute_grad_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_permuted_tokens), C.ab_tensor(sorted_indices), C.int64_t(tokens_size_0), C.ab_dtype(tokens_dtype), C.int64_t(num_topk), C.int(padded_mode)))
+}
+
+func NpuNpuMoeTokenPermuteWithRoutingMap(result *Tensor, tokens Tensor, routing_map Tensor, probs Tensor, num_out_tokens int64, num_out_tokens_is_null int32, drop_and_pad int32) Error {
+	return Error(C.ab_npu_npu_moe_token_permute_with_routing_map((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(tokens), C.ab_tensor(routing_map), C.ab_tensor(probs), C.int64_t(num_out_tokens), C.int(num_out_tokens_is_null), C.int(drop_and_pad)))
+}
+
+func NpuNpuMoeTokenPermuteWithRoutingMapGrad(result *Tensor, permuted_token_out_grad Tensor, probs_grad Tensor, sorted_indices Tensor, routing_map Tensor, experts_num int64, tokens_num int64, drop_and_pad int32) Error {
+	return Error(C.ab_npu_npu_moe_token_permute_with_routing_map_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_token_out_grad), C.ab_tensor(probs_grad), C.ab_tensor(sorted_indices), C.ab_tensor(routing_map), C.int64_t(experts_num), C.int64_t(tokens_num), C.int(drop_and_pad)))
+}
+
 func NpuNpuMoeTokenUnpermute(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Error {
 	return Error(C.ab_npu_npu_moe_token_unpermute((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
 }
 
+func NpuNpuMoeTokenUnpermuteGrad(result *Tensor, permuted_tokens Tensor, grad_unpermuted_tokens Tensor, sorted_indices Tensor, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32) Error {
+	return Error(C.ab_npu_npu_moe_token_unpermute_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(grad_unpermuted_tokens), C.ab_tensor(sorted_indices), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
+}
+
+func NpuNpuMoeTokenUnpermuteGradV2(result *Tensor, grad_unpermuted_tokens Tensor, sorted_indices Tensor, permuted_tokens_size_0 int64, permuted_tokens_dtype Dtype, probs Tensor, padded_mode int32, restore_shape *int64, restore_shape_len int32, permuted_tokens Tensor) Error {
+	return Error(C.ab_npu_npu_moe_token_unpermute_grad_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_unpermuted_tokens), C.ab_tensor(sorted_indices), C.int64_t(permuted_tokens_size_0), C.ab_dtype(permuted_tokens_dtype), C.ab_tensor(probs), C.int(padded_mode), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len), C.ab_tensor(permuted_tokens)))
+}
+
+func NpuNpuMoeTokenUnpermuteWithRoutingMap(result *Tensor, permuted_tokens Tensor, sorted_indices Tensor, restore_shape *int64, restore_shape_len int32, probs Tensor, routing_map Tensor, drop_and_pad int32) Error {
+	return Error(C.ab_npu_npu_moe_token_unpermute_with_routing_map((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(permuted_tokens), C.ab_tensor(sorted_indices), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len), C.ab_tensor(probs), C.ab_tensor(routing_map), C.int(drop_and_pad)))
+}
+
+func NpuNpuMoeTokenUnpermuteWithRoutingMapGrad(result *Tensor, unpermuted_tokens_grad Tensor, out_index Tensor, permuted_token_id Tensor, routing_map Tensor, permuted_tokens Tensor, probs Tensor, drop_and_pad int32, restore_shape *int64, restore_shape_len int32) Error {
+	return Error(C.ab_npu_npu_moe_token_unpermute_with_routing_map_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(unpermuted_tokens_grad), C.ab_tensor(out_index), C.ab_tensor(permuted_token_id), C.ab_tensor(routing_map), C.ab_tensor(permuted_tokens), C.ab_tensor(probs), C.int(drop_and_pad), (*C.int64_t)(unsafe.Pointer(restore_shape)), C.int(restore_shape_len)))
+}
+
+func NpuNpuMoeUpdateExpert(result *Tensor, expert_ids Tensor, eplb_table Tensor, expert_scales Tensor, pruning_threshold Tensor, active_mask Tensor, local_rank_id int64, world_size int64, balance_mode int64) Error {
+	return Error(C.ab_npu_npu_moe_update_expert((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(expert_ids), C.ab_tensor(eplb_table), C.ab_tensor(expert_scales), C.ab_tensor(pruning_threshold), C.ab_tensor(active_mask), C.int64_t(local_rank_id), C.int64_t(world_size), C.int64_t(balance_mode)))
+}
+
+func NpuNpuMrope(result *Tensor, positions Tensor, query Tensor, key Tensor, cos_sin_cache Tensor, head_size int64, mrope_section *int64, mrope_section_len int32, rotary_mode *byte, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_mrope((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(positions), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(cos_sin_cache), C.int64_t(head_size), (*C.int64_t)(unsafe.Pointer(mrope_section)), C.int(mrope_section_len), (*C.char)(unsafe.Pointer(rotary_mode)), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
 func NpuNpuMultiHeadAttention(result *Tensor, query Tensor, key Tensor, value Tensor, query_weight Tensor, key_weight Tensor, value_weight Tensor, attn_mask Tensor, out_proj_weight Tensor, query_bias Tensor, key_bias Tensor, value_bias Tensor, out_proj_bias Tensor, dropout_mask Tensor, attn_head_num int64, attn_dim_per_head int64, src_len int64, tgt_len int64, dropout_prob float64, softmax_use_float int32) Error {
 	return Error(C.ab_npu_npu_multi_head_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(query_weight), C.ab_tensor(key_weight), C.ab_tensor(value_weight), C.ab_tensor(attn_mask), C.ab_tensor(out_proj_weight), C.ab_tensor(query_bias), C.ab_tensor(key_bias), C.ab_tensor(value_bias), C.ab_tensor(out_proj_bias), C.ab_tensor(dropout_mask), C.int64_t(attn_head_num), C.int64_t(attn_dim_per_head), C.int64_t(src_len), C.int64_t(tgt_len), C.double(dropout_prob), C.int(softmax_use_float)))
+}
+
+func NpuNpuMultiHeadAttentionBackward(result *Tensor, query Tensor, key Tensor, value Tensor, query_weight Tensor, key_weight Tensor, value_weight Tensor, out_proj_weight Tensor, query_bias Tensor, key_bias Tensor, value_bias Tensor, out_proj_bias Tensor, query_res Tensor, key_res Tensor, value_res Tensor, attn_scores Tensor, attn_res Tensor, context Tensor, y_grad Tensor, dropout_mask Tensor, attn_head_num int64, attn_dim_per_head int64, src_len int64, tgt_len int64, dropout_prob float64, softmax_use_float int32) Error {
+	return Error(C.ab_npu_npu_multi_head_attention_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(query_weight), C.ab_tensor(key_weight), C.ab_tensor(value_weight), C.ab_tensor(out_proj_weight), C.ab_tensor(query_bias), C.ab_tensor(key_bias), C.ab_tensor(value_bias), C.ab_tensor(out_proj_bias), C.ab_tensor(query_res), C.ab_tensor(key_res), C.ab_tensor(value_res), C.ab_tensor(attn_scores), C.ab_tensor(attn_res), C.ab_tensor(context), C.ab_tensor(y_grad), C.ab_tensor(dropout_mask), C.int64_t(attn_head_num), C.int64_t(attn_dim_per_head), C.int64_t(src_len), C.int64_t(tgt_len), C.double(dropout_prob), C.int(softmax_use_float)))
+}
+
+func NpuNpuNmsRotated(result *Tensor, self Tensor, scores Tensor, iou_threshold float64, scores_threshold float64, max_output_size int64, mode int64) Error {
+	return Error(C.ab_npu_npu_nms_rotated((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scores), C.double(iou_threshold), C.double(scores_threshold), C.int64_t(max_output_size), C.int64_t(mode)))
 }
 
 func NpuNpuNmsV4(result *Tensor, self Tensor, scores Tensor, max_output_size *Scalar, iou_threshold Tensor, scores_threshold Tensor, pad_to_max_output_size int32) Error {
@@ -326,12 +1386,52 @@ func NpuNpuNmsWithMask(result *Tensor, input Tensor, iou_threshold *Scalar) Erro
 	return Error(C.ab_npu_npu_nms_with_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.ab_scalar)(unsafe.Pointer(iou_threshold))))
 }
 
+func NpuNpuNormalizeBatch(result *Tensor, self Tensor, seq_len Tensor, normalize_type int64) Error {
+	return Error(C.ab_npu_npu_normalize_batch((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(seq_len), C.int64_t(normalize_type)))
+}
+
+func NpuNpuNsaCompress(result *Tensor, input Tensor, weight Tensor, compress_block_size int64, compress_stride int64, actual_seq_len *int64, actual_seq_len_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_compress((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.int64_t(compress_block_size), C.int64_t(compress_stride), (*C.int64_t)(unsafe.Pointer(actual_seq_len)), C.int(actual_seq_len_len)))
+}
+
+func NpuNpuNsaCompressAttention(result *Tensor, query Tensor, key Tensor, value Tensor, scale_value float64, head_num int64, compress_block_size int64, compress_stride int64, select_block_size int64, select_block_count int64, topk_mask Tensor, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_cmp_seq_kvlen *int64, actual_cmp_seq_kvlen_len int32, actual_sel_seq_kvlen *int64, actual_sel_seq_kvlen_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_compress_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.double(scale_value), C.int64_t(head_num), C.int64_t(compress_block_size), C.int64_t(compress_stride), C.int64_t(select_block_size), C.int64_t(select_block_count), C.ab_tensor(topk_mask), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_cmp_seq_kvlen)), C.int(actual_cmp_seq_kvlen_len), (*C.int64_t)(unsafe.Pointer(actual_sel_seq_kvlen)), C.int(actual_sel_seq_kvlen_len)))
+}
+
+func NpuNpuNsaCompressAttentionInfer(result *Tensor, query Tensor, key Tensor, value Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, compress_block_size int64, compress_stride int64, layout *byte, atten_mask Tensor, block_table Tensor, topk_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_cmp_seq_kvlen *int64, actual_cmp_seq_kvlen_len int32, actual_sel_seq_kvlen *int64, actual_sel_seq_kvlen_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_compress_attention_infer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.double(scale_value), C.int64_t(head_num), C.int64_t(key_value_head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.int64_t(page_block_size), C.int64_t(compress_block_size), C.int64_t(compress_stride), (*C.char)(unsafe.Pointer(layout)), C.ab_tensor(atten_mask), C.ab_tensor(block_table), C.ab_tensor(topk_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_cmp_seq_kvlen)), C.int(actual_cmp_seq_kvlen_len), (*C.int64_t)(unsafe.Pointer(actual_sel_seq_kvlen)), C.int(actual_sel_seq_kvlen_len)))
+}
+
+func NpuNpuNsaCompressGrad(result *Tensor, grad Tensor, input Tensor, weight Tensor, compress_block_size int64, compress_stride int64, actual_seq_len *int64, actual_seq_len_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_compress_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(input), C.ab_tensor(weight), C.int64_t(compress_block_size), C.int64_t(compress_stride), (*C.int64_t)(unsafe.Pointer(actual_seq_len)), C.int(actual_seq_len_len)))
+}
+
+func NpuNpuNsaCompressInferCache(result *Tensor, cache Tensor, input Tensor, weight Tensor, slot_mapping Tensor, compress_block_size int64, compress_stride int64, page_block_size int64, block_table Tensor, actual_seq_len *int64, actual_seq_len_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_compress_infer_cache((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(cache), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(slot_mapping), C.int64_t(compress_block_size), C.int64_t(compress_stride), C.int64_t(page_block_size), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(actual_seq_len)), C.int(actual_seq_len_len)))
+}
+
+func NpuNpuNsaSelectAttention(result *Tensor, query Tensor, key Tensor, value Tensor, topk_indices Tensor, scale_value float64, head_num int64, select_block_size int64, select_block_count int64, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_select_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(topk_indices), C.double(scale_value), C.int64_t(head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len)))
+}
+
+func NpuNpuNsaSelectAttentionGrad(result *Tensor, grad Tensor, query Tensor, key Tensor, value Tensor, attention_out Tensor, softmax_max Tensor, softmax_sum Tensor, topk_indices Tensor, scale_value float64, head_num int64, select_block_size int64, select_block_count int64, atten_mask Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_select_attention_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(attention_out), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(topk_indices), C.double(scale_value), C.int64_t(head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.ab_tensor(atten_mask), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len)))
+}
+
+func NpuNpuNsaSelectAttentionInfer(result *Tensor, query Tensor, key Tensor, value Tensor, topk_indices Tensor, scale_value float64, head_num int64, key_value_head_num int64, select_block_size int64, select_block_count int64, page_block_size int64, layout *byte, atten_mask Tensor, block_table Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_kvlen *int64, actual_seq_kvlen_len int32) Error {
+	return Error(C.ab_npu_npu_nsa_select_attention_infer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(topk_indices), C.double(scale_value), C.int64_t(head_num), C.int64_t(key_value_head_num), C.int64_t(select_block_size), C.int64_t(select_block_count), C.int64_t(page_block_size), (*C.char)(unsafe.Pointer(layout)), C.ab_tensor(atten_mask), C.ab_tensor(block_table), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_kvlen)), C.int(actual_seq_kvlen_len)))
+}
+
 func NpuNpuOneHot(result *Tensor, self Tensor, num_classes int64, depth int64, on_value *Scalar, off_value *Scalar) Error {
 	return Error(C.ab_npu_npu_one_hot((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(num_classes), C.int64_t(depth), (*C.ab_scalar)(unsafe.Pointer(on_value)), (*C.ab_scalar)(unsafe.Pointer(off_value))))
 }
 
 func NpuNpuPad(result *Tensor, input Tensor, paddings *int64, paddings_len int32) Error {
 	return Error(C.ab_npu_npu_pad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), (*C.int64_t)(unsafe.Pointer(paddings)), C.int(paddings_len)))
+}
+
+func NpuNpuPrefetch(self Tensor, dependency Tensor, max_size int64, offset int64) Error {
+	return Error(C.ab_npu_npu_prefetch(C.ab_tensor(self), C.ab_tensor(dependency), C.int64_t(max_size), C.int64_t(offset)))
 }
 
 func NpuNpuPromptFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, padding_mask Tensor, atten_mask Tensor, pse_shift Tensor, actual_seq_lengths *int64, actual_seq_lengths_len int32, deq_scale1 Tensor, quant_scale1 Tensor, deq_scale2 Tensor, quant_scale2 Tensor, quant_offset2 Tensor, num_heads int64, scale_value float64, pre_tokens int64, next_tokens int64, input_layout *byte, num_key_value_heads int64, actual_seq_lengths_kv *int64, actual_seq_lengths_kv_len int32, sparse_mode int64) Error {
@@ -342,24 +1442,164 @@ func NpuNpuPsRoiPooling(result *Tensor, self Tensor, rois Tensor, spatial_scale 
 	return Error(C.ab_npu_npu_ps_roi_pooling((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim)))
 }
 
+func NpuNpuPsRoiPoolingBackward(result *Tensor, output_grad Tensor, rois Tensor, spatial_scale float64, group_size int64, output_dim int64, input_size *int64, input_size_len int32) Error {
+	return Error(C.ab_npu_npu_ps_roi_pooling_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(output_grad), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(group_size), C.int64_t(output_dim), (*C.int64_t)(unsafe.Pointer(input_size)), C.int(input_size_len)))
+}
+
+func NpuNpuPtiou(result *Tensor, bboxes Tensor, gtboxes Tensor, mode int64) Error {
+	return Error(C.ab_npu_npu_ptiou((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(bboxes), C.ab_tensor(gtboxes), C.int64_t(mode)))
+}
+
+func NpuNpuQkvRmsNormRopeCache(result *Tensor, qkv Tensor, q_gamma Tensor, k_gamma Tensor, cos Tensor, sin Tensor, index Tensor, q_out Tensor, k_cache Tensor, v_cache Tensor, qkv_size *int64, qkv_size_len int32, head_nums *int64, head_nums_len int32, k_scale Tensor, v_scale Tensor, k_offset Tensor, v_offset Tensor, epsilon float64, cache_mode *byte, is_output_qkv int32) Error {
+	return Error(C.ab_npu_npu_qkv_rms_norm_rope_cache((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(qkv), C.ab_tensor(q_gamma), C.ab_tensor(k_gamma), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(index), C.ab_tensor(q_out), C.ab_tensor(k_cache), C.ab_tensor(v_cache), (*C.int64_t)(unsafe.Pointer(qkv_size)), C.int(qkv_size_len), (*C.int64_t)(unsafe.Pointer(head_nums)), C.int(head_nums_len), C.ab_tensor(k_scale), C.ab_tensor(v_scale), C.ab_tensor(k_offset), C.ab_tensor(v_offset), C.double(epsilon), (*C.char)(unsafe.Pointer(cache_mode)), C.int(is_output_qkv)))
+}
+
+func NpuNpuQkvRmsNormRopeCacheFunctional(result *Tensor, qkv Tensor, q_gamma Tensor, k_gamma Tensor, cos Tensor, sin Tensor, index Tensor, q_out Tensor, k_cache Tensor, v_cache Tensor, qkv_size *int64, qkv_size_len int32, head_nums *int64, head_nums_len int32, k_scale Tensor, v_scale Tensor, k_offset Tensor, v_offset Tensor, epsilon float64, cache_mode *byte, is_output_qkv int32) Error {
+	return Error(C.ab_npu_npu_qkv_rms_norm_rope_cache_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(qkv), C.ab_tensor(q_gamma), C.ab_tensor(k_gamma), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(index), C.ab_tensor(q_out), C.ab_tensor(k_cache), C.ab_tensor(v_cache), (*C.int64_t)(unsafe.Pointer(qkv_size)), C.int(qkv_size_len), (*C.int64_t)(unsafe.Pointer(head_nums)), C.int(head_nums_len), C.ab_tensor(k_scale), C.ab_tensor(v_scale), C.ab_tensor(k_offset), C.ab_tensor(v_offset), C.double(epsilon), (*C.char)(unsafe.Pointer(cache_mode)), C.int(is_output_qkv)))
+}
+
+func NpuNpuQuantConv2d(result *Tensor, input Tensor, weight Tensor, scale Tensor, strides *int64, strides_len int32, pads *int64, pads_len int32, dilations *int64, dilations_len int32, groups int64, offset_x int64, round_mode *byte, output_dtype int64, output_dtype_is_null int32, bias Tensor, offset Tensor, input_dtype int64, input_dtype_is_null int32, weight_dtype int64, weight_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_quant_conv2d((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.ab_tensor(weight), C.ab_tensor(scale), (*C.int64_t)(unsafe.Pointer(strides)), C.int(strides_len), (*C.int64_t)(unsafe.Pointer(pads)), C.int(pads_len), (*C.int64_t)(unsafe.Pointer(dilations)), C.int(dilations_len), C.int64_t(groups), C.int64_t(offset_x), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.ab_tensor(bias), C.ab_tensor(offset), C.int64_t(input_dtype), C.int(input_dtype_is_null), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
+}
+
+func NpuNpuQuantFusionAttention(result *Tensor, result4 *int64, result5 *int64, result6 *int64, query Tensor, key Tensor, value Tensor, head_num int64, input_layout *byte, d_scale_q Tensor, d_scale_k Tensor, d_scale_v Tensor, p_scale Tensor, scale float64, query_dtype int64, query_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_quant_fusion_attention((*C.ab_tensor)(unsafe.Pointer(result)), (*C.int64_t)(unsafe.Pointer(result4)), (*C.int64_t)(unsafe.Pointer(result5)), (*C.int64_t)(unsafe.Pointer(result6)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(d_scale_q), C.ab_tensor(d_scale_k), C.ab_tensor(d_scale_v), C.ab_tensor(p_scale), C.double(scale), C.int64_t(query_dtype), C.int(query_dtype_is_null)))
+}
+
+func NpuNpuQuantFusionAttentionBackward(result *Tensor, query Tensor, key Tensor, value Tensor, dy Tensor, head_num int64, input_layout *byte, d_scale_q Tensor, d_scale_k Tensor, d_scale_v Tensor, d_scale_dy Tensor, p_scale Tensor, ds_scale Tensor, softmax_max Tensor, softmax_sum Tensor, attention_in Tensor, scale_value float64, query_dtype int64, query_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_quant_fusion_attention_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(dy), C.int64_t(head_num), (*C.char)(unsafe.Pointer(input_layout)), C.ab_tensor(d_scale_q), C.ab_tensor(d_scale_k), C.ab_tensor(d_scale_v), C.ab_tensor(d_scale_dy), C.ab_tensor(p_scale), C.ab_tensor(ds_scale), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.ab_tensor(attention_in), C.double(scale_value), C.int64_t(query_dtype), C.int(query_dtype_is_null)))
+}
+
+func NpuNpuQuantGmmAlltoallv(result *Tensor, gmm_x Tensor, gmm_weight Tensor, gmm_x_scale Tensor, gmm_weight_scale Tensor, hcom *byte, ep_world_size int64, send_counts *int64, send_counts_len int32, recv_counts *int64, recv_counts_len int32, gmm_y_dtype int64, send_counts_tensor Tensor, recv_counts_tensor Tensor, mm_x Tensor, mm_weight Tensor, mm_x_scale Tensor, mm_weight_scale Tensor, comm_quant_scale Tensor, gmm_x_quant_mode int64, gmm_x_quant_mode_is_null int32, gmm_weight_quant_mode int64, gmm_weight_quant_mode_is_null int32, mm_x_quant_mode int64, mm_x_quant_mode_is_null int32, mm_weight_quant_mode int64, mm_weight_quant_mode_is_null int32, comm_quant_mode int64, comm_quant_mode_is_null int32, group_size *int64, group_size_len int32, gmm_x_dtype int64, gmm_x_dtype_is_null int32, gmm_weight_dtype int64, gmm_weight_dtype_is_null int32, gmm_x_scale_dtype int64, gmm_x_scale_dtype_is_null int32, gmm_weight_scale_dtype int64, gmm_weight_scale_dtype_is_null int32, mm_x_dtype int64, mm_x_dtype_is_null int32, mm_weight_dtype int64, mm_weight_dtype_is_null int32, mm_x_scale_dtype int64, mm_x_scale_dtype_is_null int32, mm_weight_scale_dtype int64, mm_weight_scale_dtype_is_null int32, comm_quant_dtype int64, comm_quant_dtype_is_null int32, mm_y_dtype int64, mm_y_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_gmm_alltoallv((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(gmm_x), C.ab_tensor(gmm_weight), C.ab_tensor(gmm_x_scale), C.ab_tensor(gmm_weight_scale), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(ep_world_size), (*C.int64_t)(unsafe.Pointer(send_counts)), C.int(send_counts_len), (*C.int64_t)(unsafe.Pointer(recv_counts)), C.int(recv_counts_len), C.int64_t(gmm_y_dtype), C.ab_tensor(send_counts_tensor), C.ab_tensor(recv_counts_tensor), C.ab_tensor(mm_x), C.ab_tensor(mm_weight), C.ab_tensor(mm_x_scale), C.ab_tensor(mm_weight_scale), C.ab_tensor(comm_quant_scale), C.int64_t(gmm_x_quant_mode), C.int(gmm_x_quant_mode_is_null), C.int64_t(gmm_weight_quant_mode), C.int(gmm_weight_quant_mode_is_null), C.int64_t(mm_x_quant_mode), C.int(mm_x_quant_mode_is_null), C.int64_t(mm_weight_quant_mode), C.int(mm_weight_quant_mode_is_null), C.int64_t(comm_quant_mode), C.int(comm_quant_mode_is_null), (*C.int64_t)(unsafe.Pointer(group_size)), C.int(group_size_len), C.int64_t(gmm_x_dtype), C.int(gmm_x_dtype_is_null), C.int64_t(gmm_weight_dtype), C.int(gmm_weight_dtype_is_null), C.int64_t(gmm_x_scale_dtype), C.int(gmm_x_scale_dtype_is_null), C.int64_t(gmm_weight_scale_dtype), C.int(gmm_weight_scale_dtype_is_null), C.int64_t(mm_x_dtype), C.int(mm_x_dtype_is_null), C.int64_t(mm_weight_dtype), C.int(mm_weight_dtype_is_null), C.int64_t(mm_x_scale_dtype), C.int(mm_x_scale_dtype_is_null), C.int64_t(mm_weight_scale_dtype), C.int(mm_weight_scale_dtype_is_null), C.int64_t(comm_quant_dtype), C.int(comm_quant_dtype_is_null), C.int64_t(mm_y_dtype), C.int(mm_y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuQuantGroupedMatmulDequant(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, group_list Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_grouped_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(group_list), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
+}
+
+func NpuNpuQuantLightningIndexer(result *Tensor, query Tensor, key Tensor, weights Tensor, query_dequant_scale Tensor, key_dequant_scale Tensor, query_quant_mode int64, key_quant_mode int64, actual_seq_lengths_query Tensor, actual_seq_lengths_key Tensor, block_table Tensor, layout_query *byte, layout_key *byte, sparse_count int64, sparse_mode int64, pre_tokens int64, next_tokens int64, query_dtype int64, query_dtype_is_null int32, key_dtype int64, key_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_quant_lightning_indexer((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(weights), C.ab_tensor(query_dequant_scale), C.ab_tensor(key_dequant_scale), C.int64_t(query_quant_mode), C.int64_t(key_quant_mode), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_key), C.ab_tensor(block_table), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_key)), C.int64_t(sparse_count), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(query_dtype), C.int(query_dtype_is_null), C.int64_t(key_dtype), C.int(key_dtype_is_null)))
+}
+
 func NpuNpuQuantMatmul(result *Tensor, x1 Tensor, x2 Tensor, scale Tensor, offset Tensor, pertoken_scale Tensor, bias Tensor, output_dtype int64, output_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, pertoken_scale_dtype int64, pertoken_scale_dtype_is_null int32, scale_dtype int64, scale_dtype_is_null int32, group_sizes *int64, group_sizes_len int32, y_scale Tensor) Error {
 	return Error(C.ab_npu_npu_quant_matmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(pertoken_scale), C.ab_tensor(bias), C.int64_t(output_dtype), C.int(output_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(pertoken_scale_dtype), C.int(pertoken_scale_dtype_is_null), C.int64_t(scale_dtype), C.int(scale_dtype_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.ab_tensor(y_scale)))
+}
+
+func NpuNpuQuantMatmulAllToAll(result *Tensor, x1 Tensor, x2 Tensor, hcom *byte, world_size int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, common_scale Tensor, x1_offset Tensor, x2_offset Tensor, x1_quant_mode int64, x1_quant_mode_is_null int32, x2_quant_mode int64, x2_quant_mode_is_null int32, common_quant_mode int64, common_quant_mode_is_null int32, group_sizes *int64, group_sizes_len int32, all2all_axes *int64, all2all_axes_len int32, comm_quant_dtype int64, comm_quant_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, output_scale_dtype int64, output_scale_dtype_is_null int32, comm_scale_dtype int64, comm_scale_dtype_is_null int32, y_dtype int64, y_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_matmul_all_to_all((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(common_scale), C.ab_tensor(x1_offset), C.ab_tensor(x2_offset), C.int64_t(x1_quant_mode), C.int(x1_quant_mode_is_null), C.int64_t(x2_quant_mode), C.int(x2_quant_mode_is_null), C.int64_t(common_quant_mode), C.int(common_quant_mode_is_null), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(all2all_axes)), C.int(all2all_axes_len), C.int64_t(comm_quant_dtype), C.int(comm_quant_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), C.int64_t(output_scale_dtype), C.int(output_scale_dtype_is_null), C.int64_t(comm_scale_dtype), C.int(comm_scale_dtype_is_null), C.int64_t(y_dtype), C.int(y_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuQuantMatmulDequant(result *Tensor, x Tensor, quantized_weight Tensor, weight_scale Tensor, bias Tensor, x_scale Tensor, x_offset Tensor, smooth_scale Tensor, quant_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_matmul_dequant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(quantized_weight), C.ab_tensor(weight_scale), C.ab_tensor(bias), C.ab_tensor(x_scale), C.ab_tensor(x_offset), C.ab_tensor(smooth_scale), (*C.char)(unsafe.Pointer(quant_mode))))
+}
+
+func NpuNpuQuantMatmulGelu(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor, bias Tensor, approximate *byte) Error {
+	return Error(C.ab_npu_npu_quant_matmul_gelu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(bias), (*C.char)(unsafe.Pointer(approximate))))
+}
+
+func NpuNpuQuantMatmulReduceSum(result *Tensor, x1 Tensor, x2 Tensor, x1_scale Tensor, x2_scale Tensor) Error {
+	return Error(C.ab_npu_npu_quant_matmul_reduce_sum((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale)))
+}
+
+func NpuNpuQuantMax(result *Tensor, x Tensor, scale Tensor, round_mode *byte, dst_dtype int64, group_list Tensor) Error {
+	return Error(C.ab_npu_npu_quant_max((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(scale), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_dtype), C.ab_tensor(group_list)))
+}
+
+func NpuNpuQuantMmReduceScatter(result *Tensor, self Tensor, x2 Tensor, hcom *byte, world_size int64, reduce_op *byte, bias Tensor, x1_scale Tensor, x2_scale Tensor, quant_scale Tensor, block_size int64, comm_turn int64, group_sizes *int64, group_sizes_len int32, amax_output int32, y_dtype int64, y_dtype_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32, x1_scale_dtype int64, x1_scale_dtype_is_null int32, x2_scale_dtype int64, x2_scale_dtype_is_null int32, comm_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_mm_reduce_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(x2), (*C.char)(unsafe.Pointer(hcom)), C.int64_t(world_size), (*C.char)(unsafe.Pointer(reduce_op)), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), C.ab_tensor(quant_scale), C.int64_t(block_size), C.int64_t(comm_turn), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), C.int(amax_output), C.int64_t(y_dtype), C.int(y_dtype_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null), C.int64_t(x1_scale_dtype), C.int(x1_scale_dtype_is_null), C.int64_t(x2_scale_dtype), C.int(x2_scale_dtype_is_null), (*C.char)(unsafe.Pointer(comm_mode))))
+}
+
+func NpuNpuQuantScatter(result *Tensor, self Tensor, indices Tensor, updates Tensor, quant_scales Tensor, quant_zero_points Tensor, axis int64, quant_axis int64, reduce *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(quant_scales), C.ab_tensor(quant_zero_points), C.int64_t(axis), C.int64_t(quant_axis), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(dst_type), C.int(dst_type_is_null), (*C.char)(unsafe.Pointer(round_mode))))
+}
+
+func NpuNpuQuantScatter_(result *Tensor, self Tensor, indices Tensor, updates Tensor, quant_scales Tensor, quant_zero_points Tensor, axis int64, quant_axis int64, reduce *byte, dst_type int64, dst_type_is_null int32, round_mode *byte) Error {
+	return Error(C.ab_npu_npu_quant_scatter_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(quant_scales), C.ab_tensor(quant_zero_points), C.int64_t(axis), C.int64_t(quant_axis), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(dst_type), C.int(dst_type_is_null), (*C.char)(unsafe.Pointer(round_mode))))
 }
 
 func NpuNpuQuantize(result *Tensor, self Tensor, scales Tensor, zero_points Tensor, dtype int64, axis int64, div_mode int32) Error {
 	return Error(C.ab_npu_npu_quantize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(scales), C.ab_tensor(zero_points), C.int64_t(dtype), C.int64_t(axis), C.int(div_mode)))
 }
 
+func NpuNpuRandomChoiceWithMask(result *Tensor, x Tensor, count int64, seed int64, seed2 int64) Error {
+	return Error(C.ab_npu_npu_random_choice_with_mask((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.int64_t(count), C.int64_t(seed), C.int64_t(seed2)))
+}
+
+func NpuNpuRecurrentGatedDeltaRule(result *Tensor, query Tensor, key Tensor, value Tensor, state Tensor, beta Tensor, scale float64, scale_is_null int32, actual_seq_lengths Tensor, ssm_state_indices Tensor, num_accepted_tokens Tensor, g Tensor, gk Tensor) Error {
+	return Error(C.ab_npu_npu_recurrent_gated_delta_rule((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(state), C.ab_tensor(beta), C.double(scale), C.int(scale_is_null), C.ab_tensor(actual_seq_lengths), C.ab_tensor(ssm_state_indices), C.ab_tensor(num_accepted_tokens), C.ab_tensor(g), C.ab_tensor(gk)))
+}
+
+func NpuNpuRecurrentGatedDeltaRuleFunctional(result *Tensor, query Tensor, key Tensor, value Tensor, state Tensor, beta Tensor, scale float64, scale_is_null int32, actual_seq_lengths Tensor, ssm_state_indices Tensor, num_accepted_tokens Tensor, g Tensor, gk Tensor) Error {
+	return Error(C.ab_npu_npu_recurrent_gated_delta_rule_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(state), C.ab_tensor(beta), C.double(scale), C.int(scale_is_null), C.ab_tensor(actual_seq_lengths), C.ab_tensor(ssm_state_indices), C.ab_tensor(num_accepted_tokens), C.ab_tensor(g), C.ab_tensor(gk)))
+}
+
+func NpuNpuRenormBackward(result *Tensor, grad Tensor, self Tensor, p *Scalar, dim int64, maxnorm *Scalar) Error {
+	return Error(C.ab_npu_npu_renorm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), (*C.ab_scalar)(unsafe.Pointer(p)), C.int64_t(dim), (*C.ab_scalar)(unsafe.Pointer(maxnorm))))
+}
+
+func NpuNpuReshape(result *Tensor, self Tensor, shape *int64, shape_len int32, can_refresh int32) Error {
+	return Error(C.ab_npu_npu_reshape((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(can_refresh)))
+}
+
+func NpuNpuReshapeOut(result *Tensor, out Tensor, self Tensor, shape *int64, shape_len int32, can_refresh int32) Error {
+	return Error(C.ab_npu_npu_reshape_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), C.int(can_refresh)))
+}
+
+func NpuNpuRingAttentionUpdate(result *Tensor, prev_attn_out Tensor, prev_softmax_max Tensor, prev_softmax_sum Tensor, cur_attn_out Tensor, cur_softmax_max Tensor, cur_softmax_sum Tensor, actual_seq_qlen Tensor, input_layout *byte, input_softmax_layout *byte) Error {
+	return Error(C.ab_npu_npu_ring_attention_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(prev_attn_out), C.ab_tensor(prev_softmax_max), C.ab_tensor(prev_softmax_sum), C.ab_tensor(cur_attn_out), C.ab_tensor(cur_softmax_max), C.ab_tensor(cur_softmax_sum), C.ab_tensor(actual_seq_qlen), (*C.char)(unsafe.Pointer(input_layout)), (*C.char)(unsafe.Pointer(input_softmax_layout))))
+}
+
 func NpuNpuRmsNorm(result *Tensor, self Tensor, gamma Tensor, epsilon float64) Error {
 	return Error(C.ab_npu_npu_rms_norm((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gamma), C.double(epsilon)))
+}
+
+func NpuNpuRmsNormBackward(result *Tensor, dy Tensor, self Tensor, gamma Tensor, rstd Tensor) Error {
+	return Error(C.ab_npu_npu_rms_norm_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(dy), C.ab_tensor(self), C.ab_tensor(gamma), C.ab_tensor(rstd)))
+}
+
+func NpuNpuRmsNormDynamicMxQuant(result *Tensor, x Tensor, gamma Tensor, beta Tensor, epsilon float64, scale_alg int64, round_mode *byte, dst_type int64) Error {
+	return Error(C.ab_npu_npu_rms_norm_dynamic_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gamma), C.ab_tensor(beta), C.double(epsilon), C.int64_t(scale_alg), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(dst_type)))
+}
+
+func NpuNpuRmsNormQuant(result *Tensor, x Tensor, gamma Tensor, beta Tensor, scale Tensor, offset Tensor, epsilon float64, dst_dtype int64, dst_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_rms_norm_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gamma), C.ab_tensor(beta), C.ab_tensor(scale), C.ab_tensor(offset), C.double(epsilon), C.int64_t(dst_dtype), C.int(dst_dtype_is_null)))
+}
+
+func NpuNpuRmsNormQuantV2(result *Tensor, x Tensor, gamma Tensor, scale Tensor, offset Tensor, beta Tensor, epsilon float64, div_mode int32, dst_dtype int64, dst_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_rms_norm_quant_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(gamma), C.ab_tensor(scale), C.ab_tensor(offset), C.ab_tensor(beta), C.double(epsilon), C.int(div_mode), C.int64_t(dst_dtype), C.int(dst_dtype_is_null)))
 }
 
 func NpuNpuRoiAlign(result *Tensor, self Tensor, rois Tensor, spatial_scale float64, pooled_height int64, pooled_width int64, sample_num int64, roi_end_mode int64) Error {
 	return Error(C.ab_npu_npu_roi_align((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), C.double(spatial_scale), C.int64_t(pooled_height), C.int64_t(pooled_width), C.int64_t(sample_num), C.int64_t(roi_end_mode)))
 }
 
+func NpuNpuRoiAlignbk(result *Tensor, self Tensor, rois Tensor, xdiff_shape *int64, xdiff_shape_len int32, pooled_width int64, pooled_height int64, spatial_scale float64, sample_num int64, roi_end_mode int64, roi_end_mode_is_null int32) Error {
+	return Error(C.ab_npu_npu_roi_alignbk((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(rois), (*C.int64_t)(unsafe.Pointer(xdiff_shape)), C.int(xdiff_shape_len), C.int64_t(pooled_width), C.int64_t(pooled_height), C.double(spatial_scale), C.int64_t(sample_num), C.int64_t(roi_end_mode), C.int(roi_end_mode_is_null)))
+}
+
+func NpuNpuRopeQuantKvcache(result *Tensor, x Tensor, cos Tensor, sin Tensor, k_cache Tensor, v_cache Tensor, indices Tensor, scale_k Tensor, scale_v Tensor, size_splits *int64, size_splits_len int32, offset_k Tensor, offset_v Tensor, quant_mode int64, input_layout *byte, kv_output int32, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_rope_quant_kvcache((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(cos), C.ab_tensor(sin), C.ab_tensor(k_cache), C.ab_tensor(v_cache), C.ab_tensor(indices), C.ab_tensor(scale_k), C.ab_tensor(scale_v), (*C.int64_t)(unsafe.Pointer(size_splits)), C.int(size_splits_len), C.ab_tensor(offset_k), C.ab_tensor(offset_v), C.int64_t(quant_mode), (*C.char)(unsafe.Pointer(input_layout)), C.int(kv_output), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
 func NpuNpuRotaryMul(result *Tensor, self Tensor, r1 Tensor, r2 Tensor, rotary_mode *byte, rotate Tensor) Error {
 	return Error(C.ab_npu_npu_rotary_mul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(r1), C.ab_tensor(r2), (*C.char)(unsafe.Pointer(rotary_mode)), C.ab_tensor(rotate)))
+}
+
+func NpuNpuRotaryMulBackward(result *Tensor, grad Tensor, self Tensor, r1 Tensor, r2 Tensor, rotary_mode *byte) Error {
+	return Error(C.ab_npu_npu_rotary_mul_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(r1), C.ab_tensor(r2), (*C.char)(unsafe.Pointer(rotary_mode))))
+}
+
+func NpuNpuRotateQuant(result *Tensor, x Tensor, rotation Tensor, alpha Tensor, dst_dtype int64, dst_dtype_is_null int32, axis int64, axis_is_null int32, round_mode *byte, scale_alg int64, scale_alg_is_null int32, dst_type_max float64, dst_type_max_is_null int32, transpose_y int32, transpose_y_is_null int32) Error {
+	return Error(C.ab_npu_npu_rotate_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(rotation), C.ab_tensor(alpha), C.int64_t(dst_dtype), C.int(dst_dtype_is_null), C.int64_t(axis), C.int(axis_is_null), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(scale_alg), C.int(scale_alg_is_null), C.double(dst_type_max), C.int(dst_type_max_is_null), C.int(transpose_y), C.int(transpose_y_is_null)))
+}
+
+func NpuNpuRotatedBoxDecode(result *Tensor, self Tensor, deltas Tensor, weight Tensor) Error {
+	return Error(C.ab_npu_npu_rotated_box_decode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(deltas), C.ab_tensor(weight)))
+}
+
+func NpuNpuRotatedBoxEncode(result *Tensor, self Tensor, gt_bboxes Tensor, weight Tensor) Error {
+	return Error(C.ab_npu_npu_rotated_box_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(weight)))
 }
 
 func NpuNpuRotatedIou(result *Tensor, self Tensor, query_boxes Tensor, trans int32, mode int64, is_cross int32, v_threshold float64, e_threshold float64) Error {
@@ -374,6 +1614,22 @@ func NpuNpuScaledMaskedSoftmax(result *Tensor, x Tensor, mask Tensor, scale *Sca
 	return Error(C.ab_npu_npu_scaled_masked_softmax((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
 }
 
+func NpuNpuScaledMaskedSoftmaxBackward(result *Tensor, y_grad Tensor, y Tensor, mask Tensor, scale *Scalar, fixed_triu_mask int32) Error {
+	return Error(C.ab_npu_npu_scaled_masked_softmax_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(y_grad), C.ab_tensor(y), C.ab_tensor(mask), (*C.ab_scalar)(unsafe.Pointer(scale)), C.int(fixed_triu_mask)))
+}
+
+func NpuNpuScatter(result *Tensor, self Tensor, indices Tensor, updates Tensor, dim int64) Error {
+	return Error(C.ab_npu_npu_scatter((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates), C.int64_t(dim)))
+}
+
+func NpuNpuScatterList(result **Tensor, result_len *int32, self *Tensor, self_len int32, indices Tensor, updates Tensor, mask Tensor, reduce *byte, axis int64) Error {
+	return Error(C.ab_npu_npu_scatter_list((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), (*C.ab_tensor)(unsafe.Pointer(self)), C.int(self_len), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(mask), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(axis)))
+}
+
+func NpuNpuScatterList_(self *Tensor, self_len int32, indices Tensor, updates Tensor, mask Tensor, reduce *byte, axis int64) Error {
+	return Error(C.ab_npu_npu_scatter_list_((*C.ab_tensor)(unsafe.Pointer(self)), C.int(self_len), C.ab_tensor(indices), C.ab_tensor(updates), C.ab_tensor(mask), (*C.char)(unsafe.Pointer(reduce)), C.int64_t(axis)))
+}
+
 func NpuNpuScatterNdUpdate(result *Tensor, self Tensor, indices Tensor, updates Tensor) Error {
 	return Error(C.ab_npu_npu_scatter_nd_update((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates)))
 }
@@ -382,8 +1638,16 @@ func NpuNpuScatterNdUpdate_(result *Tensor, self Tensor, indices Tensor, updates
 	return Error(C.ab_npu_npu_scatter_nd_update_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(indices), C.ab_tensor(updates)))
 }
 
+func NpuNpuScatterPaCacheValue(result *Tensor, key_cache Tensor, key Tensor, slot_mapping Tensor, compress_lens Tensor, compress_seq_offsets Tensor, seq_lens Tensor) Error {
+	return Error(C.ab_npu_npu_scatter_pa_cache_value((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key_cache), C.ab_tensor(key), C.ab_tensor(slot_mapping), C.ab_tensor(compress_lens), C.ab_tensor(compress_seq_offsets), C.ab_tensor(seq_lens)))
+}
+
 func NpuNpuScatterPaKvCache(key Tensor, value Tensor, key_cache Tensor, value_cache Tensor, slot_mapping Tensor, compress_lens Tensor, compress_seq_offsets Tensor, seq_lens Tensor, cache_mode *byte) Error {
 	return Error(C.ab_npu_npu_scatter_pa_kv_cache(C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.ab_tensor(slot_mapping), C.ab_tensor(compress_lens), C.ab_tensor(compress_seq_offsets), C.ab_tensor(seq_lens), (*C.char)(unsafe.Pointer(cache_mode))))
+}
+
+func NpuNpuScatterPaKvCacheFunctional(result *Tensor, key Tensor, value Tensor, key_cache Tensor, value_cache Tensor, slot_mapping Tensor, compress_lens Tensor, compress_seq_offsets Tensor, seq_lens Tensor, cache_mode *byte) Error {
+	return Error(C.ab_npu_npu_scatter_pa_kv_cache_functional((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(key_cache), C.ab_tensor(value_cache), C.ab_tensor(slot_mapping), C.ab_tensor(compress_lens), C.ab_tensor(compress_seq_offsets), C.ab_tensor(seq_lens), (*C.char)(unsafe.Pointer(cache_mode))))
 }
 
 func NpuNpuSignBitsPack(result *Tensor, self Tensor, size int64) Error {
@@ -392,6 +1656,22 @@ func NpuNpuSignBitsPack(result *Tensor, self Tensor, size int64) Error {
 
 func NpuNpuSignBitsUnpack(result *Tensor, input Tensor, size int64, dtype Dtype) Error {
 	return Error(C.ab_npu_npu_sign_bits_unpack((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(input), C.int64_t(size), C.ab_dtype(dtype)))
+}
+
+func NpuNpuSilu(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_silu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuSilu_(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_npu_silu_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func NpuNpuSiluBackward(result *Tensor, grad_output Tensor, x0 Tensor, x1 Tensor) Error {
+	return Error(C.ab_npu_npu_silu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(x0), C.ab_tensor(x1)))
+}
+
+func NpuNpuSimExponential_(result *Tensor, self Tensor, lambd float64, generator Generator) Error {
+	return Error(C.ab_npu_npu_sim_exponential_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.double(lambd), C.ab_generator(generator)))
 }
 
 func NpuNpuSlice(result *Tensor, self Tensor, offsets *int64, offsets_len int32, size *int64, size_len int32) Error {
@@ -406,16 +1686,84 @@ func NpuNpuSoftmaxCrossEntropyWithLogits(result *Tensor, self Tensor, labels Ten
 	return Error(C.ab_npu_npu_softmax_cross_entropy_with_logits((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(labels)))
 }
 
+func NpuNpuSoftmaxCrossEntropyWithLogitsBackward(result *Tensor, grad Tensor, self Tensor, labels Tensor) Error {
+	return Error(C.ab_npu_npu_softmax_cross_entropy_with_logits_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad), C.ab_tensor(self), C.ab_tensor(labels)))
+}
+
+func NpuNpuSortV2(result *Tensor, self Tensor, dim int64, descending int32) Error {
+	return Error(C.ab_npu_npu_sort_v2((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
+}
+
+func NpuNpuSortV2Out(result *Tensor, out Tensor, self Tensor, dim int64, descending int32) Error {
+	return Error(C.ab_npu_npu_sort_v2_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), C.int64_t(dim), C.int(descending)))
+}
+
+func NpuNpuSparseFlashAttention(result *Tensor, query Tensor, key Tensor, value Tensor, sparse_indices Tensor, scale_value float64, block_table Tensor, actual_seq_lengths_query Tensor, actual_seq_lengths_kv Tensor, query_rope Tensor, key_rope Tensor, sparse_block_size int64, layout_query *byte, layout_kv *byte, sparse_mode int64, pre_tokens int64, next_tokens int64, attention_mode int64, return_softmax_lse int32, sinks Tensor) Error {
+	return Error(C.ab_npu_npu_sparse_flash_attention((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(sparse_indices), C.double(scale_value), C.ab_tensor(block_table), C.ab_tensor(actual_seq_lengths_query), C.ab_tensor(actual_seq_lengths_kv), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.int64_t(sparse_block_size), (*C.char)(unsafe.Pointer(layout_query)), (*C.char)(unsafe.Pointer(layout_kv)), C.int64_t(sparse_mode), C.int64_t(pre_tokens), C.int64_t(next_tokens), C.int64_t(attention_mode), C.int(return_softmax_lse), C.ab_tensor(sinks)))
+}
+
+func NpuNpuSparseFlashAttentionGrad(result *Tensor, query Tensor, key Tensor, value Tensor, sparse_indices Tensor, d_out Tensor, out Tensor, softmax_max Tensor, softmax_sum Tensor, scale_value float64, sparse_block_size int64, query_rope Tensor, key_rope Tensor, actual_seq_qlen Tensor, actual_seq_kvlen Tensor, layout *byte, sparse_mode int64, sparse_mode_is_null int32, pre_tokens int64, pre_tokens_is_null int32, next_tokens int64, next_tokens_is_null int32, attention_mode int64, attention_mode_is_null int32) Error {
+	return Error(C.ab_npu_npu_sparse_flash_attention_grad((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(value), C.ab_tensor(sparse_indices), C.ab_tensor(d_out), C.ab_tensor(out), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.double(scale_value), C.int64_t(sparse_block_size), C.ab_tensor(query_rope), C.ab_tensor(key_rope), C.ab_tensor(actual_seq_qlen), C.ab_tensor(actual_seq_kvlen), (*C.char)(unsafe.Pointer(layout)), C.int64_t(sparse_mode), C.int(sparse_mode_is_null), C.int64_t(pre_tokens), C.int(pre_tokens_is_null), C.int64_t(next_tokens), C.int(next_tokens_is_null), C.int64_t(attention_mode), C.int(attention_mode_is_null)))
+}
+
+func NpuNpuSparseLightningIndexerGradKlLoss(result *Tensor, query Tensor, key Tensor, query_index Tensor, key_index Tensor, weights Tensor, sparse_indices Tensor, softmax_max Tensor, softmax_sum Tensor, scale_value float64, query_rope Tensor, key_rope Tensor, actual_seq_qlen *int64, actual_seq_qlen_len int32, actual_seq_klen *int64, actual_seq_klen_len int32, layout *byte, sparse_mode int64, sparse_mode_is_null int32, pre_tokens int64, pre_tokens_is_null int32, next_tokens int64, next_tokens_is_null int32, sinks Tensor) Error {
+	return Error(C.ab_npu_npu_sparse_lightning_indexer_grad_kl_loss((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(query), C.ab_tensor(key), C.ab_tensor(query_index), C.ab_tensor(key_index), C.ab_tensor(weights), C.ab_tensor(sparse_indices), C.ab_tensor(softmax_max), C.ab_tensor(softmax_sum), C.double(scale_value), C.ab_tensor(query_rope), C.ab_tensor(key_rope), (*C.int64_t)(unsafe.Pointer(actual_seq_qlen)), C.int(actual_seq_qlen_len), (*C.int64_t)(unsafe.Pointer(actual_seq_klen)), C.int(actual_seq_klen_len), (*C.char)(unsafe.Pointer(layout)), C.int64_t(sparse_mode), C.int(sparse_mode_is_null), C.int64_t(pre_tokens), C.int(pre_tokens_is_null), C.int64_t(next_tokens), C.int(next_tokens_is_null), C.ab_tensor(sinks)))
+}
+
 func NpuNpuStrideAdd(result *Tensor, self Tensor, other Tensor, offset1 *Scalar, offset2 *Scalar, c1_len *Scalar) Error {
 	return Error(C.ab_npu_npu_stride_add((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), (*C.ab_scalar)(unsafe.Pointer(offset1)), (*C.ab_scalar)(unsafe.Pointer(offset2)), (*C.ab_scalar)(unsafe.Pointer(c1_len))))
+}
+
+func NpuNpuStrideCopy(result *Tensor, self Tensor, shape *int64, shape_len int32, stride *int64, stride_len int32, storage_offset *Scalar) Error {
+	return Error(C.ab_npu_npu_stride_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.ab_scalar)(unsafe.Pointer(storage_offset))))
+}
+
+func NpuNpuStrideCopyOut(result *Tensor, out Tensor, self Tensor, shape *int64, shape_len int32, stride *int64, stride_len int32, storage_offset *Scalar) Error {
+	return Error(C.ab_npu_npu_stride_copy_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(shape)), C.int(shape_len), (*C.int64_t)(unsafe.Pointer(stride)), C.int(stride_len), (*C.ab_scalar)(unsafe.Pointer(storage_offset))))
+}
+
+func NpuNpuSubSample(result *Tensor, self Tensor, per_images int64, positive_fraction float64) Error {
+	return Error(C.ab_npu_npu_sub_sample((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(per_images), C.double(positive_fraction)))
 }
 
 func NpuNpuSwiglu(result *Tensor, self Tensor, dim int64) Error {
 	return Error(C.ab_npu_npu_swiglu((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.int64_t(dim)))
 }
 
+func NpuNpuSwigluBackward(result *Tensor, grad_output Tensor, self Tensor, dim int64) Error {
+	return Error(C.ab_npu_npu_swiglu_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_output), C.ab_tensor(self), C.int64_t(dim)))
+}
+
+func NpuNpuSwigluGroupQuant(result *Tensor, x Tensor, weight Tensor, group_index Tensor, scale Tensor, dst_type int64, quant_mode int64, block_size int64, round_scale int32, clamp_limit float64, dst_type_max float64, output_origin int32) Error {
+	return Error(C.ab_npu_npu_swiglu_group_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(group_index), C.ab_tensor(scale), C.int64_t(dst_type), C.int64_t(quant_mode), C.int64_t(block_size), C.int(round_scale), C.double(clamp_limit), C.double(dst_type_max), C.int(output_origin)))
+}
+
+func NpuNpuSwigluGroupQuantBackward(result *Tensor, grad_y Tensor, x Tensor, weight Tensor, y_origin Tensor, group_index Tensor, clamp_limit float64) Error {
+	return Error(C.ab_npu_npu_swiglu_group_quant_backward((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(grad_y), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(y_origin), C.ab_tensor(group_index), C.double(clamp_limit)))
+}
+
+func NpuNpuSwigluMxQuant(result *Tensor, x Tensor, group_index Tensor, activate_dim int64, activate_left int32, swiglu_mode int64, clamp_limit float64, glu_alpha float64, glu_bias float64, group_mode int64, axis int64, dst_type int64, round_mode *byte, scale_alg int64, max_dtype_value float64) Error {
+	return Error(C.ab_npu_npu_swiglu_mx_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_index), C.int64_t(activate_dim), C.int(activate_left), C.int64_t(swiglu_mode), C.double(clamp_limit), C.double(glu_alpha), C.double(glu_bias), C.int64_t(group_mode), C.int64_t(axis), C.int64_t(dst_type), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(scale_alg), C.double(max_dtype_value)))
+}
+
+func NpuNpuSwigluMxQuantWithDualAxis(result *Tensor, x Tensor, group_index Tensor, activate_left int32, round_mode *byte, scale_alg int64, dst_type int64, dst_type_max float64) Error {
+	return Error(C.ab_npu_npu_swiglu_mx_quant_with_dual_axis((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(group_index), C.int(activate_left), (*C.char)(unsafe.Pointer(round_mode)), C.int64_t(scale_alg), C.int64_t(dst_type), C.double(dst_type_max)))
+}
+
+func NpuNpuSwigluQuant(result *Tensor, x Tensor, smooth_scales Tensor, offsets Tensor, group_index Tensor, activate_left int32, quant_mode int64, group_list_type int64, dst_type Dtype) Error {
+	return Error(C.ab_npu_npu_swiglu_quant((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(smooth_scales), C.ab_tensor(offsets), C.ab_tensor(group_index), C.int(activate_left), C.int64_t(quant_mode), C.int64_t(group_list_type), C.ab_dtype(dst_type)))
+}
+
 func NpuNpuTopKTopP(result *Tensor, logits Tensor, p Tensor, k Tensor) Error {
 	return Error(C.ab_npu_npu_top_k_top_p((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(logits), C.ab_tensor(p), C.ab_tensor(k)))
+}
+
+func NpuNpuTopKTopPSample(result *Tensor, logits Tensor, top_k Tensor, top_p Tensor, q Tensor, eps float64, eps_is_null int32, is_need_logits int32, is_need_logits_is_null int32, top_k_guess int64, top_k_guess_is_null int32, min_ps Tensor, ks_max int64, ks_max_is_null int32, input_is_logits int32, input_is_logits_is_null int32, post_sample *byte, generator Generator) Error {
+	return Error(C.ab_npu_npu_top_k_top_p_sample((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(logits), C.ab_tensor(top_k), C.ab_tensor(top_p), C.ab_tensor(q), C.double(eps), C.int(eps_is_null), C.int(is_need_logits), C.int(is_need_logits_is_null), C.int64_t(top_k_guess), C.int(top_k_guess_is_null), C.ab_tensor(min_ps), C.int64_t(ks_max), C.int(ks_max_is_null), C.int(input_is_logits), C.int(input_is_logits_is_null), (*C.char)(unsafe.Pointer(post_sample)), C.ab_generator(generator)))
+}
+
+func NpuNpuTransQuantParam(result *Tensor, scale Tensor, offset Tensor, round_mode int64, round_mode_is_null int32) Error {
+	return Error(C.ab_npu_npu_trans_quant_param((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(scale), C.ab_tensor(offset), C.int64_t(round_mode), C.int(round_mode_is_null)))
 }
 
 func NpuNpuTranspose(result *Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Error {
@@ -430,10 +1778,42 @@ func NpuNpuTransposeOut(result *Tensor, out Tensor, self Tensor, perm *int64, pe
 	return Error(C.ab_npu_npu_transpose_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), C.int(require_contiguous)))
 }
 
+func NpuNpuTransposeQuantBatchmatmul(result *Tensor, x1 Tensor, x2 Tensor, dtype int64, bias Tensor, x1_scale Tensor, x2_scale Tensor, group_sizes *int64, group_sizes_len int32, perm_x1 *int64, perm_x1_len int32, perm_x2 *int64, perm_x2_len int32, perm_y *int64, perm_y_len int32, batch_split_factor int64, batch_split_factor_is_null int32, x1_dtype int64, x1_dtype_is_null int32, x2_dtype int64, x2_dtype_is_null int32) Error {
+	return Error(C.ab_npu_npu_transpose_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x1), C.ab_tensor(x2), C.int64_t(dtype), C.ab_tensor(bias), C.ab_tensor(x1_scale), C.ab_tensor(x2_scale), (*C.int64_t)(unsafe.Pointer(group_sizes)), C.int(group_sizes_len), (*C.int64_t)(unsafe.Pointer(perm_x1)), C.int(perm_x1_len), (*C.int64_t)(unsafe.Pointer(perm_x2)), C.int(perm_x2_len), (*C.int64_t)(unsafe.Pointer(perm_y)), C.int(perm_y_len), C.int64_t(batch_split_factor), C.int(batch_split_factor_is_null), C.int64_t(x1_dtype), C.int(x1_dtype_is_null), C.int64_t(x2_dtype), C.int(x2_dtype_is_null)))
+}
+
+func NpuNpuTransposeTransContiguousOut(result *Tensor, out Tensor, self Tensor, perm *int64, perm_len int32, require_contiguous int32) Error {
+	return Error(C.ab_npu_npu_transpose_trans_contiguous_out((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(out), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(perm)), C.int(perm_len), C.int(require_contiguous)))
+}
+
+func NpuNpuViewCopy(result *Tensor, self Tensor, other Tensor, non_blocking int32) Error {
+	return Error(C.ab_npu_npu_view_copy((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(other), C.int(non_blocking)))
+}
+
 func NpuNpuWeightQuantBatchmatmul(result *Tensor, x Tensor, weight Tensor, antiquant_scale Tensor, antiquant_offset Tensor, quant_scale Tensor, quant_offset Tensor, bias Tensor, antiquant_group_size int64, inner_precise int64, weight_dtype int64, weight_dtype_is_null int32) Error {
 	return Error(C.ab_npu_npu_weight_quant_batchmatmul((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(x), C.ab_tensor(weight), C.ab_tensor(antiquant_scale), C.ab_tensor(antiquant_offset), C.ab_tensor(quant_scale), C.ab_tensor(quant_offset), C.ab_tensor(bias), C.int64_t(antiquant_group_size), C.int64_t(inner_precise), C.int64_t(weight_dtype), C.int(weight_dtype_is_null)))
 }
 
+func NpuNpuWeightQuantPreprocess(result *Tensor, weight Tensor, weight_scale Tensor, x_dtype int64, weight_dtype int64, weight_scale_dtype int64, weight_offset Tensor, bias Tensor, x_scale_dtype int64, x_scale_dtype_is_null int32, k_group_size int64, k_group_size_is_null int32) Error {
+	return Error(C.ab_npu_npu_weight_quant_preprocess((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(weight), C.ab_tensor(weight_scale), C.int64_t(x_dtype), C.int64_t(weight_dtype), C.int64_t(weight_scale_dtype), C.ab_tensor(weight_offset), C.ab_tensor(bias), C.int64_t(x_scale_dtype), C.int(x_scale_dtype_is_null), C.int64_t(k_group_size), C.int(k_group_size_is_null)))
+}
+
 func NpuNpuYoloBoxesEncode(result *Tensor, self Tensor, gt_bboxes Tensor, stride Tensor, performance_mode int32) Error {
 	return Error(C.ab_npu_npu_yolo_boxes_encode((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_tensor(gt_bboxes), C.ab_tensor(stride), C.int(performance_mode)))
+}
+
+func NpuObfuscationCalculate(result *Tensor, fd Tensor, x Tensor, param Tensor, obf_coefficient float64, obf_coefficient_is_null int32) Error {
+	return Error(C.ab_npu_obfuscation_calculate((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd), C.ab_tensor(x), C.ab_tensor(param), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
+}
+
+func NpuObfuscationFinalize(result *Tensor, fd_to_close Tensor) Error {
+	return Error(C.ab_npu_obfuscation_finalize((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(fd_to_close)))
+}
+
+func NpuObfuscationInitialize(result *Tensor, hidden_size int64, tp_rank int64, cmd int64, data_type Dtype, model_obf_seed_id int64, model_obf_seed_id_is_null int32, data_obf_seed_id int64, data_obf_seed_id_is_null int32, thread_num int64, thread_num_is_null int32, obf_coefficient float64, obf_coefficient_is_null int32) Error {
+	return Error(C.ab_npu_obfuscation_initialize((*C.ab_tensor)(unsafe.Pointer(result)), C.int64_t(hidden_size), C.int64_t(tp_rank), C.int64_t(cmd), C.ab_dtype(data_type), C.int64_t(model_obf_seed_id), C.int(model_obf_seed_id_is_null), C.int64_t(data_obf_seed_id), C.int(data_obf_seed_id_is_null), C.int64_t(thread_num), C.int(thread_num_is_null), C.double(obf_coefficient), C.int(obf_coefficient_is_null)))
+}
+
+func NpuOne_(result *Tensor, self Tensor) Error {
+	return Error(C.ab_npu_one_((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }

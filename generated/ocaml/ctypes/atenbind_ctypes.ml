@@ -5,6 +5,13 @@
 module Types = Types
 module Runtime = Part_runtime
 
+module Stubs_atb = struct
+  module C (F : Cstubs.FOREIGN) = struct
+    include Part_atb_06.C (F)
+    include Part_atb_23.C (F)
+  end
+end
+
 module Stubs_aten = struct
   module C (F : Cstubs.FOREIGN) = struct
     include Part_aten_00.C (F)
@@ -44,12 +51,24 @@ end
 
 module Stubs_npu = struct
   module C (F : Cstubs.FOREIGN) = struct
+    include Part_npu_00.C (F)
+    include Part_npu_01.C (F)
+    include Part_npu_05.C (F)
     include Part_npu_06.C (F)
+    include Part_npu_10.C (F)
     include Part_npu_12.C (F)
+    include Part_npu_13.C (F)
     include Part_npu_14.C (F)
     include Part_npu_15.C (F)
     include Part_npu_16.C (F)
+    include Part_npu_17.C (F)
+    include Part_npu_18.C (F)
+    include Part_npu_21.C (F)
     include Part_npu_23.C (F)
+    include Part_npu_26.C (F)
+    include Part_npu_27.C (F)
+    include Part_npu_28.C (F)
+    include Part_npu_30.C (F)
     include Part_npu_31.C (F)
   end
 end
@@ -57,6 +76,8 @@ end
 (** The same in parts. Cstubs writes one match for each functor, which compiles only while it is small. *)
 
 module Part_runtime = Part_runtime
+module Part_atb_06 = Part_atb_06
+module Part_atb_23 = Part_atb_23
 module Part_aten_00 = Part_aten_00
 module Part_aten_01 = Part_aten_01
 module Part_aten_02 = Part_aten_02
@@ -89,10 +110,22 @@ module Part_aten_28 = Part_aten_28
 module Part_aten_29 = Part_aten_29
 module Part_aten_30 = Part_aten_30
 module Part_aten_31 = Part_aten_31
+module Part_npu_00 = Part_npu_00
+module Part_npu_01 = Part_npu_01
+module Part_npu_05 = Part_npu_05
 module Part_npu_06 = Part_npu_06
+module Part_npu_10 = Part_npu_10
 module Part_npu_12 = Part_npu_12
+module Part_npu_13 = Part_npu_13
 module Part_npu_14 = Part_npu_14
 module Part_npu_15 = Part_npu_15
 module Part_npu_16 = Part_npu_16
+module Part_npu_17 = Part_npu_17
+module Part_npu_18 = Part_npu_18
+module Part_npu_21 = Part_npu_21
 module Part_npu_23 = Part_npu_23
+module Part_npu_26 = Part_npu_26
+module Part_npu_27 = Part_npu_27
+module Part_npu_28 = Part_npu_28
+module Part_npu_30 = Part_npu_30
 module Part_npu_31 = Part_npu_31

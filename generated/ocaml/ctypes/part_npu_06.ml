@@ -11,10 +11,60 @@ module C (F : Cstubs.FOREIGN) = struct
   type scalar = unit ptr
   let scalar : scalar typ = ptr void
 
+  let stubs__npu_ciou =
+    foreign "ab_npu__npu_ciou" (ptr t @-> t @-> t @-> int @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs__npu_distribute_barrier =
+    foreign "ab_npu__npu_distribute_barrier" (ptr t @-> t @-> ptr char @-> int64_t @-> t @-> t @-> returning (error))
+  let stubs__npu_dropout =
+    foreign "ab_npu__npu_dropout" (ptr t @-> t @-> double @-> returning (error))
+  let stubs__npu_dropout_gen_mask_tensor =
+    foreign "ab_npu__npu_dropout_gen_mask_tensor" (ptr t @-> t @-> ptr int64_t @-> int @-> double @-> int64_t @-> int64_t @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs__npu_dtype_cast =
+    foreign "ab_npu__npu_dtype_cast" (ptr t @-> t @-> int @-> returning (error))
+  let stubs__npu_dtype_cast_backward =
+    foreign "ab_npu__npu_dtype_cast_backward" (ptr t @-> t @-> int @-> returning (error))
   let stubs__npu_format_cast =
     foreign "ab_npu__npu_format_cast" (ptr t @-> t @-> int64_t @-> returning (error))
   let stubs__npu_format_cast_aclnn =
     foreign "ab_npu__npu_format_cast_aclnn" (ptr t @-> t @-> int64_t @-> int64_t @-> returning (error))
   let stubs__npu_format_cast_input_dtype =
     foreign "ab_npu__npu_format_cast_input_dtype" (ptr t @-> t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs__npu_fused_infer_attention_score_get_max_workspace =
+    foreign "ab_npu__npu_fused_infer_attention_score_get_max_workspace" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs__npu_fused_infer_attention_score_infer_output =
+    foreign "ab_npu__npu_fused_infer_attention_score_infer_output" (ptr t @-> t @-> t @-> ptr char @-> t @-> t @-> int64_t @-> int64_t @-> int @-> t @-> returning (error))
+  let stubs__npu_fused_infer_attention_score_v2_get_max_workspace =
+    foreign "ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs__npu_fused_infer_attention_score_v2_infer_output =
+    foreign "ab_npu__npu_fused_infer_attention_score_v2_infer_output" (ptr t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> t @-> t @-> int64_t @-> int64_t @-> int @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs__npu_fusion_attention_grad_v3_get_max_workspace =
+    foreign "ab_npu__npu_fusion_attention_grad_v3_get_max_workspace" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs__npu_fusion_attention_grad_v3_infer_output =
+    foreign "ab_npu__npu_fusion_attention_grad_v3_infer_output" (ptr t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs__npu_fusion_attention_v3_get_max_workspace =
+    foreign "ab_npu__npu_fusion_attention_v3_get_max_workspace" (ptr t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs__npu_fusion_attention_v3_infer_output =
+    foreign "ab_npu__npu_fusion_attention_v3_infer_output" (ptr t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> returning (error))
+  let stubs__npu_index_add =
+    foreign "ab_npu__npu_index_add" (ptr t @-> t @-> t @-> t @-> scalar @-> returning (error))
+  let stubs__npu_index_add_ =
+    foreign "ab_npu__npu_index_add_" (ptr t @-> t @-> t @-> t @-> scalar @-> returning (error))
+  let stubs__npu_moe_token_unpermute =
+    foreign "ab_npu__npu_moe_token_unpermute" (ptr t @-> t @-> t @-> t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs__npu_moe_token_unpermute_with_routing_map =
+    foreign "ab_npu__npu_moe_token_unpermute_with_routing_map" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int @-> returning (error))
+  let stubs__npu_rms_norm_backward_quant =
+    foreign "ab_npu__npu_rms_norm_backward_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int @-> ptr char @-> int64_t @-> int @-> returning (error))
+  let stubs__npu_silent_check =
+    foreign "ab_npu__npu_silent_check" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> double @-> double @-> double @-> returning (error))
+  let stubs__npu_silent_check_v2 =
+    foreign "ab_npu__npu_silent_check_v2" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> double @-> double @-> double @-> int64_t @-> returning (error))
+  let stubs__npu_silent_check_v3 =
+    foreign "ab_npu__npu_silent_check_v3" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> double @-> int64_t @-> returning (error))
+  let stubs__npu_swiglu_backward_mx_quant_with_dual_axis =
+    foreign "ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis" (ptr t @-> t @-> t @-> t @-> int @-> ptr char @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs__quantize_per_channel_impl_out =
+    foreign "ab_npu__quantize_per_channel_impl_out" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs__quantize_per_tensor_impl_out =
+    foreign "ab_npu__quantize_per_tensor_impl_out" (ptr t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
 end

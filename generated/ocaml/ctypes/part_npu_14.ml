@@ -11,6 +11,10 @@ module C (F : Cstubs.FOREIGN) = struct
   type scalar = unit ptr
   let scalar : scalar typ = ptr void
 
+  let stubs_decode_jpeg =
+    foreign "ab_npu_decode_jpeg" (ptr t @-> t @-> ptr int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_dropout_with_byte_mask =
+    foreign "ab_npu_dropout_with_byte_mask" (ptr t @-> t @-> double @-> int @-> returning (error))
   let stubs_empty_with_format =
     foreign "ab_npu_empty_with_format" (ptr t @-> ptr int64_t @-> int @-> int @-> int @-> int @-> int @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_empty_with_swapped_memory =

@@ -13,4 +13,12 @@ module C (F : Cstubs.FOREIGN) = struct
 
   let stubs_fast_gelu =
     foreign "ab_npu_fast_gelu" (ptr t @-> t @-> returning (error))
+  let stubs_ffn_worker_scheduler =
+    foreign "ab_npu_ffn_worker_scheduler" (ptr t @-> t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_ffn_worker_scheduler_ =
+    foreign "ab_npu_ffn_worker_scheduler_" (ptr t @-> t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_fft_c2r_backward =
+    foreign "ab_npu_fft_c2r_backward" (ptr t @-> t @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_fft_r2c_backward =
+    foreign "ab_npu_fft_r2c_backward" (ptr t @-> t @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> returning (error))
 end

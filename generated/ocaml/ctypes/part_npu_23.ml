@@ -11,48 +11,216 @@ module C (F : Cstubs.FOREIGN) = struct
   type scalar = unit ptr
   let scalar : scalar typ = ptr void
 
+  let stubs_npu_add_layer_norm =
+    foreign "ab_npu_npu_add_layer_norm" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int @-> returning (error))
+  let stubs_npu_add_layer_norm_backward =
+    foreign "ab_npu_npu_add_layer_norm_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_add_quant_gmm =
+    foreign "ab_npu_npu_add_quant_gmm" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_add_quant_gmm_ =
+    foreign "ab_npu_npu_add_quant_gmm_" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_add_quant_matmul =
+    foreign "ab_npu_npu_add_quant_matmul" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_add_quant_matmul_ =
+    foreign "ab_npu_npu_add_quant_matmul_" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_add_rms_norm =
     foreign "ab_npu_npu_add_rms_norm" (ptr t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_add_rms_norm_cast =
+    foreign "ab_npu_npu_add_rms_norm_cast" (ptr t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_add_rms_norm_dynamic_mx_quant =
+    foreign "ab_npu_npu_add_rms_norm_dynamic_mx_quant" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> ptr char @-> int64_t @-> returning (error))
+  let stubs_npu_add_rms_norm_dynamic_quant =
+    foreign "ab_npu_npu_add_rms_norm_dynamic_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> ptr int @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_add_rms_norm_quant =
+    foreign "ab_npu_npu_add_rms_norm_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_add_rms_norm_v2 =
+    foreign "ab_npu_npu_add_rms_norm_v2" (ptr t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_add_rms_norm_v2_functional =
+    foreign "ab_npu_npu_add_rms_norm_v2_functional" (ptr t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_advance_step_flashattn =
+    foreign "ab_npu_npu_advance_step_flashattn" (t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> returning (error))
+  let stubs_npu_all_gather_base_mm =
+    foreign "ab_npu_npu_all_gather_base_mm" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_all_gather_quant_mm =
+    foreign "ab_npu_npu_all_gather_quant_mm" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int @-> int64_t @-> ptr int64_t @-> int @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_all_to_all_matmul =
+    foreign "ab_npu_npu_all_to_all_matmul" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> ptr int64_t @-> int @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_all_to_all_quant_matmul =
+    foreign "ab_npu_npu_all_to_all_quant_matmul" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_alloc_float_status =
+    foreign "ab_npu_npu_alloc_float_status" (ptr t @-> t @-> returning (error))
+  let stubs_npu_alltoallv_gmm =
+    foreign "ab_npu_npu_alltoallv_gmm" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> int @-> int @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_alltoallv_quant_gmm =
+    foreign "ab_npu_npu_alltoallv_quant_gmm" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
   let stubs_npu_anchor_response_flags =
     foreign "ab_npu_npu_anchor_response_flags" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_anti_mx_quant =
+    foreign "ab_npu_npu_anti_mx_quant" (ptr t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_anti_quant =
     foreign "ab_npu_npu_anti_quant" (ptr t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_apply_adam =
+    foreign "ab_npu_npu_apply_adam" (ptr t @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_apply_adam_out =
+    foreign "ab_npu_npu_apply_adam_out" (ptr t @-> t @-> t @-> t @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_apply_adam_w =
+    foreign "ab_npu_npu_apply_adam_w" (ptr t @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> t @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_apply_adam_w_out =
+    foreign "ab_npu_npu_apply_adam_w_out" (ptr t @-> t @-> t @-> t @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> t @-> int @-> int @-> int @-> int @-> returning (error))
   let stubs_npu_apply_rotary_pos_emb =
     foreign "ab_npu_npu_apply_rotary_pos_emb" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> ptr char @-> returning (error))
+  let stubs_npu_attention_to_ffn =
+    foreign "ab_npu_npu_attention_to_ffn" (t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_attention_update =
+    foreign "ab_npu_npu_attention_update" (ptr t @-> ptr t @-> int @-> ptr t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_attention_worker_combine =
+    foreign "ab_npu_npu_attention_worker_combine" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_attn_softmax_ =
+    foreign "ab_npu_npu_attn_softmax_" (ptr t @-> t @-> returning (error))
+  let stubs_npu_attn_softmax_backward_ =
+    foreign "ab_npu_npu_attn_softmax_backward_" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_batch_gather_matmul =
+    foreign "ab_npu_npu_batch_gather_matmul" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_batch_gather_matmul_ =
+    foreign "ab_npu_npu_batch_gather_matmul_" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_batch_nms =
     foreign "ab_npu_npu_batch_nms" (ptr t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_bert_apply_adam =
+    foreign "ab_npu_npu_bert_apply_adam" (ptr t @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> scalar @-> scalar @-> scalar @-> scalar @-> int64_t @-> returning (error))
+  let stubs_npu_bert_apply_adam_out =
+    foreign "ab_npu_npu_bert_apply_adam_out" (ptr t @-> t @-> t @-> t @-> scalar @-> scalar @-> scalar @-> scalar @-> t @-> scalar @-> scalar @-> scalar @-> scalar @-> int64_t @-> returning (error))
+  let stubs_npu_binary_cross_entropy_with_logits_backward =
+    foreign "ab_npu_npu_binary_cross_entropy_with_logits_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_block_sparse_attention =
+    foreign "ab_npu_npu_block_sparse_attention" (ptr t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr char @-> ptr char @-> int64_t @-> double @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_block_sparse_attention_backward =
+    foreign "ab_npu_npu_block_sparse_attention_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> ptr char @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_bmm_v2_mat1_backward =
+    foreign "ab_npu_npu_bmm_v2_mat1_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_bmm_v2_mat2_backward =
+    foreign "ab_npu_npu_bmm_v2_mat2_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_bmmv2 =
     foreign "ab_npu_npu_bmmv2" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_bounding_box_decode =
     foreign "ab_npu_npu_bounding_box_decode" (ptr t @-> t @-> t @-> double @-> double @-> double @-> double @-> double @-> double @-> double @-> double @-> ptr int64_t @-> int @-> double @-> returning (error))
   let stubs_npu_bounding_box_encode =
     foreign "ab_npu_npu_bounding_box_encode" (ptr t @-> t @-> t @-> double @-> double @-> double @-> double @-> double @-> double @-> double @-> double @-> returning (error))
+  let stubs_npu_broadcast =
+    foreign "ab_npu_npu_broadcast" (ptr t @-> t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_broadcast_out =
+    foreign "ab_npu_npu_broadcast_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_change_data_ptr =
     foreign "ab_npu_npu_change_data_ptr" (ptr int64_t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_chunk_gated_delta_rule =
+    foreign "ab_npu_npu_chunk_gated_delta_rule" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> int @-> t @-> returning (error))
   let stubs_npu_ciou =
     foreign "ab_npu_npu_ciou" (ptr t @-> t @-> t @-> int @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_ciou_backward =
+    foreign "ab_npu_npu_ciou_backward" (ptr t @-> t @-> t @-> t @-> t @-> int @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_clear_float_status =
+    foreign "ab_npu_npu_clear_float_status" (ptr t @-> t @-> int64_t @-> returning (error))
   let stubs_npu_clipped_swiglu =
     foreign "ab_npu_npu_clipped_swiglu" (ptr t @-> t @-> t @-> int64_t @-> double @-> double @-> double @-> int @-> returning (error))
   let stubs_npu_confusion_transpose =
     foreign "ab_npu_npu_confusion_transpose" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_confusion_transpose_backward =
+    foreign "ab_npu_npu_confusion_transpose_backward" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_conv2d =
+    foreign "ab_npu_npu_conv2d" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_conv2d_backward =
+    foreign "ab_npu_npu_conv2d_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
+  let stubs_npu_conv2d_out =
+    foreign "ab_npu_npu_conv2d_out" (ptr t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
   let stubs_npu_conv3d =
     foreign "ab_npu_npu_conv3d" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_conv3d_backward =
+    foreign "ab_npu_npu_conv3d_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
   let stubs_npu_conv3d_out =
     foreign "ab_npu_npu_conv3d_out" (ptr t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_conv_transpose2d =
+    foreign "ab_npu_npu_conv_transpose2d" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_conv_transpose2d_backward =
+    foreign "ab_npu_npu_conv_transpose2d_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
+  let stubs_npu_conv_transpose3d_backward =
+    foreign "ab_npu_npu_conv_transpose3d_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
   let stubs_npu_convert_weight_to_int4pack =
     foreign "ab_npu_npu_convert_weight_to_int4pack" (ptr t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_convolution =
+    foreign "ab_npu_npu_convolution" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_convolution_backward =
+    foreign "ab_npu_npu_convolution_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
+  let stubs_npu_convolution_transpose =
+    foreign "ab_npu_npu_convolution_transpose" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_convolution_transpose_backward =
+    foreign "ab_npu_npu_convolution_transpose_backward" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> ptr int @-> int @-> returning (error))
+  let stubs_npu_cross_entropy_loss =
+    foreign "ab_npu_npu_cross_entropy_loss" (ptr t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> double @-> double @-> int @-> returning (error))
+  let stubs_npu_cross_entropy_loss_backward =
+    foreign "ab_npu_npu_cross_entropy_loss_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> double @-> double @-> returning (error))
+  let stubs_npu_deep_norm =
+    foreign "ab_npu_npu_deep_norm" (ptr t @-> t @-> t @-> t @-> t @-> double @-> double @-> returning (error))
+  let stubs_npu_deep_norm_backward =
+    foreign "ab_npu_npu_deep_norm_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> returning (error))
   let stubs_npu_deformable_conv2d =
     foreign "ab_npu_npu_deformable_conv2d" (ptr t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_deformable_conv2dbk =
+    foreign "ab_npu_npu_deformable_conv2dbk" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_dense_lightning_indexer_grad_kl_loss =
+    foreign "ab_npu_npu_dense_lightning_indexer_grad_kl_loss" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_dense_lightning_indexer_softmax_lse =
+    foreign "ab_npu_npu_dense_lightning_indexer_softmax_lse" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_dequant_bias =
+    foreign "ab_npu_npu_dequant_bias" (ptr t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_dequant_rope_quant_kvcache =
+    foreign "ab_npu_npu_dequant_rope_quant_kvcache" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_dequant_swiglu_quant =
+    foreign "ab_npu_npu_dequant_swiglu_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> double @-> double @-> double @-> returning (error))
   let stubs_npu_diou =
     foreign "ab_npu_npu_diou" (ptr t @-> t @-> t @-> int @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_diou_backward =
+    foreign "ab_npu_npu_diou_backward" (ptr t @-> t @-> t @-> t @-> int @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_dropout_backward =
+    foreign "ab_npu_npu_dropout_backward" (ptr t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_dropout_do_mask =
+    foreign "ab_npu_npu_dropout_do_mask" (ptr t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_dropout_gen_mask =
+    foreign "ab_npu_npu_dropout_gen_mask" (ptr t @-> ptr int64_t @-> int @-> double @-> int @-> int @-> int @-> int @-> int @-> returning (error))
   let stubs_npu_dropout_with_add_softmax =
     foreign "ab_npu_npu_dropout_with_add_softmax" (ptr t @-> t @-> t @-> scalar @-> double @-> int64_t @-> returning (error))
+  let stubs_npu_dropout_with_add_softmax_backward =
+    foreign "ab_npu_npu_dropout_with_add_softmax_backward" (ptr t @-> t @-> t @-> t @-> scalar @-> double @-> int64_t @-> returning (error))
+  let stubs_npu_dtype_cast =
+    foreign "ab_npu_npu_dtype_cast" (ptr t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_dtype_cast_ =
+    foreign "ab_npu_npu_dtype_cast_" (ptr t @-> t @-> t @-> returning (error))
+  let stubs_npu_dtype_cast_backward =
+    foreign "ab_npu_npu_dtype_cast_backward" (ptr t @-> t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_dual_level_quant_matmul =
+    foreign "ab_npu_npu_dual_level_quant_matmul" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_dynamic_block_mx_quant =
+    foreign "ab_npu_npu_dynamic_block_mx_quant" (ptr t @-> t @-> ptr char @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_dynamic_block_quant =
+    foreign "ab_npu_npu_dynamic_block_quant" (ptr t @-> t @-> double @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_dynamic_dual_level_mx_quant =
+    foreign "ab_npu_npu_dynamic_dual_level_mx_quant" (ptr t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_dynamic_mx_quant =
+    foreign "ab_npu_npu_dynamic_mx_quant" (ptr t @-> t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int @-> double @-> double @-> returning (error))
+  let stubs_npu_dynamic_mx_quant_with_dual_axis =
+    foreign "ab_npu_npu_dynamic_mx_quant_with_dual_axis" (ptr t @-> t @-> ptr char @-> int64_t @-> int64_t @-> double @-> int @-> returning (error))
   let stubs_npu_dynamic_quant =
     foreign "ab_npu_npu_dynamic_quant" (ptr t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr char @-> double @-> returning (error))
   let stubs_npu_dynamic_quant_asymmetric =
     foreign "ab_npu_npu_dynamic_quant_asymmetric" (ptr t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr char @-> double @-> returning (error))
   let stubs_npu_fast_gelu =
     foreign "ab_npu_npu_fast_gelu" (ptr t @-> t @-> returning (error))
+  let stubs_npu_fast_gelu_backward =
+    foreign "ab_npu_npu_fast_gelu_backward" (ptr t @-> t @-> t @-> returning (error))
+  let stubs_npu_ffn =
+    foreign "ab_npu_npu_ffn" (ptr t @-> t @-> t @-> t @-> ptr char @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_ffn_to_attention =
+    foreign "ab_npu_npu_ffn_to_attention" (t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_ffn_worker_batching =
+    foreign "ab_npu_npu_ffn_worker_batching" (ptr t @-> t @-> int64_t @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_format_cast =
     foreign "ab_npu_npu_format_cast" (ptr t @-> t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_format_cast_ =
@@ -61,124 +229,508 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_npu_format_cast__acl_format" (ptr t @-> t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_format_cast_tensor =
     foreign "ab_npu_npu_format_cast_tensor" (ptr t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_fused_attention_layernorm_qkv_fwd =
+    foreign "ab_npu_npu_fused_attention_layernorm_qkv_fwd" (ptr (ptr t) @-> ptr int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_fused_attention_qkv_grad =
+    foreign "ab_npu_npu_fused_attention_qkv_grad" (ptr (ptr t) @-> ptr int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_fused_attention_score =
     foreign "ab_npu_npu_fused_attention_score" (ptr t @-> t @-> t @-> t @-> t @-> scalar @-> double @-> int @-> int @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_fused_attention_score_backward =
+    foreign "ab_npu_npu_fused_attention_score_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> scalar @-> double @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_fused_attention_score_fwd =
+    foreign "ab_npu_npu_fused_attention_score_fwd" (ptr t @-> t @-> t @-> t @-> t @-> scalar @-> double @-> int @-> int @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_fused_attention_score_grad =
+    foreign "ab_npu_npu_fused_attention_score_grad" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> scalar @-> double @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_fused_causal_conv1d =
+    foreign "ab_npu_npu_fused_causal_conv1d" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_fused_causal_conv1d_v2 =
+    foreign "ab_npu_npu_fused_causal_conv1d_v2" (t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_fused_cross_entropy_loss_with_max_sum =
+    foreign "ab_npu_npu_fused_cross_entropy_loss_with_max_sum" (ptr t @-> t @-> t @-> t @-> double @-> int @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_fused_floyd_attention =
+    foreign "ab_npu_npu_fused_floyd_attention" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_fused_floyd_attention_backward =
+    foreign "ab_npu_npu_fused_floyd_attention_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> returning (error))
   let stubs_npu_fused_infer_attention_score =
     foreign "ab_npu_npu_fused_infer_attention_score" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_fused_infer_attention_score_out =
     foreign "ab_npu_npu_fused_infer_attention_score_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_fused_infer_attention_score_v2 =
+    foreign "ab_npu_npu_fused_infer_attention_score_v2" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_fused_infer_attention_score_v2_out =
+    foreign "ab_npu_npu_fused_infer_attention_score_v2_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_fused_linear_cross_entropy_loss_with_max_sum_backward =
+    foreign "ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_fused_linear_online_max_sum =
+    foreign "ab_npu_npu_fused_linear_online_max_sum" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_fused_matmul =
+    foreign "ab_npu_npu_fused_matmul" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
   let stubs_npu_fusion_attention =
     foreign "ab_npu_npu_fusion_attention" (ptr t @-> ptr int64_t @-> ptr int64_t @-> ptr int64_t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int @-> ptr char @-> t @-> t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_fusion_attention_grad =
+    foreign "ab_npu_npu_fusion_attention_grad" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs_npu_fusion_attention_grad_v2 =
+    foreign "ab_npu_npu_fusion_attention_grad_v2" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs_npu_fusion_attention_grad_v3 =
+    foreign "ab_npu_npu_fusion_attention_grad_v3" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs_npu_fusion_attention_grad_v3_out =
+    foreign "ab_npu_npu_fusion_attention_grad_v3_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> t @-> returning (error))
+  let stubs_npu_fusion_attention_v2 =
+    foreign "ab_npu_npu_fusion_attention_v2" (ptr t @-> ptr int64_t @-> ptr int64_t @-> ptr int64_t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> t @-> t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_fusion_attention_v3 =
+    foreign "ab_npu_npu_fusion_attention_v3" (ptr t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> returning (error))
+  let stubs_npu_fusion_attention_v3_out =
+    foreign "ab_npu_npu_fusion_attention_v3_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int @-> ptr char @-> t @-> t @-> returning (error))
+  let stubs_npu_gather_backward =
+    foreign "ab_npu_npu_gather_backward" (ptr t @-> t @-> ptr int64_t @-> int @-> int64_t @-> t @-> int @-> returning (error))
   let stubs_npu_gather_pa_kv_cache =
     foreign "ab_npu_npu_gather_pa_kv_cache" (t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_gather_pa_kv_cache_functional =
+    foreign "ab_npu_npu_gather_pa_kv_cache_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_gather_sparse_index =
+    foreign "ab_npu_npu_gather_sparse_index" (ptr t @-> t @-> t @-> returning (error))
+  let stubs_npu_gather_sparse_index_backward =
+    foreign "ab_npu_npu_gather_sparse_index_backward" (ptr t @-> t @-> ptr int64_t @-> int @-> t @-> returning (error))
   let stubs_npu_geglu =
     foreign "ab_npu_npu_geglu" (ptr t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_geglu_grad =
+    foreign "ab_npu_npu_geglu_grad" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_gelu =
     foreign "ab_npu_npu_gelu" (ptr t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_gelu_backward =
+    foreign "ab_npu_npu_gelu_backward" (ptr t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_gelu_mul =
+    foreign "ab_npu_npu_gelu_mul" (ptr t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_gelu_quant =
+    foreign "ab_npu_npu_gelu_quant" (ptr t @-> t @-> t @-> t @-> ptr char @-> ptr char @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_gemma_rms_norm =
+    foreign "ab_npu_npu_gemma_rms_norm" (ptr t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_get_float_status =
+    foreign "ab_npu_npu_get_float_status" (ptr t @-> t @-> int64_t @-> returning (error))
   let stubs_npu_giou =
     foreign "ab_npu_npu_giou" (ptr t @-> t @-> t @-> int @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_giou_backward =
+    foreign "ab_npu_npu_giou_backward" (ptr t @-> t @-> t @-> t @-> int @-> int @-> int64_t @-> returning (error))
+  let stubs_npu_gmm_alltoallv =
+    foreign "ab_npu_npu_gmm_alltoallv" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> int @-> int @-> ptr char @-> returning (error))
   let stubs_npu_grid_assign_positive =
     foreign "ab_npu_npu_grid_assign_positive" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> double @-> int @-> returning (error))
   let stubs_npu_group_norm_silu =
     foreign "ab_npu_npu_group_norm_silu" (ptr t @-> t @-> t @-> t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_group_norm_swish =
+    foreign "ab_npu_npu_group_norm_swish" (ptr t @-> t @-> int64_t @-> t @-> t @-> double @-> int @-> double @-> int @-> returning (error))
+  let stubs_npu_group_norm_swish_grad =
+    foreign "ab_npu_npu_group_norm_swish_grad" (ptr t @-> t @-> t @-> int64_t @-> t @-> t @-> t @-> t @-> ptr int @-> int @-> double @-> int @-> returning (error))
   let stubs_npu_group_quant =
     foreign "ab_npu_npu_group_quant" (ptr t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_grouped_dynamic_block_quant =
+    foreign "ab_npu_npu_grouped_dynamic_block_quant" (ptr t @-> t @-> t @-> double @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_grouped_dynamic_mx_quant =
+    foreign "ab_npu_npu_grouped_dynamic_mx_quant" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int @-> double @-> int @-> returning (error))
   let stubs_npu_grouped_matmul =
     foreign "ab_npu_npu_grouped_matmul" (ptr (ptr t) @-> ptr int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> t @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_grouped_matmul_add =
+    foreign "ab_npu_npu_grouped_matmul_add" (ptr t @-> t @-> t @-> t @-> t @-> int @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_grouped_matmul_add_ =
+    foreign "ab_npu_npu_grouped_matmul_add_" (ptr t @-> t @-> t @-> t @-> t @-> int @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_grouped_matmul_finalize_routing =
+    foreign "ab_npu_npu_grouped_matmul_finalize_routing" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> double @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_grouped_matmul_list =
     foreign "ab_npu_npu_grouped_matmul_list" (ptr (ptr t) @-> ptr int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr int64_t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_grouped_matmul_swiglu_quant =
+    foreign "ab_npu_npu_grouped_matmul_swiglu_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_grouped_matmul_swiglu_quant_v2 =
+    foreign "ab_npu_npu_grouped_matmul_swiglu_quant_v2" (ptr t @-> t @-> ptr t @-> int @-> ptr t @-> int @-> t @-> t @-> t @-> ptr t @-> int @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_gru =
+    foreign "ab_npu_npu_gru" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int64_t @-> double @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_gru_backward =
+    foreign "ab_npu_npu_gru_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_hans_decode_out =
+    foreign "ab_npu_npu_hans_decode_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_hans_encode_out =
+    foreign "ab_npu_npu_hans_encode_out" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int @-> int @-> returning (error))
+  let stubs_npu_ifmr =
+    foreign "ab_npu_npu_ifmr" (ptr t @-> t @-> t @-> t @-> t @-> double @-> double @-> double @-> double @-> double @-> int @-> returning (error))
   let stubs_npu_incre_flash_attention =
     foreign "ab_npu_npu_incre_flash_attention" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_indexing =
     foreign "ab_npu_npu_indexing" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_indexing_out =
     foreign "ab_npu_npu_indexing_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_indexing_trans_contiguous_out =
+    foreign "ab_npu_npu_indexing_trans_contiguous_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_interleave_rope =
     foreign "ab_npu_npu_interleave_rope" (ptr t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_iou =
     foreign "ab_npu_npu_iou" (ptr t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_kronecker_quant =
+    foreign "ab_npu_npu_kronecker_quant" (ptr t @-> t @-> t @-> t @-> double @-> int @-> int64_t @-> int @-> double @-> int @-> returning (error))
+  let stubs_npu_kv_quant_sparse_flash_attention =
+    foreign "ab_npu_npu_kv_quant_sparse_flash_attention" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> t @-> returning (error))
   let stubs_npu_kv_rmsnorm_rope_cache =
     foreign "ab_npu_npu_kv_rmsnorm_rope_cache" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> ptr char @-> int @-> returning (error))
+  let stubs_npu_kv_rmsnorm_rope_cache_v2 =
+    foreign "ab_npu_npu_kv_rmsnorm_rope_cache_v2" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> ptr char @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_kv_rmsnorm_rope_cache_v2_functional =
+    foreign "ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> ptr char @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_layer_norm_eval =
+    foreign "ab_npu_npu_layer_norm_eval" (ptr t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_layernorm_grad =
+    foreign "ab_npu_npu_layernorm_grad" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_lightning_indexer =
+    foreign "ab_npu_npu_lightning_indexer" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_lightning_indexer_grad =
+    foreign "ab_npu_npu_lightning_indexer_grad" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_linear =
     foreign "ab_npu_npu_linear" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_linear_backward =
+    foreign "ab_npu_npu_linear_backward" (ptr t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_lstm =
     foreign "ab_npu_npu_lstm" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int64_t @-> double @-> int @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_lstm_backward =
+    foreign "ab_npu_npu_lstm_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_lstm_cell =
+    foreign "ab_npu_npu_lstm_cell" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_lstm_cell_backward =
+    foreign "ab_npu_npu_lstm_cell_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_lstm_data =
+    foreign "ab_npu_npu_lstm_data" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> int64_t @-> double @-> int @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_lstm_data_backward =
+    foreign "ab_npu_npu_lstm_data_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_masked_causal_conv1d =
+    foreign "ab_npu_npu_masked_causal_conv1d" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_masked_causal_conv1d_backward =
+    foreign "ab_npu_npu_masked_causal_conv1d_backward" (ptr t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_masked_fill_range =
+    foreign "ab_npu_npu_masked_fill_range" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_masked_softmax_with_rel_pos_bias =
+    foreign "ab_npu_npu_masked_softmax_with_rel_pos_bias" (ptr t @-> t @-> t @-> t @-> double @-> int64_t @-> returning (error))
+  let stubs_npu_matmul_all_to_all =
+    foreign "ab_npu_npu_matmul_all_to_all" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> ptr int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_matmul_compress_dequant =
+    foreign "ab_npu_npu_matmul_compress_dequant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_max_backward =
+    foreign "ab_npu_npu_max_backward" (ptr t @-> t @-> int64_t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
   let stubs_npu_max_dim =
     foreign "ab_npu_npu_max_dim" (ptr t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_mhc_post =
+    foreign "ab_npu_npu_mhc_post" (ptr t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_mhc_post_backward =
+    foreign "ab_npu_npu_mhc_post_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_mhc_pre =
+    foreign "ab_npu_npu_mhc_pre" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_mhc_pre_backward =
+    foreign "ab_npu_npu_mhc_pre_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> t @-> returning (error))
+  let stubs_npu_mhc_sinkhorn =
+    foreign "ab_npu_npu_mhc_sinkhorn" (ptr t @-> t @-> double @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_mhc_sinkhorn_backward =
+    foreign "ab_npu_npu_mhc_sinkhorn_backward" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_min_backward =
+    foreign "ab_npu_npu_min_backward" (ptr t @-> t @-> int64_t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_min_dim =
+    foreign "ab_npu_npu_min_dim" (ptr t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_mish =
+    foreign "ab_npu_npu_mish" (ptr t @-> t @-> returning (error))
+  let stubs_npu_mish_backward =
+    foreign "ab_npu_npu_mish_backward" (ptr t @-> t @-> t @-> returning (error))
+  let stubs_npu_mla_prolog =
+    foreign "ab_npu_npu_mla_prolog" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> ptr char @-> returning (error))
+  let stubs_npu_mla_prolog_v2 =
+    foreign "ab_npu_npu_mla_prolog_v2" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> ptr char @-> returning (error))
+  let stubs_npu_mla_prolog_v3 =
+    foreign "ab_npu_npu_mla_prolog_v3" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> ptr char @-> int @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> double @-> double @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_mla_prolog_v3_functional =
+    foreign "ab_npu_npu_mla_prolog_v3_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> double @-> ptr char @-> int @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> double @-> double @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_mm_all_reduce_base =
     foreign "ab_npu_npu_mm_all_reduce_base" (ptr t @-> t @-> t @-> ptr char @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> ptr char @-> returning (error))
+  let stubs_npu_mm_reduce_scatter_base =
+    foreign "ab_npu_npu_mm_reduce_scatter_base" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> ptr char @-> t @-> t @-> t @-> int64_t @-> int @-> ptr char @-> returning (error))
   let stubs_npu_moe_compute_expert_tokens =
     foreign "ab_npu_npu_moe_compute_expert_tokens" (ptr t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_distribute_combine =
+    foreign "ab_npu_npu_moe_distribute_combine" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_distribute_combine_add_rms_norm =
+    foreign "ab_npu_npu_moe_distribute_combine_add_rms_norm" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> double @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_distribute_combine_setup =
+    foreign "ab_npu_npu_moe_distribute_combine_setup" (ptr t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> returning (error))
+  let stubs_npu_moe_distribute_combine_teardown =
+    foreign "ab_npu_npu_moe_distribute_combine_teardown" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> returning (error))
+  let stubs_npu_moe_distribute_combine_v2 =
+    foreign "ab_npu_npu_moe_distribute_combine_v2" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_distribute_dispatch =
+    foreign "ab_npu_npu_moe_distribute_dispatch" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_distribute_dispatch_setup =
+    foreign "ab_npu_npu_moe_distribute_dispatch_setup" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_distribute_dispatch_teardown =
+    foreign "ab_npu_npu_moe_distribute_dispatch_teardown" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> returning (error))
+  let stubs_npu_moe_distribute_dispatch_v2 =
+    foreign "ab_npu_npu_moe_distribute_dispatch_v2" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_moe_finalize_routing =
     foreign "ab_npu_npu_moe_finalize_routing" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_gating_top_k =
+    foreign "ab_npu_npu_moe_gating_top_k" (ptr t @-> t @-> int64_t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> double @-> double @-> returning (error))
+  let stubs_npu_moe_gating_top_k_backward =
+    foreign "ab_npu_npu_moe_gating_top_k_backward" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> double @-> double @-> returning (error))
   let stubs_npu_moe_gating_top_k_softmax =
     foreign "ab_npu_npu_moe_gating_top_k_softmax" (ptr t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_gating_top_k_softmax_v2 =
+    foreign "ab_npu_npu_moe_gating_top_k_softmax_v2" (ptr t @-> t @-> int64_t @-> t @-> int64_t @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_moe_init_routing =
+    foreign "ab_npu_npu_moe_init_routing" (ptr t @-> t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_moe_init_routing_quant =
+    foreign "ab_npu_npu_moe_init_routing_quant" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> returning (error))
   let stubs_npu_moe_init_routing_v2 =
     foreign "ab_npu_npu_moe_init_routing_v2" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_re_routing =
+    foreign "ab_npu_npu_moe_re_routing" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_moe_token_permute =
     foreign "ab_npu_npu_moe_token_permute" (ptr t @-> t @-> t @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_moe_token_permute_grad =
+    foreign "ab_npu_npu_moe_token_permute_grad" (ptr t @-> t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_moe_token_permute_grad_v2 =
+    foreign "ab_npu_npu_moe_token_permute_grad_v2" (ptr t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_token_permute_with_routing_map =
+    foreign "ab_npu_npu_moe_token_permute_with_routing_map" (ptr t @-> t @-> t @-> t @-> int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_moe_token_permute_with_routing_map_grad =
+    foreign "ab_npu_npu_moe_token_permute_with_routing_map_grad" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_moe_token_unpermute =
     foreign "ab_npu_npu_moe_token_unpermute" (ptr t @-> t @-> t @-> t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_token_unpermute_grad =
+    foreign "ab_npu_npu_moe_token_unpermute_grad" (ptr t @-> t @-> t @-> t @-> t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_token_unpermute_grad_v2 =
+    foreign "ab_npu_npu_moe_token_unpermute_grad_v2" (ptr t @-> t @-> t @-> int64_t @-> int @-> t @-> int @-> ptr int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_moe_token_unpermute_with_routing_map =
+    foreign "ab_npu_npu_moe_token_unpermute_with_routing_map" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int @-> returning (error))
+  let stubs_npu_moe_token_unpermute_with_routing_map_grad =
+    foreign "ab_npu_npu_moe_token_unpermute_with_routing_map_grad" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_moe_update_expert =
+    foreign "ab_npu_npu_moe_update_expert" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_mrope =
+    foreign "ab_npu_npu_mrope" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr int64_t @-> int @-> ptr char @-> ptr char @-> returning (error))
   let stubs_npu_multi_head_attention =
     foreign "ab_npu_npu_multi_head_attention" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> double @-> int @-> returning (error))
+  let stubs_npu_multi_head_attention_backward =
+    foreign "ab_npu_npu_multi_head_attention_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> double @-> int @-> returning (error))
+  let stubs_npu_nms_rotated =
+    foreign "ab_npu_npu_nms_rotated" (ptr t @-> t @-> t @-> double @-> double @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_nms_v4 =
     foreign "ab_npu_npu_nms_v4" (ptr t @-> t @-> t @-> scalar @-> t @-> t @-> int @-> returning (error))
   let stubs_npu_nms_with_mask =
     foreign "ab_npu_npu_nms_with_mask" (ptr t @-> t @-> scalar @-> returning (error))
+  let stubs_npu_normalize_batch =
+    foreign "ab_npu_npu_normalize_batch" (ptr t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_nsa_compress =
+    foreign "ab_npu_npu_nsa_compress" (ptr t @-> t @-> t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_compress_attention =
+    foreign "ab_npu_npu_nsa_compress_attention" (ptr t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_compress_attention_infer =
+    foreign "ab_npu_npu_nsa_compress_attention_infer" (ptr t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_compress_grad =
+    foreign "ab_npu_npu_nsa_compress_grad" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_compress_infer_cache =
+    foreign "ab_npu_npu_nsa_compress_infer_cache" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_select_attention =
+    foreign "ab_npu_npu_nsa_select_attention" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_select_attention_grad =
+    foreign "ab_npu_npu_nsa_select_attention_grad" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_nsa_select_attention_infer =
+    foreign "ab_npu_npu_nsa_select_attention_infer" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_one_hot =
     foreign "ab_npu_npu_one_hot" (ptr t @-> t @-> int64_t @-> int64_t @-> scalar @-> scalar @-> returning (error))
   let stubs_npu_pad =
     foreign "ab_npu_npu_pad" (ptr t @-> t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_prefetch =
+    foreign "ab_npu_npu_prefetch" (t @-> t @-> int64_t @-> int64_t @-> returning (error))
   let stubs_npu_prompt_flash_attention =
     foreign "ab_npu_npu_prompt_flash_attention" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> double @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> int64_t @-> returning (error))
   let stubs_npu_ps_roi_pooling =
     foreign "ab_npu_npu_ps_roi_pooling" (ptr t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_ps_roi_pooling_backward =
+    foreign "ab_npu_npu_ps_roi_pooling_backward" (ptr t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> returning (error))
+  let stubs_npu_ptiou =
+    foreign "ab_npu_npu_ptiou" (ptr t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_qkv_rms_norm_rope_cache =
+    foreign "ab_npu_npu_qkv_rms_norm_rope_cache" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> double @-> ptr char @-> int @-> returning (error))
+  let stubs_npu_qkv_rms_norm_rope_cache_functional =
+    foreign "ab_npu_npu_qkv_rms_norm_rope_cache_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> t @-> t @-> t @-> t @-> double @-> ptr char @-> int @-> returning (error))
+  let stubs_npu_quant_conv2d =
+    foreign "ab_npu_npu_quant_conv2d" (ptr t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_quant_fusion_attention =
+    foreign "ab_npu_npu_quant_fusion_attention" (ptr t @-> ptr int64_t @-> ptr int64_t @-> ptr int64_t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_quant_fusion_attention_backward =
+    foreign "ab_npu_npu_quant_fusion_attention_backward" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_quant_gmm_alltoallv =
+    foreign "ab_npu_npu_quant_gmm_alltoallv" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_quant_grouped_matmul_dequant =
+    foreign "ab_npu_npu_quant_grouped_matmul_dequant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_quant_lightning_indexer =
+    foreign "ab_npu_npu_quant_lightning_indexer" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> t @-> t @-> t @-> ptr char @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_quant_matmul =
     foreign "ab_npu_npu_quant_matmul" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_quant_matmul_all_to_all =
+    foreign "ab_npu_npu_quant_matmul_all_to_all" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_quant_matmul_dequant =
+    foreign "ab_npu_npu_quant_matmul_dequant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_quant_matmul_gelu =
+    foreign "ab_npu_npu_quant_matmul_gelu" (ptr t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_quant_matmul_reduce_sum =
+    foreign "ab_npu_npu_quant_matmul_reduce_sum" (ptr t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_quant_max =
+    foreign "ab_npu_npu_quant_max" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> t @-> returning (error))
+  let stubs_npu_quant_mm_reduce_scatter =
+    foreign "ab_npu_npu_quant_mm_reduce_scatter" (ptr t @-> t @-> t @-> ptr char @-> int64_t @-> ptr char @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> ptr int64_t @-> int @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_quant_scatter =
+    foreign "ab_npu_npu_quant_scatter" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_quant_scatter_ =
+    foreign "ab_npu_npu_quant_scatter_" (ptr t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> int @-> ptr char @-> returning (error))
   let stubs_npu_quantize =
     foreign "ab_npu_npu_quantize" (ptr t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_random_choice_with_mask =
+    foreign "ab_npu_npu_random_choice_with_mask" (ptr t @-> t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_recurrent_gated_delta_rule =
+    foreign "ab_npu_npu_recurrent_gated_delta_rule" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> int @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_recurrent_gated_delta_rule_functional =
+    foreign "ab_npu_npu_recurrent_gated_delta_rule_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> int @-> t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_renorm_backward =
+    foreign "ab_npu_npu_renorm_backward" (ptr t @-> t @-> t @-> scalar @-> int64_t @-> scalar @-> returning (error))
+  let stubs_npu_reshape =
+    foreign "ab_npu_npu_reshape" (ptr t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_reshape_out =
+    foreign "ab_npu_npu_reshape_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_ring_attention_update =
+    foreign "ab_npu_npu_ring_attention_update" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> ptr char @-> returning (error))
   let stubs_npu_rms_norm =
     foreign "ab_npu_npu_rms_norm" (ptr t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_rms_norm_backward =
+    foreign "ab_npu_npu_rms_norm_backward" (ptr t @-> t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_rms_norm_dynamic_mx_quant =
+    foreign "ab_npu_npu_rms_norm_dynamic_mx_quant" (ptr t @-> t @-> t @-> t @-> double @-> int64_t @-> ptr char @-> int64_t @-> returning (error))
+  let stubs_npu_rms_norm_quant =
+    foreign "ab_npu_npu_rms_norm_quant" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_rms_norm_quant_v2 =
+    foreign "ab_npu_npu_rms_norm_quant_v2" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_roi_align =
     foreign "ab_npu_npu_roi_align" (ptr t @-> t @-> t @-> double @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> returning (error))
+  let stubs_npu_roi_alignbk =
+    foreign "ab_npu_npu_roi_alignbk" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> int64_t @-> int64_t @-> double @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_rope_quant_kvcache =
+    foreign "ab_npu_npu_rope_quant_kvcache" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> t @-> t @-> int64_t @-> ptr char @-> int @-> ptr char @-> returning (error))
   let stubs_npu_rotary_mul =
     foreign "ab_npu_npu_rotary_mul" (ptr t @-> t @-> t @-> t @-> ptr char @-> t @-> returning (error))
+  let stubs_npu_rotary_mul_backward =
+    foreign "ab_npu_npu_rotary_mul_backward" (ptr t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_rotate_quant =
+    foreign "ab_npu_npu_rotate_quant" (ptr t @-> t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> ptr char @-> int64_t @-> int @-> double @-> int @-> int @-> int @-> returning (error))
+  let stubs_npu_rotated_box_decode =
+    foreign "ab_npu_npu_rotated_box_decode" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_rotated_box_encode =
+    foreign "ab_npu_npu_rotated_box_encode" (ptr t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_rotated_iou =
     foreign "ab_npu_npu_rotated_iou" (ptr t @-> t @-> t @-> int @-> int64_t @-> int @-> double @-> double @-> returning (error))
   let stubs_npu_rotated_overlaps =
     foreign "ab_npu_npu_rotated_overlaps" (ptr t @-> t @-> t @-> int @-> returning (error))
   let stubs_npu_scaled_masked_softmax =
     foreign "ab_npu_npu_scaled_masked_softmax" (ptr t @-> t @-> t @-> scalar @-> int @-> returning (error))
+  let stubs_npu_scaled_masked_softmax_backward =
+    foreign "ab_npu_npu_scaled_masked_softmax_backward" (ptr t @-> t @-> t @-> t @-> scalar @-> int @-> returning (error))
+  let stubs_npu_scatter =
+    foreign "ab_npu_npu_scatter" (ptr t @-> t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_scatter_list =
+    foreign "ab_npu_npu_scatter_list" (ptr (ptr t) @-> ptr int @-> ptr t @-> int @-> t @-> t @-> t @-> ptr char @-> int64_t @-> returning (error))
+  let stubs_npu_scatter_list_ =
+    foreign "ab_npu_npu_scatter_list_" (ptr t @-> int @-> t @-> t @-> t @-> ptr char @-> int64_t @-> returning (error))
   let stubs_npu_scatter_nd_update =
     foreign "ab_npu_npu_scatter_nd_update" (ptr t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_scatter_nd_update_ =
     foreign "ab_npu_npu_scatter_nd_update_" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_scatter_pa_cache_value =
+    foreign "ab_npu_npu_scatter_pa_cache_value" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> returning (error))
   let stubs_npu_scatter_pa_kv_cache =
     foreign "ab_npu_npu_scatter_pa_kv_cache" (t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
+  let stubs_npu_scatter_pa_kv_cache_functional =
+    foreign "ab_npu_npu_scatter_pa_kv_cache_functional" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> ptr char @-> returning (error))
   let stubs_npu_sign_bits_pack =
     foreign "ab_npu_npu_sign_bits_pack" (ptr t @-> t @-> int64_t @-> returning (error))
   let stubs_npu_sign_bits_unpack =
     foreign "ab_npu_npu_sign_bits_unpack" (ptr t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_silu =
+    foreign "ab_npu_npu_silu" (ptr t @-> t @-> returning (error))
+  let stubs_npu_silu_ =
+    foreign "ab_npu_npu_silu_" (ptr t @-> t @-> returning (error))
+  let stubs_npu_silu_backward =
+    foreign "ab_npu_npu_silu_backward" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_sim_exponential_ =
+    foreign "ab_npu_npu_sim_exponential_" (ptr t @-> t @-> double @-> generator @-> returning (error))
   let stubs_npu_slice =
     foreign "ab_npu_npu_slice" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_slice_out =
     foreign "ab_npu_npu_slice_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_softmax_cross_entropy_with_logits =
     foreign "ab_npu_npu_softmax_cross_entropy_with_logits" (ptr t @-> t @-> t @-> returning (error))
+  let stubs_npu_softmax_cross_entropy_with_logits_backward =
+    foreign "ab_npu_npu_softmax_cross_entropy_with_logits_backward" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_sort_v2 =
+    foreign "ab_npu_npu_sort_v2" (ptr t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_sort_v2_out =
+    foreign "ab_npu_npu_sort_v2_out" (ptr t @-> t @-> t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_sparse_flash_attention =
+    foreign "ab_npu_npu_sparse_flash_attention" (ptr t @-> t @-> t @-> t @-> t @-> double @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> ptr char @-> ptr char @-> int64_t @-> int64_t @-> int64_t @-> int64_t @-> int @-> t @-> returning (error))
+  let stubs_npu_sparse_flash_attention_grad =
+    foreign "ab_npu_npu_sparse_flash_attention_grad" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> int64_t @-> t @-> t @-> t @-> t @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_sparse_lightning_indexer_grad_kl_loss =
+    foreign "ab_npu_npu_sparse_lightning_indexer_grad_kl_loss" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> double @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr char @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> t @-> returning (error))
   let stubs_npu_stride_add =
     foreign "ab_npu_npu_stride_add" (ptr t @-> t @-> t @-> scalar @-> scalar @-> scalar @-> returning (error))
+  let stubs_npu_stride_copy =
+    foreign "ab_npu_npu_stride_copy" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> scalar @-> returning (error))
+  let stubs_npu_stride_copy_out =
+    foreign "ab_npu_npu_stride_copy_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> scalar @-> returning (error))
+  let stubs_npu_sub_sample =
+    foreign "ab_npu_npu_sub_sample" (ptr t @-> t @-> int64_t @-> double @-> returning (error))
   let stubs_npu_swiglu =
     foreign "ab_npu_npu_swiglu" (ptr t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_swiglu_backward =
+    foreign "ab_npu_npu_swiglu_backward" (ptr t @-> t @-> t @-> int64_t @-> returning (error))
+  let stubs_npu_swiglu_group_quant =
+    foreign "ab_npu_npu_swiglu_group_quant" (ptr t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int @-> double @-> double @-> int @-> returning (error))
+  let stubs_npu_swiglu_group_quant_backward =
+    foreign "ab_npu_npu_swiglu_group_quant_backward" (ptr t @-> t @-> t @-> t @-> t @-> t @-> double @-> returning (error))
+  let stubs_npu_swiglu_mx_quant =
+    foreign "ab_npu_npu_swiglu_mx_quant" (ptr t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> double @-> double @-> double @-> int64_t @-> int64_t @-> int64_t @-> ptr char @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_swiglu_mx_quant_with_dual_axis =
+    foreign "ab_npu_npu_swiglu_mx_quant_with_dual_axis" (ptr t @-> t @-> t @-> int @-> ptr char @-> int64_t @-> int64_t @-> double @-> returning (error))
+  let stubs_npu_swiglu_quant =
+    foreign "ab_npu_npu_swiglu_quant" (ptr t @-> t @-> t @-> t @-> t @-> int @-> int64_t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_top_k_top_p =
     foreign "ab_npu_npu_top_k_top_p" (ptr t @-> t @-> t @-> t @-> returning (error))
+  let stubs_npu_top_k_top_p_sample =
+    foreign "ab_npu_npu_top_k_top_p_sample" (ptr t @-> t @-> t @-> t @-> t @-> double @-> int @-> int @-> int @-> int64_t @-> int @-> t @-> int64_t @-> int @-> int @-> int @-> ptr char @-> generator @-> returning (error))
+  let stubs_npu_trans_quant_param =
+    foreign "ab_npu_npu_trans_quant_param" (ptr t @-> t @-> t @-> int64_t @-> int @-> returning (error))
   let stubs_npu_transpose =
     foreign "ab_npu_npu_transpose" (ptr t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
   let stubs_npu_transpose_batchmatmul =
     foreign "ab_npu_npu_transpose_batchmatmul" (ptr t @-> t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_transpose_out =
     foreign "ab_npu_npu_transpose_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_transpose_quant_batchmatmul =
+    foreign "ab_npu_npu_transpose_quant_batchmatmul" (ptr t @-> t @-> t @-> int64_t @-> t @-> t @-> t @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> ptr int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_transpose_trans_contiguous_out =
+    foreign "ab_npu_npu_transpose_trans_contiguous_out" (ptr t @-> t @-> t @-> ptr int64_t @-> int @-> int @-> returning (error))
+  let stubs_npu_view_copy =
+    foreign "ab_npu_npu_view_copy" (ptr t @-> t @-> t @-> int @-> returning (error))
   let stubs_npu_weight_quant_batchmatmul =
     foreign "ab_npu_npu_weight_quant_batchmatmul" (ptr t @-> t @-> t @-> t @-> t @-> t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> int @-> returning (error))
+  let stubs_npu_weight_quant_preprocess =
+    foreign "ab_npu_npu_weight_quant_preprocess" (ptr t @-> t @-> t @-> int64_t @-> int64_t @-> int64_t @-> t @-> t @-> int64_t @-> int @-> int64_t @-> int @-> returning (error))
   let stubs_npu_yolo_boxes_encode =
     foreign "ab_npu_npu_yolo_boxes_encode" (ptr t @-> t @-> t @-> t @-> int @-> returning (error))
+  let stubs_obfuscation_calculate =
+    foreign "ab_npu_obfuscation_calculate" (ptr t @-> t @-> t @-> t @-> double @-> int @-> returning (error))
+  let stubs_obfuscation_finalize =
+    foreign "ab_npu_obfuscation_finalize" (ptr t @-> t @-> returning (error))
+  let stubs_obfuscation_initialize =
+    foreign "ab_npu_obfuscation_initialize" (ptr t @-> int64_t @-> int64_t @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> int64_t @-> int @-> double @-> int @-> returning (error))
+  let stubs_one_ =
+    foreign "ab_npu_one_" (ptr t @-> t @-> returning (error))
 end

@@ -3,6 +3,8 @@
 (** The C API, ready to call. Nothing here frees a handle or checks an error. *)
 
 module Part_runtime = Atenbind_ctypes.Part_runtime.C (Foreign_runtime)
+module Part_atb_06 = Atenbind_ctypes.Part_atb_06.C (Foreign_atb_06)
+module Part_atb_23 = Atenbind_ctypes.Part_atb_23.C (Foreign_atb_23)
 module Part_aten_00 = Atenbind_ctypes.Part_aten_00.C (Foreign_aten_00)
 module Part_aten_01 = Atenbind_ctypes.Part_aten_01.C (Foreign_aten_01)
 module Part_aten_02 = Atenbind_ctypes.Part_aten_02.C (Foreign_aten_02)
@@ -35,14 +37,31 @@ module Part_aten_28 = Atenbind_ctypes.Part_aten_28.C (Foreign_aten_28)
 module Part_aten_29 = Atenbind_ctypes.Part_aten_29.C (Foreign_aten_29)
 module Part_aten_30 = Atenbind_ctypes.Part_aten_30.C (Foreign_aten_30)
 module Part_aten_31 = Atenbind_ctypes.Part_aten_31.C (Foreign_aten_31)
+module Part_npu_00 = Atenbind_ctypes.Part_npu_00.C (Foreign_npu_00)
+module Part_npu_01 = Atenbind_ctypes.Part_npu_01.C (Foreign_npu_01)
+module Part_npu_05 = Atenbind_ctypes.Part_npu_05.C (Foreign_npu_05)
 module Part_npu_06 = Atenbind_ctypes.Part_npu_06.C (Foreign_npu_06)
+module Part_npu_10 = Atenbind_ctypes.Part_npu_10.C (Foreign_npu_10)
 module Part_npu_12 = Atenbind_ctypes.Part_npu_12.C (Foreign_npu_12)
+module Part_npu_13 = Atenbind_ctypes.Part_npu_13.C (Foreign_npu_13)
 module Part_npu_14 = Atenbind_ctypes.Part_npu_14.C (Foreign_npu_14)
 module Part_npu_15 = Atenbind_ctypes.Part_npu_15.C (Foreign_npu_15)
 module Part_npu_16 = Atenbind_ctypes.Part_npu_16.C (Foreign_npu_16)
+module Part_npu_17 = Atenbind_ctypes.Part_npu_17.C (Foreign_npu_17)
+module Part_npu_18 = Atenbind_ctypes.Part_npu_18.C (Foreign_npu_18)
+module Part_npu_21 = Atenbind_ctypes.Part_npu_21.C (Foreign_npu_21)
 module Part_npu_23 = Atenbind_ctypes.Part_npu_23.C (Foreign_npu_23)
+module Part_npu_26 = Atenbind_ctypes.Part_npu_26.C (Foreign_npu_26)
+module Part_npu_27 = Atenbind_ctypes.Part_npu_27.C (Foreign_npu_27)
+module Part_npu_28 = Atenbind_ctypes.Part_npu_28.C (Foreign_npu_28)
+module Part_npu_30 = Atenbind_ctypes.Part_npu_30.C (Foreign_npu_30)
 module Part_npu_31 = Atenbind_ctypes.Part_npu_31.C (Foreign_npu_31)
 module Runtime = Part_runtime
+
+module Stubs_atb = struct
+  include Part_atb_06
+  include Part_atb_23
+end
 
 module Stubs_aten = struct
   include Part_aten_00
@@ -80,12 +99,24 @@ module Stubs_aten = struct
 end
 
 module Stubs_npu = struct
+  include Part_npu_00
+  include Part_npu_01
+  include Part_npu_05
   include Part_npu_06
+  include Part_npu_10
   include Part_npu_12
+  include Part_npu_13
   include Part_npu_14
   include Part_npu_15
   include Part_npu_16
+  include Part_npu_17
+  include Part_npu_18
+  include Part_npu_21
   include Part_npu_23
+  include Part_npu_26
+  include Part_npu_27
+  include Part_npu_28
+  include Part_npu_30
   include Part_npu_31
 end
 

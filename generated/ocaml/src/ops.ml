@@ -2,6 +2,8 @@
 
 (** One function for each operator, named as its C symbol without [ab_]. *)
 
+include Ops_atb_06
+include Ops_atb_23
 include Ops_aten_00
 include Ops_aten_01
 include Ops_aten_02
@@ -34,10 +36,22 @@ include Ops_aten_28
 include Ops_aten_29
 include Ops_aten_30
 include Ops_aten_31
+include Ops_npu_00
+include Ops_npu_01
+include Ops_npu_05
 include Ops_npu_06
+include Ops_npu_10
 include Ops_npu_12
+include Ops_npu_13
 include Ops_npu_14
 include Ops_npu_15
 include Ops_npu_16
+include Ops_npu_17
+include Ops_npu_18
+include Ops_npu_21
 include Ops_npu_23
+include Ops_npu_26
+include Ops_npu_27
+include Ops_npu_28
+include Ops_npu_30
 include Ops_npu_31

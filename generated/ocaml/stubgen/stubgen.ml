@@ -18,6 +18,8 @@ let write name bindings =
 
 let () =
   write "runtime" (module Atenbind_ctypes.Part_runtime.C);
+  write "atb_06" (module Atenbind_ctypes.Part_atb_06.C);
+  write "atb_23" (module Atenbind_ctypes.Part_atb_23.C);
   write "aten_00" (module Atenbind_ctypes.Part_aten_00.C);
   write "aten_01" (module Atenbind_ctypes.Part_aten_01.C);
   write "aten_02" (module Atenbind_ctypes.Part_aten_02.C);
@@ -50,10 +52,22 @@ let () =
   write "aten_29" (module Atenbind_ctypes.Part_aten_29.C);
   write "aten_30" (module Atenbind_ctypes.Part_aten_30.C);
   write "aten_31" (module Atenbind_ctypes.Part_aten_31.C);
+  write "npu_00" (module Atenbind_ctypes.Part_npu_00.C);
+  write "npu_01" (module Atenbind_ctypes.Part_npu_01.C);
+  write "npu_05" (module Atenbind_ctypes.Part_npu_05.C);
   write "npu_06" (module Atenbind_ctypes.Part_npu_06.C);
+  write "npu_10" (module Atenbind_ctypes.Part_npu_10.C);
   write "npu_12" (module Atenbind_ctypes.Part_npu_12.C);
+  write "npu_13" (module Atenbind_ctypes.Part_npu_13.C);
   write "npu_14" (module Atenbind_ctypes.Part_npu_14.C);
   write "npu_15" (module Atenbind_ctypes.Part_npu_15.C);
   write "npu_16" (module Atenbind_ctypes.Part_npu_16.C);
+  write "npu_17" (module Atenbind_ctypes.Part_npu_17.C);
+  write "npu_18" (module Atenbind_ctypes.Part_npu_18.C);
+  write "npu_21" (module Atenbind_ctypes.Part_npu_21.C);
   write "npu_23" (module Atenbind_ctypes.Part_npu_23.C);
+  write "npu_26" (module Atenbind_ctypes.Part_npu_26.C);
+  write "npu_27" (module Atenbind_ctypes.Part_npu_27.C);
+  write "npu_28" (module Atenbind_ctypes.Part_npu_28.C);
+  write "npu_30" (module Atenbind_ctypes.Part_npu_30.C);
   write "npu_31" (module Atenbind_ctypes.Part_npu_31.C)

@@ -10,6 +10,479 @@
 use crate::convert::{self, FromC, List, Text, ToC};
 use crate::*;
 
+/// `atb::_npu_flash_attention(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_flash_attention(query: &Tensor, key: &Tensor, value: &Tensor, mask: &Tensor, seq_len: &Tensor, scale_value: f64, num_heads: i64, num_kv_heads: i64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention(query.to_c(), key.to_c(), value.to_c(), mask.to_c(), seq_len.to_c(), scale_value, num_heads, num_kv_heads, out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_prefix_v2.out(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, SymInt[] seq_len, SymInt[] context_lens, *, Tensor? slopes=None, int kernel_type=1, int mask_type=3, int num_kv_heads=0, int num_heads=0, float scale_value=1, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn atb__npu_flash_attention_prefix_v2_out(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, mask: &Tensor, seq_len: &[i64], context_lens: &[i64], slopes: Option<&Tensor>, kernel_type: Option<i64>, mask_type: Option<i64>, num_kv_heads: Option<i64>, num_heads: Option<i64>, scale_value: Option<f64>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let seq_len = List::borrow(Some(seq_len));
+    let context_lens = List::borrow(Some(context_lens));
+    let kernel_type = kernel_type.unwrap_or(1);
+    let mask_type = mask_type.unwrap_or(3);
+    let num_kv_heads = num_kv_heads.unwrap_or(0);
+    let num_heads = num_heads.unwrap_or(0);
+    let scale_value = scale_value.unwrap_or(1.0);
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_prefix_v2_out(std::ptr::null_mut(), out.to_c(), query.to_c(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), mask.to_c(), seq_len.as_ptr(), seq_len.length, context_lens.as_ptr(), context_lens.length, slopes.to_c(), kernel_type, mask_type, num_kv_heads, num_heads, scale_value))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_qlens(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor mask, Tensor seq_len, Tensor context_lens, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_flash_attention_qlens(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, mask: &Tensor, seq_len: &Tensor, context_lens: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_qlens(query.to_c(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), mask.to_c(), seq_len.to_c(), context_lens.to_c(), num_kv_heads, num_heads, scale_value, out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_unpad(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_flash_attention_unpad(query: &Tensor, key: &Tensor, value: &Tensor, seq_len: &Tensor, scale_value: f64, num_heads: i64, num_kv_heads: i64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_unpad(query.to_c(), key.to_c(), value.to_c(), seq_len.to_c(), scale_value, num_heads, num_kv_heads, out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_unpad_v2(Tensor query, Tensor key, Tensor value, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? kernel_type=0, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_flash_attention_unpad_v2(query: &Tensor, key: &Tensor, value: &Tensor, seq_len: &Tensor, scale_value: f64, num_heads: i64, num_kv_heads: i64, kernel_type: Option<Option<i64>>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let kernel_type = kernel_type.unwrap_or(Some(0));
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_unpad_v2(out.to_c(), query.to_c(), key.to_c(), value.to_c(), seq_len.to_c(), scale_value, num_heads, num_kv_heads, kernel_type.to_c(), kernel_type.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_v2.out(Tensor query, Tensor key, Tensor value, SymInt[] seq_len, *, Tensor? mask=None, Tensor? slopes=None, int kernel_type=0, int mask_type=2, float scale_value=1, int num_heads=0, int num_kv_heads=0, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn atb__npu_flash_attention_v2_out(query: &Tensor, key: &Tensor, value: &Tensor, seq_len: &[i64], mask: Option<&Tensor>, slopes: Option<&Tensor>, kernel_type: Option<i64>, mask_type: Option<i64>, scale_value: Option<f64>, num_heads: Option<i64>, num_kv_heads: Option<i64>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let seq_len = List::borrow(Some(seq_len));
+    let kernel_type = kernel_type.unwrap_or(0);
+    let mask_type = mask_type.unwrap_or(2);
+    let scale_value = scale_value.unwrap_or(1.0);
+    let num_heads = num_heads.unwrap_or(0);
+    let num_kv_heads = num_kv_heads.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_v2_out(std::ptr::null_mut(), out.to_c(), query.to_c(), key.to_c(), value.to_c(), seq_len.as_ptr(), seq_len.length, mask.to_c(), slopes.to_c(), kernel_type, mask_type, scale_value, num_heads, num_kv_heads))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_flash_attention_v3(Tensor query, Tensor key, Tensor value, Tensor mask, Tensor seq_len, float scale_value, int num_heads, int num_kv_heads, *, int? mask_type=3, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_flash_attention_v3(query: &Tensor, key: &Tensor, value: &Tensor, mask: &Tensor, seq_len: &Tensor, scale_value: f64, num_heads: i64, num_kv_heads: i64, mask_type: Option<Option<i64>>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let mask_type = mask_type.unwrap_or(Some(3));
+    unsafe {
+        convert::check(sys::ab_atb__npu_flash_attention_v3(out.to_c(), query.to_c(), key.to_c(), value.to_c(), mask.to_c(), seq_len.to_c(), scale_value, num_heads, num_kv_heads, mask_type.to_c(), mask_type.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_group_topk(Tensor self, int k=0, int group_num=1, int n=1) -> ()`
+#[inline]
+pub fn atb__npu_group_topk(self_: &Tensor, k: Option<i64>, group_num: Option<i64>, n: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let k = k.unwrap_or(0);
+    let group_num = group_num.unwrap_or(1);
+    let n = n.unwrap_or(1);
+    unsafe {
+        convert::check(sys::ab_atb__npu_group_topk(self_.to_c(), k, group_num, n))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_matmul_add_fp32(Tensor x, Tensor weight, Tensor(a!) C) -> ()`
+#[inline]
+pub fn atb__npu_matmul_add_fp32(x: &Tensor, weight: &Tensor, c: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_matmul_add_fp32(x.to_c(), weight.to_c(), c.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_multi_head_latent_attention_get_workspace.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor`
+#[inline]
+pub fn atb__npu_multi_head_latent_attention_get_workspace_lse(q_nope: &Tensor, q_rope: &Tensor, ctkv: &Tensor, k_rope: &Tensor, block_tables: &Tensor, context_lens: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, return_lse: bool, mask: Option<&Tensor>, qseqlen: Option<&[i64]>, qk_descale: Option<&Tensor>, pv_descale: Option<&Tensor>, mask_type: Option<&str>, calc_type: Option<&str>, cache_mode: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let qseqlen = List::borrow(qseqlen);
+    let mask_type = Text::new(mask_type, "atb::_npu_multi_head_latent_attention_get_workspace.lse", "mask_type")?;
+    let calc_type = Text::new(calc_type, "atb::_npu_multi_head_latent_attention_get_workspace.lse", "calc_type")?;
+    let cache_mode = Text::new(cache_mode, "atb::_npu_multi_head_latent_attention_get_workspace.lse", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_atb__npu_multi_head_latent_attention_get_workspace_lse(result.as_mut_ptr(), q_nope.to_c(), q_rope.to_c(), ctkv.to_c(), k_rope.to_c(), block_tables.to_c(), context_lens.as_ptr(), context_lens.length, q_headnum, qk_scale, kv_headnum, return_lse.to_c(), mask.to_c(), qseqlen.as_ptr(), qseqlen.length, qk_descale.to_c(), pv_descale.to_c(), mask_type.as_ptr(), calc_type.as_ptr(), cache_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `atb::_npu_paged_attention(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out, *, Tensor? workspace=None) -> ()`
+#[inline]
+pub fn atb__npu_paged_attention(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, block_table: &Tensor, context_lens: &Tensor, out: &Tensor, workspace: Option<&Tensor>) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention(query.to_c(), key_cache.to_c(), value_cache.to_c(), num_kv_heads, num_heads, scale_value, block_table.to_c(), context_lens.to_c(), out.to_c(), workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_paged_attention_get_workspace(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, Tensor(a!) out) -> Tensor`
+#[inline]
+pub fn atb__npu_paged_attention_get_workspace(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, block_table: &Tensor, context_lens: &Tensor, out: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_atb__npu_paged_attention_get_workspace(result.as_mut_ptr(), query.to_c(), key_cache.to_c(), value_cache.to_c(), num_kv_heads, num_heads, scale_value, block_table.to_c(), context_lens.to_c(), out.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `atb::_npu_paged_attention_mla(Tensor query, Tensor key_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int mla_vheadsize, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_paged_attention_mla(query: &Tensor, key_cache: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, block_table: &Tensor, context_lens: &Tensor, mla_vheadsize: i64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention_mla(query.to_c(), key_cache.to_c(), num_kv_heads, num_heads, scale_value, block_table.to_c(), context_lens.to_c(), mla_vheadsize, out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_paged_attention_quant(Tensor query, Tensor key_cache, Tensor value_cache, int num_kv_heads, int num_heads, float scale_value, Tensor block_table, Tensor context_lens, int quant_type, int outdata_type, Tensor k_descale, Tensor v_descale, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_paged_attention_quant(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, block_table: &Tensor, context_lens: &Tensor, quant_type: i64, outdata_type: i64, k_descale: &Tensor, v_descale: &Tensor, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention_quant(query.to_c(), key_cache.to_c(), value_cache.to_c(), num_kv_heads, num_heads, scale_value, block_table.to_c(), context_lens.to_c(), quant_type, outdata_type, k_descale.to_c(), v_descale.to_c(), out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_paged_attention_splitfuse(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_paged_attention_splitfuse(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, context_lens: &Tensor, mask: &Tensor, seq_len: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention_splitfuse(query.to_c(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), context_lens.to_c(), mask.to_c(), seq_len.to_c(), num_kv_heads, num_heads, scale_value, out.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_paged_attention_splitfuse_v2(Tensor query, Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, Tensor mask, Tensor seq_len, int num_kv_heads, int num_heads, float scale_value, *, int? mask_type=5, Tensor(a!) out) -> ()`
+#[inline]
+pub fn atb__npu_paged_attention_splitfuse_v2(query: &Tensor, key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, context_lens: &Tensor, mask: &Tensor, seq_len: &Tensor, num_kv_heads: i64, num_heads: i64, scale_value: f64, mask_type: Option<Option<i64>>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let mask_type = mask_type.unwrap_or(Some(5));
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention_splitfuse_v2(out.to_c(), query.to_c(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), context_lens.to_c(), mask.to_c(), seq_len.to_c(), num_kv_heads, num_heads, scale_value, mask_type.to_c(), mask_type.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_paged_attention_v2_get_workspace(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor(a!) out) -> Tensor`
+#[inline]
+pub fn atb__npu_paged_attention_v2_get_workspace(query: &Tensor, key_cache: &Tensor, block_table: &Tensor, context_lens: &[i64], value_cache: Option<&Tensor>, mask: Option<&Tensor>, num_kv_heads: Option<i64>, num_heads: Option<i64>, scale_value: Option<f64>, mask_type: Option<i64>, out: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let num_kv_heads = num_kv_heads.unwrap_or(0);
+    let num_heads = num_heads.unwrap_or(0);
+    let scale_value = scale_value.unwrap_or(1.0);
+    let mask_type = mask_type.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_atb__npu_paged_attention_v2_get_workspace(result.as_mut_ptr(), out.to_c(), query.to_c(), key_cache.to_c(), block_table.to_c(), context_lens.as_ptr(), context_lens.length, value_cache.to_c(), mask.to_c(), num_kv_heads, num_heads, scale_value, mask_type))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `atb::_npu_paged_attention_v2.out(Tensor query, Tensor key_cache, Tensor block_table, SymInt[] context_lens, *, Tensor? value_cache=None, Tensor? mask=None, int num_kv_heads=0, int num_heads=0, float scale_value=1.0, int mask_type=0, Tensor? workspace=None, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn atb__npu_paged_attention_v2_out(query: &Tensor, key_cache: &Tensor, block_table: &Tensor, context_lens: &[i64], value_cache: Option<&Tensor>, mask: Option<&Tensor>, num_kv_heads: Option<i64>, num_heads: Option<i64>, scale_value: Option<f64>, mask_type: Option<i64>, workspace: Option<&Tensor>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let num_kv_heads = num_kv_heads.unwrap_or(0);
+    let num_heads = num_heads.unwrap_or(0);
+    let scale_value = scale_value.unwrap_or(1.0);
+    let mask_type = mask_type.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_atb__npu_paged_attention_v2_out(std::ptr::null_mut(), out.to_c(), query.to_c(), key_cache.to_c(), block_table.to_c(), context_lens.as_ptr(), context_lens.length, value_cache.to_c(), mask.to_c(), num_kv_heads, num_heads, scale_value, mask_type, workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_quant_rms_norm(Tensor self, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, Tensor(a!) output, float eps=1e-05) -> ()`
+#[inline]
+pub fn atb__npu_quant_rms_norm(self_: &Tensor, gamma: &Tensor, beta: &Tensor, scale: &Tensor, offset: &Tensor, output: &Tensor, eps: Option<f64>) -> Result<()> {
+    convert::check_abi()?;
+    let eps = eps.unwrap_or(1e-05);
+    unsafe {
+        convert::check(sys::ab_atb__npu_quant_rms_norm(self_.to_c(), gamma.to_c(), beta.to_c(), scale.to_c(), offset.to_c(), output.to_c(), eps))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_quantize_per_tensor(Tensor x, Tensor scale, Tensor zero_point, Tensor(a!) y) -> ()`
+#[inline]
+pub fn atb__npu_quantize_per_tensor(x: &Tensor, scale: &Tensor, zero_point: &Tensor, y: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_quantize_per_tensor(x.to_c(), scale.to_c(), zero_point.to_c(), y.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_reshape_and_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_indices) -> ()`
+#[inline]
+pub fn atb__npu_reshape_and_cache(key: &Tensor, value: &Tensor, key_cache: &Tensor, value_cache: &Tensor, slot_indices: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_reshape_and_cache(key.to_c(), value.to_c(), key_cache.to_c(), value_cache.to_c(), slot_indices.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_reshape_and_cache_siso(Tensor key, Tensor(a!) key_cache, Tensor slot_indices) -> ()`
+#[inline]
+pub fn atb__npu_reshape_and_cache_siso(key: &Tensor, key_cache: &Tensor, slot_indices: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_reshape_and_cache_siso(key.to_c(), key_cache.to_c(), slot_indices.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::_npu_rotary_embedding(Tensor positions, Tensor(a!) query, Tensor(b!) key, int head_size, Tensor cos_sin_cache, bool is_neox_style) -> ()`
+#[inline]
+pub fn atb__npu_rotary_embedding(positions: &Tensor, query: &Tensor, key: &Tensor, head_size: i64, cos_sin_cache: &Tensor, is_neox_style: bool) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_atb__npu_rotary_embedding(positions.to_c(), query.to_c(), key.to_c(), head_size, cos_sin_cache.to_c(), is_neox_style.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_fused_add_topk_div(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn atb_npu_fused_add_topk_div(x: &Tensor, add_num: &Tensor, mapping_num: Option<&Tensor>, mapping_table: Option<&Tensor>, activation_type: Option<&str>, group_num: Option<i64>, group_topk: Option<i64>, n: Option<i64>, k: Option<i64>, is_norm: Option<bool>, scale: Option<f64>, enable_expert_mapping: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activation_type = Text::new(activation_type, "atb::npu_fused_add_topk_div", "activation_type")?;
+    let group_num = group_num.unwrap_or(1);
+    let group_topk = group_topk.unwrap_or(1);
+    let n = n.unwrap_or(1);
+    let k = k.unwrap_or(1);
+    let is_norm = is_norm.unwrap_or(true);
+    let scale = scale.unwrap_or(1.0);
+    let enable_expert_mapping = enable_expert_mapping.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_atb_npu_fused_add_topk_div(result.as_mut_ptr(), x.to_c(), add_num.to_c(), mapping_num.to_c(), mapping_table.to_c(), activation_type.as_ptr(), group_num, group_topk, n, k, is_norm.to_c(), scale, enable_expert_mapping.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `atb::npu_fused_add_topk_div.out(Tensor x, Tensor add_num, *, Tensor? mapping_num=None, Tensor? mapping_table=None, str? activation_type=None, int group_num=1, int group_topk=1, int n=1, int k=1, bool is_norm=True, float scale=1, bool enable_expert_mapping=False, Tensor(a!) y, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))`
+#[inline]
+pub fn atb_npu_fused_add_topk_div_out(x: &Tensor, add_num: &Tensor, mapping_num: Option<&Tensor>, mapping_table: Option<&Tensor>, activation_type: Option<&str>, group_num: Option<i64>, group_topk: Option<i64>, n: Option<i64>, k: Option<i64>, is_norm: Option<bool>, scale: Option<f64>, enable_expert_mapping: Option<bool>, y: &Tensor, indices: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let activation_type = Text::new(activation_type, "atb::npu_fused_add_topk_div.out", "activation_type")?;
+    let group_num = group_num.unwrap_or(1);
+    let group_topk = group_topk.unwrap_or(1);
+    let n = n.unwrap_or(1);
+    let k = k.unwrap_or(1);
+    let is_norm = is_norm.unwrap_or(true);
+    let scale = scale.unwrap_or(1.0);
+    let enable_expert_mapping = enable_expert_mapping.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_atb_npu_fused_add_topk_div_out(std::ptr::null_mut(), y.to_c(), indices.to_c(), x.to_c(), add_num.to_c(), mapping_num.to_c(), mapping_table.to_c(), activation_type.as_ptr(), group_num, group_topk, n, k, is_norm.to_c(), scale, enable_expert_mapping.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_mla_preprocess(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn atb_npu_mla_preprocess(input: &Tensor, gamma0: &Tensor, beta0: &Tensor, wdqkv: &Tensor, descale0: &Tensor, gamma1: &Tensor, beta1: &Tensor, wuq: &Tensor, descale1: &Tensor, gamma2: &Tensor, cos: &Tensor, sin: &Tensor, wuk: &Tensor, kv_cache: &Tensor, kv_cache_rope: &Tensor, slotmapping: &Tensor, quant_scale0: Option<&Tensor>, quant_offset0: Option<&Tensor>, bias0: Option<&Tensor>, quant_scale1: Option<&Tensor>, quant_offset1: Option<&Tensor>, bias1: Option<&Tensor>, ctkv_scale: Option<&Tensor>, q_nope_scale: Option<&Tensor>, cache_mode: Option<&str>, quant_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_mla_preprocess", "cache_mode")?;
+    let quant_mode = Text::new(quant_mode, "atb::npu_mla_preprocess", "quant_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_atb_npu_mla_preprocess(result.as_mut_ptr(), input.to_c(), gamma0.to_c(), beta0.to_c(), wdqkv.to_c(), descale0.to_c(), gamma1.to_c(), beta1.to_c(), wuq.to_c(), descale1.to_c(), gamma2.to_c(), cos.to_c(), sin.to_c(), wuk.to_c(), kv_cache.to_c(), kv_cache_rope.to_c(), slotmapping.to_c(), quant_scale0.to_c(), quant_offset0.to_c(), bias0.to_c(), quant_scale1.to_c(), quant_offset1.to_c(), bias1.to_c(), ctkv_scale.to_c(), q_nope_scale.to_c(), cache_mode.as_ptr(), quant_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `atb::npu_mla_preprocess.out(Tensor input, Tensor gamma0, Tensor beta0, Tensor wdqkv, Tensor descale0, Tensor gamma1, Tensor beta1, Tensor wuq, Tensor descale1, Tensor gamma2, Tensor cos, Tensor sin, Tensor wuk, Tensor kv_cache, Tensor kv_cache_rope, Tensor slotmapping, *, Tensor? quant_scale0=None, Tensor? quant_offset0=None, Tensor? bias0=None, Tensor? quant_scale1=None, Tensor? quant_offset1=None, Tensor? bias1=None, Tensor? ctkv_scale=None, Tensor? q_nope_scale=None, str? cache_mode=None, str? quant_mode=None, Tensor(a!) q_out0, Tensor(b!) kv_cache_out0, Tensor(c!) q_out1, Tensor(d!) kv_cache_out1) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))`
+#[inline]
+pub fn atb_npu_mla_preprocess_out(input: &Tensor, gamma0: &Tensor, beta0: &Tensor, wdqkv: &Tensor, descale0: &Tensor, gamma1: &Tensor, beta1: &Tensor, wuq: &Tensor, descale1: &Tensor, gamma2: &Tensor, cos: &Tensor, sin: &Tensor, wuk: &Tensor, kv_cache: &Tensor, kv_cache_rope: &Tensor, slotmapping: &Tensor, quant_scale0: Option<&Tensor>, quant_offset0: Option<&Tensor>, bias0: Option<&Tensor>, quant_scale1: Option<&Tensor>, quant_offset1: Option<&Tensor>, bias1: Option<&Tensor>, ctkv_scale: Option<&Tensor>, q_nope_scale: Option<&Tensor>, cache_mode: Option<&str>, quant_mode: Option<&str>, q_out0: &Tensor, kv_cache_out0: &Tensor, q_out1: &Tensor, kv_cache_out1: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_mla_preprocess.out", "cache_mode")?;
+    let quant_mode = Text::new(quant_mode, "atb::npu_mla_preprocess.out", "quant_mode")?;
+    unsafe {
+        convert::check(sys::ab_atb_npu_mla_preprocess_out(std::ptr::null_mut(), q_out0.to_c(), kv_cache_out0.to_c(), q_out1.to_c(), kv_cache_out1.to_c(), input.to_c(), gamma0.to_c(), beta0.to_c(), wdqkv.to_c(), descale0.to_c(), gamma1.to_c(), beta1.to_c(), wuq.to_c(), descale1.to_c(), gamma2.to_c(), cos.to_c(), sin.to_c(), wuk.to_c(), kv_cache.to_c(), kv_cache_rope.to_c(), slotmapping.to_c(), quant_scale0.to_c(), quant_offset0.to_c(), bias0.to_c(), quant_scale1.to_c(), quant_offset1.to_c(), bias1.to_c(), ctkv_scale.to_c(), q_nope_scale.to_c(), cache_mode.as_ptr(), quant_mode.as_ptr()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_multi_head_latent_attention(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None) -> Tensor`
+#[inline]
+pub fn atb_npu_multi_head_latent_attention(q_nope: &Tensor, q_rope: &Tensor, ctkv: &Tensor, k_rope: &Tensor, block_tables: &Tensor, context_lens: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, mask: Option<&Tensor>, qseqlen: Option<&[i64]>, qk_descale: Option<&Tensor>, pv_descale: Option<&Tensor>, mask_type: Option<&str>, calc_type: Option<&str>, cache_mode: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let qseqlen = List::borrow(qseqlen);
+    let mask_type = Text::new(mask_type, "atb::npu_multi_head_latent_attention", "mask_type")?;
+    let calc_type = Text::new(calc_type, "atb::npu_multi_head_latent_attention", "calc_type")?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_multi_head_latent_attention", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_atb_npu_multi_head_latent_attention(result.as_mut_ptr(), q_nope.to_c(), q_rope.to_c(), ctkv.to_c(), k_rope.to_c(), block_tables.to_c(), context_lens.as_ptr(), context_lens.length, q_headnum, qk_scale, kv_headnum, mask.to_c(), qseqlen.as_ptr(), qseqlen.length, qk_descale.to_c(), pv_descale.to_c(), mask_type.as_ptr(), calc_type.as_ptr(), cache_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `atb::npu_multi_head_latent_attention.lse(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn atb_npu_multi_head_latent_attention_lse(q_nope: &Tensor, q_rope: &Tensor, ctkv: &Tensor, k_rope: &Tensor, block_tables: &Tensor, context_lens: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, return_lse: bool, mask: Option<&Tensor>, qseqlen: Option<&[i64]>, qk_descale: Option<&Tensor>, pv_descale: Option<&Tensor>, mask_type: Option<&str>, calc_type: Option<&str>, cache_mode: Option<&str>, workspace: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let qseqlen = List::borrow(qseqlen);
+    let mask_type = Text::new(mask_type, "atb::npu_multi_head_latent_attention.lse", "mask_type")?;
+    let calc_type = Text::new(calc_type, "atb::npu_multi_head_latent_attention.lse", "calc_type")?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_multi_head_latent_attention.lse", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_atb_npu_multi_head_latent_attention_lse(result.as_mut_ptr(), q_nope.to_c(), q_rope.to_c(), ctkv.to_c(), k_rope.to_c(), block_tables.to_c(), context_lens.as_ptr(), context_lens.length, q_headnum, qk_scale, kv_headnum, return_lse.to_c(), mask.to_c(), qseqlen.as_ptr(), qseqlen.length, qk_descale.to_c(), pv_descale.to_c(), mask_type.as_ptr(), calc_type.as_ptr(), cache_mode.as_ptr(), workspace.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `atb::npu_multi_head_latent_attention.lse_out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, bool return_lse, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor? workspace=None, Tensor(a!) output, Tensor(b!) lse) -> (Tensor(a!), Tensor(b!))`
+#[inline]
+pub fn atb_npu_multi_head_latent_attention_lse_out(q_nope: &Tensor, q_rope: &Tensor, ctkv: &Tensor, k_rope: &Tensor, block_tables: &Tensor, context_lens: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, return_lse: bool, mask: Option<&Tensor>, qseqlen: Option<&[i64]>, qk_descale: Option<&Tensor>, pv_descale: Option<&Tensor>, mask_type: Option<&str>, calc_type: Option<&str>, cache_mode: Option<&str>, workspace: Option<&Tensor>, output: &Tensor, lse: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let qseqlen = List::borrow(qseqlen);
+    let mask_type = Text::new(mask_type, "atb::npu_multi_head_latent_attention.lse_out", "mask_type")?;
+    let calc_type = Text::new(calc_type, "atb::npu_multi_head_latent_attention.lse_out", "calc_type")?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_multi_head_latent_attention.lse_out", "cache_mode")?;
+    unsafe {
+        convert::check(sys::ab_atb_npu_multi_head_latent_attention_lse_out(std::ptr::null_mut(), output.to_c(), lse.to_c(), q_nope.to_c(), q_rope.to_c(), ctkv.to_c(), k_rope.to_c(), block_tables.to_c(), context_lens.as_ptr(), context_lens.length, q_headnum, qk_scale, kv_headnum, return_lse.to_c(), mask.to_c(), qseqlen.as_ptr(), qseqlen.length, qk_descale.to_c(), pv_descale.to_c(), mask_type.as_ptr(), calc_type.as_ptr(), cache_mode.as_ptr(), workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_multi_head_latent_attention.out(Tensor q_nope, Tensor q_rope, Tensor ctkv, Tensor k_rope, Tensor block_tables, SymInt[] context_lens, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, SymInt[]? qseqlen=None, Tensor? qk_descale=None, Tensor? pv_descale=None, str? mask_type=None, str? calc_type=None, str? cache_mode=None, Tensor(a!) output) -> Tensor(a!)`
+#[inline]
+pub fn atb_npu_multi_head_latent_attention_out(q_nope: &Tensor, q_rope: &Tensor, ctkv: &Tensor, k_rope: &Tensor, block_tables: &Tensor, context_lens: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, mask: Option<&Tensor>, qseqlen: Option<&[i64]>, qk_descale: Option<&Tensor>, pv_descale: Option<&Tensor>, mask_type: Option<&str>, calc_type: Option<&str>, cache_mode: Option<&str>, output: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let context_lens = List::borrow(Some(context_lens));
+    let qseqlen = List::borrow(qseqlen);
+    let mask_type = Text::new(mask_type, "atb::npu_multi_head_latent_attention.out", "mask_type")?;
+    let calc_type = Text::new(calc_type, "atb::npu_multi_head_latent_attention.out", "calc_type")?;
+    let cache_mode = Text::new(cache_mode, "atb::npu_multi_head_latent_attention.out", "cache_mode")?;
+    unsafe {
+        convert::check(sys::ab_atb_npu_multi_head_latent_attention_out(std::ptr::null_mut(), output.to_c(), q_nope.to_c(), q_rope.to_c(), ctkv.to_c(), k_rope.to_c(), block_tables.to_c(), context_lens.as_ptr(), context_lens.length, q_headnum, qk_scale, kv_headnum, mask.to_c(), qseqlen.as_ptr(), qseqlen.length, qk_descale.to_c(), pv_descale.to_c(), mask_type.as_ptr(), calc_type.as_ptr(), cache_mode.as_ptr()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_paged_cache_load(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn atb_npu_paged_cache_load(key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, context_lens: &Tensor, seq_starts: Option<&Tensor>, cumsum: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let cumsum = cumsum.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_atb_npu_paged_cache_load(result.as_mut_ptr(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), context_lens.to_c(), seq_starts.to_c(), cumsum.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `atb::npu_paged_cache_load.out(Tensor key_cache, Tensor value_cache, Tensor block_table, Tensor context_lens, *, Tensor? seq_starts=None, bool cumsum=False, Tensor(a!) key, Tensor(b!) value) -> (Tensor(a!), Tensor(b!))`
+#[inline]
+pub fn atb_npu_paged_cache_load_out(key_cache: &Tensor, value_cache: &Tensor, block_table: &Tensor, context_lens: &Tensor, seq_starts: Option<&Tensor>, cumsum: Option<bool>, key: &Tensor, value: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let cumsum = cumsum.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_atb_npu_paged_cache_load_out(std::ptr::null_mut(), key.to_c(), value.to_c(), key_cache.to_c(), value_cache.to_c(), block_table.to_c(), context_lens.to_c(), seq_starts.to_c(), cumsum.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_ring_mla(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn atb_npu_ring_mla(q_nope: &Tensor, q_rope: &Tensor, k_nope: &Tensor, k_rope: &Tensor, value: &Tensor, mask: &Tensor, seqlen: &Tensor, head_num: i64, kv_head_num: i64, pre_out: Option<&Tensor>, prev_lse: Option<&Tensor>, qk_scale: Option<f64>, kernel_type: Option<&str>, mask_type: Option<&str>, input_layout: Option<&str>, calc_type: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let qk_scale = qk_scale.unwrap_or(1.0);
+    let kernel_type = Text::new(kernel_type, "atb::npu_ring_mla", "kernel_type")?;
+    let mask_type = Text::new(mask_type, "atb::npu_ring_mla", "mask_type")?;
+    let input_layout = Text::new(input_layout, "atb::npu_ring_mla", "input_layout")?;
+    let calc_type = Text::new(calc_type, "atb::npu_ring_mla", "calc_type")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_atb_npu_ring_mla(result.as_mut_ptr(), q_nope.to_c(), q_rope.to_c(), k_nope.to_c(), k_rope.to_c(), value.to_c(), mask.to_c(), seqlen.to_c(), head_num, kv_head_num, pre_out.to_c(), prev_lse.to_c(), qk_scale, kernel_type.as_ptr(), mask_type.as_ptr(), input_layout.as_ptr(), calc_type.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `atb::npu_ring_mla.out(Tensor q_nope, Tensor q_rope, Tensor k_nope, Tensor k_rope, Tensor value, Tensor mask, Tensor seqlen, int head_num, int kv_head_num, *, Tensor? pre_out=None, Tensor? prev_lse=None, float qk_scale=1, str? kernel_type=None, str? mask_type=None, str? input_layout=None, str? calc_type=None, Tensor(a!) output, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))`
+#[inline]
+pub fn atb_npu_ring_mla_out(q_nope: &Tensor, q_rope: &Tensor, k_nope: &Tensor, k_rope: &Tensor, value: &Tensor, mask: &Tensor, seqlen: &Tensor, head_num: i64, kv_head_num: i64, pre_out: Option<&Tensor>, prev_lse: Option<&Tensor>, qk_scale: Option<f64>, kernel_type: Option<&str>, mask_type: Option<&str>, input_layout: Option<&str>, calc_type: Option<&str>, output: &Tensor, softmax_lse: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let qk_scale = qk_scale.unwrap_or(1.0);
+    let kernel_type = Text::new(kernel_type, "atb::npu_ring_mla.out", "kernel_type")?;
+    let mask_type = Text::new(mask_type, "atb::npu_ring_mla.out", "mask_type")?;
+    let input_layout = Text::new(input_layout, "atb::npu_ring_mla.out", "input_layout")?;
+    let calc_type = Text::new(calc_type, "atb::npu_ring_mla.out", "calc_type")?;
+    unsafe {
+        convert::check(sys::ab_atb_npu_ring_mla_out(std::ptr::null_mut(), output.to_c(), softmax_lse.to_c(), q_nope.to_c(), q_rope.to_c(), k_nope.to_c(), k_rope.to_c(), value.to_c(), mask.to_c(), seqlen.to_c(), head_num, kv_head_num, pre_out.to_c(), prev_lse.to_c(), qk_scale, kernel_type.as_ptr(), mask_type.as_ptr(), input_layout.as_ptr(), calc_type.as_ptr()))?;
+        Ok(())
+    }
+}
+
+/// `atb::npu_self_attention_prefix_encoder(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None) -> Tensor`
+#[inline]
+pub fn atb_npu_self_attention_prefix_encoder(query: &Tensor, key: &Tensor, value: &Tensor, block_tables: &Tensor, seqlen: &[i64], kv_seqlen: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, mask: Option<&Tensor>, slopes: Option<&Tensor>, mask_type: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let seqlen = List::borrow(Some(seqlen));
+    let kv_seqlen = List::borrow(Some(kv_seqlen));
+    let mask_type = Text::new(mask_type, "atb::npu_self_attention_prefix_encoder", "mask_type")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_atb_npu_self_attention_prefix_encoder(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), block_tables.to_c(), seqlen.as_ptr(), seqlen.length, kv_seqlen.as_ptr(), kv_seqlen.length, q_headnum, qk_scale, kv_headnum, mask.to_c(), slopes.to_c(), mask_type.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `atb::npu_self_attention_prefix_encoder.out(Tensor query, Tensor key, Tensor value, Tensor block_tables, SymInt[] seqlen, SymInt[] kv_seqlen, int q_headnum, float qk_scale, int kv_headnum, *, Tensor? mask=None, Tensor? slopes=None, str? mask_type=None, Tensor(a!) output) -> Tensor(a!)`
+#[inline]
+pub fn atb_npu_self_attention_prefix_encoder_out(query: &Tensor, key: &Tensor, value: &Tensor, block_tables: &Tensor, seqlen: &[i64], kv_seqlen: &[i64], q_headnum: i64, qk_scale: f64, kv_headnum: i64, mask: Option<&Tensor>, slopes: Option<&Tensor>, mask_type: Option<&str>, output: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let seqlen = List::borrow(Some(seqlen));
+    let kv_seqlen = List::borrow(Some(kv_seqlen));
+    let mask_type = Text::new(mask_type, "atb::npu_self_attention_prefix_encoder.out", "mask_type")?;
+    unsafe {
+        convert::check(sys::ab_atb_npu_self_attention_prefix_encoder_out(std::ptr::null_mut(), output.to_c(), query.to_c(), key.to_c(), value.to_c(), block_tables.to_c(), seqlen.as_ptr(), seqlen.length, kv_seqlen.as_ptr(), kv_seqlen.length, q_headnum, qk_scale, kv_headnum, mask.to_c(), slopes.to_c(), mask_type.as_ptr()))?;
+        Ok(())
+    }
+}
+
 /// `aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor`
 #[inline]
 pub fn aten___and___scalar(self_: &Tensor, other: impl Into<Scalar>) -> Result<Tensor> {
@@ -36177,6 +36650,189 @@ pub fn aten_zeros_out(size: &[i64], out: &Tensor) -> Result<()> {
     }
 }
 
+/// `npu::_amp_foreach_non_finite_check(Tensor[] scaled_grads) -> bool`
+#[inline]
+pub fn npu__amp_foreach_non_finite_check(scaled_grads: &[&Tensor]) -> Result<bool> {
+    convert::check_abi()?;
+    let scaled_grads = List::convert(Some(scaled_grads));
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_npu__amp_foreach_non_finite_check(&mut result, scaled_grads.as_ptr(), scaled_grads.length))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// `npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight)`
+#[inline]
+pub fn npu__conv_depthwise2d_backward(grad_output: &Tensor, self_: &Tensor, weight: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], dilation: &[i64], output_mask: &[bool]) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let kernel_size = List::borrow(Some(kernel_size));
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__conv_depthwise2d_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), weight.to_c(), kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__dropout_with_byte_mask(self_: &Tensor, p: f64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__dropout_with_byte_mask(result.as_mut_ptr(), self_.to_c(), p))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor`
+#[inline]
+pub fn npu__dropout_with_byte_mask_backward(grad_output: &Tensor, mask: &Tensor, p: f64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__dropout_with_byte_mask_backward(result.as_mut_ptr(), grad_output.to_c(), mask.to_c(), p))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_gru_npu(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__gru_npu(input: &Tensor, hx: &Tensor, params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let params = List::convert(Some(params));
+    let batch_first = batch_first.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu__gru_npu(result.as_mut_ptr(), input.to_c(), hx.to_c(), params.as_ptr(), params.length, has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c(), batch_first.is_none().to_c(), batch_sizes.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
+    }
+}
+
+/// `npu::_gru_npu_backward(Tensor grad_y, Tensor grad_h, Tensor input, Tensor hx, Tensor[] params, Tensor r, Tensor z, Tensor n, Tensor h_n, Tensor h, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor[])`
+#[inline]
+pub fn npu__gru_npu_backward(grad_y: &Tensor, grad_h: &Tensor, input: &Tensor, hx: &Tensor, params: &[&Tensor], r: &Tensor, z: &Tensor, n: &Tensor, h_n: &Tensor, h: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Vec<Tensor>)> {
+    convert::check_abi()?;
+    let params = List::convert(Some(params));
+    let batch_first = batch_first.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        let mut result2 = std::mem::zeroed();
+        let mut result2_len = std::mem::zeroed();
+        convert::check(sys::ab_npu__gru_npu_backward(result.as_mut_ptr(), &mut result2, &mut result2_len, grad_y.to_c(), grad_h.to_c(), input.to_c(), hx.to_c(), params.as_ptr(), params.length, r.to_c(), z.to_c(), n.to_c(), h_n.to_c(), h.to_c(), has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c(), batch_first.is_none().to_c(), batch_sizes.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), convert::take_list(result2, result2_len)))
+    }
+}
+
+/// `npu::_lstm_npu(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__lstm_npu(input: &Tensor, hx: &[&Tensor], params: &[&Tensor], has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hx = List::convert(Some(hx));
+    let params = List::convert(Some(params));
+    let batch_first = batch_first.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 10];
+        convert::check(sys::ab_npu__lstm_npu(result.as_mut_ptr(), input.to_c(), hx.as_ptr(), hx.length, params.as_ptr(), params.length, has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c(), batch_first.is_none().to_c(), batch_sizes.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7]), FromC::from_c(result[8]), FromC::from_c(result[9])))
+    }
+}
+
+/// `npu::_lstm_npu_backward(Tensor grad_y, Tensor grad_hy, Tensor grad_cy, Tensor input, Tensor[] hx, Tensor[] params, Tensor i, Tensor j, Tensor f, Tensor o, Tensor h, Tensor c, Tensor tanhc, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, *, bool? batch_first=False, Tensor? batch_sizes=None) -> (Tensor, Tensor[], Tensor[])`
+#[inline]
+pub fn npu__lstm_npu_backward(grad_y: &Tensor, grad_hy: &Tensor, grad_cy: &Tensor, input: &Tensor, hx: &[&Tensor], params: &[&Tensor], i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, h: &Tensor, c: &Tensor, tanhc: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: Option<Option<bool>>, batch_sizes: Option<&Tensor>) -> Result<(Tensor, Vec<Tensor>, Vec<Tensor>)> {
+    convert::check_abi()?;
+    let hx = List::convert(Some(hx));
+    let params = List::convert(Some(params));
+    let batch_first = batch_first.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        let mut result1 = std::mem::zeroed();
+        let mut result1_len = std::mem::zeroed();
+        let mut result2 = std::mem::zeroed();
+        let mut result2_len = std::mem::zeroed();
+        convert::check(sys::ab_npu__lstm_npu_backward(result.as_mut_ptr(), &mut result1, &mut result1_len, &mut result2, &mut result2_len, grad_y.to_c(), grad_hy.to_c(), grad_cy.to_c(), input.to_c(), hx.as_ptr(), hx.length, params.as_ptr(), params.length, i.to_c(), j.to_c(), f.to_c(), o.to_c(), h.to_c(), c.to_c(), tanhc.to_c(), has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c(), batch_first.is_none().to_c(), batch_sizes.to_c()))?;
+        Ok((FromC::from_c(result[0]), convert::take_list(result1, result1_len), convert::take_list(result2, result2_len)))
+    }
+}
+
+/// `npu::_npu_ciou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=True, int mode=0, bool atan_sub_flag=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_ciou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>, atan_sub_flag: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let trans = trans.unwrap_or(false);
+    let is_cross = is_cross.unwrap_or(true);
+    let mode = mode.unwrap_or(0);
+    let atan_sub_flag = atan_sub_flag.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_ciou(result.as_mut_ptr(), self_.to_c(), gtboxes.to_c(), trans.to_c(), is_cross.to_c(), mode, atan_sub_flag.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_distribute_barrier(Tensor x_ref, str group, int world_size, *, Tensor? time_out=None, Tensor? elastic_info=None) -> Tensor`
+#[inline]
+pub fn npu__npu_distribute_barrier(x_ref: &Tensor, group: &str, world_size: i64, time_out: Option<&Tensor>, elastic_info: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group = Text::new(Some(group), "npu::_npu_distribute_barrier", "group")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_distribute_barrier(result.as_mut_ptr(), x_ref.to_c(), group.as_ptr(), world_size, time_out.to_c(), elastic_info.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_dropout(Tensor self, float p) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_dropout(self_: &Tensor, p: f64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_dropout(result.as_mut_ptr(), self_.to_c(), p))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_dropout_gen_mask.Tensor(Tensor self, int[] size, float p, int seed, int offset, *, bool? parallel=True, bool? sync=None) -> Tensor`
+#[inline]
+pub fn npu__npu_dropout_gen_mask_tensor(self_: &Tensor, size: &[i64], p: f64, seed: i64, offset: i64, parallel: Option<Option<bool>>, sync: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    let parallel = parallel.unwrap_or(Some(true));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_dropout_gen_mask_tensor(result.as_mut_ptr(), self_.to_c(), size.as_ptr(), size.length, p, seed, offset, parallel.to_c(), parallel.is_none().to_c(), sync.to_c(), sync.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_dtype_cast(Tensor self, ScalarType dtype) -> Tensor`
+#[inline]
+pub fn npu__npu_dtype_cast(self_: &Tensor, dtype: Dtype) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_dtype_cast(result.as_mut_ptr(), self_.to_c(), dtype.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_dtype_cast_backward(Tensor grad, ScalarType dtype) -> Tensor`
+#[inline]
+pub fn npu__npu_dtype_cast_backward(grad: &Tensor, dtype: Dtype) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_dtype_cast_backward(result.as_mut_ptr(), grad.to_c(), dtype.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::_npu_format_cast(Tensor self, int acl_format) -> Tensor`
 #[inline]
 pub fn npu__npu_format_cast(self_: &Tensor, acl_format: i64) -> Result<Tensor> {
@@ -36210,6 +36866,331 @@ pub fn npu__npu_format_cast_input_dtype(self_: &Tensor, acl_format: i64, customi
     }
 }
 
+/// `npu::_npu_fused_infer_attention_score_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_lengths=None, SymInt[]? actual_seq_lengths_kv=None, Tensor? dequant_scale1=None, Tensor? quant_scale1=None, Tensor? dequant_scale2=None, Tensor? quant_scale2=None, Tensor? quant_offset2=None, Tensor? antiquant_scale=None, Tensor? antiquant_offset=None, Tensor? key_antiquant_scale=None, Tensor? key_antiquant_offset=None, Tensor? value_antiquant_scale=None, Tensor? value_antiquant_offset=None, Tensor? block_table=None, Tensor? query_padding_size=None, Tensor? kv_padding_size=None, Tensor? key_shared_prefix=None, Tensor? value_shared_prefix=None, SymInt[]? actual_shared_prefix_len=None, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? key_rope_antiquant_scale=None, int num_heads=1, float scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int num_key_value_heads=0, int sparse_mode=0, int inner_precise=0, int block_size=0, int antiquant_mode=0, int key_antiquant_mode=0, int value_antiquant_mode=0, bool softmax_lse_flag=False) -> Tensor`
+#[inline]
+pub fn npu__npu_fused_infer_attention_score_get_max_workspace(query: &Tensor, key: &Tensor, value: &Tensor, pse_shift: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_lengths: Option<&[i64]>, actual_seq_lengths_kv: Option<&[i64]>, dequant_scale1: Option<&Tensor>, quant_scale1: Option<&Tensor>, dequant_scale2: Option<&Tensor>, quant_scale2: Option<&Tensor>, quant_offset2: Option<&Tensor>, antiquant_scale: Option<&Tensor>, antiquant_offset: Option<&Tensor>, key_antiquant_scale: Option<&Tensor>, key_antiquant_offset: Option<&Tensor>, value_antiquant_scale: Option<&Tensor>, value_antiquant_offset: Option<&Tensor>, block_table: Option<&Tensor>, query_padding_size: Option<&Tensor>, kv_padding_size: Option<&Tensor>, key_shared_prefix: Option<&Tensor>, value_shared_prefix: Option<&Tensor>, actual_shared_prefix_len: Option<&[i64]>, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, key_rope_antiquant_scale: Option<&Tensor>, num_heads: Option<i64>, scale: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, input_layout: Option<&str>, num_key_value_heads: Option<i64>, sparse_mode: Option<i64>, inner_precise: Option<i64>, block_size: Option<i64>, antiquant_mode: Option<i64>, key_antiquant_mode: Option<i64>, value_antiquant_mode: Option<i64>, softmax_lse_flag: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let actual_seq_lengths = List::borrow(actual_seq_lengths);
+    let actual_seq_lengths_kv = List::borrow(actual_seq_lengths_kv);
+    let actual_shared_prefix_len = List::borrow(actual_shared_prefix_len);
+    let num_heads = num_heads.unwrap_or(1);
+    let scale = scale.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::_npu_fused_infer_attention_score_get_max_workspace", "input_layout")?;
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let block_size = block_size.unwrap_or(0);
+    let antiquant_mode = antiquant_mode.unwrap_or(0);
+    let key_antiquant_mode = key_antiquant_mode.unwrap_or(0);
+    let value_antiquant_mode = value_antiquant_mode.unwrap_or(0);
+    let softmax_lse_flag = softmax_lse_flag.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_fused_infer_attention_score_get_max_workspace(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), pse_shift.to_c(), atten_mask.to_c(), actual_seq_lengths.as_ptr(), actual_seq_lengths.length, actual_seq_lengths_kv.as_ptr(), actual_seq_lengths_kv.length, dequant_scale1.to_c(), quant_scale1.to_c(), dequant_scale2.to_c(), quant_scale2.to_c(), quant_offset2.to_c(), antiquant_scale.to_c(), antiquant_offset.to_c(), key_antiquant_scale.to_c(), key_antiquant_offset.to_c(), value_antiquant_scale.to_c(), value_antiquant_offset.to_c(), block_table.to_c(), query_padding_size.to_c(), kv_padding_size.to_c(), key_shared_prefix.to_c(), value_shared_prefix.to_c(), actual_shared_prefix_len.as_ptr(), actual_shared_prefix_len.length, query_rope.to_c(), key_rope.to_c(), key_rope_antiquant_scale.to_c(), num_heads, scale, pre_tokens, next_tokens, input_layout.as_ptr(), num_key_value_heads, sparse_mode, inner_precise, block_size, antiquant_mode, key_antiquant_mode, value_antiquant_mode, softmax_lse_flag.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_fused_infer_attention_score_infer_output(Tensor query, Tensor value, *, str input_layout="BSH", Tensor? quant_scale2=None, Tensor? block_table=None, int num_heads=1, int num_key_value_heads=0, bool softmax_lse_flag=False, Tensor? query_rope=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_fused_infer_attention_score_infer_output(query: &Tensor, value: &Tensor, input_layout: Option<&str>, quant_scale2: Option<&Tensor>, block_table: Option<&Tensor>, num_heads: Option<i64>, num_key_value_heads: Option<i64>, softmax_lse_flag: Option<bool>, query_rope: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::_npu_fused_infer_attention_score_infer_output", "input_layout")?;
+    let num_heads = num_heads.unwrap_or(1);
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let softmax_lse_flag = softmax_lse_flag.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_fused_infer_attention_score_infer_output(result.as_mut_ptr(), query.to_c(), value.to_c(), input_layout.as_ptr(), quant_scale2.to_c(), block_table.to_c(), num_heads, num_key_value_heads, softmax_lse_flag.to_c(), query_rope.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_fused_infer_attention_score_v2_get_max_workspace(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> Tensor`
+#[inline]
+pub fn npu__npu_fused_infer_attention_score_v2_get_max_workspace(query: &Tensor, key: &Tensor, value: &Tensor, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, pse_shift: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, block_table: Option<&Tensor>, dequant_scale_query: Option<&Tensor>, dequant_scale_key: Option<&Tensor>, dequant_offset_key: Option<&Tensor>, dequant_scale_value: Option<&Tensor>, dequant_offset_value: Option<&Tensor>, dequant_scale_key_rope: Option<&Tensor>, quant_scale_out: Option<&Tensor>, quant_offset_out: Option<&Tensor>, quant_scale_p: Option<&Tensor>, learnable_sink: Option<&Tensor>, num_query_heads: Option<i64>, num_key_value_heads: Option<i64>, softmax_scale: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, input_layout: Option<&str>, sparse_mode: Option<i64>, block_size: Option<i64>, query_quant_mode: Option<i64>, key_quant_mode: Option<i64>, value_quant_mode: Option<i64>, inner_precise: Option<i64>, return_softmax_lse: Option<bool>, query_dtype: Option<i64>, key_dtype: Option<i64>, value_dtype: Option<i64>, query_rope_dtype: Option<i64>, key_rope_dtype: Option<i64>, key_shared_prefix_dtype: Option<i64>, value_shared_prefix_dtype: Option<i64>, dequant_scale_query_dtype: Option<i64>, dequant_scale_key_dtype: Option<i64>, dequant_scale_value_dtype: Option<i64>, dequant_scale_key_rope_dtype: Option<i64>, out_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let num_query_heads = num_query_heads.unwrap_or(1);
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let softmax_scale = softmax_scale.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::_npu_fused_infer_attention_score_v2_get_max_workspace", "input_layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let block_size = block_size.unwrap_or(0);
+    let query_quant_mode = query_quant_mode.unwrap_or(0);
+    let key_quant_mode = key_quant_mode.unwrap_or(0);
+    let value_quant_mode = value_quant_mode.unwrap_or(0);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let return_softmax_lse = return_softmax_lse.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_fused_infer_attention_score_v2_get_max_workspace(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), query_rope.to_c(), key_rope.to_c(), pse_shift.to_c(), atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, block_table.to_c(), dequant_scale_query.to_c(), dequant_scale_key.to_c(), dequant_offset_key.to_c(), dequant_scale_value.to_c(), dequant_offset_value.to_c(), dequant_scale_key_rope.to_c(), quant_scale_out.to_c(), quant_offset_out.to_c(), quant_scale_p.to_c(), learnable_sink.to_c(), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, input_layout.as_ptr(), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse.to_c(), query_dtype.to_c(), query_dtype.is_none().to_c(), key_dtype.to_c(), key_dtype.is_none().to_c(), value_dtype.to_c(), value_dtype.is_none().to_c(), query_rope_dtype.to_c(), query_rope_dtype.is_none().to_c(), key_rope_dtype.to_c(), key_rope_dtype.is_none().to_c(), key_shared_prefix_dtype.to_c(), key_shared_prefix_dtype.is_none().to_c(), value_shared_prefix_dtype.to_c(), value_shared_prefix_dtype.is_none().to_c(), dequant_scale_query_dtype.to_c(), dequant_scale_query_dtype.is_none().to_c(), dequant_scale_key_dtype.to_c(), dequant_scale_key_dtype.is_none().to_c(), dequant_scale_value_dtype.to_c(), dequant_scale_value_dtype.is_none().to_c(), dequant_scale_key_rope_dtype.to_c(), dequant_scale_key_rope_dtype.is_none().to_c(), out_dtype.to_c(), out_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_fused_infer_attention_score_v2_infer_output(Tensor query, Tensor value, *, int? query_dtype=None, int? value_dtype=None, str input_layout="BSH", Tensor? quant_scale_out=None, Tensor? block_table=None, int num_query_heads=1, int num_key_value_heads=0, bool return_softmax_lse=False, Tensor? query_rope=None, int? out_dtype=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_fused_infer_attention_score_v2_infer_output(query: &Tensor, value: &Tensor, query_dtype: Option<i64>, value_dtype: Option<i64>, input_layout: Option<&str>, quant_scale_out: Option<&Tensor>, block_table: Option<&Tensor>, num_query_heads: Option<i64>, num_key_value_heads: Option<i64>, return_softmax_lse: Option<bool>, query_rope: Option<&Tensor>, out_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::_npu_fused_infer_attention_score_v2_infer_output", "input_layout")?;
+    let num_query_heads = num_query_heads.unwrap_or(1);
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let return_softmax_lse = return_softmax_lse.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_fused_infer_attention_score_v2_infer_output(result.as_mut_ptr(), query.to_c(), value.to_c(), query_dtype.to_c(), query_dtype.is_none().to_c(), value_dtype.to_c(), value_dtype.is_none().to_c(), input_layout.as_ptr(), quant_scale_out.to_c(), block_table.to_c(), num_query_heads, num_key_value_heads, return_softmax_lse.to_c(), query_rope.to_c(), out_dtype.to_c(), out_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_fusion_attention_grad_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor`
+#[inline]
+pub fn npu__npu_fusion_attention_grad_v3_get_max_workspace(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, softmax_in: Option<&Tensor>, attention_in: Option<&Tensor>, scale_value: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, seed: Option<&Tensor>, offset: Option<&Tensor>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::_npu_fusion_attention_grad_v3_get_max_workspace", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::_npu_fusion_attention_grad_v3_get_max_workspace", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_fusion_attention_grad_v3_get_max_workspace(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_in.to_c(), attention_in.to_c(), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, seed.to_c(), offset.to_c(), prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_fusion_attention_grad_v3_infer_output(Tensor query, Tensor key, Tensor value, Tensor? pse=None, Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_fusion_attention_grad_v3_infer_output(query: &Tensor, key: &Tensor, value: &Tensor, pse: Option<&Tensor>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu__npu_fusion_attention_grad_v3_infer_output(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), pse.to_c(), sink.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::_npu_fusion_attention_v3_get_max_workspace(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> Tensor`
+#[inline]
+pub fn npu__npu_fusion_attention_v3_get_max_workspace(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, scale: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::_npu_fusion_attention_v3_get_max_workspace", "input_layout")?;
+    let scale = scale.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::_npu_fusion_attention_v3_get_max_workspace", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_fusion_attention_v3_get_max_workspace(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_fusion_attention_v3_infer_output(Tensor query, Tensor key, Tensor value, int head_num, str input_layout) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_fusion_attention_v3_infer_output(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::_npu_fusion_attention_v3_infer_output", "input_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu__npu_fusion_attention_v3_infer_output(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::_npu_index_add(Tensor self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor`
+#[inline]
+pub fn npu__npu_index_add(self_: &Tensor, index: &Tensor, source: &Tensor, alpha: Option<Scalar>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let alpha = alpha.map(ToC::to_c);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_index_add(result.as_mut_ptr(), self_.to_c(), index.to_c(), source.to_c(), convert::address(&alpha)))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_index_add_(Tensor(a!) self, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)`
+#[inline]
+pub fn npu__npu_index_add_(self_: &Tensor, index: &Tensor, source: &Tensor, alpha: Option<Scalar>) -> Result<()> {
+    convert::check_abi()?;
+    let alpha = alpha.map(ToC::to_c);
+    unsafe {
+        convert::check(sys::ab_npu__npu_index_add_(std::ptr::null_mut(), self_.to_c(), index.to_c(), source.to_c(), convert::address(&alpha)))?;
+        Ok(())
+    }
+}
+
+/// `npu::_npu_moe_token_unpermute(Tensor permuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor unpermuted_tokens, Tensor permuted_tokens_for_backward)`
+#[inline]
+pub fn npu__npu_moe_token_unpermute(permuted_tokens: &Tensor, sorted_indices: &Tensor, probs: Option<&Tensor>, padded_mode: Option<bool>, restore_shape: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padded_mode = padded_mode.unwrap_or(false);
+    let restore_shape = List::borrow(restore_shape);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_moe_token_unpermute(result.as_mut_ptr(), permuted_tokens.to_c(), sorted_indices.to_c(), probs.to_c(), padded_mode.to_c(), restore_shape.as_ptr(), restore_shape.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_moe_token_unpermute_with_routing_map(permuted_tokens: &Tensor, sorted_indices: &Tensor, restore_shape: &[i64], probs: Option<&Tensor>, routing_map: Option<&Tensor>, drop_and_pad: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let restore_shape = List::borrow(Some(restore_shape));
+    let drop_and_pad = drop_and_pad.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu__npu_moe_token_unpermute_with_routing_map(result.as_mut_ptr(), permuted_tokens.to_c(), sorted_indices.to_c(), restore_shape.as_ptr(), restore_shape.length, probs.to_c(), routing_map.to_c(), drop_and_pad.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::_npu_rms_norm_backward_quant(Tensor dy, Tensor x, Tensor rstd, Tensor gamma, Tensor scale_x, *, Tensor? offset_x=None, bool? div_mode=True, str quant_mode="static", int? dst_type=1) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_rms_norm_backward_quant(dy: &Tensor, x: &Tensor, rstd: &Tensor, gamma: &Tensor, scale_x: &Tensor, offset_x: Option<&Tensor>, div_mode: Option<Option<bool>>, quant_mode: Option<&str>, dst_type: Option<Option<i64>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let div_mode = div_mode.unwrap_or(Some(true));
+    let quant_mode = Text::new(Some(quant_mode.unwrap_or("static")), "npu::_npu_rms_norm_backward_quant", "quant_mode")?;
+    let dst_type = dst_type.unwrap_or(Some(1));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu__npu_rms_norm_backward_quant(result.as_mut_ptr(), dy.to_c(), x.to_c(), rstd.to_c(), gamma.to_c(), scale_x.to_c(), offset_x.to_c(), div_mode.to_c(), div_mode.is_none().to_c(), quant_mode.as_ptr(), dst_type.to_c(), dst_type.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::_npu_silent_check(Tensor(a!) input_grad, Tensor val, Tensor(b!) pre_val, Tensor(c!) min_val, Tensor(d!) max_val, Tensor val_counter, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2) -> Tensor`
+#[inline]
+pub fn npu__npu_silent_check(input_grad: &Tensor, val: &Tensor, pre_val: &Tensor, min_val: &Tensor, max_val: &Tensor, val_counter: &Tensor, c_min_steps: i64, c_thresh_l1: f64, c_coeff_l1: f64, c_thresh_l2: f64, c_coeff_l2: f64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_silent_check(result.as_mut_ptr(), input_grad.to_c(), val.to_c(), pre_val.to_c(), min_val.to_c(), max_val.to_c(), val_counter.to_c(), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_silent_check_v2(Tensor val, Tensor(a!) input_grad, Tensor(b!) sfda, Tensor(c!) step, int c_min_steps, float c_thresh_l1, float c_coeff_l1, float c_thresh_l2, float c_coeff_l2, int npu_asd_detect) -> Tensor`
+#[inline]
+pub fn npu__npu_silent_check_v2(val: &Tensor, input_grad: &Tensor, sfda: &Tensor, step: &Tensor, c_min_steps: i64, c_thresh_l1: f64, c_coeff_l1: f64, c_thresh_l2: f64, c_coeff_l2: f64, npu_asd_detect: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_silent_check_v2(result.as_mut_ptr(), val.to_c(), input_grad.to_c(), sfda.to_c(), step.to_c(), c_min_steps, c_thresh_l1, c_coeff_l1, c_thresh_l2, c_coeff_l2, npu_asd_detect))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_silent_check_v3(Tensor val, Tensor(a!) input_grad, Tensor(b!) step, Tensor(c!) max, Tensor(d!) avg, float c_thresh_l1, float c_thresh_l2, float betal, int npu_asd_detect) -> Tensor`
+#[inline]
+pub fn npu__npu_silent_check_v3(val: &Tensor, input_grad: &Tensor, step: &Tensor, max: &Tensor, avg: &Tensor, c_thresh_l1: f64, c_thresh_l2: f64, betal: f64, npu_asd_detect: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu__npu_silent_check_v3(result.as_mut_ptr(), val.to_c(), input_grad.to_c(), step.to_c(), max.to_c(), avg.to_c(), c_thresh_l1, c_thresh_l2, betal, npu_asd_detect))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::_npu_swiglu_backward_mx_quant_with_dual_axis(Tensor x, Tensor y_grad, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu__npu_swiglu_backward_mx_quant_with_dual_axis(x: &Tensor, y_grad: &Tensor, group_index: Option<&Tensor>, activate_left: Option<bool>, round_mode: Option<&str>, scale_alg: Option<i64>, dst_type: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activate_left = activate_left.unwrap_or(true);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::_npu_swiglu_backward_mx_quant_with_dual_axis", "round_mode")?;
+    let scale_alg = scale_alg.unwrap_or(1);
+    let dst_type = dst_type.unwrap_or(24);
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu__npu_swiglu_backward_mx_quant_with_dual_axis(result.as_mut_ptr(), x.to_c(), y_grad.to_c(), group_index.to_c(), activate_left.to_c(), round_mode.as_ptr(), scale_alg, dst_type, dst_type_max))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::_quantize_per_channel_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)`
+#[inline]
+pub fn npu__quantize_per_channel_impl_out(inputs: &Tensor, scales: &Tensor, zero_points: &Tensor, axis: i64, dtype: Dtype, result: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu__quantize_per_channel_impl_out(std::ptr::null_mut(), result.to_c(), inputs.to_c(), scales.to_c(), zero_points.to_c(), axis, dtype.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::_quantize_per_tensor_impl.out(Tensor inputs, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!) result) -> Tensor(a!)`
+#[inline]
+pub fn npu__quantize_per_tensor_impl_out(inputs: &Tensor, scales: &Tensor, zero_points: &Tensor, dtype: Dtype, result: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu__quantize_per_tensor_impl_out(std::ptr::null_mut(), result.to_c(), inputs.to_c(), scales.to_c(), zero_points.to_c(), dtype.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::attention_worker_scheduler(Tensor self) -> Tensor`
+#[inline]
+pub fn npu_attention_worker_scheduler(self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_attention_worker_scheduler(result.as_mut_ptr(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!)`
+#[inline]
+pub fn npu_attention_worker_scheduler_(self_: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_attention_worker_scheduler_(std::ptr::null_mut(), self_.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_batch_norm_gather_stats_update(input: &Tensor, mean: &Tensor, invstd: &Tensor, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, momentum: f64, eps: f64, counts: &Tensor) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_batch_norm_gather_stats_update(result.as_mut_ptr(), input.to_c(), mean.to_c(), invstd.to_c(), running_mean.to_c(), running_var.to_c(), momentum, eps, counts.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_batch_norm_reduce(input: &Tensor, eps: f64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_batch_norm_reduce(result.as_mut_ptr(), input.to_c(), eps))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
 /// `npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)`
 #[inline]
 pub fn npu_copy_memory_(self_: &Tensor, src: &Tensor, non_blocking: Option<bool>) -> Result<()> {
@@ -36218,6 +37199,47 @@ pub fn npu_copy_memory_(self_: &Tensor, src: &Tensor, non_blocking: Option<bool>
     unsafe {
         convert::check(sys::ab_npu_copy_memory_(std::ptr::null_mut(), self_.to_c(), src.to_c(), non_blocking.to_c()))?;
         Ok(())
+    }
+}
+
+/// `npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor`
+#[inline]
+pub fn npu_crop_and_resize(self_: &Tensor, boxes: Option<&[f64]>, box_index: &[i64], crop_size: &[i64], extrapolation_value: Option<f64>, method: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let boxes = List::borrow(boxes);
+    let box_index = List::borrow(Some(box_index));
+    let crop_size = List::borrow(Some(crop_size));
+    let extrapolation_value = extrapolation_value.unwrap_or(0.0);
+    let method = Text::new(Some(method.unwrap_or("bilinear")), "npu::crop_and_resize", "method")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_crop_and_resize(result.as_mut_ptr(), self_.to_c(), boxes.as_ptr(), boxes.length, box_index.as_ptr(), box_index.length, crop_size.as_ptr(), crop_size.length, extrapolation_value, method.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor`
+#[inline]
+pub fn npu_decode_jpeg(self_: &Tensor, image_shape: &[i64], channels: Option<i64>, try_recover_truncated: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let image_shape = List::borrow(Some(image_shape));
+    let channels = channels.unwrap_or(3);
+    let try_recover_truncated = try_recover_truncated.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_decode_jpeg(result.as_mut_ptr(), self_.to_c(), image_shape.as_ptr(), image_shape.length, channels, try_recover_truncated.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor`
+#[inline]
+pub fn npu_dropout_with_byte_mask(self_: &Tensor, p: f64, train: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_dropout_with_byte_mask(result.as_mut_ptr(), self_.to_c(), p, train.to_c()))?;
+        Ok(FromC::from_c(result[0]))
     }
 }
 
@@ -36257,6 +37279,55 @@ pub fn npu_fast_gelu(self_: &Tensor) -> Result<Tensor> {
     }
 }
 
+/// `npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor`
+#[inline]
+pub fn npu_ffn_worker_scheduler(self_: &Tensor, sync_group_size: Option<i64>, execute_mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let sync_group_size = sync_group_size.unwrap_or(1);
+    let execute_mode = execute_mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_ffn_worker_scheduler(result.as_mut_ptr(), self_.to_c(), sync_group_size, execute_mode))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!)`
+#[inline]
+pub fn npu_ffn_worker_scheduler_(self_: &Tensor, sync_group_size: Option<i64>, execute_mode: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let sync_group_size = sync_group_size.unwrap_or(1);
+    let execute_mode = execute_mode.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_ffn_worker_scheduler_(std::ptr::null_mut(), self_.to_c(), sync_group_size, execute_mode))?;
+        Ok(())
+    }
+}
+
+/// `npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor`
+#[inline]
+pub fn npu_fft_c2r_backward(grad: &Tensor, dim: &[i64], normalization: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let dim = List::borrow(Some(dim));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_fft_c2r_backward(result.as_mut_ptr(), grad.to_c(), dim.as_ptr(), dim.length, normalization))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor`
+#[inline]
+pub fn npu_fft_r2c_backward(grad: &Tensor, dim: &[i64], normalization: i64, onesided: bool, last_dim_size: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let dim = List::borrow(Some(dim));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_fft_r2c_backward(result.as_mut_ptr(), grad.to_c(), dim.as_ptr(), dim.length, normalization, onesided.to_c(), last_dim_size))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::get_npu_format(Tensor self) -> int`
 #[inline]
 pub fn npu_get_npu_format(self_: &Tensor) -> Result<i64> {
@@ -36279,6 +37350,165 @@ pub fn npu_get_storage_size(self_: &Tensor) -> Result<i64> {
     }
 }
 
+/// `npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor`
+#[inline]
+pub fn npu_image_normalize(self_: &Tensor, mean: Option<&[f64]>, variance: Option<&[f64]>, dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let mean = List::borrow(mean);
+    let variance = List::borrow(variance);
+    let dtype = dtype.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_image_normalize(result.as_mut_ptr(), self_.to_c(), mean.as_ptr(), mean.length, variance.as_ptr(), variance.length, dtype))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!)`
+#[inline]
+pub fn npu_image_normalize_(self_: &Tensor, mean: Option<&[f64]>, variance: Option<&[f64]>, dtype: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let mean = List::borrow(mean);
+    let variance = List::borrow(variance);
+    let dtype = dtype.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_image_normalize_(std::ptr::null_mut(), self_.to_c(), mean.as_ptr(), mean.length, variance.as_ptr(), variance.length, dtype))?;
+        Ok(())
+    }
+}
+
+/// `npu::img_to_tensor(Tensor self) -> Tensor`
+#[inline]
+pub fn npu_img_to_tensor(self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_img_to_tensor(result.as_mut_ptr(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor`
+#[inline]
+pub fn npu_kl_div_backward(grad_output: &Tensor, self_: &Tensor, target: &Tensor, reduction: Option<i64>, log_target: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let reduction = reduction.unwrap_or(1);
+    let log_target = log_target.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_kl_div_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), target.to_c(), reduction, log_target.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor`
+#[inline]
+pub fn npu_kl_div_target_backward(grad_output: &Tensor, self_: &Tensor, target: &Tensor, reduction: Option<i64>, log_target: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let reduction = reduction.unwrap_or(1);
+    let log_target = log_target.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_kl_div_target_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), target.to_c(), reduction, log_target.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor`
+#[inline]
+pub fn npu_l1_loss_backward(grad_output: &Tensor, self_: &Tensor, target: &Tensor, reduction: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_l1_loss_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), target.to_c(), reduction))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_matmul_double_backward(grad_self: Option<&Tensor>, grad_other: Option<&Tensor>, grad_out: &Tensor, self_: &Tensor, other: &Tensor, mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let mask = List::convert(Some(mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_matmul_double_backward(result.as_mut_ptr(), grad_self.to_c(), grad_other.to_c(), grad_out.to_c(), self_.to_c(), other.to_c(), mask.as_ptr(), mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_add_layer_norm(Tensor x1, Tensor x2, Tensor gamma, Tensor beta, float epsilon=1e-05, bool additional_output=False) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_layer_norm(x1: &Tensor, x2: &Tensor, gamma: &Tensor, beta: &Tensor, epsilon: Option<f64>, additional_output: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-05);
+    let additional_output = additional_output.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_add_layer_norm(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), beta.to_c(), epsilon, additional_output.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_add_layer_norm_backward(Tensor? dy_opt, Tensor x1, Tensor x2, Tensor rstd, Tensor mean, Tensor gamma, Tensor? dsum_opt) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_layer_norm_backward(dy_opt: Option<&Tensor>, x1: &Tensor, x2: &Tensor, rstd: &Tensor, mean: &Tensor, gamma: &Tensor, dsum_opt: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_add_layer_norm_backward(result.as_mut_ptr(), dy_opt.to_c(), x1.to_c(), x2.to_c(), rstd.to_c(), mean.to_c(), gamma.to_c(), dsum_opt.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_add_quant_gmm(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_add_quant_gmm(self_: &Tensor, x1: &Tensor, x2: &Tensor, x2_scale: &Tensor, group_list: &Tensor, x1_scale: Option<&Tensor>, group_list_type: Option<Option<i64>>, group_sizes: Option<&[i64]>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_list_type = group_list_type.unwrap_or(Some(0));
+    let group_sizes = List::borrow(group_sizes);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_add_quant_gmm(result.as_mut_ptr(), self_.to_c(), x1.to_c(), x2.to_c(), x2_scale.to_c(), group_list.to_c(), x1_scale.to_c(), group_list_type.to_c(), group_list_type.is_none().to_c(), group_sizes.as_ptr(), group_sizes.length, x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_add_quant_gmm_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, Tensor group_list, *, Tensor? x1_scale=None, int? group_list_type=0, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_add_quant_gmm_(self_: &Tensor, x1: &Tensor, x2: &Tensor, x2_scale: &Tensor, group_list: &Tensor, x1_scale: Option<&Tensor>, group_list_type: Option<Option<i64>>, group_sizes: Option<&[i64]>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let group_list_type = group_list_type.unwrap_or(Some(0));
+    let group_sizes = List::borrow(group_sizes);
+    unsafe {
+        convert::check(sys::ab_npu_npu_add_quant_gmm_(std::ptr::null_mut(), self_.to_c(), x1.to_c(), x2.to_c(), x2_scale.to_c(), group_list.to_c(), x1_scale.to_c(), group_list_type.to_c(), group_list_type.is_none().to_c(), group_sizes.as_ptr(), group_sizes.length, x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_add_quant_matmul(Tensor self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_add_quant_matmul(self_: &Tensor, x1: &Tensor, x2: &Tensor, x2_scale: &Tensor, x1_scale: Option<&Tensor>, group_sizes: Option<&[i64]>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_sizes = List::borrow(group_sizes);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_add_quant_matmul(result.as_mut_ptr(), self_.to_c(), x1.to_c(), x2.to_c(), x2_scale.to_c(), x1_scale.to_c(), group_sizes.as_ptr(), group_sizes.length, x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_add_quant_matmul_(Tensor(a!) self, Tensor x1, Tensor x2, Tensor x2_scale, *, Tensor? x1_scale=None, int[]? group_sizes=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_add_quant_matmul_(self_: &Tensor, x1: &Tensor, x2: &Tensor, x2_scale: &Tensor, x1_scale: Option<&Tensor>, group_sizes: Option<&[i64]>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let group_sizes = List::borrow(group_sizes);
+    unsafe {
+        convert::check(sys::ab_npu_npu_add_quant_matmul_(std::ptr::null_mut(), self_.to_c(), x1.to_c(), x2.to_c(), x2_scale.to_c(), x1_scale.to_c(), group_sizes.as_ptr(), group_sizes.length, x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_add_rms_norm(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_add_rms_norm(x1: &Tensor, x2: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
@@ -36287,6 +37517,206 @@ pub fn npu_npu_add_rms_norm(x1: &Tensor, x2: &Tensor, gamma: &Tensor, epsilon: O
     unsafe {
         let mut result = [std::ptr::null_mut(); 3];
         convert::check(sys::ab_npu_npu_add_rms_norm(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_add_rms_norm_cast(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_rms_norm_cast(x1: &Tensor, x2: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_add_rms_norm_cast(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_add_rms_norm_dynamic_mx_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_rms_norm_dynamic_mx_quant(x1: &Tensor, x2: &Tensor, gamma: &Tensor, beta: Option<&Tensor>, epsilon: Option<f64>, scale_alg: Option<i64>, round_mode: Option<&str>, dst_type: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let scale_alg = scale_alg.unwrap_or(0);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_add_rms_norm_dynamic_mx_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(296);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_add_rms_norm_dynamic_mx_quant(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), beta.to_c(), epsilon, scale_alg, round_mode.as_ptr(), dst_type))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_add_rms_norm_dynamic_quant(Tensor x1, Tensor x2, Tensor gamma, *, Tensor? smooth_scale1=None, Tensor? smooth_scale2=None, Tensor? beta=None, float epsilon=1e-6, bool[2]? output_mask=None, int? y_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_rms_norm_dynamic_quant(x1: &Tensor, x2: &Tensor, gamma: &Tensor, smooth_scale1: Option<&Tensor>, smooth_scale2: Option<&Tensor>, beta: Option<&Tensor>, epsilon: Option<f64>, output_mask: Option<&[bool]>, y_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let output_mask = List::convert(output_mask);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_add_rms_norm_dynamic_quant(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), smooth_scale1.to_c(), smooth_scale2.to_c(), beta.to_c(), epsilon, output_mask.as_ptr(), output_mask.length, y_dtype.to_c(), y_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_add_rms_norm_quant(Tensor x1, Tensor x2, Tensor gamma, Tensor scales1, Tensor? zero_points1, Tensor? beta=None, Tensor? scales2=None, Tensor? zero_points2=None, *, int axis=-1, float epsilon=1e-06, bool div_mode=True, int? dst_type=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_rms_norm_quant(x1: &Tensor, x2: &Tensor, gamma: &Tensor, scales1: &Tensor, zero_points1: Option<&Tensor>, beta: Option<&Tensor>, scales2: Option<&Tensor>, zero_points2: Option<&Tensor>, axis: Option<i64>, epsilon: Option<f64>, div_mode: Option<bool>, dst_type: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(-1);
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let div_mode = div_mode.unwrap_or(true);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_add_rms_norm_quant(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), scales1.to_c(), zero_points1.to_c(), beta.to_c(), scales2.to_c(), zero_points2.to_c(), axis, epsilon, div_mode.to_c(), dst_type.to_c(), dst_type.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_add_rms_norm_v2(Tensor(a!) x1, Tensor(b!) x2, Tensor gamma, float epsilon=1e-06) -> Tensor`
+#[inline]
+pub fn npu_npu_add_rms_norm_v2(x1: &Tensor, x2: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_add_rms_norm_v2(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), epsilon))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_add_rms_norm_v2_functional(Tensor x1, Tensor x2, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_add_rms_norm_v2_functional(x1: &Tensor, x2: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_add_rms_norm_v2_functional(result.as_mut_ptr(), x1.to_c(), x2.to_c(), gamma.to_c(), epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_advance_step_flashattn(Tensor(a!) input_tokens, Tensor sampled_token_ids, Tensor(b!) input_positions, Tensor(c!) seq_lens, Tensor(d!) slot_mapping, Tensor block_tables, int num_seqs, int num_queries, int block_size, *, Tensor? spec_token=None, Tensor? accepted_num=None) -> ()`
+#[inline]
+pub fn npu_npu_advance_step_flashattn(input_tokens: &Tensor, sampled_token_ids: &Tensor, input_positions: &Tensor, seq_lens: &Tensor, slot_mapping: &Tensor, block_tables: &Tensor, num_seqs: i64, num_queries: i64, block_size: i64, spec_token: Option<&Tensor>, accepted_num: Option<&Tensor>) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_advance_step_flashattn(input_tokens.to_c(), sampled_token_ids.to_c(), input_positions.to_c(), seq_lens.to_c(), slot_mapping.to_c(), block_tables.to_c(), num_seqs, num_queries, block_size, spec_token.to_c(), accepted_num.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_all_gather_base_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int gather_index=0, bool gather_output=True, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_all_gather_base_mm(self_: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, gather_index: Option<i64>, gather_output: Option<bool>, comm_turn: Option<i64>, output_dtype: Option<Dtype>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_all_gather_base_mm", "hcom")?;
+    let gather_index = gather_index.unwrap_or(0);
+    let gather_output = gather_output.unwrap_or(true);
+    let comm_turn = comm_turn.unwrap_or(0);
+    let comm_mode = Text::new(comm_mode, "npu::npu_all_gather_base_mm", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_all_gather_base_mm(result.as_mut_ptr(), self_.to_c(), x2.to_c(), hcom.as_ptr(), world_size, bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), gather_index, gather_output.to_c(), comm_turn, output_dtype.to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_all_gather_quant_mm(Tensor self, Tensor x2, str hcom, int world_size, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int gather_index=0, bool gather_output=True, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_all_gather_quant_mm(self_: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, quant_scale: Option<&Tensor>, block_size: Option<i64>, gather_index: Option<i64>, gather_output: Option<bool>, comm_turn: Option<i64>, group_sizes: Option<&[i64]>, amax_output: Option<bool>, y_dtype: Option<i64>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_all_gather_quant_mm", "hcom")?;
+    let block_size = block_size.unwrap_or(0);
+    let gather_index = gather_index.unwrap_or(0);
+    let gather_output = gather_output.unwrap_or(true);
+    let comm_turn = comm_turn.unwrap_or(0);
+    let group_sizes = List::borrow(group_sizes);
+    let amax_output = amax_output.unwrap_or(false);
+    let comm_mode = Text::new(comm_mode, "npu::npu_all_gather_quant_mm", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_all_gather_quant_mm(result.as_mut_ptr(), self_.to_c(), x2.to_c(), hcom.as_ptr(), world_size, bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), quant_scale.to_c(), block_size, gather_index, gather_output.to_c(), comm_turn, group_sizes.as_ptr(), group_sizes.length, amax_output.to_c(), y_dtype.to_c(), y_dtype.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_all_to_all_matmul(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, bool all2all_out_flag=True, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_all_to_all_matmul(x1: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, bias: Option<&Tensor>, all2all_axes: Option<&[i64]>, all2all_out_flag: Option<bool>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_all_to_all_matmul", "hcom")?;
+    let all2all_axes = List::borrow(all2all_axes);
+    let all2all_out_flag = all2all_out_flag.unwrap_or(true);
+    let comm_mode = Text::new(comm_mode, "npu::npu_all_to_all_matmul", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_all_to_all_matmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), hcom.as_ptr(), world_size, bias.to_c(), all2all_axes.as_ptr(), all2all_axes.length, all2all_out_flag.to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_all_to_all_quant_matmul(Tensor x1, Tensor x2, str hcom, int world_size, *, bool all2all_out_flag=True, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_all_to_all_quant_matmul(x1: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, all2all_out_flag: Option<bool>, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, common_scale: Option<&Tensor>, x1_offset: Option<&Tensor>, x2_offset: Option<&Tensor>, x1_quant_mode: Option<i64>, x2_quant_mode: Option<i64>, common_quant_mode: Option<i64>, group_sizes: Option<&[i64]>, all2all_axes: Option<&[i64]>, comm_quant_dtype: Option<i64>, x1_quant_dtype: Option<i64>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>, output_scale_dtype: Option<i64>, comm_scale_dtype: Option<i64>, y_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_all_to_all_quant_matmul", "hcom")?;
+    let all2all_out_flag = all2all_out_flag.unwrap_or(true);
+    let group_sizes = List::borrow(group_sizes);
+    let all2all_axes = List::borrow(all2all_axes);
+    let comm_mode = Text::new(comm_mode, "npu::npu_all_to_all_quant_matmul", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_all_to_all_quant_matmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), hcom.as_ptr(), world_size, all2all_out_flag.to_c(), bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), common_scale.to_c(), x1_offset.to_c(), x2_offset.to_c(), x1_quant_mode.to_c(), x1_quant_mode.is_none().to_c(), x2_quant_mode.to_c(), x2_quant_mode.is_none().to_c(), common_quant_mode.to_c(), common_quant_mode.is_none().to_c(), group_sizes.as_ptr(), group_sizes.length, all2all_axes.as_ptr(), all2all_axes.length, comm_quant_dtype.to_c(), comm_quant_dtype.is_none().to_c(), x1_quant_dtype.to_c(), x1_quant_dtype.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c(), output_scale_dtype.to_c(), output_scale_dtype.is_none().to_c(), comm_scale_dtype.to_c(), comm_scale_dtype.is_none().to_c(), y_dtype.to_c(), y_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_alloc_float_status(Tensor self) -> Tensor`
+#[inline]
+pub fn npu_npu_alloc_float_status(self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_alloc_float_status(result.as_mut_ptr(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_alltoallv_gmm(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, bool permute_out_flag=False, str? comm_mode=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_alltoallv_gmm(gmm_x: &Tensor, gmm_weight: &Tensor, hcom: &str, ep_world_size: i64, send_counts: &[i64], recv_counts: &[i64], send_counts_tensor: Option<&Tensor>, recv_counts_tensor: Option<&Tensor>, mm_x: Option<&Tensor>, mm_weight: Option<&Tensor>, trans_gmm_weight: Option<bool>, trans_mm_weight: Option<bool>, permute_out_flag: Option<bool>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_alltoallv_gmm", "hcom")?;
+    let send_counts = List::borrow(Some(send_counts));
+    let recv_counts = List::borrow(Some(recv_counts));
+    let trans_gmm_weight = trans_gmm_weight.unwrap_or(false);
+    let trans_mm_weight = trans_mm_weight.unwrap_or(false);
+    let permute_out_flag = permute_out_flag.unwrap_or(false);
+    let comm_mode = Text::new(comm_mode, "npu::npu_alltoallv_gmm", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_alltoallv_gmm(result.as_mut_ptr(), gmm_x.to_c(), gmm_weight.to_c(), hcom.as_ptr(), ep_world_size, send_counts.as_ptr(), send_counts.length, recv_counts.as_ptr(), recv_counts.length, send_counts_tensor.to_c(), recv_counts_tensor.to_c(), mm_x.to_c(), mm_weight.to_c(), trans_gmm_weight.to_c(), trans_mm_weight.to_c(), permute_out_flag.to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_alltoallv_quant_gmm(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, bool permute_out_flag=False, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_alltoallv_quant_gmm(gmm_x: &Tensor, gmm_weight: &Tensor, gmm_x_scale: &Tensor, gmm_weight_scale: &Tensor, hcom: &str, ep_world_size: i64, send_counts: &[i64], recv_counts: &[i64], gmm_y_dtype: i64, send_counts_tensor: Option<&Tensor>, recv_counts_tensor: Option<&Tensor>, mm_x: Option<&Tensor>, mm_weight: Option<&Tensor>, mm_x_scale: Option<&Tensor>, mm_weight_scale: Option<&Tensor>, gmm_x_quant_mode: Option<i64>, gmm_weight_quant_mode: Option<i64>, mm_x_quant_mode: Option<i64>, mm_weight_quant_mode: Option<i64>, permute_out_flag: Option<bool>, group_size: Option<&[i64]>, gmm_x_dtype: Option<i64>, gmm_weight_dtype: Option<i64>, gmm_x_scale_dtype: Option<i64>, gmm_weight_scale_dtype: Option<i64>, mm_x_dtype: Option<i64>, mm_weight_dtype: Option<i64>, mm_x_scale_dtype: Option<i64>, mm_weight_scale_dtype: Option<i64>, mm_y_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_alltoallv_quant_gmm", "hcom")?;
+    let send_counts = List::borrow(Some(send_counts));
+    let recv_counts = List::borrow(Some(recv_counts));
+    let permute_out_flag = permute_out_flag.unwrap_or(false);
+    let group_size = List::borrow(group_size);
+    let comm_mode = Text::new(comm_mode, "npu::npu_alltoallv_quant_gmm", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_alltoallv_quant_gmm(result.as_mut_ptr(), gmm_x.to_c(), gmm_weight.to_c(), gmm_x_scale.to_c(), gmm_weight_scale.to_c(), hcom.as_ptr(), ep_world_size, send_counts.as_ptr(), send_counts.length, recv_counts.as_ptr(), recv_counts.length, gmm_y_dtype, send_counts_tensor.to_c(), recv_counts_tensor.to_c(), mm_x.to_c(), mm_weight.to_c(), mm_x_scale.to_c(), mm_weight_scale.to_c(), gmm_x_quant_mode.to_c(), gmm_x_quant_mode.is_none().to_c(), gmm_weight_quant_mode.to_c(), gmm_weight_quant_mode.is_none().to_c(), mm_x_quant_mode.to_c(), mm_x_quant_mode.is_none().to_c(), mm_weight_quant_mode.to_c(), mm_weight_quant_mode.is_none().to_c(), permute_out_flag.to_c(), group_size.as_ptr(), group_size.length, gmm_x_dtype.to_c(), gmm_x_dtype.is_none().to_c(), gmm_weight_dtype.to_c(), gmm_weight_dtype.is_none().to_c(), gmm_x_scale_dtype.to_c(), gmm_x_scale_dtype.is_none().to_c(), gmm_weight_scale_dtype.to_c(), gmm_weight_scale_dtype.is_none().to_c(), mm_x_dtype.to_c(), mm_x_dtype.is_none().to_c(), mm_weight_dtype.to_c(), mm_weight_dtype.is_none().to_c(), mm_x_scale_dtype.to_c(), mm_x_scale_dtype.is_none().to_c(), mm_weight_scale_dtype.to_c(), mm_weight_scale_dtype.is_none().to_c(), mm_y_dtype.to_c(), mm_y_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
     }
 }
@@ -36304,6 +37734,20 @@ pub fn npu_npu_anchor_response_flags(self_: &Tensor, featmap_size: &[i64], strid
     }
 }
 
+/// `npu::npu_anti_mx_quant(Tensor x, Tensor mxscale, *, int? axis=-1, int? dst_type=15, int? src_type=292) -> Tensor`
+#[inline]
+pub fn npu_npu_anti_mx_quant(x: &Tensor, mxscale: &Tensor, axis: Option<Option<i64>>, dst_type: Option<Option<i64>>, src_type: Option<Option<i64>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(Some(-1));
+    let dst_type = dst_type.unwrap_or(Some(15));
+    let src_type = src_type.unwrap_or(Some(292));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_anti_mx_quant(result.as_mut_ptr(), x.to_c(), mxscale.to_c(), axis.to_c(), axis.is_none().to_c(), dst_type.to_c(), dst_type.is_none().to_c(), src_type.to_c(), src_type.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_anti_quant(Tensor x, Tensor scale, *, Tensor? offset=None, int? dst_dtype=None, int? src_dtype=None) -> Tensor`
 #[inline]
 pub fn npu_npu_anti_quant(x: &Tensor, scale: &Tensor, offset: Option<&Tensor>, dst_dtype: Option<i64>, src_dtype: Option<i64>) -> Result<Tensor> {
@@ -36312,6 +37756,74 @@ pub fn npu_npu_anti_quant(x: &Tensor, scale: &Tensor, offset: Option<&Tensor>, d
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_anti_quant(result.as_mut_ptr(), x.to_c(), scale.to_c(), offset.to_c(), dst_dtype.to_c(), dst_dtype.is_none().to_c(), src_dtype.to_c(), src_dtype.is_none().to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_apply_adam(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_apply_adam(beta1_power: impl Into<Scalar>, beta2_power: impl Into<Scalar>, lr: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, use_locking: Option<bool>, use_nesterov: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let beta1_power = beta1_power.into().to_c();
+    let beta2_power = beta2_power.into().to_c();
+    let lr = lr.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_apply_adam(result.as_mut_ptr(), &beta1_power, &beta2_power, &lr, &beta1, &beta2, &epsilon, grad.to_c(), use_locking.to_c(), use_locking.is_none().to_c(), use_nesterov.to_c(), use_nesterov.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_apply_adam.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, bool? use_locking, bool? use_nesterov, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))`
+#[inline]
+pub fn npu_npu_apply_adam_out(beta1_power: impl Into<Scalar>, beta2_power: impl Into<Scalar>, lr: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, use_locking: Option<bool>, use_nesterov: Option<bool>, var: &Tensor, m: &Tensor, v: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let beta1_power = beta1_power.into().to_c();
+    let beta2_power = beta2_power.into().to_c();
+    let lr = lr.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    unsafe {
+        convert::check(sys::ab_npu_npu_apply_adam_out(std::ptr::null_mut(), var.to_c(), m.to_c(), v.to_c(), &beta1_power, &beta2_power, &lr, &beta1, &beta2, &epsilon, grad.to_c(), use_locking.to_c(), use_locking.is_none().to_c(), use_nesterov.to_c(), use_nesterov.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_apply_adam_w(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_apply_adam_w(beta1_power: impl Into<Scalar>, beta2_power: impl Into<Scalar>, lr: impl Into<Scalar>, weight_decay: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, max_grad_norm: Option<&Tensor>, amsgrad: Option<bool>, maximize: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let beta1_power = beta1_power.into().to_c();
+    let beta2_power = beta2_power.into().to_c();
+    let lr = lr.into().to_c();
+    let weight_decay = weight_decay.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_apply_adam_w(result.as_mut_ptr(), &beta1_power, &beta2_power, &lr, &weight_decay, &beta1, &beta2, &epsilon, grad.to_c(), max_grad_norm.to_c(), amsgrad.to_c(), amsgrad.is_none().to_c(), maximize.to_c(), maximize.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_apply_adam_w.out(Scalar beta1_power, Scalar beta2_power, Scalar lr, Scalar weight_decay, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Tensor? max_grad_norm, bool? amsgrad, bool? maximize, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))`
+#[inline]
+pub fn npu_npu_apply_adam_w_out(beta1_power: impl Into<Scalar>, beta2_power: impl Into<Scalar>, lr: impl Into<Scalar>, weight_decay: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, max_grad_norm: Option<&Tensor>, amsgrad: Option<bool>, maximize: Option<bool>, var: &Tensor, m: &Tensor, v: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let beta1_power = beta1_power.into().to_c();
+    let beta2_power = beta2_power.into().to_c();
+    let lr = lr.into().to_c();
+    let weight_decay = weight_decay.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    unsafe {
+        convert::check(sys::ab_npu_npu_apply_adam_w_out(std::ptr::null_mut(), var.to_c(), m.to_c(), v.to_c(), &beta1_power, &beta2_power, &lr, &weight_decay, &beta1, &beta2, &epsilon, grad.to_c(), max_grad_norm.to_c(), amsgrad.to_c(), amsgrad.is_none().to_c(), maximize.to_c(), maximize.is_none().to_c()))?;
+        Ok(())
     }
 }
 
@@ -36328,6 +37840,98 @@ pub fn npu_npu_apply_rotary_pos_emb(query: &Tensor, key: &Tensor, cos: &Tensor, 
     }
 }
 
+/// `npu::npu_attention_to_ffn(Tensor x, Tensor session_id, Tensor micro_batch_id, Tensor layer_id, Tensor expert_ids, Tensor expert_rank_table, str group, int world_size, int[] ffn_token_info_table_shape, int[] ffn_token_data_shape, int[] attn_token_info_table_shape, int moe_expert_num, *, Tensor? scales=None, Tensor? active_mask=None, int quant_mode=0, int sync_flag=0, int ffn_start_rank_id=0) -> ()`
+#[inline]
+pub fn npu_npu_attention_to_ffn(x: &Tensor, session_id: &Tensor, micro_batch_id: &Tensor, layer_id: &Tensor, expert_ids: &Tensor, expert_rank_table: &Tensor, group: &str, world_size: i64, ffn_token_info_table_shape: &[i64], ffn_token_data_shape: &[i64], attn_token_info_table_shape: &[i64], moe_expert_num: i64, scales: Option<&Tensor>, active_mask: Option<&Tensor>, quant_mode: Option<i64>, sync_flag: Option<i64>, ffn_start_rank_id: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let group = Text::new(Some(group), "npu::npu_attention_to_ffn", "group")?;
+    let ffn_token_info_table_shape = List::borrow(Some(ffn_token_info_table_shape));
+    let ffn_token_data_shape = List::borrow(Some(ffn_token_data_shape));
+    let attn_token_info_table_shape = List::borrow(Some(attn_token_info_table_shape));
+    let quant_mode = quant_mode.unwrap_or(0);
+    let sync_flag = sync_flag.unwrap_or(0);
+    let ffn_start_rank_id = ffn_start_rank_id.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_npu_attention_to_ffn(x.to_c(), session_id.to_c(), micro_batch_id.to_c(), layer_id.to_c(), expert_ids.to_c(), expert_rank_table.to_c(), group.as_ptr(), world_size, ffn_token_info_table_shape.as_ptr(), ffn_token_info_table_shape.length, ffn_token_data_shape.as_ptr(), ffn_token_data_shape.length, attn_token_info_table_shape.as_ptr(), attn_token_info_table_shape.length, moe_expert_num, scales.to_c(), active_mask.to_c(), quant_mode, sync_flag, ffn_start_rank_id))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_attention_update(Tensor[] lse, Tensor[] local_out, int update_type) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_attention_update(lse: &[&Tensor], local_out: &[&Tensor], update_type: i64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let lse = List::convert(Some(lse));
+    let local_out = List::convert(Some(local_out));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_attention_update(result.as_mut_ptr(), lse.as_ptr(), lse.length, local_out.as_ptr(), local_out.length, update_type))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_attention_worker_combine(Tensor schedule_context, Tensor expert_scales, Tensor layer_id, int hidden_size, *, int token_dtype=0, int need_schedule=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_attention_worker_combine(schedule_context: &Tensor, expert_scales: &Tensor, layer_id: &Tensor, hidden_size: i64, token_dtype: Option<i64>, need_schedule: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let token_dtype = token_dtype.unwrap_or(0);
+    let need_schedule = need_schedule.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_attention_worker_combine(result.as_mut_ptr(), schedule_context.to_c(), expert_scales.to_c(), layer_id.to_c(), hidden_size, token_dtype, need_schedule))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_attn_softmax_(Tensor(a!) self) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_attn_softmax_(self_: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_attn_softmax_(std::ptr::null_mut(), self_.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_attn_softmax_backward_(Tensor(a!) self, Tensor grad_output, Tensor values) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_attn_softmax_backward_(self_: &Tensor, grad_output: &Tensor, values: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_attn_softmax_backward_(std::ptr::null_mut(), self_.to_c(), grad_output.to_c(), values.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_batch_gather_matmul(Tensor self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor`
+#[inline]
+pub fn npu_npu_batch_gather_matmul(self_: &Tensor, x: &Tensor, weight_b: &Tensor, indices: &Tensor, weight_a: Option<&Tensor>, layer_idx: Option<i64>, scale: Option<f64>, y_offset: Option<i64>, y_slice_size: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let layer_idx = layer_idx.unwrap_or(0);
+    let scale = scale.unwrap_or(0.001);
+    let y_offset = y_offset.unwrap_or(0);
+    let y_slice_size = y_slice_size.unwrap_or(-1);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_batch_gather_matmul(result.as_mut_ptr(), self_.to_c(), x.to_c(), weight_b.to_c(), indices.to_c(), weight_a.to_c(), layer_idx, scale, y_offset, y_slice_size))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_batch_gather_matmul_(Tensor(a!) self, Tensor x, Tensor weight_b, Tensor indices, Tensor? weight_a=None, int layer_idx=0, float scale=1e-3, int y_offset=0, int y_slice_size=-1) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_batch_gather_matmul_(self_: &Tensor, x: &Tensor, weight_b: &Tensor, indices: &Tensor, weight_a: Option<&Tensor>, layer_idx: Option<i64>, scale: Option<f64>, y_offset: Option<i64>, y_slice_size: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let layer_idx = layer_idx.unwrap_or(0);
+    let scale = scale.unwrap_or(0.001);
+    let y_offset = y_offset.unwrap_or(0);
+    let y_slice_size = y_slice_size.unwrap_or(-1);
+    unsafe {
+        convert::check(sys::ab_npu_npu_batch_gather_matmul_(std::ptr::null_mut(), self_.to_c(), x.to_c(), weight_b.to_c(), indices.to_c(), weight_a.to_c(), layer_idx, scale, y_offset, y_slice_size))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_batch_nms(Tensor self, Tensor scores, float score_threshold, float iou_threshold, int max_size_per_class, int max_total_size, bool change_coordinate_frame=False, bool transpose_box=False) -> (Tensor, Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_batch_nms(self_: &Tensor, scores: &Tensor, score_threshold: f64, iou_threshold: f64, max_size_per_class: i64, max_total_size: i64, change_coordinate_frame: Option<bool>, transpose_box: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
@@ -36338,6 +37942,116 @@ pub fn npu_npu_batch_nms(self_: &Tensor, scores: &Tensor, score_threshold: f64, 
         let mut result = [std::ptr::null_mut(); 4];
         convert::check(sys::ab_npu_npu_batch_nms(result.as_mut_ptr(), self_.to_c(), scores.to_c(), score_threshold, iou_threshold, max_size_per_class, max_total_size, change_coordinate_frame.to_c(), transpose_box.to_c()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_bert_apply_adam(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0) -> (Tensor var, Tensor m, Tensor v)`
+#[inline]
+pub fn npu_npu_bert_apply_adam(lr: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, max_grad_norm: impl Into<Scalar>, global_grad_norm: impl Into<Scalar>, weight_decay: impl Into<Scalar>, step_size: Option<Scalar>, adam_mode: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let lr = lr.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    let max_grad_norm = max_grad_norm.into().to_c();
+    let global_grad_norm = global_grad_norm.into().to_c();
+    let weight_decay = weight_decay.into().to_c();
+    let step_size = step_size.map(ToC::to_c);
+    let adam_mode = adam_mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_bert_apply_adam(result.as_mut_ptr(), &lr, &beta1, &beta2, &epsilon, grad.to_c(), &max_grad_norm, &global_grad_norm, &weight_decay, convert::address(&step_size), adam_mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_bert_apply_adam.out(Scalar lr, Scalar beta1, Scalar beta2, Scalar epsilon, Tensor grad, Scalar max_grad_norm, Scalar global_grad_norm, Scalar weight_decay, Scalar? step_size=None, int adam_mode=0, *, Tensor(a!) var, Tensor(b!) m, Tensor(c!) v) -> (Tensor(a!), Tensor(b!), Tensor(c!))`
+#[inline]
+pub fn npu_npu_bert_apply_adam_out(lr: impl Into<Scalar>, beta1: impl Into<Scalar>, beta2: impl Into<Scalar>, epsilon: impl Into<Scalar>, grad: &Tensor, max_grad_norm: impl Into<Scalar>, global_grad_norm: impl Into<Scalar>, weight_decay: impl Into<Scalar>, step_size: Option<Scalar>, adam_mode: Option<i64>, var: &Tensor, m: &Tensor, v: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let lr = lr.into().to_c();
+    let beta1 = beta1.into().to_c();
+    let beta2 = beta2.into().to_c();
+    let epsilon = epsilon.into().to_c();
+    let max_grad_norm = max_grad_norm.into().to_c();
+    let global_grad_norm = global_grad_norm.into().to_c();
+    let weight_decay = weight_decay.into().to_c();
+    let step_size = step_size.map(ToC::to_c);
+    let adam_mode = adam_mode.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_npu_bert_apply_adam_out(std::ptr::null_mut(), var.to_c(), m.to_c(), v.to_c(), &lr, &beta1, &beta2, &epsilon, grad.to_c(), &max_grad_norm, &global_grad_norm, &weight_decay, convert::address(&step_size), adam_mode))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_binary_cross_entropy_with_logits_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight_opt, Tensor? pos_weight_opt, int reduction) -> Tensor`
+#[inline]
+pub fn npu_npu_binary_cross_entropy_with_logits_backward(grad_output: &Tensor, self_: &Tensor, target: &Tensor, weight_opt: Option<&Tensor>, pos_weight_opt: Option<&Tensor>, reduction: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_binary_cross_entropy_with_logits_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), target.to_c(), weight_opt.to_c(), pos_weight_opt.to_c(), reduction))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_block_sparse_attention(Tensor query, Tensor key, Tensor value, Tensor block_sparse_mask, int[] block_shape, *, str q_input_layout='TND', str kv_input_layout='TND', int num_key_value_heads=1, float scale_value=0.0, int inner_precise=1, int[]? actual_seq_lengths=None, int[]? actual_seq_lengths_kv=None, int? softmax_lse_flag=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_block_sparse_attention(query: &Tensor, key: &Tensor, value: &Tensor, block_sparse_mask: &Tensor, block_shape: &[i64], q_input_layout: Option<&str>, kv_input_layout: Option<&str>, num_key_value_heads: Option<i64>, scale_value: Option<f64>, inner_precise: Option<i64>, actual_seq_lengths: Option<&[i64]>, actual_seq_lengths_kv: Option<&[i64]>, softmax_lse_flag: Option<Option<i64>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let block_shape = List::borrow(Some(block_shape));
+    let q_input_layout = Text::new(Some(q_input_layout.unwrap_or("TND")), "npu::npu_block_sparse_attention", "q_input_layout")?;
+    let kv_input_layout = Text::new(Some(kv_input_layout.unwrap_or("TND")), "npu::npu_block_sparse_attention", "kv_input_layout")?;
+    let num_key_value_heads = num_key_value_heads.unwrap_or(1);
+    let scale_value = scale_value.unwrap_or(0.0);
+    let inner_precise = inner_precise.unwrap_or(1);
+    let actual_seq_lengths = List::borrow(actual_seq_lengths);
+    let actual_seq_lengths_kv = List::borrow(actual_seq_lengths_kv);
+    let softmax_lse_flag = softmax_lse_flag.unwrap_or(Some(0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_block_sparse_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), block_sparse_mask.to_c(), block_shape.as_ptr(), block_shape.length, q_input_layout.as_ptr(), kv_input_layout.as_ptr(), num_key_value_heads, scale_value, inner_precise, actual_seq_lengths.as_ptr(), actual_seq_lengths.length, actual_seq_lengths_kv.as_ptr(), actual_seq_lengths_kv.length, softmax_lse_flag.to_c(), softmax_lse_flag.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_block_sparse_attention_backward(Tensor d_out, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_lse, Tensor block_sparse_mask, int[]? block_shape, int[]? actual_seq_lengths, int[]? actual_seq_lengths_kv, str q_input_layout, str kv_input_layout, int num_key_value_heads, float scale_value) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_block_sparse_attention_backward(d_out: &Tensor, query: &Tensor, key: &Tensor, value: &Tensor, attention_out: &Tensor, softmax_lse: &Tensor, block_sparse_mask: &Tensor, block_shape: Option<&[i64]>, actual_seq_lengths: Option<&[i64]>, actual_seq_lengths_kv: Option<&[i64]>, q_input_layout: &str, kv_input_layout: &str, num_key_value_heads: i64, scale_value: f64) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let block_shape = List::borrow(block_shape);
+    let actual_seq_lengths = List::borrow(actual_seq_lengths);
+    let actual_seq_lengths_kv = List::borrow(actual_seq_lengths_kv);
+    let q_input_layout = Text::new(Some(q_input_layout), "npu::npu_block_sparse_attention_backward", "q_input_layout")?;
+    let kv_input_layout = Text::new(Some(kv_input_layout), "npu::npu_block_sparse_attention_backward", "kv_input_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_block_sparse_attention_backward(result.as_mut_ptr(), d_out.to_c(), query.to_c(), key.to_c(), value.to_c(), attention_out.to_c(), softmax_lse.to_c(), block_sparse_mask.to_c(), block_shape.as_ptr(), block_shape.length, actual_seq_lengths.as_ptr(), actual_seq_lengths.length, actual_seq_lengths_kv.as_ptr(), actual_seq_lengths_kv.length, q_input_layout.as_ptr(), kv_input_layout.as_ptr(), num_key_value_heads, scale_value))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_bmm_v2_mat1_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor`
+#[inline]
+pub fn npu_npu_bmm_v2_mat1_backward(grad: &Tensor, mat1: &Tensor, mat2: &Tensor, size: &[i64]) -> Result<Tensor> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_bmm_v2_mat1_backward(result.as_mut_ptr(), grad.to_c(), mat1.to_c(), mat2.to_c(), size.as_ptr(), size.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_bmm_v2_mat2_backward(Tensor grad, Tensor mat1, Tensor mat2, SymInt[] size) -> Tensor`
+#[inline]
+pub fn npu_npu_bmm_v2_mat2_backward(grad: &Tensor, mat1: &Tensor, mat2: &Tensor, size: &[i64]) -> Result<Tensor> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_bmm_v2_mat2_backward(result.as_mut_ptr(), grad.to_c(), mat1.to_c(), mat2.to_c(), size.as_ptr(), size.length))?;
+        Ok(FromC::from_c(result[0]))
     }
 }
 
@@ -36376,6 +38090,29 @@ pub fn npu_npu_bounding_box_encode(anchor_box: &Tensor, ground_truth_box: &Tenso
     }
 }
 
+/// `npu::npu_broadcast(Tensor self, int[] size) -> Tensor`
+#[inline]
+pub fn npu_npu_broadcast(self_: &Tensor, size: &[i64]) -> Result<Tensor> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_broadcast(result.as_mut_ptr(), self_.to_c(), size.as_ptr(), size.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_broadcast.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_broadcast_out(self_: &Tensor, size: &[i64], out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    unsafe {
+        convert::check(sys::ab_npu_npu_broadcast_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), size.as_ptr(), size.length))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_change_data_ptr(Tensor dst, Tensor src, int index) -> int`
 #[inline]
 pub fn npu_npu_change_data_ptr(dst: &Tensor, src: &Tensor, index: i64) -> Result<i64> {
@@ -36384,6 +38121,17 @@ pub fn npu_npu_change_data_ptr(dst: &Tensor, src: &Tensor, index: i64) -> Result
         let mut result = std::mem::zeroed();
         convert::check(sys::ab_npu_npu_change_data_ptr(&mut result, dst.to_c(), src.to_c(), index))?;
         Ok(FromC::from_c(result))
+    }
+}
+
+/// `npu::npu_chunk_gated_delta_rule(Tensor query, Tensor key, Tensor value, *, Tensor? beta=None, Tensor? initial_state=None, Tensor? actual_seq_lengths=None, float? scale=None, Tensor? g=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_chunk_gated_delta_rule(query: &Tensor, key: &Tensor, value: &Tensor, beta: Option<&Tensor>, initial_state: Option<&Tensor>, actual_seq_lengths: Option<&Tensor>, scale: Option<f64>, g: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_chunk_gated_delta_rule(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), beta.to_c(), initial_state.to_c(), actual_seq_lengths.to_c(), scale.to_c(), scale.is_none().to_c(), g.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -36398,6 +38146,32 @@ pub fn npu_npu_ciou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cr
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_ciou(result.as_mut_ptr(), self_.to_c(), gtboxes.to_c(), trans.to_c(), is_cross.to_c(), mode, atan_sub_flag.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_ciou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, Tensor? atan_sub, bool trans=False, bool is_cross=True, int mode=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_ciou_backward(grad: &Tensor, bboxes: &Tensor, gtboxes: &Tensor, atan_sub: Option<&Tensor>, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let trans = trans.unwrap_or(false);
+    let is_cross = is_cross.unwrap_or(true);
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_ciou_backward(result.as_mut_ptr(), grad.to_c(), bboxes.to_c(), gtboxes.to_c(), atan_sub.to_c(), trans.to_c(), is_cross.to_c(), mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_clear_float_status(Tensor self, int mode=0) -> Tensor`
+#[inline]
+pub fn npu_npu_clear_float_status(self_: &Tensor, mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_clear_float_status(result.as_mut_ptr(), self_.to_c(), mode))?;
         Ok(FromC::from_c(result[0]))
     }
 }
@@ -36431,6 +38205,61 @@ pub fn npu_npu_confusion_transpose(self_: &Tensor, perm: &[i64], shape: &[i64], 
     }
 }
 
+/// `npu::npu_confusion_transpose_backward(Tensor grad, int[] perm, SymInt[] shape, bool transpose_first) -> Tensor`
+#[inline]
+pub fn npu_npu_confusion_transpose_backward(grad: &Tensor, perm: &[i64], shape: &[i64], transpose_first: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    let perm = List::borrow(Some(perm));
+    let shape = List::borrow(Some(shape));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_confusion_transpose_backward(result.as_mut_ptr(), grad.to_c(), perm.as_ptr(), perm.length, shape.as_ptr(), shape.length, transpose_first.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor`
+#[inline]
+pub fn npu_npu_conv2d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_conv2d(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_conv2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_conv2d_backward(input: &Tensor, grad_output: &Tensor, weight: &Tensor, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64, output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_conv2d_backward(result.as_mut_ptr(), input.to_c(), grad_output.to_c(), weight.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_conv2d.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_conv2d_out(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    unsafe {
+        convert::check(sys::ab_npu_npu_conv2d_out(std::ptr::null_mut(), out.to_c(), input.to_c(), weight.to_c(), bias.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_conv3d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor`
 #[inline]
 pub fn npu_npu_conv3d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
@@ -36442,6 +38271,21 @@ pub fn npu_npu_conv3d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, st
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_conv3d(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_conv3d_backward(Tensor input, Tensor grad, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_conv3d_backward(input: &Tensor, grad: &Tensor, weight: &Tensor, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64, output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_conv3d_backward(result.as_mut_ptr(), input.to_c(), grad.to_c(), weight.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
     }
 }
 
@@ -36458,6 +38302,53 @@ pub fn npu_npu_conv3d_out(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>
     }
 }
 
+/// `npu::npu_conv_transpose2d(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor`
+#[inline]
+pub fn npu_npu_conv_transpose2d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let stride = List::borrow(Some(stride));
+    let dilation = List::borrow(Some(dilation));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_conv_transpose2d(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c(), padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, stride.as_ptr(), stride.length, dilation.as_ptr(), dilation.length, groups))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_conv_transpose2d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_conv_transpose2d_backward(input: &Tensor, grad_output: &Tensor, weight: &Tensor, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let stride = List::borrow(Some(stride));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_conv_transpose2d_backward(result.as_mut_ptr(), input.to_c(), grad_output.to_c(), weight.to_c(), padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, stride.as_ptr(), stride.length, dilation.as_ptr(), dilation.length, groups, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_conv_transpose3d_backward(Tensor input, Tensor grad_output, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_conv_transpose3d_backward(input: &Tensor, grad_output: &Tensor, weight: &Tensor, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let stride = List::borrow(Some(stride));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_conv_transpose3d_backward(result.as_mut_ptr(), input.to_c(), grad_output.to_c(), weight.to_c(), padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, stride.as_ptr(), stride.length, dilation.as_ptr(), dilation.length, groups, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
 /// `npu::npu_convert_weight_to_int4pack(Tensor weight, int inner_k_tiles=0) -> Tensor`
 #[inline]
 pub fn npu_npu_convert_weight_to_int4pack(weight: &Tensor, inner_k_tiles: Option<i64>) -> Result<Tensor> {
@@ -36467,6 +38358,122 @@ pub fn npu_npu_convert_weight_to_int4pack(weight: &Tensor, inner_k_tiles: Option
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_convert_weight_to_int4pack(result.as_mut_ptr(), weight.to_c(), inner_k_tiles))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor`
+#[inline]
+pub fn npu_npu_convolution(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_convolution(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_convolution_backward(Tensor input, Tensor grad_output, Tensor weight, int[] stride, int[] padding, int[] dilation, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_convolution_backward(input: &Tensor, grad_output: &Tensor, weight: &Tensor, stride: &[i64], padding: &[i64], dilation: &[i64], groups: i64, output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_convolution_backward(result.as_mut_ptr(), input.to_c(), grad_output.to_c(), weight.to_c(), stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_convolution_transpose(Tensor input, Tensor weight, Tensor? bias, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups) -> Tensor`
+#[inline]
+pub fn npu_npu_convolution_transpose(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let stride = List::borrow(Some(stride));
+    let dilation = List::borrow(Some(dilation));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_convolution_transpose(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c(), padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, stride.as_ptr(), stride.length, dilation.as_ptr(), dilation.length, groups))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_convolution_transpose_backward(Tensor input, Tensor grad, Tensor weight, int[] padding, int[] output_padding, int[] stride, int[] dilation, int groups, bool[3] grad_input_mask) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_convolution_transpose_backward(input: &Tensor, grad: &Tensor, weight: &Tensor, padding: &[i64], output_padding: &[i64], stride: &[i64], dilation: &[i64], groups: i64, grad_input_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let stride = List::borrow(Some(stride));
+    let dilation = List::borrow(Some(dilation));
+    let grad_input_mask = List::convert(Some(grad_input_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_convolution_transpose_backward(result.as_mut_ptr(), input.to_c(), grad.to_c(), weight.to_c(), padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, stride.as_ptr(), stride.length, dilation.as_ptr(), dilation.length, groups, grad_input_mask.as_ptr(), grad_input_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_cross_entropy_loss(Tensor input, Tensor target, Tensor? weight=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0, bool return_zloss=False) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_cross_entropy_loss(input: &Tensor, target: &Tensor, weight: Option<&Tensor>, reduction: Option<&str>, ignore_index: Option<i64>, label_smoothing: Option<f64>, lse_square_scale_for_zloss: Option<f64>, return_zloss: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let reduction = Text::new(Some(reduction.unwrap_or("mean")), "npu::npu_cross_entropy_loss", "reduction")?;
+    let ignore_index = ignore_index.unwrap_or(-100);
+    let label_smoothing = label_smoothing.unwrap_or(0.0);
+    let lse_square_scale_for_zloss = lse_square_scale_for_zloss.unwrap_or(0.0);
+    let return_zloss = return_zloss.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_cross_entropy_loss(result.as_mut_ptr(), input.to_c(), target.to_c(), weight.to_c(), reduction.as_ptr(), ignore_index, label_smoothing, lse_square_scale_for_zloss, return_zloss.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_cross_entropy_loss_backward(Tensor grad_loss, Tensor log_prob, Tensor target, Tensor? weight=None, Tensor? grad_zloss=None, Tensor? lse_for_zloss=None, str reduction='mean', int ignore_index=-100, float label_smoothing=0.0, float lse_square_scale_for_zloss=0.0) -> Tensor`
+#[inline]
+pub fn npu_npu_cross_entropy_loss_backward(grad_loss: &Tensor, log_prob: &Tensor, target: &Tensor, weight: Option<&Tensor>, grad_zloss: Option<&Tensor>, lse_for_zloss: Option<&Tensor>, reduction: Option<&str>, ignore_index: Option<i64>, label_smoothing: Option<f64>, lse_square_scale_for_zloss: Option<f64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let reduction = Text::new(Some(reduction.unwrap_or("mean")), "npu::npu_cross_entropy_loss_backward", "reduction")?;
+    let ignore_index = ignore_index.unwrap_or(-100);
+    let label_smoothing = label_smoothing.unwrap_or(0.0);
+    let lse_square_scale_for_zloss = lse_square_scale_for_zloss.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_cross_entropy_loss_backward(result.as_mut_ptr(), grad_loss.to_c(), log_prob.to_c(), target.to_c(), weight.to_c(), grad_zloss.to_c(), lse_for_zloss.to_c(), reduction.as_ptr(), ignore_index, label_smoothing, lse_square_scale_for_zloss))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_deep_norm(Tensor x, Tensor gx, Tensor beta, Tensor gamma, float alpha=0.3, float epsilon=1e-06) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_deep_norm(x: &Tensor, gx: &Tensor, beta: &Tensor, gamma: &Tensor, alpha: Option<f64>, epsilon: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let alpha = alpha.unwrap_or(0.3);
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_deep_norm(result.as_mut_ptr(), x.to_c(), gx.to_c(), beta.to_c(), gamma.to_c(), alpha, epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_deep_norm_backward(Tensor dy, Tensor x, Tensor gx, Tensor gamma, Tensor mean, Tensor rstd, float alpha=0.3) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_deep_norm_backward(dy: &Tensor, x: &Tensor, gx: &Tensor, gamma: &Tensor, mean: &Tensor, rstd: &Tensor, alpha: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let alpha = alpha.unwrap_or(0.3);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_deep_norm_backward(result.as_mut_ptr(), dy.to_c(), x.to_c(), gx.to_c(), gamma.to_c(), mean.to_c(), rstd.to_c(), alpha))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
     }
 }
 
@@ -36488,6 +38495,102 @@ pub fn npu_npu_deformable_conv2d(input: &Tensor, weight: &Tensor, offset: &Tenso
     }
 }
 
+/// `npu::npu_deformable_conv2dbk(Tensor input, Tensor grad_output, Tensor offset_out, Tensor weight, Tensor offset, int[2] kernel_size, int[] stride, int[] padding, int[4] dilation=[1,1,1,1], int groups=1, int deformable_groups=1, bool modulated=True) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_deformable_conv2dbk(input: &Tensor, grad_output: &Tensor, offset_out: &Tensor, weight: &Tensor, offset: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], dilation: Option<&[i64]>, groups: Option<i64>, deformable_groups: Option<i64>, modulated: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let kernel_size = List::borrow(Some(kernel_size));
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation.unwrap_or(&[1, 1, 1, 1])));
+    let groups = groups.unwrap_or(1);
+    let deformable_groups = deformable_groups.unwrap_or(1);
+    let modulated = modulated.unwrap_or(true);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_deformable_conv2dbk(result.as_mut_ptr(), input.to_c(), grad_output.to_c(), offset_out.to_c(), weight.to_c(), offset.to_c(), kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, groups, deformable_groups, modulated.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_dense_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor softmax_max, Tensor softmax_sum, Tensor softmax_max_index, Tensor softmax_sum_index, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dense_lightning_indexer_grad_kl_loss(query: &Tensor, key: &Tensor, query_index: &Tensor, key_index: &Tensor, weights: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, softmax_max_index: &Tensor, softmax_sum_index: &Tensor, scale_value: f64, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_klen: Option<&[i64]>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_klen = List::borrow(actual_seq_klen);
+    let layout = Text::new(layout.unwrap_or(Some("BSND")), "npu::npu_dense_lightning_indexer_grad_kl_loss", "layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(Some(3));
+    let pre_tokens = pre_tokens.unwrap_or(Some(9223372036854775807));
+    let next_tokens = next_tokens.unwrap_or(Some(9223372036854775807));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_dense_lightning_indexer_grad_kl_loss(result.as_mut_ptr(), query.to_c(), key.to_c(), query_index.to_c(), key_index.to_c(), weights.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_max_index.to_c(), softmax_sum_index.to_c(), scale_value, query_rope.to_c(), key_rope.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_klen.as_ptr(), actual_seq_klen.length, layout.as_ptr(), sparse_mode.to_c(), sparse_mode.is_none().to_c(), pre_tokens.to_c(), pre_tokens.is_none().to_c(), next_tokens.to_c(), next_tokens.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_dense_lightning_indexer_softmax_lse(Tensor query_index, Tensor key_index, Tensor weights, *, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dense_lightning_indexer_softmax_lse(query_index: &Tensor, key_index: &Tensor, weights: &Tensor, actual_seq_qlen: Option<&[i64]>, actual_seq_klen: Option<&[i64]>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_klen = List::borrow(actual_seq_klen);
+    let layout = Text::new(layout.unwrap_or(Some("BSND")), "npu::npu_dense_lightning_indexer_softmax_lse", "layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(Some(3));
+    let pre_tokens = pre_tokens.unwrap_or(Some(9223372036854775807));
+    let next_tokens = next_tokens.unwrap_or(Some(9223372036854775807));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dense_lightning_indexer_softmax_lse(result.as_mut_ptr(), query_index.to_c(), key_index.to_c(), weights.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_klen.as_ptr(), actual_seq_klen.length, layout.as_ptr(), sparse_mode.to_c(), sparse_mode.is_none().to_c(), pre_tokens.to_c(), pre_tokens.is_none().to_c(), next_tokens.to_c(), next_tokens.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dequant_bias(Tensor x, Tensor weight_scale, Tensor? activation_scale, Tensor? bias, *, ScalarType? output_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_dequant_bias(x: &Tensor, weight_scale: &Tensor, activation_scale: Option<&Tensor>, bias: Option<&Tensor>, output_dtype: Option<Dtype>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dequant_bias(result.as_mut_ptr(), x.to_c(), weight_scale.to_c(), activation_scale.to_c(), bias.to_c(), output_dtype.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_dequant_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dequant_rope_quant_kvcache(x: &Tensor, cos: &Tensor, sin: &Tensor, k_cache: &Tensor, v_cache: &Tensor, indices: &Tensor, scale_k: &Tensor, scale_v: &Tensor, size_splits: &[i64], offset_k: Option<&Tensor>, offset_v: Option<&Tensor>, weight_scale: Option<&Tensor>, activation_scale: Option<&Tensor>, bias: Option<&Tensor>, quant_mode: Option<i64>, input_layout: Option<&str>, kv_output: Option<bool>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let size_splits = List::borrow(Some(size_splits));
+    let quant_mode = quant_mode.unwrap_or(0);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSND")), "npu::npu_dequant_rope_quant_kvcache", "input_layout")?;
+    let kv_output = kv_output.unwrap_or(false);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("contiguous")), "npu::npu_dequant_rope_quant_kvcache", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_dequant_rope_quant_kvcache(result.as_mut_ptr(), x.to_c(), cos.to_c(), sin.to_c(), k_cache.to_c(), v_cache.to_c(), indices.to_c(), scale_k.to_c(), scale_v.to_c(), size_splits.as_ptr(), size_splits.length, offset_k.to_c(), offset_v.to_c(), weight_scale.to_c(), activation_scale.to_c(), bias.to_c(), quant_mode, input_layout.as_ptr(), kv_output.to_c(), cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_dequant_swiglu_quant(Tensor x, *, Tensor? weight_scale=None, Tensor? activation_scale=None, Tensor? bias=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int? dst_type=None, int? round_mode=None, int? activate_dim=None, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dequant_swiglu_quant(x: &Tensor, weight_scale: Option<&Tensor>, activation_scale: Option<&Tensor>, bias: Option<&Tensor>, quant_scale: Option<&Tensor>, quant_offset: Option<&Tensor>, group_index: Option<&Tensor>, activate_left: Option<bool>, quant_mode: Option<i64>, dst_type: Option<i64>, round_mode: Option<i64>, activate_dim: Option<i64>, swiglu_mode: Option<i64>, clamp_limit: Option<f64>, glu_alpha: Option<f64>, glu_bias: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activate_left = activate_left.unwrap_or(false);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let swiglu_mode = swiglu_mode.unwrap_or(0);
+    let clamp_limit = clamp_limit.unwrap_or(7.0);
+    let glu_alpha = glu_alpha.unwrap_or(1.702);
+    let glu_bias = glu_bias.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dequant_swiglu_quant(result.as_mut_ptr(), x.to_c(), weight_scale.to_c(), activation_scale.to_c(), bias.to_c(), quant_scale.to_c(), quant_offset.to_c(), group_index.to_c(), activate_left.to_c(), quant_mode, dst_type.to_c(), dst_type.is_none().to_c(), round_mode.to_c(), round_mode.is_none().to_c(), activate_dim.to_c(), activate_dim.is_none().to_c(), swiglu_mode, clamp_limit, glu_alpha, glu_bias))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
 /// `npu::npu_diou(Tensor self, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> Tensor`
 #[inline]
 pub fn npu_npu_diou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>) -> Result<Tensor> {
@@ -36502,6 +38605,54 @@ pub fn npu_npu_diou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cr
     }
 }
 
+/// `npu::npu_diou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_diou_backward(grad: &Tensor, bboxes: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let trans = trans.unwrap_or(false);
+    let is_cross = is_cross.unwrap_or(false);
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_diou_backward(result.as_mut_ptr(), grad.to_c(), bboxes.to_c(), gtboxes.to_c(), trans.to_c(), is_cross.to_c(), mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dropout_backward(Tensor grad_output, Tensor mask, float p) -> Tensor`
+#[inline]
+pub fn npu_npu_dropout_backward(grad_output: &Tensor, mask: &Tensor, p: f64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dropout_backward(result.as_mut_ptr(), grad_output.to_c(), mask.to_c(), p))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_dropout_do_mask(Tensor self, Tensor mask, float p) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dropout_do_mask(self_: &Tensor, mask: &Tensor, p: f64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dropout_do_mask(result.as_mut_ptr(), self_.to_c(), mask.to_c(), p))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dropout_gen_mask(int[] size, float p, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor`
+#[inline]
+pub fn npu_npu_dropout_gen_mask(size: &[i64], p: f64, dtype: Option<Dtype>, layout: Option<Layout>, device: Option<Device>, pin_memory: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let size = List::borrow(Some(size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dropout_gen_mask(result.as_mut_ptr(), size.as_ptr(), size.length, p, dtype.to_c(), layout.to_c(), device.to_c(), pin_memory.to_c(), pin_memory.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_dropout_with_add_softmax(Tensor self, Tensor x1, Scalar alpha, float prob, int dim) -> (Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_dropout_with_add_softmax(self_: &Tensor, x1: &Tensor, alpha: impl Into<Scalar>, prob: f64, dim: i64) -> Result<(Tensor, Tensor, Tensor)> {
@@ -36511,6 +38662,139 @@ pub fn npu_npu_dropout_with_add_softmax(self_: &Tensor, x1: &Tensor, alpha: impl
         let mut result = [std::ptr::null_mut(); 3];
         convert::check(sys::ab_npu_npu_dropout_with_add_softmax(result.as_mut_ptr(), self_.to_c(), x1.to_c(), &alpha, prob, dim))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_dropout_with_add_softmax_backward(Tensor grad, Tensor mask, Tensor softmax_out, Scalar alpha, float prob, int dim) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dropout_with_add_softmax_backward(grad: &Tensor, mask: &Tensor, softmax_out: &Tensor, alpha: impl Into<Scalar>, prob: f64, dim: i64) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let alpha = alpha.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dropout_with_add_softmax_backward(result.as_mut_ptr(), grad.to_c(), mask.to_c(), softmax_out.to_c(), &alpha, prob, dim))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dtype_cast(Tensor self, int dtype, int? input_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_dtype_cast(self_: &Tensor, dtype: i64, input_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dtype_cast(result.as_mut_ptr(), self_.to_c(), dtype, input_dtype.to_c(), input_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_dtype_cast_(Tensor(a!) self, Tensor src) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_dtype_cast_(self_: &Tensor, src: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_dtype_cast_(std::ptr::null_mut(), self_.to_c(), src.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_dtype_cast_backward(Tensor grad, ScalarType dtype, int? grad_dtype=None, int? input_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_dtype_cast_backward(grad: &Tensor, dtype: Dtype, grad_dtype: Option<i64>, input_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dtype_cast_backward(result.as_mut_ptr(), grad.to_c(), dtype.to_c(), grad_dtype.to_c(), grad_dtype.is_none().to_c(), input_dtype.to_c(), input_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_dual_level_quant_matmul(Tensor x1, Tensor x2, Tensor x1_level0_scale, Tensor x2_level0_scale, Tensor x1_level1_scale, Tensor x2_level1_scale, *, Tensor? bias=None, int output_dtype=15) -> Tensor`
+#[inline]
+pub fn npu_npu_dual_level_quant_matmul(x1: &Tensor, x2: &Tensor, x1_level0_scale: &Tensor, x2_level0_scale: &Tensor, x1_level1_scale: &Tensor, x2_level1_scale: &Tensor, bias: Option<&Tensor>, output_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let output_dtype = output_dtype.unwrap_or(15);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_dual_level_quant_matmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), x1_level0_scale.to_c(), x2_level0_scale.to_c(), x1_level1_scale.to_c(), x2_level1_scale.to_c(), bias.to_c(), output_dtype))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_dynamic_block_mx_quant(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float dst_type_max=0.0) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dynamic_block_mx_quant(input: &Tensor, round_mode: Option<&str>, dst_type: Option<i64>, scale_alg: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_dynamic_block_mx_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(296);
+    let scale_alg = scale_alg.unwrap_or(0);
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_dynamic_block_mx_quant(result.as_mut_ptr(), input.to_c(), round_mode.as_ptr(), dst_type, scale_alg, dst_type_max))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_dynamic_block_quant(Tensor x, *, float min_scale=0.0, str round_mode="rint", int dst_type=1, int row_block_size=1, int col_block_size=128, float dst_type_max=0.0) -> (Tensor y, Tensor scale)`
+#[inline]
+pub fn npu_npu_dynamic_block_quant(x: &Tensor, min_scale: Option<f64>, round_mode: Option<&str>, dst_type: Option<i64>, row_block_size: Option<i64>, col_block_size: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let min_scale = min_scale.unwrap_or(0.0);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_dynamic_block_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(1);
+    let row_block_size = row_block_size.unwrap_or(1);
+    let col_block_size = col_block_size.unwrap_or(128);
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dynamic_block_quant(result.as_mut_ptr(), x.to_c(), min_scale, round_mode.as_ptr(), dst_type, row_block_size, col_block_size, dst_type_max))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dynamic_dual_level_mx_quant(Tensor input, *, Tensor? smooth_scale=None, str round_mode="rint") -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dynamic_dual_level_mx_quant(input: &Tensor, smooth_scale: Option<&Tensor>, round_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_dynamic_dual_level_mx_quant", "round_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_dynamic_dual_level_mx_quant(result.as_mut_ptr(), input.to_c(), smooth_scale.to_c(), round_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_dynamic_mx_quant(Tensor input, *, int axis=-1, str round_mode="rint", int dst_type=296, int block_size=32, int? scale_alg=0, float dst_type_max=0.0, float max_low_bound=0.0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dynamic_mx_quant(input: &Tensor, axis: Option<i64>, round_mode: Option<&str>, dst_type: Option<i64>, block_size: Option<i64>, scale_alg: Option<Option<i64>>, dst_type_max: Option<f64>, max_low_bound: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(-1);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_dynamic_mx_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(296);
+    let block_size = block_size.unwrap_or(32);
+    let scale_alg = scale_alg.unwrap_or(Some(0));
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    let max_low_bound = max_low_bound.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_dynamic_mx_quant(result.as_mut_ptr(), input.to_c(), axis, round_mode.as_ptr(), dst_type, block_size, scale_alg.to_c(), scale_alg.is_none().to_c(), dst_type_max, max_low_bound))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_dynamic_mx_quant_with_dual_axis(Tensor input, *, str round_mode="rint", int dst_type=296, int scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_dynamic_mx_quant_with_dual_axis(input: &Tensor, round_mode: Option<&str>, dst_type: Option<i64>, scale_alg: Option<i64>, dst_type_max: Option<Option<f64>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_dynamic_mx_quant_with_dual_axis", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(296);
+    let scale_alg = scale_alg.unwrap_or(0);
+    let dst_type_max = dst_type_max.unwrap_or(Some(0.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_dynamic_mx_quant_with_dual_axis(result.as_mut_ptr(), input.to_c(), round_mode.as_ptr(), dst_type, scale_alg, dst_type_max.to_c(), dst_type_max.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
     }
 }
 
@@ -36548,6 +38832,59 @@ pub fn npu_npu_fast_gelu(self_: &Tensor) -> Result<Tensor> {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_fast_gelu(result.as_mut_ptr(), self_.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_fast_gelu_backward(Tensor grad, Tensor self) -> Tensor`
+#[inline]
+pub fn npu_npu_fast_gelu_backward(grad: &Tensor, self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_fast_gelu_backward(result.as_mut_ptr(), grad.to_c(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_ffn(Tensor x, Tensor weight1, Tensor weight2, str activation, *, int[]? expert_tokens=None, int[]? expert_tokens_index=None, Tensor? bias1=None, Tensor? bias2=None, Tensor? scale=None, Tensor? offset=None, Tensor? deq_scale1=None, Tensor? deq_scale2=None, Tensor? antiquant_scale1=None, Tensor? antiquant_scale2=None, Tensor? antiquant_offset1=None, Tensor? antiquant_offset2=None, int? inner_precise=None, ScalarType? output_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_ffn(x: &Tensor, weight1: &Tensor, weight2: &Tensor, activation: &str, expert_tokens: Option<&[i64]>, expert_tokens_index: Option<&[i64]>, bias1: Option<&Tensor>, bias2: Option<&Tensor>, scale: Option<&Tensor>, offset: Option<&Tensor>, deq_scale1: Option<&Tensor>, deq_scale2: Option<&Tensor>, antiquant_scale1: Option<&Tensor>, antiquant_scale2: Option<&Tensor>, antiquant_offset1: Option<&Tensor>, antiquant_offset2: Option<&Tensor>, inner_precise: Option<i64>, output_dtype: Option<Dtype>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let activation = Text::new(Some(activation), "npu::npu_ffn", "activation")?;
+    let expert_tokens = List::borrow(expert_tokens);
+    let expert_tokens_index = List::borrow(expert_tokens_index);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_ffn(result.as_mut_ptr(), x.to_c(), weight1.to_c(), weight2.to_c(), activation.as_ptr(), expert_tokens.as_ptr(), expert_tokens.length, expert_tokens_index.as_ptr(), expert_tokens_index.length, bias1.to_c(), bias2.to_c(), scale.to_c(), offset.to_c(), deq_scale1.to_c(), deq_scale2.to_c(), antiquant_scale1.to_c(), antiquant_scale2.to_c(), antiquant_offset1.to_c(), antiquant_offset2.to_c(), inner_precise.to_c(), inner_precise.is_none().to_c(), output_dtype.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_ffn_to_attention(Tensor x, Tensor session_ids, Tensor micro_batch_ids, Tensor token_ids, Tensor expert_offsets, Tensor actual_token_num, str group, int world_size, int[] token_info_table_shape, int[] token_data_shape, *, Tensor? attn_rank_table=None) -> ()`
+#[inline]
+pub fn npu_npu_ffn_to_attention(x: &Tensor, session_ids: &Tensor, micro_batch_ids: &Tensor, token_ids: &Tensor, expert_offsets: &Tensor, actual_token_num: &Tensor, group: &str, world_size: i64, token_info_table_shape: &[i64], token_data_shape: &[i64], attn_rank_table: Option<&Tensor>) -> Result<()> {
+    convert::check_abi()?;
+    let group = Text::new(Some(group), "npu::npu_ffn_to_attention", "group")?;
+    let token_info_table_shape = List::borrow(Some(token_info_table_shape));
+    let token_data_shape = List::borrow(Some(token_data_shape));
+    unsafe {
+        convert::check(sys::ab_npu_npu_ffn_to_attention(x.to_c(), session_ids.to_c(), micro_batch_ids.to_c(), token_ids.to_c(), expert_offsets.to_c(), actual_token_num.to_c(), group.as_ptr(), world_size, token_info_table_shape.as_ptr(), token_info_table_shape.length, token_data_shape.as_ptr(), token_data_shape.length, attn_rank_table.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_ffn_worker_batching(Tensor schedule_context, int expert_num, int[4] max_out_shape, *, int token_dtype=0, int need_schedule=0, int layer_num=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_ffn_worker_batching(schedule_context: &Tensor, expert_num: i64, max_out_shape: &[i64], token_dtype: Option<i64>, need_schedule: Option<i64>, layer_num: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let max_out_shape = List::borrow(Some(max_out_shape));
+    let token_dtype = token_dtype.unwrap_or(0);
+    let need_schedule = need_schedule.unwrap_or(0);
+    let layer_num = layer_num.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 8];
+        convert::check(sys::ab_npu_npu_ffn_worker_batching(result.as_mut_ptr(), schedule_context.to_c(), expert_num, max_out_shape.as_ptr(), max_out_shape.length, token_dtype, need_schedule, layer_num))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7])))
     }
 }
 
@@ -36593,6 +38930,33 @@ pub fn npu_npu_format_cast_tensor(self_: &Tensor, dst: &Tensor, customize_dtype:
     }
 }
 
+/// `npu::npu_fused_attention_layernorm_qkv_fwd(Tensor x, Tensor kernel_query, Tensor kernel_key, Tensor kernel_value, Tensor gamma, Tensor beta, Tensor? bias_query=None, Tensor? bias_key=None, Tensor? bias_value=None, int seq_len=128, int num_heads=12, float eps=1e-05) -> Tensor[]`
+#[inline]
+pub fn npu_npu_fused_attention_layernorm_qkv_fwd(x: &Tensor, kernel_query: &Tensor, kernel_key: &Tensor, kernel_value: &Tensor, gamma: &Tensor, beta: &Tensor, bias_query: Option<&Tensor>, bias_key: Option<&Tensor>, bias_value: Option<&Tensor>, seq_len: Option<i64>, num_heads: Option<i64>, eps: Option<f64>) -> Result<Vec<Tensor>> {
+    convert::check_abi()?;
+    let seq_len = seq_len.unwrap_or(128);
+    let num_heads = num_heads.unwrap_or(12);
+    let eps = eps.unwrap_or(1e-05);
+    unsafe {
+        let mut result = std::mem::zeroed();
+        let mut result_len = std::mem::zeroed();
+        convert::check(sys::ab_npu_npu_fused_attention_layernorm_qkv_fwd(&mut result, &mut result_len, x.to_c(), kernel_query.to_c(), kernel_key.to_c(), kernel_value.to_c(), gamma.to_c(), beta.to_c(), bias_query.to_c(), bias_key.to_c(), bias_value.to_c(), seq_len, num_heads, eps))?;
+        Ok(convert::take_list(result, result_len))
+    }
+}
+
+/// `npu::npu_fused_attention_qkv_grad(Tensor grad_output_query, Tensor grad_output_key, Tensor grad_output_value, Tensor query_kernel, Tensor key_kernel, Tensor value_kernel, Tensor hidden_states, Tensor grad_output_ln) -> Tensor[]`
+#[inline]
+pub fn npu_npu_fused_attention_qkv_grad(grad_output_query: &Tensor, grad_output_key: &Tensor, grad_output_value: &Tensor, query_kernel: &Tensor, key_kernel: &Tensor, value_kernel: &Tensor, hidden_states: &Tensor, grad_output_ln: &Tensor) -> Result<Vec<Tensor>> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = std::mem::zeroed();
+        let mut result_len = std::mem::zeroed();
+        convert::check(sys::ab_npu_npu_fused_attention_qkv_grad(&mut result, &mut result_len, grad_output_query.to_c(), grad_output_key.to_c(), grad_output_value.to_c(), query_kernel.to_c(), key_kernel.to_c(), value_kernel.to_c(), hidden_states.to_c(), grad_output_ln.to_c()))?;
+        Ok(convert::take_list(result, result_len))
+    }
+}
+
 /// `npu::npu_fused_attention_score(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> Tensor`
 #[inline]
 pub fn npu_npu_fused_attention_score(query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, attention_mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, bmm_score_transpose_a: Option<bool>, bmm_score_transpose_b: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<Tensor> {
@@ -36608,6 +38972,127 @@ pub fn npu_npu_fused_attention_score(query_layer: &Tensor, key_layer: &Tensor, v
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_fused_attention_score(result.as_mut_ptr(), query_layer.to_c(), key_layer.to_c(), value_layer.to_c(), attention_mask.to_c(), &scale, keep_prob, query_transpose.to_c(), key_transpose.to_c(), bmm_score_transpose_a.to_c(), bmm_score_transpose_b.to_c(), value_transpose.to_c(), dx_transpose.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_fused_attention_score_backward(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_attention_score_backward(grad_output: &Tensor, softmax_output: &Tensor, query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scale = scale.into().to_c();
+    let query_transpose = query_transpose.unwrap_or(false);
+    let key_transpose = key_transpose.unwrap_or(false);
+    let value_transpose = value_transpose.unwrap_or(false);
+    let dx_transpose = dx_transpose.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_fused_attention_score_backward(result.as_mut_ptr(), grad_output.to_c(), softmax_output.to_c(), query_layer.to_c(), key_layer.to_c(), value_layer.to_c(), mask.to_c(), &scale, keep_prob, query_transpose.to_c(), key_transpose.to_c(), value_transpose.to_c(), dx_transpose.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_fused_attention_score_fwd(Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor attention_mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool bmm_score_transpose_a=False, bool bmm_score_transpose_b=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_attention_score_fwd(query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, attention_mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, bmm_score_transpose_a: Option<bool>, bmm_score_transpose_b: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scale = scale.into().to_c();
+    let query_transpose = query_transpose.unwrap_or(false);
+    let key_transpose = key_transpose.unwrap_or(false);
+    let bmm_score_transpose_a = bmm_score_transpose_a.unwrap_or(false);
+    let bmm_score_transpose_b = bmm_score_transpose_b.unwrap_or(false);
+    let value_transpose = value_transpose.unwrap_or(false);
+    let dx_transpose = dx_transpose.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_fused_attention_score_fwd(result.as_mut_ptr(), query_layer.to_c(), key_layer.to_c(), value_layer.to_c(), attention_mask.to_c(), &scale, keep_prob, query_transpose.to_c(), key_transpose.to_c(), bmm_score_transpose_a.to_c(), bmm_score_transpose_b.to_c(), value_transpose.to_c(), dx_transpose.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_fused_attention_score_grad(Tensor grad_output, Tensor softmax_output, Tensor query_layer, Tensor key_layer, Tensor value_layer, Tensor mask, Scalar scale, float keep_prob, bool query_transpose=False, bool key_transpose=False, bool value_transpose=False, bool dx_transpose=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_attention_score_grad(grad_output: &Tensor, softmax_output: &Tensor, query_layer: &Tensor, key_layer: &Tensor, value_layer: &Tensor, mask: &Tensor, scale: impl Into<Scalar>, keep_prob: f64, query_transpose: Option<bool>, key_transpose: Option<bool>, value_transpose: Option<bool>, dx_transpose: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scale = scale.into().to_c();
+    let query_transpose = query_transpose.unwrap_or(false);
+    let key_transpose = key_transpose.unwrap_or(false);
+    let value_transpose = value_transpose.unwrap_or(false);
+    let dx_transpose = dx_transpose.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_fused_attention_score_grad(result.as_mut_ptr(), grad_output.to_c(), softmax_output.to_c(), query_layer.to_c(), key_layer.to_c(), value_layer.to_c(), mask.to_c(), &scale, keep_prob, query_transpose.to_c(), key_transpose.to_c(), value_transpose.to_c(), dx_transpose.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_fused_causal_conv1d(Tensor x, Tensor weight, Tensor(a!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> Tensor`
+#[inline]
+pub fn npu_npu_fused_causal_conv1d(x: &Tensor, weight: &Tensor, conv_states: &Tensor, query_start_loc: Option<&Tensor>, cache_indices: Option<&Tensor>, initial_state_mode: Option<&Tensor>, bias: Option<&Tensor>, num_accepted_tokens: Option<&Tensor>, activation: Option<Option<&str>>, pad_slot_id: Option<Option<i64>>, run_mode: Option<Option<i64>>, residual_connection: Option<Option<i64>>, max_query_len: Option<Option<i64>>, num_computed_tokens: Option<&Tensor>, block_idx_first_scheduled_token: Option<&Tensor>, block_idx_last_scheduled_token: Option<&Tensor>, initial_state_idx: Option<&Tensor>, block_size: Option<Option<i64>>, conv_mode: Option<Option<&str>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let activation = Text::new(activation.unwrap_or(Some("None")), "npu::npu_fused_causal_conv1d", "activation")?;
+    let pad_slot_id = pad_slot_id.unwrap_or(Some(-1));
+    let run_mode = run_mode.unwrap_or(Some(0));
+    let residual_connection = residual_connection.unwrap_or(Some(0));
+    let max_query_len = max_query_len.unwrap_or(Some(-1));
+    let block_size = block_size.unwrap_or(Some(128));
+    let conv_mode = Text::new(conv_mode.unwrap_or(Some("default")), "npu::npu_fused_causal_conv1d", "conv_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_fused_causal_conv1d(result.as_mut_ptr(), x.to_c(), weight.to_c(), conv_states.to_c(), query_start_loc.to_c(), cache_indices.to_c(), initial_state_mode.to_c(), bias.to_c(), num_accepted_tokens.to_c(), activation.as_ptr(), pad_slot_id.to_c(), pad_slot_id.is_none().to_c(), run_mode.to_c(), run_mode.is_none().to_c(), residual_connection.to_c(), residual_connection.is_none().to_c(), max_query_len.to_c(), max_query_len.is_none().to_c(), num_computed_tokens.to_c(), block_idx_first_scheduled_token.to_c(), block_idx_last_scheduled_token.to_c(), initial_state_idx.to_c(), block_size.to_c(), block_size.is_none().to_c(), conv_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_fused_causal_conv1d_v2(Tensor(a!) x, Tensor weight, Tensor(b!) conv_states, *, Tensor? query_start_loc=None, Tensor? cache_indices=None, Tensor? initial_state_mode=None, Tensor? bias=None, Tensor? num_accepted_tokens=None, str? activation="None", int? pad_slot_id=-1, int? run_mode=0, int? residual_connection=0, int? max_query_len=-1, Tensor? num_computed_tokens=None, Tensor? block_idx_first_scheduled_token=None, Tensor? block_idx_last_scheduled_token=None, Tensor? initial_state_idx=None, int? block_size=128, str? conv_mode="default") -> ()`
+#[inline]
+pub fn npu_npu_fused_causal_conv1d_v2(x: &Tensor, weight: &Tensor, conv_states: &Tensor, query_start_loc: Option<&Tensor>, cache_indices: Option<&Tensor>, initial_state_mode: Option<&Tensor>, bias: Option<&Tensor>, num_accepted_tokens: Option<&Tensor>, activation: Option<Option<&str>>, pad_slot_id: Option<Option<i64>>, run_mode: Option<Option<i64>>, residual_connection: Option<Option<i64>>, max_query_len: Option<Option<i64>>, num_computed_tokens: Option<&Tensor>, block_idx_first_scheduled_token: Option<&Tensor>, block_idx_last_scheduled_token: Option<&Tensor>, initial_state_idx: Option<&Tensor>, block_size: Option<Option<i64>>, conv_mode: Option<Option<&str>>) -> Result<()> {
+    convert::check_abi()?;
+    let activation = Text::new(activation.unwrap_or(Some("None")), "npu::npu_fused_causal_conv1d_v2", "activation")?;
+    let pad_slot_id = pad_slot_id.unwrap_or(Some(-1));
+    let run_mode = run_mode.unwrap_or(Some(0));
+    let residual_connection = residual_connection.unwrap_or(Some(0));
+    let max_query_len = max_query_len.unwrap_or(Some(-1));
+    let block_size = block_size.unwrap_or(Some(128));
+    let conv_mode = Text::new(conv_mode.unwrap_or(Some("default")), "npu::npu_fused_causal_conv1d_v2", "conv_mode")?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_fused_causal_conv1d_v2(x.to_c(), weight.to_c(), conv_states.to_c(), query_start_loc.to_c(), cache_indices.to_c(), initial_state_mode.to_c(), bias.to_c(), num_accepted_tokens.to_c(), activation.as_ptr(), pad_slot_id.to_c(), pad_slot_id.is_none().to_c(), run_mode.to_c(), run_mode.is_none().to_c(), residual_connection.to_c(), residual_connection.is_none().to_c(), max_query_len.to_c(), max_query_len.is_none().to_c(), num_computed_tokens.to_c(), block_idx_first_scheduled_token.to_c(), block_idx_last_scheduled_token.to_c(), initial_state_idx.to_c(), block_size.to_c(), block_size.is_none().to_c(), conv_mode.as_ptr()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_fused_cross_entropy_loss_with_max_sum(Tensor logits_max, Tensor sum_exp_logits, Tensor predicted_logits, *, float? label_smoothing=0.0, Tensor? input=None, Tensor? weight=None, Tensor? vocab_parallel_logits=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_cross_entropy_loss_with_max_sum(logits_max: &Tensor, sum_exp_logits: &Tensor, predicted_logits: &Tensor, label_smoothing: Option<Option<f64>>, input: Option<&Tensor>, weight: Option<&Tensor>, vocab_parallel_logits: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let label_smoothing = label_smoothing.unwrap_or(Some(0.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_fused_cross_entropy_loss_with_max_sum(result.as_mut_ptr(), logits_max.to_c(), sum_exp_logits.to_c(), predicted_logits.to_c(), label_smoothing.to_c(), label_smoothing.is_none().to_c(), input.to_c(), weight.to_c(), vocab_parallel_logits.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_fused_floyd_attention(Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_floyd_attention(query_ik: &Tensor, key_ij: &Tensor, value_ij: &Tensor, key_jk: &Tensor, value_jk: &Tensor, atten_mask: Option<&Tensor>, scale_value: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_fused_floyd_attention(result.as_mut_ptr(), query_ik.to_c(), key_ij.to_c(), value_ij.to_c(), key_jk.to_c(), value_jk.to_c(), atten_mask.to_c(), scale_value))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_fused_floyd_attention_backward(Tensor grad_output, Tensor query_ik, Tensor key_ij, Tensor value_ij, Tensor key_jk, Tensor value_jk, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, *, Tensor? atten_mask=None, float scale_value=1.) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_floyd_attention_backward(grad_output: &Tensor, query_ik: &Tensor, key_ij: &Tensor, value_ij: &Tensor, key_jk: &Tensor, value_jk: &Tensor, attention_out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, atten_mask: Option<&Tensor>, scale_value: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_fused_floyd_attention_backward(result.as_mut_ptr(), grad_output.to_c(), query_ik.to_c(), key_ij.to_c(), value_ij.to_c(), key_jk.to_c(), value_jk.to_c(), attention_out.to_c(), softmax_max.to_c(), softmax_sum.to_c(), atten_mask.to_c(), scale_value))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
     }
 }
 
@@ -36664,6 +39149,93 @@ pub fn npu_npu_fused_infer_attention_score_out(query: &Tensor, key: &Tensor, val
     }
 }
 
+/// `npu::npu_fused_infer_attention_score_v2(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_infer_attention_score_v2(query: &Tensor, key: &Tensor, value: &Tensor, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, pse_shift: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, block_table: Option<&Tensor>, dequant_scale_query: Option<&Tensor>, dequant_scale_key: Option<&Tensor>, dequant_offset_key: Option<&Tensor>, dequant_scale_value: Option<&Tensor>, dequant_offset_value: Option<&Tensor>, dequant_scale_key_rope: Option<&Tensor>, quant_scale_out: Option<&Tensor>, quant_offset_out: Option<&Tensor>, quant_scale_p: Option<&Tensor>, learnable_sink: Option<&Tensor>, num_query_heads: Option<i64>, num_key_value_heads: Option<i64>, softmax_scale: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, input_layout: Option<&str>, sparse_mode: Option<i64>, block_size: Option<i64>, query_quant_mode: Option<i64>, key_quant_mode: Option<i64>, value_quant_mode: Option<i64>, inner_precise: Option<i64>, return_softmax_lse: Option<bool>, query_dtype: Option<i64>, key_dtype: Option<i64>, value_dtype: Option<i64>, query_rope_dtype: Option<i64>, key_rope_dtype: Option<i64>, key_shared_prefix_dtype: Option<i64>, value_shared_prefix_dtype: Option<i64>, dequant_scale_query_dtype: Option<i64>, dequant_scale_key_dtype: Option<i64>, dequant_scale_value_dtype: Option<i64>, dequant_scale_key_rope_dtype: Option<i64>, out_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let num_query_heads = num_query_heads.unwrap_or(1);
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let softmax_scale = softmax_scale.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::npu_fused_infer_attention_score_v2", "input_layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let block_size = block_size.unwrap_or(0);
+    let query_quant_mode = query_quant_mode.unwrap_or(0);
+    let key_quant_mode = key_quant_mode.unwrap_or(0);
+    let value_quant_mode = value_quant_mode.unwrap_or(0);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let return_softmax_lse = return_softmax_lse.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_fused_infer_attention_score_v2(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), query_rope.to_c(), key_rope.to_c(), pse_shift.to_c(), atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, block_table.to_c(), dequant_scale_query.to_c(), dequant_scale_key.to_c(), dequant_offset_key.to_c(), dequant_scale_value.to_c(), dequant_offset_value.to_c(), dequant_scale_key_rope.to_c(), quant_scale_out.to_c(), quant_offset_out.to_c(), quant_scale_p.to_c(), learnable_sink.to_c(), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, input_layout.as_ptr(), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse.to_c(), query_dtype.to_c(), query_dtype.is_none().to_c(), key_dtype.to_c(), key_dtype.is_none().to_c(), value_dtype.to_c(), value_dtype.is_none().to_c(), query_rope_dtype.to_c(), query_rope_dtype.is_none().to_c(), key_rope_dtype.to_c(), key_rope_dtype.is_none().to_c(), key_shared_prefix_dtype.to_c(), key_shared_prefix_dtype.is_none().to_c(), value_shared_prefix_dtype.to_c(), value_shared_prefix_dtype.is_none().to_c(), dequant_scale_query_dtype.to_c(), dequant_scale_query_dtype.is_none().to_c(), dequant_scale_key_dtype.to_c(), dequant_scale_key_dtype.is_none().to_c(), dequant_scale_value_dtype.to_c(), dequant_scale_value_dtype.is_none().to_c(), dequant_scale_key_rope_dtype.to_c(), dequant_scale_key_rope_dtype.is_none().to_c(), out_dtype.to_c(), out_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_fused_infer_attention_score_v2.out(Tensor query, Tensor key, Tensor value, *, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? pse_shift=None, Tensor? atten_mask=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_kvlen=None, Tensor? block_table=None, Tensor? dequant_scale_query=None, Tensor? dequant_scale_key=None, Tensor? dequant_offset_key=None, Tensor? dequant_scale_value=None, Tensor? dequant_offset_value=None, Tensor? dequant_scale_key_rope=None, Tensor? quant_scale_out=None, Tensor? quant_offset_out=None, Tensor? quant_scale_p=None, Tensor? learnable_sink=None, int num_query_heads=1, int num_key_value_heads=0, float softmax_scale=1.0, int pre_tokens=2147483647, int next_tokens=2147483647, str input_layout="BSH", int sparse_mode=0, int block_size=0, int query_quant_mode=0, int key_quant_mode=0, int value_quant_mode=0, int inner_precise=0, bool return_softmax_lse=False, int? query_dtype=None, int? key_dtype=None, int? value_dtype=None, int? query_rope_dtype=None, int? key_rope_dtype=None, int? key_shared_prefix_dtype=None, int? value_shared_prefix_dtype=None, int? dequant_scale_query_dtype=None, int? dequant_scale_key_dtype=None, int? dequant_scale_value_dtype=None, int? dequant_scale_key_rope_dtype=None, int? out_dtype=None, Tensor? workspace=None, Tensor(a!) attention_out, Tensor(b!) softmax_lse) -> (Tensor(a!), Tensor(b!))`
+#[inline]
+pub fn npu_npu_fused_infer_attention_score_v2_out(query: &Tensor, key: &Tensor, value: &Tensor, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, pse_shift: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, block_table: Option<&Tensor>, dequant_scale_query: Option<&Tensor>, dequant_scale_key: Option<&Tensor>, dequant_offset_key: Option<&Tensor>, dequant_scale_value: Option<&Tensor>, dequant_offset_value: Option<&Tensor>, dequant_scale_key_rope: Option<&Tensor>, quant_scale_out: Option<&Tensor>, quant_offset_out: Option<&Tensor>, quant_scale_p: Option<&Tensor>, learnable_sink: Option<&Tensor>, num_query_heads: Option<i64>, num_key_value_heads: Option<i64>, softmax_scale: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, input_layout: Option<&str>, sparse_mode: Option<i64>, block_size: Option<i64>, query_quant_mode: Option<i64>, key_quant_mode: Option<i64>, value_quant_mode: Option<i64>, inner_precise: Option<i64>, return_softmax_lse: Option<bool>, query_dtype: Option<i64>, key_dtype: Option<i64>, value_dtype: Option<i64>, query_rope_dtype: Option<i64>, key_rope_dtype: Option<i64>, key_shared_prefix_dtype: Option<i64>, value_shared_prefix_dtype: Option<i64>, dequant_scale_query_dtype: Option<i64>, dequant_scale_key_dtype: Option<i64>, dequant_scale_value_dtype: Option<i64>, dequant_scale_key_rope_dtype: Option<i64>, out_dtype: Option<i64>, workspace: Option<&Tensor>, attention_out: &Tensor, softmax_lse: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let num_query_heads = num_query_heads.unwrap_or(1);
+    let num_key_value_heads = num_key_value_heads.unwrap_or(0);
+    let softmax_scale = softmax_scale.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSH")), "npu::npu_fused_infer_attention_score_v2.out", "input_layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let block_size = block_size.unwrap_or(0);
+    let query_quant_mode = query_quant_mode.unwrap_or(0);
+    let key_quant_mode = key_quant_mode.unwrap_or(0);
+    let value_quant_mode = value_quant_mode.unwrap_or(0);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let return_softmax_lse = return_softmax_lse.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_npu_npu_fused_infer_attention_score_v2_out(std::ptr::null_mut(), attention_out.to_c(), softmax_lse.to_c(), query.to_c(), key.to_c(), value.to_c(), query_rope.to_c(), key_rope.to_c(), pse_shift.to_c(), atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, block_table.to_c(), dequant_scale_query.to_c(), dequant_scale_key.to_c(), dequant_offset_key.to_c(), dequant_scale_value.to_c(), dequant_offset_value.to_c(), dequant_scale_key_rope.to_c(), quant_scale_out.to_c(), quant_offset_out.to_c(), quant_scale_p.to_c(), learnable_sink.to_c(), num_query_heads, num_key_value_heads, softmax_scale, pre_tokens, next_tokens, input_layout.as_ptr(), sparse_mode, block_size, query_quant_mode, key_quant_mode, value_quant_mode, inner_precise, return_softmax_lse.to_c(), query_dtype.to_c(), query_dtype.is_none().to_c(), key_dtype.to_c(), key_dtype.is_none().to_c(), value_dtype.to_c(), value_dtype.is_none().to_c(), query_rope_dtype.to_c(), query_rope_dtype.is_none().to_c(), key_rope_dtype.to_c(), key_rope_dtype.is_none().to_c(), key_shared_prefix_dtype.to_c(), key_shared_prefix_dtype.is_none().to_c(), value_shared_prefix_dtype.to_c(), value_shared_prefix_dtype.is_none().to_c(), dequant_scale_query_dtype.to_c(), dequant_scale_query_dtype.is_none().to_c(), dequant_scale_key_dtype.to_c(), dequant_scale_key_dtype.is_none().to_c(), dequant_scale_value_dtype.to_c(), dequant_scale_value_dtype.is_none().to_c(), dequant_scale_key_rope_dtype.to_c(), dequant_scale_key_rope_dtype.is_none().to_c(), out_dtype.to_c(), out_dtype.is_none().to_c(), workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_fused_linear_cross_entropy_loss_with_max_sum_backward(Tensor grad, Tensor input, Tensor weight, Tensor target_mask, Tensor masked_target, float label_smoothing=0.0, Tensor? logits_max=None, Tensor? sum_exp_logits=None, Tensor? softmax=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(grad: &Tensor, input: &Tensor, weight: &Tensor, target_mask: &Tensor, masked_target: &Tensor, label_smoothing: Option<f64>, logits_max: Option<&Tensor>, sum_exp_logits: Option<&Tensor>, softmax: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let label_smoothing = label_smoothing.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_fused_linear_cross_entropy_loss_with_max_sum_backward(result.as_mut_ptr(), grad.to_c(), input.to_c(), weight.to_c(), target_mask.to_c(), masked_target.to_c(), label_smoothing, logits_max.to_c(), sum_exp_logits.to_c(), softmax.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_fused_linear_online_max_sum(Tensor input, Tensor weight, Tensor target, int vocab_start_index, int vocab_end_index, bool return_logits=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fused_linear_online_max_sum(input: &Tensor, weight: &Tensor, target: &Tensor, vocab_start_index: i64, vocab_end_index: i64, return_logits: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let return_logits = return_logits.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_fused_linear_online_max_sum(result.as_mut_ptr(), input.to_c(), weight.to_c(), target.to_c(), vocab_start_index, vocab_end_index, return_logits.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_fused_matmul(Tensor x1, Tensor x2, *, Tensor? bias=None, Tensor? x3=None, str fused_op_type='') -> Tensor`
+#[inline]
+pub fn npu_npu_fused_matmul(x1: &Tensor, x2: &Tensor, bias: Option<&Tensor>, x3: Option<&Tensor>, fused_op_type: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let fused_op_type = Text::new(Some(fused_op_type.unwrap_or("")), "npu::npu_fused_matmul", "fused_op_type")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_fused_matmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), bias.to_c(), x3.to_c(), fused_op_type.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)`
 #[inline]
 pub fn npu_npu_fusion_attention(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, scale: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>, dropout_mask: Option<&Tensor>, seed: Option<i64>, offset: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, i64, i64, i64)> {
@@ -36693,6 +39265,193 @@ pub fn npu_npu_fusion_attention(query: &Tensor, key: &Tensor, value: &Tensor, he
     }
 }
 
+/// `npu::npu_fusion_attention_grad(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fusion_attention_grad(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, softmax_in: Option<&Tensor>, attention_in: Option<&Tensor>, scale_value: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, seed: Option<i64>, offset: Option<i64>, numels: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_grad", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let seed = seed.unwrap_or(0);
+    let offset = offset.unwrap_or(0);
+    let numels = numels.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_grad", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_fusion_attention_grad(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_in.to_c(), attention_in.to_c(), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, seed, offset, numels, prefix.as_ptr(), prefix.length, actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_fusion_attention_grad_v2(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale_value=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int seed=0, int offset=0, int numels=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fusion_attention_grad_v2(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, softmax_in: Option<&Tensor>, attention_in: Option<&Tensor>, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, scale_value: Option<f64>, keep_prob: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, inner_precise: Option<i64>, seed: Option<i64>, offset: Option<i64>, numels: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, pse_type: Option<i64>, q_start_idx: Option<&[i64]>, kv_start_idx: Option<&[i64]>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_grad_v2", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let seed = seed.unwrap_or(0);
+    let offset = offset.unwrap_or(0);
+    let numels = numels.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let pse_type = pse_type.unwrap_or(1);
+    let q_start_idx = List::borrow(q_start_idx);
+    let kv_start_idx = List::borrow(kv_start_idx);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_grad_v2", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_fusion_attention_grad_v2(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_in.to_c(), attention_in.to_c(), query_rope.to_c(), key_rope.to_c(), scale_value, keep_prob, pre_tokens, next_tokens, inner_precise, seed, offset, numels, prefix.as_ptr(), prefix.length, actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), pse_type, q_start_idx.as_ptr(), q_start_idx.length, kv_start_idx.as_ptr(), kv_start_idx.length, softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
+    }
+}
+
+/// `npu::npu_fusion_attention_grad_v3(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fusion_attention_grad_v3(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, softmax_in: Option<&Tensor>, attention_in: Option<&Tensor>, scale_value: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, seed: Option<&Tensor>, offset: Option<&Tensor>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_grad_v3", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_grad_v3", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_fusion_attention_grad_v3(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_in.to_c(), attention_in.to_c(), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, seed.to_c(), offset.to_c(), prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_fusion_attention_grad_v3.out(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? softmax_in=None, Tensor? attention_in=None, float scale_value=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, Tensor? seed=None, Tensor? offset=None, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, Tensor(a!) dq, Tensor(b!) dk, Tensor(c!) dv, Tensor(d!) dpse, Tensor(e!) dsink) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!))`
+#[inline]
+pub fn npu_npu_fusion_attention_grad_v3_out(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, softmax_in: Option<&Tensor>, attention_in: Option<&Tensor>, scale_value: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, seed: Option<&Tensor>, offset: Option<&Tensor>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>, workspace: Option<&Tensor>, dq: &Tensor, dk: &Tensor, dv: &Tensor, dpse: &Tensor, dsink: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_grad_v3.out", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_grad_v3.out", "softmax_layout")?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_fusion_attention_grad_v3_out(std::ptr::null_mut(), dq.to_c(), dk.to_c(), dv.to_c(), dpse.to_c(), dsink.to_c(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_in.to_c(), attention_in.to_c(), scale_value, keep_prob, pre_tockens, next_tockens, inner_precise, seed.to_c(), offset.to_c(), prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c(), workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_fusion_attention_v2(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, Tensor? query_rope=None, Tensor? key_rope=None, float scale=1., float keep_prob=1., int pre_tokens=2147483647, int next_tokens=2147483647, int inner_precise=0, int[]? prefix=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, int pse_type=1, int[]? q_start_idx=None, int[]? kv_start_idx=None, str softmax_layout="", Tensor? sink=None, Tensor? dropout_mask=None, int seed=0, int offset=0) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)`
+#[inline]
+pub fn npu_npu_fusion_attention_v2(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, scale: Option<f64>, keep_prob: Option<f64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, inner_precise: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, pse_type: Option<i64>, q_start_idx: Option<&[i64]>, kv_start_idx: Option<&[i64]>, softmax_layout: Option<&str>, sink: Option<&Tensor>, dropout_mask: Option<&Tensor>, seed: Option<i64>, offset: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, i64, i64, i64)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_v2", "input_layout")?;
+    let scale = scale.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tokens = pre_tokens.unwrap_or(2147483647);
+    let next_tokens = next_tokens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let pse_type = pse_type.unwrap_or(1);
+    let q_start_idx = List::borrow(q_start_idx);
+    let kv_start_idx = List::borrow(kv_start_idx);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_v2", "softmax_layout")?;
+    let seed = seed.unwrap_or(0);
+    let offset = offset.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        let mut result4 = std::mem::zeroed();
+        let mut result5 = std::mem::zeroed();
+        let mut result6 = std::mem::zeroed();
+        convert::check(sys::ab_npu_npu_fusion_attention_v2(result.as_mut_ptr(), &mut result4, &mut result5, &mut result6, query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), query_rope.to_c(), key_rope.to_c(), scale, keep_prob, pre_tokens, next_tokens, inner_precise, prefix.as_ptr(), prefix.length, actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length, sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), pse_type, q_start_idx.as_ptr(), q_start_idx.length, kv_start_idx.as_ptr(), kv_start_idx.length, softmax_layout.as_ptr(), sink.to_c(), dropout_mask.to_c(), seed, offset))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result4), FromC::from_c(result5), FromC::from_c(result6)))
+    }
+}
+
+/// `npu::npu_fusion_attention_v3(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, SymInt[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_fusion_attention_v3(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, scale: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_v3", "input_layout")?;
+    let scale = scale.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_v3", "softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_fusion_attention_v3(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_fusion_attention_v3.out(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, Tensor? pse=None, Tensor? padding_mask=None, Tensor? atten_mask=None, float scale=1., float keep_prob=1., int pre_tockens=2147483647, int next_tockens=2147483647, int inner_precise=0, int[]? prefix=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, int sparse_mode=0, bool gen_mask_parallel=True, bool sync=False, str softmax_layout="", Tensor? sink=None, Tensor? workspace=None, *, Tensor(a!) attention_score, Tensor(b!) softmax_max, Tensor(c!) softmax_sum, Tensor(d!) softmax_out, Tensor(e!) seed, Tensor(f!) offset) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!))`
+#[inline]
+pub fn npu_npu_fusion_attention_v3_out(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, pse: Option<&Tensor>, padding_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, scale: Option<f64>, keep_prob: Option<f64>, pre_tockens: Option<i64>, next_tockens: Option<i64>, inner_precise: Option<i64>, prefix: Option<&[i64]>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, sparse_mode: Option<i64>, gen_mask_parallel: Option<bool>, sync: Option<bool>, softmax_layout: Option<&str>, sink: Option<&Tensor>, workspace: Option<&Tensor>, attention_score: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, softmax_out: &Tensor, seed: &Tensor, offset: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_fusion_attention_v3.out", "input_layout")?;
+    let scale = scale.unwrap_or(1.0);
+    let keep_prob = keep_prob.unwrap_or(1.0);
+    let pre_tockens = pre_tockens.unwrap_or(2147483647);
+    let next_tockens = next_tockens.unwrap_or(2147483647);
+    let inner_precise = inner_precise.unwrap_or(0);
+    let prefix = List::borrow(prefix);
+    let sparse_mode = sparse_mode.unwrap_or(0);
+    let gen_mask_parallel = gen_mask_parallel.unwrap_or(true);
+    let sync = sync.unwrap_or(false);
+    let softmax_layout = Text::new(Some(softmax_layout.unwrap_or("")), "npu::npu_fusion_attention_v3.out", "softmax_layout")?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_fusion_attention_v3_out(std::ptr::null_mut(), attention_score.to_c(), softmax_max.to_c(), softmax_sum.to_c(), softmax_out.to_c(), seed.to_c(), offset.to_c(), query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr(), pse.to_c(), padding_mask.to_c(), atten_mask.to_c(), scale, keep_prob, pre_tockens, next_tockens, inner_precise, prefix.as_ptr(), prefix.length, actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), sparse_mode, gen_mask_parallel.to_c(), sync.to_c(), softmax_layout.as_ptr(), sink.to_c(), workspace.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_gather_backward(Tensor grad, SymInt[] self_size, int dim, Tensor index, bool sparse_grad) -> Tensor`
+#[inline]
+pub fn npu_npu_gather_backward(grad: &Tensor, self_size: &[i64], dim: i64, index: &Tensor, sparse_grad: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    let self_size = List::borrow(Some(self_size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_gather_backward(result.as_mut_ptr(), grad.to_c(), self_size.as_ptr(), self_size.length, dim, index.to_c(), sparse_grad.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_gather_pa_kv_cache(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor(a!) key, Tensor(b!) value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> ()`
 #[inline]
 pub fn npu_npu_gather_pa_kv_cache(key_cache: &Tensor, value_cache: &Tensor, block_tables: &Tensor, seq_lens: &Tensor, key: &Tensor, value: &Tensor, seq_offset: Option<&Tensor>, is_seq_lens_cumsum: Option<bool>) -> Result<()> {
@@ -36701,6 +39460,41 @@ pub fn npu_npu_gather_pa_kv_cache(key_cache: &Tensor, value_cache: &Tensor, bloc
     unsafe {
         convert::check(sys::ab_npu_npu_gather_pa_kv_cache(key_cache.to_c(), value_cache.to_c(), block_tables.to_c(), seq_lens.to_c(), key.to_c(), value.to_c(), seq_offset.to_c(), is_seq_lens_cumsum.to_c()))?;
         Ok(())
+    }
+}
+
+/// `npu::npu_gather_pa_kv_cache_functional(Tensor key_cache, Tensor value_cache, Tensor block_tables, Tensor seq_lens, Tensor key, Tensor value, *, Tensor? seq_offset=None, bool is_seq_lens_cumsum=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gather_pa_kv_cache_functional(key_cache: &Tensor, value_cache: &Tensor, block_tables: &Tensor, seq_lens: &Tensor, key: &Tensor, value: &Tensor, seq_offset: Option<&Tensor>, is_seq_lens_cumsum: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let is_seq_lens_cumsum = is_seq_lens_cumsum.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_gather_pa_kv_cache_functional(result.as_mut_ptr(), key_cache.to_c(), value_cache.to_c(), block_tables.to_c(), seq_lens.to_c(), key.to_c(), value.to_c(), seq_offset.to_c(), is_seq_lens_cumsum.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_gather_sparse_index(Tensor input, Tensor index) -> Tensor`
+#[inline]
+pub fn npu_npu_gather_sparse_index(input: &Tensor, index: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_gather_sparse_index(result.as_mut_ptr(), input.to_c(), index.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_gather_sparse_index_backward(Tensor grad, SymInt[] self_sizes, Tensor index) -> Tensor`
+#[inline]
+pub fn npu_npu_gather_sparse_index_backward(grad: &Tensor, self_sizes: &[i64], index: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    let self_sizes = List::borrow(Some(self_sizes));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_gather_sparse_index_backward(result.as_mut_ptr(), grad.to_c(), self_sizes.as_ptr(), self_sizes.length, index.to_c()))?;
+        Ok(FromC::from_c(result[0]))
     }
 }
 
@@ -36718,6 +39512,20 @@ pub fn npu_npu_geglu(self_: &Tensor, dim: Option<i64>, approximate: Option<i64>,
     }
 }
 
+/// `npu::npu_geglu_grad(Tensor grad_output, Tensor self, Tensor gelu, int dim=-1, int approximate=1, bool activate_left=False) -> Tensor`
+#[inline]
+pub fn npu_npu_geglu_grad(grad_output: &Tensor, self_: &Tensor, gelu: &Tensor, dim: Option<i64>, approximate: Option<i64>, activate_left: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let dim = dim.unwrap_or(-1);
+    let approximate = approximate.unwrap_or(1);
+    let activate_left = activate_left.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_geglu_grad(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), gelu.to_c(), dim, approximate, activate_left.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_gelu(Tensor self, *, str approximate='none') -> Tensor`
 #[inline]
 pub fn npu_npu_gelu(self_: &Tensor, approximate: Option<&str>) -> Result<Tensor> {
@@ -36726,6 +39534,68 @@ pub fn npu_npu_gelu(self_: &Tensor, approximate: Option<&str>) -> Result<Tensor>
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_gelu(result.as_mut_ptr(), self_.to_c(), approximate.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor`
+#[inline]
+pub fn npu_npu_gelu_backward(grad_output: &Tensor, self_: &Tensor, approximate: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let approximate = Text::new(Some(approximate.unwrap_or("none")), "npu::npu_gelu_backward", "approximate")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_gelu_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), approximate.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_gelu_mul(Tensor input, *, str approximate='none') -> Tensor`
+#[inline]
+pub fn npu_npu_gelu_mul(input: &Tensor, approximate: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let approximate = Text::new(Some(approximate.unwrap_or("none")), "npu::npu_gelu_mul", "approximate")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_gelu_mul(result.as_mut_ptr(), input.to_c(), approximate.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_gelu_quant(Tensor self, *, Tensor? input_scale=None, Tensor? input_offset=None, str approximate='none', str quant_mode='dynamic', int? dst_type=None, str round_mode='rint') -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gelu_quant(self_: &Tensor, input_scale: Option<&Tensor>, input_offset: Option<&Tensor>, approximate: Option<&str>, quant_mode: Option<&str>, dst_type: Option<i64>, round_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let approximate = Text::new(Some(approximate.unwrap_or("none")), "npu::npu_gelu_quant", "approximate")?;
+    let quant_mode = Text::new(Some(quant_mode.unwrap_or("dynamic")), "npu::npu_gelu_quant", "quant_mode")?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_gelu_quant", "round_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_gelu_quant(result.as_mut_ptr(), self_.to_c(), input_scale.to_c(), input_offset.to_c(), approximate.as_ptr(), quant_mode.as_ptr(), dst_type.to_c(), dst_type.is_none().to_c(), round_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_gemma_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gemma_rms_norm(self_: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_gemma_rms_norm(result.as_mut_ptr(), self_.to_c(), gamma.to_c(), epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_get_float_status(Tensor self, int mode=0) -> Tensor`
+#[inline]
+pub fn npu_npu_get_float_status(self_: &Tensor, mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_get_float_status(result.as_mut_ptr(), self_.to_c(), mode))?;
         Ok(FromC::from_c(result[0]))
     }
 }
@@ -36741,6 +39611,37 @@ pub fn npu_npu_giou(self_: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cr
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_giou(result.as_mut_ptr(), self_.to_c(), gtboxes.to_c(), trans.to_c(), is_cross.to_c(), mode))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_giou_backward(Tensor grad, Tensor bboxes, Tensor gtboxes, bool trans=False, bool is_cross=False, int mode=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_giou_backward(grad: &Tensor, bboxes: &Tensor, gtboxes: &Tensor, trans: Option<bool>, is_cross: Option<bool>, mode: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let trans = trans.unwrap_or(false);
+    let is_cross = is_cross.unwrap_or(false);
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_giou_backward(result.as_mut_ptr(), grad.to_c(), bboxes.to_c(), gtboxes.to_c(), trans.to_c(), is_cross.to_c(), mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, bool trans_gmm_weight=False, bool trans_mm_weight=False, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gmm_alltoallv(gmm_x: &Tensor, gmm_weight: &Tensor, hcom: &str, ep_world_size: i64, send_counts: &[i64], recv_counts: &[i64], send_counts_tensor: Option<&Tensor>, recv_counts_tensor: Option<&Tensor>, mm_x: Option<&Tensor>, mm_weight: Option<&Tensor>, trans_gmm_weight: Option<bool>, trans_mm_weight: Option<bool>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_gmm_alltoallv", "hcom")?;
+    let send_counts = List::borrow(Some(send_counts));
+    let recv_counts = List::borrow(Some(recv_counts));
+    let trans_gmm_weight = trans_gmm_weight.unwrap_or(false);
+    let trans_mm_weight = trans_mm_weight.unwrap_or(false);
+    let comm_mode = Text::new(comm_mode, "npu::npu_gmm_alltoallv", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_gmm_alltoallv(result.as_mut_ptr(), gmm_x.to_c(), gmm_weight.to_c(), hcom.as_ptr(), ep_world_size, send_counts.as_ptr(), send_counts.length, recv_counts.as_ptr(), recv_counts.length, send_counts_tensor.to_c(), recv_counts_tensor.to_c(), mm_x.to_c(), mm_weight.to_c(), trans_gmm_weight.to_c(), trans_mm_weight.to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -36767,6 +39668,32 @@ pub fn npu_npu_group_norm_silu(input: &Tensor, weight: Option<&Tensor>, bias: Op
     }
 }
 
+/// `npu::npu_group_norm_swish(Tensor input, int num_groups, Tensor weight, Tensor bias, float? eps=1e-5, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_group_norm_swish(input: &Tensor, num_groups: i64, weight: &Tensor, bias: &Tensor, eps: Option<Option<f64>>, swish_scale: Option<Option<f64>>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let eps = eps.unwrap_or(Some(1e-05));
+    let swish_scale = swish_scale.unwrap_or(Some(1.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_group_norm_swish(result.as_mut_ptr(), input.to_c(), num_groups, weight.to_c(), bias.to_c(), eps.to_c(), eps.is_none().to_c(), swish_scale.to_c(), swish_scale.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_group_norm_swish_grad(Tensor grad, Tensor input, int num_groups, Tensor weight, Tensor bias, Tensor mean, Tensor rstd, bool[3] grad_input_mask, float? swish_scale=1.0) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_group_norm_swish_grad(grad: &Tensor, input: &Tensor, num_groups: i64, weight: &Tensor, bias: &Tensor, mean: &Tensor, rstd: &Tensor, grad_input_mask: &[bool], swish_scale: Option<Option<f64>>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let grad_input_mask = List::convert(Some(grad_input_mask));
+    let swish_scale = swish_scale.unwrap_or(Some(1.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_group_norm_swish_grad(result.as_mut_ptr(), grad.to_c(), input.to_c(), num_groups, weight.to_c(), bias.to_c(), mean.to_c(), rstd.to_c(), grad_input_mask.as_ptr(), grad_input_mask.length, swish_scale.to_c(), swish_scale.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
 /// `npu::npu_group_quant(Tensor x, Tensor scale, Tensor group_index, *, Tensor? offset=None, ScalarType? dst_dtype=None) -> Tensor`
 #[inline]
 pub fn npu_npu_group_quant(x: &Tensor, scale: &Tensor, group_index: &Tensor, offset: Option<&Tensor>, dst_dtype: Option<Dtype>) -> Result<Tensor> {
@@ -36775,6 +39702,40 @@ pub fn npu_npu_group_quant(x: &Tensor, scale: &Tensor, group_index: &Tensor, off
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_group_quant(result.as_mut_ptr(), x.to_c(), scale.to_c(), group_index.to_c(), offset.to_c(), dst_dtype.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_grouped_dynamic_block_quant(Tensor x, Tensor group_list, *, float min_scale=0.0, str round_mode="rint", int dst_type=291, int row_block_size=1, int col_block_size=128, int group_list_type=0, float dst_type_max=0.0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_grouped_dynamic_block_quant(x: &Tensor, group_list: &Tensor, min_scale: Option<f64>, round_mode: Option<&str>, dst_type: Option<i64>, row_block_size: Option<i64>, col_block_size: Option<i64>, group_list_type: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let min_scale = min_scale.unwrap_or(0.0);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_grouped_dynamic_block_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(291);
+    let row_block_size = row_block_size.unwrap_or(1);
+    let col_block_size = col_block_size.unwrap_or(128);
+    let group_list_type = group_list_type.unwrap_or(0);
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_grouped_dynamic_block_quant(result.as_mut_ptr(), x.to_c(), group_list.to_c(), min_scale, round_mode.as_ptr(), dst_type, row_block_size, col_block_size, group_list_type, dst_type_max))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_grouped_dynamic_mx_quant(Tensor x, Tensor group_index, *, str round_mode="rint", int dst_type=23, int blocksize=32, int? scale_alg=0, float? dst_type_max=0.0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_grouped_dynamic_mx_quant(x: &Tensor, group_index: &Tensor, round_mode: Option<&str>, dst_type: Option<i64>, blocksize: Option<i64>, scale_alg: Option<Option<i64>>, dst_type_max: Option<Option<f64>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_grouped_dynamic_mx_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(23);
+    let blocksize = blocksize.unwrap_or(32);
+    let scale_alg = scale_alg.unwrap_or(Some(0));
+    let dst_type_max = dst_type_max.unwrap_or(Some(0.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_grouped_dynamic_mx_quant(result.as_mut_ptr(), x.to_c(), group_index.to_c(), round_mode.as_ptr(), dst_type, blocksize, scale_alg.to_c(), scale_alg.is_none().to_c(), dst_type_max.to_c(), dst_type_max.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -36805,6 +39766,51 @@ pub fn npu_npu_grouped_matmul(x: &[&Tensor], weight: &[&Tensor], bias: Option<&[
     }
 }
 
+/// `npu::npu_grouped_matmul_add(Tensor self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor`
+#[inline]
+pub fn npu_npu_grouped_matmul_add(self_: &Tensor, x: &Tensor, weight: &Tensor, group_list: &Tensor, transpose_x: Option<bool>, transpose_weight: Option<bool>, group_type: Option<i64>, group_list_type: Option<Option<i64>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let transpose_x = transpose_x.unwrap_or(true);
+    let transpose_weight = transpose_weight.unwrap_or(false);
+    let group_type = group_type.unwrap_or(2);
+    let group_list_type = group_list_type.unwrap_or(Some(0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_grouped_matmul_add(result.as_mut_ptr(), self_.to_c(), x.to_c(), weight.to_c(), group_list.to_c(), transpose_x.to_c(), transpose_weight.to_c(), group_type, group_list_type.to_c(), group_list_type.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_grouped_matmul_add_(Tensor(a!) self, Tensor x, Tensor weight, Tensor group_list, *, bool transpose_x=True, bool transpose_weight=False, int group_type=2, int? group_list_type=0) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_grouped_matmul_add_(self_: &Tensor, x: &Tensor, weight: &Tensor, group_list: &Tensor, transpose_x: Option<bool>, transpose_weight: Option<bool>, group_type: Option<i64>, group_list_type: Option<Option<i64>>) -> Result<()> {
+    convert::check_abi()?;
+    let transpose_x = transpose_x.unwrap_or(true);
+    let transpose_weight = transpose_weight.unwrap_or(false);
+    let group_type = group_type.unwrap_or(2);
+    let group_list_type = group_list_type.unwrap_or(Some(0));
+    unsafe {
+        convert::check(sys::ab_npu_npu_grouped_matmul_add_(std::ptr::null_mut(), self_.to_c(), x.to_c(), weight.to_c(), group_list.to_c(), transpose_x.to_c(), transpose_weight.to_c(), group_type, group_list_type.to_c(), group_list_type.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_grouped_matmul_finalize_routing(Tensor x, Tensor w, Tensor group_list, *, Tensor? scale=None, Tensor? bias=None, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? shared_input=None, Tensor? logit=None, Tensor? row_index=None, ScalarType? dtype=None, float? shared_input_weight=1.0, int? shared_input_offset=0, int? output_bs=0, int? group_list_type=1, int[]? tuning_config=None, int? x_dtype=None, int? w_dtype=None, int? scale_dtype=None, int? pertoken_scale_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_grouped_matmul_finalize_routing(x: &Tensor, w: &Tensor, group_list: &Tensor, scale: Option<&Tensor>, bias: Option<&Tensor>, offset: Option<&Tensor>, pertoken_scale: Option<&Tensor>, shared_input: Option<&Tensor>, logit: Option<&Tensor>, row_index: Option<&Tensor>, dtype: Option<Dtype>, shared_input_weight: Option<Option<f64>>, shared_input_offset: Option<Option<i64>>, output_bs: Option<Option<i64>>, group_list_type: Option<Option<i64>>, tuning_config: Option<&[i64]>, x_dtype: Option<i64>, w_dtype: Option<i64>, scale_dtype: Option<i64>, pertoken_scale_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let shared_input_weight = shared_input_weight.unwrap_or(Some(1.0));
+    let shared_input_offset = shared_input_offset.unwrap_or(Some(0));
+    let output_bs = output_bs.unwrap_or(Some(0));
+    let group_list_type = group_list_type.unwrap_or(Some(1));
+    let tuning_config = List::borrow(tuning_config);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_grouped_matmul_finalize_routing(result.as_mut_ptr(), x.to_c(), w.to_c(), group_list.to_c(), scale.to_c(), bias.to_c(), offset.to_c(), pertoken_scale.to_c(), shared_input.to_c(), logit.to_c(), row_index.to_c(), dtype.to_c(), shared_input_weight.to_c(), shared_input_weight.is_none().to_c(), shared_input_offset.to_c(), shared_input_offset.is_none().to_c(), output_bs.to_c(), output_bs.is_none().to_c(), group_list_type.to_c(), group_list_type.is_none().to_c(), tuning_config.as_ptr(), tuning_config.length, x_dtype.to_c(), x_dtype.is_none().to_c(), w_dtype.to_c(), w_dtype.is_none().to_c(), scale_dtype.to_c(), scale_dtype.is_none().to_c(), pertoken_scale_dtype.to_c(), pertoken_scale_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_grouped_matmul.List(Tensor[] x, Tensor[] weight, *, Tensor[]? bias=None, Tensor[]? scale=None, Tensor[]? offset=None, Tensor[]? antiquant_scale=None, Tensor[]? antiquant_offset=None, Tensor[]? per_token_scale=None, int[]? group_list=None, Tensor[]? activation_input=None, Tensor[]? activation_quant_scale=None, Tensor[]? activation_quant_offset=None, int? split_item=0, int? group_type=None, int? group_list_type=0, int? act_type=0, ScalarType? output_dtype=None) -> Tensor[]`
 #[inline]
 pub fn npu_npu_grouped_matmul_list(x: &[&Tensor], weight: &[&Tensor], bias: Option<&[&Tensor]>, scale: Option<&[&Tensor]>, offset: Option<&[&Tensor]>, antiquant_scale: Option<&[&Tensor]>, antiquant_offset: Option<&[&Tensor]>, per_token_scale: Option<&[&Tensor]>, group_list: Option<&[i64]>, activation_input: Option<&[&Tensor]>, activation_quant_scale: Option<&[&Tensor]>, activation_quant_offset: Option<&[&Tensor]>, split_item: Option<Option<i64>>, group_type: Option<i64>, group_list_type: Option<Option<i64>>, act_type: Option<Option<i64>>, output_dtype: Option<Dtype>) -> Result<Vec<Tensor>> {
@@ -36829,6 +39835,93 @@ pub fn npu_npu_grouped_matmul_list(x: &[&Tensor], weight: &[&Tensor], bias: Opti
         let mut result_len = std::mem::zeroed();
         convert::check(sys::ab_npu_npu_grouped_matmul_list(&mut result, &mut result_len, x.as_ptr(), x.length, weight.as_ptr(), weight.length, bias.as_ptr(), bias.length, scale.as_ptr(), scale.length, offset.as_ptr(), offset.length, antiquant_scale.as_ptr(), antiquant_scale.length, antiquant_offset.as_ptr(), antiquant_offset.length, per_token_scale.as_ptr(), per_token_scale.length, group_list.as_ptr(), group_list.length, activation_input.as_ptr(), activation_input.length, activation_quant_scale.as_ptr(), activation_quant_scale.length, activation_quant_offset.as_ptr(), activation_quant_offset.length, split_item.to_c(), split_item.is_none().to_c(), group_type.to_c(), group_type.is_none().to_c(), group_list_type.to_c(), group_list_type.is_none().to_c(), act_type.to_c(), act_type.is_none().to_c(), output_dtype.to_c()))?;
         Ok(convert::take_list(result, result_len))
+    }
+}
+
+/// `npu::npu_grouped_matmul_swiglu_quant(Tensor x, Tensor weight, Tensor group_list, Tensor weight_scale, Tensor x_scale, *, Tensor? bias=None, Tensor? offset=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_grouped_matmul_swiglu_quant(x: &Tensor, weight: &Tensor, group_list: &Tensor, weight_scale: &Tensor, x_scale: &Tensor, bias: Option<&Tensor>, offset: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_grouped_matmul_swiglu_quant(result.as_mut_ptr(), x.to_c(), weight.to_c(), group_list.to_c(), weight_scale.to_c(), x_scale.to_c(), bias.to_c(), offset.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_grouped_matmul_swiglu_quant_v2(Tensor x, Tensor[] weight, Tensor[] weight_scale, Tensor x_scale, Tensor group_list, *, Tensor? smooth_scale=None, Tensor[]? weight_assist_matrix=None, Tensor? bias=None, int? dequant_mode=0, int? dequant_dtype=0, int? quant_mode=0, int? quant_dtype=1, int? group_list_type=0, int[]? tuning_config=None, int? x_dtype=None, int? weight_dtype=None, int? weight_scale_dtype=None, int? x_scale_dtype=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_grouped_matmul_swiglu_quant_v2(x: &Tensor, weight: &[&Tensor], weight_scale: &[&Tensor], x_scale: &Tensor, group_list: &Tensor, smooth_scale: Option<&Tensor>, weight_assist_matrix: Option<&[&Tensor]>, bias: Option<&Tensor>, dequant_mode: Option<Option<i64>>, dequant_dtype: Option<Option<i64>>, quant_mode: Option<Option<i64>>, quant_dtype: Option<Option<i64>>, group_list_type: Option<Option<i64>>, tuning_config: Option<&[i64]>, x_dtype: Option<i64>, weight_dtype: Option<i64>, weight_scale_dtype: Option<i64>, x_scale_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let weight = List::convert(Some(weight));
+    let weight_scale = List::convert(Some(weight_scale));
+    let weight_assist_matrix = List::convert(weight_assist_matrix);
+    let dequant_mode = dequant_mode.unwrap_or(Some(0));
+    let dequant_dtype = dequant_dtype.unwrap_or(Some(0));
+    let quant_mode = quant_mode.unwrap_or(Some(0));
+    let quant_dtype = quant_dtype.unwrap_or(Some(1));
+    let group_list_type = group_list_type.unwrap_or(Some(0));
+    let tuning_config = List::borrow(tuning_config);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_grouped_matmul_swiglu_quant_v2(result.as_mut_ptr(), x.to_c(), weight.as_ptr(), weight.length, weight_scale.as_ptr(), weight_scale.length, x_scale.to_c(), group_list.to_c(), smooth_scale.to_c(), weight_assist_matrix.as_ptr(), weight_assist_matrix.length, bias.to_c(), dequant_mode.to_c(), dequant_mode.is_none().to_c(), dequant_dtype.to_c(), dequant_dtype.is_none().to_c(), quant_mode.to_c(), quant_mode.is_none().to_c(), quant_dtype.to_c(), quant_dtype.is_none().to_c(), group_list_type.to_c(), group_list_type.is_none().to_c(), tuning_config.as_ptr(), tuning_config.length, x_dtype.to_c(), x_dtype.is_none().to_c(), weight_dtype.to_c(), weight_dtype.is_none().to_c(), weight_scale_dtype.to_c(), weight_scale_dtype.is_none().to_c(), x_scale_dtype.to_c(), x_scale_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_gru(Tensor input, Tensor hx, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gru(input: &Tensor, hx: &Tensor, weight_input: &Tensor, weight_hidden: &Tensor, bias_input: &Tensor, bias_hidden: &Tensor, seq_length: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_gru(result.as_mut_ptr(), input.to_c(), hx.to_c(), weight_input.to_c(), weight_hidden.to_c(), bias_input.to_c(), bias_hidden.to_c(), seq_length.to_c(), has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_gru_backward(Tensor? grady, Tensor? gradh, Tensor input, Tensor weight_input, Tensor weight_hidden, Tensor bias_input, Tensor bias_hidden, Tensor seq_length, Tensor hx, Tensor y_output, Tensor h_output, Tensor output_updata, Tensor output_reset, Tensor output_new, Tensor hidden_new) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_gru_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, input: &Tensor, weight_input: &Tensor, weight_hidden: &Tensor, bias_input: &Tensor, bias_hidden: &Tensor, seq_length: &Tensor, hx: &Tensor, y_output: &Tensor, h_output: &Tensor, output_updata: &Tensor, output_reset: &Tensor, output_new: &Tensor, hidden_new: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_gru_backward(result.as_mut_ptr(), grady.to_c(), gradh.to_c(), input.to_c(), weight_input.to_c(), weight_hidden.to_c(), bias_input.to_c(), bias_hidden.to_c(), seq_length.to_c(), hx.to_c(), y_output.to_c(), h_output.to_c(), output_updata.to_c(), output_reset.to_c(), output_new.to_c(), hidden_new.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_hans_decode.out(Tensor mantissa, Tensor fixed, Tensor var, Tensor pdf, bool reshuff=False, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_hans_decode_out(mantissa: &Tensor, fixed: &Tensor, var: &Tensor, pdf: &Tensor, reshuff: Option<bool>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let reshuff = reshuff.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_npu_npu_hans_decode_out(std::ptr::null_mut(), out.to_c(), mantissa.to_c(), fixed.to_c(), var.to_c(), pdf.to_c(), reshuff.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_hans_encode.out(Tensor input, bool statistic=False, bool reshuff=False, *, Tensor(a!) pdf, Tensor(b!) mantissa, Tensor(c!) fixed, Tensor(d!) var) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))`
+#[inline]
+pub fn npu_npu_hans_encode_out(input: &Tensor, statistic: Option<bool>, reshuff: Option<bool>, pdf: &Tensor, mantissa: &Tensor, fixed: &Tensor, var: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let statistic = statistic.unwrap_or(false);
+    let reshuff = reshuff.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_npu_npu_hans_encode_out(std::ptr::null_mut(), pdf.to_c(), mantissa.to_c(), fixed.to_c(), var.to_c(), input.to_c(), statistic.to_c(), reshuff.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_ifmr(Tensor data, Tensor data_min, Tensor data_max, Tensor cumsum, float min_percentile, float max_percentile, float search_start, float search_end, float search_step, bool with_offset) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_ifmr(data: &Tensor, data_min: &Tensor, data_max: &Tensor, cumsum: &Tensor, min_percentile: f64, max_percentile: f64, search_start: f64, search_end: f64, search_step: f64, with_offset: bool) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_ifmr(result.as_mut_ptr(), data.to_c(), data_min.to_c(), data_max.to_c(), cumsum.to_c(), min_percentile, max_percentile, search_start, search_end, search_step, with_offset.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -36887,6 +39980,24 @@ pub fn npu_npu_indexing_out(self_: &Tensor, begin: &[i64], end: &[i64], strides:
     }
 }
 
+/// `npu::npu_indexing_trans_contiguous.out(Tensor self, int[] begin, int[] end, int[] strides, int begin_mask=0, int end_mask=0, int ellipsis_mask=0, int new_axis_mask=0, int shrink_axis_mask=0, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_indexing_trans_contiguous_out(self_: &Tensor, begin: &[i64], end: &[i64], strides: &[i64], begin_mask: Option<i64>, end_mask: Option<i64>, ellipsis_mask: Option<i64>, new_axis_mask: Option<i64>, shrink_axis_mask: Option<i64>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let begin = List::borrow(Some(begin));
+    let end = List::borrow(Some(end));
+    let strides = List::borrow(Some(strides));
+    let begin_mask = begin_mask.unwrap_or(0);
+    let end_mask = end_mask.unwrap_or(0);
+    let ellipsis_mask = ellipsis_mask.unwrap_or(0);
+    let new_axis_mask = new_axis_mask.unwrap_or(0);
+    let shrink_axis_mask = shrink_axis_mask.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_npu_indexing_trans_contiguous_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), begin.as_ptr(), begin.length, end.as_ptr(), end.length, strides.as_ptr(), strides.length, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_interleave_rope(Tensor x, Tensor cos, Tensor sin) -> Tensor`
 #[inline]
 pub fn npu_npu_interleave_rope(x: &Tensor, cos: &Tensor, sin: &Tensor) -> Result<Tensor> {
@@ -36910,6 +40021,38 @@ pub fn npu_npu_iou(bboxes: &Tensor, gtboxes: &Tensor, mode: Option<i64>) -> Resu
     }
 }
 
+/// `npu::npu_kronecker_quant(Tensor x, Tensor kronecker_p1, Tensor kronecker_p2, float? clip_ratio=None, int? dst_dtype=None, float? dst_type_max=None) -> (Tensor out, Tensor quant_scale)`
+#[inline]
+pub fn npu_npu_kronecker_quant(x: &Tensor, kronecker_p1: &Tensor, kronecker_p2: &Tensor, clip_ratio: Option<f64>, dst_dtype: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_kronecker_quant(result.as_mut_ptr(), x.to_c(), kronecker_p1.to_c(), kronecker_p2.to_c(), clip_ratio.to_c(), clip_ratio.is_none().to_c(), dst_dtype.to_c(), dst_dtype.is_none().to_c(), dst_type_max.to_c(), dst_type_max.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_kv_quant_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, int key_quant_mode, int value_quant_mode, *, Tensor? key_dequant_scale=None, Tensor? value_dequant_scale=None, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, int quant_scale_repo_mode=1, int tile_size=128, int rope_head_dim=64, int? key_dtype=None, int? value_dtype=None, Tensor? sinks=None) -> Tensor`
+#[inline]
+pub fn npu_npu_kv_quant_sparse_flash_attention(query: &Tensor, key: &Tensor, value: &Tensor, sparse_indices: &Tensor, scale_value: f64, key_quant_mode: i64, value_quant_mode: i64, key_dequant_scale: Option<&Tensor>, value_dequant_scale: Option<&Tensor>, block_table: Option<&Tensor>, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_kv: Option<&Tensor>, sparse_block_size: Option<i64>, layout_query: Option<&str>, layout_kv: Option<&str>, sparse_mode: Option<i64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, attention_mode: Option<i64>, quant_scale_repo_mode: Option<i64>, tile_size: Option<i64>, rope_head_dim: Option<i64>, key_dtype: Option<i64>, value_dtype: Option<i64>, sinks: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let sparse_block_size = sparse_block_size.unwrap_or(1);
+    let layout_query = Text::new(Some(layout_query.unwrap_or("BSND")), "npu::npu_kv_quant_sparse_flash_attention", "layout_query")?;
+    let layout_kv = Text::new(Some(layout_kv.unwrap_or("BSND")), "npu::npu_kv_quant_sparse_flash_attention", "layout_kv")?;
+    let sparse_mode = sparse_mode.unwrap_or(3);
+    let pre_tokens = pre_tokens.unwrap_or(9223372036854775807);
+    let next_tokens = next_tokens.unwrap_or(9223372036854775807);
+    let attention_mode = attention_mode.unwrap_or(0);
+    let quant_scale_repo_mode = quant_scale_repo_mode.unwrap_or(1);
+    let tile_size = tile_size.unwrap_or(128);
+    let rope_head_dim = rope_head_dim.unwrap_or(64);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_kv_quant_sparse_flash_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), sparse_indices.to_c(), scale_value, key_quant_mode, value_quant_mode, key_dequant_scale.to_c(), value_dequant_scale.to_c(), block_table.to_c(), actual_seq_lengths_query.to_c(), actual_seq_lengths_kv.to_c(), sparse_block_size, layout_query.as_ptr(), layout_kv.as_ptr(), sparse_mode, pre_tokens, next_tokens, attention_mode, quant_scale_repo_mode, tile_size, rope_head_dim, key_dtype.to_c(), key_dtype.is_none().to_c(), value_dtype.to_c(), value_dtype.is_none().to_c(), sinks.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_kv_rmsnorm_rope_cache(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False) -> (Tensor, Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_kv_rmsnorm_rope_cache(kv: &Tensor, gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, k_cache: &Tensor, ckv_cache: &Tensor, k_rope_scale: Option<&Tensor>, c_kv_scale: Option<&Tensor>, k_rope_offset: Option<&Tensor>, c_kv_offset: Option<&Tensor>, v: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_kv: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
@@ -36924,6 +40067,92 @@ pub fn npu_npu_kv_rmsnorm_rope_cache(kv: &Tensor, gamma: &Tensor, cos: &Tensor, 
     }
 }
 
+/// `npu::npu_kv_rmsnorm_rope_cache_v2(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) k_cache, Tensor(b!) ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_kv_rmsnorm_rope_cache_v2(kv: &Tensor, gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, k_cache: &Tensor, ckv_cache: &Tensor, k_rope_scale: Option<&Tensor>, c_kv_scale: Option<&Tensor>, k_rope_offset: Option<&Tensor>, c_kv_offset: Option<&Tensor>, v: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_kv: Option<bool>, k_cache_dtype: Option<i64>, ckv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("Norm")), "npu::npu_kv_rmsnorm_rope_cache_v2", "cache_mode")?;
+    let is_output_kv = is_output_kv.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_kv_rmsnorm_rope_cache_v2(result.as_mut_ptr(), kv.to_c(), gamma.to_c(), cos.to_c(), sin.to_c(), index.to_c(), k_cache.to_c(), ckv_cache.to_c(), k_rope_scale.to_c(), c_kv_scale.to_c(), k_rope_offset.to_c(), c_kv_offset.to_c(), v.to_c(), epsilon, cache_mode.as_ptr(), is_output_kv.to_c(), k_cache_dtype.to_c(), k_cache_dtype.is_none().to_c(), ckv_cache_dtype.to_c(), ckv_cache_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_kv_rmsnorm_rope_cache_v2_functional(Tensor kv, Tensor gamma, Tensor cos, Tensor sin, Tensor index, Tensor k_cache, Tensor ckv_cache, *, Tensor? k_rope_scale=None, Tensor? c_kv_scale=None, Tensor? k_rope_offset=None, Tensor? c_kv_offset=None, Tensor? v=None, float epsilon=1e-5, str cache_mode='Norm', bool is_output_kv=False, int? k_cache_dtype=None, int? ckv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_kv_rmsnorm_rope_cache_v2_functional(kv: &Tensor, gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, k_cache: &Tensor, ckv_cache: &Tensor, k_rope_scale: Option<&Tensor>, c_kv_scale: Option<&Tensor>, k_rope_offset: Option<&Tensor>, c_kv_offset: Option<&Tensor>, v: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_kv: Option<bool>, k_cache_dtype: Option<i64>, ckv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("Norm")), "npu::npu_kv_rmsnorm_rope_cache_v2_functional", "cache_mode")?;
+    let is_output_kv = is_output_kv.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_kv_rmsnorm_rope_cache_v2_functional(result.as_mut_ptr(), kv.to_c(), gamma.to_c(), cos.to_c(), sin.to_c(), index.to_c(), k_cache.to_c(), ckv_cache.to_c(), k_rope_scale.to_c(), c_kv_scale.to_c(), k_rope_offset.to_c(), c_kv_offset.to_c(), v.to_c(), epsilon, cache_mode.as_ptr(), is_output_kv.to_c(), k_cache_dtype.to_c(), k_cache_dtype.is_none().to_c(), ckv_cache_dtype.to_c(), ckv_cache_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_layer_norm_eval(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05) -> Tensor`
+#[inline]
+pub fn npu_npu_layer_norm_eval(input: &Tensor, normalized_shape: &[i64], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: Option<f64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let normalized_shape = List::borrow(Some(normalized_shape));
+    let eps = eps.unwrap_or(1e-05);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_layer_norm_eval(result.as_mut_ptr(), input.to_c(), normalized_shape.as_ptr(), normalized_shape.length, weight.to_c(), bias.to_c(), eps))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_layernorm_grad(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_layernorm_grad(grad_out: &Tensor, input: &Tensor, normalized_shape: &[i64], mean: &Tensor, rstd: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let normalized_shape = List::borrow(Some(normalized_shape));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_layernorm_grad(result.as_mut_ptr(), grad_out.to_c(), input.to_c(), normalized_shape.as_ptr(), normalized_shape.length, mean.to_c(), rstd.to_c(), weight.to_c(), bias.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_lightning_indexer(Tensor query, Tensor key, Tensor weights, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, bool return_value=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lightning_indexer(query: &Tensor, key: &Tensor, weights: &Tensor, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_key: Option<&Tensor>, block_table: Option<&Tensor>, layout_query: Option<&str>, layout_key: Option<&str>, sparse_count: Option<i64>, sparse_mode: Option<i64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, return_value: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let layout_query = Text::new(Some(layout_query.unwrap_or("BSND")), "npu::npu_lightning_indexer", "layout_query")?;
+    let layout_key = Text::new(Some(layout_key.unwrap_or("BSND")), "npu::npu_lightning_indexer", "layout_key")?;
+    let sparse_count = sparse_count.unwrap_or(2048);
+    let sparse_mode = sparse_mode.unwrap_or(3);
+    let pre_tokens = pre_tokens.unwrap_or(9223372036854775807);
+    let next_tokens = next_tokens.unwrap_or(9223372036854775807);
+    let return_value = return_value.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_lightning_indexer(result.as_mut_ptr(), query.to_c(), key.to_c(), weights.to_c(), actual_seq_lengths_query.to_c(), actual_seq_lengths_key.to_c(), block_table.to_c(), layout_query.as_ptr(), layout_key.as_ptr(), sparse_count, sparse_mode, pre_tokens, next_tokens, return_value.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_lightning_indexer_grad(Tensor query, Tensor key, Tensor dy, Tensor sparse_indices, Tensor weights, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lightning_indexer_grad(query: &Tensor, key: &Tensor, dy: &Tensor, sparse_indices: &Tensor, weights: &Tensor, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_key: Option<&Tensor>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let layout = Text::new(layout.unwrap_or(Some("BSND")), "npu::npu_lightning_indexer_grad", "layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(Some(3));
+    let pre_tokens = pre_tokens.unwrap_or(Some(9223372036854775807));
+    let next_tokens = next_tokens.unwrap_or(Some(9223372036854775807));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_lightning_indexer_grad(result.as_mut_ptr(), query.to_c(), key.to_c(), dy.to_c(), sparse_indices.to_c(), weights.to_c(), actual_seq_lengths_query.to_c(), actual_seq_lengths_key.to_c(), layout.as_ptr(), sparse_mode.to_c(), sparse_mode.is_none().to_c(), pre_tokens.to_c(), pre_tokens.is_none().to_c(), next_tokens.to_c(), next_tokens.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
 /// `npu::npu_linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor`
 #[inline]
 pub fn npu_npu_linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
@@ -36932,6 +40161,17 @@ pub fn npu_npu_linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) ->
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_linear(result.as_mut_ptr(), input.to_c(), weight.to_c(), bias.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_linear_backward(Tensor grad, Tensor input, Tensor weight) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_linear_backward(grad: &Tensor, input: &Tensor, weight: &Tensor) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_linear_backward(result.as_mut_ptr(), grad.to_c(), input.to_c(), weight.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -36946,6 +40186,145 @@ pub fn npu_npu_lstm(input: &Tensor, weight: &Tensor, bias: &Tensor, seq_mask: &T
     }
 }
 
+/// `npu::npu_lstm_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor weight, Tensor bias, Tensor hx, Tensor cx, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lstm_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, gradc: Option<&Tensor>, input: &Tensor, weight: &Tensor, bias: &Tensor, hx: &Tensor, cx: &Tensor, y_output: &Tensor, h_output: &Tensor, c_output: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_lstm_backward(result.as_mut_ptr(), grady.to_c(), gradh.to_c(), gradc.to_c(), input.to_c(), weight.to_c(), bias.to_c(), hx.to_c(), cx.to_c(), y_output.to_c(), h_output.to_c(), c_output.to_c(), i.to_c(), j.to_c(), f.to_c(), o.to_c(), tanhc.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_lstm_cell(Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lstm_cell(input: &Tensor, w_ih: &Tensor, w_hh: &Tensor, h: &Tensor, c: &Tensor, b_ih: Option<&Tensor>, b_hh: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 8];
+        convert::check(sys::ab_npu_npu_lstm_cell(result.as_mut_ptr(), input.to_c(), w_ih.to_c(), w_hh.to_c(), h.to_c(), c.to_c(), b_ih.to_c(), b_hh.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7])))
+    }
+}
+
+/// `npu::npu_lstm_cell_backward(Tensor? grady, Tensor? gradh, Tensor? gradc, Tensor input, Tensor w_ih, Tensor w_hh, Tensor h, Tensor c, Tensor y_output, Tensor h_output, Tensor c_output, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lstm_cell_backward(grady: Option<&Tensor>, gradh: Option<&Tensor>, gradc: Option<&Tensor>, input: &Tensor, w_ih: &Tensor, w_hh: &Tensor, h: &Tensor, c: &Tensor, y_output: &Tensor, h_output: &Tensor, c_output: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_lstm_cell_backward(result.as_mut_ptr(), grady.to_c(), gradh.to_c(), gradc.to_c(), input.to_c(), w_ih.to_c(), w_hh.to_c(), h.to_c(), c.to_c(), y_output.to_c(), h_output.to_c(), c_output.to_c(), i.to_c(), j.to_c(), f.to_c(), o.to_c(), tanhc.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
+    }
+}
+
+/// `npu::npu_lstm_data(Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor seq_mask, Tensor h, Tensor c, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, bool flag_seq, bool direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lstm_data(input: &Tensor, batch_sizes: &Tensor, weight: &Tensor, bias: &Tensor, seq_mask: &Tensor, h: &Tensor, c: &Tensor, has_biases: bool, num_layers: i64, dropout: f64, train: bool, bidirectional: bool, batch_first: bool, flag_seq: bool, direction: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 8];
+        convert::check(sys::ab_npu_npu_lstm_data(result.as_mut_ptr(), input.to_c(), batch_sizes.to_c(), weight.to_c(), bias.to_c(), seq_mask.to_c(), h.to_c(), c.to_c(), has_biases.to_c(), num_layers, dropout, train.to_c(), bidirectional.to_c(), batch_first.to_c(), flag_seq.to_c(), direction.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7])))
+    }
+}
+
+/// `npu::npu_lstm_data_backward(Tensor? grady_opt, Tensor? gradh_opt, Tensor? gradc_opt, Tensor input, Tensor batch_sizes, Tensor weight, Tensor bias, Tensor init_h, Tensor init_c, Tensor y, Tensor h, Tensor c, Tensor i, Tensor j, Tensor f, Tensor o, Tensor tanhc, bool flag_direction) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_lstm_data_backward(grady_opt: Option<&Tensor>, gradh_opt: Option<&Tensor>, gradc_opt: Option<&Tensor>, input: &Tensor, batch_sizes: &Tensor, weight: &Tensor, bias: &Tensor, init_h: &Tensor, init_c: &Tensor, y: &Tensor, h: &Tensor, c: &Tensor, i: &Tensor, j: &Tensor, f: &Tensor, o: &Tensor, tanhc: &Tensor, flag_direction: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_lstm_data_backward(result.as_mut_ptr(), grady_opt.to_c(), gradh_opt.to_c(), gradc_opt.to_c(), input.to_c(), batch_sizes.to_c(), weight.to_c(), bias.to_c(), init_h.to_c(), init_c.to_c(), y.to_c(), h.to_c(), c.to_c(), i.to_c(), j.to_c(), f.to_c(), o.to_c(), tanhc.to_c(), flag_direction.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_masked_causal_conv1d(Tensor input, Tensor weight, *, Tensor? mask=None) -> Tensor`
+#[inline]
+pub fn npu_npu_masked_causal_conv1d(input: &Tensor, weight: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_masked_causal_conv1d(result.as_mut_ptr(), input.to_c(), weight.to_c(), mask.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_masked_causal_conv1d_backward(Tensor grad_output, Tensor input, Tensor weight, *, Tensor? mask=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_masked_causal_conv1d_backward(grad_output: &Tensor, input: &Tensor, weight: &Tensor, mask: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_masked_causal_conv1d_backward(result.as_mut_ptr(), grad_output.to_c(), input.to_c(), weight.to_c(), mask.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_masked_fill_range(Tensor self, Tensor start, Tensor end, Tensor value, int axis=-1) -> Tensor`
+#[inline]
+pub fn npu_npu_masked_fill_range(self_: &Tensor, start: &Tensor, end: &Tensor, value: &Tensor, axis: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(-1);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_masked_fill_range(result.as_mut_ptr(), self_.to_c(), start.to_c(), end.to_c(), value.to_c(), axis))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_masked_softmax_with_rel_pos_bias(Tensor x, Tensor? atten_mask, Tensor relative_pos_bias, float scale_value=1.0, int inner_precision_mode=0) -> Tensor`
+#[inline]
+pub fn npu_npu_masked_softmax_with_rel_pos_bias(x: &Tensor, atten_mask: Option<&Tensor>, relative_pos_bias: &Tensor, scale_value: Option<f64>, inner_precision_mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    let inner_precision_mode = inner_precision_mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_masked_softmax_with_rel_pos_bias(result.as_mut_ptr(), x.to_c(), atten_mask.to_c(), relative_pos_bias.to_c(), scale_value, inner_precision_mode))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, int[]? all2all_axes=None, str? comm_mode=None) -> Tensor`
+#[inline]
+pub fn npu_npu_matmul_all_to_all(x1: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, bias: Option<&Tensor>, all2all_axes: Option<&[i64]>, comm_mode: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_matmul_all_to_all", "hcom")?;
+    let all2all_axes = List::borrow(all2all_axes);
+    let comm_mode = Text::new(comm_mode, "npu::npu_matmul_all_to_all", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_matmul_all_to_all(result.as_mut_ptr(), x1.to_c(), x2.to_c(), hcom.as_ptr(), world_size, bias.to_c(), all2all_axes.as_ptr(), all2all_axes.length, comm_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_matmul_compress_dequant(Tensor x1, Tensor x2, Tensor compress_index, Tensor bias, Tensor scale, *, Tensor? offsetW=None, int? offsetX=None) -> Tensor`
+#[inline]
+pub fn npu_npu_matmul_compress_dequant(x1: &Tensor, x2: &Tensor, compress_index: &Tensor, bias: &Tensor, scale: &Tensor, offsetw: Option<&Tensor>, offsetx: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_matmul_compress_dequant(result.as_mut_ptr(), x1.to_c(), x2.to_c(), compress_index.to_c(), bias.to_c(), scale.to_c(), offsetw.to_c(), offsetx.to_c(), offsetx.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_max_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor`
+#[inline]
+pub fn npu_npu_max_backward(grad: &Tensor, dim: i64, indices: &Tensor, sizes: &[i64], keepdim: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    let sizes = List::borrow(Some(sizes));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_max_backward(result.as_mut_ptr(), grad.to_c(), dim, indices.to_c(), sizes.as_ptr(), sizes.length, keepdim.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
 #[inline]
 pub fn npu_npu_max_dim(self_: &Tensor, dim: i64, keepdim: Option<bool>) -> Result<(Tensor, Tensor)> {
@@ -36955,6 +40334,200 @@ pub fn npu_npu_max_dim(self_: &Tensor, dim: i64, keepdim: Option<bool>) -> Resul
         let mut result = [std::ptr::null_mut(); 2];
         convert::check(sys::ab_npu_npu_max_dim(result.as_mut_ptr(), self_.to_c(), dim, keepdim.to_c()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_mhc_post(Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> Tensor`
+#[inline]
+pub fn npu_npu_mhc_post(x: &Tensor, h_res: Option<&Tensor>, h_out: &Tensor, h_post: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_mhc_post(result.as_mut_ptr(), x.to_c(), h_res.to_c(), h_out.to_c(), h_post.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_mhc_post_backward(Tensor grad_y, Tensor x, Tensor? h_res, Tensor h_out, Tensor h_post) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mhc_post_backward(grad_y: &Tensor, x: &Tensor, h_res: Option<&Tensor>, h_out: &Tensor, h_post: &Tensor) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_mhc_post_backward(result.as_mut_ptr(), grad_y.to_c(), x.to_c(), h_res.to_c(), h_out.to_c(), h_post.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_mhc_pre(Tensor x, Tensor phi, Tensor alpha, Tensor bias, *, Tensor? gamma=None, float norm_eps=1e-6, float hc_eps=1e-6, int out_flag=0, int inner_precise=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mhc_pre(x: &Tensor, phi: &Tensor, alpha: &Tensor, bias: &Tensor, gamma: Option<&Tensor>, norm_eps: Option<f64>, hc_eps: Option<f64>, out_flag: Option<i64>, inner_precise: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let norm_eps = norm_eps.unwrap_or(1e-06);
+    let hc_eps = hc_eps.unwrap_or(1e-06);
+    let out_flag = out_flag.unwrap_or(0);
+    let inner_precise = inner_precise.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_mhc_pre(result.as_mut_ptr(), x.to_c(), phi.to_c(), alpha.to_c(), bias.to_c(), gamma.to_c(), norm_eps, hc_eps, out_flag, inner_precise))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_mhc_pre_backward(Tensor x, Tensor phi, Tensor alpha, Tensor grad_h_in, Tensor grad_h_post, Tensor grad_h_res, Tensor inv_rms, Tensor h_mix, Tensor h_pre, Tensor h_post, Tensor? gamma=None, float hc_eps=1e-6, Tensor? grad_x_post=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mhc_pre_backward(x: &Tensor, phi: &Tensor, alpha: &Tensor, grad_h_in: &Tensor, grad_h_post: &Tensor, grad_h_res: &Tensor, inv_rms: &Tensor, h_mix: &Tensor, h_pre: &Tensor, h_post: &Tensor, gamma: Option<&Tensor>, hc_eps: Option<f64>, grad_x_post: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hc_eps = hc_eps.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_mhc_pre_backward(result.as_mut_ptr(), x.to_c(), phi.to_c(), alpha.to_c(), grad_h_in.to_c(), grad_h_post.to_c(), grad_h_res.to_c(), inv_rms.to_c(), h_mix.to_c(), h_pre.to_c(), h_post.to_c(), gamma.to_c(), hc_eps, grad_x_post.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_mhc_sinkhorn(Tensor x, *, float eps=1e-6, SymInt num_iters=20, int out_flag=0) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mhc_sinkhorn(x: &Tensor, eps: Option<f64>, num_iters: Option<i64>, out_flag: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let eps = eps.unwrap_or(1e-06);
+    let num_iters = num_iters.unwrap_or(20);
+    let out_flag = out_flag.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_mhc_sinkhorn(result.as_mut_ptr(), x.to_c(), eps, num_iters, out_flag))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_mhc_sinkhorn_backward(Tensor grad_y, Tensor norm, Tensor sum) -> Tensor`
+#[inline]
+pub fn npu_npu_mhc_sinkhorn_backward(grad_y: &Tensor, norm: &Tensor, sum: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_mhc_sinkhorn_backward(result.as_mut_ptr(), grad_y.to_c(), norm.to_c(), sum.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_min_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor`
+#[inline]
+pub fn npu_npu_min_backward(grad: &Tensor, dim: i64, indices: &Tensor, sizes: &[i64], keepdim: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    let sizes = List::borrow(Some(sizes));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_min_backward(result.as_mut_ptr(), grad.to_c(), dim, indices.to_c(), sizes.as_ptr(), sizes.length, keepdim.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)`
+#[inline]
+pub fn npu_npu_min_dim(self_: &Tensor, dim: i64, keepdim: Option<bool>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let keepdim = keepdim.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_min_dim(result.as_mut_ptr(), self_.to_c(), dim, keepdim.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_mish(Tensor self) -> Tensor`
+#[inline]
+pub fn npu_npu_mish(self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_mish(result.as_mut_ptr(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_mish_backward(Tensor grad, Tensor input) -> Tensor`
+#[inline]
+pub fn npu_npu_mish_backward(grad: &Tensor, input: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_mish_backward(result.as_mut_ptr(), grad.to_c(), input.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_mla_prolog(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mla_prolog(token_x: &Tensor, weight_dq: &Tensor, weight_uq_qr: &Tensor, weight_uk: &Tensor, weight_dkv_kr: &Tensor, rmsnorm_gamma_cq: &Tensor, rmsnorm_gamma_ckv: &Tensor, rope_sin: &Tensor, rope_cos: &Tensor, cache_index: &Tensor, kv_cache: &Tensor, kr_cache: &Tensor, dequant_scale_x: Option<&Tensor>, dequant_scale_w_dq: Option<&Tensor>, dequant_scale_w_uq_qr: Option<&Tensor>, dequant_scale_w_dkv_kr: Option<&Tensor>, quant_scale_ckv: Option<&Tensor>, quant_scale_ckr: Option<&Tensor>, smooth_scales_cq: Option<&Tensor>, rmsnorm_epsilon_cq: Option<f64>, rmsnorm_epsilon_ckv: Option<f64>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let rmsnorm_epsilon_cq = rmsnorm_epsilon_cq.unwrap_or(1e-05);
+    let rmsnorm_epsilon_ckv = rmsnorm_epsilon_ckv.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_BSND")), "npu::npu_mla_prolog", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_mla_prolog(result.as_mut_ptr(), token_x.to_c(), weight_dq.to_c(), weight_uq_qr.to_c(), weight_uk.to_c(), weight_dkv_kr.to_c(), rmsnorm_gamma_cq.to_c(), rmsnorm_gamma_ckv.to_c(), rope_sin.to_c(), rope_cos.to_c(), cache_index.to_c(), kv_cache.to_c(), kr_cache.to_c(), dequant_scale_x.to_c(), dequant_scale_w_dq.to_c(), dequant_scale_w_uq_qr.to_c(), dequant_scale_w_dkv_kr.to_c(), quant_scale_ckv.to_c(), quant_scale_ckr.to_c(), smooth_scales_cq.to_c(), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_mla_prolog_v2(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor cache_index, Tensor kv_cache, Tensor kr_cache, *, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND") -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mla_prolog_v2(token_x: &Tensor, weight_dq: &Tensor, weight_uq_qr: &Tensor, weight_uk: &Tensor, weight_dkv_kr: &Tensor, rmsnorm_gamma_cq: &Tensor, rmsnorm_gamma_ckv: &Tensor, rope_sin: &Tensor, rope_cos: &Tensor, cache_index: &Tensor, kv_cache: &Tensor, kr_cache: &Tensor, dequant_scale_x: Option<&Tensor>, dequant_scale_w_dq: Option<&Tensor>, dequant_scale_w_uq_qr: Option<&Tensor>, dequant_scale_w_dkv_kr: Option<&Tensor>, quant_scale_ckv: Option<&Tensor>, quant_scale_ckr: Option<&Tensor>, smooth_scales_cq: Option<&Tensor>, rmsnorm_epsilon_cq: Option<f64>, rmsnorm_epsilon_ckv: Option<f64>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let rmsnorm_epsilon_cq = rmsnorm_epsilon_cq.unwrap_or(1e-05);
+    let rmsnorm_epsilon_ckv = rmsnorm_epsilon_ckv.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_BSND")), "npu::npu_mla_prolog_v2", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_mla_prolog_v2(result.as_mut_ptr(), token_x.to_c(), weight_dq.to_c(), weight_uq_qr.to_c(), weight_uk.to_c(), weight_dkv_kr.to_c(), rmsnorm_gamma_cq.to_c(), rmsnorm_gamma_ckv.to_c(), rope_sin.to_c(), rope_cos.to_c(), cache_index.to_c(), kv_cache.to_c(), kr_cache.to_c(), dequant_scale_x.to_c(), dequant_scale_w_dq.to_c(), dequant_scale_w_uq_qr.to_c(), dequant_scale_w_dkv_kr.to_c(), quant_scale_ckv.to_c(), quant_scale_ckr.to_c(), smooth_scales_cq.to_c(), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_mla_prolog_v3(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor(a!) kv_cache, Tensor(b!) kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mla_prolog_v3(token_x: &Tensor, weight_dq: &Tensor, weight_uq_qr: &Tensor, weight_uk: &Tensor, weight_dkv_kr: &Tensor, rmsnorm_gamma_cq: &Tensor, rmsnorm_gamma_ckv: &Tensor, rope_sin: &Tensor, rope_cos: &Tensor, kv_cache: &Tensor, kr_cache: &Tensor, cache_index: Option<&Tensor>, dequant_scale_x: Option<&Tensor>, dequant_scale_w_dq: Option<&Tensor>, dequant_scale_w_uq_qr: Option<&Tensor>, dequant_scale_w_dkv_kr: Option<&Tensor>, quant_scale_ckv: Option<&Tensor>, quant_scale_ckr: Option<&Tensor>, smooth_scales_cq: Option<&Tensor>, actual_seq_len: Option<&Tensor>, k_nope_clip_alpha: Option<&Tensor>, rmsnorm_epsilon_cq: Option<f64>, rmsnorm_epsilon_ckv: Option<f64>, cache_mode: Option<&str>, query_norm_flag: Option<bool>, weight_quant_mode: Option<i64>, kv_cache_quant_mode: Option<i64>, query_quant_mode: Option<i64>, ckvkr_repo_mode: Option<i64>, quant_scale_repo_mode: Option<i64>, tile_size: Option<i64>, qc_qr_scale: Option<f64>, kc_scale: Option<f64>, token_x_dtype: Option<i64>, weight_dq_dtype: Option<i64>, weight_uq_qr_dtype: Option<i64>, weight_dkv_kr_dtype: Option<i64>, kv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let rmsnorm_epsilon_cq = rmsnorm_epsilon_cq.unwrap_or(1e-05);
+    let rmsnorm_epsilon_ckv = rmsnorm_epsilon_ckv.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_BSND")), "npu::npu_mla_prolog_v3", "cache_mode")?;
+    let query_norm_flag = query_norm_flag.unwrap_or(false);
+    let weight_quant_mode = weight_quant_mode.unwrap_or(0);
+    let kv_cache_quant_mode = kv_cache_quant_mode.unwrap_or(0);
+    let query_quant_mode = query_quant_mode.unwrap_or(0);
+    let ckvkr_repo_mode = ckvkr_repo_mode.unwrap_or(0);
+    let quant_scale_repo_mode = quant_scale_repo_mode.unwrap_or(0);
+    let tile_size = tile_size.unwrap_or(128);
+    let qc_qr_scale = qc_qr_scale.unwrap_or(1.0);
+    let kc_scale = kc_scale.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_mla_prolog_v3(result.as_mut_ptr(), token_x.to_c(), weight_dq.to_c(), weight_uq_qr.to_c(), weight_uk.to_c(), weight_dkv_kr.to_c(), rmsnorm_gamma_cq.to_c(), rmsnorm_gamma_ckv.to_c(), rope_sin.to_c(), rope_cos.to_c(), kv_cache.to_c(), kr_cache.to_c(), cache_index.to_c(), dequant_scale_x.to_c(), dequant_scale_w_dq.to_c(), dequant_scale_w_uq_qr.to_c(), dequant_scale_w_dkv_kr.to_c(), quant_scale_ckv.to_c(), quant_scale_ckr.to_c(), smooth_scales_cq.to_c(), actual_seq_len.to_c(), k_nope_clip_alpha.to_c(), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, cache_mode.as_ptr(), query_norm_flag.to_c(), weight_quant_mode, kv_cache_quant_mode, query_quant_mode, ckvkr_repo_mode, quant_scale_repo_mode, tile_size, qc_qr_scale, kc_scale, token_x_dtype.to_c(), token_x_dtype.is_none().to_c(), weight_dq_dtype.to_c(), weight_dq_dtype.is_none().to_c(), weight_uq_qr_dtype.to_c(), weight_uq_qr_dtype.is_none().to_c(), weight_dkv_kr_dtype.to_c(), weight_dkv_kr_dtype.is_none().to_c(), kv_cache_dtype.to_c(), kv_cache_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_mla_prolog_v3_functional(Tensor token_x, Tensor weight_dq, Tensor weight_uq_qr, Tensor weight_uk, Tensor weight_dkv_kr, Tensor rmsnorm_gamma_cq, Tensor rmsnorm_gamma_ckv, Tensor rope_sin, Tensor rope_cos, Tensor kv_cache, Tensor kr_cache, *, Tensor? cache_index=None, Tensor? dequant_scale_x=None, Tensor? dequant_scale_w_dq=None, Tensor? dequant_scale_w_uq_qr=None, Tensor? dequant_scale_w_dkv_kr=None, Tensor? quant_scale_ckv=None, Tensor? quant_scale_ckr=None, Tensor? smooth_scales_cq=None, Tensor? actual_seq_len=None, Tensor? k_nope_clip_alpha=None, float rmsnorm_epsilon_cq=1e-05, float rmsnorm_epsilon_ckv=1e-05, str cache_mode="PA_BSND", bool query_norm_flag=False, int weight_quant_mode=0, int kv_cache_quant_mode=0, int query_quant_mode=0, int ckvkr_repo_mode=0, int quant_scale_repo_mode=0, int tile_size=128, float qc_qr_scale=1.0, float kc_scale=1.0, int? token_x_dtype=None, int? weight_dq_dtype=None, int? weight_uq_qr_dtype=None, int? weight_dkv_kr_dtype=None, int? kv_cache_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mla_prolog_v3_functional(token_x: &Tensor, weight_dq: &Tensor, weight_uq_qr: &Tensor, weight_uk: &Tensor, weight_dkv_kr: &Tensor, rmsnorm_gamma_cq: &Tensor, rmsnorm_gamma_ckv: &Tensor, rope_sin: &Tensor, rope_cos: &Tensor, kv_cache: &Tensor, kr_cache: &Tensor, cache_index: Option<&Tensor>, dequant_scale_x: Option<&Tensor>, dequant_scale_w_dq: Option<&Tensor>, dequant_scale_w_uq_qr: Option<&Tensor>, dequant_scale_w_dkv_kr: Option<&Tensor>, quant_scale_ckv: Option<&Tensor>, quant_scale_ckr: Option<&Tensor>, smooth_scales_cq: Option<&Tensor>, actual_seq_len: Option<&Tensor>, k_nope_clip_alpha: Option<&Tensor>, rmsnorm_epsilon_cq: Option<f64>, rmsnorm_epsilon_ckv: Option<f64>, cache_mode: Option<&str>, query_norm_flag: Option<bool>, weight_quant_mode: Option<i64>, kv_cache_quant_mode: Option<i64>, query_quant_mode: Option<i64>, ckvkr_repo_mode: Option<i64>, quant_scale_repo_mode: Option<i64>, tile_size: Option<i64>, qc_qr_scale: Option<f64>, kc_scale: Option<f64>, token_x_dtype: Option<i64>, weight_dq_dtype: Option<i64>, weight_uq_qr_dtype: Option<i64>, weight_dkv_kr_dtype: Option<i64>, kv_cache_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let rmsnorm_epsilon_cq = rmsnorm_epsilon_cq.unwrap_or(1e-05);
+    let rmsnorm_epsilon_ckv = rmsnorm_epsilon_ckv.unwrap_or(1e-05);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_BSND")), "npu::npu_mla_prolog_v3_functional", "cache_mode")?;
+    let query_norm_flag = query_norm_flag.unwrap_or(false);
+    let weight_quant_mode = weight_quant_mode.unwrap_or(0);
+    let kv_cache_quant_mode = kv_cache_quant_mode.unwrap_or(0);
+    let query_quant_mode = query_quant_mode.unwrap_or(0);
+    let ckvkr_repo_mode = ckvkr_repo_mode.unwrap_or(0);
+    let quant_scale_repo_mode = quant_scale_repo_mode.unwrap_or(0);
+    let tile_size = tile_size.unwrap_or(128);
+    let qc_qr_scale = qc_qr_scale.unwrap_or(1.0);
+    let kc_scale = kc_scale.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_mla_prolog_v3_functional(result.as_mut_ptr(), token_x.to_c(), weight_dq.to_c(), weight_uq_qr.to_c(), weight_uk.to_c(), weight_dkv_kr.to_c(), rmsnorm_gamma_cq.to_c(), rmsnorm_gamma_ckv.to_c(), rope_sin.to_c(), rope_cos.to_c(), kv_cache.to_c(), kr_cache.to_c(), cache_index.to_c(), dequant_scale_x.to_c(), dequant_scale_w_dq.to_c(), dequant_scale_w_uq_qr.to_c(), dequant_scale_w_dkv_kr.to_c(), quant_scale_ckv.to_c(), quant_scale_ckr.to_c(), smooth_scales_cq.to_c(), actual_seq_len.to_c(), k_nope_clip_alpha.to_c(), rmsnorm_epsilon_cq, rmsnorm_epsilon_ckv, cache_mode.as_ptr(), query_norm_flag.to_c(), weight_quant_mode, kv_cache_quant_mode, query_quant_mode, ckvkr_repo_mode, quant_scale_repo_mode, tile_size, qc_qr_scale, kc_scale, token_x_dtype.to_c(), token_x_dtype.is_none().to_c(), weight_dq_dtype.to_c(), weight_dq_dtype.is_none().to_c(), weight_uq_qr_dtype.to_c(), weight_uq_qr_dtype.is_none().to_c(), weight_dkv_kr_dtype.to_c(), weight_dkv_kr_dtype.is_none().to_c(), kv_cache_dtype.to_c(), kv_cache_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
     }
 }
 
@@ -36976,6 +40549,21 @@ pub fn npu_npu_mm_all_reduce_base(x1: &Tensor, x2: &Tensor, hcom: &str, reduce_o
     }
 }
 
+/// `npu::npu_mm_reduce_scatter_base(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int comm_turn=0, ScalarType? output_dtype=None, str? comm_mode=None) -> Tensor`
+#[inline]
+pub fn npu_npu_mm_reduce_scatter_base(self_: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, reduce_op: Option<&str>, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, comm_turn: Option<i64>, output_dtype: Option<Dtype>, comm_mode: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_mm_reduce_scatter_base", "hcom")?;
+    let reduce_op = Text::new(Some(reduce_op.unwrap_or("sum")), "npu::npu_mm_reduce_scatter_base", "reduce_op")?;
+    let comm_turn = comm_turn.unwrap_or(0);
+    let comm_mode = Text::new(comm_mode, "npu::npu_mm_reduce_scatter_base", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_mm_reduce_scatter_base(result.as_mut_ptr(), self_.to_c(), x2.to_c(), hcom.as_ptr(), world_size, reduce_op.as_ptr(), bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), comm_turn, output_dtype.to_c(), comm_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_moe_compute_expert_tokens(Tensor sorted_expert_for_source_row, int num_expert) -> Tensor`
 #[inline]
 pub fn npu_npu_moe_compute_expert_tokens(sorted_expert_for_source_row: &Tensor, num_expert: i64) -> Result<Tensor> {
@@ -36984,6 +40572,202 @@ pub fn npu_npu_moe_compute_expert_tokens(sorted_expert_for_source_row: &Tensor, 
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_moe_compute_expert_tokens(result.as_mut_ptr(), sorted_expert_for_source_row.to_c(), num_expert))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_distribute_combine(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_distribute_combine(expand_x: &Tensor, expert_ids: &Tensor, expand_idx: &Tensor, ep_send_counts: &Tensor, expert_scales: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, tp_send_counts: Option<&Tensor>, x_active_mask: Option<&Tensor>, activation_scale: Option<&Tensor>, weight_scale: Option<&Tensor>, group_list: Option<&Tensor>, expand_scales: Option<&Tensor>, shared_expert_x: Option<&Tensor>, group_tp: Option<&str>, tp_world_size: Option<i64>, tp_rank_id: Option<i64>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, global_bs: Option<i64>, out_dtype: Option<i64>, comm_quant_mode: Option<i64>, group_list_type: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_combine", "group_ep")?;
+    let group_tp = Text::new(Some(group_tp.unwrap_or("")), "npu::npu_moe_distribute_combine", "group_tp")?;
+    let tp_world_size = tp_world_size.unwrap_or(0);
+    let tp_rank_id = tp_rank_id.unwrap_or(0);
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let out_dtype = out_dtype.unwrap_or(0);
+    let comm_quant_mode = comm_quant_mode.unwrap_or(0);
+    let group_list_type = group_list_type.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_distribute_combine(result.as_mut_ptr(), expand_x.to_c(), expert_ids.to_c(), expand_idx.to_c(), ep_send_counts.to_c(), expert_scales.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.to_c(), x_active_mask.to_c(), activation_scale.to_c(), weight_scale.to_c(), group_list.to_c(), expand_scales.to_c(), shared_expert_x.to_c(), group_tp.as_ptr(), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, out_dtype, comm_quant_mode, group_list_type))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_distribute_combine_add_rms_norm(Tensor expand_x, Tensor expert_ids, Tensor expand_idx, Tensor ep_send_counts, Tensor expert_scales, Tensor residual_x, Tensor gamma, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? activation_scale=None, Tensor? weight_scale=None, Tensor? group_list=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int out_dtype=0, int comm_quant_mode=0, int group_list_type=0, str comm_alg="", float norm_eps=1e-06, int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_combine_add_rms_norm(expand_x: &Tensor, expert_ids: &Tensor, expand_idx: &Tensor, ep_send_counts: &Tensor, expert_scales: &Tensor, residual_x: &Tensor, gamma: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, tp_send_counts: Option<&Tensor>, x_active_mask: Option<&Tensor>, activation_scale: Option<&Tensor>, weight_scale: Option<&Tensor>, group_list: Option<&Tensor>, expand_scales: Option<&Tensor>, shared_expert_x: Option<&Tensor>, elastic_info: Option<&Tensor>, ori_x: Option<&Tensor>, const_expert_alpha_1: Option<&Tensor>, const_expert_alpha_2: Option<&Tensor>, const_expert_v: Option<&Tensor>, group_tp: Option<&str>, tp_world_size: Option<i64>, tp_rank_id: Option<i64>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, global_bs: Option<i64>, out_dtype: Option<i64>, comm_quant_mode: Option<i64>, group_list_type: Option<i64>, comm_alg: Option<&str>, norm_eps: Option<f64>, zero_expert_num: Option<i64>, copy_expert_num: Option<i64>, const_expert_num: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_combine_add_rms_norm", "group_ep")?;
+    let group_tp = Text::new(Some(group_tp.unwrap_or("")), "npu::npu_moe_distribute_combine_add_rms_norm", "group_tp")?;
+    let tp_world_size = tp_world_size.unwrap_or(0);
+    let tp_rank_id = tp_rank_id.unwrap_or(0);
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let out_dtype = out_dtype.unwrap_or(0);
+    let comm_quant_mode = comm_quant_mode.unwrap_or(0);
+    let group_list_type = group_list_type.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_combine_add_rms_norm", "comm_alg")?;
+    let norm_eps = norm_eps.unwrap_or(1e-06);
+    let zero_expert_num = zero_expert_num.unwrap_or(0);
+    let copy_expert_num = copy_expert_num.unwrap_or(0);
+    let const_expert_num = const_expert_num.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_distribute_combine_add_rms_norm(result.as_mut_ptr(), expand_x.to_c(), expert_ids.to_c(), expand_idx.to_c(), ep_send_counts.to_c(), expert_scales.to_c(), residual_x.to_c(), gamma.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.to_c(), x_active_mask.to_c(), activation_scale.to_c(), weight_scale.to_c(), group_list.to_c(), expand_scales.to_c(), shared_expert_x.to_c(), elastic_info.to_c(), ori_x.to_c(), const_expert_alpha_1.to_c(), const_expert_alpha_2.to_c(), const_expert_v.to_c(), group_tp.as_ptr(), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, out_dtype, comm_quant_mode, group_list_type, comm_alg.as_ptr(), norm_eps, zero_expert_num, copy_expert_num, const_expert_num))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_distribute_combine_setup(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_combine_setup(expand_x: &Tensor, expert_ids: &Tensor, assist_info_for_combine: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, global_bs: Option<i64>, comm_quant_mode: Option<i64>, comm_type: Option<i64>, comm_alg: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_combine_setup", "group_ep")?;
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let comm_quant_mode = comm_quant_mode.unwrap_or(0);
+    let comm_type = comm_type.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_combine_setup", "comm_alg")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_distribute_combine_setup(result.as_mut_ptr(), expand_x.to_c(), expert_ids.to_c(), assist_info_for_combine.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_type, comm_alg.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_moe_distribute_combine_teardown(Tensor expand_x, Tensor quant_expand_x, Tensor expert_ids, Tensor expand_idx, Tensor expert_scales, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? x_active_mask=None, Tensor? shared_expert_x=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, int comm_type=0, str comm_alg="") -> Tensor`
+#[inline]
+pub fn npu_npu_moe_distribute_combine_teardown(expand_x: &Tensor, quant_expand_x: &Tensor, expert_ids: &Tensor, expand_idx: &Tensor, expert_scales: &Tensor, comm_cmd_info: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, x_active_mask: Option<&Tensor>, shared_expert_x: Option<&Tensor>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, global_bs: Option<i64>, comm_quant_mode: Option<i64>, comm_type: Option<i64>, comm_alg: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_combine_teardown", "group_ep")?;
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let comm_quant_mode = comm_quant_mode.unwrap_or(0);
+    let comm_type = comm_type.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_combine_teardown", "comm_alg")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_distribute_combine_teardown(result.as_mut_ptr(), expand_x.to_c(), quant_expand_x.to_c(), expert_ids.to_c(), expand_idx.to_c(), expert_scales.to_c(), comm_cmd_info.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, x_active_mask.to_c(), shared_expert_x.to_c(), expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_type, comm_alg.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_distribute_combine_v2(Tensor expand_x, Tensor expert_ids, Tensor assist_info_for_combine, Tensor ep_send_counts, Tensor expert_scales, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? tp_send_counts=None, Tensor? x_active_mask=None, Tensor? expand_scales=None, Tensor? shared_expert_x=None, Tensor? elastic_info=None, Tensor? ori_x=None, Tensor? const_expert_alpha_1=None, Tensor? const_expert_alpha_2=None, Tensor? const_expert_v=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int global_bs=0, int comm_quant_mode=0, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_distribute_combine_v2(expand_x: &Tensor, expert_ids: &Tensor, assist_info_for_combine: &Tensor, ep_send_counts: &Tensor, expert_scales: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, tp_send_counts: Option<&Tensor>, x_active_mask: Option<&Tensor>, expand_scales: Option<&Tensor>, shared_expert_x: Option<&Tensor>, elastic_info: Option<&Tensor>, ori_x: Option<&Tensor>, const_expert_alpha_1: Option<&Tensor>, const_expert_alpha_2: Option<&Tensor>, const_expert_v: Option<&Tensor>, performance_info: Option<&Tensor>, group_tp: Option<&str>, tp_world_size: Option<i64>, tp_rank_id: Option<i64>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, global_bs: Option<i64>, comm_quant_mode: Option<i64>, comm_alg: Option<&str>, zero_expert_num: Option<i64>, copy_expert_num: Option<i64>, const_expert_num: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_combine_v2", "group_ep")?;
+    let group_tp = Text::new(Some(group_tp.unwrap_or("")), "npu::npu_moe_distribute_combine_v2", "group_tp")?;
+    let tp_world_size = tp_world_size.unwrap_or(0);
+    let tp_rank_id = tp_rank_id.unwrap_or(0);
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let comm_quant_mode = comm_quant_mode.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_combine_v2", "comm_alg")?;
+    let zero_expert_num = zero_expert_num.unwrap_or(0);
+    let copy_expert_num = copy_expert_num.unwrap_or(0);
+    let const_expert_num = const_expert_num.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_distribute_combine_v2(result.as_mut_ptr(), expand_x.to_c(), expert_ids.to_c(), assist_info_for_combine.to_c(), ep_send_counts.to_c(), expert_scales.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, tp_send_counts.to_c(), x_active_mask.to_c(), expand_scales.to_c(), shared_expert_x.to_c(), elastic_info.to_c(), ori_x.to_c(), const_expert_alpha_1.to_c(), const_expert_alpha_2.to_c(), const_expert_v.to_c(), performance_info.to_c(), group_tp.as_ptr(), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, global_bs, comm_quant_mode, comm_alg.as_ptr(), zero_expert_num, copy_expert_num, const_expert_num))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_distribute_dispatch(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_dispatch(x: &Tensor, expert_ids: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, scales: Option<&Tensor>, x_active_mask: Option<&Tensor>, expert_scales: Option<&Tensor>, group_tp: Option<&str>, tp_world_size: Option<i64>, tp_rank_id: Option<i64>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, quant_mode: Option<i64>, global_bs: Option<i64>, expert_token_nums_type: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_dispatch", "group_ep")?;
+    let group_tp = Text::new(Some(group_tp.unwrap_or("")), "npu::npu_moe_distribute_dispatch", "group_tp")?;
+    let tp_world_size = tp_world_size.unwrap_or(0);
+    let tp_rank_id = tp_rank_id.unwrap_or(0);
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let expert_token_nums_type = expert_token_nums_type.unwrap_or(1);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_moe_distribute_dispatch(result.as_mut_ptr(), x.to_c(), expert_ids.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, scales.to_c(), x_active_mask.to_c(), expert_scales.to_c(), group_tp.as_ptr(), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
+    }
+}
+
+/// `npu::npu_moe_distribute_dispatch_setup(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int comm_type=0, str comm_alg="", int? y_dtype=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_dispatch_setup(x: &Tensor, expert_ids: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, scales: Option<&Tensor>, x_active_mask: Option<&Tensor>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, quant_mode: Option<i64>, global_bs: Option<i64>, comm_type: Option<i64>, comm_alg: Option<&str>, y_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_dispatch_setup", "group_ep")?;
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let comm_type = comm_type.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_dispatch_setup", "comm_alg")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_distribute_dispatch_setup(result.as_mut_ptr(), x.to_c(), expert_ids.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, scales.to_c(), x_active_mask.to_c(), expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, comm_type, comm_alg.as_ptr(), y_dtype.to_c(), y_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_distribute_dispatch_teardown(Tensor x, Tensor y, Tensor expert_ids, Tensor comm_cmd_info, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, int comm_type=0, str comm_alg="") -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_dispatch_teardown(x: &Tensor, y: &Tensor, expert_ids: &Tensor, comm_cmd_info: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, quant_mode: Option<i64>, global_bs: Option<i64>, expert_token_nums_type: Option<i64>, comm_type: Option<i64>, comm_alg: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_dispatch_teardown", "group_ep")?;
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let expert_token_nums_type = expert_token_nums_type.unwrap_or(1);
+    let comm_type = comm_type.unwrap_or(0);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_dispatch_teardown", "comm_alg")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_moe_distribute_dispatch_teardown(result.as_mut_ptr(), x.to_c(), y.to_c(), expert_ids.to_c(), comm_cmd_info.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type, comm_type, comm_alg.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_moe_distribute_dispatch_v2(Tensor x, Tensor expert_ids, str group_ep, int ep_world_size, int ep_rank_id, int moe_expert_num, *, Tensor? scales=None, Tensor? x_active_mask=None, Tensor? expert_scales=None, Tensor? elastic_info=None, Tensor? performance_info=None, str group_tp="", int tp_world_size=0, int tp_rank_id=0, int expert_shard_type=0, int shared_expert_num=1, int shared_expert_rank_num=0, int quant_mode=0, int global_bs=0, int expert_token_nums_type=1, str comm_alg="", int zero_expert_num=0, int copy_expert_num=0, int const_expert_num=0, int? y_dtype=None, int? x_dtype=None, int? scales_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_distribute_dispatch_v2(x: &Tensor, expert_ids: &Tensor, group_ep: &str, ep_world_size: i64, ep_rank_id: i64, moe_expert_num: i64, scales: Option<&Tensor>, x_active_mask: Option<&Tensor>, expert_scales: Option<&Tensor>, elastic_info: Option<&Tensor>, performance_info: Option<&Tensor>, group_tp: Option<&str>, tp_world_size: Option<i64>, tp_rank_id: Option<i64>, expert_shard_type: Option<i64>, shared_expert_num: Option<i64>, shared_expert_rank_num: Option<i64>, quant_mode: Option<i64>, global_bs: Option<i64>, expert_token_nums_type: Option<i64>, comm_alg: Option<&str>, zero_expert_num: Option<i64>, copy_expert_num: Option<i64>, const_expert_num: Option<i64>, y_dtype: Option<i64>, x_dtype: Option<i64>, scales_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let group_ep = Text::new(Some(group_ep), "npu::npu_moe_distribute_dispatch_v2", "group_ep")?;
+    let group_tp = Text::new(Some(group_tp.unwrap_or("")), "npu::npu_moe_distribute_dispatch_v2", "group_tp")?;
+    let tp_world_size = tp_world_size.unwrap_or(0);
+    let tp_rank_id = tp_rank_id.unwrap_or(0);
+    let expert_shard_type = expert_shard_type.unwrap_or(0);
+    let shared_expert_num = shared_expert_num.unwrap_or(1);
+    let shared_expert_rank_num = shared_expert_rank_num.unwrap_or(0);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let global_bs = global_bs.unwrap_or(0);
+    let expert_token_nums_type = expert_token_nums_type.unwrap_or(1);
+    let comm_alg = Text::new(Some(comm_alg.unwrap_or("")), "npu::npu_moe_distribute_dispatch_v2", "comm_alg")?;
+    let zero_expert_num = zero_expert_num.unwrap_or(0);
+    let copy_expert_num = copy_expert_num.unwrap_or(0);
+    let const_expert_num = const_expert_num.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_moe_distribute_dispatch_v2(result.as_mut_ptr(), x.to_c(), expert_ids.to_c(), group_ep.as_ptr(), ep_world_size, ep_rank_id, moe_expert_num, scales.to_c(), x_active_mask.to_c(), expert_scales.to_c(), elastic_info.to_c(), performance_info.to_c(), group_tp.as_ptr(), tp_world_size, tp_rank_id, expert_shard_type, shared_expert_num, shared_expert_rank_num, quant_mode, global_bs, expert_token_nums_type, comm_alg.as_ptr(), zero_expert_num, copy_expert_num, const_expert_num, y_dtype.to_c(), y_dtype.is_none().to_c(), x_dtype.to_c(), x_dtype.is_none().to_c(), scales_dtype.to_c(), scales_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
     }
 }
 
@@ -37000,6 +40784,40 @@ pub fn npu_npu_moe_finalize_routing(expanded_permuted_rows: &Tensor, skip1: Opti
     }
 }
 
+/// `npu::npu_moe_gating_top_k(Tensor x, int k, *, Tensor? bias=None, Tensor? input_ids=None, Tensor? tid2eid=None, int k_group=1, int group_count=1, int group_select_mode=0, int renorm=0, int norm_type=0, bool out_flag=False, float routed_scaling_factor=1.0, float eps=1e-20) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_gating_top_k(x: &Tensor, k: i64, bias: Option<&Tensor>, input_ids: Option<&Tensor>, tid2eid: Option<&Tensor>, k_group: Option<i64>, group_count: Option<i64>, group_select_mode: Option<i64>, renorm: Option<i64>, norm_type: Option<i64>, out_flag: Option<bool>, routed_scaling_factor: Option<f64>, eps: Option<f64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let k_group = k_group.unwrap_or(1);
+    let group_count = group_count.unwrap_or(1);
+    let group_select_mode = group_select_mode.unwrap_or(0);
+    let renorm = renorm.unwrap_or(0);
+    let norm_type = norm_type.unwrap_or(0);
+    let out_flag = out_flag.unwrap_or(false);
+    let routed_scaling_factor = routed_scaling_factor.unwrap_or(1.0);
+    let eps = eps.unwrap_or(1e-20);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_gating_top_k(result.as_mut_ptr(), x.to_c(), k, bias.to_c(), input_ids.to_c(), tid2eid.to_c(), k_group, group_count, group_select_mode, renorm, norm_type, out_flag.to_c(), routed_scaling_factor, eps))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_gating_top_k_backward(Tensor x_norm, Tensor grad_y, Tensor expertIdx, *, int renorm=0, int norm_type=0, float routed_scaling_factor=1.0, float eps=1e-20) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_gating_top_k_backward(x_norm: &Tensor, grad_y: &Tensor, expertidx: &Tensor, renorm: Option<i64>, norm_type: Option<i64>, routed_scaling_factor: Option<f64>, eps: Option<f64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let renorm = renorm.unwrap_or(0);
+    let norm_type = norm_type.unwrap_or(0);
+    let routed_scaling_factor = routed_scaling_factor.unwrap_or(1.0);
+    let eps = eps.unwrap_or(1e-20);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_gating_top_k_backward(result.as_mut_ptr(), x_norm.to_c(), grad_y.to_c(), expertidx.to_c(), renorm, norm_type, routed_scaling_factor, eps))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_moe_gating_top_k_softmax(Tensor x, Tensor? finished=None, int k=1) -> (Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_moe_gating_top_k_softmax(x: &Tensor, finished: Option<&Tensor>, k: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
@@ -37009,6 +40827,49 @@ pub fn npu_npu_moe_gating_top_k_softmax(x: &Tensor, finished: Option<&Tensor>, k
         let mut result = [std::ptr::null_mut(); 3];
         convert::check(sys::ab_npu_npu_moe_gating_top_k_softmax(result.as_mut_ptr(), x.to_c(), finished.to_c(), k))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_gating_top_k_softmax_v2(Tensor x, *, int k=1, Tensor? finished=None, int? renorm=0, bool? output_softmax=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_gating_top_k_softmax_v2(x: &Tensor, k: Option<i64>, finished: Option<&Tensor>, renorm: Option<Option<i64>>, output_softmax: Option<Option<bool>>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let k = k.unwrap_or(1);
+    let renorm = renorm.unwrap_or(Some(0));
+    let output_softmax = output_softmax.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_gating_top_k_softmax_v2(result.as_mut_ptr(), x.to_c(), k, finished.to_c(), renorm.to_c(), renorm.is_none().to_c(), output_softmax.to_c(), output_softmax.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_init_routing(Tensor x, Tensor row_idx, Tensor expert_idx, int active_num) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_init_routing(x: &Tensor, row_idx: &Tensor, expert_idx: &Tensor, active_num: i64) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_init_routing(result.as_mut_ptr(), x.to_c(), row_idx.to_c(), expert_idx.to_c(), active_num))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_init_routing_quant(Tensor x, Tensor expert_idx, *, Tensor? scale=None, Tensor? offset=None, int active_num=1024, int expert_capacity=0, int expert_num=256, int drop_pad_mode=0, int expert_tokens_num_mode=0, bool expert_tokens_before_capacity_flag=False, int quant_mode=1) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_init_routing_quant(x: &Tensor, expert_idx: &Tensor, scale: Option<&Tensor>, offset: Option<&Tensor>, active_num: Option<i64>, expert_capacity: Option<i64>, expert_num: Option<i64>, drop_pad_mode: Option<i64>, expert_tokens_num_mode: Option<i64>, expert_tokens_before_capacity_flag: Option<bool>, quant_mode: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let active_num = active_num.unwrap_or(1024);
+    let expert_capacity = expert_capacity.unwrap_or(0);
+    let expert_num = expert_num.unwrap_or(256);
+    let drop_pad_mode = drop_pad_mode.unwrap_or(0);
+    let expert_tokens_num_mode = expert_tokens_num_mode.unwrap_or(0);
+    let expert_tokens_before_capacity_flag = expert_tokens_before_capacity_flag.unwrap_or(false);
+    let quant_mode = quant_mode.unwrap_or(1);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_moe_init_routing_quant(result.as_mut_ptr(), x.to_c(), expert_idx.to_c(), scale.to_c(), offset.to_c(), active_num, expert_capacity, expert_num, drop_pad_mode, expert_tokens_num_mode, expert_tokens_before_capacity_flag.to_c(), quant_mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
     }
 }
 
@@ -37032,6 +40893,19 @@ pub fn npu_npu_moe_init_routing_v2(x: &Tensor, expert_idx: &Tensor, scale: Optio
     }
 }
 
+/// `npu::npu_moe_re_routing(Tensor tokens, Tensor expert_token_num_per_rank, *, Tensor? per_token_scales=None, int expert_token_num_type=1, int idx_type=0, int? tokens_dtype=None) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_re_routing(tokens: &Tensor, expert_token_num_per_rank: &Tensor, per_token_scales: Option<&Tensor>, expert_token_num_type: Option<i64>, idx_type: Option<i64>, tokens_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let expert_token_num_type = expert_token_num_type.unwrap_or(1);
+    let idx_type = idx_type.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_moe_re_routing(result.as_mut_ptr(), tokens.to_c(), expert_token_num_per_rank.to_c(), per_token_scales.to_c(), expert_token_num_type, idx_type, tokens_dtype.to_c(), tokens_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
 /// `npu::npu_moe_token_permute(Tensor tokens, Tensor indices, int? num_out_tokens=None, bool padded_mode=False) -> (Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_moe_token_permute(tokens: &Tensor, indices: &Tensor, num_out_tokens: Option<i64>, padded_mode: Option<bool>) -> Result<(Tensor, Tensor)> {
@@ -37040,6 +40914,53 @@ pub fn npu_npu_moe_token_permute(tokens: &Tensor, indices: &Tensor, num_out_toke
     unsafe {
         let mut result = [std::ptr::null_mut(); 2];
         convert::check(sys::ab_npu_npu_moe_token_permute(result.as_mut_ptr(), tokens.to_c(), indices.to_c(), num_out_tokens.to_c(), num_out_tokens.is_none().to_c(), padded_mode.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_moe_token_permute_grad(Tensor tokens, Tensor grad_permuted_tokens, Tensor indices, Tensor sorted_indices, bool padded_mode=False) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_token_permute_grad(tokens: &Tensor, grad_permuted_tokens: &Tensor, indices: &Tensor, sorted_indices: &Tensor, padded_mode: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let padded_mode = padded_mode.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_token_permute_grad(result.as_mut_ptr(), tokens.to_c(), grad_permuted_tokens.to_c(), indices.to_c(), sorted_indices.to_c(), padded_mode.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_token_permute_grad_v2(Tensor grad_permuted_tokens, Tensor sorted_indices, int tokens_size_0, ScalarType tokens_dtype, int num_topK, bool padded_mode=False) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_token_permute_grad_v2(grad_permuted_tokens: &Tensor, sorted_indices: &Tensor, tokens_size_0: i64, tokens_dtype: Dtype, num_topk: i64, padded_mode: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let padded_mode = padded_mode.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_token_permute_grad_v2(result.as_mut_ptr(), grad_permuted_tokens.to_c(), sorted_indices.to_c(), tokens_size_0, tokens_dtype.to_c(), num_topk, padded_mode.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_token_permute_with_routing_map(Tensor tokens, Tensor routing_map, *, Tensor? probs=None, int? num_out_tokens=None, bool drop_and_pad=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_token_permute_with_routing_map(tokens: &Tensor, routing_map: &Tensor, probs: Option<&Tensor>, num_out_tokens: Option<i64>, drop_and_pad: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let drop_and_pad = drop_and_pad.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_moe_token_permute_with_routing_map(result.as_mut_ptr(), tokens.to_c(), routing_map.to_c(), probs.to_c(), num_out_tokens.to_c(), num_out_tokens.is_none().to_c(), drop_and_pad.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_moe_token_permute_with_routing_map_grad(Tensor permuted_token_out_grad, Tensor? probs_grad, Tensor sorted_indices, Tensor routing_map, SymInt experts_num, SymInt tokens_num, bool drop_and_pad) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_token_permute_with_routing_map_grad(permuted_token_out_grad: &Tensor, probs_grad: Option<&Tensor>, sorted_indices: &Tensor, routing_map: &Tensor, experts_num: i64, tokens_num: i64, drop_and_pad: bool) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_token_permute_with_routing_map_grad(result.as_mut_ptr(), permuted_token_out_grad.to_c(), probs_grad.to_c(), sorted_indices.to_c(), routing_map.to_c(), experts_num, tokens_num, drop_and_pad.to_c()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
@@ -37057,6 +40978,85 @@ pub fn npu_npu_moe_token_unpermute(permuted_tokens: &Tensor, sorted_indices: &Te
     }
 }
 
+/// `npu::npu_moe_token_unpermute_grad(Tensor permuted_tokens, Tensor grad_unpermuted_tokens, Tensor sorted_indices, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_token_unpermute_grad(permuted_tokens: &Tensor, grad_unpermuted_tokens: &Tensor, sorted_indices: &Tensor, probs: Option<&Tensor>, padded_mode: Option<bool>, restore_shape: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padded_mode = padded_mode.unwrap_or(false);
+    let restore_shape = List::borrow(restore_shape);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_token_unpermute_grad(result.as_mut_ptr(), permuted_tokens.to_c(), grad_unpermuted_tokens.to_c(), sorted_indices.to_c(), probs.to_c(), padded_mode.to_c(), restore_shape.as_ptr(), restore_shape.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_moe_token_unpermute_grad_v2(Tensor grad_unpermuted_tokens, Tensor sorted_indices, int permuted_tokens_size_0, ScalarType permuted_tokens_dtype, Tensor? probs=None, bool padded_mode=False, int[]? restore_shape=None, Tensor? permuted_tokens=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_token_unpermute_grad_v2(grad_unpermuted_tokens: &Tensor, sorted_indices: &Tensor, permuted_tokens_size_0: i64, permuted_tokens_dtype: Dtype, probs: Option<&Tensor>, padded_mode: Option<bool>, restore_shape: Option<&[i64]>, permuted_tokens: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let padded_mode = padded_mode.unwrap_or(false);
+    let restore_shape = List::borrow(restore_shape);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_token_unpermute_grad_v2(result.as_mut_ptr(), grad_unpermuted_tokens.to_c(), sorted_indices.to_c(), permuted_tokens_size_0, permuted_tokens_dtype.to_c(), probs.to_c(), padded_mode.to_c(), restore_shape.as_ptr(), restore_shape.length, permuted_tokens.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_moe_token_unpermute_with_routing_map(Tensor permuted_tokens, Tensor sorted_indices, int[] restore_shape, *, Tensor? probs=None, Tensor? routing_map=None, bool drop_and_pad=False) -> Tensor`
+#[inline]
+pub fn npu_npu_moe_token_unpermute_with_routing_map(permuted_tokens: &Tensor, sorted_indices: &Tensor, restore_shape: &[i64], probs: Option<&Tensor>, routing_map: Option<&Tensor>, drop_and_pad: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let restore_shape = List::borrow(Some(restore_shape));
+    let drop_and_pad = drop_and_pad.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_moe_token_unpermute_with_routing_map(result.as_mut_ptr(), permuted_tokens.to_c(), sorted_indices.to_c(), restore_shape.as_ptr(), restore_shape.length, probs.to_c(), routing_map.to_c(), drop_and_pad.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_moe_token_unpermute_with_routing_map_grad(Tensor unpermuted_tokens_grad, Tensor out_index, Tensor permuted_token_id, Tensor? routing_map, Tensor? permuted_tokens, Tensor? probs, bool drop_and_pad, int[] restore_shape) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_token_unpermute_with_routing_map_grad(unpermuted_tokens_grad: &Tensor, out_index: &Tensor, permuted_token_id: &Tensor, routing_map: Option<&Tensor>, permuted_tokens: Option<&Tensor>, probs: Option<&Tensor>, drop_and_pad: bool, restore_shape: &[i64]) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let restore_shape = List::borrow(Some(restore_shape));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_token_unpermute_with_routing_map_grad(result.as_mut_ptr(), unpermuted_tokens_grad.to_c(), out_index.to_c(), permuted_token_id.to_c(), routing_map.to_c(), permuted_tokens.to_c(), probs.to_c(), drop_and_pad.to_c(), restore_shape.as_ptr(), restore_shape.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_moe_update_expert(Tensor expert_ids, Tensor eplb_table, *, Tensor? expert_scales=None, Tensor? pruning_threshold=None, Tensor? active_mask=None, int local_rank_id=-1, int world_size=-1, int balance_mode=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_moe_update_expert(expert_ids: &Tensor, eplb_table: &Tensor, expert_scales: Option<&Tensor>, pruning_threshold: Option<&Tensor>, active_mask: Option<&Tensor>, local_rank_id: Option<i64>, world_size: Option<i64>, balance_mode: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let local_rank_id = local_rank_id.unwrap_or(-1);
+    let world_size = world_size.unwrap_or(-1);
+    let balance_mode = balance_mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_moe_update_expert(result.as_mut_ptr(), expert_ids.to_c(), eplb_table.to_c(), expert_scales.to_c(), pruning_threshold.to_c(), active_mask.to_c(), local_rank_id, world_size, balance_mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_mrope(Tensor positions, Tensor query, Tensor key, Tensor cos_sin_cache, int head_size, *, int[]? mrope_section=None, str? rotary_mode='half', str? cache_mode='default') -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_mrope(positions: &Tensor, query: &Tensor, key: &Tensor, cos_sin_cache: &Tensor, head_size: i64, mrope_section: Option<&[i64]>, rotary_mode: Option<Option<&str>>, cache_mode: Option<Option<&str>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let mrope_section = List::borrow(mrope_section);
+    let rotary_mode = Text::new(rotary_mode.unwrap_or(Some("half")), "npu::npu_mrope", "rotary_mode")?;
+    let cache_mode = Text::new(cache_mode.unwrap_or(Some("default")), "npu::npu_mrope", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_mrope(result.as_mut_ptr(), positions.to_c(), query.to_c(), key.to_c(), cos_sin_cache.to_c(), head_size, mrope_section.as_ptr(), mrope_section.length, rotary_mode.as_ptr(), cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
 /// `npu::npu_multi_head_attention(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor attn_mask, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor? dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_multi_head_attention(query: &Tensor, key: &Tensor, value: &Tensor, query_weight: &Tensor, key_weight: &Tensor, value_weight: &Tensor, attn_mask: &Tensor, out_proj_weight: &Tensor, query_bias: Option<&Tensor>, key_bias: Option<&Tensor>, value_bias: Option<&Tensor>, out_proj_bias: Option<&Tensor>, dropout_mask: Option<&Tensor>, attn_head_num: i64, attn_dim_per_head: i64, src_len: i64, tgt_len: i64, dropout_prob: f64, softmax_use_float: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
@@ -37065,6 +41065,31 @@ pub fn npu_npu_multi_head_attention(query: &Tensor, key: &Tensor, value: &Tensor
         let mut result = [std::ptr::null_mut(); 8];
         convert::check(sys::ab_npu_npu_multi_head_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), query_weight.to_c(), key_weight.to_c(), value_weight.to_c(), attn_mask.to_c(), out_proj_weight.to_c(), query_bias.to_c(), key_bias.to_c(), value_bias.to_c(), out_proj_bias.to_c(), dropout_mask.to_c(), attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, softmax_use_float.to_c()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7])))
+    }
+}
+
+/// `npu::npu_multi_head_attention_backward(Tensor query, Tensor key, Tensor value, Tensor query_weight, Tensor key_weight, Tensor value_weight, Tensor out_proj_weight, Tensor? query_bias, Tensor? key_bias, Tensor? value_bias, Tensor? out_proj_bias, Tensor query_res, Tensor key_res, Tensor value_res, Tensor attn_scores, Tensor attn_res, Tensor context, Tensor y_grad, Tensor dropout_mask, int attn_head_num, int attn_dim_per_head, int src_len, int tgt_len, float dropout_prob, bool softmax_use_float) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_multi_head_attention_backward(query: &Tensor, key: &Tensor, value: &Tensor, query_weight: &Tensor, key_weight: &Tensor, value_weight: &Tensor, out_proj_weight: &Tensor, query_bias: Option<&Tensor>, key_bias: Option<&Tensor>, value_bias: Option<&Tensor>, out_proj_bias: Option<&Tensor>, query_res: &Tensor, key_res: &Tensor, value_res: &Tensor, attn_scores: &Tensor, attn_res: &Tensor, context: &Tensor, y_grad: &Tensor, dropout_mask: &Tensor, attn_head_num: i64, attn_dim_per_head: i64, src_len: i64, tgt_len: i64, dropout_prob: f64, softmax_use_float: bool) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 11];
+        convert::check(sys::ab_npu_npu_multi_head_attention_backward(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), query_weight.to_c(), key_weight.to_c(), value_weight.to_c(), out_proj_weight.to_c(), query_bias.to_c(), key_bias.to_c(), value_bias.to_c(), out_proj_bias.to_c(), query_res.to_c(), key_res.to_c(), value_res.to_c(), attn_scores.to_c(), attn_res.to_c(), context.to_c(), y_grad.to_c(), dropout_mask.to_c(), attn_head_num, attn_dim_per_head, src_len, tgt_len, dropout_prob, softmax_use_float.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6]), FromC::from_c(result[7]), FromC::from_c(result[8]), FromC::from_c(result[9]), FromC::from_c(result[10])))
+    }
+}
+
+/// `npu::npu_nms_rotated(Tensor self, Tensor scores, float iou_threshold, float scores_threshold=0, int max_output_size=-1, int mode=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nms_rotated(self_: &Tensor, scores: &Tensor, iou_threshold: f64, scores_threshold: Option<f64>, max_output_size: Option<i64>, mode: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let scores_threshold = scores_threshold.unwrap_or(0.0);
+    let max_output_size = max_output_size.unwrap_or(-1);
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_nms_rotated(result.as_mut_ptr(), self_.to_c(), scores.to_c(), iou_threshold, scores_threshold, max_output_size, mode))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -37093,6 +41118,122 @@ pub fn npu_npu_nms_with_mask(input: &Tensor, iou_threshold: impl Into<Scalar>) -
     }
 }
 
+/// `npu::npu_normalize_batch(Tensor self, Tensor seq_len, int normalize_type=0) -> Tensor`
+#[inline]
+pub fn npu_npu_normalize_batch(self_: &Tensor, seq_len: &Tensor, normalize_type: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let normalize_type = normalize_type.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_normalize_batch(result.as_mut_ptr(), self_.to_c(), seq_len.to_c(), normalize_type))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_nsa_compress(Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> Tensor`
+#[inline]
+pub fn npu_npu_nsa_compress(input: &Tensor, weight: &Tensor, compress_block_size: i64, compress_stride: i64, actual_seq_len: Option<&[i64]>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let actual_seq_len = List::borrow(actual_seq_len);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_nsa_compress(result.as_mut_ptr(), input.to_c(), weight.to_c(), compress_block_size, compress_stride, actual_seq_len.as_ptr(), actual_seq_len.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_nsa_compress_attention(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int compress_block_size, int compress_stride, int select_block_size, int select_block_count, *, Tensor? topk_mask=None, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nsa_compress_attention(query: &Tensor, key: &Tensor, value: &Tensor, scale_value: f64, head_num: i64, compress_block_size: i64, compress_stride: i64, select_block_size: i64, select_block_count: i64, topk_mask: Option<&Tensor>, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_cmp_seq_kvlen: Option<&[i64]>, actual_sel_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_cmp_seq_kvlen = List::borrow(actual_cmp_seq_kvlen);
+    let actual_sel_seq_kvlen = List::borrow(actual_sel_seq_kvlen);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_nsa_compress_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), scale_value, head_num, compress_block_size, compress_stride, select_block_size, select_block_count, topk_mask.to_c(), atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_cmp_seq_kvlen.as_ptr(), actual_cmp_seq_kvlen.length, actual_sel_seq_kvlen.as_ptr(), actual_sel_seq_kvlen.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_nsa_compress_attention_infer(Tensor query, Tensor key, Tensor value, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, int compress_block_size, int compress_stride, *, str layout='TND', Tensor? atten_mask=None, Tensor? block_table=None, Tensor? topk_mask=None, int[]? actual_seq_qlen=None, int[]? actual_cmp_seq_kvlen=None, int[]? actual_sel_seq_kvlen=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nsa_compress_attention_infer(query: &Tensor, key: &Tensor, value: &Tensor, scale_value: f64, head_num: i64, key_value_head_num: i64, select_block_size: i64, select_block_count: i64, page_block_size: i64, compress_block_size: i64, compress_stride: i64, layout: Option<&str>, atten_mask: Option<&Tensor>, block_table: Option<&Tensor>, topk_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_cmp_seq_kvlen: Option<&[i64]>, actual_sel_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let layout = Text::new(Some(layout.unwrap_or("TND")), "npu::npu_nsa_compress_attention_infer", "layout")?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_cmp_seq_kvlen = List::borrow(actual_cmp_seq_kvlen);
+    let actual_sel_seq_kvlen = List::borrow(actual_sel_seq_kvlen);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_nsa_compress_attention_infer(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, compress_block_size, compress_stride, layout.as_ptr(), atten_mask.to_c(), block_table.to_c(), topk_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_cmp_seq_kvlen.as_ptr(), actual_cmp_seq_kvlen.length, actual_sel_seq_kvlen.as_ptr(), actual_sel_seq_kvlen.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_nsa_compress_grad(Tensor grad, Tensor input, Tensor weight, int compress_block_size, int compress_stride, *, int[]? actual_seq_len=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nsa_compress_grad(grad: &Tensor, input: &Tensor, weight: &Tensor, compress_block_size: i64, compress_stride: i64, actual_seq_len: Option<&[i64]>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_len = List::borrow(actual_seq_len);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_nsa_compress_grad(result.as_mut_ptr(), grad.to_c(), input.to_c(), weight.to_c(), compress_block_size, compress_stride, actual_seq_len.as_ptr(), actual_seq_len.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_nsa_compress_infer.cache(Tensor input, Tensor weight, Tensor slot_mapping, int compress_block_size, int compress_stride, int page_block_size, *, Tensor? block_table=None, int[]? actual_seq_len=None, Tensor(a!) cache) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_nsa_compress_infer_cache(input: &Tensor, weight: &Tensor, slot_mapping: &Tensor, compress_block_size: i64, compress_stride: i64, page_block_size: i64, block_table: Option<&Tensor>, actual_seq_len: Option<&[i64]>, cache: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let actual_seq_len = List::borrow(actual_seq_len);
+    unsafe {
+        convert::check(sys::ab_npu_npu_nsa_compress_infer_cache(std::ptr::null_mut(), cache.to_c(), input.to_c(), weight.to_c(), slot_mapping.to_c(), compress_block_size, compress_stride, page_block_size, block_table.to_c(), actual_seq_len.as_ptr(), actual_seq_len.length))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_nsa_select_attention(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nsa_select_attention(query: &Tensor, key: &Tensor, value: &Tensor, topk_indices: &Tensor, scale_value: f64, head_num: i64, select_block_size: i64, select_block_count: i64, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_nsa_select_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), topk_indices.to_c(), scale_value, head_num, select_block_size, select_block_count, atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_nsa_select_attention_grad(Tensor grad, Tensor query, Tensor key, Tensor value, Tensor attention_out, Tensor softmax_max, Tensor softmax_sum, Tensor topk_indices, float scale_value, int head_num, int select_block_size, int select_block_count, *, Tensor? atten_mask=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_nsa_select_attention_grad(grad: &Tensor, query: &Tensor, key: &Tensor, value: &Tensor, attention_out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, topk_indices: &Tensor, scale_value: f64, head_num: i64, select_block_size: i64, select_block_count: i64, atten_mask: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_nsa_select_attention_grad(result.as_mut_ptr(), grad.to_c(), query.to_c(), key.to_c(), value.to_c(), attention_out.to_c(), softmax_max.to_c(), softmax_sum.to_c(), topk_indices.to_c(), scale_value, head_num, select_block_size, select_block_count, atten_mask.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_nsa_select_attention_infer(Tensor query, Tensor key, Tensor value, Tensor topk_indices, float scale_value, int head_num, int key_value_head_num, int select_block_size, int select_block_count, int page_block_size, *, str layout='BSND', Tensor? atten_mask=None, Tensor? block_table=None, int[]? actual_seq_qlen=None, int[]? actual_seq_kvlen=None) -> Tensor`
+#[inline]
+pub fn npu_npu_nsa_select_attention_infer(query: &Tensor, key: &Tensor, value: &Tensor, topk_indices: &Tensor, scale_value: f64, head_num: i64, key_value_head_num: i64, select_block_size: i64, select_block_count: i64, page_block_size: i64, layout: Option<&str>, atten_mask: Option<&Tensor>, block_table: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_kvlen: Option<&[i64]>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let layout = Text::new(Some(layout.unwrap_or("BSND")), "npu::npu_nsa_select_attention_infer", "layout")?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_kvlen = List::borrow(actual_seq_kvlen);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_nsa_select_attention_infer(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), topk_indices.to_c(), scale_value, head_num, key_value_head_num, select_block_size, select_block_count, page_block_size, layout.as_ptr(), atten_mask.to_c(), block_table.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_kvlen.as_ptr(), actual_seq_kvlen.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_one_hot(Tensor self, int num_classes=-1, int depth=1, Scalar on_value=1, Scalar off_value=0) -> Tensor`
 #[inline]
 pub fn npu_npu_one_hot(self_: &Tensor, num_classes: Option<i64>, depth: Option<i64>, on_value: Option<Scalar>, off_value: Option<Scalar>) -> Result<Tensor> {
@@ -37117,6 +41258,17 @@ pub fn npu_npu_pad(input: &Tensor, paddings: &[i64]) -> Result<Tensor> {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_pad(result.as_mut_ptr(), input.to_c(), paddings.as_ptr(), paddings.length))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_prefetch(Tensor self, Tensor? dependency, int max_size, int offset=0) -> ()`
+#[inline]
+pub fn npu_npu_prefetch(self_: &Tensor, dependency: Option<&Tensor>, max_size: i64, offset: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let offset = offset.unwrap_or(0);
+    unsafe {
+        convert::check(sys::ab_npu_npu_prefetch(self_.to_c(), dependency.to_c(), max_size, offset))?;
+        Ok(())
     }
 }
 
@@ -37151,6 +41303,153 @@ pub fn npu_npu_ps_roi_pooling(self_: &Tensor, rois: &Tensor, spatial_scale: f64,
     }
 }
 
+/// `npu::npu_ps_roi_pooling_backward(Tensor output_grad, Tensor rois, float spatial_scale, int group_size, int output_dim, SymInt[] input_size) -> Tensor`
+#[inline]
+pub fn npu_npu_ps_roi_pooling_backward(output_grad: &Tensor, rois: &Tensor, spatial_scale: f64, group_size: i64, output_dim: i64, input_size: &[i64]) -> Result<Tensor> {
+    convert::check_abi()?;
+    let input_size = List::borrow(Some(input_size));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_ps_roi_pooling_backward(result.as_mut_ptr(), output_grad.to_c(), rois.to_c(), spatial_scale, group_size, output_dim, input_size.as_ptr(), input_size.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_ptiou(Tensor bboxes, Tensor gtboxes, int mode=0) -> Tensor`
+#[inline]
+pub fn npu_npu_ptiou(bboxes: &Tensor, gtboxes: &Tensor, mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let mode = mode.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_ptiou(result.as_mut_ptr(), bboxes.to_c(), gtboxes.to_c(), mode))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_qkv_rms_norm_rope_cache(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor(a!) q_out, Tensor(b!) k_cache, Tensor(c!) v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_qkv_rms_norm_rope_cache(qkv: &Tensor, q_gamma: &Tensor, k_gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, q_out: &Tensor, k_cache: &Tensor, v_cache: &Tensor, qkv_size: &[i64], head_nums: &[i64], k_scale: Option<&Tensor>, v_scale: Option<&Tensor>, k_offset: Option<&Tensor>, v_offset: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_qkv: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let qkv_size = List::borrow(Some(qkv_size));
+    let head_nums = List::borrow(Some(head_nums));
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_NZ")), "npu::npu_qkv_rms_norm_rope_cache", "cache_mode")?;
+    let is_output_qkv = is_output_qkv.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_qkv_rms_norm_rope_cache(result.as_mut_ptr(), qkv.to_c(), q_gamma.to_c(), k_gamma.to_c(), cos.to_c(), sin.to_c(), index.to_c(), q_out.to_c(), k_cache.to_c(), v_cache.to_c(), qkv_size.as_ptr(), qkv_size.length, head_nums.as_ptr(), head_nums.length, k_scale.to_c(), v_scale.to_c(), k_offset.to_c(), v_offset.to_c(), epsilon, cache_mode.as_ptr(), is_output_qkv.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_qkv_rms_norm_rope_cache_functional(Tensor qkv, Tensor q_gamma, Tensor k_gamma, Tensor cos, Tensor sin, Tensor index, Tensor q_out, Tensor k_cache, Tensor v_cache, int[4] qkv_size, int[3] head_nums, *, Tensor? k_scale=None, Tensor? v_scale=None, Tensor? k_offset=None, Tensor? v_offset=None, float epsilon=1e-6, str cache_mode='PA_NZ', bool is_output_qkv=False) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_qkv_rms_norm_rope_cache_functional(qkv: &Tensor, q_gamma: &Tensor, k_gamma: &Tensor, cos: &Tensor, sin: &Tensor, index: &Tensor, q_out: &Tensor, k_cache: &Tensor, v_cache: &Tensor, qkv_size: &[i64], head_nums: &[i64], k_scale: Option<&Tensor>, v_scale: Option<&Tensor>, k_offset: Option<&Tensor>, v_offset: Option<&Tensor>, epsilon: Option<f64>, cache_mode: Option<&str>, is_output_qkv: Option<bool>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let qkv_size = List::borrow(Some(qkv_size));
+    let head_nums = List::borrow(Some(head_nums));
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("PA_NZ")), "npu::npu_qkv_rms_norm_rope_cache_functional", "cache_mode")?;
+    let is_output_qkv = is_output_qkv.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 6];
+        convert::check(sys::ab_npu_npu_qkv_rms_norm_rope_cache_functional(result.as_mut_ptr(), qkv.to_c(), q_gamma.to_c(), k_gamma.to_c(), cos.to_c(), sin.to_c(), index.to_c(), q_out.to_c(), k_cache.to_c(), v_cache.to_c(), qkv_size.as_ptr(), qkv_size.length, head_nums.as_ptr(), head_nums.length, k_scale.to_c(), v_scale.to_c(), k_offset.to_c(), v_offset.to_c(), epsilon, cache_mode.as_ptr(), is_output_qkv.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5])))
+    }
+}
+
+/// `npu::npu_quant_conv2d(Tensor input, Tensor weight, Tensor scale, int[2] strides=1, int[2] pads=0, int[2] dilations=1, int groups=1, int offset_x=0, str round_mode='rint', int? output_dtype=None, Tensor? bias=None, Tensor? offset=None, int? input_dtype=None, int? weight_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_quant_conv2d(input: &Tensor, weight: &Tensor, scale: &Tensor, strides: Option<&[i64]>, pads: Option<&[i64]>, dilations: Option<&[i64]>, groups: Option<i64>, offset_x: Option<i64>, round_mode: Option<&str>, output_dtype: Option<i64>, bias: Option<&Tensor>, offset: Option<&Tensor>, input_dtype: Option<i64>, weight_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let strides = List::borrow(Some(strides.unwrap_or(&[1, 1])));
+    let pads = List::borrow(Some(pads.unwrap_or(&[0, 0])));
+    let dilations = List::borrow(Some(dilations.unwrap_or(&[1, 1])));
+    let groups = groups.unwrap_or(1);
+    let offset_x = offset_x.unwrap_or(0);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_quant_conv2d", "round_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_conv2d(result.as_mut_ptr(), input.to_c(), weight.to_c(), scale.to_c(), strides.as_ptr(), strides.length, pads.as_ptr(), pads.length, dilations.as_ptr(), dilations.length, groups, offset_x, round_mode.as_ptr(), output_dtype.to_c(), output_dtype.is_none().to_c(), bias.to_c(), offset.to_c(), input_dtype.to_c(), input_dtype.is_none().to_c(), weight_dtype.to_c(), weight_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_fusion_attention(Tensor query, Tensor key, Tensor value, int head_num, str input_layout, *, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor? p_scale=None, float scale=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, int, int, int)`
+#[inline]
+pub fn npu_npu_quant_fusion_attention(query: &Tensor, key: &Tensor, value: &Tensor, head_num: i64, input_layout: &str, d_scale_q: &Tensor, d_scale_k: &Tensor, d_scale_v: &Tensor, p_scale: Option<&Tensor>, scale: Option<f64>, query_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, i64, i64, i64)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_quant_fusion_attention", "input_layout")?;
+    let scale = scale.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        let mut result4 = std::mem::zeroed();
+        let mut result5 = std::mem::zeroed();
+        let mut result6 = std::mem::zeroed();
+        convert::check(sys::ab_npu_npu_quant_fusion_attention(result.as_mut_ptr(), &mut result4, &mut result5, &mut result6, query.to_c(), key.to_c(), value.to_c(), head_num, input_layout.as_ptr(), d_scale_q.to_c(), d_scale_k.to_c(), d_scale_v.to_c(), p_scale.to_c(), scale, query_dtype.to_c(), query_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result4), FromC::from_c(result5), FromC::from_c(result6)))
+    }
+}
+
+/// `npu::npu_quant_fusion_attention_backward(Tensor query, Tensor key, Tensor value, Tensor dy, int head_num, str input_layout, Tensor d_scale_q, Tensor d_scale_k, Tensor d_scale_v, Tensor d_scale_dy, *, Tensor? p_scale=None, Tensor? ds_scale=None, Tensor? softmax_max=None, Tensor? softmax_sum=None, Tensor? attention_in=None, float scale_value=1., int? query_dtype=None) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_quant_fusion_attention_backward(query: &Tensor, key: &Tensor, value: &Tensor, dy: &Tensor, head_num: i64, input_layout: &str, d_scale_q: &Tensor, d_scale_k: &Tensor, d_scale_v: &Tensor, d_scale_dy: &Tensor, p_scale: Option<&Tensor>, ds_scale: Option<&Tensor>, softmax_max: Option<&Tensor>, softmax_sum: Option<&Tensor>, attention_in: Option<&Tensor>, scale_value: Option<f64>, query_dtype: Option<i64>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout), "npu::npu_quant_fusion_attention_backward", "input_layout")?;
+    let scale_value = scale_value.unwrap_or(1.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 7];
+        convert::check(sys::ab_npu_npu_quant_fusion_attention_backward(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), dy.to_c(), head_num, input_layout.as_ptr(), d_scale_q.to_c(), d_scale_k.to_c(), d_scale_v.to_c(), d_scale_dy.to_c(), p_scale.to_c(), ds_scale.to_c(), softmax_max.to_c(), softmax_sum.to_c(), attention_in.to_c(), scale_value, query_dtype.to_c(), query_dtype.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4]), FromC::from_c(result[5]), FromC::from_c(result[6])))
+    }
+}
+
+/// `npu::npu_quant_gmm_alltoallv(Tensor gmm_x, Tensor gmm_weight, Tensor gmm_x_scale, Tensor gmm_weight_scale, str hcom, int ep_world_size, int[] send_counts, int[] recv_counts, int gmm_y_dtype, *, Tensor? send_counts_tensor=None, Tensor? recv_counts_tensor=None, Tensor? mm_x=None, Tensor? mm_weight=None, Tensor? mm_x_scale=None, Tensor? mm_weight_scale=None, Tensor? comm_quant_scale=None, int? gmm_x_quant_mode=None, int? gmm_weight_quant_mode=None, int? mm_x_quant_mode=None, int? mm_weight_quant_mode=None, int? comm_quant_mode=None, int[]? group_size=None, int? gmm_x_dtype=None, int? gmm_weight_dtype=None, int? gmm_x_scale_dtype=None, int? gmm_weight_scale_dtype=None, int? mm_x_dtype=None, int? mm_weight_dtype=None, int? mm_x_scale_dtype=None, int? mm_weight_scale_dtype=None, int? comm_quant_dtype=None, int? mm_y_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_quant_gmm_alltoallv(gmm_x: &Tensor, gmm_weight: &Tensor, gmm_x_scale: &Tensor, gmm_weight_scale: &Tensor, hcom: &str, ep_world_size: i64, send_counts: &[i64], recv_counts: &[i64], gmm_y_dtype: i64, send_counts_tensor: Option<&Tensor>, recv_counts_tensor: Option<&Tensor>, mm_x: Option<&Tensor>, mm_weight: Option<&Tensor>, mm_x_scale: Option<&Tensor>, mm_weight_scale: Option<&Tensor>, comm_quant_scale: Option<&Tensor>, gmm_x_quant_mode: Option<i64>, gmm_weight_quant_mode: Option<i64>, mm_x_quant_mode: Option<i64>, mm_weight_quant_mode: Option<i64>, comm_quant_mode: Option<i64>, group_size: Option<&[i64]>, gmm_x_dtype: Option<i64>, gmm_weight_dtype: Option<i64>, gmm_x_scale_dtype: Option<i64>, gmm_weight_scale_dtype: Option<i64>, mm_x_dtype: Option<i64>, mm_weight_dtype: Option<i64>, mm_x_scale_dtype: Option<i64>, mm_weight_scale_dtype: Option<i64>, comm_quant_dtype: Option<i64>, mm_y_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_quant_gmm_alltoallv", "hcom")?;
+    let send_counts = List::borrow(Some(send_counts));
+    let recv_counts = List::borrow(Some(recv_counts));
+    let group_size = List::borrow(group_size);
+    let comm_mode = Text::new(comm_mode, "npu::npu_quant_gmm_alltoallv", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_quant_gmm_alltoallv(result.as_mut_ptr(), gmm_x.to_c(), gmm_weight.to_c(), gmm_x_scale.to_c(), gmm_weight_scale.to_c(), hcom.as_ptr(), ep_world_size, send_counts.as_ptr(), send_counts.length, recv_counts.as_ptr(), recv_counts.length, gmm_y_dtype, send_counts_tensor.to_c(), recv_counts_tensor.to_c(), mm_x.to_c(), mm_weight.to_c(), mm_x_scale.to_c(), mm_weight_scale.to_c(), comm_quant_scale.to_c(), gmm_x_quant_mode.to_c(), gmm_x_quant_mode.is_none().to_c(), gmm_weight_quant_mode.to_c(), gmm_weight_quant_mode.is_none().to_c(), mm_x_quant_mode.to_c(), mm_x_quant_mode.is_none().to_c(), mm_weight_quant_mode.to_c(), mm_weight_quant_mode.is_none().to_c(), comm_quant_mode.to_c(), comm_quant_mode.is_none().to_c(), group_size.as_ptr(), group_size.length, gmm_x_dtype.to_c(), gmm_x_dtype.is_none().to_c(), gmm_weight_dtype.to_c(), gmm_weight_dtype.is_none().to_c(), gmm_x_scale_dtype.to_c(), gmm_x_scale_dtype.is_none().to_c(), gmm_weight_scale_dtype.to_c(), gmm_weight_scale_dtype.is_none().to_c(), mm_x_dtype.to_c(), mm_x_dtype.is_none().to_c(), mm_weight_dtype.to_c(), mm_weight_dtype.is_none().to_c(), mm_x_scale_dtype.to_c(), mm_x_scale_dtype.is_none().to_c(), mm_weight_scale_dtype.to_c(), mm_weight_scale_dtype.is_none().to_c(), comm_quant_dtype.to_c(), comm_quant_dtype.is_none().to_c(), mm_y_dtype.to_c(), mm_y_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_quant_grouped_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, Tensor group_list, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor`
+#[inline]
+pub fn npu_npu_quant_grouped_matmul_dequant(x: &Tensor, quantized_weight: &Tensor, weight_scale: &Tensor, group_list: &Tensor, bias: Option<&Tensor>, x_scale: Option<&Tensor>, x_offset: Option<&Tensor>, smooth_scale: Option<&Tensor>, quant_mode: Option<Option<&str>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let quant_mode = Text::new(quant_mode.unwrap_or(Some("pertoken")), "npu::npu_quant_grouped_matmul_dequant", "quant_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_grouped_matmul_dequant(result.as_mut_ptr(), x.to_c(), quantized_weight.to_c(), weight_scale.to_c(), group_list.to_c(), bias.to_c(), x_scale.to_c(), x_offset.to_c(), smooth_scale.to_c(), quant_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_lightning_indexer(Tensor query, Tensor key, Tensor weights, Tensor query_dequant_scale, Tensor key_dequant_scale, int query_quant_mode, int key_quant_mode, *, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_key=None, Tensor? block_table=None, str layout_query="BSND", str layout_key="BSND", int sparse_count=2048, int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int? query_dtype=None, int? key_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_quant_lightning_indexer(query: &Tensor, key: &Tensor, weights: &Tensor, query_dequant_scale: &Tensor, key_dequant_scale: &Tensor, query_quant_mode: i64, key_quant_mode: i64, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_key: Option<&Tensor>, block_table: Option<&Tensor>, layout_query: Option<&str>, layout_key: Option<&str>, sparse_count: Option<i64>, sparse_mode: Option<i64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, query_dtype: Option<i64>, key_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let layout_query = Text::new(Some(layout_query.unwrap_or("BSND")), "npu::npu_quant_lightning_indexer", "layout_query")?;
+    let layout_key = Text::new(Some(layout_key.unwrap_or("BSND")), "npu::npu_quant_lightning_indexer", "layout_key")?;
+    let sparse_count = sparse_count.unwrap_or(2048);
+    let sparse_mode = sparse_mode.unwrap_or(3);
+    let pre_tokens = pre_tokens.unwrap_or(9223372036854775807);
+    let next_tokens = next_tokens.unwrap_or(9223372036854775807);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_lightning_indexer(result.as_mut_ptr(), query.to_c(), key.to_c(), weights.to_c(), query_dequant_scale.to_c(), key_dequant_scale.to_c(), query_quant_mode, key_quant_mode, actual_seq_lengths_query.to_c(), actual_seq_lengths_key.to_c(), block_table.to_c(), layout_query.as_ptr(), layout_key.as_ptr(), sparse_count, sparse_mode, pre_tokens, next_tokens, query_dtype.to_c(), query_dtype.is_none().to_c(), key_dtype.to_c(), key_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
 /// `npu::npu_quant_matmul(Tensor x1, Tensor x2, Tensor scale, *, Tensor? offset=None, Tensor? pertoken_scale=None, Tensor? bias=None, int? output_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? pertoken_scale_dtype=None, int? scale_dtype=None, int[]? group_sizes=None, Tensor? y_scale=None) -> Tensor`
 #[inline]
 pub fn npu_npu_quant_matmul(x1: &Tensor, x2: &Tensor, scale: &Tensor, offset: Option<&Tensor>, pertoken_scale: Option<&Tensor>, bias: Option<&Tensor>, output_dtype: Option<i64>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, pertoken_scale_dtype: Option<i64>, scale_dtype: Option<i64>, group_sizes: Option<&[i64]>, y_scale: Option<&Tensor>) -> Result<Tensor> {
@@ -37160,6 +41459,116 @@ pub fn npu_npu_quant_matmul(x1: &Tensor, x2: &Tensor, scale: &Tensor, offset: Op
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_quant_matmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), scale.to_c(), offset.to_c(), pertoken_scale.to_c(), bias.to_c(), output_dtype.to_c(), output_dtype.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), pertoken_scale_dtype.to_c(), pertoken_scale_dtype.is_none().to_c(), scale_dtype.to_c(), scale_dtype.is_none().to_c(), group_sizes.as_ptr(), group_sizes.length, y_scale.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_matmul_all_to_all(Tensor x1, Tensor x2, str hcom, int world_size, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? common_scale=None, Tensor? x1_offset=None, Tensor? x2_offset=None, int? x1_quant_mode=None, int? x2_quant_mode=None, int? common_quant_mode=None, int[]? group_sizes=None, int[]? all2all_axes=None, int? comm_quant_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, int? output_scale_dtype=None, int? comm_scale_dtype=None, int? y_dtype=None, str? comm_mode=None) -> Tensor`
+#[inline]
+pub fn npu_npu_quant_matmul_all_to_all(x1: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, common_scale: Option<&Tensor>, x1_offset: Option<&Tensor>, x2_offset: Option<&Tensor>, x1_quant_mode: Option<i64>, x2_quant_mode: Option<i64>, common_quant_mode: Option<i64>, group_sizes: Option<&[i64]>, all2all_axes: Option<&[i64]>, comm_quant_dtype: Option<i64>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>, output_scale_dtype: Option<i64>, comm_scale_dtype: Option<i64>, y_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_quant_matmul_all_to_all", "hcom")?;
+    let group_sizes = List::borrow(group_sizes);
+    let all2all_axes = List::borrow(all2all_axes);
+    let comm_mode = Text::new(comm_mode, "npu::npu_quant_matmul_all_to_all", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_matmul_all_to_all(result.as_mut_ptr(), x1.to_c(), x2.to_c(), hcom.as_ptr(), world_size, bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), common_scale.to_c(), x1_offset.to_c(), x2_offset.to_c(), x1_quant_mode.to_c(), x1_quant_mode.is_none().to_c(), x2_quant_mode.to_c(), x2_quant_mode.is_none().to_c(), common_quant_mode.to_c(), common_quant_mode.is_none().to_c(), group_sizes.as_ptr(), group_sizes.length, all2all_axes.as_ptr(), all2all_axes.length, comm_quant_dtype.to_c(), comm_quant_dtype.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c(), output_scale_dtype.to_c(), output_scale_dtype.is_none().to_c(), comm_scale_dtype.to_c(), comm_scale_dtype.is_none().to_c(), y_dtype.to_c(), y_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_matmul_dequant(Tensor x, Tensor quantized_weight, Tensor weight_scale, *, Tensor? bias=None, Tensor? x_scale=None, Tensor? x_offset=None, Tensor? smooth_scale=None, str? quant_mode='pertoken') -> Tensor`
+#[inline]
+pub fn npu_npu_quant_matmul_dequant(x: &Tensor, quantized_weight: &Tensor, weight_scale: &Tensor, bias: Option<&Tensor>, x_scale: Option<&Tensor>, x_offset: Option<&Tensor>, smooth_scale: Option<&Tensor>, quant_mode: Option<Option<&str>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let quant_mode = Text::new(quant_mode.unwrap_or(Some("pertoken")), "npu::npu_quant_matmul_dequant", "quant_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_matmul_dequant(result.as_mut_ptr(), x.to_c(), quantized_weight.to_c(), weight_scale.to_c(), bias.to_c(), x_scale.to_c(), x_offset.to_c(), smooth_scale.to_c(), quant_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_matmul_gelu(Tensor x1, Tensor x2, Tensor x1_scale, Tensor x2_scale, *, Tensor? bias=None, str? approximate='gelu_erf') -> Tensor`
+#[inline]
+pub fn npu_npu_quant_matmul_gelu(x1: &Tensor, x2: &Tensor, x1_scale: &Tensor, x2_scale: &Tensor, bias: Option<&Tensor>, approximate: Option<Option<&str>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let approximate = Text::new(approximate.unwrap_or(Some("gelu_erf")), "npu::npu_quant_matmul_gelu", "approximate")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_matmul_gelu(result.as_mut_ptr(), x1.to_c(), x2.to_c(), x1_scale.to_c(), x2_scale.to_c(), bias.to_c(), approximate.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_matmul_reduce_sum(Tensor x1, Tensor x2, *, Tensor? x1_scale=None, Tensor? x2_scale=None) -> Tensor`
+#[inline]
+pub fn npu_npu_quant_matmul_reduce_sum(x1: &Tensor, x2: &Tensor, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_matmul_reduce_sum(result.as_mut_ptr(), x1.to_c(), x2.to_c(), x1_scale.to_c(), x2_scale.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_max(Tensor x, Tensor scale, *, str round_mode="rint", int dst_dtype=291, Tensor? group_list=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_quant_max(x: &Tensor, scale: &Tensor, round_mode: Option<&str>, dst_dtype: Option<i64>, group_list: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_quant_max", "round_mode")?;
+    let dst_dtype = dst_dtype.unwrap_or(291);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_quant_max(result.as_mut_ptr(), x.to_c(), scale.to_c(), round_mode.as_ptr(), dst_dtype, group_list.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_quant_mm_reduce_scatter(Tensor self, Tensor x2, str hcom, int world_size, *, str reduce_op='sum', Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, Tensor? quant_scale=None, int block_size=0, int comm_turn=0, int[]? group_sizes=None, bool amax_output=False, int? y_dtype=None, int? x1_dtype=None, int? x2_dtype=None, int? x1_scale_dtype=None, int? x2_scale_dtype=None, str? comm_mode=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_quant_mm_reduce_scatter(self_: &Tensor, x2: &Tensor, hcom: &str, world_size: i64, reduce_op: Option<&str>, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, quant_scale: Option<&Tensor>, block_size: Option<i64>, comm_turn: Option<i64>, group_sizes: Option<&[i64]>, amax_output: Option<bool>, y_dtype: Option<i64>, x1_dtype: Option<i64>, x2_dtype: Option<i64>, x1_scale_dtype: Option<i64>, x2_scale_dtype: Option<i64>, comm_mode: Option<&str>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let hcom = Text::new(Some(hcom), "npu::npu_quant_mm_reduce_scatter", "hcom")?;
+    let reduce_op = Text::new(Some(reduce_op.unwrap_or("sum")), "npu::npu_quant_mm_reduce_scatter", "reduce_op")?;
+    let block_size = block_size.unwrap_or(0);
+    let comm_turn = comm_turn.unwrap_or(0);
+    let group_sizes = List::borrow(group_sizes);
+    let amax_output = amax_output.unwrap_or(false);
+    let comm_mode = Text::new(comm_mode, "npu::npu_quant_mm_reduce_scatter", "comm_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_quant_mm_reduce_scatter(result.as_mut_ptr(), self_.to_c(), x2.to_c(), hcom.as_ptr(), world_size, reduce_op.as_ptr(), bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), quant_scale.to_c(), block_size, comm_turn, group_sizes.as_ptr(), group_sizes.length, amax_output.to_c(), y_dtype.to_c(), y_dtype.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c(), x1_scale_dtype.to_c(), x1_scale_dtype.is_none().to_c(), x2_scale_dtype.to_c(), x2_scale_dtype.is_none().to_c(), comm_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_quant_scatter(Tensor self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor`
+#[inline]
+pub fn npu_npu_quant_scatter(self_: &Tensor, indices: &Tensor, updates: &Tensor, quant_scales: &Tensor, quant_zero_points: Option<&Tensor>, axis: Option<i64>, quant_axis: Option<i64>, reduce: Option<&str>, dst_type: Option<i64>, round_mode: Option<Option<&str>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(-2);
+    let quant_axis = quant_axis.unwrap_or(-1);
+    let reduce = Text::new(Some(reduce.unwrap_or("update")), "npu::npu_quant_scatter", "reduce")?;
+    let round_mode = Text::new(round_mode.unwrap_or(Some("rint")), "npu::npu_quant_scatter", "round_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_quant_scatter(result.as_mut_ptr(), self_.to_c(), indices.to_c(), updates.to_c(), quant_scales.to_c(), quant_zero_points.to_c(), axis, quant_axis, reduce.as_ptr(), dst_type.to_c(), dst_type.is_none().to_c(), round_mode.as_ptr()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_quant_scatter_(Tensor(a!) self, Tensor indices, Tensor updates, Tensor quant_scales, Tensor? quant_zero_points=None, int axis=-2, int quant_axis=-1, str reduce='update', int? dst_type=None, str? round_mode='rint') -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_quant_scatter_(self_: &Tensor, indices: &Tensor, updates: &Tensor, quant_scales: &Tensor, quant_zero_points: Option<&Tensor>, axis: Option<i64>, quant_axis: Option<i64>, reduce: Option<&str>, dst_type: Option<i64>, round_mode: Option<Option<&str>>) -> Result<()> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(-2);
+    let quant_axis = quant_axis.unwrap_or(-1);
+    let reduce = Text::new(Some(reduce.unwrap_or("update")), "npu::npu_quant_scatter_", "reduce")?;
+    let round_mode = Text::new(round_mode.unwrap_or(Some("rint")), "npu::npu_quant_scatter_", "round_mode")?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_quant_scatter_(std::ptr::null_mut(), self_.to_c(), indices.to_c(), updates.to_c(), quant_scales.to_c(), quant_zero_points.to_c(), axis, quant_axis, reduce.as_ptr(), dst_type.to_c(), dst_type.is_none().to_c(), round_mode.as_ptr()))?;
+        Ok(())
     }
 }
 
@@ -37176,6 +41585,93 @@ pub fn npu_npu_quantize(self_: &Tensor, scales: &Tensor, zero_points: Option<&Te
     }
 }
 
+/// `npu::npu_random_choice_with_mask(Tensor x, int count=256, int seed=0, int seed2=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_random_choice_with_mask(x: &Tensor, count: Option<i64>, seed: Option<i64>, seed2: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let count = count.unwrap_or(256);
+    let seed = seed.unwrap_or(0);
+    let seed2 = seed2.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_random_choice_with_mask(result.as_mut_ptr(), x.to_c(), count, seed, seed2))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_recurrent_gated_delta_rule(Tensor query, Tensor key, Tensor value, Tensor(a!) state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> Tensor`
+#[inline]
+pub fn npu_npu_recurrent_gated_delta_rule(query: &Tensor, key: &Tensor, value: &Tensor, state: &Tensor, beta: Option<&Tensor>, scale: Option<f64>, actual_seq_lengths: Option<&Tensor>, ssm_state_indices: Option<&Tensor>, num_accepted_tokens: Option<&Tensor>, g: Option<&Tensor>, gk: Option<&Tensor>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_recurrent_gated_delta_rule(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), state.to_c(), beta.to_c(), scale.to_c(), scale.is_none().to_c(), actual_seq_lengths.to_c(), ssm_state_indices.to_c(), num_accepted_tokens.to_c(), g.to_c(), gk.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_recurrent_gated_delta_rule_functional(Tensor query, Tensor key, Tensor value, Tensor state, *, Tensor? beta=None, float? scale=None, Tensor? actual_seq_lengths=None, Tensor? ssm_state_indices=None, Tensor? num_accepted_tokens=None, Tensor? g=None, Tensor? gk=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_recurrent_gated_delta_rule_functional(query: &Tensor, key: &Tensor, value: &Tensor, state: &Tensor, beta: Option<&Tensor>, scale: Option<f64>, actual_seq_lengths: Option<&Tensor>, ssm_state_indices: Option<&Tensor>, num_accepted_tokens: Option<&Tensor>, g: Option<&Tensor>, gk: Option<&Tensor>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_recurrent_gated_delta_rule_functional(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), state.to_c(), beta.to_c(), scale.to_c(), scale.is_none().to_c(), actual_seq_lengths.to_c(), ssm_state_indices.to_c(), num_accepted_tokens.to_c(), g.to_c(), gk.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_renorm_backward(Tensor grad, Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor`
+#[inline]
+pub fn npu_npu_renorm_backward(grad: &Tensor, self_: &Tensor, p: impl Into<Scalar>, dim: i64, maxnorm: impl Into<Scalar>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let p = p.into().to_c();
+    let maxnorm = maxnorm.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_renorm_backward(result.as_mut_ptr(), grad.to_c(), self_.to_c(), &p, dim, &maxnorm))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_reshape(Tensor self, int[] shape, bool can_refresh=False) -> Tensor`
+#[inline]
+pub fn npu_npu_reshape(self_: &Tensor, shape: &[i64], can_refresh: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let shape = List::borrow(Some(shape));
+    let can_refresh = can_refresh.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_reshape(result.as_mut_ptr(), self_.to_c(), shape.as_ptr(), shape.length, can_refresh.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_reshape.out(Tensor self, int[] shape, bool can_refresh=False, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_reshape_out(self_: &Tensor, shape: &[i64], can_refresh: Option<bool>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let shape = List::borrow(Some(shape));
+    let can_refresh = can_refresh.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_npu_npu_reshape_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), shape.as_ptr(), shape.length, can_refresh.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_ring_attention_update(Tensor prev_attn_out, Tensor prev_softmax_max, Tensor prev_softmax_sum, Tensor cur_attn_out, Tensor cur_softmax_max, Tensor cur_softmax_sum, *, Tensor? actual_seq_qlen=None, str input_layout="SBH", str input_softmax_layout="") -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_ring_attention_update(prev_attn_out: &Tensor, prev_softmax_max: &Tensor, prev_softmax_sum: &Tensor, cur_attn_out: &Tensor, cur_softmax_max: &Tensor, cur_softmax_sum: &Tensor, actual_seq_qlen: Option<&Tensor>, input_layout: Option<&str>, input_softmax_layout: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let input_layout = Text::new(Some(input_layout.unwrap_or("SBH")), "npu::npu_ring_attention_update", "input_layout")?;
+    let input_softmax_layout = Text::new(Some(input_softmax_layout.unwrap_or("")), "npu::npu_ring_attention_update", "input_softmax_layout")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_ring_attention_update(result.as_mut_ptr(), prev_attn_out.to_c(), prev_softmax_max.to_c(), prev_softmax_sum.to_c(), cur_attn_out.to_c(), cur_softmax_max.to_c(), cur_softmax_sum.to_c(), actual_seq_qlen.to_c(), input_layout.as_ptr(), input_softmax_layout.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
 /// `npu::npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)`
 #[inline]
 pub fn npu_npu_rms_norm(self_: &Tensor, gamma: &Tensor, epsilon: Option<f64>) -> Result<(Tensor, Tensor)> {
@@ -37184,6 +41680,57 @@ pub fn npu_npu_rms_norm(self_: &Tensor, gamma: &Tensor, epsilon: Option<f64>) ->
     unsafe {
         let mut result = [std::ptr::null_mut(); 2];
         convert::check(sys::ab_npu_npu_rms_norm(result.as_mut_ptr(), self_.to_c(), gamma.to_c(), epsilon))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_rms_norm_backward(Tensor dy, Tensor self, Tensor gamma, Tensor rstd) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rms_norm_backward(dy: &Tensor, self_: &Tensor, gamma: &Tensor, rstd: &Tensor) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_rms_norm_backward(result.as_mut_ptr(), dy.to_c(), self_.to_c(), gamma.to_c(), rstd.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_rms_norm_dynamic_mx_quant(Tensor x, Tensor gamma, *, Tensor? beta=None, float epsilon=1e-06, int scale_alg=0, str round_mode="rint", int dst_type=296) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rms_norm_dynamic_mx_quant(x: &Tensor, gamma: &Tensor, beta: Option<&Tensor>, epsilon: Option<f64>, scale_alg: Option<i64>, round_mode: Option<&str>, dst_type: Option<i64>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let scale_alg = scale_alg.unwrap_or(0);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_rms_norm_dynamic_mx_quant", "round_mode")?;
+    let dst_type = dst_type.unwrap_or(296);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_rms_norm_dynamic_mx_quant(result.as_mut_ptr(), x.to_c(), gamma.to_c(), beta.to_c(), epsilon, scale_alg, round_mode.as_ptr(), dst_type))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_rms_norm_quant(Tensor x, Tensor gamma, Tensor beta, Tensor scale, Tensor offset, float epsilon=1e-06, *, int? dst_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_rms_norm_quant(x: &Tensor, gamma: &Tensor, beta: &Tensor, scale: &Tensor, offset: &Tensor, epsilon: Option<f64>, dst_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_rms_norm_quant(result.as_mut_ptr(), x.to_c(), gamma.to_c(), beta.to_c(), scale.to_c(), offset.to_c(), epsilon, dst_dtype.to_c(), dst_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_rms_norm_quant_v2(Tensor x, Tensor gamma, Tensor scale, *, Tensor? offset=None, Tensor? beta=None, float epsilon=1e-06, bool div_mode=True, int? dst_dtype=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rms_norm_quant_v2(x: &Tensor, gamma: &Tensor, scale: &Tensor, offset: Option<&Tensor>, beta: Option<&Tensor>, epsilon: Option<f64>, div_mode: Option<bool>, dst_dtype: Option<i64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let epsilon = epsilon.unwrap_or(1e-06);
+    let div_mode = div_mode.unwrap_or(true);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_rms_norm_quant_v2(result.as_mut_ptr(), x.to_c(), gamma.to_c(), scale.to_c(), offset.to_c(), beta.to_c(), epsilon, div_mode.to_c(), dst_dtype.to_c(), dst_dtype.is_none().to_c()))?;
         Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
@@ -37199,6 +41746,34 @@ pub fn npu_npu_roi_align(self_: &Tensor, rois: &Tensor, spatial_scale: f64, pool
     }
 }
 
+/// `npu::npu_roi_alignbk(Tensor self, Tensor rois, int[] xdiff_shape, int pooled_width, int pooled_height, float spatial_scale, int sample_num, int? roi_end_mode=None) -> Tensor`
+#[inline]
+pub fn npu_npu_roi_alignbk(self_: &Tensor, rois: &Tensor, xdiff_shape: &[i64], pooled_width: i64, pooled_height: i64, spatial_scale: f64, sample_num: i64, roi_end_mode: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let xdiff_shape = List::borrow(Some(xdiff_shape));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_roi_alignbk(result.as_mut_ptr(), self_.to_c(), rois.to_c(), xdiff_shape.as_ptr(), xdiff_shape.length, pooled_width, pooled_height, spatial_scale, sample_num, roi_end_mode.to_c(), roi_end_mode.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_rope_quant_kvcache(Tensor x, Tensor cos, Tensor sin, Tensor k_cache, Tensor v_cache, Tensor indices, Tensor scale_k, Tensor scale_v, int[3] size_splits, *, Tensor? offset_k=None, Tensor? offset_v=None, int quant_mode=0, str input_layout="BSND", bool kv_output=False, str cache_mode="contiguous") -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rope_quant_kvcache(x: &Tensor, cos: &Tensor, sin: &Tensor, k_cache: &Tensor, v_cache: &Tensor, indices: &Tensor, scale_k: &Tensor, scale_v: &Tensor, size_splits: &[i64], offset_k: Option<&Tensor>, offset_v: Option<&Tensor>, quant_mode: Option<i64>, input_layout: Option<&str>, kv_output: Option<bool>, cache_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let size_splits = List::borrow(Some(size_splits));
+    let quant_mode = quant_mode.unwrap_or(0);
+    let input_layout = Text::new(Some(input_layout.unwrap_or("BSND")), "npu::npu_rope_quant_kvcache", "input_layout")?;
+    let kv_output = kv_output.unwrap_or(false);
+    let cache_mode = Text::new(Some(cache_mode.unwrap_or("contiguous")), "npu::npu_rope_quant_kvcache", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_rope_quant_kvcache(result.as_mut_ptr(), x.to_c(), cos.to_c(), sin.to_c(), k_cache.to_c(), v_cache.to_c(), indices.to_c(), scale_k.to_c(), scale_v.to_c(), size_splits.as_ptr(), size_splits.length, offset_k.to_c(), offset_v.to_c(), quant_mode, input_layout.as_ptr(), kv_output.to_c(), cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
 /// `npu::npu_rotary_mul(Tensor self, Tensor r1, Tensor r2, str rotary_mode='half', Tensor? rotate=None) -> Tensor`
 #[inline]
 pub fn npu_npu_rotary_mul(self_: &Tensor, r1: &Tensor, r2: &Tensor, rotary_mode: Option<&str>, rotate: Option<&Tensor>) -> Result<Tensor> {
@@ -37207,6 +41782,56 @@ pub fn npu_npu_rotary_mul(self_: &Tensor, r1: &Tensor, r2: &Tensor, rotary_mode:
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_rotary_mul(result.as_mut_ptr(), self_.to_c(), r1.to_c(), r2.to_c(), rotary_mode.as_ptr(), rotate.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_rotary_mul_backward(Tensor grad, Tensor self, Tensor r1, Tensor r2, str rotary_mode='half') -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rotary_mul_backward(grad: &Tensor, self_: &Tensor, r1: &Tensor, r2: &Tensor, rotary_mode: Option<&str>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let rotary_mode = Text::new(Some(rotary_mode.unwrap_or("half")), "npu::npu_rotary_mul_backward", "rotary_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_rotary_mul_backward(result.as_mut_ptr(), grad.to_c(), self_.to_c(), r1.to_c(), r2.to_c(), rotary_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_rotate_quant(Tensor x, Tensor rotation, *, Tensor? alpha=None, int? dst_dtype=None, int? axis=-1, str? round_mode="rint", int? scale_alg=0, float? dst_type_max=0.0, bool? transpose_y=False) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_rotate_quant(x: &Tensor, rotation: &Tensor, alpha: Option<&Tensor>, dst_dtype: Option<i64>, axis: Option<Option<i64>>, round_mode: Option<Option<&str>>, scale_alg: Option<Option<i64>>, dst_type_max: Option<Option<f64>>, transpose_y: Option<Option<bool>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let axis = axis.unwrap_or(Some(-1));
+    let round_mode = Text::new(round_mode.unwrap_or(Some("rint")), "npu::npu_rotate_quant", "round_mode")?;
+    let scale_alg = scale_alg.unwrap_or(Some(0));
+    let dst_type_max = dst_type_max.unwrap_or(Some(0.0));
+    let transpose_y = transpose_y.unwrap_or(Some(false));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_rotate_quant(result.as_mut_ptr(), x.to_c(), rotation.to_c(), alpha.to_c(), dst_dtype.to_c(), dst_dtype.is_none().to_c(), axis.to_c(), axis.is_none().to_c(), round_mode.as_ptr(), scale_alg.to_c(), scale_alg.is_none().to_c(), dst_type_max.to_c(), dst_type_max.is_none().to_c(), transpose_y.to_c(), transpose_y.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_rotated_box_decode(Tensor self, Tensor deltas, Tensor weight) -> Tensor`
+#[inline]
+pub fn npu_npu_rotated_box_decode(self_: &Tensor, deltas: &Tensor, weight: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_rotated_box_decode(result.as_mut_ptr(), self_.to_c(), deltas.to_c(), weight.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_rotated_box_encode(Tensor self, Tensor gt_bboxes, Tensor weight) -> Tensor`
+#[inline]
+pub fn npu_npu_rotated_box_encode(self_: &Tensor, gt_bboxes: &Tensor, weight: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_rotated_box_encode(result.as_mut_ptr(), self_.to_c(), gt_bboxes.to_c(), weight.to_c()))?;
         Ok(FromC::from_c(result[0]))
     }
 }
@@ -37252,6 +41877,57 @@ pub fn npu_npu_scaled_masked_softmax(x: &Tensor, mask: &Tensor, scale: Option<Sc
     }
 }
 
+/// `npu::npu_scaled_masked_softmax_backward(Tensor y_grad, Tensor y, Tensor mask, Scalar scale, bool fixed_triu_mask) -> Tensor`
+#[inline]
+pub fn npu_npu_scaled_masked_softmax_backward(y_grad: &Tensor, y: &Tensor, mask: &Tensor, scale: impl Into<Scalar>, fixed_triu_mask: bool) -> Result<Tensor> {
+    convert::check_abi()?;
+    let scale = scale.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_scaled_masked_softmax_backward(result.as_mut_ptr(), y_grad.to_c(), y.to_c(), mask.to_c(), &scale, fixed_triu_mask.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_scatter(Tensor self, Tensor indices, Tensor updates, int dim) -> Tensor`
+#[inline]
+pub fn npu_npu_scatter(self_: &Tensor, indices: &Tensor, updates: &Tensor, dim: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_scatter(result.as_mut_ptr(), self_.to_c(), indices.to_c(), updates.to_c(), dim))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_scatter_list(Tensor[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> Tensor[]`
+#[inline]
+pub fn npu_npu_scatter_list(self_: &[&Tensor], indices: &Tensor, updates: &Tensor, mask: Option<&Tensor>, reduce: Option<&str>, axis: Option<i64>) -> Result<Vec<Tensor>> {
+    convert::check_abi()?;
+    let self_ = List::convert(Some(self_));
+    let reduce = Text::new(Some(reduce.unwrap_or("update")), "npu::npu_scatter_list", "reduce")?;
+    let axis = axis.unwrap_or(-2);
+    unsafe {
+        let mut result = std::mem::zeroed();
+        let mut result_len = std::mem::zeroed();
+        convert::check(sys::ab_npu_npu_scatter_list(&mut result, &mut result_len, self_.as_ptr(), self_.length, indices.to_c(), updates.to_c(), mask.to_c(), reduce.as_ptr(), axis))?;
+        Ok(convert::take_list(result, result_len))
+    }
+}
+
+/// `npu::npu_scatter_list_(Tensor(a!)[] self, Tensor indices, Tensor updates, Tensor? mask=None, str reduce='update', int axis=-2) -> ()`
+#[inline]
+pub fn npu_npu_scatter_list_(self_: &[&Tensor], indices: &Tensor, updates: &Tensor, mask: Option<&Tensor>, reduce: Option<&str>, axis: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let self_ = List::convert(Some(self_));
+    let reduce = Text::new(Some(reduce.unwrap_or("update")), "npu::npu_scatter_list_", "reduce")?;
+    let axis = axis.unwrap_or(-2);
+    unsafe {
+        convert::check(sys::ab_npu_npu_scatter_list_(self_.as_ptr(), self_.length, indices.to_c(), updates.to_c(), mask.to_c(), reduce.as_ptr(), axis))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_scatter_nd_update(Tensor self, Tensor indices, Tensor updates) -> Tensor`
 #[inline]
 pub fn npu_npu_scatter_nd_update(self_: &Tensor, indices: &Tensor, updates: &Tensor) -> Result<Tensor> {
@@ -37273,6 +41949,16 @@ pub fn npu_npu_scatter_nd_update_(self_: &Tensor, indices: &Tensor, updates: &Te
     }
 }
 
+/// `npu::npu_scatter_pa_cache.value(Tensor key, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, Tensor(a!) key_cache) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_scatter_pa_cache_value(key: &Tensor, slot_mapping: &Tensor, compress_lens: Option<&Tensor>, compress_seq_offsets: Option<&Tensor>, seq_lens: Option<&Tensor>, key_cache: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_scatter_pa_cache_value(std::ptr::null_mut(), key_cache.to_c(), key.to_c(), slot_mapping.to_c(), compress_lens.to_c(), compress_seq_offsets.to_c(), seq_lens.to_c()))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_scatter_pa_kv_cache(Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> ()`
 #[inline]
 pub fn npu_npu_scatter_pa_kv_cache(key: &Tensor, value: &Tensor, key_cache: &Tensor, value_cache: &Tensor, slot_mapping: &Tensor, compress_lens: Option<&Tensor>, compress_seq_offsets: Option<&Tensor>, seq_lens: Option<&Tensor>, cache_mode: Option<Option<&str>>) -> Result<()> {
@@ -37281,6 +41967,18 @@ pub fn npu_npu_scatter_pa_kv_cache(key: &Tensor, value: &Tensor, key_cache: &Ten
     unsafe {
         convert::check(sys::ab_npu_npu_scatter_pa_kv_cache(key.to_c(), value.to_c(), key_cache.to_c(), value_cache.to_c(), slot_mapping.to_c(), compress_lens.to_c(), compress_seq_offsets.to_c(), seq_lens.to_c(), cache_mode.as_ptr()))?;
         Ok(())
+    }
+}
+
+/// `npu::npu_scatter_pa_kv_cache_functional(Tensor key, Tensor value, Tensor key_cache, Tensor value_cache, Tensor slot_mapping, *, Tensor? compress_lens=None, Tensor? compress_seq_offsets=None, Tensor? seq_lens=None, str? cache_mode='PA_NZ') -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_scatter_pa_kv_cache_functional(key: &Tensor, value: &Tensor, key_cache: &Tensor, value_cache: &Tensor, slot_mapping: &Tensor, compress_lens: Option<&Tensor>, compress_seq_offsets: Option<&Tensor>, seq_lens: Option<&Tensor>, cache_mode: Option<Option<&str>>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let cache_mode = Text::new(cache_mode.unwrap_or(Some("PA_NZ")), "npu::npu_scatter_pa_kv_cache_functional", "cache_mode")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_scatter_pa_kv_cache_functional(result.as_mut_ptr(), key.to_c(), value.to_c(), key_cache.to_c(), value_cache.to_c(), slot_mapping.to_c(), compress_lens.to_c(), compress_seq_offsets.to_c(), seq_lens.to_c(), cache_mode.as_ptr()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
     }
 }
 
@@ -37303,6 +42001,49 @@ pub fn npu_npu_sign_bits_unpack(input: &Tensor, size: i64, dtype: Dtype) -> Resu
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_sign_bits_unpack(result.as_mut_ptr(), input.to_c(), size, dtype.to_c()))?;
         Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_silu(Tensor self) -> Tensor`
+#[inline]
+pub fn npu_npu_silu(self_: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_silu(result.as_mut_ptr(), self_.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_silu_(Tensor(a!) self) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_silu_(self_: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_silu_(std::ptr::null_mut(), self_.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_silu_backward(Tensor grad_output, Tensor x0, Tensor x1) -> Tensor`
+#[inline]
+pub fn npu_npu_silu_backward(grad_output: &Tensor, x0: &Tensor, x1: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_silu_backward(result.as_mut_ptr(), grad_output.to_c(), x0.to_c(), x1.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_sim_exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_sim_exponential_(self_: &Tensor, lambd: Option<f64>, generator: Option<&Generator>) -> Result<()> {
+    convert::check_abi()?;
+    let lambd = lambd.unwrap_or(1.0);
+    unsafe {
+        convert::check(sys::ab_npu_npu_sim_exponential_(std::ptr::null_mut(), self_.to_c(), lambd, generator.to_c()))?;
+        Ok(())
     }
 }
 
@@ -37342,6 +42083,94 @@ pub fn npu_npu_softmax_cross_entropy_with_logits(self_: &Tensor, labels: &Tensor
     }
 }
 
+/// `npu::npu_softmax_cross_entropy_with_logits_backward(Tensor grad, Tensor self, Tensor labels) -> Tensor`
+#[inline]
+pub fn npu_npu_softmax_cross_entropy_with_logits_backward(grad: &Tensor, self_: &Tensor, labels: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_softmax_cross_entropy_with_logits_backward(result.as_mut_ptr(), grad.to_c(), self_.to_c(), labels.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_sort_v2(Tensor self, int dim=-1, bool descending=False) -> Tensor`
+#[inline]
+pub fn npu_npu_sort_v2(self_: &Tensor, dim: Option<i64>, descending: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let dim = dim.unwrap_or(-1);
+    let descending = descending.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_sort_v2(result.as_mut_ptr(), self_.to_c(), dim, descending.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_sort_v2.out(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_sort_v2_out(self_: &Tensor, dim: Option<i64>, descending: Option<bool>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let dim = dim.unwrap_or(-1);
+    let descending = descending.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_npu_npu_sort_v2_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), dim, descending.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_sparse_flash_attention(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, float scale_value, *, Tensor? block_table=None, Tensor? actual_seq_lengths_query=None, Tensor? actual_seq_lengths_kv=None, Tensor? query_rope=None, Tensor? key_rope=None, int sparse_block_size=1, str layout_query="BSND", str layout_kv="BSND", int sparse_mode=3, int pre_tokens=9223372036854775807, int next_tokens=9223372036854775807, int attention_mode=0, bool return_softmax_lse=False, Tensor? sinks=None) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_sparse_flash_attention(query: &Tensor, key: &Tensor, value: &Tensor, sparse_indices: &Tensor, scale_value: f64, block_table: Option<&Tensor>, actual_seq_lengths_query: Option<&Tensor>, actual_seq_lengths_kv: Option<&Tensor>, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, sparse_block_size: Option<i64>, layout_query: Option<&str>, layout_kv: Option<&str>, sparse_mode: Option<i64>, pre_tokens: Option<i64>, next_tokens: Option<i64>, attention_mode: Option<i64>, return_softmax_lse: Option<bool>, sinks: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let sparse_block_size = sparse_block_size.unwrap_or(1);
+    let layout_query = Text::new(Some(layout_query.unwrap_or("BSND")), "npu::npu_sparse_flash_attention", "layout_query")?;
+    let layout_kv = Text::new(Some(layout_kv.unwrap_or("BSND")), "npu::npu_sparse_flash_attention", "layout_kv")?;
+    let sparse_mode = sparse_mode.unwrap_or(3);
+    let pre_tokens = pre_tokens.unwrap_or(9223372036854775807);
+    let next_tokens = next_tokens.unwrap_or(9223372036854775807);
+    let attention_mode = attention_mode.unwrap_or(0);
+    let return_softmax_lse = return_softmax_lse.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_sparse_flash_attention(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), sparse_indices.to_c(), scale_value, block_table.to_c(), actual_seq_lengths_query.to_c(), actual_seq_lengths_kv.to_c(), query_rope.to_c(), key_rope.to_c(), sparse_block_size, layout_query.as_ptr(), layout_kv.as_ptr(), sparse_mode, pre_tokens, next_tokens, attention_mode, return_softmax_lse.to_c(), sinks.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_sparse_flash_attention_grad(Tensor query, Tensor key, Tensor value, Tensor sparse_indices, Tensor d_out, Tensor out, Tensor softmax_max, Tensor softmax_sum, float scale_value, int sparse_block_size, Tensor? query_rope=None, Tensor? key_rope=None, Tensor? actual_seq_qlen=None, Tensor? actual_seq_kvlen=None, str? layout="BSND", int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, int? attention_mode=0) -> (Tensor, Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_sparse_flash_attention_grad(query: &Tensor, key: &Tensor, value: &Tensor, sparse_indices: &Tensor, d_out: &Tensor, out: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, scale_value: f64, sparse_block_size: i64, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, actual_seq_qlen: Option<&Tensor>, actual_seq_kvlen: Option<&Tensor>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>, attention_mode: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let layout = Text::new(layout.unwrap_or(Some("BSND")), "npu::npu_sparse_flash_attention_grad", "layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(Some(3));
+    let pre_tokens = pre_tokens.unwrap_or(Some(9223372036854775807));
+    let next_tokens = next_tokens.unwrap_or(Some(9223372036854775807));
+    let attention_mode = attention_mode.unwrap_or(Some(0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 5];
+        convert::check(sys::ab_npu_npu_sparse_flash_attention_grad(result.as_mut_ptr(), query.to_c(), key.to_c(), value.to_c(), sparse_indices.to_c(), d_out.to_c(), out.to_c(), softmax_max.to_c(), softmax_sum.to_c(), scale_value, sparse_block_size, query_rope.to_c(), key_rope.to_c(), actual_seq_qlen.to_c(), actual_seq_kvlen.to_c(), layout.as_ptr(), sparse_mode.to_c(), sparse_mode.is_none().to_c(), pre_tokens.to_c(), pre_tokens.is_none().to_c(), next_tokens.to_c(), next_tokens.is_none().to_c(), attention_mode.to_c(), attention_mode.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3]), FromC::from_c(result[4])))
+    }
+}
+
+/// `npu::npu_sparse_lightning_indexer_grad_kl_loss(Tensor query, Tensor key, Tensor query_index, Tensor key_index, Tensor weights, Tensor sparse_indices, Tensor softmax_max, Tensor softmax_sum, float scale_value, *, Tensor? query_rope=None, Tensor? key_rope=None, SymInt[]? actual_seq_qlen=None, SymInt[]? actual_seq_klen=None, str? layout='BSND', int? sparse_mode=3, int? pre_tokens=9223372036854775807, int? next_tokens=9223372036854775807, Tensor? sinks=None) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_sparse_lightning_indexer_grad_kl_loss(query: &Tensor, key: &Tensor, query_index: &Tensor, key_index: &Tensor, weights: &Tensor, sparse_indices: &Tensor, softmax_max: &Tensor, softmax_sum: &Tensor, scale_value: f64, query_rope: Option<&Tensor>, key_rope: Option<&Tensor>, actual_seq_qlen: Option<&[i64]>, actual_seq_klen: Option<&[i64]>, layout: Option<Option<&str>>, sparse_mode: Option<Option<i64>>, pre_tokens: Option<Option<i64>>, next_tokens: Option<Option<i64>>, sinks: Option<&Tensor>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let actual_seq_qlen = List::borrow(actual_seq_qlen);
+    let actual_seq_klen = List::borrow(actual_seq_klen);
+    let layout = Text::new(layout.unwrap_or(Some("BSND")), "npu::npu_sparse_lightning_indexer_grad_kl_loss", "layout")?;
+    let sparse_mode = sparse_mode.unwrap_or(Some(3));
+    let pre_tokens = pre_tokens.unwrap_or(Some(9223372036854775807));
+    let next_tokens = next_tokens.unwrap_or(Some(9223372036854775807));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_sparse_lightning_indexer_grad_kl_loss(result.as_mut_ptr(), query.to_c(), key.to_c(), query_index.to_c(), key_index.to_c(), weights.to_c(), sparse_indices.to_c(), softmax_max.to_c(), softmax_sum.to_c(), scale_value, query_rope.to_c(), key_rope.to_c(), actual_seq_qlen.as_ptr(), actual_seq_qlen.length, actual_seq_klen.as_ptr(), actual_seq_klen.length, layout.as_ptr(), sparse_mode.to_c(), sparse_mode.is_none().to_c(), pre_tokens.to_c(), pre_tokens.is_none().to_c(), next_tokens.to_c(), next_tokens.is_none().to_c(), sinks.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
 /// `npu::npu_stride_add(Tensor self, Tensor other, Scalar offset1, Scalar offset2, Scalar c1_len) -> Tensor`
 #[inline]
 pub fn npu_npu_stride_add(self_: &Tensor, other: &Tensor, offset1: impl Into<Scalar>, offset2: impl Into<Scalar>, c1_len: impl Into<Scalar>) -> Result<Tensor> {
@@ -37352,6 +42181,44 @@ pub fn npu_npu_stride_add(self_: &Tensor, other: &Tensor, offset1: impl Into<Sca
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_stride_add(result.as_mut_ptr(), self_.to_c(), other.to_c(), &offset1, &offset2, &c1_len))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_stride_copy(Tensor self, int[] shape, int[] stride, Scalar storage_offset) -> Tensor`
+#[inline]
+pub fn npu_npu_stride_copy(self_: &Tensor, shape: &[i64], stride: &[i64], storage_offset: impl Into<Scalar>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let shape = List::borrow(Some(shape));
+    let stride = List::borrow(Some(stride));
+    let storage_offset = storage_offset.into().to_c();
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_stride_copy(result.as_mut_ptr(), self_.to_c(), shape.as_ptr(), shape.length, stride.as_ptr(), stride.length, &storage_offset))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_stride_copy.out(Tensor self, int[] shape, int[] stride, Scalar storage_offset, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_stride_copy_out(self_: &Tensor, shape: &[i64], stride: &[i64], storage_offset: impl Into<Scalar>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let shape = List::borrow(Some(shape));
+    let stride = List::borrow(Some(stride));
+    let storage_offset = storage_offset.into().to_c();
+    unsafe {
+        convert::check(sys::ab_npu_npu_stride_copy_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), shape.as_ptr(), shape.length, stride.as_ptr(), stride.length, &storage_offset))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_sub_sample(Tensor self, int per_images, float positive_fraction) -> Tensor`
+#[inline]
+pub fn npu_npu_sub_sample(self_: &Tensor, per_images: i64, positive_fraction: f64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_sub_sample(result.as_mut_ptr(), self_.to_c(), per_images, positive_fraction))?;
         Ok(FromC::from_c(result[0]))
     }
 }
@@ -37368,6 +42235,101 @@ pub fn npu_npu_swiglu(self_: &Tensor, dim: Option<i64>) -> Result<Tensor> {
     }
 }
 
+/// `npu::npu_swiglu_backward(Tensor grad_output, Tensor self, int dim=-1) -> Tensor`
+#[inline]
+pub fn npu_npu_swiglu_backward(grad_output: &Tensor, self_: &Tensor, dim: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let dim = dim.unwrap_or(-1);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_swiglu_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), dim))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_swiglu_group_quant(Tensor x, *, Tensor? weight=None, Tensor? group_index=None, Tensor? scale=None, int dst_type=291, int quant_mode=0, int block_size=0, bool round_scale=False, float clamp_limit=-1.0, float dst_type_max=15.0, bool output_origin=False) -> (Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_swiglu_group_quant(x: &Tensor, weight: Option<&Tensor>, group_index: Option<&Tensor>, scale: Option<&Tensor>, dst_type: Option<i64>, quant_mode: Option<i64>, block_size: Option<i64>, round_scale: Option<bool>, clamp_limit: Option<f64>, dst_type_max: Option<f64>, output_origin: Option<bool>) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let dst_type = dst_type.unwrap_or(291);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let block_size = block_size.unwrap_or(0);
+    let round_scale = round_scale.unwrap_or(false);
+    let clamp_limit = clamp_limit.unwrap_or(-1.0);
+    let dst_type_max = dst_type_max.unwrap_or(15.0);
+    let output_origin = output_origin.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_npu_swiglu_group_quant(result.as_mut_ptr(), x.to_c(), weight.to_c(), group_index.to_c(), scale.to_c(), dst_type, quant_mode, block_size, round_scale.to_c(), clamp_limit, dst_type_max, output_origin.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::npu_swiglu_group_quant_backward(Tensor grad_y, Tensor x, *, Tensor? weight=None, Tensor? y_origin=None, Tensor? group_index=None, float clamp_limit=0.0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_swiglu_group_quant_backward(grad_y: &Tensor, x: &Tensor, weight: Option<&Tensor>, y_origin: Option<&Tensor>, group_index: Option<&Tensor>, clamp_limit: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let clamp_limit = clamp_limit.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_swiglu_group_quant_backward(result.as_mut_ptr(), grad_y.to_c(), x.to_c(), weight.to_c(), y_origin.to_c(), group_index.to_c(), clamp_limit))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_swiglu_mx_quant(Tensor x, *, Tensor? group_index=None, int activate_dim=-1, bool activate_left=False, int swiglu_mode=0, float clamp_limit=7.0, float glu_alpha=1.702, float glu_bias=1.0, int group_mode=0, int axis=-1, int dst_type=296, str round_mode="rint", int scale_alg=0, float max_dtype_value=0) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_swiglu_mx_quant(x: &Tensor, group_index: Option<&Tensor>, activate_dim: Option<i64>, activate_left: Option<bool>, swiglu_mode: Option<i64>, clamp_limit: Option<f64>, glu_alpha: Option<f64>, glu_bias: Option<f64>, group_mode: Option<i64>, axis: Option<i64>, dst_type: Option<i64>, round_mode: Option<&str>, scale_alg: Option<i64>, max_dtype_value: Option<f64>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activate_dim = activate_dim.unwrap_or(-1);
+    let activate_left = activate_left.unwrap_or(false);
+    let swiglu_mode = swiglu_mode.unwrap_or(0);
+    let clamp_limit = clamp_limit.unwrap_or(7.0);
+    let glu_alpha = glu_alpha.unwrap_or(1.702);
+    let glu_bias = glu_bias.unwrap_or(1.0);
+    let group_mode = group_mode.unwrap_or(0);
+    let axis = axis.unwrap_or(-1);
+    let dst_type = dst_type.unwrap_or(296);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_swiglu_mx_quant", "round_mode")?;
+    let scale_alg = scale_alg.unwrap_or(0);
+    let max_dtype_value = max_dtype_value.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_swiglu_mx_quant(result.as_mut_ptr(), x.to_c(), group_index.to_c(), activate_dim, activate_left.to_c(), swiglu_mode, clamp_limit, glu_alpha, glu_bias, group_mode, axis, dst_type, round_mode.as_ptr(), scale_alg, max_dtype_value))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_swiglu_mx_quant_with_dual_axis(Tensor x, *, Tensor? group_index=None, bool activate_left=True, str round_mode="rint", int scale_alg=1, int dst_type=24, float dst_type_max=0) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_swiglu_mx_quant_with_dual_axis(x: &Tensor, group_index: Option<&Tensor>, activate_left: Option<bool>, round_mode: Option<&str>, scale_alg: Option<i64>, dst_type: Option<i64>, dst_type_max: Option<f64>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activate_left = activate_left.unwrap_or(true);
+    let round_mode = Text::new(Some(round_mode.unwrap_or("rint")), "npu::npu_swiglu_mx_quant_with_dual_axis", "round_mode")?;
+    let scale_alg = scale_alg.unwrap_or(1);
+    let dst_type = dst_type.unwrap_or(24);
+    let dst_type_max = dst_type_max.unwrap_or(0.0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_swiglu_mx_quant_with_dual_axis(result.as_mut_ptr(), x.to_c(), group_index.to_c(), activate_left.to_c(), round_mode.as_ptr(), scale_alg, dst_type, dst_type_max))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
+/// `npu::npu_swiglu_quant(Tensor x, *, Tensor? smooth_scales=None, Tensor? offsets=None, Tensor? group_index=None, bool activate_left=False, int quant_mode=0, int group_list_type=0, ScalarType? dst_type=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_swiglu_quant(x: &Tensor, smooth_scales: Option<&Tensor>, offsets: Option<&Tensor>, group_index: Option<&Tensor>, activate_left: Option<bool>, quant_mode: Option<i64>, group_list_type: Option<i64>, dst_type: Option<Dtype>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let activate_left = activate_left.unwrap_or(false);
+    let quant_mode = quant_mode.unwrap_or(0);
+    let group_list_type = group_list_type.unwrap_or(0);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_swiglu_quant(result.as_mut_ptr(), x.to_c(), smooth_scales.to_c(), offsets.to_c(), group_index.to_c(), activate_left.to_c(), quant_mode, group_list_type, dst_type.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
 /// `npu::npu_top_k_top_p(Tensor logits, Tensor? p=None, Tensor? k=None) -> Tensor`
 #[inline]
 pub fn npu_npu_top_k_top_p(logits: &Tensor, p: Option<&Tensor>, k: Option<&Tensor>) -> Result<Tensor> {
@@ -37375,6 +42337,35 @@ pub fn npu_npu_top_k_top_p(logits: &Tensor, p: Option<&Tensor>, k: Option<&Tenso
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_top_k_top_p(result.as_mut_ptr(), logits.to_c(), p.to_c(), k.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_top_k_top_p_sample(Tensor logits, Tensor top_k, Tensor top_p, Tensor? q=None, float? eps=1e-8, bool? is_need_logits=False, int? top_k_guess=32, Tensor? min_ps=None, int? ks_max=1024, bool? input_is_logits=True, str? post_sample='qSample', Generator? generator=None) -> (Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_top_k_top_p_sample(logits: &Tensor, top_k: &Tensor, top_p: &Tensor, q: Option<&Tensor>, eps: Option<Option<f64>>, is_need_logits: Option<Option<bool>>, top_k_guess: Option<Option<i64>>, min_ps: Option<&Tensor>, ks_max: Option<Option<i64>>, input_is_logits: Option<Option<bool>>, post_sample: Option<Option<&str>>, generator: Option<&Generator>) -> Result<(Tensor, Tensor)> {
+    convert::check_abi()?;
+    let eps = eps.unwrap_or(Some(1e-08));
+    let is_need_logits = is_need_logits.unwrap_or(Some(false));
+    let top_k_guess = top_k_guess.unwrap_or(Some(32));
+    let ks_max = ks_max.unwrap_or(Some(1024));
+    let input_is_logits = input_is_logits.unwrap_or(Some(true));
+    let post_sample = Text::new(post_sample.unwrap_or(Some("qSample")), "npu::npu_top_k_top_p_sample", "post_sample")?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 2];
+        convert::check(sys::ab_npu_npu_top_k_top_p_sample(result.as_mut_ptr(), logits.to_c(), top_k.to_c(), top_p.to_c(), q.to_c(), eps.to_c(), eps.is_none().to_c(), is_need_logits.to_c(), is_need_logits.is_none().to_c(), top_k_guess.to_c(), top_k_guess.is_none().to_c(), min_ps.to_c(), ks_max.to_c(), ks_max.is_none().to_c(), input_is_logits.to_c(), input_is_logits.is_none().to_c(), post_sample.as_ptr(), generator.to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1])))
+    }
+}
+
+/// `npu::npu_trans_quant_param(Tensor scale, Tensor? offset=None, int? round_mode=0) -> Tensor`
+#[inline]
+pub fn npu_npu_trans_quant_param(scale: &Tensor, offset: Option<&Tensor>, round_mode: Option<Option<i64>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let round_mode = round_mode.unwrap_or(Some(0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_trans_quant_param(result.as_mut_ptr(), scale.to_c(), offset.to_c(), round_mode.to_c(), round_mode.is_none().to_c()))?;
         Ok(FromC::from_c(result[0]))
     }
 }
@@ -37419,6 +42410,44 @@ pub fn npu_npu_transpose_out(self_: &Tensor, perm: &[i64], require_contiguous: O
     }
 }
 
+/// `npu::npu_transpose_quant_batchmatmul(Tensor x1, Tensor x2, int dtype, *, Tensor? bias=None, Tensor? x1_scale=None, Tensor? x2_scale=None, int[]? group_sizes=None, int[]? perm_x1=None, int[]? perm_x2=None, int[]? perm_y=None, int? batch_split_factor=1, int? x1_dtype=None, int? x2_dtype=None) -> Tensor`
+#[inline]
+pub fn npu_npu_transpose_quant_batchmatmul(x1: &Tensor, x2: &Tensor, dtype: i64, bias: Option<&Tensor>, x1_scale: Option<&Tensor>, x2_scale: Option<&Tensor>, group_sizes: Option<&[i64]>, perm_x1: Option<&[i64]>, perm_x2: Option<&[i64]>, perm_y: Option<&[i64]>, batch_split_factor: Option<Option<i64>>, x1_dtype: Option<i64>, x2_dtype: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let group_sizes = List::borrow(group_sizes);
+    let perm_x1 = List::borrow(perm_x1);
+    let perm_x2 = List::borrow(perm_x2);
+    let perm_y = List::borrow(perm_y);
+    let batch_split_factor = batch_split_factor.unwrap_or(Some(1));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_npu_transpose_quant_batchmatmul(result.as_mut_ptr(), x1.to_c(), x2.to_c(), dtype, bias.to_c(), x1_scale.to_c(), x2_scale.to_c(), group_sizes.as_ptr(), group_sizes.length, perm_x1.as_ptr(), perm_x1.length, perm_x2.as_ptr(), perm_x2.length, perm_y.as_ptr(), perm_y.length, batch_split_factor.to_c(), batch_split_factor.is_none().to_c(), x1_dtype.to_c(), x1_dtype.is_none().to_c(), x2_dtype.to_c(), x2_dtype.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::npu_transpose_trans_contiguous.out(Tensor self, int[] perm, bool require_contiguous=True, *, Tensor(a!) out) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_transpose_trans_contiguous_out(self_: &Tensor, perm: &[i64], require_contiguous: Option<bool>, out: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let perm = List::borrow(Some(perm));
+    let require_contiguous = require_contiguous.unwrap_or(true);
+    unsafe {
+        convert::check(sys::ab_npu_npu_transpose_trans_contiguous_out(std::ptr::null_mut(), out.to_c(), self_.to_c(), perm.as_ptr(), perm.length, require_contiguous.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::npu_view_copy(Tensor(a!) self, Tensor other, bool non_blocking) -> Tensor(a!)`
+#[inline]
+pub fn npu_npu_view_copy(self_: &Tensor, other: &Tensor, non_blocking: bool) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_npu_view_copy(std::ptr::null_mut(), self_.to_c(), other.to_c(), non_blocking.to_c()))?;
+        Ok(())
+    }
+}
+
 /// `npu::npu_weight_quant_batchmatmul(Tensor x, Tensor weight, Tensor antiquant_scale, Tensor? antiquant_offset=None, Tensor? quant_scale=None, Tensor? quant_offset=None, Tensor? bias=None, int antiquant_group_size=0, int inner_precise=0, int? weight_dtype=None) -> Tensor`
 #[inline]
 pub fn npu_npu_weight_quant_batchmatmul(x: &Tensor, weight: &Tensor, antiquant_scale: &Tensor, antiquant_offset: Option<&Tensor>, quant_scale: Option<&Tensor>, quant_offset: Option<&Tensor>, bias: Option<&Tensor>, antiquant_group_size: Option<i64>, inner_precise: Option<i64>, weight_dtype: Option<i64>) -> Result<Tensor> {
@@ -37432,6 +42461,18 @@ pub fn npu_npu_weight_quant_batchmatmul(x: &Tensor, weight: &Tensor, antiquant_s
     }
 }
 
+/// `npu::npu_weight_quant_preprocess(Tensor weight, Tensor weight_scale, int x_dtype, int weight_dtype, int weight_scale_dtype, Tensor? weight_offset=None, Tensor? bias=None, int? x_scale_dtype=None, int? k_group_size=0) -> (Tensor, Tensor, Tensor, Tensor)`
+#[inline]
+pub fn npu_npu_weight_quant_preprocess(weight: &Tensor, weight_scale: &Tensor, x_dtype: i64, weight_dtype: i64, weight_scale_dtype: i64, weight_offset: Option<&Tensor>, bias: Option<&Tensor>, x_scale_dtype: Option<i64>, k_group_size: Option<Option<i64>>) -> Result<(Tensor, Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let k_group_size = k_group_size.unwrap_or(Some(0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 4];
+        convert::check(sys::ab_npu_npu_weight_quant_preprocess(result.as_mut_ptr(), weight.to_c(), weight_scale.to_c(), x_dtype, weight_dtype, weight_scale_dtype, weight_offset.to_c(), bias.to_c(), x_scale_dtype.to_c(), x_scale_dtype.is_none().to_c(), k_group_size.to_c(), k_group_size.is_none().to_c()))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2]), FromC::from_c(result[3])))
+    }
+}
+
 /// `npu::npu_yolo_boxes_encode(Tensor self, Tensor gt_bboxes, Tensor stride, bool performance_mode=False) -> Tensor`
 #[inline]
 pub fn npu_npu_yolo_boxes_encode(self_: &Tensor, gt_bboxes: &Tensor, stride: &Tensor, performance_mode: Option<bool>) -> Result<Tensor> {
@@ -37440,6 +42481,154 @@ pub fn npu_npu_yolo_boxes_encode(self_: &Tensor, gt_bboxes: &Tensor, stride: &Te
     unsafe {
         let mut result = [std::ptr::null_mut(); 1];
         convert::check(sys::ab_npu_npu_yolo_boxes_encode(result.as_mut_ptr(), self_.to_c(), gt_bboxes.to_c(), stride.to_c(), performance_mode.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::obfuscation_calculate(Tensor fd, Tensor x, Tensor param, *, float? obf_coefficient=1.0) -> Tensor`
+#[inline]
+pub fn npu_obfuscation_calculate(fd: &Tensor, x: &Tensor, param: &Tensor, obf_coefficient: Option<Option<f64>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let obf_coefficient = obf_coefficient.unwrap_or(Some(1.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_obfuscation_calculate(result.as_mut_ptr(), fd.to_c(), x.to_c(), param.to_c(), obf_coefficient.to_c(), obf_coefficient.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::obfuscation_finalize(Tensor fd_to_close) -> Tensor`
+#[inline]
+pub fn npu_obfuscation_finalize(fd_to_close: &Tensor) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_obfuscation_finalize(result.as_mut_ptr(), fd_to_close.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::obfuscation_initialize(int hidden_size, int tp_rank, int cmd, *, ScalarType? data_type=None, int? model_obf_seed_id=0, int? data_obf_seed_id=0, int? thread_num=4, float? obf_coefficient=1.0) -> Tensor`
+#[inline]
+pub fn npu_obfuscation_initialize(hidden_size: i64, tp_rank: i64, cmd: i64, data_type: Option<Dtype>, model_obf_seed_id: Option<Option<i64>>, data_obf_seed_id: Option<Option<i64>>, thread_num: Option<Option<i64>>, obf_coefficient: Option<Option<f64>>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let model_obf_seed_id = model_obf_seed_id.unwrap_or(Some(0));
+    let data_obf_seed_id = data_obf_seed_id.unwrap_or(Some(0));
+    let thread_num = thread_num.unwrap_or(Some(4));
+    let obf_coefficient = obf_coefficient.unwrap_or(Some(1.0));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_obfuscation_initialize(result.as_mut_ptr(), hidden_size, tp_rank, cmd, data_type.to_c(), model_obf_seed_id.to_c(), model_obf_seed_id.is_none().to_c(), data_obf_seed_id.to_c(), data_obf_seed_id.is_none().to_c(), thread_num.to_c(), thread_num.is_none().to_c(), obf_coefficient.to_c(), obf_coefficient.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::one_(Tensor(a!) self) -> Tensor(a!)`
+#[inline]
+pub fn npu_one_(self_: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_one_(std::ptr::null_mut(), self_.to_c()))?;
+        Ok(())
+    }
+}
+
+/// `npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor`
+#[inline]
+pub fn npu_repeat_interleave_backward_int(grad: &Tensor, self_: &Tensor, repeats: i64, dim: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_repeat_interleave_backward_int(result.as_mut_ptr(), grad.to_c(), self_.to_c(), repeats, dim.to_c(), dim.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor`
+#[inline]
+pub fn npu_repeat_interleave_backward_tensor(grad: &Tensor, self_: &Tensor, repeats: &Tensor, dim: Option<i64>) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_repeat_interleave_backward_tensor(result.as_mut_ptr(), grad.to_c(), self_.to_c(), repeats.to_c(), dim.to_c(), dim.is_none().to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::reverse(Tensor self, int[] axis) -> Tensor`
+#[inline]
+pub fn npu_reverse(self_: &Tensor, axis: &[i64]) -> Result<Tensor> {
+    convert::check_abi()?;
+    let axis = List::borrow(Some(axis));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_reverse(result.as_mut_ptr(), self_.to_c(), axis.as_ptr(), axis.length))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor`
+#[inline]
+pub fn npu_scatter_update(self_: &Tensor, indices: &Tensor, updates: &Tensor, axis: i64) -> Result<Tensor> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_scatter_update(result.as_mut_ptr(), self_.to_c(), indices.to_c(), updates.to_c(), axis))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// `npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!)`
+#[inline]
+pub fn npu_scatter_update_(self_: &Tensor, indices: &Tensor, updates: &Tensor, axis: i64) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_npu_scatter_update_(std::ptr::null_mut(), self_.to_c(), indices.to_c(), updates.to_c(), axis))?;
+        Ok(())
+    }
+}
+
+/// `npu::slow_conv_dilated2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)`
+#[inline]
+pub fn npu_slow_conv_dilated2d_backward(grad_output: &Tensor, self_: &Tensor, weight: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], dilation: &[i64], output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let kernel_size = List::borrow(Some(kernel_size));
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_slow_conv_dilated2d_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), weight.to_c(), kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, dilation.as_ptr(), dilation.length, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::slow_conv_transpose2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] output_padding, int[2] dilation, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)`
+#[inline]
+pub fn npu_slow_conv_transpose2d_backward(grad_output: &Tensor, self_: &Tensor, weight: &Tensor, kernel_size: &[i64], stride: &[i64], padding: &[i64], output_padding: &[i64], dilation: &[i64], output_mask: &[bool]) -> Result<(Tensor, Tensor, Tensor)> {
+    convert::check_abi()?;
+    let kernel_size = List::borrow(Some(kernel_size));
+    let stride = List::borrow(Some(stride));
+    let padding = List::borrow(Some(padding));
+    let output_padding = List::borrow(Some(output_padding));
+    let dilation = List::borrow(Some(dilation));
+    let output_mask = List::convert(Some(output_mask));
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 3];
+        convert::check(sys::ab_npu_slow_conv_transpose2d_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), weight.to_c(), kernel_size.as_ptr(), kernel_size.length, stride.as_ptr(), stride.length, padding.as_ptr(), padding.length, output_padding.as_ptr(), output_padding.length, dilation.as_ptr(), dilation.length, output_mask.as_ptr(), output_mask.length))?;
+        Ok((FromC::from_c(result[0]), FromC::from_c(result[1]), FromC::from_c(result[2])))
+    }
+}
+
+/// `npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor`
+#[inline]
+pub fn npu_stft_backward(grad_output: &Tensor, self_: &Tensor, n_fft: i64, hop_length: Option<i64>, win_length: Option<i64>, window: Option<&Tensor>, normalized: Option<bool>, onesided: Option<bool>, return_complex: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let normalized = normalized.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_npu_stft_backward(result.as_mut_ptr(), grad_output.to_c(), self_.to_c(), n_fft, hop_length.to_c(), hop_length.is_none().to_c(), win_length.to_c(), win_length.is_none().to_c(), window.to_c(), normalized.to_c(), onesided.to_c(), onesided.is_none().to_c(), return_complex.to_c(), return_complex.is_none().to_c()))?;
         Ok(FromC::from_c(result[0]))
     }
 }

@@ -1,13 +1,12 @@
 #include "simulator/operators/backward.h"
 
-#include <ATen/ThreadLocalState.h>
 #include <c10/util/ScopeExit.h>
 
 #include <algorithm>
-#include <thread>
+#include <utility>
 
 #include "simulator/aten/launch.h"
-#include "simulator/kernels/gradient.h"
+#include "simulator/kernels/common/gradient.h"
 #include "simulator/operators/call.h"
 
 namespace ab::npu_ops {
@@ -15,50 +14,60 @@ namespace {
 
 using kernels::Tensors;
 
-// That of a new thread: gradients on, and none of the caller's hooks, modes or excluded keys.
-const at::ThreadLocalState& pristine_state() {
-  static const at::ThreadLocalState* const state = [] {
-    const at::ThreadLocalState* made = nullptr;
-    std::thread([&] { made = new at::ThreadLocalState(); }).join();
-    return made;
-  }();
-  return *state;
+// The stack holds the forward arguments, the positions of those that need a gradient, the positions of the results that
+// have one, and those gradients. Returns a gradient for each such argument.
+Tensors recompute(const Declaration& declaration, const c10::FunctionSchema& schema, const SharedRandomState& random,
+                  Values all) {
+  Stack arguments = all.slice(0, all.size() - 3).vec();
+  const std::vector<int64_t> wanted = all[all.size() - 3].toIntVector();
+  Tensors inputs;
+  for (int64_t position : wanted) inputs.push_back(arguments[position].toTensor());
+  return kernels::pull_back(inputs, all.back().toTensorVector(), [&](const Tensors& leaves) {
+    for (c10::IValue& argument : arguments) argument = map_tensors(argument, kernels::savable);
+    for (size_t i = 0; i < wanted.size(); ++i) arguments[wanted[i]] = leaves[i];
+    const Stack forward = call_kernel(declaration, schema, arguments, [&] {
+      kernels::unsupported(!random, "the gradient of an npu operator's dropout in a traced program");
+      return *random;
+    });
+    Tensors outputs;
+    for (int64_t position : all[all.size() - 2].toIntVector()) outputs.push_back(forward[position].toTensor());
+    return outputs;
+  });
 }
 
-// The stack holds the forward arguments, the positions of those that need a gradient, and the results' gradients.
-// Leaves a gradient for each of those positions.
-void recompute(const Declaration& declaration, kernels::RandomState random, Stack* stack) {
-  const Values all(*stack);
-  Stack results(1);
-  {
-    const at::ThreadLocalStateGuard guard(pristine_state());
-    Stack arguments = all.slice(0, all.size() - 2).vec();
-    Tensors leaves, outputs, grads;
-    for (c10::IValue& argument : arguments) {
-      if (argument.isTensor() && argument.toTensor().is_inference()) argument = argument.toTensor().clone();
-    }
-    for (int64_t position : all[all.size() - 2].toIntVector()) {
-      leaves.push_back(arguments[position].toTensor().detach().requires_grad_());
-      arguments[position] = leaves.back();
-    }
-    const Stack forward = call_kernel(declaration, arguments, [&] { return random; });
-    for (int64_t position : declaration.through) outputs.push_back(forward[position].toTensor());
-    for (const c10::IValue& grad : all.back().toListRef())
-      grads.push_back(grad.isNone() ? at::Tensor() : grad.toTensor());
+class BackwardKernel final : public c10::OperatorKernel {
+ public:
+  BackwardKernel(const Declaration& declaration, const c10::FunctionSchema& forward)
+      : declaration_(declaration), forward_(forward) {}
 
-    Tensors found = kernels::differentiate(outputs, grads, leaves);
-    for (size_t i = 0; i < found.size(); ++i) {
-      found[i] = found[i].defined() ? found[i].detach() : at::zeros_like(leaves[i]);
-    }
-    results[0] = found;
+  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet, Stack* stack) {
+    const size_t count = op.schema().arguments().size();
+    device::launch(op, stack, [this, count, random = std::exchange(pending_random_state, nullptr)](Stack* aliases) {
+      const Values all = torch::jit::last(*aliases, count);
+      Stack results{recompute(declaration_, forward_, random, all)};
+      own_results(results, all, {});
+      replace_top(aliases, count, std::move(results));
+    });
   }
-  own_results(results, all, {});
-  *stack = std::move(results);
+
+ private:
+  const Declaration& declaration_;
+  c10::FunctionSchema forward_;
+};
+
+void backward_without_data(const c10::OperatorHandle& op, Stack* stack) {
+  const Values all = torch::jit::last(*stack, op.schema().arguments().size());
+  Tensors grads;
+  for (int64_t position : all[all.size() - 3].toIntVector()) {
+    const at::Tensor& input = all[position].toTensor();
+    grads.push_back(at::empty_symint(input.sym_sizes(), input.options().device(at::kMeta)));
+  }
+  replace_top(stack, all.size(), {grads});
 }
 
 // What an autograd node remembers. The tensors are kept apart, where autograd's checks and hooks can reach them.
 struct Recorded {
-  const Declaration* declaration;
+  c10::IntArrayRef through;
   c10::OperatorHandle backward;
   Stack arguments;
   std::vector<int64_t> tensor_positions;
@@ -71,14 +80,17 @@ struct Recorded {
       stack[tensor_positions[i]] = tensors[i];
       if (needed[i]) wanted.push_back(tensor_positions[i]);
     }
-    c10::List<kernels::OptionalTensor> seeds;
-    for (const at::Tensor& grad : grads) {
-      seeds.push_back(grad.defined() ? kernels::OptionalTensor(grad.resolve_neg()) : std::nullopt);
+    std::vector<int64_t> seeded;
+    Tensors seeds;
+    for (size_t i = 0; i < grads.size(); ++i) {
+      if (!grads[i].defined()) continue;
+      seeded.push_back(through[i]);
+      seeds.push_back(grads[i].resolve_neg());
     }
-    torch::jit::push(stack, wanted, seeds);
-    device::launch(backward, &stack, [declaration = declaration, random = random](Stack* aliases) {
-      recompute(*declaration, *random, aliases);
-    });
+    torch::jit::push(stack, wanted, seeded, seeds);
+    pending_random_state = random;
+    const auto forget = c10::make_scope_exit([] { pending_random_state.reset(); });
+    backward.callBoxed(stack);
 
     const Tensors found = stack.back().toTensorVector();
     Tensors result;
@@ -110,7 +122,7 @@ class AutogradKernel final : public c10::OperatorKernel {
     }
     if (!tracked || !at::GradMode::is_enabled()) return run_below();
 
-    Recorded recorded{&declaration_, backward_, arguments.vec(), {}, std::make_shared<kernels::RandomState>()};
+    Recorded recorded{declaration_.through, backward_, arguments.vec(), {}, std::make_shared<kernels::RandomState>()};
     Tensors inputs;
     for (int64_t position = 0; position < std::ssize(arguments); ++position) {
       for_each_tensor(arguments[position], [&](const at::Tensor& tensor) {
@@ -144,17 +156,17 @@ class AutogradKernel final : public c10::OperatorKernel {
 
 torch::CppFunction autograd_kernel(const Declaration& declaration, const c10::FunctionSchema& schema,
                                    torch::Library& internal) {
-  const std::string name = "atenbind" + schema.name().substr(schema.name().find("::")) + "_backward";
-  std::vector<c10::Argument> arguments;
-  for (const c10::Argument& argument : schema.arguments()) arguments.emplace_back(argument.name(), argument.type());
-  arguments.emplace_back("wanted", c10::ListType::ofInts());
-  arguments.emplace_back("grad_outputs", c10::ListType::ofOptionalTensors());
-  c10::FunctionSchema backward(name, schema.overload_name(), arguments,
-                               {c10::Argument("", c10::ListType::ofTensors())});
-  backward.setAliasAnalysis(c10::AliasAnalysisKind::FROM_SCHEMA);
-  internal.def(std::move(backward));
-  const c10::OperatorHandle handle =
-      c10::Dispatcher::singleton().findSchemaOrThrow(name.c_str(), schema.overload_name().c_str());
+  const c10::FunctionSchema backward = derived_schema(schema, "_backward",
+                                                      {{"wanted", c10::ListType::ofInts()},
+                                                       {"outputs", c10::ListType::ofInts()},
+                                                       {"grad_outputs", c10::ListType::ofTensors()}});
+  const std::string name = c10::toString(backward.operator_name());
+  internal.def(c10::FunctionSchema(backward));
+  auto kernel = torch::CppFunction::makeFromBoxedFunctor(std::make_unique<BackwardKernel>(declaration, schema));
+  internal.impl(name.c_str(), torch::dispatch(c10::DispatchKey::PrivateUse1, std::move(kernel)));
+  internal.impl(name.c_str(), torch::dispatch(c10::DispatchKey::Meta,
+                                              torch::CppFunction::makeFromBoxedFunction<backward_without_data>()));
+  const c10::OperatorHandle handle = *c10::Dispatcher::singleton().findSchema(backward.operator_name());
   return torch::CppFunction::makeFromBoxedFunctor(std::make_unique<AutogradKernel>(declaration, handle));
 }
 

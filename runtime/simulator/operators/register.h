@@ -3,7 +3,7 @@
 
 namespace ab::npu_ops {
 
-// Defines every npu:: schema and registers the kernels, except the device's own. Call it once.
+// Defines every npu:: and atb:: schema and registers the kernels, except the device's own. Call it once.
 void register_all();
 
 }  // namespace ab::npu_ops

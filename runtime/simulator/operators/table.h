@@ -1,4 +1,4 @@
-// The generated table of npu:: operators.
+// The generated table of the device's own operators.
 #pragma once
 
 #include <ATen/core/stack.h>
@@ -8,15 +8,30 @@ namespace ab::npu_ops {
 using torch::jit::Stack;
 using Values = c10::ArrayRef<c10::IValue>;
 
+class Arguments;
+
+// How an operator comes from the kernel of another, which takes its arguments by name.
+enum class Form {
+  kPlain,
+  kOut,        // The results go into `targets`, which are resized.
+  kFills,      // The same, but the targets keep their shapes, and an empty result leaves its target alone.
+  kCopies,     // The kernel writes copies of `targets`, which follow its other results.
+  kWorkspace,  // Scratch memory for the call.
+};
+
 // The lists hold positions in the schema.
 struct Declaration {
   const char* schema;
   bool in_device = false;
-  Stack (*kernel)(Values) = nullptr;
-  c10::IntArrayRef gradients = {};  // The arguments that get one,
-  c10::IntArrayRef through = {};    // and the results that it comes from.
+  const char* why_absent = nullptr;
+  Stack (*kernel)(Arguments&) = nullptr;
+  Form form = Form::kPlain;
+  c10::IntArrayRef targets = {};
+  c10::IntArrayRef gradients = {};  // The arguments that get one.
   c10::IntArrayRef writes = {};     // Arguments that are written although the schema does not say so.
-  int64_t collective = -1;          // The argument that names the group over which the result is summed.
+  c10::IntArrayRef host = {};       // Tensors that may be on the CPU.
+  c10::IntArrayRef indexed = {};    // Tensors that are touched only where the kernel says.
+  c10::IntArrayRef through = {};    // The results that the gradients come from.
 };
 
 c10::ArrayRef<Declaration> declarations();

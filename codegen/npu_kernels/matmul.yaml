@@ -1,0 +1,33 @@
+Matrix products:
+  npu_linear:
+    does: "`input @ weight.T + bias`, for matrices."
+    gradients: [input, weight, bias]
+  npu_bmmV2:
+    does: A batched matrix product, reshaped to `output_sizes` if that is not empty.
+    gradients: [self, mat2]
+  npu_transpose_batchmatmul:
+    does: A batched product with the batch as the result's second axis, in int8 with a packed `scale`.
+    unsupported:
+      - "`bias`, and `scale` with `batch_split_factor`."
+      - Any permutation but [0, 1, 2] or [1, 0, 2] for `perm_x1`, [0, 1, 2] for `perm_x2` and [1, 0, 2] for `perm_y`.
+  npu_quant_matmul:
+    does: "`(x1 @ x2 + bias) * scale * pertoken_scale + offset` on int8 or packed int4. A floating bias is added last."
+    unsupported: ["`group_sizes` and `y_scale`.", &reinterpreting "A `*_dtype` argument that reinterprets a tensor."]
+    guesses: [An int32 result is not scaled., A float32 scale keeps all its bits.]
+  npu_weight_quant_batchmatmul:
+    does: "`x @ ((weight + antiquant_offset) * antiquant_scale) + bias`, in int8 with `quant_scale`."
+    ignored: [inner_precise]
+    unsupported: [*reinterpreting]
+  npu_grouped_matmul:
+    does: One product for each group of rows, plain or quantised, with an optional activation. `group_type` 2 gives (groups, M, N).
+    overloads: [default, List]
+    ignored: [tuning_config]
+    unsupported:
+      - "`offset` and the three `activation_*` arguments."
+      - "`group_type` 1, `act_type` 3, and `group_type` 2 with a bias, quantisation or an activation."
+      - An int8 `x` with an int4 `weight`, and a `scale` for each group of the contracted axis.
+      - *reinterpreting
+    guesses:
+      - "`group_type=None` is -1 without a `group_list`, and 0 with a list of integers. With a tensor it is an error."
+      - Rows past the last group are zero.
+      - An int32 result is not scaled.

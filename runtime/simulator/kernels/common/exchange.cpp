@@ -1,0 +1,20 @@
+#include "simulator/kernels/common/exchange.h"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+
+namespace ab::kernels {
+
+Exchanged exchange(at::TensorList mine, std::string_view hcom) {
+  static const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("atenbind::exchange", "");
+  if (!op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) return {{mine.vec()}, 0};
+  torch::jit::Stack stack{mine, hcom};
+  op.callBoxed(stack);
+  const Tensors all = stack[0].toTensorVector();
+  Exchanged result{{}, stack[1].toInt()};
+  for (size_t first = 0; first < all.size(); first += mine.size()) {
+    result.by_rank.push_back(at::TensorList(all).slice(first, mine.size()).vec());
+  }
+  return result;
+}
+
+}  // namespace ab::kernels

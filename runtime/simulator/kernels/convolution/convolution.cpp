@@ -1,0 +1,114 @@
+// Convolutions.
+#include "npu/convolution.h"
+#include "simulator/kernels/common/kernel.h"
+
+namespace ab::kernels {
+namespace {
+
+void check_filter(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, int64_t groups) {
+  Check("weight", weight).like(input).rank(input.dim());
+  require_divides("groups", groups, input.sym_size(1), "input channels");
+  require_divides("groups", groups, weight.sym_size(0), "output channels");
+  require(weight.sym_size(1) == input.sym_size(1) / groups, "weight must have ", input.sym_size(1) / groups,
+          " input channels, not ", weight.sym_size(1));
+  Check("bias", bias).dtype(kFloats).shape({weight.sym_size(0)});
+}
+
+Tensor convolve(const Tensor& input, const Tensor& weight, const OptionalTensor& bias, at::IntArrayRef stride,
+                at::IntArrayRef padding, at::IntArrayRef dilation, int64_t groups) {
+  Check("input", input).dtype(kFloats).rank(4, 5);
+  check_filter(input, weight, bias, groups);
+  const int64_t axes = input.dim() - 2;
+  require_entries("stride", stride, axes, 1);
+  require_entries("padding", padding, axes, 0);
+  require_entries("dilation", dilation, axes, 1);
+  Shape sizes = Shape(input).with(1, weight.sym_size(0));
+  for (int64_t i = 0; i < axes; ++i) {
+    const Size span = sizes[2 + i] + 2 * padding[i] - (weight.sym_size(2 + i) - 1) * dilation[i];
+    require_positive("the room that the padded input leaves for the kernel", span);
+    sizes = sizes.with(2 + i, ceil_div(span, stride[i]));
+  }
+  if (!yields({{sizes, input.scalar_type()}})) return {};
+  return at::convolution(f32(input), f32(weight), f32(bias), stride, padding, dilation, false, Sizes(axes), groups);
+}
+
+// Bilinear samples of image (N, G, C, H, W) at y and x (N, G, P), as (N, G, C, P). Outside, the image is 0.
+// grid_sampler would round whole coordinates on their way through [-1, 1], and so flip the sign of their gradient.
+Tensor sample(const Tensor& image, const Tensor& y, const Tensor& x) {
+  const int64_t height = image.size(3), width = image.size(4);
+  const Tensor pixels = image.flatten(3), top = y.detach().floor(), left = x.detach().floor();
+  Tensor total = at::zeros({}, at::kFloat);
+  for (int64_t corner = 0; corner < 4; ++corner) {
+    const bool below = corner / 2, right = corner % 2;
+    const Tensor row = top + int64_t{below}, column = left + int64_t{right};
+    const Tensor inside = row.ge(0) & row.lt(height) & column.ge(0) & column.lt(width);
+    const Tensor share = (below ? y - top : top + 1 - y) * (right ? x - left : left + 1 - x) * inside;
+    const Tensor index = at::where(inside, row.to(at::kLong) * width + column.to(at::kLong), 0);
+    total = total + pixels.gather(3, index.unsqueeze(2).expand({-1, -1, image.size(2), -1})) * share.unsqueeze(2);
+  }
+  return total;
+}
+
+}  // namespace
+
+Tensor convolution::npu_conv3d(const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
+                               at::IntArrayRef stride, at::IntArrayRef padding, at::IntArrayRef dilation,
+                               int64_t groups) {
+  Check("input", input).rank(5);
+  return convolve(input, weight, bias, stride, padding, dilation, groups);
+}
+
+std::tuple<Tensor, Tensor> convolution::npu_deformable_conv2d(const Tensor& input, const Tensor& weight,
+                                                              const Tensor& offset, const OptionalTensor& bias,
+                                                              at::IntArrayRef kernel_size, at::IntArrayRef stride,
+                                                              at::IntArrayRef padding, at::IntArrayRef dilation,
+                                                              int64_t groups, int64_t deformable_groups,
+                                                              bool modulated) {
+  Check("input", input).dtype(kFloats).rank(4);
+  check_filter(input, weight, bias, groups);
+  require_entries("kernel_size", kernel_size, 2, 1);
+  require_entries("stride", stride, 4, 1);
+  require_entries("padding", padding, 4, 0);
+  require_entries("dilation", dilation, 4, 1);
+  require(stride[0] == 1 && stride[1] == 1, "stride must begin with 1, 1");
+  require(dilation[0] == 1 && dilation[1] == 1, "dilation must begin with 1, 1");
+  Check("offset", offset).rank(4);
+  const Shape places = Shape(offset).from(2);
+  if (!yields({{Shape{input.sym_size(0), weight.sym_size(0)} + places, input.scalar_type()},
+               {{input.sym_size(0), input.sym_size(1), places[0] * kernel_size[0], places[1] * kernel_size[1]},
+                input.scalar_type()}}))
+    return {};
+  require(kernel_size == weight.sizes().slice(2), "kernel_size must be that of weight, ", weight.sizes().slice(2),
+          ", not ", kernel_size);
+  const int64_t batch = input.size(0), channels = input.size(1);
+  require(deformable_groups > 0 && channels % deformable_groups == 0, "deformable_groups must divide the ", channels,
+          " channels, but is ", deformable_groups);
+
+  // The undisplaced coordinate of every (output, tap) along the height (0) or the width (1).
+  const auto taps = [&](int64_t axis) {
+    const int64_t span =
+        input.size(2 + axis) + padding[2 * axis] + padding[2 * axis + 1] - dilation[2 + axis] * (kernel_size[axis] - 1);
+    require(span > 0, "input is smaller than the kernel, even with its padding");
+    return at::arange(0, span, stride[2 + axis], at::kFloat).unsqueeze(1) - padding[2 * axis] +
+           at::arange(kernel_size[axis], at::kFloat) * dilation[2 + axis];
+  };
+  const Tensor rows = taps(0), columns = taps(1);
+  const int64_t planes = modulated ? 3 : 2;
+  Check("offset", offset)
+      .like(input)
+      .shape({batch, planes * deformable_groups * kernel_size[0] * kernel_size[1], rows.size(0), columns.size(0)});
+
+  // (planes, N, G, Ho, Kh, Wo, Kw)
+  const Tensor shifts = f32(offset)
+                            .unflatten(1, {planes, deformable_groups, kernel_size[0], kernel_size[1]})
+                            .permute({1, 0, 2, 5, 3, 6, 4});
+  const Tensor image = f32(input).unflatten(1, {deformable_groups, channels / deformable_groups});
+  Tensor sampled =
+      sample(image, (shifts[1] + rows.unsqueeze(2).unsqueeze(3)).flatten(2), (shifts[0] + columns).flatten(2));
+  if (modulated) sampled = sampled * shifts[2].flatten(2).unsqueeze(2);
+  sampled = sampled.reshape({batch, channels, rows.numel(), columns.numel()});
+  const Tensor out = at::conv2d(sampled, f32(weight), f32(bias), kernel_size, at::IntArrayRef{0}, {1}, groups);
+  return {out, sampled};
+}
+
+}  // namespace ab::kernels

@@ -1,0 +1,79 @@
+// Matrix products with quantised operands.
+#include "npu/matmul.h"
+#include "simulator/kernels/common/quant_core.h"
+
+namespace ab::kernels {
+Tensor matmul::npu_weight_quant_batchmatmul(const Tensor& x, const Tensor& weight, const Tensor& antiquant_scale,
+                                            const OptionalTensor& antiquant_offset, const OptionalTensor& quant_scale,
+                                            const OptionalTensor& quant_offset, const OptionalTensor& bias,
+                                            int64_t antiquant_group_size, int64_t inner_precise,
+                                            std::optional<int64_t> weight_dtype) {
+  require_own_dtype("weight_dtype", weight_dtype, weight);
+  require_range("inner_precise", inner_precise, 0, 1);
+  Check("x", x).dtype(kHalves).rank(2);
+  Check("weight", weight).rank(2);
+  if (!yields(
+          {{{x.sym_size(0), unpacked_weight(weight, x.sym_size(1))[1]}, quant_scale ? at::kChar : x.scalar_type()}}))
+    return {};
+  const Tensor restored =
+      restored_operand(x, "weight", weight, antiquant_scale, antiquant_offset, antiquant_group_size);
+  const int64_t columns = restored.size(1);
+  Check("bias", bias).dtype(x.scalar_type() == at::kHalf ? at::kHalf : at::kFloat).shapes({{columns}, {1, columns}});
+  Check("quant_scale", quant_scale).dtype({at::kFloat, at::kLong, at::kUInt64}).shapes({{1}, {columns}, {1, columns}});
+  require(quant_scale || !quant_offset, "quant_offset needs quant_scale");
+  if (quant_scale) Check("quant_offset", quant_offset).dtype(at::kFloat).shape(quant_scale->sizes());
+
+  const Tensor y = plus(f32(x).mm(restored), bias);
+  return quant_scale ? quantize(y, read_scale(*quant_scale, quant_offset), at::kChar) : y;
+}
+
+Tensor matmul::npu_quant_matmul(const Tensor& x1, const Tensor& x2, const Tensor& scale, const OptionalTensor& offset,
+                                const OptionalTensor& pertoken_scale, const OptionalTensor& bias,
+                                std::optional<int64_t> output_dtype, std::optional<int64_t> x1_dtype,
+                                std::optional<int64_t> x2_dtype, std::optional<int64_t> pertoken_scale_dtype,
+                                std::optional<int64_t> scale_dtype, at::OptionalIntArrayRef group_sizes,
+                                const OptionalTensor& y_scale) {
+  require_own_dtype("x1_dtype", x1_dtype, x1);
+  require_own_dtype("x2_dtype", x2_dtype, x2);
+  require_own_dtype("pertoken_scale_dtype", pertoken_scale_dtype, pertoken_scale);
+  require_own_dtype("scale_dtype", scale_dtype, scale);
+  unsupported(group_sizes && !group_sizes->empty(), "group_sizes");
+  unsupported(y_scale.has_value(), "y_scale");
+  const at::ScalarType dtype =
+      dtype_argument("output_dtype", output_dtype, {at::kChar, at::kHalf, at::kBFloat16, at::kInt});
+  Check("x1", x1).dtype(kInt8OrInt4).rank(2, 6);
+  Check("x2", x2).like(x1).rank(2, 6);
+  const Shape left = unpacked(x1), right = unpacked_weight(x2, left[-1]);
+  if (!yields({{batch_shape(left, right) + Shape{left[-2], right[-1]}, dtype}})) return {};
+  const Tensor a = unpack_int4(x1), b = unpack_weight(x2, a.size(-1));
+  require(b.size(-2) == a.size(-1), "x2 must have ", a.size(-1), " rows, not ", b.size(-2));
+  require_range("the last size of x1", x1.size(-1), 1, 65535);
+  require(at::are_expandable(a.sizes().slice(0, a.dim() - 2), b.sizes().slice(0, b.dim() - 2)),
+          "the batch axes of x1 and x2 must broadcast, but their shapes are ", x1.sizes(), " and ", x2.sizes());
+  const int64_t columns = b.size(-1);
+  Check("scale", scale).dtype({at::kFloat, at::kBFloat16, at::kLong, at::kUInt64}).shapes({{1}, {columns}});
+  Check("offset", offset).dtype(at::kFloat).shapes({{1}, {columns}});
+  Check("pertoken_scale", pertoken_scale).dtype(at::kFloat).shape({a.size(-2)});
+  Check("bias", bias).dtype({at::kInt, at::kHalf, at::kBFloat16, at::kFloat});
+  if (std::max(a.dim(), b.dim()) == 3) {
+    const int64_t batch = std::max(a.dim() == 3 ? a.size(0) : 1, b.dim() == 3 ? b.size(0) : 1);
+    Check("bias", bias).shapes({{columns}, {batch, 1, columns}});
+  } else {
+    Check("bias", bias).shape({columns});
+  }
+
+  const bool floating = c10::isFloatingType(dtype);
+  require(!offset || dtype == at::kChar, "offset needs output_dtype int8");
+  require(!pertoken_scale || floating, "pertoken_scale needs output_dtype float16 or bfloat16");
+  require(!bias || !bias->is_floating_point() || floating, "a floating bias needs output_dtype float16 or bfloat16");
+  require(scale.scalar_type() != at::kBFloat16 || dtype == at::kBFloat16 || dtype == at::kInt,
+          "a bfloat16 scale needs output_dtype bfloat16 or int32");
+  require(!is_packed_scale(scale) || !pertoken_scale, "pertoken_scale needs a floating scale, not a packed one");
+
+  if (dtype == at::kInt) return integer_matmul(a, b, bias, std::nullopt, std::nullopt);
+  const Affine map = read_scale(scale, offset);
+  const Tensor y = integer_matmul(a, b, bias, map.scale, pertoken_scale);
+  return floating ? y : saturate(plus(y, map.offset), at::kChar);
+}
+
+}  // namespace ab::kernels

@@ -1,0 +1,71 @@
+"""Every kernel on tensors without data, and under torch's tracers."""
+
+import random
+
+import pytest
+import torch
+from npu_harness import valid_calls
+from support import FULL
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+import atenbind as ab
+from atenbind.codegen.npu_kernels import load_kernels, qualified
+
+CALLS = valid_calls()
+# These need their sizes as numbers: to slice as Python does, or to give a list with a tensor for each group.
+FIXED_SIZES = {"npu_indexing"}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _device():
+    ab.npu.init()
+
+
+def prepared(name):
+    """The overload, its description, and working arguments in the schema's order."""
+    namespace, _, local = qualified(name).partition("::")
+    base, _, overload = local.partition(".")
+    operator = getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+    kernel = load_kernels()[qualified(name)]
+    given = {
+        key: value if key in kernel.host else tree_map_only(torch.Tensor, lambda x: x.to("npu"), value)
+        for key, value in CALLS[name].items()
+    }
+    schema = operator._schema.arguments
+    args = tuple(given.pop(item.name, item.default_value) for item in schema if not item.kwarg_only)
+    return operator, kernel, args, given
+
+
+def described(results):
+    return [(x.shape, x.dtype) for x in tree_leaves(results) if torch.is_tensor(x)]
+
+
+@pytest.mark.parametrize("name", sorted(CALLS))
+def test_meta_and_symbolic_results_are_shaped_like_real_ones(name):
+    operator, _, args, kwargs = prepared(name)
+    meta_args, meta_kwargs = tree_map_only(torch.Tensor, lambda x: torch.empty_like(x, device="meta"), (args, kwargs))
+    mode = FakeTensorMode(shape_env=ShapeEnv())
+    fake_args, fake_kwargs = tree_map_only(torch.Tensor, mode.from_tensor, (args, kwargs))
+    with mode:
+        fake = operator(*fake_args, **fake_kwargs)
+    fixed = {symbol for symbol, value in mode.shape_env.replacements.items() if value.is_number}
+    expected = described(operator(*args, **kwargs))
+    assert described(operator(*meta_args, **meta_kwargs)) == expected
+    assert described(fake) == expected
+    assert not fixed or name in FIXED_SIZES
+
+
+@pytest.mark.parametrize("name", sorted(CALLS) if FULL else random.Random(0).sample(sorted(CALLS), 12))
+def test_opcheck(name):
+    operator, kernel, args, kwargs = prepared(name)
+    for item, value in zip(operator._schema.arguments, args, strict=False):
+        if item.name in kernel.gradients and value is not None:
+            value.requires_grad_()
+    # torch has test_autograd_registration for its own devices only.
+    tests = ("test_schema", "test_faketensor", "test_aot_dispatch_dynamic")
+    outcomes = torch.library.opcheck(operator, args, kwargs, test_utils=tests, raise_exception=False)
+    failures = {test: outcome for test, outcome in outcomes.items() if outcome != "SUCCESS"}
+    excused = "test_schema" if kernel.writes else "test_aot_dispatch_dynamic"
+    assert set(failures) <= ({excused} if kernel.opcheck else set()), failures
