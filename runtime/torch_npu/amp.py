@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime.python.npu import devices
+from atenbind import npu
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:
@@ -31,7 +31,7 @@ def set_autocast_dtype(dtype: torch.dtype) -> None:
 
 
 def amp_definitely_not_available() -> bool:
-    return not devices.is_available()
+    return not npu.is_available()
 
 
 class autocast(torch.amp.autocast):
@@ -66,16 +66,16 @@ class GradScaler(torch.amp.GradScaler):
 
     @staticmethod
     def get_npu_overflow_flag() -> bool:
-        return devices.get_npu_overflow_flag()
+        return npu.get_npu_overflow_flag()
 
     @staticmethod
     def clear_npu_overflow_flag() -> None:
-        devices.clear_npu_overflow_flag()
+        npu.clear_npu_overflow_flag()
 
     def _unscale_grads_(self, *args: Any, **kwargs: Any) -> dict[torch.device, torch.Tensor]:
         found: dict[torch.device, torch.Tensor] = super()._unscale_grads_(*args, **kwargs)
         # A saturated gradient is finite, so only the flag tells.
-        if not devices.is_support_inf_nan() and self.get_npu_overflow_flag():
+        if not npu.is_support_inf_nan() and self.get_npu_overflow_flag():
             for found_inf in found.values():
                 found_inf.fill_(1)
         return found
@@ -84,7 +84,7 @@ class GradScaler(torch.amp.GradScaler):
         if not self._enabled:
             return
         super().update(self._scale if new_scale is None and not self._dynamic else new_scale)
-        if not devices.is_support_inf_nan():
+        if not npu.is_support_inf_nan():
             self.clear_npu_overflow_flag()
 
     def state_dict(self) -> dict[str, Any]:

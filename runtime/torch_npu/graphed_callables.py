@@ -8,8 +8,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from atenbind.runtime.python.npu import devices, streams
-from atenbind.runtime.python.npu.graphs import NPUGraph, graph, graph_pool_handle
+from atenbind import npu
 from atenbind.runtime.support import errors
 
 
@@ -46,19 +45,19 @@ class _Graphed:
                 raise errors.ValueError("a graphed module's buffers cannot require grad")
             self.parameters = list(function.parameters())
         self.inputs = self.arguments + self.parameters
-        self.forward, self.backward = NPUGraph(), NPUGraph()
+        self.forward, self.backward = npu.NPUGraph(), npu.NPUGraph()
 
     def warm_up(self) -> None:
         outputs = pytree.tree_leaves(self.function(*self.sample))
         _gradients(outputs, _seeds(outputs), self.inputs, self.allow_unused)
 
     def capture_forward(self, pool: tuple[int, int]) -> None:
-        with graph(self.forward, pool):
+        with npu.graph(self.forward, pool):
             self.outputs, self.structure = pytree.tree_flatten(self.function(*self.sample))
 
     def capture_backward(self, pool: tuple[int, int]) -> None:
         self.seeds = _seeds(self.outputs)
-        with graph(self.backward, pool):
+        with npu.graph(self.backward, pool):
             self.gradients = _gradients(self.outputs, self.seeds, self.inputs, self.allow_unused)
         # Their autograd nodes would tie the parameters' gradients to the capture's stream.
         self.outputs = [output.detach() for output in self.outputs]
@@ -119,15 +118,15 @@ def make_graphed_callables(
         raise errors.TypeError("argument 'sample_args' must hold a tuple of tensors for each callable")
     parts = [_Graphed(*pair, allow_unused_input) for pair in zip(functions, samples, strict=True)]
 
-    devices.synchronize()
-    with streams.Stream():
+    npu.synchronize()
+    with npu.Stream():
         for part in parts:
             for _ in range(num_warmup_iters):
                 part.warm_up()
-    devices.synchronize()
+    npu.synchronize()
 
     # Graphs that share a pool must be captured in the order in which they will be replayed.
-    pool = graph_pool_handle() if pool is None else pool
+    pool = npu.graph_pool_handle() if pool is None else pool
     for part in parts:
         part.capture_forward(pool)
     for part in reversed(parts):

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, NoReturn, ParamSpec
 
-from atenbind.runtime.python.npu import devices
+from atenbind import npu
 from atenbind.runtime.support import errors
 
 _P = ParamSpec("_P")
@@ -117,4 +117,4 @@ def current_blas_handle() -> None:
 
 def ipc_collect() -> None:
     """Frees device memory that other processes have let go of. Simulated processes share none."""
-    devices.init()
+    npu.init()

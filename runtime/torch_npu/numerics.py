@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime.python.npu import devices
+from atenbind import npu
 from atenbind.runtime.support import errors
 
 # The most by which rounding to bfloat16 changes a value, relative to it.
@@ -18,10 +18,10 @@ def npu_check_overflow(grad: torch.Tensor | float) -> bool:
     """Whether the value holds an inf or a NaN; on a device that saturates, the overflow flag, which it clears."""
     if not isinstance(grad, torch.Tensor | float):
         raise errors.TypeError(f"argument 'grad' must be a tensor or a float, not {type(grad).__name__}")
-    if devices.is_support_inf_nan():
+    if npu.is_support_inf_nan():
         return not math.isfinite(grad if isinstance(grad, float) else grad.float().sum().item())
-    overflowed = devices.get_npu_overflow_flag()
-    devices.clear_npu_overflow_flag()
+    overflowed = npu.get_npu_overflow_flag()
+    npu.clear_npu_overflow_flag()
     return overflowed
 
 

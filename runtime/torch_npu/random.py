@@ -8,27 +8,25 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from atenbind.generated.python import stubs
-from atenbind.runtime.python.exchange import from_torch
-from atenbind.runtime.python.generators import default_generator
-from atenbind.runtime.python.npu import devices, random
+import atenbind as ab
+from atenbind import npu
 from atenbind.runtime.python.npu.devices import DeviceLike
 
 
 def get_rng_state(device: DeviceLike = "npu") -> torch.Tensor:
-    return random.get_rng_state(device).to_torch()
+    return npu.get_rng_state(device).to_torch()
 
 
 def set_rng_state(new_state: torch.Tensor, device: DeviceLike = "npu") -> None:
-    random.set_rng_state(from_torch(new_state), device)
+    npu.set_rng_state(ab.from_torch(new_state), device)
 
 
 def get_rng_state_all() -> list[torch.Tensor]:
-    return [state.to_torch() for state in random.get_rng_state_all()]
+    return [state.to_torch() for state in npu.get_rng_state_all()]
 
 
 def set_rng_state_all(new_states: Iterable[torch.Tensor]) -> None:
-    random.set_rng_state_all(map(from_torch, new_states))
+    npu.set_rng_state_all(map(ab.from_torch, new_states))
 
 
 class _CatchGenerator(TorchDispatchMode):
@@ -41,14 +39,14 @@ class _CatchGenerator(TorchDispatchMode):
 
 class _DefaultGenerators(Sequence[Any]):
     def __len__(self) -> int:
-        return devices.device_count()
+        return npu.device_count()
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return tuple(self)[index]
-        generator = default_generator(f"npu:{range(len(self))[index]}")
+        generator = ab.default_generator(f"npu:{range(len(self))[index]}")
         with _CatchGenerator() as mode:
-            stubs.aten_rand_generator([0], generator=generator)
+            ab.stubs.aten_rand_generator([0], generator=generator)
         return mode.generator
 
 

@@ -11,6 +11,10 @@ from atenbind.runtime.python.npu import collector, devices, plain_torch
 from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu import lifecycle, modules, printing
 
+# torch may be built without it.
+if torch.distributed.is_available():
+    from atenbind.runtime.torch_npu import hccl
+
 
 class OutOfMemoryError(errors.OutOfMemoryError, torch.OutOfMemoryError):
     """For the functions that reach the device through the C API, such as a graph's replay."""
@@ -49,6 +53,4 @@ def register() -> None:
     torch.version.cann = None
     printing.install()
     if torch.distributed.is_available():
-        from atenbind.runtime.torch_npu import hccl
-
         hccl.register()

@@ -15,8 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import flop_registry
 
-from atenbind.runtime.python.npu import devices, memory
-from atenbind.runtime.python.npu.tracing import host_time
+from atenbind import npu
 
 TraceEvent: TypeAlias = dict[str, Any]
 # The process under which the device's timeline shows the host: the one after the last possible device.
@@ -36,7 +35,15 @@ class Details:
 def span(name: str, category: str, start: float, **args: object) -> TraceEvent:
     """An event on the calling thread's track, from `start` until now."""
     where = {"pid": HOST, "tid": threading.get_native_id()}
-    return {"name": name, "ph": "X", "cat": category, **where, "ts": start, "dur": host_time() - start, "args": args}
+    return {
+        "name": name,
+        "ph": "X",
+        "cat": category,
+        **where,
+        "ts": start,
+        "dur": npu.host_time() - start,
+        "args": args,
+    }
 
 
 class _Operators(TorchDispatchMode):
@@ -46,7 +53,7 @@ class _Operators(TorchDispatchMode):
         self._annotations: list[tuple[str, float]] = []
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name, start = func._schema.name, host_time()
+        name, start = func._schema.name, npu.host_time()
         result = func(*args, **(kwargs or {}))
         if name.startswith("profiler::_record_function_enter"):
             self._annotations.append((args[0], start))
@@ -57,8 +64,8 @@ class _Operators(TorchDispatchMode):
         else:
             self._events.append(span(name, "cpu_op", start, **self._describe(func, args, kwargs or {}, result)))
             if self._details.profile_memory:
-                figures = {"allocated": memory.memory_allocated(), "reserved": memory.memory_reserved()}
-                where = {"pid": devices.current_device(), "ts": host_time()}
+                figures = {"allocated": npu.memory_allocated(), "reserved": npu.memory_reserved()}
+                where = {"pid": npu.current_device(), "ts": npu.host_time()}
                 self._events.append({"name": "memory", "ph": "C", "cat": "memory", **where, "args": figures})
         return result
 
@@ -86,7 +93,7 @@ def recording(events: list[TraceEvent], details: Details) -> Iterator[None]:
 
     def enter(module: torch.nn.Module, *unused: object) -> None:
         if threading.get_ident() == thread:
-            starts.append(host_time())
+            starts.append(npu.host_time())
 
     def leave(module: torch.nn.Module, *unused: object) -> None:
         if threading.get_ident() == thread and starts:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from atenbind.runtime.python.npu.tracing import host_time, timeline
+from atenbind.npu import host_time, timeline
 from atenbind.runtime.support import errors
 from atenbind.runtime.support.files import write_files
 from atenbind.runtime.torch_npu.profiler import host

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from atenbind.runtime.python.npu.formats import Format
+from atenbind.npu import Format
 from atenbind.runtime.support import errors
 
 __all__ = [

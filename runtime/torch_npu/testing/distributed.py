@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import torch.distributed as dist
 
-from atenbind.runtime.python.npu import devices
+from atenbind import npu
 
 __all__ = ["TestSkip", "init_pg", "skipIfUnsupportMultiNPU", "with_comms"]
 
@@ -21,13 +21,13 @@ class TestSkip(NamedTuple):
 
 def skipIfUnsupportMultiNPU(npu_number_needed: int) -> Any:
     reason = f"needs {npu_number_needed} NPUs: set ATENBIND_NPU_DEVICES"
-    return unittest.skipIf(devices.device_count() < npu_number_needed, reason)
+    return unittest.skipIf(npu.device_count() < npu_number_needed, reason)
 
 
 def init_pg(backend: str = "hccl", world_size: int = 1, rank: int = 0, file_name: str = "file://") -> None:
     """Joins the default process group through a file, and makes the rank's own npu current."""
     if backend == "hccl":
-        devices.set_device(rank)
+        npu.set_device(rank)
     address = file_name if file_name.startswith("file://") else f"file://{file_name}"
     dist.init_process_group(backend, init_method=address, world_size=world_size, rank=rank)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from atenbind.runtime.python.npu import devices
+from atenbind import npu
 from atenbind.runtime.torch_npu import streams
 
 __all__ = [
@@ -42,7 +42,7 @@ def get_npu_device() -> str:
 
 
 def set_npu_device() -> str:
-    devices.set_device(get_npu_device())
+    npu.set_device(get_npu_device())
     return get_npu_device()
 
 
@@ -106,7 +106,7 @@ def get_cycles_per_ms() -> float:
 
 def freeze_rng_state() -> AbstractContextManager[None]:
     """A context after which the CPU's generator and the current npu's are as they were before it."""
-    context: AbstractContextManager[None] = torch.random.fork_rng([devices.current_device()], device_type="npu")
+    context: AbstractContextManager[None] = torch.random.fork_rng([npu.current_device()], device_type="npu")
     return context
 
 
@@ -139,7 +139,7 @@ class SupportedDevices:
         self.supported_devices = supported_devices
 
     def __call__(self, test: Any) -> Any:
-        family = devices.get_device_name(0)[:_FAMILY_LENGTH]
+        family = npu.get_device_name(0)[:_FAMILY_LENGTH]
         reason = f"only runs on {self.supported_devices!r}, and this is {family}"
         return unittest.skipUnless(family in self.supported_devices, reason)(test)
 
