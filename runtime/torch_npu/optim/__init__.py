@@ -1,0 +1,1 @@
+"""`torch_npu.optim`: the fused optimisers."""
