@@ -1,1 +1,1 @@
-"""`torch_npu` over the simulator. modules.py says under which public names the rest appears."""
+"""`torch_npu` over the simulator. names.py says under which public names the rest appears."""

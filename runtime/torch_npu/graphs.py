@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -15,16 +15,73 @@ from atenbind.runtime.python.npu.streams import StreamLike
 from atenbind.runtime.support import errors
 
 _UPDATABLE = (
+    "atb::_npu_paged_attention",
+    "atb::npu_multi_head_latent_attention",
     "npu::npu_fused_infer_attention_score",
+    "npu::npu_fused_infer_attention_score_v2",
     "npu::npu_incre_flash_attention",
     "npu::npu_prompt_flash_attention",
 )
 
 
+class NpuGraphOpHandler:
+    """Makes another operator updatable. `UPDATE_SPECS` gives, for its name, rows of ("arg" or "kwarg", place, key)."""
+
+    UPDATE_SPECS: ClassVar[dict[str, list[tuple[str, Any, str]]]] = {}
+
+    @classmethod
+    def should_handle(cls, func: Any, args: Any, kwargs: dict[str, Any]) -> bool:
+        return True
+
+    @classmethod
+    def prepare_capture(cls, func: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+        return func, args, kwargs
+
+    @classmethod
+    def postprocess_result(cls, result: Any, kwargs: dict[str, Any]) -> Any:
+        return result
+
+    @classmethod
+    def update_args(cls, dispatch_record: _Call, update_input: Mapping[str, Any]) -> None:
+        for kind, place, key in cls.UPDATE_SPECS.get(dispatch_record.op_cache_entry.__name__, ()):
+            if key in update_input and (kind == "kwarg" or place < len(dispatch_record.args)):
+                (dispatch_record.kwargs if kind == "kwarg" else dispatch_record.args)[place] = update_input[key]
+
+
+class _ByName(NpuGraphOpHandler):
+    """Any argument may be replaced, by its name in the schema."""
+
+    @classmethod
+    def prepare_capture(cls, func: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+        return func, (), dict(zip(_names(func), args, strict=False)) | kwargs
+
+    @classmethod
+    def update_args(cls, dispatch_record: _Call, update_input: Mapping[str, Any]) -> None:
+        operator = dispatch_record.op_cache_entry
+        if unknown := update_input.keys() - _names(operator):
+            raise errors.ValueError(f"{operator._schema.name} has no argument {min(unknown)!r} to update")
+        dispatch_record.kwargs.update(update_input)
+
+
+_handlers: dict[str, type[NpuGraphOpHandler]] = {}
+
+
+def register_npu_graph_handler(op_names: str | Sequence[str]) -> Callable[[Any], Any]:
+    """A decorator for a handler of the operators with these names, such as "my_attention.default"."""
+
+    def register(handler: type[NpuGraphOpHandler]) -> type[NpuGraphOpHandler]:
+        _handlers.update(dict.fromkeys([op_names] if isinstance(op_names, str) else op_names, handler))
+        return handler
+
+    return register
+
+
 @dataclass
 class _Call:
-    operator: Any
-    arguments: dict[str, Any]
+    op_cache_entry: Any
+    args: list[Any]
+    kwargs: dict[str, Any]
+    handler: type[NpuGraphOpHandler]
     group: graphs._TaskGroup
     ready: streams.ExternalEvent
 
@@ -37,19 +94,21 @@ class _GroupAttention(TorchDispatchMode):
         self._calls = calls
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func._schema.name not in _UPDATABLE:
-            return func(*args, **(kwargs or {}))
-        arguments = dict(zip(_names(func), args, strict=False)) | (kwargs or {})
+        kwargs = kwargs or {}
+        handler = _handlers.get(func.__name__, _ByName if func._schema.name in _UPDATABLE else None)
+        if handler is None or not handler.should_handle(func, args, kwargs):
+            return func(*args, **kwargs)
+        func, args, kwargs = handler.prepare_capture(func, args, kwargs)
         stream, ready = streams.current_stream(), streams.ExternalEvent()
         ready.wait(stream)
         ready.reset(stream)
         graphs.graph_task_group_begin(stream)
         try:
-            result = func(**arguments)
+            result = func(*args, **kwargs)
         finally:
             group = graphs.graph_task_group_end(stream)
-        self._calls.append(_Call(func, arguments, group, ready))
-        return result
+        self._calls.append(_Call(func, list(args), dict(kwargs), handler, group, ready))
+        return handler.postprocess_result(result, kwargs)
 
 
 def _names(operator: Any) -> list[str]:
@@ -87,17 +146,19 @@ class NPUGraph(graphs.NPUGraph):
             raise errors.ValueError(
                 f"argument 'cpu_update_input' has {len(changes)} dicts for {len(self._calls)} attention calls"
             )
-        for call, change in zip(self._calls, changes, strict=True):
-            if unknown := change.keys() - _names(call.operator):
-                raise errors.ValueError(f"{call.operator._schema.name} has no argument {min(unknown)!r} to update")
+        # On copies, so that an update which is refused changes nothing.
+        updated = [replace(call, args=list(call.args), kwargs=dict(call.kwargs)) for call in self._calls]
+        for call, change in zip(updated, changes, strict=True):
+            call.kwargs.update({key: change[key] for key in change.keys() & call.kwargs})
+            call.handler.update_args(call, change)
         with streams.stream(self._update_stream):
-            for call, change in zip(self._calls, changes, strict=True):
+            for place, call in enumerate(updated):
                 graphs.graph_task_update_begin(self._update_stream, call.group)
                 try:
-                    call.operator(**{**call.arguments, **change})
+                    call.op_cache_entry(*call.args, **call.kwargs)
                 finally:
                     graphs.graph_task_update_end(self._update_stream)
-                call.arguments.update(change)
+                self._calls[place] = call
                 call.ready.record(self._update_stream)
 
 

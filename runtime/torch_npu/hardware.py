@@ -12,7 +12,7 @@ from atenbind.runtime.support import errors
 _P = ParamSpec("_P")
 
 
-def _refused(what: str) -> Callable[[Callable[_P, None]], Callable[_P, NoReturn]]:
+def refused(what: str) -> Callable[[Callable[_P, None]], Callable[_P, NoReturn]]:
     """Makes a declaration raise. `atenbind coverage` reads the reason from `_atenbind_unsupported`."""
 
     def decorate(declaration: Callable[_P, None]) -> Callable[_P, NoReturn]:
@@ -28,10 +28,10 @@ def _refused(what: str) -> Callable[[Callable[_P, None]], Callable[_P, NoReturn]
     return decorate
 
 
-_dump = _refused("dumping operators' data")
-_obfuscation = _refused("model obfuscation")
-_allocator = _refused("an allocator that calls the driver")
-_recovery = _refused("recovery from a hardware fault")
+_dump = refused("dumping operators' data")
+_obfuscation = refused("model obfuscation")
+_allocator = refused("an allocator that calls the driver")
+_recovery = refused("recovery from a hardware fault")
 
 
 @_dump
@@ -46,11 +46,11 @@ def set_dump(cfg_file: str) -> None: ...
 def finalize_dump() -> None: ...
 
 
-@_refused("operator tuning")
+@refused("operator tuning")
 def set_aoe(dump_path: str) -> None: ...
 
 
-@_refused("stress detection")
+@refused("stress detection")
 def stress_detect(detect_type: str = "aic") -> None: ...
 
 
@@ -96,7 +96,15 @@ def stop_device(device_id: int) -> None: ...
 def restart_device(device_id: int, rebuild_all_resources: int = False) -> None: ...
 
 
-@_refused("unmapping virtual addresses")
+@_recovery
+def reinit_process_group(group: Any = None, rebuild_link: bool = True) -> None: ...
+
+
+@refused("sharing device memory between processes")
+def rebuild_npu_tensor(*args: Any) -> None: ...
+
+
+@refused("unmapping virtual addresses")
 def empty_virt_addr_cache() -> None: ...
 
 
@@ -109,6 +117,14 @@ def get_cann_version(module: str = "CANN") -> str:
 
 def version() -> None:
     """The version of the aclnn library: there is none."""
+
+
+def register_asd_hook(x: Any, weight: Any) -> None:
+    """Asked for the first check for silent faults. Current toolkits need no hook, and torch_npu then adds none."""
+
+
+def set_asd_loss_scale(loss_scale: float = 1.0) -> None:
+    """Likewise."""
 
 
 def current_blas_handle() -> None:

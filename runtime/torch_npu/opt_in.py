@@ -50,6 +50,8 @@ def _files(version: str) -> dict[str, str]:
 
 def prepare() -> Path:
     """Builds the library and writes the folder, if need be, and returns the folder."""
+    # torch_npu goes with the installed torch.
+    os.environ.pop("LIBTORCH", None)
     # A failed build or a bad setting is reported here, and not as a traceback from inside `import torch`.
     devices.device_count()
     build = Build.locate(None)

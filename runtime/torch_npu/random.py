@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import atenbind as ab
 from atenbind import npu
-from atenbind.runtime.python.npu.devices import DeviceLike
+from atenbind.runtime.python.npu.devices import DeviceLike, resolve
 
 
 def get_rng_state(device: DeviceLike = "npu") -> torch.Tensor:
@@ -51,3 +51,15 @@ class _DefaultGenerators(Sequence[Any]):
 
 
 default_generators = _DefaultGenerators()
+
+
+def _get_generator(device: DeviceLike) -> Any:
+    return default_generators[resolve(device)]
+
+
+def _get_rng_state_offset(device: DeviceLike = "npu") -> int:
+    return int(_get_generator(device).get_offset())
+
+
+def _set_rng_state_offset(offset: int, device: DeviceLike = "npu") -> None:
+    _get_generator(device).set_offset(offset)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 
 import torch
@@ -10,6 +11,7 @@ import torch
 from atenbind.runtime.python.npu import collector, devices, plain_torch
 from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu import lifecycle, modules, printing
+from atenbind.runtime.torch_npu.import_hooks import after_import
 
 # torch may be built without it.
 if torch.distributed.is_available():
@@ -52,5 +54,8 @@ def register() -> None:
     torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(torch.Tensor.npu)
     torch.version.cann = None
     printing.install()
+    after_import("torch._dynamo", lambda _: importlib.import_module(".compiler.dynamo", __package__))
+    # DeepSpeed reads it as it is imported. The folder holds no toolkit.
+    os.environ.setdefault("ASCEND_HOME_PATH", sys.modules["torch_npu"].__path__[0])
     if torch.distributed.is_available():
         hccl.register()

@@ -105,6 +105,14 @@ class SyncLaunchStream(Stream):
     _SHARED = streams.SyncLaunchStream
 
 
+def ExternalStream(stream_ptr: int, device: DeviceLike = None) -> Stream:
+    """The stream whose `npu_stream` this is, such as one that a C++ extension returned."""
+    stream = _as_torch(streams.from_number(stream_ptr))
+    if device is not None and devices.resolve(device) != stream.device_index:
+        raise errors.ValueError(f"argument 'stream_ptr' is a stream of {stream.device}, not of {device}")
+    return stream
+
+
 def current_stream(device: DeviceLike = None) -> Stream:
     return _as_torch(streams.current_stream(device))
 

@@ -21,6 +21,18 @@ def test_the_api():
     run_checks("runtime", "training", "profiler", "testing")
 
 
+def test_contrib_optim_and_utilities():
+    run_checks("contrib", "optim", "utilities")
+
+
+def test_compile_and_torchair():
+    run_checks("compile")
+
+
+def test_transfer_to_npu():
+    run_checks("transfer")
+
+
 def test_operators_against_the_cpu():
     run_checks("opinfo")
 

@@ -17,6 +17,10 @@ from typing import Any
 import numpy as np
 import torch
 
+# Importing torch's helpers would otherwise forbid every later assignment to a flag of torch.backends.
+with getattr(torch.backends, "__allow_nonbracketed_mutation")():
+    from torch.testing._internal import common_utils
+
 from atenbind.runtime.torch_npu.testing.utilities import set_npu_device
 
 _SEED = 666
@@ -57,25 +61,29 @@ def _is_whole(tensor: torch.Tensor) -> bool:
     return not (tensor.is_floating_point() or tensor.is_complex())
 
 
-class TestCase(unittest.TestCase):
-    """Each test starts from the same seeds. The comparisons take tensors on any device, arrays, and nests of them."""
+class TestCase(common_utils.TestCase):
+    """PyTorch's, with torch_npu's comparisons.
 
-    precision = 1e-5
+    Each test starts from the same seeds. The comparisons take tensors on any device, arrays, and nests of them.
+    """
+
+    _precision = 1e-5
     exact_dtype = False
-    maxDiff = None
 
     def __init__(self, method_name: str = "runTest", **kwargs: str) -> None:
         # pytest passes unittest's own spelling, methodName.
-        super().__init__(**({"methodName": method_name} | kwargs))
+        super().__init__(**({"method_name": method_name} | kwargs))
 
     @classmethod
     def setUpClass(cls) -> None:
         cls.npu_device = set_npu_device()  # type: ignore[attr-defined]
 
     def setUp(self) -> None:
-        torch.manual_seed(_SEED)
-        np.random.seed(_SEED)
-        random.seed(_SEED)
+        super().setUp()
+        seed = int(os.environ.get("SEED", _SEED))
+        torch.manual_seed(seed)
+        np.random.seed(seed)
+        random.seed(seed)
 
     def _require(self, holds: object, fault: str, message: str | None) -> None:
         if not holds:
@@ -96,7 +104,10 @@ class TestCase(unittest.TestCase):
         auto_trans_dtype: bool = False,
         message: str | None = None,
     ) -> None:
-        """Shapes and dtypes are equal, and each element is within the tolerance, absolute or relative."""
+        """Shapes, dtypes and NaNs agree. So do the elements, all but a share as large as the tolerance.
+
+        The tolerance is absolute or relative. bfloat16 has torch.allclose's rule.
+        """
         if isinstance(x, list | tuple) and isinstance(y, list | tuple):
             self._require(len(x) == len(y), f"lengths differ: {len(x)} != {len(y)}", message)
             for pair in zip(x, y, strict=True):
@@ -111,11 +122,14 @@ class TestCase(unittest.TestCase):
         self._require(x.shape == y.shape, f"shapes differ: {tuple(x.shape)} != {tuple(y.shape)}", message)
         self._require(x.dtype == y.dtype, f"dtypes differ: {x.dtype} != {y.dtype}", message)
         tolerance = prec16 if x.dtype in _HALVES else prec
-        if _is_whole(x) and tolerance < 1:
-            self._require_none(x != y, x, y, message)
+        if x.dtype in (torch.bool, torch.bfloat16):
+            self._require_none(~torch.isclose(x, y, tolerance, tolerance), x, y, message)
             return
+        self._require_none(x.isnan() != y.isnan(), x, y, message)
         magnitude = torch.maximum(*(value.abs() for value in _widened(x, y))).nan_to_num(1, 1).clamp(min=1)
-        self._require_none(_distance(x, y) > tolerance * magnitude, x, y, message)
+        wrong = _distance(x, y) > tolerance * magnitude
+        if wrong.sum() > tolerance * wrong.numel():
+            self._require_none(wrong, x, y, message)
 
     def assertEqual(
         self,
@@ -125,8 +139,17 @@ class TestCase(unittest.TestCase):
         message: str = "",
         allow_inf: bool = False,
         exact_dtype: bool | None = None,
+        **options: Any,
     ) -> None:
-        """Numbers are within `prec` of each other. Infinities are an error unless `allow_inf`."""
+        """Numbers are within `prec` of each other. Infinities are an error unless `allow_inf`.
+
+        With any of PyTorch's own keywords, such as `atol` and `rtol`, the comparison is PyTorch's.
+        """
+        if options:
+            exact = self.exact_dtype if exact_dtype is None else exact_dtype
+            tolerance = {"atol": prec, "rtol": 0} if isinstance(prec, int | float) else {}
+            super().assertEqual(x, y, **{"msg": message or None, "exact_dtype": exact, **tolerance, **options})
+            return
         if isinstance(prec, str):
             prec, message = None, prec
         prec = self.precision if prec is None else prec
@@ -142,7 +165,7 @@ class TestCase(unittest.TestCase):
             exact = _is_whole(x) and _is_whole(y) and prec < 1
             self._require_none(x != y if exact else _distance(x, y) > prec, x, y, message)
         elif isinstance(x, Mapping) and isinstance(y, Mapping):
-            super().assertEqual(set(x), set(y), message)
+            unittest.TestCase.assertEqual(self, set(x), set(y), message)
             self.assertEqual(list(x.values()), [y[key] for key in x], prec, message, allow_inf, exact_dtype)
         elif all(isinstance(value, Iterable) and not isinstance(value, str | bytes | Set) for value in (x, y)):
             x, y = list(x), list(y)
@@ -150,7 +173,7 @@ class TestCase(unittest.TestCase):
             for pair in zip(x, y, strict=True):
                 self.assertEqual(pair[0], pair[1], prec, message, allow_inf, exact_dtype)
         else:
-            super().assertEqual(x, y, message or None)
+            unittest.TestCase.assertEqual(self, x, y, message or None)
 
     def assertNotEqual(self, x: Any, y: Any, prec: Any = None, message: str = "") -> None:
         if isinstance(prec, str):
@@ -169,8 +192,20 @@ class TestCase(unittest.TestCase):
     def assertTensorsSlowEqual(self, x: Any, y: Any, prec: float | None = None, message: str = "") -> None:
         self.assertEqual(x, y, prec, message)
 
-    def assertObjectIn(self, obj: object, iterable: Iterable[object]) -> None:
-        self._require(any(item is obj for item in iterable), f"{obj!r} itself is not among the items", None)
+    def genSparseTensor(
+        self, size: Any, sparse_dim: int, nnz: int, is_uncoalesced: bool, device: Any = "cpu", dtype: Any = torch.float
+    ) -> Any:
+        return super().genSparseTensor(size, sparse_dim, nnz, is_uncoalesced, device, dtype)
+
+    def safeCoalesce(self, t: torch.Tensor) -> torch.Tensor:
+        """`t.coalesce()`, checked: the same values, and each index once, in order."""
+        coalesced = t.coalesce()
+        self.assertEqual(coalesced.to_dense(), t.to_dense())
+        self.assertEqual(coalesced.indices().T.tolist(), sorted({*map(tuple, t._indices().T.tolist())}))
+        return coalesced
+
+    def safeToDense(self, t: torch.Tensor) -> torch.Tensor:
+        return self.safeCoalesce(t).to_dense()
 
     def assertWarns(self, call_fn: Any, msg: Any = "") -> Any:  # type: ignore[override]
         """Calling `call_fn` warns. Given a category instead, it is unittest's context manager."""

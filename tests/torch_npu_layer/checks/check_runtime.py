@@ -32,22 +32,11 @@ def test_every_path_names_one_implementation():
 
 
 def test_every_module_imports():
-    from atenbind.runtime.torch_npu.modules import _MODULES
+    from atenbind.runtime.torch_npu.names import MODULES
 
-    for name in _MODULES:
+    # That one changes torch for the rest of the process.
+    for name in MODULES.keys() - {"contrib.transfer_to_npu"}:
         assert importlib.import_module(f"torch_npu.{name}").__name__ == f"torch_npu.{name}"
-
-
-@pytest.mark.parametrize("name", ["contrib", "contrib.function", "optim", "dynamo.torchair"])
-def test_parts_left_out_say_so(name):
-    with pytest.raises(ImportError, match="is not provided"):
-        importlib.import_module(f"torch_npu.{name}")
-
-
-@pytest.mark.parametrize("statement", ["import torchair", "from torch_npu import HiFloat8Tensor"])
-def test_other_ways_to_import_them_say_so_too(statement):
-    with pytest.raises(ImportError, match="is not provided"):
-        exec(statement)
 
 
 def test_unlisted_names_that_programs_use():
@@ -94,8 +83,6 @@ def test_a_race_in_a_replay_starts_like_any_other():
 
 
 def test_hardware_features_say_that_they_need_hardware():
-    with pytest.raises(AttributeError, match="HiFloat8Tensor is not provided"):
-        _ = torch_npu.HiFloat8Tensor
     for call in (torch.npu.init_dump, torch.npu.stress_detect, lambda: torch.npu.set_aoe("out")):
         with pytest.raises(RuntimeError, match="needs Ascend hardware"):
             call()

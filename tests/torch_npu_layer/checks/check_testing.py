@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import torch_npu
+from torch_npu.testing import common_methods_invocations as invocations
 from torch_npu.testing.common_distributed import skipIfUnsupportMultiNPU
 from torch_npu.testing.common_utils import (
     Baseline,
@@ -60,7 +61,38 @@ class TestHelpers(TestCase):
         one = torch.ones(1)
         for other in (one + 2e-4, one * np.nan, one * np.inf, one.double(), one[None]):
             self.assertRaises(AssertionError, self.assertRtolEqual, one, other)
-        self.assertRaises(AssertionError, self.assertRtolEqual, torch.tensor(10**9), torch.tensor(10**9 + 1))
+
+    def test_a_share_of_outliers_is_tolerated_except_in_bfloat16_and_bool(self):
+        for dtype, allowed in (
+            (torch.float, 2),
+            (torch.int, 2),
+            (torch.half, 20),
+            (torch.bfloat16, 0),
+            (torch.bool, 0),
+        ):
+            places = torch.arange(20_500)
+            self.assertRtolEqual((places < 0).to(dtype), (places < allowed).to(dtype))
+            self.assertRaises(
+                AssertionError, self.assertRtolEqual, (places < 0).to(dtype), (places <= allowed).to(dtype)
+            )
+
+    def test_it_is_torch_s_test_case_too(self):
+        self.assertIsInstance(self, torch.testing._internal.common_utils.TestCase)
+        self.assertEqual(torch.ones(1).npu(), torch.tensor([1.1]), atol=0.2, rtol=0)
+        self.assertRaises(AssertionError, self.assertEqual, 1.0, 1.1, atol=0.01, rtol=0)
+        self.assertExpectedInline(str(1 + 1), """2""")
+        torch.backends.cudnn.benchmark = False
+
+    def test_sparse_helpers(self):
+        sparse, indices, values = self.genSparseTensor((3, 4), 2, 6, True)
+        self.assertEqual(self.safeToDense(sparse), torch.zeros(3, 4).index_put(tuple(indices), values, accumulate=True))
+
+    def test_samples_for_two_operators(self):
+        op = SimpleNamespace(supports_multiple_dims=False)
+        medians = list(invocations.sample_inputs_median_custom(op, "npu", torch.float, False))
+        self.assertEqual([sample.input.numel() for sample in medians[:3]], [0, 0, 1])
+        for sample in invocations.sample_inputs_normal_tensor_second(op, "npu", torch.float, False):
+            self.assertEqual(torch.normal(sample.input, *sample.args).shape, sample.input.shape)
 
     def test_equality_goes_through_nests(self):
         self.assertEqual({"a": (torch.ones(2).npu(), "b", None)}, {"a": [np.ones(2), "b", None]})

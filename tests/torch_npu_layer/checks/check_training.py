@@ -83,13 +83,6 @@ def test_each_replay_draws_afresh_from_a_registered_generator():
         graph.register_generator_state(torch.Generator())
 
 
-def test_inductor_names_a_backend_that_works():
-    x = torch.arange(3.0, device="npu")
-    with pytest.raises(RuntimeError, match='backend="aot_eager"'):
-        torch.compile(lambda x: x + 1)(x)
-    assert torch.compile(lambda x: x + 1, backend="aot_eager")(x).tolist() == [1, 2, 3]
-
-
 def test_a_host_read_in_a_capture_is_a_runtime_error_that_ends_it():
     x = torch.ones(1, device="npu")
     with pytest.raises(RuntimeError, match="107027"), torch.npu.graph(torch.npu.NPUGraph()):

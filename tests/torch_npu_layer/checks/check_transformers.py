@@ -35,3 +35,18 @@ def test_trainer_fine_tunes_under_bfloat16_autocast(tmp_path):
     trainer.train()
     losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
     assert seen == {("npu", torch.bfloat16)} and losses[-1] < losses[0] / 2 and ab.npu.race_count() == 0
+
+
+def test_trainer_s_fused_optimiser_matches_torch_s(tmp_path):
+    weights = []
+    for name in ("adamw_torch_npu_fused", "adamw_torch"):
+        torch.manual_seed(0)
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=16, n_embd=8, n_layer=1, n_head=2))
+        arguments = transformers.TrainingArguments(
+            tmp_path, optim=name, max_steps=3, learning_rate=0.01, adam_epsilon=1e-4, report_to="none"
+        )
+        trainer = transformers.Trainer(model, arguments, train_dataset=[{"input_ids": [1, 2, 3], "labels": [1, 2, 3]}])
+        trainer.train()
+        assert hasattr(trainer.optimizer.optimizer, "get_combined_grads") == name.endswith("fused")
+        weights.append(model.state_dict())
+    torch.testing.assert_close(*weights)

@@ -1,4 +1,4 @@
-"""Makes Inductor say that it cannot compile for the device. By itself it fails with KeyError: 'npu'."""
+"""Makes Inductor, when it is called directly, say that it has no code for the device, and not KeyError: 'npu'."""
 
 from __future__ import annotations
 
@@ -19,9 +19,7 @@ class _NoCodegen:
 
     @staticmethod
     def create(*args: object, **kwargs: object) -> NoReturn:
-        raise errors.NotImplementedError(
-            'Inductor cannot compile for the simulated NPU: use torch.compile(..., backend="aot_eager")'
-        )
+        raise errors.NotImplementedError("Inductor generates no code for the simulated NPU: use torch.compile")
 
 
 def register() -> None:

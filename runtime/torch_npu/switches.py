@@ -1,0 +1,56 @@
+"""Settings that code written for any accelerator expects of its module. They are torch's own, which all share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch.backends.cuda import (
+    enable_flash_sdp as enable_flash_sdp,
+    enable_math_sdp as enable_math_sdp,
+    enable_mem_efficient_sdp as enable_mem_efficient_sdp,
+    flash_sdp_enabled as flash_sdp_enabled,
+    math_sdp_enabled as math_sdp_enabled,
+    mem_efficient_sdp_enabled as mem_efficient_sdp_enabled,
+    preferred_linalg_library as preferred_linalg_library,
+)
+
+from atenbind import npu
+from atenbind.runtime.support import errors
+
+_COMPATIBLE = "TORCH_NPU_USE_COMPATIBLE_IMPL"
+
+
+def _enable(flash: bool, math: bool, mem_efficient: bool) -> None:
+    enable_flash_sdp(flash)
+    enable_math_sdp(math)
+    enable_mem_efficient_sdp(mem_efficient)
+
+
+@contextmanager
+def sdp_kernel(
+    enable_flash: bool = True, enable_math: bool = True, enable_mem_efficient: bool = True
+) -> Iterator[None]:
+    before = flash_sdp_enabled(), math_sdp_enabled(), mem_efficient_sdp_enabled()
+    _enable(enable_flash, enable_math, enable_mem_efficient)
+    try:
+        yield
+    finally:
+        _enable(*before)
+
+
+def set_deterministic_level(level: int) -> None:
+    """Any level above 0 is `torch.use_deterministic_algorithms(True)`."""
+    if level not in range(4):
+        raise errors.ValueError(f"argument 'level' must be 0, 1, 2 or 3, not {level!r}")
+    torch.use_deterministic_algorithms(level > 0)
+
+
+def use_compatible_impl(is_enable: bool) -> None:
+    """Chooses between a card's kernels. It is kept, and changes no result."""
+    npu.set_option({_COMPATIBLE: "1" if is_enable else "0"})
+
+
+def are_compatible_impl_enabled() -> bool:
+    return bool(npu.settings()["options"].get(_COMPATIBLE) == "1")
