@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from atenbind.runtime.support.paths import INCLUDE, RUNTIME
+from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
 
-_HEADERS = (INCLUDE / "atenbind_types.h", INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h")
+_HEADERS = (INCLUDE / "atenbind_core.h", INCLUDE / "atenbind_npu.h")
+_NATIVE = RUNTIME / "python" / "csrc"
 
 
 class Source(NamedTuple):
@@ -25,8 +25,7 @@ def names(bindings: Path, is_built_in: bool) -> list[str]:
     """All bindings share the built-in ones' runtime."""
     if not (bindings / "python" / "glue.c").exists():
         return []
-    runtime = ["_atenbind_api", "_atenbind_handle", "_atenbind_shortcuts", "_atenbind_capsule"]
-    return ["_atenbind_glue", *runtime] if is_built_in else ["_atenbind_glue"]
+    return ["_atenbind_glue", "_atenbind_native"] if is_built_in else ["_atenbind_glue"]
 
 
 def inputs(bindings: Path) -> list[Path]:
@@ -35,14 +34,15 @@ def inputs(bindings: Path) -> list[Path]:
 
 
 def source(bindings: Path, name: str) -> Source:
-    by_hand = RUNTIME / "python" / f"{name.removeprefix('_atenbind_')}.c"
-    if by_hand.exists():
-        return Source(lambda path: path.write_text(by_hand.read_text()), None, [by_hand], ("-O2", "-w"))
-    if name == "_atenbind_glue":
-        folder = bindings / "python"
-        return _cffi_source(name, (folder / "glue.c").read_text(), (folder / "glue.h").read_text())
-    code = "".join(f"#include <{header.name}>\n" for header in _HEADERS)
-    return _cffi_source(name, code, "".join(_for_cffi(header.read_text()) for header in _HEADERS))
+    if name == "_atenbind_native":
+        unit = '#include "python/csrc/module.c"\n'
+        return Source(lambda path: path.write_text(unit), None, [_NATIVE / "module.c"], ("-O2", "-fvisibility=hidden"))
+    folder = bindings / "python"
+    code, declarations = (folder / "glue.c").read_text(), (folder / "glue.h").read_text()
+    if bindings.samefile(GENERATED):
+        code = "".join(f"#include <{header.name}>\n" for header in _HEADERS) + code
+        declarations += (folder / "runtime.h").read_text()
+    return _cffi_source(name, code, declarations)
 
 
 def _cffi_source(name: str, code: str, declarations: str) -> Source:
@@ -57,10 +57,4 @@ def _cffi_source(name: str, code: str, declarations: str) -> Source:
             recompiler.make_c_source(ffi, name, code, file)
 
     # Optimising cffi's many wrappers further costs seconds and gains nothing. Their warnings are cffi's.
-    return Source(write, (cffi.__version__, code, declarations), _HEADERS, ("-Og", "-w"))
-
-
-def _for_cffi(header: str) -> str:
-    """The declarations alone: cffi has no preprocessor."""
-    header = re.sub(r"^#ifn?def __cplusplus$.*?^#endif$", "", header, flags=re.MULTILINE | re.DOTALL)
-    return re.sub(r"^#.*$", "", header, flags=re.MULTILINE)
+    return Source(write, (cffi.__version__, code, declarations), [*_HEADERS, _NATIVE / "word.h"], ("-Og", "-w"))

@@ -1,66 +1,97 @@
-"""Grad mode and inference mode, which belong to the thread, and gradients as results."""
+"""Grad mode and inference mode, which belong to the thread or the task, and gradients as results."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import adopt, check, ffi, lib
+from atenbind.generated.python import raw
+from atenbind.runtime.python import accept
 from atenbind.runtime.python.owners import TensorBase
-from atenbind.runtime.python.results import take_list
+from atenbind.runtime.python.scopes import Scope
 
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
+_F = TypeVar("_F", bound=Callable[..., Any])
+
 
 def is_grad_enabled() -> bool:
-    return bool(lib.ab_grad_enabled())
+    return raw.grad_enabled()
 
 
 def is_inference_mode_enabled() -> bool:
-    return bool(lib.ab_inference_enabled())
+    return raw.inference_enabled()
 
 
-class set_grad_enabled(AbstractContextManager[None]):
-    """Sets grad mode at once; as a context manager, also puts it back."""
+class _GradMode(Scope[bool]):
+    _read = staticmethod(raw.grad_enabled)
+    _write = staticmethod(raw.set_grad_enabled)  # type: ignore[assignment]
+
+
+class _InferenceMode(Scope[tuple[bool, bool]]):
+    def _read(self) -> tuple[bool, bool]:
+        return raw.inference_enabled(), raw.grad_enabled()
+
+    def _write(self, value: tuple[bool, bool]) -> None:
+        raw.set_inference_enabled(value[0])
+        raw.set_grad_enabled(value[1])
+
+
+class set_grad_enabled(_GradMode):
+    """Sets grad mode at once; as a context manager or a decorator, only for its body."""
 
     def __init__(self, mode: bool) -> None:
-        self._before = is_grad_enabled()
-        lib.ab_set_grad_enabled(arguments.boolean(mode, "mode"))
+        super().__init__(accept.boolean(mode, "mode"))
+        self._replaced = [self._read()]
+        raw.set_grad_enabled(mode)
+
+    def _undo(self) -> None:
+        if self._replaced:
+            raw.set_grad_enabled(self._replaced.pop())
 
     def __enter__(self) -> None:
-        pass
+        self._undo()
+        super().__enter__()
 
-    def __exit__(self, *exception: object) -> None:
-        lib.ab_set_grad_enabled(self._before)
+    def __call__(self, function: _F) -> _F:
+        self._undo()
+        return super().__call__(function)
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
+@overload
+def no_grad() -> Scope[bool]: ...
+@overload
+def no_grad(function: _F, /) -> _F: ...
+def no_grad(function: Any = None, /) -> Any:
     """A context, or a decorator, in which operators record no graph."""
-    with set_grad_enabled(False):
-        yield
+    return _GradMode(False) if function is None else _decorated(_GradMode(False), function)
 
 
-@contextmanager
-def enable_grad() -> Iterator[None]:
-    with set_grad_enabled(True):
-        yield
+@overload
+def enable_grad() -> Scope[bool]: ...
+@overload
+def enable_grad(function: _F, /) -> _F: ...
+def enable_grad(function: Any = None, /) -> Any:
+    """A context, or a decorator, in which operators record a graph again."""
+    return _GradMode(True) if function is None else _decorated(_GradMode(True), function)
 
 
-@contextmanager
-def inference_mode(mode: bool = True) -> Iterator[None]:
+@overload
+def inference_mode(mode: bool = True) -> Scope[tuple[bool, bool]]: ...
+@overload
+def inference_mode(mode: _F) -> _F: ...
+def inference_mode(mode: Any = True) -> Any:
     """As `no_grad`, and faster, but its tensors can never join a graph."""
-    inference, grad_mode = is_inference_mode_enabled(), is_grad_enabled()
-    lib.ab_set_inference_enabled(arguments.boolean(mode, "mode"))
-    lib.ab_set_grad_enabled(not mode)
-    try:
-        yield
-    finally:
-        lib.ab_set_inference_enabled(inference)
-        lib.ab_set_grad_enabled(grad_mode)
+    if callable(mode):
+        return inference_mode()(mode)
+    return _InferenceMode((accept.boolean(mode, "mode"), not mode))
+
+
+def _decorated(scope: Scope[bool], function: Any) -> Any:
+    if not callable(function):
+        raise accept.wrong_type(function, "function", "a function to decorate")
+    return scope(function)
 
 
 def grad(
@@ -72,17 +103,12 @@ def grad(
     allow_unused: bool = False,
 ) -> tuple[Tensor | None, ...]:
     """The gradient of `outputs` for each of `inputs`, as `torch.autograd.grad` gives it."""
-    create = arguments.boolean(create_graph, "create_graph")
-    retain = create if retain_graph is None else arguments.boolean(retain_graph, "retain_graph")
-    gradients = (ffi.NULL, -1) if grad_outputs is None else _handles(grad_outputs, "grad_outputs")
-    items, length = ffi.new("ab_tensor **"), ffi.new("int *")
-    lists = (*_handles(outputs, "outputs"), *_handles(inputs, "inputs"), *gradients)
-    check(lib.ab_autograd_grad(items, length, *lists, retain, create, arguments.boolean(allow_unused, "allow_unused")))
-    return tuple(take_list(items[0], length[0], adopt))
+    gradients = _listed(grad_outputs)
+    if gradients is not None:
+        accept.items(gradients, "grad_outputs", accept.optional_tensor, "Tensors")
+    retain = False if retain_graph is None else retain_graph
+    return tuple(raw.autograd_grad(_listed(outputs), _listed(inputs), gradients, retain, create_graph, allow_unused))
 
 
-def _handles(given: object, name: str) -> tuple[list[Any], int]:
-    handles = arguments.items(
-        [given] if isinstance(given, TensorBase) else given, name, arguments.optional_tensor, "Tensors"
-    )
-    return [ffi.cast("ab_tensor", handle) for handle in handles], len(handles)
+def _listed(given: object) -> Any:
+    return [given] if isinstance(given, TensorBase) else given

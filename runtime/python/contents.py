@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import sys
 from array import array
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from atenbind.generated.python import stubs
-from atenbind.runtime.python import arguments, devices, enums, exchange
-from atenbind.runtime.python.native import adopt, check, ffi, lib, query
+from atenbind.generated.python import raw, stubs
+from atenbind.runtime.python import accept, devices, enums, exchange
 from atenbind.runtime.python.owners import TensorBase
 from atenbind.runtime.support import errors
 
@@ -37,8 +35,8 @@ def tensor(
 
     As in torch, Python floats give float32 and ints give int64.
     """
-    arguments.optional_dtype(dtype, "dtype")
-    arguments.optional_device(device, "device")
+    accept.optional_dtype(dtype, "dtype")
+    accept.or_none(accept.device)(device, "device")
     if isinstance(data, TensorBase) or exchange.is_torch_tensor(data):
         source = stubs.aten_detach(data if isinstance(data, TensorBase) else exchange.from_torch(data))  # type: ignore[arg-type]
         made = stubs.aten__to_copy(source, dtype=dtype, device=device)
@@ -46,22 +44,18 @@ def tensor(
         made = _from_array(data) if hasattr(data, "__array__") else _from_lists(data, dtype)
         if dtype is not None or device is not None:
             made = stubs.aten_to_dtype_layout(made, dtype=dtype, device=device)
-    if arguments.boolean(requires_grad, "requires_grad"):
+    if accept.boolean(requires_grad, "requires_grad"):
         made.requires_grad = True
     return made
 
 
 def from_bytes(data: Any, shape: Sequence[int], dtype: enums.dtype) -> Tensor:
-    buffer = ffi.from_buffer(data)
-    sizes = list(shape)
-    return adopt(
-        query("ab_tensor", lib.ab_tensor_from_data, buffer, len(buffer), sizes, len(sizes), dtype.value, lib.AB_CPU)
-    )
+    return raw.tensor_from_data(data, memoryview(data).nbytes, array("q", shape), len(shape), dtype, "cpu")
 
 
 def to_bytes(self: Tensor) -> bytearray:
     data = bytearray(self.nbytes)
-    check(lib.ab_tensor_copy_data(self._pointer, ffi.from_buffer(data), len(data)))
+    raw.tensor_copy_data(self, data, len(data))
     return data
 
 
@@ -100,7 +94,7 @@ def _natural_dtype(values: list[Any]) -> enums.dtype:
         return _PLAIN[type(values[0])]
     for kind in kinds:
         if not issubclass(kind, numbers.Complex):
-            raise arguments.wrong_type(next(v for v in values if type(v) is kind), "data", "numbers")
+            raise accept.wrong_type(next(v for v in values if type(v) is kind), "data", "numbers")
     if not all(issubclass(kind, numbers.Real) for kind in kinds):
         return enums.complex64
     if not kinds or not all(issubclass(kind, numbers.Integral) for kind in kinds):
@@ -134,22 +128,10 @@ def has_numbers(dtype: enums.dtype) -> bool:
 
 
 def tolist(self: Tensor) -> Any:
-    """The values as nested lists of Python numbers, or as one number where there are no dimensions."""
-    host = stubs.aten_detach(self).cpu()
-    dtype, shape = host.dtype, host.shape
-    values: list[Any]
-    if dtype.is_complex:
-        parts = array("d", to_bytes(stubs.aten_to_dtype(host, enums.complex128)))
-        values = list(map(complex, parts[::2], parts[1::2]))
-    elif dtype is enums.bool:
-        values = list(map(bool, to_bytes(host)))
-    elif dtype in _CODES:
-        values = array(_CODES[dtype], to_bytes(host)).tolist()
-    elif has_numbers(dtype):
-        values = array("f", to_bytes(stubs.aten_to_dtype(host, enums.float32))).tolist()
-    else:
+    """For the tensors that the native `tolist` cannot read as they are."""
+    dtype = self.dtype
+    if not has_numbers(dtype):
         raise errors.TypeError(f"{dtype} has no Python numbers: dequantise the tensor, or view it as another dtype")
-    for depth in reversed(range(1, len(shape))):
-        size = shape[depth]
-        values = [values[row * size : (row + 1) * size] for row in range(math.prod(shape[:depth]))]
-    return values if shape else values[0]
+    if len(self.shape) > MAX_DIMENSIONS:
+        return [row.tolist() for row in self]
+    return stubs.aten_to_dtype(self.detach().cpu(), enums.complex128 if dtype.is_complex else enums.float32).tolist()

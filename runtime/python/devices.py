@@ -42,6 +42,13 @@ class device:
     def __repr__(self) -> str:
         return f"atenbind.device({self._name!r})"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return device, (self._name,)
+
+
+# The devices whose names have been used as arguments. The native module looks here first.
+BY_NAME: dict[str, device] = {}
+
 
 @cache
 def number_of(name: str) -> int:

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from atenbind.generated.python import stubs
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import address_of, adopt, capsules, ffi, handles, lib, query
+from atenbind.generated.python import raw, stubs
+from atenbind.runtime.python import accept
+from atenbind.runtime.python.native import extension
 from atenbind.runtime.support import errors
 
 if TYPE_CHECKING:
@@ -29,10 +29,9 @@ def from_dlpack(source: Any) -> Tensor:
             capsule = source.__dlpack__(max_version=_DLPACK_VERSION)
         except TypeError:  # A producer from before DLPack 1.0.
             capsule = source.__dlpack__()
-    word = capsules.consume(capsule)
-    if word is None:
-        raise arguments.wrong_type(source, "source", "an object with __dlpack__ or an unused DLPack capsule")
-    tensor: Tensor = handles.adopt(word)
+    tensor = extension.from_capsule(capsule)
+    if tensor is None:
+        raise accept.wrong_type(source, "source", "an object with __dlpack__ or an unused DLPack capsule")
     return tensor
 
 
@@ -58,15 +57,14 @@ def to_dlpack(
     if dl_device is not None and tuple(dl_device) != dlpack_device(self):
         if tuple(dl_device) != _DLPACK_CPU or copy is False:
             raise errors.BufferError(f"argument 'dl_device': a tensor on {self.device} can only be copied to the CPU")
-        self = self.cpu()
+        self, copy = self.cpu(), True
     elif copy:
         self = stubs.aten_clone(self)
     versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
     try:
-        managed = query("void *", lib.ab_tensor_to_dlpack, self._pointer, versioned)
+        return extension.to_capsule(self, versioned, bool(copy))
     except errors.Error as fault:
         raise errors.BufferError(str(fault)) from None
-    return capsules.pack(address_of(managed), versioned)
 
 
 def to_numpy(self: Tensor) -> Any:
@@ -90,8 +88,8 @@ def is_torch_tensor(value: object) -> bool:
 def from_torch(tensor: Any) -> Tensor:
     """The same tensor, not a copy or a view: memory, shape and autograd graph are all shared."""
     if not is_torch_tensor(tensor):
-        raise arguments.wrong_type(tensor, "tensor", "a torch.Tensor")
-    return adopt(query("ab_tensor", lib.ab_tensor_from_impl, ffi.cast("void *", tensor._cdata)))
+        raise accept.wrong_type(tensor, "tensor", "a torch.Tensor")
+    return raw.tensor_from_impl(tensor._cdata)
 
 
 def to_torch(self: Tensor) -> Any:

@@ -7,7 +7,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import stubs
-from atenbind.runtime.python import arguments, contents, enums, exchange
+from atenbind.runtime.python import accept, contents, enums, exchange
 from atenbind.runtime.python.owners import TensorBase
 from atenbind.runtime.support import errors
 
@@ -28,9 +28,7 @@ def _normalise(entry: Any) -> Any:
         if exchange.is_torch_tensor(entry) or not (
             isinstance(entry, list | tuple | range) or hasattr(entry, "__array__")
         ):
-            raise errors.IndexError(
-                str(arguments.wrong_type(entry, "index", "an int, slice, None, ..., list or Tensor"))
-            )
+            raise errors.IndexError(str(accept.wrong_type(entry, "index", "an int, slice, None, ..., list or Tensor")))
         entry = contents.tensor(entry)
         if entry.numel() == 0 and entry.dtype.is_floating_point:
             entry = entry.to(enums.int64)
@@ -50,7 +48,7 @@ def _bound(value: Any) -> int | None:
     if value is None:
         return None
     if not hasattr(value, "__index__"):
-        raise arguments.wrong_type(value, "index", "a slice of ints")
+        raise accept.wrong_type(value, "index", "a slice of ints")
     return max(-_FAR, min(operator.index(value), _FAR))
 
 
@@ -99,10 +97,10 @@ def get_item(self: Tensor, index: Any) -> Tensor:
 def set_item(self: Tensor, index: Any, value: Any) -> None:
     view, gathers = _split(self, index)
     if not isinstance(value, TensorBase):
-        if not gathers and arguments.is_number(value):
+        if not gathers and accept.is_number(value):
             stubs.aten_fill__scalar(view, value)
             return
-        value = contents.tensor(value, self.dtype, None if arguments.is_number(value) else self.device)
+        value = contents.tensor(value, self.dtype, None if accept.is_number(value) else self.device)
     if gathers:
         stubs.aten_index_put_(view, gathers, value)
         return

@@ -11,50 +11,25 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from atenbind.generated.python import raw
 from atenbind.runtime.builder.layout import digest
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import check, lib, query, text
 from atenbind.runtime.python.overloads import Namespace
 from atenbind.runtime.support import errors
 
 
 def live_handles() -> int:
     """How many tensors and other handles are held, by any language in this process."""
-    count: int = lib.ab_live_handles()
-    return count
+    return raw.live_handles()
 
 
 def torch_version() -> str:
     """The PyTorch release that the native library was compiled against."""
-    return text(lib.ab_torch_version())
-
-
-def _thread_count(count: int) -> int:
-    # The library refuses what is out of its range, in its own words; this only has to fit a C int.
-    return max(-(2**31), min(arguments.integer(count, "count"), 2**31 - 1))
-
-
-def get_num_threads() -> int:
-    count: int = query("int", lib.ab_get_num_threads)
-    return count
-
-
-def set_num_threads(count: int) -> None:
-    check(lib.ab_set_num_threads(_thread_count(count)))
-
-
-def get_num_interop_threads() -> int:
-    count: int = query("int", lib.ab_get_num_interop_threads)
-    return count
-
-
-def set_num_interop_threads(count: int) -> None:
-    check(lib.ab_set_num_interop_threads(_thread_count(count)))
+    return raw.torch_version()
 
 
 def load_library(path: str | os.PathLike[str]) -> None:
     """Loads a shared object that registers operators with TORCH_LIBRARY."""
-    check(lib.ab_load_library(os.fsencode(os.path.abspath(path))))
+    raw.load_library(os.path.abspath(path))
 
 
 class Bindings(NamedTuple):

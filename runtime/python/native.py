@@ -1,19 +1,20 @@
-"""The native library, built and loaded by the first call that needs it.
+"""The native code. Importing this builds it if need be, and loads it.
 
-`lib` has the hand-written C API and `ffi` its types: `check(lib.ab_manual_seed(1))`.
+`extension` is our own module (see extension.pyi). `lib` and `ffi` are cffi's view of the runtime API, for the few
+things that the wrappers of `atenbind.generated.python.raw` cannot do: `check(lib.ab_manual_seed(1))`.
 """
 
 from __future__ import annotations
 
 import importlib.util
 import os
-import threading
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.machinery import ExtensionFileLoader
 from pathlib import Path
 from types import MethodType, ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from atenbind.runtime.builder import ensure_built
 from atenbind.runtime.builder.layout import Build
@@ -22,40 +23,9 @@ from atenbind.runtime.support import errors
 if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
-_lock = threading.RLock()
 
-
-class _Runtime(NamedTuple):
-    build: Build
-    api: ModuleType
-    handle: ModuleType
-
-
-_runtime: _Runtime | None = None
-
-
-def _load() -> _Runtime:
-    global _runtime
-    if _runtime is None:
-        # These import this module.
-        from atenbind.runtime.python import arguments, owners, results
-        from atenbind.runtime.python.npu import collector, plain_torch
-        from atenbind.runtime.python.tensor import Tensor
-
-        with _lock:
-            if _runtime is None:
-                build = ensure_built()
-                api, handle = _import(build, "_atenbind_api"), _import(build, "_atenbind_handle")
-                shortcuts = _import(build, "_atenbind_shortcuts")
-                slot = vars(owners.TensorBase)["_handle"]
-                handle.bind(Tensor, slot, raise_error)
-                shortcuts.bind(Tensor, slot)
-                arguments.go_native(shortcuts)
-                results.go_native(handle)
-                _runtime = _Runtime(build, api, handle)
-                collector.install()
-                plain_torch.install()
-    return _runtime
+class WrongTypeError(errors.TypeError):
+    """Raised before anything is called, so another overload can be tried."""
 
 
 def _import(build: Build, name: str) -> ModuleType:
@@ -72,43 +42,26 @@ def _import(build: Build, name: str) -> ModuleType:
         ) from None
 
 
-def _lazy(find: Callable[[str], Any]) -> Any:
-    """An object that finds each attribute once, on first use. A module, since Python reads those fastest."""
-    module = ModuleType(__name__)
-
-    def missing(name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        value = vars(module)[name] = find(name)
-        return value
-
-    vars(module)["__getattr__"] = missing
-    return module
+def _exception(kind: int, message: bytes, operator: bytes) -> errors.Error:
+    exception = errors.KINDS.get(kind, errors.Error)(message.decode(errors="replace"))
+    exception.operator = operator.decode(errors="replace")
+    return exception
 
 
-lib = _lazy(lambda name: getattr(_load().api.lib, name))
-ffi = _lazy(lambda name: getattr(_load().api.ffi, name))
-capsules = _lazy(lambda name: getattr(_import(_load().build, "_atenbind_capsule"), name))
-handles = _lazy(lambda name: getattr(_load().handle, name))
-
-
-def raise_error(address: int) -> NoReturn:
-    """Raises the ab_error at this address, and frees it."""
-    error = ffi.cast("ab_error *", address)
-    exception = errors.KINDS.get(lib.ab_error_get_kind(error), errors.Error)(text(lib.ab_error_message(error)))
-    exception.operator = text(lib.ab_error_operator(error))
-    lib.ab_error_free(error)
-    try:
-        raise exception
-    finally:
-        # Or this frame and the exception would form a cycle, and hold the caller's tensors until a collection.
-        del exception
+_BUILT_IN = ensure_built()
+if TYPE_CHECKING:
+    from atenbind.runtime.python import extension as extension
+else:
+    extension = _import(_BUILT_IN, "_atenbind_native")
+extension.use_errors(_exception, WrongTypeError)
+_cffi = _import(_BUILT_IN, "_atenbind_glue")
+lib, ffi = _cffi.lib, _cffi.ffi
 
 
 def check(error: Any) -> None:
     """Raises what a function of `lib` returned, unless that is NULL."""
     if error:
-        raise_error(address_of(error))
+        extension.raise_error(address_of(error))
 
 
 def query(c_type: str, function: Callable[..., Any], *arguments: object) -> Any:
@@ -137,35 +90,69 @@ def address_of(pointer: Any) -> int:
 
 def adopt(handle: Any) -> Tensor:
     """The Tensor that owns an ab_tensor from `lib`; None for NULL."""
-    tensor: Tensor = handles.adopt(address_of(handle))
+    tensor: Tensor = extension.adopt_tensor(address_of(handle))
     return tensor
 
 
-def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
-    """The `_c` of a generated module: a function for each symbol, which its first call replaces with the real one.
+class Library(NamedTuple):
+    """A loaded library, and cffi's functions that call into it."""
 
-    A module with no `__getattr__`, holding bound methods: the fastest lookup and partial application that Python has.
-    """
+    bindings: Path
+    path: bytes
+    glue: Any
+
+    def address(self, symbol: str) -> int:
+        if address := extension.find_symbol(self.path, symbol):
+            return address
+        raise errors.UnavailableError(f"{symbol} is not in the library: generate the c and python targets together")
+
+    def check_forms(self, forms: bytes) -> None:
+        """Raises UnavailableError if a symbol means something else to the library than these checksums say."""
+        function = ffi.cast(ffi.typeof(lib.ab_check_forms), self.address("ab_check_forms"))
+        check(function(os.fsencode(f"the Python bindings in {self.bindings}"), forms))
+
+
+BUILT_IN = Library(_BUILT_IN.bindings, os.fsencode(_BUILT_IN.loadable), lib)
+
+
+@cache
+def library_of(module_file: str) -> Library:
+    """That of the bindings which this generated module belongs to, built and loaded."""
+    bindings = Path(os.path.realpath(module_file)).parent.parent
+    if bindings == _BUILT_IN.bindings:
+        return BUILT_IN
+    build = ensure_built(bindings)
+    path = os.fsencode(build.loadable)
+    check(lib.ab_load_library(path))
+    return Library(bindings, path, _import(build, "_atenbind_glue").lib)
+
+
+@cache
+def _stale_symbols(module_file: str) -> set[str]:
+    """Wrappers of that release have no checksums, but each has its schema as its docstring."""
+    # Late, since they would slow every start.
+    import ast
+    import json
+
+    index = json.loads((library_of(module_file).bindings / "c" / "schemas.json").read_bytes())
+    built = {name: schema for schemas in index["files"].values() for name, schema in schemas.items()}
+    wrapped = re.findall(r"^def (\w+)\(.*\n    (.*)", Path(module_file).read_text(encoding="utf-8"), re.MULTILINE)
+    return {f"ab_{name}" for name, doc in wrapped if name in built and ast.literal_eval(doc) != built[name]}
+
+
+def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
+    """For the wrappers that release 0.1.0 generated: a function for each symbol, found by its first call."""
     table = ModuleType(module_file)
 
     def first_call(symbol: str, *arguments: object) -> object:
-        glue, library = _open(module_file)
-        address = glue.find_symbol(library, symbol.encode())
-        if not address:
-            raise errors.UnavailableError(f"{symbol} is not in the library: generate the c and python targets together")
-        function = vars(table)[symbol] = MethodType(getattr(glue, shapes[symbol]), address)
+        library = library_of(module_file)
+        if symbol in _stale_symbols(module_file):
+            raise errors.UnavailableError(
+                f"{symbol} has another form in the library than in the Python bindings in {library.bindings}: "
+                "generate the c and python targets together"
+            )
+        function = vars(table)[symbol] = MethodType(getattr(library.glue, shapes[symbol]), library.address(symbol))
         return function(*arguments)
 
     vars(table).update({symbol: MethodType(first_call, symbol) for symbol in shapes})
     return table
-
-
-@cache
-def _open(module_file: str) -> tuple[Any, int]:
-    """The glue and the library of the bindings that this generated module belongs to."""
-    bindings, built_in = Path(os.path.realpath(module_file)).parent.parent, _load().build
-    build = built_in if bindings == built_in.bindings else ensure_built(bindings)
-    path = os.fsencode(build.library)
-    check(lib.ab_load_library(path))
-    glue = _import(build, "_atenbind_glue").lib
-    return glue, glue.open_library(path)

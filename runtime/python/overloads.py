@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import keyword
-import numbers
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from atenbind.runtime.python.arguments import WrongTypeError
+from atenbind.runtime.python.native import WrongTypeError, extension
 from atenbind.runtime.support import errors
 
 Function: TypeAlias = Callable[..., Any]
-_INTEGERS, _LISTS = (int, numbers.Integral), (list, tuple)
+Choice: TypeAlias = tuple[Function, tuple[type, ...], tuple[str, ...]]
+# The choices of one operator are searched in turn.
+_REMEMBERED = 24
 
 
 def _refused(fault: TypeError) -> bool:
@@ -19,22 +20,14 @@ def _refused(fault: TypeError) -> bool:
     return isinstance(fault, WrongTypeError) or (fault.__traceback__ is not None and not fault.__traceback__.tb_next)
 
 
-def overloaded(name: str, *wrappers: Function) -> Function:
-    """Calls the first wrapper that takes the arguments, and remembers it for arguments of the same types."""
-    chosen: dict[object, Function] = {}
+def _picker(name: str, doc: str | None, pick: Function, chosen: list[Choice], spread_from: int = -1) -> Function:
+    picker = extension.Picker(pick, chosen, spread_from)
+    vars(picker).update(__name__=name, __qualname__=name, __doc__=doc, __wrapped__=pick)
+    return picker
 
-    def call(*args: Any, **kwargs: Any) -> Any:
-        key: object
-        if kwargs or not 0 < len(args) < 3:
-            key = (*map(type, args), *kwargs, *map(type, kwargs.values()))
-        else:  # Most calls, at a third of the cost.
-            key = (type(args[0]), type(args[1])) if len(args) == 2 else type(args[0])
-        wrapper = chosen.get(key)
-        if wrapper is not None:
-            try:
-                return wrapper(*args, **kwargs)
-            except WrongTypeError:  # A list of other things than last time.
-                pass
+
+def _chooser(name: str, wrappers: Sequence[Function], chosen: list[Choice]) -> Function:
+    def pick(*args: Any, **kwargs: Any) -> Any:
         refusals = []
         for wrapper in wrappers:
             try:
@@ -44,13 +37,39 @@ def overloaded(name: str, *wrappers: Function) -> Function:
                     raise
                 refusals.append(str(fault).removeprefix(f"{wrapper.__name__}() "))
             else:
-                chosen[key] = wrapper
+                choice = (wrapper, (*map(type, args), *map(type, kwargs.values())), tuple(kwargs))
+                chosen[:] = [*chosen[1 - _REMEMBERED :], choice]
                 return result
         raise _no_overload(name, wrappers, refusals)
 
-    call.__name__ = call.__qualname__ = name.partition("::")[2]
-    call.__doc__ = "\n".join(wrapper.__doc__ or "" for wrapper in wrappers)
-    return call
+    return pick
+
+
+def overloaded(name: str, *wrappers: Function) -> Function:
+    """Calls the first wrapper that takes the arguments, and remembers it for arguments of the same types."""
+    chosen: list[Choice] = []
+    return _picker(name.partition("::")[2], _schemas(wrappers), _chooser(name, wrappers, chosen), chosen)
+
+
+def factory(name: str, *wrappers: Function) -> Function:
+    """As `overloaded`, for a function that makes a tensor, and so takes `requires_grad` too."""
+    chosen: list[Choice] = []
+    pick_overload = _chooser(name, wrappers, chosen)
+
+    def pick(*args: Any, **kwargs: Any) -> Any:
+        if "requires_grad" not in kwargs:
+            return pick_overload(*args, **kwargs)
+        requires_grad = kwargs.pop("requires_grad")
+        made = picker(*args, **kwargs)
+        made.requires_grad = requires_grad
+        return made
+
+    picker = _picker(name.partition("::")[2], _schemas(wrappers), pick, chosen)
+    return picker
+
+
+def _schemas(wrappers: Sequence[Function]) -> str:
+    return "\n".join([wrapper.__doc__ or "" for wrapper in wrappers])
 
 
 def _no_overload(name: str, wrappers: Sequence[Function], refusals: Sequence[str]) -> errors.Error:
@@ -61,17 +80,9 @@ def _no_overload(name: str, wrappers: Sequence[Function], refusals: Sequence[str
     return error
 
 
-def spread(function: Function) -> Function:
-    """A method whose one list of ints may also be spread out: `x.view(2, 3)`."""
-
-    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        # Lists first, since asking an abstract class is slow.
-        if args and not isinstance(args[0], _LISTS) and isinstance(args[0], _INTEGERS):
-            return function(self, args, **kwargs)
-        return function(self, *args, **kwargs)
-
-    call.__name__, call.__doc__ = function.__name__, function.__doc__
-    return call
+def spread(function: Function, position: int = 1) -> Function:
+    """A function whose one list of ints, at this position, may also be spread out: `x.view(2, 3)`."""
+    return _picker(function.__name__, function.__doc__, function, [], position)
 
 
 def self_second(function: Function) -> Function:

@@ -5,110 +5,83 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NoReturn, Self
 
-from atenbind.generated.python import stubs
+from atenbind.generated.python import raw, stubs
 from atenbind.generated.python.methods import TensorMethods
-from atenbind.runtime.python import arguments, contents, devices, enums, exchange, indexing, printing
-from atenbind.runtime.python.native import adopt, check, ffi, handles, lib, query
+from atenbind.runtime.python import accept, contents, devices, enums, exchange, indexing, printing
+from atenbind.runtime.python.native import extension, ffi
 from atenbind.runtime.python.owners import Storage
 from atenbind.runtime.support import errors
+
+_ROW_MAJOR = enums.contiguous_format
 
 
 class Tensor(TensorMethods):
     """A libtorch tensor. Make one with `atenbind.tensor`, `from_dlpack`, `from_torch` or a factory operator."""
 
     __slots__ = ()
-    # So that `numpy_scalar * tensor` comes to us.
-    __array_priority__ = 1000
+    __module__ = "atenbind"
+    # Between NumPy's scalars and its arrays: `numpy_scalar * tensor` comes to us, and `array * tensor` is NumPy's.
+    __array_priority__ = -1.0
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         raise errors.TypeError("make a Tensor with atenbind.tensor(data)")
 
+    # ---- What the native base leaves to Python
+
+    def _size(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else stubs.aten_size_int(self, dim)
+
+    def _stride(self, dim: int | None = None) -> Any:
+        return self.stride() if dim is None else stubs.aten_stride_int(self, dim)
+
+    def _length(self) -> int:
+        if self.ndim == 0:
+            raise errors.TypeError("a tensor with no dimensions has no length")
+        return stubs.aten_size_int(self, 0)
+
+    _tolist = contents.tolist
+    _set_requires_grad = raw.tensor_set_requires_grad
+
+    def _set_grad(self, grad: Tensor | None) -> None:
+        raw.tensor_set_grad(self, accept.optional_tensor(grad, "grad"))
+
     # ---- What it is
 
     @property
-    def ndim(self) -> int:
-        return stubs.aten_dim(self)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        shape: tuple[int, ...] = handles.shape(self._handle)
-        return shape
-
-    def size(self, dim: int | None = None) -> Any:
-        return self.shape if dim is None else stubs.aten_size_int(self, dim)
-
-    def stride(self, dim: int | None = None) -> Any:
-        if dim is not None:
-            return stubs.aten_stride_int(self, dim)
-        strides = ffi.new("int64_t[]", self.ndim)
-        check(lib.ab_tensor_strides(self._pointer, strides, len(strides)))
-        return tuple(strides)
-
-    @property
-    def dtype(self) -> enums.dtype:
-        return enums.dtype(query("ab_dtype", lib.ab_tensor_dtype, self._pointer))
-
-    @property
-    def device(self) -> devices.device:
-        return devices.from_number(query("ab_device", lib.ab_tensor_device, self._pointer))
-
-    @property
-    def layout(self) -> enums.layout:
-        return enums.layout(query("ab_layout", lib.ab_tensor_layout, self._pointer))
-
-    @property
     def nbytes(self) -> int:
-        size: int = query("size_t", lib.ab_tensor_nbytes, self._pointer)
-        return size
+        return raw.tensor_nbytes(self)
 
     @property
-    def is_cpu(self) -> bool:
-        return self.device.type == "cpu"
-
-    @property
-    def is_npu(self) -> bool:
-        return self.device.type == "npu"
+    def _pointer(self) -> Any:
+        """The handle as `lib` takes it. It does not keep the tensor alive."""
+        return ffi.cast("ab_tensor", self._handle)
 
     def element_size(self) -> int:
         return self.dtype.itemsize
 
     def data_ptr(self) -> int:
-        return int(ffi.cast("uintptr_t", query("void *", lib.ab_tensor_data_ptr, self._pointer)))
+        return raw.tensor_data_ptr(self)
 
     def untyped_storage(self) -> Storage:
-        return Storage._adopt(query("ab_storage", lib.ab_tensor_storage, self._pointer))
+        return Storage._adopt(raw.tensor_storage(self))
 
     # ---- Autograd
-
-    @property
-    def requires_grad(self) -> bool:
-        return bool(query("int", lib.ab_tensor_requires_grad, self._pointer))
-
-    @requires_grad.setter
-    def requires_grad(self, value: bool) -> None:
-        check(lib.ab_tensor_set_requires_grad(self._pointer, arguments.boolean(value, "requires_grad")))
-
-    @property
-    def grad(self) -> Tensor | None:
-        return adopt(query("ab_tensor", lib.ab_tensor_grad, self._pointer))
-
-    @grad.setter
-    def grad(self, value: Tensor | None) -> None:
-        check(lib.ab_tensor_set_grad(self._pointer, ffi.cast("ab_tensor", arguments.optional_tensor(value, "grad"))))
 
     def backward(
         self, gradient: Tensor | None = None, retain_graph: bool | None = None, create_graph: bool = False
     ) -> None:
         """Adds the gradients of this tensor to the `grad` of each leaf."""
-        create = arguments.boolean(create_graph, "create_graph")
-        retain = create if retain_graph is None else arguments.boolean(retain_graph, "retain_graph")
-        given = ffi.cast("ab_tensor", arguments.optional_tensor(gradient, "gradient"))
-        check(lib.ab_tensor_backward(self._pointer, given, retain, create))
+        raw.tensor_backward(self, gradient, False if retain_graph is None else retain_graph, create_graph)
 
     # ---- Elsewhere, or as something else
 
+    def contiguous(self, *, memory_format: enums.memory_format = enums.contiguous_format) -> Tensor:
+        if memory_format is _ROW_MAJOR and self.is_contiguous():
+            return self
+        return self._contiguous(memory_format=memory_format)
+
     def cpu(self) -> Tensor:
-        return stubs.aten_to_dtype_layout(self, device="cpu")
+        return self if self.is_cpu else stubs.aten_to_dtype_layout(self, device="cpu")
 
     def npu(self, device: int | str | devices.device | None = None, non_blocking: bool = False) -> Tensor:
         if device is None or isinstance(device, int):
@@ -124,7 +97,8 @@ class Tensor(TensorMethods):
         converted: Tensor = self._to(*args, **kwargs)
         return converted
 
-    tolist = contents.tolist
+    nonzero = TensorMethods._nonzero
+    norm = TensorMethods._norm
     numpy = exchange.to_numpy
     to_torch = exchange.to_torch
     __array__ = exchange.to_array
@@ -137,7 +111,7 @@ class Tensor(TensorMethods):
     __hash__ = object.__hash__
 
     def __copy__(self) -> Tensor:
-        return adopt(query("ab_tensor", lib.ab_tensor_retain, self._pointer))
+        return raw.tensor_retain(self)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Tensor:
         memo[id(self)] = copied = contents.tensor(self, requires_grad=self.requires_grad)
@@ -145,11 +119,6 @@ class Tensor(TensorMethods):
 
     def __reduce__(self) -> NoReturn:
         raise errors.TypeError("a Tensor cannot be pickled: store its numpy() or to_torch() form")
-
-    def __len__(self) -> int:
-        if self.ndim == 0:
-            raise errors.TypeError("a tensor with no dimensions has no length")
-        return stubs.aten_size_int(self, 0)
 
     def __iter__(self) -> Iterator[Tensor]:
         return (stubs.aten_select_int(self, 0, index) for index in range(len(self)))
@@ -170,10 +139,13 @@ class Tensor(TensorMethods):
         return complex(stubs.aten_item(self))
 
     def __index__(self) -> int:
-        value = stubs.aten_item(self) if stubs.aten_numel(self) == 1 else None
+        value = stubs.aten_item(self) if self.numel() == 1 else None
         if not isinstance(value, int):
             raise errors.TypeError("only an integer tensor of one element can be an index")
         return int(value)
 
     def __format__(self, spec: str) -> str:
         return format(stubs.aten_item(self), spec) if self.ndim == 0 else object.__format__(self, spec)
+
+
+extension.use_tensor_class(Tensor, enums.dtype, enums.layout, devices.from_number)

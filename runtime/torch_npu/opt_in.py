@@ -9,8 +9,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import atenbind
 from atenbind.runtime.builder.layout import Build, digest
-from atenbind.runtime.python.npu import devices
 from atenbind.runtime.support.files import write_files
 from atenbind.runtime.support.problems import InputError
 
@@ -53,7 +53,7 @@ def prepare() -> Path:
     # torch_npu goes with the installed torch.
     os.environ.pop("LIBTORCH", None)
     # A failed build or a bad setting is reported here, and not as a traceback from inside `import torch`.
-    devices.device_count()
+    atenbind.npu.device_count()
     build = Build.locate(None)
     # torch_npu's releases are numbered after the torch that they go with.
     files = _files(build.torch.version.partition("+")[0])

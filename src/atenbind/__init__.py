@@ -1,10 +1,30 @@
 """Bindings for every PyTorch operator, and a simulated Ascend NPU to run them on.
 
-Names load on first use: the command line must work while the generated code is missing or broken.
+Names load on first use, which builds the native library if need be: the command line must work while that library or
+the generated code is missing or broken.
 """
 
+import builtins as _builtins
 import importlib.util as _imports
+import sys as _sys
 import typing as _typing
+from importlib import import_module as _import
+
+from atenbind.runtime.support.errors import (
+    BufferError as BufferError,
+    BuildError as BuildError,
+    CaptureError as CaptureError,
+    Error as Error,
+    IndexError as IndexError,
+    LinAlgError as LinAlgError,
+    NotImplementedError as NotImplementedError,
+    OutOfMemoryError as OutOfMemoryError,
+    OverflowError as OverflowError,
+    RaceError as RaceError,
+    TypeError as TypeError,
+    UnavailableError as UnavailableError,
+    ValueError as ValueError,
+)
 
 __version__ = "0.1.0"
 
@@ -13,23 +33,22 @@ if _typing.TYPE_CHECKING:
     from atenbind.runtime.python.api import *  # noqa: F403
 else:
 
-    def _api() -> dict[str, object]:
-        from atenbind.runtime.python import api
-
-        return {name: value for name, value in vars(api).items() if not name.startswith("_")}
+    def _names() -> set[str]:
+        errors = (name for name in vars(_sys.modules[__name__]) if name.endswith("Error"))
+        return {*errors, *(name for name in vars(_import("atenbind.runtime.python.api")) if not name.startswith("_"))}
 
     def __getattr__(name: str) -> object:
-        import builtins
-        import importlib
-
         if name == "__all__":
-            return [public for public in _api() if not hasattr(builtins, public)]
+            # `import *` leaves the importer's own sqrt and the built-in sum alone.
+            return sorted(_names() - {*_import("atenbind.generated.python.functions").__all__, *vars(_builtins)})
         if name.isidentifier() and not name.startswith("_"):
             if _imports.find_spec(f"{__name__}.{name}"):
-                return importlib.import_module(f"{__name__}.{name}")
-            if name in _api():
-                return globals().setdefault(name, _api()[name])
+                return _import(f"{__name__}.{name}")
+            if hasattr(api := _import("atenbind.runtime.python.api"), name):
+                # Kept, as an import keeps a submodule.
+                setattr(_sys.modules[__name__], name, getattr(api, name))
+                return getattr(api, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*_api(), "npu", "__version__"})
+        return sorted({*_names(), "npu", "__version__"})

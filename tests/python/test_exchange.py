@@ -93,8 +93,9 @@ def test_torch_is_not_imported_unless_asked_for():
     """)
 
 
-def test_importing_builds_nothing(tmp_path):
-    python(
-        "from atenbind import Tensor, float32, ops, stubs; ops.aten.add.Tensor", env={"ATENBIND_CACHE_DIR": tmp_path}
-    )
-    assert list(tmp_path.iterdir()) == []
+def test_importing_builds_nothing():
+    python("""
+        import sys, atenbind, atenbind.torch_npu, atenbind.cli.run
+        assert issubclass(atenbind.BuildError, atenbind.Error)
+        assert "atenbind.runtime.python.native" not in sys.modules
+    """)

@@ -1,9 +1,9 @@
-"""Which stubs stand behind each method and operator of the Python Tensor."""
+"""Which stubs stand behind each method and operator of Tensor, and each function at the top of `atenbind`."""
 
 from __future__ import annotations
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from atenbind.codegen.abi.lowering import Kind, Stub
@@ -15,11 +15,18 @@ _PROPERTIES = {
     "T": "numpy_T", "H": "matrix_H", "mT": "mT", "mH": "mH", "real": "real", "imag": "imag", "data": "detach",
     "is_leaf": "is_leaf", "retains_grad": "retains_grad", "output_nr": "output_nr", "_version": "_version",
 }  # fmt: skip
-# The runtime's `to` takes a device alone, which no schema does, and then falls back on this one.
-_RENAMED = {"to": "_to"}
+# The runtime gives these further forms, which no schema has, or a quicker plain case. It keeps these under "_name".
+_EXTENDED = frozenset({"contiguous", "is_contiguous", "nonzero", "norm", "to"})
+# And these it has whole.
+_NATIVE = frozenset({"dim", "numel", "size", "stride"})
+_FUNCTIONS_BY_HAND = frozenset({
+    "block_diag", "broadcast_tensors", "cartesian_prod", "einsum", "meshgrid", "nonzero", "norm", "tensordot",
+    "unique_consecutive",
+})  # fmt: skip
 _CASTS = {
     "float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64",
-    "int": "int32", "bool": "bool",
+    "int": "int32", "short": "int16", "char": "int8", "byte": "uint8", "bool": "bool", "cfloat": "complex64",
+    "cdouble": "complex128",
 }  # fmt: skip
 
 # For each special method: the overload for a tensor, and the one for a number. `r` marks swapped operands.
@@ -55,51 +62,81 @@ class Method:
 
 
 @dataclass(frozen=True)
+class Cast:
+    name: str
+    dtype: str
+    wrapper: str
+
+
+@dataclass(frozen=True)
 class SpecialMethod:
     name: str
     with_tensor: str
     with_number: str
 
 
-def function(stubs: list[Stub]) -> str:
+def function(stubs: list[Stub], picker: str = "") -> str:
     """An expression for the one wrapper, or for a function that picks among several."""
     wrappers, schema = ", ".join(f"_s.{stub.name}" for stub in stubs), stubs[0].schema
-    return wrappers if len(stubs) == 1 else f'overloaded("{schema.namespace}::{schema.name}", {wrappers})'
+    if len(stubs) == 1 and not picker:
+        return wrappers
+    return f'{picker or "overloaded"}("{schema.namespace}::{schema.name}", {wrappers})'
 
 
 def methods_of(aten: Overloads) -> list[Method]:
     methods = [
-        _method(_RENAMED.get(name, name), stubs)
+        _method("_" * (name in _EXTENDED) + name, stubs)
         for name, overloads in aten.items()
-        if not name.startswith("__") and not keyword.iskeyword(name) and name not in _PROPERTIES
+        if not name.startswith("__") and not keyword.iskeyword(name) and name not in {*_PROPERTIES, *_NATIVE}
         if (stubs := [stub for forms in overloads.values() for stub in forms if stub.operator.is_method])
     ]
     defaults = {name: function(overloads["default"]) for name, overloads in aten.items() if "default" in overloads}
     methods += [Method(name, "", defaults[op]) for name, op in _UNARY.items() if op in defaults]
     methods += [Method(name, "", f"property({defaults[op]})") for name, op in _PROPERTIES.items() if op in defaults]
-    if cast := aten.get("to", {}).get("dtype"):
-        methods += [
-            Method(name, "ClassVar[Callable[[Any], Tensor]]", f"lambda self: _s.{cast[0].name}(self, enums.{dtype})")
-            for name, dtype in _CASTS.items()
-        ]
     return sorted(methods, key=lambda method: method.name)
 
 
+def casts_of(aten: Overloads) -> list[Cast]:
+    forms = aten.get("to", {}).get("dtype")
+    return [Cast(name, dtype, forms[0].name) for name, dtype in _CASTS.items()] if forms else []
+
+
+def functions_of(aten: Overloads, taken: Collection[str]) -> list[Method]:
+    """Every operator but those that only autograd and other operators call."""
+    return [
+        _function(name, [stub for forms in overloads.values() for stub in forms])
+        for name, overloads in aten.items()
+        if not (name.startswith("_") or "_backward" in name or keyword.iskeyword(name))
+        if name not in taken and name not in _FUNCTIONS_BY_HAND
+    ]
+
+
+def _function(name: str, stubs: list[Stub]) -> Method:
+    is_factory = any({"dtype", "device"} <= {item.name for item in stub.inputs} for stub in stubs) and name != "to"
+    value = function(stubs, "factory" * is_factory)
+    if _spreads(stubs, 0):
+        value = f"spread({value}, 0)"
+    return Method(name, "" if value.startswith("_s.") else f"Callable[..., {_returned(stubs)}]", value)
+
+
+def _returned(stubs: list[Stub]) -> str:
+    return "Tensor" if all(len(stub.outputs) == stub.slots == 1 for stub in stubs) else "Any"
+
+
 def _method(name: str, stubs: list[Stub]) -> Method:
-    value = function(stubs)
+    value = function(stubs, "factory" * name.startswith("new_"))
     if all([item.name for item in stub.inputs[1:2]] == ["self"] for stub in stubs):
         value = f"self_second({value})"
-    elif _spreads(stubs):
+    elif _spreads(stubs, 1):
         value = f"spread({value})"
     if value.startswith("_s."):
         return Method(name, "", value)
-    tensors = all(len(stub.outputs) == stub.slots == 1 for stub in stubs)
-    return Method(name, f"ClassVar[Callable[..., {'Tensor' if tensors else 'Any'}]]", value)
+    return Method(name, f"ClassVar[Callable[..., {_returned(stubs)}]]", value)
 
 
-def _spreads(stubs: list[Stub]) -> bool:
+def _spreads(stubs: list[Stub], position: int) -> bool:
     """Whether an overload takes just one list of ints, and no other could mean something else by a leading int."""
-    positional = [[item for item in stub.inputs[1:] if not item.argument.keyword_only] for stub in stubs]
+    positional = [[item for item in stub.inputs[position:] if not item.argument.keyword_only] for stub in stubs]
     leading = [items for items in positional if items and items[0].kind in (Kind.INT, Kind.FLOAT, Kind.SCALAR)]
     return bool(leading) and all(len(items) == 1 and items[0].type.is_list for items in leading)
 

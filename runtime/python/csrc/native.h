@@ -1,0 +1,119 @@
+/* What the files of the native module share. Each takes the commonest case quickly, and leaves the rules for everything
+ * else, and the wording of errors, to Python. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "atenbind_core.h"
+#include "word.h"
+
+#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* ---- errors.c */
+
+/* Raises the error and frees it. Returns NULL. */
+PyObject* raise_error(ab_error* error);
+bool is_wrong_type_raised(void);
+
+/* ---- handle.c */
+
+typedef struct {
+  PyObject_HEAD void* handle;
+  void (*free)(void*);
+  PyObject* weak_references;
+} Handle;
+
+extern PyTypeObject HandleType;
+
+/* An instance of the public face of this class, or None for NULL. The handle is freed on failure. */
+PyObject* adopt_handle(PyObject* owner, void* handle);
+
+/* ---- tensor.c */
+
+extern PyTypeObject TensorType;
+
+/* As adopt_handle. */
+PyObject* adopt_tensor(ab_tensor handle);
+bool is_tensor(PyObject* value);
+
+static inline ab_tensor tensor_of(PyObject* tensor) { return ((Handle*)tensor)->handle; }
+
+/* ---- arguments.c and results.c */
+
+typedef enum {
+  TENSOR,
+  OPERAND, /* A tensor, or a number that becomes one. */
+  HANDLE,
+  INT,
+  INT32,
+  UINT64,
+  FLOAT,
+  BOOL,
+  ENUM,
+  DEVICE,
+  SCALAR,
+  STRING,
+  POINTER,
+  WRITABLE, /* A pointer that the function writes through. */
+  NOTHING,  /* A result that is not wanted. */
+} Kind;
+
+/* An argument or a result: an Item of calls.py, which owns the references and explains the fields. */
+typedef struct {
+  Kind kind;
+  int is_list, optional, holds_none, fills, in_slot, direct;
+  PyObject *name, *lookup, *check;
+} Item;
+
+typedef union {
+  Word word;
+  ab_scalar scalar;
+} Value;
+
+static inline size_t element_size(Kind kind) {
+  if (kind == SCALAR) return sizeof(ab_scalar);
+  return kind == INT32 || kind == BOOL || kind == ENUM || kind == DEVICE ? sizeof(int) : sizeof(Word);
+}
+
+/* One call on its way: the words so far, and what they point into. */
+typedef struct {
+  Word* next;
+  PyObject** kept;
+  size_t used;
+  Word room[64];
+} Frame;
+
+/* A list is read at most twice, each time with a copy and room for its items, and once comes from its check. */
+#define KEPT_PER_ARGUMENT 5
+
+/* Appends the argument's words. False with an exception. */
+bool pack_argument(Frame* frame, const Item* item, PyObject* value);
+/* False, with no exception, unless the value is exactly a bool, an int of 64 bits, a float or a complex. */
+bool read_scalar(PyObject* value, ab_scalar* scalar);
+
+static inline bool read_integer(PyObject* value, int64_t* result) {
+  int overflow = 0;
+  if (!PyLong_CheckExact(value)) return false;
+  *result = PyLong_AsLongLongAndOverflow(value, &overflow);
+  return !overflow;
+}
+
+typedef struct {
+  Value value;
+  int length;
+} Result;
+
+/* Takes the result over, even on failure. */
+PyObject* take_result(const Item* item, Result* result);
+
+/* ---- tasks.c */
+
+/* Gives this thread the scopes of the task that is running on it. False with an exception. */
+bool follow_task(void);
+
+/* ---- function.c and picker.c */
+
+extern PyTypeObject FunctionType, PickerType;
