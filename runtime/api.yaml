@@ -94,6 +94,54 @@ atenbind_core.h:
     scope:
       doc: Frees the handles that are made while it is open, for languages whose collector cannot be run on demand.
       raw: true
+    value: An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint.
+    closure: A function of the host language, with what it has captured.
+    call: One call of a closure, which reads its inputs from here and leaves its results or its error here.
+    optimizer: Parameters in groups, a rule that updates them from their gradients, and that rule's state.
+    scaler: Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does.
+  choices:
+    reduction_none: {value: 0, doc: "For a loss's `reduction`: a loss for each element."}
+    reduction_mean: {value: 1, doc: "For a loss's `reduction`: the mean."}
+    reduction_sum: {value: 2, doc: "For a loss's `reduction`: the sum."}
+    interpolation_bilinear: {value: 0, doc: For a grid sampler's `interpolation_mode`.}
+    interpolation_nearest: {value: 1, doc: For a grid sampler's `interpolation_mode`.}
+    interpolation_bicubic: {value: 2, doc: For a grid sampler's `interpolation_mode`.}
+    padding_zeros: {value: 0, doc: For a grid sampler's `padding_mode`.}
+    padding_border: {value: 1, doc: For a grid sampler's `padding_mode`.}
+    padding_reflection: {value: 2, doc: For a grid sampler's `padding_mode`.}
+    bag_sum: {value: 0, doc: For an embedding bag's `mode`.}
+    bag_mean: {value: 1, doc: For an embedding bag's `mode`.}
+    bag_max: {value: 2, doc: For an embedding bag's `mode`.}
+  enums:
+    value_kind:
+      doc: What a value holds.
+      prefix: value
+      members: {none: 0, bool: 1, int: 2, float: 3, string: 4, tensor: 5, list: 6, tuple: 7, dict: 8}
+    index_kind:
+      doc: >
+        The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
+        its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the tensors.
+        Numbers that an index does not use are 0.
+      prefix: index
+      raw: true
+      members: {integer: 0, slice: 1, new_axis: 2, ellipsis: 3, boolean: 4, tensor: 5}
+  callbacks:
+    - func: callback(void* context, call call)
+      doc: >
+        The code of a closure. It owns the handle of the call, and must return: it reports an error with ab_call_fail.
+        It runs on the thread whose call of the library led to it.
+    - func: release(void* context)
+      doc: Frees what a closure has captured. It is called once, on whichever thread lets go of the closure last.
+  macros: |
+    /* The indices of ab_tensor_get_item, as its two arguments: x[1, 1:] is AB_INDICES(AB_AT(1), AB_FROM(1)). */
+    #define AB_INDICES(...) (const int64_t[]){__VA_ARGS__}, (int)(sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+    #define AB_AT(position) AB_INDEX_INTEGER, (position), 0, 0
+    #define AB_SLICE(start, stop, step) AB_INDEX_SLICE, (start), (stop), (step)
+    #define AB_FROM(start) AB_SLICE(start, INT64_MAX, 1)
+    #define AB_ALL AB_FROM(0)
+    #define AB_NEW_AXIS AB_INDEX_NEW_AXIS, 0, 0, 0
+    #define AB_ELLIPSIS AB_INDEX_ELLIPSIS, 0, 0, 0
+    #define AB_NEXT_TENSOR AB_INDEX_TENSOR, 0, 0, 0
   functions:
     The library:
       - func: abi_version() -> int32
@@ -148,6 +196,9 @@ atenbind_core.h:
       - func: error_get_kind(const error* error) -> error_kind
         infallible: true
         doc: What kind of error it is.
+      - func: error_token(const error* error) -> uint64
+        infallible: true
+        doc: The token that a closure gave ab_call_fail, by which a frontend finds its own exception again; or else 0.
       - func: error_free(error* error)
         infallible: true
         consumes: error
@@ -158,6 +209,22 @@ atenbind_core.h:
         doc: The device with a name such as "cpu", "npu", "npu:1" or "cuda:0".
       - func: device_to_string(device device) -> string
         doc: The device's name.
+      - func: device_accelerator() -> device
+        doc: The type of the real accelerator that libtorch was built for, if one is present, or else the CPU.
+      - func: device_is_available(device device) -> bool
+        doc: Whether tensors can be made on the device.
+      - func: device_count(device device) -> int32
+        doc: How many devices of this type there are; 0 if libtorch was built without it.
+      - func: device_current(device device) -> device
+        thread: true
+        doc: The device that this type means when it is given no index.
+      - func: device_set_current(device device)
+        thread: true
+        doc: Makes it the device that its type means when given no index.
+      - func: device_synchronize(device device)
+        doc: Waits for all the device's work.
+      - func: device_manual_seed(device device, uint64 seed)
+        doc: Seeds the device's default generator.
 
     Tensors:
       - func: dtype_size(dtype dtype) -> int
@@ -228,6 +295,107 @@ atenbind_core.h:
         doc: >
           Imports a DLManagedTensorVersioned or else a DLManagedTensor with no copy. On success, calling its deleter is
           no longer the caller's duty.
+      - func: tensor_to_string(tensor self) -> string
+        doc: The values, shape, dtype and device, for people to read. Of a large tensor, only the edges.
+      - func: tensor_values_to_string(tensor self, int32 indent=0) -> string
+        doc: The values alone, for a place that many columns into a line. "..." where there are none to read.
+      - func: tensor_get_item(tensor self, int[] indices, tensor[] tensors) -> tensor
+        raw: true
+        doc: Python's self[indices], with four numbers for each index (see ab_index_kind). A view, unless a tensor indexes.
+      - func: tensor_set_item(tensor self, int[] indices, tensor[] tensors, tensor value)
+        raw: true
+        doc: Python's self[indices] = value, with the indices of ab_tensor_get_item.
+      - func: tensor_fill_item(tensor self, int[] indices, tensor[] tensors, scalar value)
+        raw: true
+        doc: Python's self[indices] = value for a number, with the indices of ab_tensor_get_item.
+
+    Values:
+      - func: value_from_none() -> value
+        doc: None.
+      - func: value_from_bool(bool flag) -> value
+        doc: A truth value.
+      - func: value_from_int(int number) -> value
+        doc: A whole number.
+      - func: value_from_float(float number) -> value
+        doc: A floating-point number.
+      - func: value_from_string(string text) -> value
+        doc: A string.
+      - func: value_from_tensor(tensor tensor) -> value
+        doc: A reference to the tensor.
+      - func: value_from_list(value[] items) -> value
+        doc: A list. Values nest up to 100 deep.
+      - func: value_from_tuple(value[] items) -> value
+        doc: A tuple.
+      - func: value_from_dict(value[] keys, value[] items) -> value
+        doc: A dict that keeps its order. Its keys are distinct strings or whole numbers.
+      - func: value_from_tensors(string[] names, tensor[] tensors) -> value
+        doc: A dict of tensors by name, as a model's weights are.
+      - func: value_get_kind(value self) -> value_kind
+        doc: What the value holds.
+      - func: value_as_bool(value self) -> bool
+        doc: The truth value that it holds.
+      - func: value_as_int(value self) -> int
+        doc: The whole number that it holds.
+      - func: value_as_float(value self) -> float
+        doc: The number that it holds, whole or not.
+      - func: value_as_string(value self) -> string
+        doc: The string that it holds.
+      - func: value_as_tensor(value self) -> tensor
+        doc: The tensor that it holds.
+      - func: value_items(value self) -> value[]
+        doc: The items of a list or tuple, or those of a dict in the order of its keys.
+      - func: value_keys(value self) -> value[]
+        doc: The keys of a dict.
+      - func: value_get(value self, string key) -> value
+        doc: The item of a dict under a string.
+      - func: value_tensors(value self) -> (string[] names, tensor[] tensors)
+        doc: Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots.
+      - func: value_to_string(value self) -> string
+        doc: The tree for people to read, with each tensor's shape and dtype in its place.
+      - func: value_free(value self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Weights:
+      - func: weights_load(string path, device device=cpu) -> value
+        doc: >
+          Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show
+          it to be. It maps the file and runs no code from it.
+      - func: weights_metadata(string path) -> value
+        doc: The metadata of a safetensors file or of a sharded model's index, as a dict.
+      - func: weights_save(string path, value contents, value? metadata=None, int? max_shard_bytes=None)
+        doc: >
+          Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors,
+          and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told
+          otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load.
+
+    Closures:
+      - func: closure_new(callback function, void* context, release release) -> closure
+        doc: A closure that calls function with context. release may be NULL, and is called even if this call fails.
+      - func: closure_free(closure self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. The closure lives while a hook, a graph or the library holds it.
+      - func: call_gradients(call self) -> tensor?[]
+        doc: The gradient of each output of a custom function, or the one gradient that a hook is given.
+      - func: call_saved(call self) -> tensor?[]
+        doc: The tensors that a custom function saved.
+      - func: call_needs_gradient(call self) -> bool[]
+        doc: For each input of a custom function, whether its gradient is wanted.
+      - func: call_message(call self) -> string
+        doc: The text of a warning.
+      - func: call_set_results(call self, tensor?[] gradients)
+        doc: Gives the gradient of each input of a custom function, or the one with which a hook replaces its own.
+      - func: call_fail(call self, error_kind kind, string message, uint64 token=0)
+        doc: Has the library function that led to this call return an error, once the closure has returned.
+      - func: call_free(call self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle. A call is empty once its closure has returned.
+      - func: set_warning_handler(closure? handler)
+        doc: >
+          Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again.
 
     Autograd:
       - func: tensor_requires_grad(tensor self) -> bool
@@ -248,6 +416,17 @@ atenbind_core.h:
         doc: >
           The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that
           was not used gets none. create_graph implies retain_graph.
+      - func: tensor_register_hook(tensor self, closure hook) -> int
+        doc: Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number.
+      - func: tensor_remove_hook(tensor self, int hook)
+        doc: Removes a hook by its number.
+      - func: >
+          autograd_function(tensor[] inputs, tensor[] outputs, closure backward, tensor?[] saved=[], tensor[] dirty=[],
+          tensor[] non_differentiable=[]) -> tensor[]
+        doc: >
+          Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their
+          derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second
+          derivative, save inputs and outputs rather than what lies between them.
       - func: grad_enabled() -> bool
         infallible: true
         thread: true
@@ -264,6 +443,86 @@ atenbind_core.h:
         infallible: true
         thread: true
         doc: Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on.
+
+    Autocast:
+      - func: autocast_get(device device) -> (bool enabled, dtype dtype)
+        thread: true
+        doc: Whether operators on this type of device run in lower precision where that is safe, and in which.
+      - func: autocast_set(device device, bool enabled, dtype? dtype=None)
+        thread: true
+        doc: Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts.
+
+    Optimisers:
+      - func: >
+          optimizer_sgd(tensor[] parameters, float lr=0.001, float momentum=0.0, float dampening=0.0,
+          float weight_decay=0.0, bool nesterov=False, bool maximize=False) -> optimizer
+        doc: Stochastic gradient descent, as torch.optim.SGD.
+      - func: >
+          optimizer_adam(tensor[] parameters, float lr=0.001, float beta1=0.9, float beta2=0.999, float eps=1e-08,
+          float weight_decay=0.0, bool amsgrad=False, bool maximize=False, bool decoupled_weight_decay=False) -> optimizer
+        doc: Adam, as torch.optim.Adam.
+      - func: >
+          optimizer_adamw(tensor[] parameters, float lr=0.001, float beta1=0.9, float beta2=0.999, float eps=1e-08,
+          float weight_decay=0.01, bool amsgrad=False, bool maximize=False) -> optimizer
+        doc: Adam with decoupled weight decay, as torch.optim.AdamW.
+      - func: >
+          optimizer_rmsprop(tensor[] parameters, float lr=0.01, float alpha=0.99, float eps=1e-08,
+          float weight_decay=0.0, float momentum=0.0, bool centered=False, bool maximize=False) -> optimizer
+        doc: RMSprop, as torch.optim.RMSprop.
+      - func: optimizer_add_group(optimizer self, tensor[] parameters) -> int
+        doc: Adds a group of parameters with the options that the optimiser was made with, and returns its number.
+      - func: optimizer_group_count(optimizer self) -> int
+        doc: How many groups there are. The parameters that the optimiser was made with are group 0.
+      - func: optimizer_parameters(optimizer self, int? group=None) -> tensor[]
+        doc: The parameters of one group, or of all.
+      - func: optimizer_option(optimizer self, string name, int group=0) -> float
+        doc: A group's option, by the name of the constructor's argument. A truth value is 0 or 1.
+      - func: optimizer_set_option(optimizer self, string name, float number, int? group=None)
+        doc: Sets an option of one group, or of all.
+      - func: optimizer_lr(optimizer self, int group=0) -> float
+        doc: A group's learning rate.
+      - func: optimizer_set_lr(optimizer self, float lr, int? group=None)
+        doc: Sets the learning rate of one group, or of all.
+      - func: optimizer_step(optimizer self)
+        doc: Updates each parameter that has a gradient.
+      - func: optimizer_zero_grad(optimizer self, bool set_to_none=True)
+        doc: Drops the gradients, or fills them with zeros.
+      - func: optimizer_state_dict(optimizer self) -> value
+        doc: A copy of the options and the state, in torch.optim's form.
+      - func: optimizer_load_state_dict(optimizer self, value state)
+        doc: Resumes from a state, ours or torch.optim's. One that does not fit changes nothing.
+      - func: optimizer_free(optimizer self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+      - func: >
+          clip_grad_norm(tensor[] parameters, float max_norm, float norm_type=2.0, bool error_if_nonfinite=False)
+          -> tensor
+        doc: Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had.
+      - func: clip_grad_value(tensor[] parameters, float clip_value)
+        doc: Clamps each element of the gradients to clip_value on either side of zero.
+      - func: >
+          scaler_new(float init_scale=65536.0, float growth_factor=2.0, float backoff_factor=0.5,
+          int growth_interval=2000) -> scaler
+        doc: A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one.
+      - func: scaler_scale(scaler self, tensor loss) -> tensor
+        doc: The loss times the factor.
+      - func: scaler_unscale(scaler self, optimizer optimizer)
+        doc: Divides the optimiser's gradients by the factor now, so that they can be clipped before the step.
+      - func: scaler_step(scaler self, optimizer optimizer) -> bool
+        doc: Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped.
+      - func: scaler_update(scaler self, float? new_scale=None)
+        doc: Ends an iteration, and adjusts the factor or sets it.
+      - func: scaler_get_scale(scaler self) -> float
+        doc: The current factor.
+      - func: scaler_state_dict(scaler self) -> value
+        doc: The factor and the settings, in torch.amp.GradScaler's form.
+      - func: scaler_load_state_dict(scaler self, value state)
+        doc: Resumes from a state, ours or torch's.
+      - func: scaler_free(scaler self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
 
     Random numbers:
       - func: manual_seed(uint64 seed)

@@ -56,6 +56,7 @@ _KINDS = {
     "Scalar": Kind.SCALAR,
     "str": Kind.STRING,
 }
+_DROPPED = ("Dimname", "ConstQuantizerPtr")
 # Only the runtime API has the last three.
 _C_NUMBERS = {
     "int": "int64_t",
@@ -261,7 +262,8 @@ def result_parameters(kind: str, name: str, is_list: bool, names: Namer) -> tupl
 def _kind(type_: Type, what: str, lists: frozenset[Kind]) -> Kind:
     kind = _KINDS.get(type_.name)
     if kind is None:
-        raise UnboundError(f"{what} has type {type_}, which PyTorch has dropped")
+        cause = "PyTorch has dropped" if type_.name in _DROPPED else "has no C form"
+        raise UnboundError(f"{what} has type {type_}, which {cause}")
     if type_.is_list:
         element = type_.element
         if kind not in lists or element.is_list or (element.optional and kind is not Kind.TENSOR):
@@ -277,6 +279,8 @@ def _lower_argument(argument: Argument, name: str, names: Namer) -> Input:
 
 def _lower_results(schema: Schema, names: Namer) -> tuple[Output, ...]:
     written = {a.type.alias: a.name for a in schema.arguments if a.type.mutable and not a.type.suffixes}
+    # A bare `Tensor!` names no alias, so no result is known to be that argument.
+    written.pop("!", None)
     outputs: list[Output] = []
     slots: list[Parameter] = []
     for index, result in enumerate(schema.results):

@@ -41,6 +41,64 @@ func (device Device) ToString() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
+// DeviceAccelerator calls ab_device_accelerator. The type of the real accelerator that libtorch was built for, if one is present, or else the CPU.
+func DeviceAccelerator() (_ Device, err error) {
+	var cResult raw.Device
+	cError := raw.DeviceAccelerator(&cResult)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return Device(cResult), nil
+}
+
+// IsAvailable calls ab_device_is_available. Whether tensors can be made on the device.
+func (device Device) IsAvailable() (_ bool, err error) {
+	var cResult int32
+	cError := raw.DeviceIsAvailable(&cResult, raw.Device(device))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Count calls ab_device_count. How many devices of this type there are; 0 if libtorch was built without it.
+func (device Device) Count() (_ int32, err error) {
+	var cResult int32
+	cError := raw.DeviceCount(&cResult, raw.Device(device))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// Current calls ab_device_current. The device that this type means when it is given no index.
+func (device Device) Current() (_ Device, err error) {
+	var cResult raw.Device
+	cError := raw.DeviceCurrent(&cResult, raw.Device(device))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return Device(cResult), nil
+}
+
+// SetCurrent calls ab_device_set_current. Makes it the device that its type means when given no index.
+func (device Device) SetCurrent() (err error) {
+	cError := raw.DeviceSetCurrent(raw.Device(device))
+	return takeError(cError)
+}
+
+// Synchronize calls ab_device_synchronize. Waits for all the device's work.
+func (device Device) Synchronize() (err error) {
+	cError := raw.DeviceSynchronize(raw.Device(device))
+	return takeError(cError)
+}
+
+// ManualSeed calls ab_device_manual_seed. Seeds the device's default generator.
+func (device Device) ManualSeed(seed uint64) (err error) {
+	cError := raw.DeviceManualSeed(raw.Device(device), seed)
+	return takeError(cError)
+}
+
 // Size calls ab_dtype_size. The bytes in one element.
 func (dtype Dtype) Size() (_ int64, err error) {
 	var cResult int64
@@ -182,6 +240,406 @@ func (self *Storage) Nbytes() (_ uint64, err error) {
 	return cResult, nil
 }
 
+// ToString calls ab_tensor_to_string. The values, shape, dtype and device, for people to read. Of a large tensor, only the edges.
+func (self *Tensor) ToString() (_ string, err error) {
+	var cResult *byte
+	cError := raw.TensorToString(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// ValuesToString calls ab_tensor_values_to_string. The values alone, for a place that many columns into a line. "..." where there are none to read.
+func (self *Tensor) ValuesToString(indent *int32) (_ string, err error) {
+	var cResult *byte
+	cError := raw.TensorValuesToString(&cResult, self.handle(), valueOr[int32](indent, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// ValueFromNone calls ab_value_from_none. None.
+func ValueFromNone() (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ValueFromNone(&cResult)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromBool calls ab_value_from_bool. A truth value.
+func ValueFromBool(flag bool) (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ValueFromBool(&cResult, boolArg(flag))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromInt calls ab_value_from_int. A whole number.
+func ValueFromInt(number int64) (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ValueFromInt(&cResult, number)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromFloat calls ab_value_from_float. A floating-point number.
+func ValueFromFloat(number float64) (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ValueFromFloat(&cResult, number)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromString calls ab_value_from_string. A string.
+func ValueFromString(text string) (_ *Value, err error) {
+	textC, err := textArg("ab_value_from_string", "text", text)
+	if err != nil {
+		return
+	}
+	var cResult raw.Value
+	cError := raw.ValueFromString(&cResult, textC)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromTensor calls ab_value_from_tensor. A reference to the tensor.
+func ValueFromTensor(tensor *Tensor) (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ValueFromTensor(&cResult, tensor.handle())
+	runtime.KeepAlive(tensor)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromList calls ab_value_from_list. A list. Values nest up to 100 deep.
+func ValueFromList(items []*Value) (_ *Value, err error) {
+	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	var cResult raw.Value
+	cError := raw.ValueFromList(&cResult, itemsC, itemsLen)
+	runtime.KeepAlive(items)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromTuple calls ab_value_from_tuple. A tuple.
+func ValueFromTuple(items []*Value) (_ *Value, err error) {
+	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	var cResult raw.Value
+	cError := raw.ValueFromTuple(&cResult, itemsC, itemsLen)
+	runtime.KeepAlive(items)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromDict calls ab_value_from_dict. A dict that keeps its order. Its keys are distinct strings or whole numbers.
+func ValueFromDict(keys []*Value, items []*Value) (_ *Value, err error) {
+	keysC, keysLen := listArg(mapList(keys, (*Tensor).handle))
+	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	var cResult raw.Value
+	cError := raw.ValueFromDict(&cResult, keysC, keysLen, itemsC, itemsLen)
+	runtime.KeepAlive(keys)
+	runtime.KeepAlive(items)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// ValueFromTensors calls ab_value_from_tensors. A dict of tensors by name, as a model's weights are.
+func ValueFromTensors(names []string, tensors []*Tensor) (_ *Value, err error) {
+	namesInC, err := textsArg("ab_value_from_tensors", "names", names)
+	if err != nil {
+		return
+	}
+	defer freeTexts(namesInC)
+	namesC, namesLen := listArg(namesInC)
+	tensorsC, tensorsLen := listArg(mapList(tensors, (*Tensor).handle))
+	var cResult raw.Value
+	cError := raw.ValueFromTensors(&cResult, namesC, namesLen, tensorsC, tensorsLen)
+	runtime.KeepAlive(tensors)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// GetKind calls ab_value_get_kind. What the value holds.
+func (self *Value) GetKind() (_ ValueKind, err error) {
+	var cResult raw.ValueKind
+	cError := raw.ValueGetKind(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return ValueKind(cResult), nil
+}
+
+// AsBool calls ab_value_as_bool. The truth value that it holds.
+func (self *Value) AsBool() (_ bool, err error) {
+	var cResult int32
+	cError := raw.ValueAsBool(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// AsInt calls ab_value_as_int. The whole number that it holds.
+func (self *Value) AsInt() (_ int64, err error) {
+	var cResult int64
+	cError := raw.ValueAsInt(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// AsFloat calls ab_value_as_float. The number that it holds, whole or not.
+func (self *Value) AsFloat() (_ float64, err error) {
+	var cResult float64
+	cError := raw.ValueAsFloat(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// AsString calls ab_value_as_string. The string that it holds.
+func (self *Value) AsString() (_ string, err error) {
+	var cResult *byte
+	cError := raw.ValueAsString(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// AsTensor calls ab_value_as_tensor. The tensor that it holds.
+func (self *Value) AsTensor() (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.ValueAsTensor(&cResult.room, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Items calls ab_value_items. The items of a list or tuple, or those of a dict in the order of its keys.
+func (self *Value) Items() (_ []*Value, err error) {
+	var cResult *raw.Value
+	var cResultLen int32
+	cError := raw.ValueItems(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeValue), nil
+}
+
+// Keys calls ab_value_keys. The keys of a dict.
+func (self *Value) Keys() (_ []*Value, err error) {
+	var cResult *raw.Value
+	var cResultLen int32
+	cError := raw.ValueKeys(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeValue), nil
+}
+
+// Get calls ab_value_get. The item of a dict under a string.
+func (self *Value) Get(key string) (_ *Value, err error) {
+	keyC, err := textArg("ab_value_get", "key", key)
+	if err != nil {
+		return
+	}
+	var cResult raw.Value
+	cError := raw.ValueGet(&cResult, self.handle(), keyC)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// Tensors calls ab_value_tensors. Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots.
+func (self *Value) Tensors() (_ []string, _ []*Tensor, err error) {
+	var cNames **byte
+	var cNamesLen int32
+	var cTensors *raw.Tensor
+	var cTensorsLen int32
+	cError := raw.ValueTensors(&cNames, &cNamesLen, &cTensors, &cTensorsLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cNames, cNamesLen, takeString), takeList(cTensors, cTensorsLen, takeTensor), nil
+}
+
+// ToString calls ab_value_to_string. The tree for people to read, with each tensor's shape and dtype in its place.
+func (self *Value) ToString() (_ string, err error) {
+	var cResult *byte
+	cError := raw.ValueToString(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// WeightsLoad calls ab_weights_load. Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it to be. It maps the file and runs no code from it.
+func WeightsLoad(path string, device *Device) (_ *Value, err error) {
+	pathC, err := textArg("ab_weights_load", "path", path)
+	if err != nil {
+		return
+	}
+	var cResult raw.Value
+	cError := raw.WeightsLoad(&cResult, pathC, raw.Device(valueOr[Device](device, 0)))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// WeightsMetadata calls ab_weights_metadata. The metadata of a safetensors file or of a sharded model's index, as a dict.
+func WeightsMetadata(path string) (_ *Value, err error) {
+	pathC, err := textArg("ab_weights_metadata", "path", path)
+	if err != nil {
+		return
+	}
+	var cResult raw.Value
+	cError := raw.WeightsMetadata(&cResult, pathC)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// WeightsSave calls ab_weights_save. Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load.
+func WeightsSave(path string, contents *Value, metadata *Value, max_shard_bytes *int64) (err error) {
+	pathC, err := textArg("ab_weights_save", "path", path)
+	if err != nil {
+		return
+	}
+	err = checkOpen("ab_weights_save", "metadata", metadata)
+	if err != nil {
+		return
+	}
+	max_shard_bytesC, max_shard_bytesIsNull := optionalArg(max_shard_bytes)
+	cError := raw.WeightsSave(pathC, contents.handle(), metadata.handle(), max_shard_bytesC, max_shard_bytesIsNull)
+	runtime.KeepAlive(contents)
+	runtime.KeepAlive(metadata)
+	return takeError(cError)
+}
+
+// Gradients calls ab_call_gradients. The gradient of each output of a custom function, or the one gradient that a hook is given.
+func (self *Call) Gradients() (_ []*Tensor, err error) {
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.CallGradients(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Saved calls ab_call_saved. The tensors that a custom function saved.
+func (self *Call) Saved() (_ []*Tensor, err error) {
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.CallSaved(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// NeedsGradient calls ab_call_needs_gradient. For each input of a custom function, whether its gradient is wanted.
+func (self *Call) NeedsGradient() (_ []bool, err error) {
+	var cResult *int32
+	var cResultLen int32
+	cError := raw.CallNeedsGradient(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeBool), nil
+}
+
+// Message calls ab_call_message. The text of a warning.
+func (self *Call) Message() (_ string, err error) {
+	var cResult *byte
+	cError := raw.CallMessage(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// SetResults calls ab_call_set_results. Gives the gradient of each input of a custom function, or the one with which a hook replaces its own.
+func (self *Call) SetResults(gradients []*Tensor) (err error) {
+	err = checkOpen("ab_call_set_results", "gradients", gradients...)
+	if err != nil {
+		return
+	}
+	gradientsC, gradientsLen := listArg(mapList(gradients, (*Tensor).handle))
+	cError := raw.CallSetResults(self.handle(), gradientsC, gradientsLen)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(gradients)
+	return takeError(cError)
+}
+
+// Fail calls ab_call_fail. Has the library function that led to this call return an error, once the closure has returned.
+func (self *Call) Fail(kind ErrorKind, message string, token *uint64) (err error) {
+	messageC, err := textArg("ab_call_fail", "message", message)
+	if err != nil {
+		return
+	}
+	cError := raw.CallFail(self.handle(), raw.ErrorKind(kind), messageC, valueOr[uint64](token, 0))
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// SetWarningHandler calls ab_set_warning_handler. Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again.
+func SetWarningHandler(handler *Closure) (err error) {
+	err = checkOpen("ab_set_warning_handler", "handler", handler)
+	if err != nil {
+		return
+	}
+	cError := raw.SetWarningHandler(handler.handle())
+	runtime.KeepAlive(handler)
+	return takeError(cError)
+}
+
 // RequiresGrad calls ab_tensor_requires_grad. Whether gradients flow to the tensor.
 func (self *Tensor) RequiresGrad() (_ bool, err error) {
 	var cResult int32
@@ -254,6 +712,332 @@ func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, reta
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// RegisterHook calls ab_tensor_register_hook. Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number.
+func (self *Tensor) RegisterHook(hook *Closure) (_ int64, err error) {
+	var cResult int64
+	cError := raw.TensorRegisterHook(&cResult, self.handle(), hook.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(hook)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// RemoveHook calls ab_tensor_remove_hook. Removes a hook by its number.
+func (self *Tensor) RemoveHook(hook int64) (err error) {
+	cError := raw.TensorRemoveHook(self.handle(), hook)
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// AutogradFunction calls ab_autograd_function. Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second derivative, save inputs and outputs rather than what lies between them.
+func AutogradFunction(inputs []*Tensor, outputs []*Tensor, backward *Closure, saved []*Tensor, dirty []*Tensor, non_differentiable []*Tensor) (_ []*Tensor, err error) {
+	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
+	outputsC, outputsLen := listArg(mapList(outputs, (*Tensor).handle))
+	err = checkOpen("ab_autograd_function", "saved", listOr(saved, []*Tensor{})...)
+	if err != nil {
+		return
+	}
+	savedC, savedLen := listArg(mapList(listOr(saved, []*Tensor{}), (*Tensor).handle))
+	dirtyC, dirtyLen := listArg(mapList(listOr(dirty, []*Tensor{}), (*Tensor).handle))
+	non_differentiableC, non_differentiableLen := listArg(mapList(listOr(non_differentiable, []*Tensor{}), (*Tensor).handle))
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.AutogradFunction(&cResult, &cResultLen, inputsC, inputsLen, outputsC, outputsLen, backward.handle(), savedC, savedLen, dirtyC, dirtyLen, non_differentiableC, non_differentiableLen)
+	runtime.KeepAlive(inputs)
+	runtime.KeepAlive(outputs)
+	runtime.KeepAlive(backward)
+	runtime.KeepAlive(saved)
+	runtime.KeepAlive(dirty)
+	runtime.KeepAlive(non_differentiable)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// AutocastGet calls ab_autocast_get. Whether operators on this type of device run in lower precision where that is safe, and in which.
+func AutocastGet(device Device) (_ bool, _ Dtype, err error) {
+	var cEnabled int32
+	var cDtype raw.Dtype
+	cError := raw.AutocastGet(&cEnabled, &cDtype, raw.Device(device))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cEnabled), Dtype(cDtype), nil
+}
+
+// AutocastSet calls ab_autocast_set. Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts.
+func AutocastSet(device Device, enabled bool, dtype *Dtype) (err error) {
+	cError := raw.AutocastSet(raw.Device(device), boolArg(enabled), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
+	return takeError(cError)
+}
+
+// OptimizerSgd calls ab_optimizer_sgd. Stochastic gradient descent, as torch.optim.SGD.
+func OptimizerSgd(parameters []*Tensor, lr *float64, momentum *float64, dampening *float64, weight_decay *float64, nesterov *bool, maximize *bool) (_ *Optimizer, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	var cResult raw.Optimizer
+	cError := raw.OptimizerSgd(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](momentum, 0.0), valueOr[float64](dampening, 0.0), valueOr[float64](weight_decay, 0.0), boolArg(valueOr[bool](nesterov, false)), boolArg(valueOr[bool](maximize, false)))
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeOptimizer(cResult), nil
+}
+
+// OptimizerAdam calls ab_optimizer_adam. Adam, as torch.optim.Adam.
+func OptimizerAdam(parameters []*Tensor, lr *float64, beta1 *float64, beta2 *float64, eps *float64, weight_decay *float64, amsgrad *bool, maximize *bool, decoupled_weight_decay *bool) (_ *Optimizer, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	var cResult raw.Optimizer
+	cError := raw.OptimizerAdam(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](beta1, 0.9), valueOr[float64](beta2, 0.999), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.0), boolArg(valueOr[bool](amsgrad, false)), boolArg(valueOr[bool](maximize, false)), boolArg(valueOr[bool](decoupled_weight_decay, false)))
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeOptimizer(cResult), nil
+}
+
+// OptimizerAdamw calls ab_optimizer_adamw. Adam with decoupled weight decay, as torch.optim.AdamW.
+func OptimizerAdamw(parameters []*Tensor, lr *float64, beta1 *float64, beta2 *float64, eps *float64, weight_decay *float64, amsgrad *bool, maximize *bool) (_ *Optimizer, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	var cResult raw.Optimizer
+	cError := raw.OptimizerAdamw(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](beta1, 0.9), valueOr[float64](beta2, 0.999), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.01), boolArg(valueOr[bool](amsgrad, false)), boolArg(valueOr[bool](maximize, false)))
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeOptimizer(cResult), nil
+}
+
+// OptimizerRmsprop calls ab_optimizer_rmsprop. RMSprop, as torch.optim.RMSprop.
+func OptimizerRmsprop(parameters []*Tensor, lr *float64, alpha *float64, eps *float64, weight_decay *float64, momentum *float64, centered *bool, maximize *bool) (_ *Optimizer, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	var cResult raw.Optimizer
+	cError := raw.OptimizerRmsprop(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.01), valueOr[float64](alpha, 0.99), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.0), valueOr[float64](momentum, 0.0), boolArg(valueOr[bool](centered, false)), boolArg(valueOr[bool](maximize, false)))
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeOptimizer(cResult), nil
+}
+
+// AddGroup calls ab_optimizer_add_group. Adds a group of parameters with the options that the optimiser was made with, and returns its number.
+func (self *Optimizer) AddGroup(parameters []*Tensor) (_ int64, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	var cResult int64
+	cError := raw.OptimizerAddGroup(&cResult, self.handle(), parametersC, parametersLen)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// GroupCount calls ab_optimizer_group_count. How many groups there are. The parameters that the optimiser was made with are group 0.
+func (self *Optimizer) GroupCount() (_ int64, err error) {
+	var cResult int64
+	cError := raw.OptimizerGroupCount(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// Parameters calls ab_optimizer_parameters. The parameters of one group, or of all.
+func (self *Optimizer) Parameters(group *int64) (_ []*Tensor, err error) {
+	groupC, groupIsNull := optionalArg(group)
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.OptimizerParameters(&cResult, &cResultLen, self.handle(), groupC, groupIsNull)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Option calls ab_optimizer_option. A group's option, by the name of the constructor's argument. A truth value is 0 or 1.
+func (self *Optimizer) Option(name string, group *int64) (_ float64, err error) {
+	nameC, err := textArg("ab_optimizer_option", "name", name)
+	if err != nil {
+		return
+	}
+	var cResult float64
+	cError := raw.OptimizerOption(&cResult, self.handle(), nameC, valueOr[int64](group, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// SetOption calls ab_optimizer_set_option. Sets an option of one group, or of all.
+func (self *Optimizer) SetOption(name string, number float64, group *int64) (err error) {
+	nameC, err := textArg("ab_optimizer_set_option", "name", name)
+	if err != nil {
+		return
+	}
+	groupC, groupIsNull := optionalArg(group)
+	cError := raw.OptimizerSetOption(self.handle(), nameC, number, groupC, groupIsNull)
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// Lr calls ab_optimizer_lr. A group's learning rate.
+func (self *Optimizer) Lr(group *int64) (_ float64, err error) {
+	var cResult float64
+	cError := raw.OptimizerLr(&cResult, self.handle(), valueOr[int64](group, 0))
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// SetLr calls ab_optimizer_set_lr. Sets the learning rate of one group, or of all.
+func (self *Optimizer) SetLr(lr float64, group *int64) (err error) {
+	groupC, groupIsNull := optionalArg(group)
+	cError := raw.OptimizerSetLr(self.handle(), lr, groupC, groupIsNull)
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// Step calls ab_optimizer_step. Updates each parameter that has a gradient.
+func (self *Optimizer) Step() (err error) {
+	cError := raw.OptimizerStep(self.handle())
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// ZeroGrad calls ab_optimizer_zero_grad. Drops the gradients, or fills them with zeros.
+func (self *Optimizer) ZeroGrad(set_to_none *bool) (err error) {
+	cError := raw.OptimizerZeroGrad(self.handle(), boolArg(valueOr[bool](set_to_none, true)))
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// StateDict calls ab_optimizer_state_dict. A copy of the options and the state, in torch.optim's form.
+func (self *Optimizer) StateDict() (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.OptimizerStateDict(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// LoadStateDict calls ab_optimizer_load_state_dict. Resumes from a state, ours or torch.optim's. One that does not fit changes nothing.
+func (self *Optimizer) LoadStateDict(state *Value) (err error) {
+	cError := raw.OptimizerLoadStateDict(self.handle(), state.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(state)
+	return takeError(cError)
+}
+
+// ClipGradNorm calls ab_clip_grad_norm. Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had.
+func ClipGradNorm(parameters []*Tensor, max_norm float64, norm_type *float64, error_if_nonfinite *bool) (_ *Tensor, err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	cResult := new(Tensor)
+	cError := raw.ClipGradNorm(&cResult.room, parametersC, parametersLen, max_norm, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](error_if_nonfinite, false)))
+	runtime.KeepAlive(parameters)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// ClipGradValue calls ab_clip_grad_value. Clamps each element of the gradients to clip_value on either side of zero.
+func ClipGradValue(parameters []*Tensor, clip_value float64) (err error) {
+	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	cError := raw.ClipGradValue(parametersC, parametersLen, clip_value)
+	runtime.KeepAlive(parameters)
+	return takeError(cError)
+}
+
+// ScalerNew calls ab_scaler_new. A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one.
+func ScalerNew(init_scale *float64, growth_factor *float64, backoff_factor *float64, growth_interval *int64) (_ *Scaler, err error) {
+	var cResult raw.Scaler
+	cError := raw.ScalerNew(&cResult, valueOr[float64](init_scale, 65536.0), valueOr[float64](growth_factor, 2.0), valueOr[float64](backoff_factor, 0.5), valueOr[int64](growth_interval, 2000))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeScaler(cResult), nil
+}
+
+// Scale calls ab_scaler_scale. The loss times the factor.
+func (self *Scaler) Scale(loss *Tensor) (_ *Tensor, err error) {
+	cResult := new(Tensor)
+	cError := raw.ScalerScale(&cResult.room, self.handle(), loss.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(loss)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// Unscale calls ab_scaler_unscale. Divides the optimiser's gradients by the factor now, so that they can be clipped before the step.
+func (self *Scaler) Unscale(optimizer *Optimizer) (err error) {
+	cError := raw.ScalerUnscale(self.handle(), optimizer.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(optimizer)
+	return takeError(cError)
+}
+
+// Step calls ab_scaler_step. Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped.
+func (self *Scaler) Step(optimizer *Optimizer) (_ bool, err error) {
+	var cResult int32
+	cError := raw.ScalerStep(&cResult, self.handle(), optimizer.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(optimizer)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeBool(cResult), nil
+}
+
+// Update calls ab_scaler_update. Ends an iteration, and adjusts the factor or sets it.
+func (self *Scaler) Update(new_scale *float64) (err error) {
+	new_scaleC, new_scaleIsNull := optionalArg(new_scale)
+	cError := raw.ScalerUpdate(self.handle(), new_scaleC, new_scaleIsNull)
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// GetScale calls ab_scaler_get_scale. The current factor.
+func (self *Scaler) GetScale() (_ float64, err error) {
+	var cResult float64
+	cError := raw.ScalerGetScale(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult, nil
+}
+
+// StateDict calls ab_scaler_state_dict. The factor and the settings, in torch.amp.GradScaler's form.
+func (self *Scaler) StateDict() (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ScalerStateDict(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// LoadStateDict calls ab_scaler_load_state_dict. Resumes from a state, ours or torch's.
+func (self *Scaler) LoadStateDict(state *Value) (err error) {
+	cError := raw.ScalerLoadStateDict(self.handle(), state.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(state)
+	return takeError(cError)
 }
 
 // ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU, of every npu and of every real accelerator.

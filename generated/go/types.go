@@ -217,6 +217,216 @@ func (self *Scope) settle() *Scope {
 
 func freeScope(handle uintptr) { raw.ScopeFree(raw.Scope(handle)) }
 
+// Value owns an ab_value. If it is not closed, the collector frees it.
+type Value struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Value
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Value) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Value) Raw() raw.Value { return self.handle() }
+
+// ValueFromRaw takes over a handle that package raw returned.
+func ValueFromRaw(handle raw.Value) *Value { return takeValue(handle) }
+
+func (self *Value) handle() raw.Value {
+	if self == nil {
+		return 0
+	}
+	return raw.Value(self.address())
+}
+
+func (self *Value) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeValue(handle raw.Value) *Value { return (&Value{room: handle}).settle() }
+
+func (self *Value) settle() *Value {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeValue)
+	return self
+}
+
+func freeValue(handle uintptr) { raw.ValueFree(raw.Value(handle)) }
+
+// Closure owns an ab_closure. If it is not closed, the collector frees it.
+type Closure struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Closure
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Closure) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Closure) Raw() raw.Closure { return self.handle() }
+
+// ClosureFromRaw takes over a handle that package raw returned.
+func ClosureFromRaw(handle raw.Closure) *Closure { return takeClosure(handle) }
+
+func (self *Closure) handle() raw.Closure {
+	if self == nil {
+		return 0
+	}
+	return raw.Closure(self.address())
+}
+
+func (self *Closure) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeClosure(handle raw.Closure) *Closure { return (&Closure{room: handle}).settle() }
+
+func (self *Closure) settle() *Closure {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeClosure)
+	return self
+}
+
+func freeClosure(handle uintptr) { raw.ClosureFree(raw.Closure(handle)) }
+
+// Call owns an ab_call. If it is not closed, the collector frees it.
+type Call struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Call
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Call) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Call) Raw() raw.Call { return self.handle() }
+
+// CallFromRaw takes over a handle that package raw returned.
+func CallFromRaw(handle raw.Call) *Call { return takeCall(handle) }
+
+func (self *Call) handle() raw.Call {
+	if self == nil {
+		return 0
+	}
+	return raw.Call(self.address())
+}
+
+func (self *Call) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeCall(handle raw.Call) *Call { return (&Call{room: handle}).settle() }
+
+func (self *Call) settle() *Call {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeCall)
+	return self
+}
+
+func freeCall(handle uintptr) { raw.CallFree(raw.Call(handle)) }
+
+// Optimizer owns an ab_optimizer. If it is not closed, the collector frees it.
+type Optimizer struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Optimizer
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Optimizer) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Optimizer) Raw() raw.Optimizer { return self.handle() }
+
+// OptimizerFromRaw takes over a handle that package raw returned.
+func OptimizerFromRaw(handle raw.Optimizer) *Optimizer { return takeOptimizer(handle) }
+
+func (self *Optimizer) handle() raw.Optimizer {
+	if self == nil {
+		return 0
+	}
+	return raw.Optimizer(self.address())
+}
+
+func (self *Optimizer) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeOptimizer(handle raw.Optimizer) *Optimizer { return (&Optimizer{room: handle}).settle() }
+
+func (self *Optimizer) settle() *Optimizer {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeOptimizer)
+	return self
+}
+
+func freeOptimizer(handle uintptr) { raw.OptimizerFree(raw.Optimizer(handle)) }
+
+// Scaler owns an ab_scaler. If it is not closed, the collector frees it.
+type Scaler struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Scaler
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Scaler) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Scaler) Raw() raw.Scaler { return self.handle() }
+
+// ScalerFromRaw takes over a handle that package raw returned.
+func ScalerFromRaw(handle raw.Scaler) *Scaler { return takeScaler(handle) }
+
+func (self *Scaler) handle() raw.Scaler {
+	if self == nil {
+		return 0
+	}
+	return raw.Scaler(self.address())
+}
+
+func (self *Scaler) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeScaler(handle raw.Scaler) *Scaler { return (&Scaler{room: handle}).settle() }
+
+func (self *Scaler) settle() *Scaler {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeScaler)
+	return self
+}
+
+func freeScaler(handle uintptr) { raw.ScalerFree(raw.Scaler(handle)) }
+
 // Event owns an ab_event. If it is not closed, the collector frees it.
 type Event struct {
 	owner
@@ -711,4 +921,69 @@ func (self GraphCaptureMode) String() string {
 		return "relaxed"
 	}
 	return fmt.Sprintf("GraphCaptureMode(%d)", int32(self))
+}
+
+// ValueKind is an ab_value_kind.
+type ValueKind int32
+
+const ValueKindNone ValueKind = 0
+const ValueKindBool ValueKind = 1
+const ValueKindInt ValueKind = 2
+const ValueKindFloat ValueKind = 3
+const ValueKindString ValueKind = 4
+const ValueKindTensor ValueKind = 5
+const ValueKindList ValueKind = 6
+const ValueKindTuple ValueKind = 7
+const ValueKindDict ValueKind = 8
+
+func (self ValueKind) String() string {
+	switch self {
+	case 0:
+		return "none"
+	case 1:
+		return "bool"
+	case 2:
+		return "int"
+	case 3:
+		return "float"
+	case 4:
+		return "string"
+	case 5:
+		return "tensor"
+	case 6:
+		return "list"
+	case 7:
+		return "tuple"
+	case 8:
+		return "dict"
+	}
+	return fmt.Sprintf("ValueKind(%d)", int32(self))
+}
+
+// IndexKind is an ab_index_kind.
+type IndexKind int32
+
+const IndexKindInteger IndexKind = 0
+const IndexKindSlice IndexKind = 1
+const IndexKindNewAxis IndexKind = 2
+const IndexKindEllipsis IndexKind = 3
+const IndexKindBoolean IndexKind = 4
+const IndexKindTensor IndexKind = 5
+
+func (self IndexKind) String() string {
+	switch self {
+	case 0:
+		return "integer"
+	case 1:
+		return "slice"
+	case 2:
+		return "new_axis"
+	case 3:
+		return "ellipsis"
+	case 4:
+		return "boolean"
+	case 5:
+		return "tensor"
+	}
+	return fmt.Sprintf("IndexKind(%d)", int32(self))
 }

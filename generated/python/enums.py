@@ -161,6 +161,33 @@ class GraphCaptureMode(enum.IntEnum):
     RELAXED = 2
 
 
+class ValueKind(enum.IntEnum):
+    """What a value holds."""
+
+    NONE = 0
+    BOOL = 1
+    INT = 2
+    FLOAT = 3
+    STRING = 4
+    TENSOR = 5
+    LIST = 6
+    TUPLE = 7
+    DICT = 8
+
+
+class IndexKind(enum.IntEnum):
+    """The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice
+    has its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the
+    tensors. Numbers that an index does not use are 0."""
+
+    INTEGER = 0
+    SLICE = 1
+    NEW_AXIS = 2
+    ELLIPSIS = 3
+    BOOLEAN = 4
+    TENSOR = 5
+
+
 uint8 = dtype.uint8
 int8 = dtype.int8
 int16 = dtype.int16
@@ -224,6 +251,18 @@ per_channel_affine = qscheme.per_channel_affine
 per_tensor_symmetric = qscheme.per_tensor_symmetric
 per_channel_symmetric = qscheme.per_channel_symmetric
 per_channel_affine_float_qparams = qscheme.per_channel_affine_float_qparams
+reduction_none = 0  # For a loss's `reduction`: a loss for each element.
+reduction_mean = 1  # For a loss's `reduction`: the mean.
+reduction_sum = 2  # For a loss's `reduction`: the sum.
+interpolation_bilinear = 0  # For a grid sampler's `interpolation_mode`.
+interpolation_nearest = 1  # For a grid sampler's `interpolation_mode`.
+interpolation_bicubic = 2  # For a grid sampler's `interpolation_mode`.
+padding_zeros = 0  # For a grid sampler's `padding_mode`.
+padding_border = 1  # For a grid sampler's `padding_mode`.
+padding_reflection = 2  # For a grid sampler's `padding_mode`.
+bag_sum = 0  # For an embedding bag's `mode`.
+bag_mean = 1  # For an embedding bag's `mode`.
+bag_max = 2  # For an embedding bag's `mode`.
 
 BY_KIND: dict[str, type[enum.Enum]] = {
     "dtype": dtype,
@@ -236,4 +275,6 @@ BY_KIND: dict[str, type[enum.Enum]] = {
     "npu_format": NpuFormat,
     "event_flags": EventFlags,
     "graph_capture_mode": GraphCaptureMode,
+    "value_kind": ValueKind,
+    "index_kind": IndexKind,
 }

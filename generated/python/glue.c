@@ -38,6 +38,16 @@ static void call_p_i(intptr_t words) {
   w[0].pointer = ((void * (*)(int))w[0].pointer)(w[1].narrow);
 }
 
+static void call_p_iii(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(int, int, int))w[0].pointer)(w[1].narrow, w[2].narrow, w[3].narrow);
+}
+
+static void call_p_il(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(int, int64_t))w[0].pointer)(w[1].narrow, w[2].wide);
+}
+
 static void call_p_ipplll(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(int, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].narrow, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].wide);
@@ -68,14 +78,34 @@ static void call_p_p(intptr_t words) {
   w[0].pointer = ((void * (*)(void *))w[0].pointer)(w[1].pointer);
 }
 
+static void call_p_pd(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, double))w[0].pointer)(w[1].pointer, w[2].real);
+}
+
+static void call_p_pdddl(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, double, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].real, w[5].wide);
+}
+
 static void call_p_pddpipiiiii(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, double, double, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
+static void call_p_pdi(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, double, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].narrow);
+}
+
 static void call_p_pdiliiiii(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, double, int, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].narrow, w[4].wide, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
+}
+
+static void call_p_pdli(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].wide, w[4].narrow);
 }
 
 static void call_p_pdpp(intptr_t words) {
@@ -86,6 +116,11 @@ static void call_p_pdpp(intptr_t words) {
 static void call_p_pi(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, int))w[0].pointer)(w[1].pointer, w[2].narrow);
+}
+
+static void call_p_pid(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, int, double))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].real);
 }
 
 static void call_p_pii(intptr_t words) {
@@ -453,6 +488,26 @@ static void call_p_ppi(intptr_t words) {
   w[0].pointer = ((void * (*)(void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow);
 }
 
+static void call_p_ppidddddii(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].narrow, w[10].narrow);
+}
+
+static void call_p_ppidddddiii(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].narrow, w[10].narrow, w[11].narrow);
+}
+
+static void call_p_ppiddddii(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].narrow, w[9].narrow);
+}
+
+static void call_p_ppiddi(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].narrow);
+}
+
 static void call_p_ppidiiiii(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
@@ -558,6 +613,11 @@ static void call_p_ppip(intptr_t words) {
   w[0].pointer = ((void * (*)(void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer);
 }
 
+static void call_p_ppipi(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow);
+}
+
 static void call_p_ppipiii(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow);
@@ -586,6 +646,11 @@ static void call_p_ppipil(intptr_t words) {
 static void call_p_ppipili(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow);
+}
+
+static void call_p_ppipip(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer);
 }
 
 static void call_p_ppipippppppppipiildiii(intptr_t words) {
@@ -1276,6 +1341,11 @@ static void call_p_pppipipipipipipipipipipipililililii(intptr_t words) {
 static void call_p_pppipipipipipipipippipipililililipililililili(intptr_t words) {
   Word *w = (Word *)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, void *, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].pointer, w[21].narrow, w[22].pointer, w[23].narrow, w[24].pointer, w[25].narrow, w[26].wide, w[27].narrow, w[28].wide, w[29].narrow, w[30].wide, w[31].narrow, w[32].wide, w[33].narrow, w[34].pointer, w[35].narrow, w[36].wide, w[37].narrow, w[38].wide, w[39].narrow, w[40].wide, w[41].narrow, w[42].wide, w[43].narrow, w[44].wide, w[45].narrow);
+}
+
+static void call_p_pppipippipipi(intptr_t words) {
+  Word *w = (Word *)words;
+  w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow);
 }
 
 static void call_p_pppipippppiplililililipilililili(intptr_t words) {

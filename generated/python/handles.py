@@ -28,6 +28,36 @@ class ThreadState(Owner):
     _C_TYPE = "ab_thread_state"
 
 
+class Value(Owner):
+    """An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint."""
+
+    _C_TYPE = "ab_value"
+
+
+class Closure(Owner):
+    """A function of the host language, with what it has captured."""
+
+    _C_TYPE = "ab_closure"
+
+
+class Call(Owner):
+    """One call of a closure, which reads its inputs from here and leaves its results or its error here."""
+
+    _C_TYPE = "ab_call"
+
+
+class Optimizer(Owner):
+    """Parameters in groups, a rule that updates them from their gradients, and that rule's state."""
+
+    _C_TYPE = "ab_optimizer"
+
+
+class Scaler(Owner):
+    """Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does."""
+
+    _C_TYPE = "ab_scaler"
+
+
 class Event(Owner):
     """A point in a stream's work."""
 
@@ -45,6 +75,11 @@ BY_KIND: dict[str, type[Owner]] = {
     "storage": Storage,
     "stream": Stream,
     "thread_state": ThreadState,
+    "value": Value,
+    "closure": Closure,
+    "call": Call,
+    "optimizer": Optimizer,
+    "scaler": Scaler,
     "event": Event,
     "graph": Graph,
 }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, Scaler, Event, Graph
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 
@@ -90,6 +90,12 @@ def error_get_kind(error: Any) -> enums.ErrorKind:
     return _ab_error_get_kind(error)
 
 
+_ab_error_token = _bind("ab_error_token", "call_l_p", "pointer error", "=uint64")
+def error_token(error: Any) -> int:
+    """The token that a closure gave ab_call_fail, by which a frontend finds its own exception again; or else 0."""
+    return _ab_error_token(error)
+
+
 _ab_error_free = _bind("ab_error_free", "call_v_p", "writable error", "")
 def error_free(error: Any) -> None:
     """Frees an error."""
@@ -106,6 +112,48 @@ _ab_device_to_string = _bind("ab_device_to_string", "call_p_pi", "device device"
 def device_to_string(device: device | str) -> str:
     """The device's name."""
     return _ab_device_to_string(device)
+
+
+_ab_device_accelerator = _bind("ab_device_accelerator", "call_p_p", "", "device")
+def device_accelerator() -> device:
+    """The type of the real accelerator that libtorch was built for, if one is present, or else the CPU."""
+    return _ab_device_accelerator()
+
+
+_ab_device_is_available = _bind("ab_device_is_available", "call_p_pi", "device device", "bool")
+def device_is_available(device: device | str) -> bool:
+    """Whether tensors can be made on the device."""
+    return _ab_device_is_available(device)
+
+
+_ab_device_count = _bind("ab_device_count", "call_p_pi", "device device", "int32")
+def device_count(device: device | str) -> int:
+    """How many devices of this type there are; 0 if libtorch was built without it."""
+    return _ab_device_count(device)
+
+
+_ab_device_current = _bind("ab_device_current", "call_p_pi", "device device", "device")
+def device_current(device: device | str) -> device:
+    """The device that this type means when it is given no index."""
+    return _ab_device_current(device)
+
+
+_ab_device_set_current = _bind("ab_device_set_current", "call_p_i", "device device", "")
+def device_set_current(device: device | str) -> None:
+    """Makes it the device that its type means when given no index."""
+    _ab_device_set_current(device)
+
+
+_ab_device_synchronize = _bind("ab_device_synchronize", "call_p_i", "device device", "")
+def device_synchronize(device: device | str) -> None:
+    """Waits for all the device's work."""
+    _ab_device_synchronize(device)
+
+
+_ab_device_manual_seed = _bind("ab_device_manual_seed", "call_p_il", "device device, uint64 seed", "")
+def device_manual_seed(device: device | str, seed: int) -> None:
+    """Seeds the device's default generator."""
+    _ab_device_manual_seed(device, seed)
 
 
 _ab_dtype_size = _bind("ab_dtype_size", "call_p_pi", "dtype dtype", "int")
@@ -243,6 +291,232 @@ def tensor_from_dlpack(managed: Any, versioned: bool) -> Tensor:
     return _ab_tensor_from_dlpack(managed, versioned)
 
 
+_ab_tensor_to_string = _bind("ab_tensor_to_string", "call_p_pp", "tensor self", "string")
+def tensor_to_string(self: Tensor) -> str:
+    """The values, shape, dtype and device, for people to read. Of a large tensor, only the edges."""
+    return _ab_tensor_to_string(self)
+
+
+_ab_tensor_values_to_string = _bind("ab_tensor_values_to_string", "call_p_ppi", "tensor self, int32 indent", "string")
+def tensor_values_to_string(self: Tensor, indent: int = 0) -> str:
+    """The values alone, for a place that many columns into a line. "..." where there are none to read."""
+    return _ab_tensor_values_to_string(self, indent)
+
+
+_ab_tensor_get_item = _bind("ab_tensor_get_item", "call_p_pppipi", "tensor self, int[] indices, tensor[] tensors", "tensor")
+def tensor_get_item(self: Tensor, indices: Sequence[int], tensors: Sequence[Tensor]) -> Tensor:
+    """Python's self[indices], with four numbers for each index (see ab_index_kind). A view, unless a tensor indexes."""
+    return _ab_tensor_get_item(self, indices, tensors)
+
+
+_ab_tensor_set_item = _bind("ab_tensor_set_item", "call_p_ppipip", "tensor self, int[] indices, tensor[] tensors, tensor value", "")
+def tensor_set_item(self: Tensor, indices: Sequence[int], tensors: Sequence[Tensor], value: Tensor) -> None:
+    """Python's self[indices] = value, with the indices of ab_tensor_get_item."""
+    _ab_tensor_set_item(self, indices, tensors, value)
+
+
+_ab_tensor_fill_item = _bind("ab_tensor_fill_item", "call_p_ppipip", "tensor self, int[] indices, tensor[] tensors, scalar value", "")
+def tensor_fill_item(self: Tensor, indices: Sequence[int], tensors: Sequence[Tensor], value: complex) -> None:
+    """Python's self[indices] = value for a number, with the indices of ab_tensor_get_item."""
+    _ab_tensor_fill_item(self, indices, tensors, value)
+
+
+_ab_value_from_none = _bind("ab_value_from_none", "call_p_p", "", "value")
+def value_from_none() -> Value:
+    """None."""
+    return _ab_value_from_none()
+
+
+_ab_value_from_bool = _bind("ab_value_from_bool", "call_p_pi", "bool flag", "value")
+def value_from_bool(flag: bool) -> Value:
+    """A truth value."""
+    return _ab_value_from_bool(flag)
+
+
+_ab_value_from_int = _bind("ab_value_from_int", "call_p_pl", "int number", "value")
+def value_from_int(number: int) -> Value:
+    """A whole number."""
+    return _ab_value_from_int(number)
+
+
+_ab_value_from_float = _bind("ab_value_from_float", "call_p_pd", "float number", "value")
+def value_from_float(number: float) -> Value:
+    """A floating-point number."""
+    return _ab_value_from_float(number)
+
+
+_ab_value_from_string = _bind("ab_value_from_string", "call_p_pp", "text text", "value")
+def value_from_string(text: str | PathLike[str]) -> Value:
+    """A string."""
+    return _ab_value_from_string(text)
+
+
+_ab_value_from_tensor = _bind("ab_value_from_tensor", "call_p_pp", "tensor tensor", "value")
+def value_from_tensor(tensor: Tensor) -> Value:
+    """A reference to the tensor."""
+    return _ab_value_from_tensor(tensor)
+
+
+_ab_value_from_list = _bind("ab_value_from_list", "call_p_ppi", "value[] items", "value")
+def value_from_list(items: Sequence[Value]) -> Value:
+    """A list. Values nest up to 100 deep."""
+    return _ab_value_from_list(items)
+
+
+_ab_value_from_tuple = _bind("ab_value_from_tuple", "call_p_ppi", "value[] items", "value")
+def value_from_tuple(items: Sequence[Value]) -> Value:
+    """A tuple."""
+    return _ab_value_from_tuple(items)
+
+
+_ab_value_from_dict = _bind("ab_value_from_dict", "call_p_ppipi", "value[] keys, value[] items", "value")
+def value_from_dict(keys: Sequence[Value], items: Sequence[Value]) -> Value:
+    """A dict that keeps its order. Its keys are distinct strings or whole numbers."""
+    return _ab_value_from_dict(keys, items)
+
+
+_ab_value_from_tensors = _bind("ab_value_from_tensors", "call_p_ppipi", "text[] names, tensor[] tensors", "value")
+def value_from_tensors(names: Sequence[str], tensors: Sequence[Tensor]) -> Value:
+    """A dict of tensors by name, as a model's weights are."""
+    return _ab_value_from_tensors(names, tensors)
+
+
+_ab_value_get_kind = _bind("ab_value_get_kind", "call_p_pp", "value self", "value_kind")
+def value_get_kind(self: Value) -> enums.ValueKind:
+    """What the value holds."""
+    return _ab_value_get_kind(self)
+
+
+_ab_value_as_bool = _bind("ab_value_as_bool", "call_p_pp", "value self", "bool")
+def value_as_bool(self: Value) -> bool:
+    """The truth value that it holds."""
+    return _ab_value_as_bool(self)
+
+
+_ab_value_as_int = _bind("ab_value_as_int", "call_p_pp", "value self", "int")
+def value_as_int(self: Value) -> int:
+    """The whole number that it holds."""
+    return _ab_value_as_int(self)
+
+
+_ab_value_as_float = _bind("ab_value_as_float", "call_p_pp", "value self", "float")
+def value_as_float(self: Value) -> float:
+    """The number that it holds, whole or not."""
+    return _ab_value_as_float(self)
+
+
+_ab_value_as_string = _bind("ab_value_as_string", "call_p_pp", "value self", "string")
+def value_as_string(self: Value) -> str:
+    """The string that it holds."""
+    return _ab_value_as_string(self)
+
+
+_ab_value_as_tensor = _bind("ab_value_as_tensor", "call_p_pp", "value self", "tensor")
+def value_as_tensor(self: Value) -> Tensor:
+    """The tensor that it holds."""
+    return _ab_value_as_tensor(self)
+
+
+_ab_value_items = _bind("ab_value_items", "call_p_ppp", "value self", "value[]")
+def value_items(self: Value) -> list[Value]:
+    """The items of a list or tuple, or those of a dict in the order of its keys."""
+    return _ab_value_items(self)
+
+
+_ab_value_keys = _bind("ab_value_keys", "call_p_ppp", "value self", "value[]")
+def value_keys(self: Value) -> list[Value]:
+    """The keys of a dict."""
+    return _ab_value_keys(self)
+
+
+_ab_value_get = _bind("ab_value_get", "call_p_ppp", "value self, text key", "value")
+def value_get(self: Value, key: str | PathLike[str]) -> Value:
+    """The item of a dict under a string."""
+    return _ab_value_get(self, key)
+
+
+_ab_value_tensors = _bind("ab_value_tensors", "call_p_ppppp", "value self", "string[] names, tensor[] tensors")
+def value_tensors(self: Value) -> tuple[list[str], list[Tensor]]:
+    """Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots."""
+    return _ab_value_tensors(self)
+
+
+_ab_value_to_string = _bind("ab_value_to_string", "call_p_pp", "value self", "string")
+def value_to_string(self: Value) -> str:
+    """The tree for people to read, with each tensor's shape and dtype in its place."""
+    return _ab_value_to_string(self)
+
+
+_ab_weights_load = _bind("ab_weights_load", "call_p_ppi", "text path, device device", "value")
+def weights_load(path: str | PathLike[str], device: device | str = 'cpu') -> Value:
+    """Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show
+    it to be. It maps the file and runs no code from it."""
+    return _ab_weights_load(path, device)
+
+
+_ab_weights_metadata = _bind("ab_weights_metadata", "call_p_pp", "text path", "value")
+def weights_metadata(path: str | PathLike[str]) -> Value:
+    """The metadata of a safetensors file or of a sharded model's index, as a dict."""
+    return _ab_weights_metadata(path)
+
+
+_ab_weights_save = _bind("ab_weights_save", "call_p_pppli", "text path, value contents, value? metadata, int? max_shard_bytes", "")
+def weights_save(path: str | PathLike[str], contents: Value, metadata: Value | None = None, max_shard_bytes: int | None = None) -> None:
+    """Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of
+    tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told
+    otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load."""
+    _ab_weights_save(path, contents, metadata, max_shard_bytes)
+
+
+_ab_closure_new = _bind("ab_closure_new", "call_p_pppp", "pointer function, writable context, pointer release", "closure")
+def closure_new(function: Any, context: Any, release: Any) -> Closure:
+    """A closure that calls function with context. release may be NULL, and is called even if this call fails."""
+    return _ab_closure_new(function, context, release)
+
+
+_ab_call_gradients = _bind("ab_call_gradients", "call_p_ppp", "call self", "tensor[]")
+def call_gradients(self: Call) -> list[Tensor | None]:
+    """The gradient of each output of a custom function, or the one gradient that a hook is given."""
+    return _ab_call_gradients(self)
+
+
+_ab_call_saved = _bind("ab_call_saved", "call_p_ppp", "call self", "tensor[]")
+def call_saved(self: Call) -> list[Tensor | None]:
+    """The tensors that a custom function saved."""
+    return _ab_call_saved(self)
+
+
+_ab_call_needs_gradient = _bind("ab_call_needs_gradient", "call_p_ppp", "call self", "bool[]")
+def call_needs_gradient(self: Call) -> list[bool]:
+    """For each input of a custom function, whether its gradient is wanted."""
+    return _ab_call_needs_gradient(self)
+
+
+_ab_call_message = _bind("ab_call_message", "call_p_pp", "call self", "string")
+def call_message(self: Call) -> str:
+    """The text of a warning."""
+    return _ab_call_message(self)
+
+
+_ab_call_set_results = _bind("ab_call_set_results", "call_p_ppi", "call self, tensor?[] gradients", "")
+def call_set_results(self: Call, gradients: Sequence[Tensor | None]) -> None:
+    """Gives the gradient of each input of a custom function, or the one with which a hook replaces its own."""
+    _ab_call_set_results(self, gradients)
+
+
+_ab_call_fail = _bind("ab_call_fail", "call_p_pipl", "call self, error_kind kind, text message, uint64 token", "")
+def call_fail(self: Call, kind: enums.ErrorKind | int, message: str | PathLike[str], token: int = 0) -> None:
+    """Has the library function that led to this call return an error, once the closure has returned."""
+    _ab_call_fail(self, kind, message, token)
+
+
+_ab_set_warning_handler = _bind("ab_set_warning_handler", "call_p_p", "closure? handler", "")
+def set_warning_handler(handler: Closure | None) -> None:
+    """Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error
+    again."""
+    _ab_set_warning_handler(handler)
+
+
 _ab_tensor_requires_grad = _bind("ab_tensor_requires_grad", "call_p_pp", "tensor self", "bool")
 def tensor_requires_grad(self: Tensor) -> bool:
     """Whether gradients flow to the tensor."""
@@ -281,6 +555,26 @@ def autograd_grad(outputs: Sequence[Tensor], inputs: Sequence[Tensor], gradients
     return _ab_autograd_grad(outputs, inputs, gradients, retain_graph, create_graph, allow_unused)
 
 
+_ab_tensor_register_hook = _bind("ab_tensor_register_hook", "call_p_ppp", "tensor self, closure hook", "int")
+def tensor_register_hook(self: Tensor, hook: Closure) -> int:
+    """Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number."""
+    return _ab_tensor_register_hook(self, hook)
+
+
+_ab_tensor_remove_hook = _bind("ab_tensor_remove_hook", "call_p_pl", "tensor self, int hook", "")
+def tensor_remove_hook(self: Tensor, hook: int) -> None:
+    """Removes a hook by its number."""
+    _ab_tensor_remove_hook(self, hook)
+
+
+_ab_autograd_function = _bind("ab_autograd_function", "call_p_pppipippipipi", "tensor[] inputs, tensor[] outputs, closure backward, tensor?[] saved, tensor[] dirty, tensor[] non_differentiable", "tensor[]")
+def autograd_function(inputs: Sequence[Tensor], outputs: Sequence[Tensor], backward: Closure, saved: Sequence[Tensor | None] = (), dirty: Sequence[Tensor] = (), non_differentiable: Sequence[Tensor] = ()) -> list[Tensor]:
+    """Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their
+    derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second
+    derivative, save inputs and outputs rather than what lies between them."""
+    return _ab_autograd_function(inputs, outputs, backward, saved, dirty, non_differentiable)
+
+
 _ab_grad_enabled = _bind("ab_grad_enabled", "call_i_", "", "=bool")
 def grad_enabled() -> bool:
     """Whether operators record what a backward pass needs."""
@@ -303,6 +597,168 @@ _ab_set_inference_enabled = _bind("ab_set_inference_enabled", "call_v_i", "bool 
 def set_inference_enabled(enabled: bool) -> None:
     """Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on."""
     _ab_set_inference_enabled(enabled)
+
+
+_ab_autocast_get = _bind("ab_autocast_get", "call_p_ppi", "device device", "bool enabled, dtype dtype")
+def autocast_get(device: device | str) -> tuple[bool, enums.dtype]:
+    """Whether operators on this type of device run in lower precision where that is safe, and in which."""
+    return _ab_autocast_get(device)
+
+
+_ab_autocast_set = _bind("ab_autocast_set", "call_p_iii", "device device, bool enabled, dtype? dtype", "")
+def autocast_set(device: device | str, enabled: bool, dtype: enums.dtype | None = None) -> None:
+    """Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts."""
+    _ab_autocast_set(device, enabled, dtype)
+
+
+_ab_optimizer_sgd = _bind("ab_optimizer_sgd", "call_p_ppiddddii", "tensor[] parameters, float lr, float momentum, float dampening, float weight_decay, bool nesterov, bool maximize", "optimizer")
+def optimizer_sgd(parameters: Sequence[Tensor], lr: float = 0.001, momentum: float = 0.0, dampening: float = 0.0, weight_decay: float = 0.0, nesterov: bool = False, maximize: bool = False) -> Optimizer:
+    """Stochastic gradient descent, as torch.optim.SGD."""
+    return _ab_optimizer_sgd(parameters, lr, momentum, dampening, weight_decay, nesterov, maximize)
+
+
+_ab_optimizer_adam = _bind("ab_optimizer_adam", "call_p_ppidddddiii", "tensor[] parameters, float lr, float beta1, float beta2, float eps, float weight_decay, bool amsgrad, bool maximize, bool decoupled_weight_decay", "optimizer")
+def optimizer_adam(parameters: Sequence[Tensor], lr: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-08, weight_decay: float = 0.0, amsgrad: bool = False, maximize: bool = False, decoupled_weight_decay: bool = False) -> Optimizer:
+    """Adam, as torch.optim.Adam."""
+    return _ab_optimizer_adam(parameters, lr, beta1, beta2, eps, weight_decay, amsgrad, maximize, decoupled_weight_decay)
+
+
+_ab_optimizer_adamw = _bind("ab_optimizer_adamw", "call_p_ppidddddii", "tensor[] parameters, float lr, float beta1, float beta2, float eps, float weight_decay, bool amsgrad, bool maximize", "optimizer")
+def optimizer_adamw(parameters: Sequence[Tensor], lr: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-08, weight_decay: float = 0.01, amsgrad: bool = False, maximize: bool = False) -> Optimizer:
+    """Adam with decoupled weight decay, as torch.optim.AdamW."""
+    return _ab_optimizer_adamw(parameters, lr, beta1, beta2, eps, weight_decay, amsgrad, maximize)
+
+
+_ab_optimizer_rmsprop = _bind("ab_optimizer_rmsprop", "call_p_ppidddddii", "tensor[] parameters, float lr, float alpha, float eps, float weight_decay, float momentum, bool centered, bool maximize", "optimizer")
+def optimizer_rmsprop(parameters: Sequence[Tensor], lr: float = 0.01, alpha: float = 0.99, eps: float = 1e-08, weight_decay: float = 0.0, momentum: float = 0.0, centered: bool = False, maximize: bool = False) -> Optimizer:
+    """RMSprop, as torch.optim.RMSprop."""
+    return _ab_optimizer_rmsprop(parameters, lr, alpha, eps, weight_decay, momentum, centered, maximize)
+
+
+_ab_optimizer_add_group = _bind("ab_optimizer_add_group", "call_p_pppi", "optimizer self, tensor[] parameters", "int")
+def optimizer_add_group(self: Optimizer, parameters: Sequence[Tensor]) -> int:
+    """Adds a group of parameters with the options that the optimiser was made with, and returns its number."""
+    return _ab_optimizer_add_group(self, parameters)
+
+
+_ab_optimizer_group_count = _bind("ab_optimizer_group_count", "call_p_pp", "optimizer self", "int")
+def optimizer_group_count(self: Optimizer) -> int:
+    """How many groups there are. The parameters that the optimiser was made with are group 0."""
+    return _ab_optimizer_group_count(self)
+
+
+_ab_optimizer_parameters = _bind("ab_optimizer_parameters", "call_p_pppli", "optimizer self, int? group", "tensor[]")
+def optimizer_parameters(self: Optimizer, group: int | None = None) -> list[Tensor]:
+    """The parameters of one group, or of all."""
+    return _ab_optimizer_parameters(self, group)
+
+
+_ab_optimizer_option = _bind("ab_optimizer_option", "call_p_pppl", "optimizer self, text name, int group", "float")
+def optimizer_option(self: Optimizer, name: str | PathLike[str], group: int = 0) -> float:
+    """A group's option, by the name of the constructor's argument. A truth value is 0 or 1."""
+    return _ab_optimizer_option(self, name, group)
+
+
+_ab_optimizer_set_option = _bind("ab_optimizer_set_option", "call_p_ppdli", "optimizer self, text name, float number, int? group", "")
+def optimizer_set_option(self: Optimizer, name: str | PathLike[str], number: float, group: int | None = None) -> None:
+    """Sets an option of one group, or of all."""
+    _ab_optimizer_set_option(self, name, number, group)
+
+
+_ab_optimizer_lr = _bind("ab_optimizer_lr", "call_p_ppl", "optimizer self, int group", "float")
+def optimizer_lr(self: Optimizer, group: int = 0) -> float:
+    """A group's learning rate."""
+    return _ab_optimizer_lr(self, group)
+
+
+_ab_optimizer_set_lr = _bind("ab_optimizer_set_lr", "call_p_pdli", "optimizer self, float lr, int? group", "")
+def optimizer_set_lr(self: Optimizer, lr: float, group: int | None = None) -> None:
+    """Sets the learning rate of one group, or of all."""
+    _ab_optimizer_set_lr(self, lr, group)
+
+
+_ab_optimizer_step = _bind("ab_optimizer_step", "call_p_p", "optimizer self", "")
+def optimizer_step(self: Optimizer) -> None:
+    """Updates each parameter that has a gradient."""
+    _ab_optimizer_step(self)
+
+
+_ab_optimizer_zero_grad = _bind("ab_optimizer_zero_grad", "call_p_pi", "optimizer self, bool set_to_none", "")
+def optimizer_zero_grad(self: Optimizer, set_to_none: bool = True) -> None:
+    """Drops the gradients, or fills them with zeros."""
+    _ab_optimizer_zero_grad(self, set_to_none)
+
+
+_ab_optimizer_state_dict = _bind("ab_optimizer_state_dict", "call_p_pp", "optimizer self", "value")
+def optimizer_state_dict(self: Optimizer) -> Value:
+    """A copy of the options and the state, in torch.optim's form."""
+    return _ab_optimizer_state_dict(self)
+
+
+_ab_optimizer_load_state_dict = _bind("ab_optimizer_load_state_dict", "call_p_pp", "optimizer self, value state", "")
+def optimizer_load_state_dict(self: Optimizer, state: Value) -> None:
+    """Resumes from a state, ours or torch.optim's. One that does not fit changes nothing."""
+    _ab_optimizer_load_state_dict(self, state)
+
+
+_ab_clip_grad_norm = _bind("ab_clip_grad_norm", "call_p_ppiddi", "tensor[] parameters, float max_norm, float norm_type, bool error_if_nonfinite", "tensor")
+def clip_grad_norm(parameters: Sequence[Tensor], max_norm: float, norm_type: float = 2.0, error_if_nonfinite: bool = False) -> Tensor:
+    """Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had."""
+    return _ab_clip_grad_norm(parameters, max_norm, norm_type, error_if_nonfinite)
+
+
+_ab_clip_grad_value = _bind("ab_clip_grad_value", "call_p_pid", "tensor[] parameters, float clip_value", "")
+def clip_grad_value(parameters: Sequence[Tensor], clip_value: float) -> None:
+    """Clamps each element of the gradients to clip_value on either side of zero."""
+    _ab_clip_grad_value(parameters, clip_value)
+
+
+_ab_scaler_new = _bind("ab_scaler_new", "call_p_pdddl", "float init_scale, float growth_factor, float backoff_factor, int growth_interval", "scaler")
+def scaler_new(init_scale: float = 65536.0, growth_factor: float = 2.0, backoff_factor: float = 0.5, growth_interval: int = 2000) -> Scaler:
+    """A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one."""
+    return _ab_scaler_new(init_scale, growth_factor, backoff_factor, growth_interval)
+
+
+_ab_scaler_scale = _bind("ab_scaler_scale", "call_p_ppp", "scaler self, tensor loss", "tensor")
+def scaler_scale(self: Scaler, loss: Tensor) -> Tensor:
+    """The loss times the factor."""
+    return _ab_scaler_scale(self, loss)
+
+
+_ab_scaler_unscale = _bind("ab_scaler_unscale", "call_p_pp", "scaler self, optimizer optimizer", "")
+def scaler_unscale(self: Scaler, optimizer: Optimizer) -> None:
+    """Divides the optimiser's gradients by the factor now, so that they can be clipped before the step."""
+    _ab_scaler_unscale(self, optimizer)
+
+
+_ab_scaler_step = _bind("ab_scaler_step", "call_p_ppp", "scaler self, optimizer optimizer", "bool")
+def scaler_step(self: Scaler, optimizer: Optimizer) -> bool:
+    """Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped."""
+    return _ab_scaler_step(self, optimizer)
+
+
+_ab_scaler_update = _bind("ab_scaler_update", "call_p_pdi", "scaler self, float? new_scale", "")
+def scaler_update(self: Scaler, new_scale: float | None = None) -> None:
+    """Ends an iteration, and adjusts the factor or sets it."""
+    _ab_scaler_update(self, new_scale)
+
+
+_ab_scaler_get_scale = _bind("ab_scaler_get_scale", "call_p_pp", "scaler self", "float")
+def scaler_get_scale(self: Scaler) -> float:
+    """The current factor."""
+    return _ab_scaler_get_scale(self)
+
+
+_ab_scaler_state_dict = _bind("ab_scaler_state_dict", "call_p_pp", "scaler self", "value")
+def scaler_state_dict(self: Scaler) -> Value:
+    """The factor and the settings, in torch.amp.GradScaler's form."""
+    return _ab_scaler_state_dict(self)
+
+
+_ab_scaler_load_state_dict = _bind("ab_scaler_load_state_dict", "call_p_pp", "scaler self, value state", "")
+def scaler_load_state_dict(self: Scaler, state: Value) -> None:
+    """Resumes from a state, ours or torch's."""
+    _ab_scaler_load_state_dict(self, state)
 
 
 _ab_manual_seed = _bind("ab_manual_seed", "call_p_l", "uint64 seed", "")

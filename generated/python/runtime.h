@@ -2,12 +2,29 @@
 typedef struct ab_error ab_error;
 #define AB_ABI_VERSION 1
 #define AB_NONE -1
+#define AB_REDUCTION_NONE 0
+#define AB_REDUCTION_MEAN 1
+#define AB_REDUCTION_SUM 2
+#define AB_INTERPOLATION_BILINEAR 0
+#define AB_INTERPOLATION_NEAREST 1
+#define AB_INTERPOLATION_BICUBIC 2
+#define AB_PADDING_ZEROS 0
+#define AB_PADDING_BORDER 1
+#define AB_PADDING_REFLECTION 2
+#define AB_BAG_SUM 0
+#define AB_BAG_MEAN 1
+#define AB_BAG_MAX 2
 typedef struct ab_tensor_s *ab_tensor;
 typedef struct ab_generator_s *ab_generator;
 typedef struct ab_storage_s *ab_storage;
 typedef struct ab_stream_s *ab_stream;
 typedef struct ab_thread_state_s *ab_thread_state;
 typedef struct ab_scope_s *ab_scope;
+typedef struct ab_value_s *ab_value;
+typedef struct ab_closure_s *ab_closure;
+typedef struct ab_call_s *ab_call;
+typedef struct ab_optimizer_s *ab_optimizer;
+typedef struct ab_scaler_s *ab_scaler;
 typedef struct ab_event_s *ab_event;
 typedef struct ab_graph_s *ab_graph;
 typedef int32_t ab_error_kind;
@@ -129,8 +146,27 @@ typedef int32_t ab_graph_capture_mode;
 #define AB_GRAPH_CAPTURE_GLOBAL 0
 #define AB_GRAPH_CAPTURE_THREAD_LOCAL 1
 #define AB_GRAPH_CAPTURE_RELAXED 2
+typedef int32_t ab_value_kind;
+#define AB_VALUE_NONE 0
+#define AB_VALUE_BOOL 1
+#define AB_VALUE_INT 2
+#define AB_VALUE_FLOAT 3
+#define AB_VALUE_STRING 4
+#define AB_VALUE_TENSOR 5
+#define AB_VALUE_LIST 6
+#define AB_VALUE_TUPLE 7
+#define AB_VALUE_DICT 8
+typedef int32_t ab_index_kind;
+#define AB_INDEX_INTEGER 0
+#define AB_INDEX_SLICE 1
+#define AB_INDEX_NEW_AXIS 2
+#define AB_INDEX_ELLIPSIS 3
+#define AB_INDEX_BOOLEAN 4
+#define AB_INDEX_TENSOR 5
 typedef struct ab_scalar { ab_scalar_kind kind; int64_t integer; double real; double imag; } ab_scalar;
 typedef void (*ab_npu_oom_hook)(void *context);
+typedef void (*ab_callback)(void *context, ab_call call);
+typedef void (*ab_release)(void *context);
 int ab_abi_version(void);
 const char *ab_version(void);
 const char *ab_torch_version(void);
@@ -145,9 +181,17 @@ void ab_scope_free(ab_scope scope);
 const char *ab_error_message(const ab_error *error);
 const char *ab_error_operator(const ab_error *error);
 ab_error_kind ab_error_get_kind(const ab_error *error);
+uint64_t ab_error_token(const ab_error *error);
 void ab_error_free(ab_error *error);
 ab_error *ab_device_parse(ab_device *result, const char *name);
 ab_error *ab_device_to_string(char **result, ab_device device);
+ab_error *ab_device_accelerator(ab_device *result);
+ab_error *ab_device_is_available(int *result, ab_device device);
+ab_error *ab_device_count(int *result, ab_device device);
+ab_error *ab_device_current(ab_device *result, ab_device device);
+ab_error *ab_device_set_current(ab_device device);
+ab_error *ab_device_synchronize(ab_device device);
+ab_error *ab_device_manual_seed(ab_device device, uint64_t seed);
 ab_error *ab_dtype_size(int64_t *result, ab_dtype dtype);
 ab_error *ab_tensor_from_data(ab_tensor *result, const void *data, size_t nbytes, const int64_t *shape, int ndim, ab_dtype dtype, ab_device device);
 ab_error *ab_tensor_from_number(ab_tensor *result, const ab_scalar *value);
@@ -173,16 +217,88 @@ void ab_storage_free(ab_storage self);
 void ab_stream_free(ab_stream self);
 ab_error *ab_tensor_to_dlpack(void **result, ab_tensor self, int versioned);
 ab_error *ab_tensor_from_dlpack(ab_tensor *result, void *managed, int versioned);
+ab_error *ab_tensor_to_string(char **result, ab_tensor self);
+ab_error *ab_tensor_values_to_string(char **result, ab_tensor self, int indent);
+ab_error *ab_tensor_get_item(ab_tensor *result, ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len);
+ab_error *ab_tensor_set_item(ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len, ab_tensor value);
+ab_error *ab_tensor_fill_item(ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len, const ab_scalar *value);
+ab_error *ab_value_from_none(ab_value *result);
+ab_error *ab_value_from_bool(ab_value *result, int flag);
+ab_error *ab_value_from_int(ab_value *result, int64_t number);
+ab_error *ab_value_from_float(ab_value *result, double number);
+ab_error *ab_value_from_string(ab_value *result, const char *text);
+ab_error *ab_value_from_tensor(ab_value *result, ab_tensor tensor);
+ab_error *ab_value_from_list(ab_value *result, const ab_value *items, int items_len);
+ab_error *ab_value_from_tuple(ab_value *result, const ab_value *items, int items_len);
+ab_error *ab_value_from_dict(ab_value *result, const ab_value *keys, int keys_len, const ab_value *items, int items_len);
+ab_error *ab_value_from_tensors(ab_value *result, const char *const *names, int names_len, const ab_tensor *tensors, int tensors_len);
+ab_error *ab_value_get_kind(ab_value_kind *result, ab_value self);
+ab_error *ab_value_as_bool(int *result, ab_value self);
+ab_error *ab_value_as_int(int64_t *result, ab_value self);
+ab_error *ab_value_as_float(double *result, ab_value self);
+ab_error *ab_value_as_string(char **result, ab_value self);
+ab_error *ab_value_as_tensor(ab_tensor *result, ab_value self);
+ab_error *ab_value_items(ab_value **result, int *result_len, ab_value self);
+ab_error *ab_value_keys(ab_value **result, int *result_len, ab_value self);
+ab_error *ab_value_get(ab_value *result, ab_value self, const char *key);
+ab_error *ab_value_tensors(char ***names, int *names_len, ab_tensor **tensors, int *tensors_len, ab_value self);
+ab_error *ab_value_to_string(char **result, ab_value self);
+void ab_value_free(ab_value self);
+ab_error *ab_weights_load(ab_value *result, const char *path, ab_device device);
+ab_error *ab_weights_metadata(ab_value *result, const char *path);
+ab_error *ab_weights_save(const char *path, ab_value contents, ab_value metadata, int64_t max_shard_bytes, int max_shard_bytes_is_null);
+ab_error *ab_closure_new(ab_closure *result, ab_callback function, void *context, ab_release release);
+void ab_closure_free(ab_closure self);
+ab_error *ab_call_gradients(ab_tensor **result, int *result_len, ab_call self);
+ab_error *ab_call_saved(ab_tensor **result, int *result_len, ab_call self);
+ab_error *ab_call_needs_gradient(int **result, int *result_len, ab_call self);
+ab_error *ab_call_message(char **result, ab_call self);
+ab_error *ab_call_set_results(ab_call self, const ab_tensor *gradients, int gradients_len);
+ab_error *ab_call_fail(ab_call self, ab_error_kind kind, const char *message, uint64_t token);
+void ab_call_free(ab_call self);
+ab_error *ab_set_warning_handler(ab_closure handler);
 ab_error *ab_tensor_requires_grad(int *result, ab_tensor self);
 ab_error *ab_tensor_set_requires_grad(ab_tensor self, int requires_grad);
 ab_error *ab_tensor_backward(ab_tensor self, ab_tensor gradient, int retain_graph, int create_graph);
 ab_error *ab_tensor_grad(ab_tensor *result, ab_tensor self);
 ab_error *ab_tensor_set_grad(ab_tensor self, ab_tensor gradient);
 ab_error *ab_autograd_grad(ab_tensor **result, int *result_len, const ab_tensor *outputs, int outputs_len, const ab_tensor *inputs, int inputs_len, const ab_tensor *gradients, int gradients_len, int retain_graph, int create_graph, int allow_unused);
+ab_error *ab_tensor_register_hook(int64_t *result, ab_tensor self, ab_closure hook);
+ab_error *ab_tensor_remove_hook(ab_tensor self, int64_t hook);
+ab_error *ab_autograd_function(ab_tensor **result, int *result_len, const ab_tensor *inputs, int inputs_len, const ab_tensor *outputs, int outputs_len, ab_closure backward, const ab_tensor *saved, int saved_len, const ab_tensor *dirty, int dirty_len, const ab_tensor *non_differentiable, int non_differentiable_len);
 int ab_grad_enabled(void);
 void ab_set_grad_enabled(int enabled);
 int ab_inference_enabled(void);
 void ab_set_inference_enabled(int enabled);
+ab_error *ab_autocast_get(int *enabled, ab_dtype *dtype, ab_device device);
+ab_error *ab_autocast_set(ab_device device, int enabled, ab_dtype dtype);
+ab_error *ab_optimizer_sgd(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double momentum, double dampening, double weight_decay, int nesterov, int maximize);
+ab_error *ab_optimizer_adam(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double beta1, double beta2, double eps, double weight_decay, int amsgrad, int maximize, int decoupled_weight_decay);
+ab_error *ab_optimizer_adamw(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double beta1, double beta2, double eps, double weight_decay, int amsgrad, int maximize);
+ab_error *ab_optimizer_rmsprop(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double alpha, double eps, double weight_decay, double momentum, int centered, int maximize);
+ab_error *ab_optimizer_add_group(int64_t *result, ab_optimizer self, const ab_tensor *parameters, int parameters_len);
+ab_error *ab_optimizer_group_count(int64_t *result, ab_optimizer self);
+ab_error *ab_optimizer_parameters(ab_tensor **result, int *result_len, ab_optimizer self, int64_t group, int group_is_null);
+ab_error *ab_optimizer_option(double *result, ab_optimizer self, const char *name, int64_t group);
+ab_error *ab_optimizer_set_option(ab_optimizer self, const char *name, double number, int64_t group, int group_is_null);
+ab_error *ab_optimizer_lr(double *result, ab_optimizer self, int64_t group);
+ab_error *ab_optimizer_set_lr(ab_optimizer self, double lr, int64_t group, int group_is_null);
+ab_error *ab_optimizer_step(ab_optimizer self);
+ab_error *ab_optimizer_zero_grad(ab_optimizer self, int set_to_none);
+ab_error *ab_optimizer_state_dict(ab_value *result, ab_optimizer self);
+ab_error *ab_optimizer_load_state_dict(ab_optimizer self, ab_value state);
+void ab_optimizer_free(ab_optimizer self);
+ab_error *ab_clip_grad_norm(ab_tensor *result, const ab_tensor *parameters, int parameters_len, double max_norm, double norm_type, int error_if_nonfinite);
+ab_error *ab_clip_grad_value(const ab_tensor *parameters, int parameters_len, double clip_value);
+ab_error *ab_scaler_new(ab_scaler *result, double init_scale, double growth_factor, double backoff_factor, int64_t growth_interval);
+ab_error *ab_scaler_scale(ab_tensor *result, ab_scaler self, ab_tensor loss);
+ab_error *ab_scaler_unscale(ab_scaler self, ab_optimizer optimizer);
+ab_error *ab_scaler_step(int *result, ab_scaler self, ab_optimizer optimizer);
+ab_error *ab_scaler_update(ab_scaler self, double new_scale, int new_scale_is_null);
+ab_error *ab_scaler_get_scale(double *result, ab_scaler self);
+ab_error *ab_scaler_state_dict(ab_value *result, ab_scaler self);
+ab_error *ab_scaler_load_state_dict(ab_scaler self, ab_value state);
+void ab_scaler_free(ab_scaler self);
 ab_error *ab_manual_seed(uint64_t seed);
 ab_error *ab_generator_new(ab_generator *result, ab_device device, uint64_t seed);
 ab_error *ab_generator_default(ab_generator *result, ab_device device);

@@ -2,21 +2,11 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include "atenbind_core.h"
-#include "core/arguments.h"
-#include "core/results.h"
+#include "core/objects.h"
 
 using namespace ab;
 
 namespace {
-
-std::vector<at::Tensor> undefined_for_null(const ab_tensor* items, int length, const char* name) {
-  std::vector<at::Tensor> tensors;
-  if (length == AB_NONE) return tensors;
-  for (const ab_tensor item : in::list(items, length, name)) {
-    tensors.push_back(in::optional_tensor(item, name).value_or(at::Tensor()));
-  }
-  return tensors;
-}
 
 // Autograd's per-device threads would outlive main, break after a fork, and miss devices registered after they start.
 class OnThisThread {
@@ -41,7 +31,7 @@ ab_error* ab_tensor_set_requires_grad(ab_tensor self, int requires_grad) {
 ab_error* ab_tensor_backward(ab_tensor self, ab_tensor gradient, int retain_graph, int create_graph) {
   return guarded(__func__, [&] {
     const OnThisThread inline_backward;
-    torch::autograd::backward({in::tensor(self, "self")}, undefined_for_null(&gradient, 1, "gradient"),
+    torch::autograd::backward({in::tensor(self, "self")}, in::maybe_tensors(&gradient, 1, "gradient"),
                               retain_graph || create_graph, create_graph);
   });
 }
@@ -71,10 +61,10 @@ ab_error* ab_autograd_grad(ab_tensor** result, int* result_len, const ab_tensor*
     // With no inputs, the engine would accumulate into every leaf instead.
     if (inputs_len == 0) fail(AB_ERROR_VALUE, "argument 'inputs' is empty");
     if (outputs_len == 0) fail(AB_ERROR_VALUE, "argument 'outputs' is empty");
+    const auto seeds = in::maybe_tensors(gradients, gradients_len == AB_NONE ? 0 : gradients_len, "gradients");
     const OnThisThread inline_backward;
     give(torch::autograd::grad(in::tensors(outputs, outputs_len, "outputs").vec(),
-                               in::tensors(inputs, inputs_len, "inputs").vec(),
-                               undefined_for_null(gradients, gradients_len, "gradients"), retain_graph || create_graph,
+                               in::tensors(inputs, inputs_len, "inputs").vec(), seeds, retain_graph || create_graph,
                                create_graph, allow_unused),
          out::Tensors(result, result_len));
   });

@@ -12,20 +12,23 @@ void check_dense(const at::Tensor& tensor, std::string_view what) {
   }
 }
 
+bool has_memory(const at::Tensor& tensor) {
+  if (!tensor.has_storage() || tensor.storage().device().is_meta()) return false;
+  return tensor.numel() == 0 || (fits_storage(tensor) && tensor.storage().data());
+}
+
 void check_memory(const at::Tensor& tensor, std::string_view what) {
-  if (tensor.numel() == 0) return;
-  if (!tensor.has_storage() || tensor.storage().device().is_meta() ||
-      (fits_storage(tensor) && !tensor.storage().data())) {
-    fail(AB_ERROR_VALUE, what, " has a shape but no data, as meta and fake tensors do");
-  }
-  if (!fits_storage(tensor)) {
+  if (tensor.numel() == 0 || has_memory(tensor)) return;
+  if (tensor.has_storage() && !fits_storage(tensor)) {
     fail(AB_ERROR_VALUE, what, " has shape ", tensor.sizes(), " and strides ", tensor.strides(),
          ", but its storage has only ", tensor.storage().nbytes(), " bytes");
   }
+  fail(AB_ERROR_VALUE, what, " has a shape but no data, as meta and fake tensors do");
 }
 
 at::Tensor host_elements(const at::Tensor& tensor, std::string_view what) {
   check_dense(tensor, what);
+  if (element_observer) element_observer->read(tensor);
   if (tensor._is_zerotensor()) return at::zeros(tensor.sizes(), tensor.scalar_type());
   // Copying from the meta device has an error of its own.
   if (!tensor.is_meta()) check_memory(tensor, what);

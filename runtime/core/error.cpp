@@ -5,11 +5,13 @@
 #include <string_view>
 
 #include "atenbind_core.h"
+#include "core/closures.h"
 
 struct ab_error {
   ab_error_kind kind;
   std::string name;
   std::string message;
+  uint64_t token = 0;
 };
 
 namespace ab {
@@ -58,7 +60,9 @@ ab_error* current_error(const char* name) noexcept {
       throw;
     } catch (const std::exception& error) {
       const std::string cause = cause_of(error);
-      return make_error(kind_of(error, cause), name, cause);
+      ab_error* made = make_error(kind_of(error, cause), name, cause);
+      if (const auto* from_closure = dynamic_cast<const ClosureError*>(&error)) made->token = from_closure->token;
+      return made;
     } catch (...) {
       return make_error(AB_ERROR_RUNTIME, name, "an exception of unknown type");
     }
@@ -74,6 +78,8 @@ const char* ab_error_message(const ab_error* error) { return error ? error->mess
 const char* ab_error_operator(const ab_error* error) { return error ? error->name.c_str() : ""; }
 
 ab_error_kind ab_error_get_kind(const ab_error* error) { return error ? error->kind : 0; }
+
+uint64_t ab_error_token(const ab_error* error) { return error ? error->token : 0; }
 
 void ab_error_free(ab_error* error) {
   // By its empty name rather than its address: each library of stubs has its own no_memory.

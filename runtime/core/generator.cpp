@@ -2,6 +2,7 @@
 #include <ATen/Context.h>
 
 #include "atenbind_core.h"
+#include "core/accelerators.h"
 #include "core/arguments.h"
 #include "core/backend.h"
 #include "core/results.h"
@@ -27,7 +28,12 @@ ab_error* ab_manual_seed(uint64_t seed) {
   return guarded(__func__, [&] {
     reseed(at::detail::getDefaultCPUGenerator(), seed);
     seed_backend(seed);
+    for (const c10::Device device : real_accelerators()) reseed(at::globalContext().defaultGenerator(device), seed);
   });
+}
+
+ab_error* ab_device_manual_seed(ab_device device, uint64_t seed) {
+  return guarded(__func__, [&] { reseed(at::globalContext().defaultGenerator(in::device(device, "device")), seed); });
 }
 
 ab_error* ab_generator_new(ab_generator* result, ab_device device, uint64_t seed) {

@@ -74,6 +74,7 @@ ab_error* ab_tensor_from_data(ab_tensor* result, const void* data, size_t nbytes
     } else if (nbytes > 0) {
       std::memcpy(host.mutable_data_ptr(), data, nbytes);
     }
+    if (element_observer) element_observer->filled(host);
     give(target.is_cpu() ? std::move(host) : host.to(target), out::Tensor(result));
   });
 }
@@ -165,7 +166,11 @@ size_t ab_tensor_held_bytes(ab_tensor self) {
 }
 
 ab_error* ab_tensor_data_ptr(void** result, ab_tensor self) {
-  return guarded(__func__, [&] { out::put(result, in::tensor(self, "self").data_ptr()); });
+  return guarded(__func__, [&] {
+    const at::Tensor& tensor = in::tensor(self, "self");
+    if (element_observer) element_observer->read(tensor);
+    out::put(result, tensor.data_ptr());
+  });
 }
 
 ab_error* ab_tensor_storage(ab_storage* result, ab_tensor self) {
@@ -187,6 +192,7 @@ ab_error* ab_tensor_to_dlpack(void** result, ab_tensor self, int versioned) {
     }
     if (tensor.layout() != at::kStrided) fail(AB_ERROR_TYPE, "DLPack cannot describe a ", tensor.layout(), " tensor");
     check_memory(tensor, "argument 'self'");
+    if (element_observer) element_observer->read(tensor);
     if (!result) return;
     // A tensor of its own, since `self` may be given another shape or storage.
     const at::Tensor exported = tensor.variable_data();

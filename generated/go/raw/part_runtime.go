@@ -19,9 +19,17 @@ void ab_scope_free(ab_scope);
 const char * ab_error_message(const ab_error);
 const char * ab_error_operator(const ab_error);
 ab_error_kind ab_error_get_kind(const ab_error);
+uint64_t ab_error_token(const ab_error);
 void ab_error_free(ab_error);
 ab_error ab_device_parse(ab_device *, const char *);
 ab_error ab_device_to_string(char **, ab_device);
+ab_error ab_device_accelerator(ab_device *);
+ab_error ab_device_is_available(int *, ab_device);
+ab_error ab_device_count(int *, ab_device);
+ab_error ab_device_current(ab_device *, ab_device);
+ab_error ab_device_set_current(ab_device);
+ab_error ab_device_synchronize(ab_device);
+ab_error ab_device_manual_seed(ab_device, uint64_t);
 ab_error ab_dtype_size(int64_t *, ab_dtype);
 ab_error ab_tensor_from_data(ab_tensor *, const void *, size_t, const int64_t *, int, ab_dtype, ab_device);
 ab_error ab_tensor_from_number(ab_tensor *, const ab_scalar *);
@@ -47,16 +55,88 @@ void ab_storage_free(ab_storage);
 void ab_stream_free(ab_stream);
 ab_error ab_tensor_to_dlpack(void **, ab_tensor, int);
 ab_error ab_tensor_from_dlpack(ab_tensor *, void *, int);
+ab_error ab_tensor_to_string(char **, ab_tensor);
+ab_error ab_tensor_values_to_string(char **, ab_tensor, int);
+ab_error ab_tensor_get_item(ab_tensor *, ab_tensor, const int64_t *, int, const ab_tensor *, int);
+ab_error ab_tensor_set_item(ab_tensor, const int64_t *, int, const ab_tensor *, int, ab_tensor);
+ab_error ab_tensor_fill_item(ab_tensor, const int64_t *, int, const ab_tensor *, int, const ab_scalar *);
+ab_error ab_value_from_none(ab_value *);
+ab_error ab_value_from_bool(ab_value *, int);
+ab_error ab_value_from_int(ab_value *, int64_t);
+ab_error ab_value_from_float(ab_value *, double);
+ab_error ab_value_from_string(ab_value *, const char *);
+ab_error ab_value_from_tensor(ab_value *, ab_tensor);
+ab_error ab_value_from_list(ab_value *, const ab_value *, int);
+ab_error ab_value_from_tuple(ab_value *, const ab_value *, int);
+ab_error ab_value_from_dict(ab_value *, const ab_value *, int, const ab_value *, int);
+ab_error ab_value_from_tensors(ab_value *, const char *const *, int, const ab_tensor *, int);
+ab_error ab_value_get_kind(ab_value_kind *, ab_value);
+ab_error ab_value_as_bool(int *, ab_value);
+ab_error ab_value_as_int(int64_t *, ab_value);
+ab_error ab_value_as_float(double *, ab_value);
+ab_error ab_value_as_string(char **, ab_value);
+ab_error ab_value_as_tensor(ab_tensor *, ab_value);
+ab_error ab_value_items(ab_value **, int *, ab_value);
+ab_error ab_value_keys(ab_value **, int *, ab_value);
+ab_error ab_value_get(ab_value *, ab_value, const char *);
+ab_error ab_value_tensors(char ***, int *, ab_tensor **, int *, ab_value);
+ab_error ab_value_to_string(char **, ab_value);
+void ab_value_free(ab_value);
+ab_error ab_weights_load(ab_value *, const char *, ab_device);
+ab_error ab_weights_metadata(ab_value *, const char *);
+ab_error ab_weights_save(const char *, ab_value, ab_value, int64_t, int);
+ab_error ab_closure_new(ab_closure *, ab_callback, void *, ab_release);
+void ab_closure_free(ab_closure);
+ab_error ab_call_gradients(ab_tensor **, int *, ab_call);
+ab_error ab_call_saved(ab_tensor **, int *, ab_call);
+ab_error ab_call_needs_gradient(int **, int *, ab_call);
+ab_error ab_call_message(char **, ab_call);
+ab_error ab_call_set_results(ab_call, const ab_tensor *, int);
+ab_error ab_call_fail(ab_call, ab_error_kind, const char *, uint64_t);
+void ab_call_free(ab_call);
+ab_error ab_set_warning_handler(ab_closure);
 ab_error ab_tensor_requires_grad(int *, ab_tensor);
 ab_error ab_tensor_set_requires_grad(ab_tensor, int);
 ab_error ab_tensor_backward(ab_tensor, ab_tensor, int, int);
 ab_error ab_tensor_grad(ab_tensor *, ab_tensor);
 ab_error ab_tensor_set_grad(ab_tensor, ab_tensor);
 ab_error ab_autograd_grad(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int, int, int, int);
+ab_error ab_tensor_register_hook(int64_t *, ab_tensor, ab_closure);
+ab_error ab_tensor_remove_hook(ab_tensor, int64_t);
+ab_error ab_autograd_function(ab_tensor **, int *, const ab_tensor *, int, const ab_tensor *, int, ab_closure, const ab_tensor *, int, const ab_tensor *, int, const ab_tensor *, int);
 int ab_grad_enabled(void);
 void ab_set_grad_enabled(int);
 int ab_inference_enabled(void);
 void ab_set_inference_enabled(int);
+ab_error ab_autocast_get(int *, ab_dtype *, ab_device);
+ab_error ab_autocast_set(ab_device, int, ab_dtype);
+ab_error ab_optimizer_sgd(ab_optimizer *, const ab_tensor *, int, double, double, double, double, int, int);
+ab_error ab_optimizer_adam(ab_optimizer *, const ab_tensor *, int, double, double, double, double, double, int, int, int);
+ab_error ab_optimizer_adamw(ab_optimizer *, const ab_tensor *, int, double, double, double, double, double, int, int);
+ab_error ab_optimizer_rmsprop(ab_optimizer *, const ab_tensor *, int, double, double, double, double, double, int, int);
+ab_error ab_optimizer_add_group(int64_t *, ab_optimizer, const ab_tensor *, int);
+ab_error ab_optimizer_group_count(int64_t *, ab_optimizer);
+ab_error ab_optimizer_parameters(ab_tensor **, int *, ab_optimizer, int64_t, int);
+ab_error ab_optimizer_option(double *, ab_optimizer, const char *, int64_t);
+ab_error ab_optimizer_set_option(ab_optimizer, const char *, double, int64_t, int);
+ab_error ab_optimizer_lr(double *, ab_optimizer, int64_t);
+ab_error ab_optimizer_set_lr(ab_optimizer, double, int64_t, int);
+ab_error ab_optimizer_step(ab_optimizer);
+ab_error ab_optimizer_zero_grad(ab_optimizer, int);
+ab_error ab_optimizer_state_dict(ab_value *, ab_optimizer);
+ab_error ab_optimizer_load_state_dict(ab_optimizer, ab_value);
+void ab_optimizer_free(ab_optimizer);
+ab_error ab_clip_grad_norm(ab_tensor *, const ab_tensor *, int, double, double, int);
+ab_error ab_clip_grad_value(const ab_tensor *, int, double);
+ab_error ab_scaler_new(ab_scaler *, double, double, double, int64_t);
+ab_error ab_scaler_scale(ab_tensor *, ab_scaler, ab_tensor);
+ab_error ab_scaler_unscale(ab_scaler, ab_optimizer);
+ab_error ab_scaler_step(int *, ab_scaler, ab_optimizer);
+ab_error ab_scaler_update(ab_scaler, double, int);
+ab_error ab_scaler_get_scale(double *, ab_scaler);
+ab_error ab_scaler_state_dict(ab_value *, ab_scaler);
+ab_error ab_scaler_load_state_dict(ab_scaler, ab_value);
+void ab_scaler_free(ab_scaler);
 ab_error ab_manual_seed(uint64_t);
 ab_error ab_generator_new(ab_generator *, ab_device, uint64_t);
 ab_error ab_generator_default(ab_generator *, ab_device);
@@ -227,6 +307,10 @@ func ErrorGetKind(error_ Error) ErrorKind {
 	return ErrorKind(C.ab_error_get_kind(C.ab_error(error_)))
 }
 
+func ErrorToken(error_ Error) uint64 {
+	return uint64(C.ab_error_token(C.ab_error(error_)))
+}
+
 func ErrorFree(error_ Error) {
 	C.ab_error_free(C.ab_error(error_))
 }
@@ -237,6 +321,34 @@ func DeviceParse(result *Device, name *byte) Error {
 
 func DeviceToString(result **byte, device Device) Error {
 	return Error(C.ab_device_to_string((**C.char)(unsafe.Pointer(result)), C.ab_device(device)))
+}
+
+func DeviceAccelerator(result *Device) Error {
+	return Error(C.ab_device_accelerator((*C.ab_device)(unsafe.Pointer(result))))
+}
+
+func DeviceIsAvailable(result *int32, device Device) Error {
+	return Error(C.ab_device_is_available((*C.int)(unsafe.Pointer(result)), C.ab_device(device)))
+}
+
+func DeviceCount(result *int32, device Device) Error {
+	return Error(C.ab_device_count((*C.int)(unsafe.Pointer(result)), C.ab_device(device)))
+}
+
+func DeviceCurrent(result *Device, device Device) Error {
+	return Error(C.ab_device_current((*C.ab_device)(unsafe.Pointer(result)), C.ab_device(device)))
+}
+
+func DeviceSetCurrent(device Device) Error {
+	return Error(C.ab_device_set_current(C.ab_device(device)))
+}
+
+func DeviceSynchronize(device Device) Error {
+	return Error(C.ab_device_synchronize(C.ab_device(device)))
+}
+
+func DeviceManualSeed(device Device, seed uint64) Error {
+	return Error(C.ab_device_manual_seed(C.ab_device(device), C.uint64_t(seed)))
 }
 
 func DtypeSize(result *int64, dtype Dtype) Error {
@@ -339,6 +451,166 @@ func TensorFromDlpack(result *Tensor, managed unsafe.Pointer, versioned int32) E
 	return Error(C.ab_tensor_from_dlpack((*C.ab_tensor)(unsafe.Pointer(result)), managed, C.int(versioned)))
 }
 
+func TensorToString(result **byte, self Tensor) Error {
+	return Error(C.ab_tensor_to_string((**C.char)(unsafe.Pointer(result)), C.ab_tensor(self)))
+}
+
+func TensorValuesToString(result **byte, self Tensor, indent int32) Error {
+	return Error(C.ab_tensor_values_to_string((**C.char)(unsafe.Pointer(result)), C.ab_tensor(self), C.int(indent)))
+}
+
+func TensorGetItem(result *Tensor, self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32) Error {
+	return Error(C.ab_tensor_get_item((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+}
+
+func TensorSetItem(self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32, value Tensor) Error {
+	return Error(C.ab_tensor_set_item(C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), C.ab_tensor(value)))
+}
+
+func TensorFillItem(self Tensor, indices *int64, indices_len int32, tensors *Tensor, tensors_len int32, value *Scalar) Error {
+	return Error(C.ab_tensor_fill_item(C.ab_tensor(self), (*C.int64_t)(unsafe.Pointer(indices)), C.int(indices_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len), (*C.ab_scalar)(unsafe.Pointer(value))))
+}
+
+func ValueFromNone(result *Value) Error {
+	return Error(C.ab_value_from_none((*C.ab_value)(unsafe.Pointer(result))))
+}
+
+func ValueFromBool(result *Value, flag int32) Error {
+	return Error(C.ab_value_from_bool((*C.ab_value)(unsafe.Pointer(result)), C.int(flag)))
+}
+
+func ValueFromInt(result *Value, number int64) Error {
+	return Error(C.ab_value_from_int((*C.ab_value)(unsafe.Pointer(result)), C.int64_t(number)))
+}
+
+func ValueFromFloat(result *Value, number float64) Error {
+	return Error(C.ab_value_from_float((*C.ab_value)(unsafe.Pointer(result)), C.double(number)))
+}
+
+func ValueFromString(result *Value, text *byte) Error {
+	return Error(C.ab_value_from_string((*C.ab_value)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(text))))
+}
+
+func ValueFromTensor(result *Value, tensor Tensor) Error {
+	return Error(C.ab_value_from_tensor((*C.ab_value)(unsafe.Pointer(result)), C.ab_tensor(tensor)))
+}
+
+func ValueFromList(result *Value, items *Value, items_len int32) Error {
+	return Error(C.ab_value_from_list((*C.ab_value)(unsafe.Pointer(result)), (*C.ab_value)(unsafe.Pointer(items)), C.int(items_len)))
+}
+
+func ValueFromTuple(result *Value, items *Value, items_len int32) Error {
+	return Error(C.ab_value_from_tuple((*C.ab_value)(unsafe.Pointer(result)), (*C.ab_value)(unsafe.Pointer(items)), C.int(items_len)))
+}
+
+func ValueFromDict(result *Value, keys *Value, keys_len int32, items *Value, items_len int32) Error {
+	return Error(C.ab_value_from_dict((*C.ab_value)(unsafe.Pointer(result)), (*C.ab_value)(unsafe.Pointer(keys)), C.int(keys_len), (*C.ab_value)(unsafe.Pointer(items)), C.int(items_len)))
+}
+
+func ValueFromTensors(result *Value, names **byte, names_len int32, tensors *Tensor, tensors_len int32) Error {
+	return Error(C.ab_value_from_tensors((*C.ab_value)(unsafe.Pointer(result)), (**C.char)(unsafe.Pointer(names)), C.int(names_len), (*C.ab_tensor)(unsafe.Pointer(tensors)), C.int(tensors_len)))
+}
+
+func ValueGetKind(result *ValueKind, self Value) Error {
+	return Error(C.ab_value_get_kind((*C.ab_value_kind)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueAsBool(result *int32, self Value) Error {
+	return Error(C.ab_value_as_bool((*C.int)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueAsInt(result *int64, self Value) Error {
+	return Error(C.ab_value_as_int((*C.int64_t)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueAsFloat(result *float64, self Value) Error {
+	return Error(C.ab_value_as_float((*C.double)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueAsString(result **byte, self Value) Error {
+	return Error(C.ab_value_as_string((**C.char)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueAsTensor(result *Tensor, self Value) Error {
+	return Error(C.ab_value_as_tensor((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueItems(result **Value, result_len *int32, self Value) Error {
+	return Error(C.ab_value_items((**C.ab_value)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_value(self)))
+}
+
+func ValueKeys(result **Value, result_len *int32, self Value) Error {
+	return Error(C.ab_value_keys((**C.ab_value)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_value(self)))
+}
+
+func ValueGet(result *Value, self Value, key *byte) Error {
+	return Error(C.ab_value_get((*C.ab_value)(unsafe.Pointer(result)), C.ab_value(self), (*C.char)(unsafe.Pointer(key))))
+}
+
+func ValueTensors(names ***byte, names_len *int32, tensors **Tensor, tensors_len *int32, self Value) Error {
+	return Error(C.ab_value_tensors((***C.char)(unsafe.Pointer(names)), (*C.int)(unsafe.Pointer(names_len)), (**C.ab_tensor)(unsafe.Pointer(tensors)), (*C.int)(unsafe.Pointer(tensors_len)), C.ab_value(self)))
+}
+
+func ValueToString(result **byte, self Value) Error {
+	return Error(C.ab_value_to_string((**C.char)(unsafe.Pointer(result)), C.ab_value(self)))
+}
+
+func ValueFree(self Value) {
+	C.ab_value_free(C.ab_value(self))
+}
+
+func WeightsLoad(result *Value, path *byte, device Device) Error {
+	return Error(C.ab_weights_load((*C.ab_value)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(path)), C.ab_device(device)))
+}
+
+func WeightsMetadata(result *Value, path *byte) Error {
+	return Error(C.ab_weights_metadata((*C.ab_value)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(path))))
+}
+
+func WeightsSave(path *byte, contents Value, metadata Value, max_shard_bytes int64, max_shard_bytes_is_null int32) Error {
+	return Error(C.ab_weights_save((*C.char)(unsafe.Pointer(path)), C.ab_value(contents), C.ab_value(metadata), C.int64_t(max_shard_bytes), C.int(max_shard_bytes_is_null)))
+}
+
+func ClosureNew(result *Closure, function unsafe.Pointer, context unsafe.Pointer, release unsafe.Pointer) Error {
+	return Error(C.ab_closure_new((*C.ab_closure)(unsafe.Pointer(result)), C.ab_callback(function), context, C.ab_release(release)))
+}
+
+func ClosureFree(self Closure) {
+	C.ab_closure_free(C.ab_closure(self))
+}
+
+func CallGradients(result **Tensor, result_len *int32, self Call) Error {
+	return Error(C.ab_call_gradients((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_call(self)))
+}
+
+func CallSaved(result **Tensor, result_len *int32, self Call) Error {
+	return Error(C.ab_call_saved((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_call(self)))
+}
+
+func CallNeedsGradient(result **int32, result_len *int32, self Call) Error {
+	return Error(C.ab_call_needs_gradient((**C.int)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_call(self)))
+}
+
+func CallMessage(result **byte, self Call) Error {
+	return Error(C.ab_call_message((**C.char)(unsafe.Pointer(result)), C.ab_call(self)))
+}
+
+func CallSetResults(self Call, gradients *Tensor, gradients_len int32) Error {
+	return Error(C.ab_call_set_results(C.ab_call(self), (*C.ab_tensor)(unsafe.Pointer(gradients)), C.int(gradients_len)))
+}
+
+func CallFail(self Call, kind ErrorKind, message *byte, token uint64) Error {
+	return Error(C.ab_call_fail(C.ab_call(self), C.ab_error_kind(kind), (*C.char)(unsafe.Pointer(message)), C.uint64_t(token)))
+}
+
+func CallFree(self Call) {
+	C.ab_call_free(C.ab_call(self))
+}
+
+func SetWarningHandler(handler Closure) Error {
+	return Error(C.ab_set_warning_handler(C.ab_closure(handler)))
+}
+
 func TensorRequiresGrad(result *int32, self Tensor) Error {
 	return Error(C.ab_tensor_requires_grad((*C.int)(unsafe.Pointer(result)), C.ab_tensor(self)))
 }
@@ -363,6 +635,18 @@ func AutogradGrad(result **Tensor, result_len *int32, outputs *Tensor, outputs_l
 	return Error(C.ab_autograd_grad((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), (*C.ab_tensor)(unsafe.Pointer(outputs)), C.int(outputs_len), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), (*C.ab_tensor)(unsafe.Pointer(gradients)), C.int(gradients_len), C.int(retain_graph), C.int(create_graph), C.int(allow_unused)))
 }
 
+func TensorRegisterHook(result *int64, self Tensor, hook Closure) Error {
+	return Error(C.ab_tensor_register_hook((*C.int64_t)(unsafe.Pointer(result)), C.ab_tensor(self), C.ab_closure(hook)))
+}
+
+func TensorRemoveHook(self Tensor, hook int64) Error {
+	return Error(C.ab_tensor_remove_hook(C.ab_tensor(self), C.int64_t(hook)))
+}
+
+func AutogradFunction(result **Tensor, result_len *int32, inputs *Tensor, inputs_len int32, outputs *Tensor, outputs_len int32, backward Closure, saved *Tensor, saved_len int32, dirty *Tensor, dirty_len int32, non_differentiable *Tensor, non_differentiable_len int32) Error {
+	return Error(C.ab_autograd_function((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), (*C.ab_tensor)(unsafe.Pointer(outputs)), C.int(outputs_len), C.ab_closure(backward), (*C.ab_tensor)(unsafe.Pointer(saved)), C.int(saved_len), (*C.ab_tensor)(unsafe.Pointer(dirty)), C.int(dirty_len), (*C.ab_tensor)(unsafe.Pointer(non_differentiable)), C.int(non_differentiable_len)))
+}
+
 func GradEnabled() int32 {
 	return int32(C.ab_grad_enabled())
 }
@@ -377,6 +661,122 @@ func InferenceEnabled() int32 {
 
 func SetInferenceEnabled(enabled int32) {
 	C.ab_set_inference_enabled(C.int(enabled))
+}
+
+func AutocastGet(enabled *int32, dtype *Dtype, device Device) Error {
+	return Error(C.ab_autocast_get((*C.int)(unsafe.Pointer(enabled)), (*C.ab_dtype)(unsafe.Pointer(dtype)), C.ab_device(device)))
+}
+
+func AutocastSet(device Device, enabled int32, dtype Dtype) Error {
+	return Error(C.ab_autocast_set(C.ab_device(device), C.int(enabled), C.ab_dtype(dtype)))
+}
+
+func OptimizerSgd(result *Optimizer, parameters *Tensor, parameters_len int32, lr float64, momentum float64, dampening float64, weight_decay float64, nesterov int32, maximize int32) Error {
+	return Error(C.ab_optimizer_sgd((*C.ab_optimizer)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(lr), C.double(momentum), C.double(dampening), C.double(weight_decay), C.int(nesterov), C.int(maximize)))
+}
+
+func OptimizerAdam(result *Optimizer, parameters *Tensor, parameters_len int32, lr float64, beta1 float64, beta2 float64, eps float64, weight_decay float64, amsgrad int32, maximize int32, decoupled_weight_decay int32) Error {
+	return Error(C.ab_optimizer_adam((*C.ab_optimizer)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(lr), C.double(beta1), C.double(beta2), C.double(eps), C.double(weight_decay), C.int(amsgrad), C.int(maximize), C.int(decoupled_weight_decay)))
+}
+
+func OptimizerAdamw(result *Optimizer, parameters *Tensor, parameters_len int32, lr float64, beta1 float64, beta2 float64, eps float64, weight_decay float64, amsgrad int32, maximize int32) Error {
+	return Error(C.ab_optimizer_adamw((*C.ab_optimizer)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(lr), C.double(beta1), C.double(beta2), C.double(eps), C.double(weight_decay), C.int(amsgrad), C.int(maximize)))
+}
+
+func OptimizerRmsprop(result *Optimizer, parameters *Tensor, parameters_len int32, lr float64, alpha float64, eps float64, weight_decay float64, momentum float64, centered int32, maximize int32) Error {
+	return Error(C.ab_optimizer_rmsprop((*C.ab_optimizer)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(lr), C.double(alpha), C.double(eps), C.double(weight_decay), C.double(momentum), C.int(centered), C.int(maximize)))
+}
+
+func OptimizerAddGroup(result *int64, self Optimizer, parameters *Tensor, parameters_len int32) Error {
+	return Error(C.ab_optimizer_add_group((*C.int64_t)(unsafe.Pointer(result)), C.ab_optimizer(self), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len)))
+}
+
+func OptimizerGroupCount(result *int64, self Optimizer) Error {
+	return Error(C.ab_optimizer_group_count((*C.int64_t)(unsafe.Pointer(result)), C.ab_optimizer(self)))
+}
+
+func OptimizerParameters(result **Tensor, result_len *int32, self Optimizer, group int64, group_is_null int32) Error {
+	return Error(C.ab_optimizer_parameters((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_optimizer(self), C.int64_t(group), C.int(group_is_null)))
+}
+
+func OptimizerOption(result *float64, self Optimizer, name *byte, group int64) Error {
+	return Error(C.ab_optimizer_option((*C.double)(unsafe.Pointer(result)), C.ab_optimizer(self), (*C.char)(unsafe.Pointer(name)), C.int64_t(group)))
+}
+
+func OptimizerSetOption(self Optimizer, name *byte, number float64, group int64, group_is_null int32) Error {
+	return Error(C.ab_optimizer_set_option(C.ab_optimizer(self), (*C.char)(unsafe.Pointer(name)), C.double(number), C.int64_t(group), C.int(group_is_null)))
+}
+
+func OptimizerLr(result *float64, self Optimizer, group int64) Error {
+	return Error(C.ab_optimizer_lr((*C.double)(unsafe.Pointer(result)), C.ab_optimizer(self), C.int64_t(group)))
+}
+
+func OptimizerSetLr(self Optimizer, lr float64, group int64, group_is_null int32) Error {
+	return Error(C.ab_optimizer_set_lr(C.ab_optimizer(self), C.double(lr), C.int64_t(group), C.int(group_is_null)))
+}
+
+func OptimizerStep(self Optimizer) Error {
+	return Error(C.ab_optimizer_step(C.ab_optimizer(self)))
+}
+
+func OptimizerZeroGrad(self Optimizer, set_to_none int32) Error {
+	return Error(C.ab_optimizer_zero_grad(C.ab_optimizer(self), C.int(set_to_none)))
+}
+
+func OptimizerStateDict(result *Value, self Optimizer) Error {
+	return Error(C.ab_optimizer_state_dict((*C.ab_value)(unsafe.Pointer(result)), C.ab_optimizer(self)))
+}
+
+func OptimizerLoadStateDict(self Optimizer, state Value) Error {
+	return Error(C.ab_optimizer_load_state_dict(C.ab_optimizer(self), C.ab_value(state)))
+}
+
+func OptimizerFree(self Optimizer) {
+	C.ab_optimizer_free(C.ab_optimizer(self))
+}
+
+func ClipGradNorm(result *Tensor, parameters *Tensor, parameters_len int32, max_norm float64, norm_type float64, error_if_nonfinite int32) Error {
+	return Error(C.ab_clip_grad_norm((*C.ab_tensor)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(max_norm), C.double(norm_type), C.int(error_if_nonfinite)))
+}
+
+func ClipGradValue(parameters *Tensor, parameters_len int32, clip_value float64) Error {
+	return Error(C.ab_clip_grad_value((*C.ab_tensor)(unsafe.Pointer(parameters)), C.int(parameters_len), C.double(clip_value)))
+}
+
+func ScalerNew(result *Scaler, init_scale float64, growth_factor float64, backoff_factor float64, growth_interval int64) Error {
+	return Error(C.ab_scaler_new((*C.ab_scaler)(unsafe.Pointer(result)), C.double(init_scale), C.double(growth_factor), C.double(backoff_factor), C.int64_t(growth_interval)))
+}
+
+func ScalerScale(result *Tensor, self Scaler, loss Tensor) Error {
+	return Error(C.ab_scaler_scale((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_scaler(self), C.ab_tensor(loss)))
+}
+
+func ScalerUnscale(self Scaler, optimizer Optimizer) Error {
+	return Error(C.ab_scaler_unscale(C.ab_scaler(self), C.ab_optimizer(optimizer)))
+}
+
+func ScalerStep(result *int32, self Scaler, optimizer Optimizer) Error {
+	return Error(C.ab_scaler_step((*C.int)(unsafe.Pointer(result)), C.ab_scaler(self), C.ab_optimizer(optimizer)))
+}
+
+func ScalerUpdate(self Scaler, new_scale float64, new_scale_is_null int32) Error {
+	return Error(C.ab_scaler_update(C.ab_scaler(self), C.double(new_scale), C.int(new_scale_is_null)))
+}
+
+func ScalerGetScale(result *float64, self Scaler) Error {
+	return Error(C.ab_scaler_get_scale((*C.double)(unsafe.Pointer(result)), C.ab_scaler(self)))
+}
+
+func ScalerStateDict(result *Value, self Scaler) Error {
+	return Error(C.ab_scaler_state_dict((*C.ab_value)(unsafe.Pointer(result)), C.ab_scaler(self)))
+}
+
+func ScalerLoadStateDict(self Scaler, state Value) Error {
+	return Error(C.ab_scaler_load_state_dict(C.ab_scaler(self), C.ab_value(state)))
+}
+
+func ScalerFree(self Scaler) {
+	C.ab_scaler_free(C.ab_scaler(self))
 }
 
 func ManualSeed(seed uint64) Error {

@@ -12,6 +12,18 @@ import "C"
 
 const AB_ABI_VERSION = 1
 const AB_NONE = -1
+const AB_REDUCTION_NONE = 0
+const AB_REDUCTION_MEAN = 1
+const AB_REDUCTION_SUM = 2
+const AB_INTERPOLATION_BILINEAR = 0
+const AB_INTERPOLATION_NEAREST = 1
+const AB_INTERPOLATION_BICUBIC = 2
+const AB_PADDING_ZEROS = 0
+const AB_PADDING_BORDER = 1
+const AB_PADDING_REFLECTION = 2
+const AB_BAG_SUM = 0
+const AB_BAG_MEAN = 1
+const AB_BAG_MAX = 2
 
 type Error uintptr
 type Tensor uintptr
@@ -20,6 +32,11 @@ type Storage uintptr
 type Stream uintptr
 type ThreadState uintptr
 type Scope uintptr
+type Value uintptr
+type Closure uintptr
+type Call uintptr
+type Optimizer uintptr
+type Scaler uintptr
 type Event uintptr
 type Graph uintptr
 
@@ -163,6 +180,27 @@ type GraphCaptureMode int32
 const AB_GRAPH_CAPTURE_GLOBAL GraphCaptureMode = 0
 const AB_GRAPH_CAPTURE_THREAD_LOCAL GraphCaptureMode = 1
 const AB_GRAPH_CAPTURE_RELAXED GraphCaptureMode = 2
+
+type ValueKind int32
+
+const AB_VALUE_NONE ValueKind = 0
+const AB_VALUE_BOOL ValueKind = 1
+const AB_VALUE_INT ValueKind = 2
+const AB_VALUE_FLOAT ValueKind = 3
+const AB_VALUE_STRING ValueKind = 4
+const AB_VALUE_TENSOR ValueKind = 5
+const AB_VALUE_LIST ValueKind = 6
+const AB_VALUE_TUPLE ValueKind = 7
+const AB_VALUE_DICT ValueKind = 8
+
+type IndexKind int32
+
+const AB_INDEX_INTEGER IndexKind = 0
+const AB_INDEX_SLICE IndexKind = 1
+const AB_INDEX_NEW_AXIS IndexKind = 2
+const AB_INDEX_ELLIPSIS IndexKind = 3
+const AB_INDEX_BOOLEAN IndexKind = 4
+const AB_INDEX_TENSOR IndexKind = 5
 
 type Scalar struct {
 	Kind    ScalarKind

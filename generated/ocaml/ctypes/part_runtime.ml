@@ -39,12 +39,28 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_error_operator" (error @-> returning (ptr char))
   let stubs_error_get_kind =
     foreign "ab_error_get_kind" (error @-> returning (int))
+  let stubs_error_token =
+    foreign "ab_error_token" (error @-> returning (uint64_t))
   let stubs_error_free =
     foreign "ab_error_free" (error @-> returning (void))
   let stubs_device_parse =
     foreign "ab_device_parse" (ptr int @-> ptr char @-> returning (error))
   let stubs_device_to_string =
     foreign "ab_device_to_string" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_device_accelerator =
+    foreign "ab_device_accelerator" (ptr int @-> returning (error))
+  let stubs_device_is_available =
+    foreign "ab_device_is_available" (ptr int @-> int @-> returning (error))
+  let stubs_device_count =
+    foreign "ab_device_count" (ptr int @-> int @-> returning (error))
+  let stubs_device_current =
+    foreign "ab_device_current" (ptr int @-> int @-> returning (error))
+  let stubs_device_set_current =
+    foreign "ab_device_set_current" (int @-> returning (error))
+  let stubs_device_synchronize =
+    foreign "ab_device_synchronize" (int @-> returning (error))
+  let stubs_device_manual_seed =
+    foreign "ab_device_manual_seed" (int @-> uint64_t @-> returning (error))
   let stubs_dtype_size =
     foreign "ab_dtype_size" (ptr int64_t @-> int @-> returning (error))
   let stubs_tensor_from_data =
@@ -95,6 +111,86 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_tensor_to_dlpack" (ptr (ptr void) @-> t @-> int @-> returning (error))
   let stubs_tensor_from_dlpack =
     foreign "ab_tensor_from_dlpack" (ptr t @-> ptr void @-> int @-> returning (error))
+  let stubs_tensor_to_string =
+    foreign "ab_tensor_to_string" (ptr (ptr char) @-> t @-> returning (error))
+  let stubs_tensor_values_to_string =
+    foreign "ab_tensor_values_to_string" (ptr (ptr char) @-> t @-> int @-> returning (error))
+  let stubs_tensor_get_item =
+    foreign "ab_tensor_get_item" (ptr t @-> t @-> ptr int64_t @-> int @-> ptr t @-> int @-> returning (error))
+  let stubs_tensor_set_item =
+    foreign "ab_tensor_set_item" (t @-> ptr int64_t @-> int @-> ptr t @-> int @-> t @-> returning (error))
+  let stubs_tensor_fill_item =
+    foreign "ab_tensor_fill_item" (t @-> ptr int64_t @-> int @-> ptr t @-> int @-> scalar @-> returning (error))
+  let stubs_value_from_none =
+    foreign "ab_value_from_none" (ptr value @-> returning (error))
+  let stubs_value_from_bool =
+    foreign "ab_value_from_bool" (ptr value @-> int @-> returning (error))
+  let stubs_value_from_int =
+    foreign "ab_value_from_int" (ptr value @-> int64_t @-> returning (error))
+  let stubs_value_from_float =
+    foreign "ab_value_from_float" (ptr value @-> double @-> returning (error))
+  let stubs_value_from_string =
+    foreign "ab_value_from_string" (ptr value @-> ptr char @-> returning (error))
+  let stubs_value_from_tensor =
+    foreign "ab_value_from_tensor" (ptr value @-> t @-> returning (error))
+  let stubs_value_from_list =
+    foreign "ab_value_from_list" (ptr value @-> ptr value @-> int @-> returning (error))
+  let stubs_value_from_tuple =
+    foreign "ab_value_from_tuple" (ptr value @-> ptr value @-> int @-> returning (error))
+  let stubs_value_from_dict =
+    foreign "ab_value_from_dict" (ptr value @-> ptr value @-> int @-> ptr value @-> int @-> returning (error))
+  let stubs_value_from_tensors =
+    foreign "ab_value_from_tensors" (ptr value @-> ptr (ptr char) @-> int @-> ptr t @-> int @-> returning (error))
+  let stubs_value_get_kind =
+    foreign "ab_value_get_kind" (ptr int @-> value @-> returning (error))
+  let stubs_value_as_bool =
+    foreign "ab_value_as_bool" (ptr int @-> value @-> returning (error))
+  let stubs_value_as_int =
+    foreign "ab_value_as_int" (ptr int64_t @-> value @-> returning (error))
+  let stubs_value_as_float =
+    foreign "ab_value_as_float" (ptr double @-> value @-> returning (error))
+  let stubs_value_as_string =
+    foreign "ab_value_as_string" (ptr (ptr char) @-> value @-> returning (error))
+  let stubs_value_as_tensor =
+    foreign "ab_value_as_tensor" (ptr t @-> value @-> returning (error))
+  let stubs_value_items =
+    foreign "ab_value_items" (ptr (ptr value) @-> ptr int @-> value @-> returning (error))
+  let stubs_value_keys =
+    foreign "ab_value_keys" (ptr (ptr value) @-> ptr int @-> value @-> returning (error))
+  let stubs_value_get =
+    foreign "ab_value_get" (ptr value @-> value @-> ptr char @-> returning (error))
+  let stubs_value_tensors =
+    foreign "ab_value_tensors" (ptr (ptr (ptr char)) @-> ptr int @-> ptr (ptr t) @-> ptr int @-> value @-> returning (error))
+  let stubs_value_to_string =
+    foreign "ab_value_to_string" (ptr (ptr char) @-> value @-> returning (error))
+  let stubs_value_free =
+    foreign "ab_value_free" (value @-> returning (void))
+  let stubs_weights_load =
+    foreign "ab_weights_load" (ptr value @-> ptr char @-> int @-> returning (error))
+  let stubs_weights_metadata =
+    foreign "ab_weights_metadata" (ptr value @-> ptr char @-> returning (error))
+  let stubs_weights_save =
+    foreign "ab_weights_save" (ptr char @-> value @-> value @-> int64_t @-> int @-> returning (error))
+  let stubs_closure_new =
+    foreign "ab_closure_new" (ptr closure @-> callback @-> ptr void @-> release @-> returning (error))
+  let stubs_closure_free =
+    foreign "ab_closure_free" (closure @-> returning (void))
+  let stubs_call_gradients =
+    foreign "ab_call_gradients" (ptr (ptr t) @-> ptr int @-> call @-> returning (error))
+  let stubs_call_saved =
+    foreign "ab_call_saved" (ptr (ptr t) @-> ptr int @-> call @-> returning (error))
+  let stubs_call_needs_gradient =
+    foreign "ab_call_needs_gradient" (ptr (ptr int) @-> ptr int @-> call @-> returning (error))
+  let stubs_call_message =
+    foreign "ab_call_message" (ptr (ptr char) @-> call @-> returning (error))
+  let stubs_call_set_results =
+    foreign "ab_call_set_results" (call @-> ptr t @-> int @-> returning (error))
+  let stubs_call_fail =
+    foreign "ab_call_fail" (call @-> int @-> ptr char @-> uint64_t @-> returning (error))
+  let stubs_call_free =
+    foreign "ab_call_free" (call @-> returning (void))
+  let stubs_set_warning_handler =
+    foreign "ab_set_warning_handler" (closure @-> returning (error))
   let stubs_tensor_requires_grad =
     foreign "ab_tensor_requires_grad" (ptr int @-> t @-> returning (error))
   let stubs_tensor_set_requires_grad =
@@ -107,6 +203,12 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_tensor_set_grad" (t @-> t @-> returning (error))
   let stubs_autograd_grad =
     foreign "ab_autograd_grad" (ptr (ptr t) @-> ptr int @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> int @-> int @-> int @-> returning (error))
+  let stubs_tensor_register_hook =
+    foreign "ab_tensor_register_hook" (ptr int64_t @-> t @-> closure @-> returning (error))
+  let stubs_tensor_remove_hook =
+    foreign "ab_tensor_remove_hook" (t @-> int64_t @-> returning (error))
+  let stubs_autograd_function =
+    foreign "ab_autograd_function" (ptr (ptr t) @-> ptr int @-> ptr t @-> int @-> ptr t @-> int @-> closure @-> ptr t @-> int @-> ptr t @-> int @-> ptr t @-> int @-> returning (error))
   let stubs_grad_enabled =
     foreign "ab_grad_enabled" (void @-> returning (int))
   let stubs_set_grad_enabled =
@@ -115,6 +217,64 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_inference_enabled" (void @-> returning (int))
   let stubs_set_inference_enabled =
     foreign "ab_set_inference_enabled" (int @-> returning (void))
+  let stubs_autocast_get =
+    foreign "ab_autocast_get" (ptr int @-> ptr int @-> int @-> returning (error))
+  let stubs_autocast_set =
+    foreign "ab_autocast_set" (int @-> int @-> int @-> returning (error))
+  let stubs_optimizer_sgd =
+    foreign "ab_optimizer_sgd" (ptr optimizer @-> ptr t @-> int @-> double @-> double @-> double @-> double @-> int @-> int @-> returning (error))
+  let stubs_optimizer_adam =
+    foreign "ab_optimizer_adam" (ptr optimizer @-> ptr t @-> int @-> double @-> double @-> double @-> double @-> double @-> int @-> int @-> int @-> returning (error))
+  let stubs_optimizer_adamw =
+    foreign "ab_optimizer_adamw" (ptr optimizer @-> ptr t @-> int @-> double @-> double @-> double @-> double @-> double @-> int @-> int @-> returning (error))
+  let stubs_optimizer_rmsprop =
+    foreign "ab_optimizer_rmsprop" (ptr optimizer @-> ptr t @-> int @-> double @-> double @-> double @-> double @-> double @-> int @-> int @-> returning (error))
+  let stubs_optimizer_add_group =
+    foreign "ab_optimizer_add_group" (ptr int64_t @-> optimizer @-> ptr t @-> int @-> returning (error))
+  let stubs_optimizer_group_count =
+    foreign "ab_optimizer_group_count" (ptr int64_t @-> optimizer @-> returning (error))
+  let stubs_optimizer_parameters =
+    foreign "ab_optimizer_parameters" (ptr (ptr t) @-> ptr int @-> optimizer @-> int64_t @-> int @-> returning (error))
+  let stubs_optimizer_option =
+    foreign "ab_optimizer_option" (ptr double @-> optimizer @-> ptr char @-> int64_t @-> returning (error))
+  let stubs_optimizer_set_option =
+    foreign "ab_optimizer_set_option" (optimizer @-> ptr char @-> double @-> int64_t @-> int @-> returning (error))
+  let stubs_optimizer_lr =
+    foreign "ab_optimizer_lr" (ptr double @-> optimizer @-> int64_t @-> returning (error))
+  let stubs_optimizer_set_lr =
+    foreign "ab_optimizer_set_lr" (optimizer @-> double @-> int64_t @-> int @-> returning (error))
+  let stubs_optimizer_step =
+    foreign "ab_optimizer_step" (optimizer @-> returning (error))
+  let stubs_optimizer_zero_grad =
+    foreign "ab_optimizer_zero_grad" (optimizer @-> int @-> returning (error))
+  let stubs_optimizer_state_dict =
+    foreign "ab_optimizer_state_dict" (ptr value @-> optimizer @-> returning (error))
+  let stubs_optimizer_load_state_dict =
+    foreign "ab_optimizer_load_state_dict" (optimizer @-> value @-> returning (error))
+  let stubs_optimizer_free =
+    foreign "ab_optimizer_free" (optimizer @-> returning (void))
+  let stubs_clip_grad_norm =
+    foreign "ab_clip_grad_norm" (ptr t @-> ptr t @-> int @-> double @-> double @-> int @-> returning (error))
+  let stubs_clip_grad_value =
+    foreign "ab_clip_grad_value" (ptr t @-> int @-> double @-> returning (error))
+  let stubs_scaler_new =
+    foreign "ab_scaler_new" (ptr scaler @-> double @-> double @-> double @-> int64_t @-> returning (error))
+  let stubs_scaler_scale =
+    foreign "ab_scaler_scale" (ptr t @-> scaler @-> t @-> returning (error))
+  let stubs_scaler_unscale =
+    foreign "ab_scaler_unscale" (scaler @-> optimizer @-> returning (error))
+  let stubs_scaler_step =
+    foreign "ab_scaler_step" (ptr int @-> scaler @-> optimizer @-> returning (error))
+  let stubs_scaler_update =
+    foreign "ab_scaler_update" (scaler @-> double @-> int @-> returning (error))
+  let stubs_scaler_get_scale =
+    foreign "ab_scaler_get_scale" (ptr double @-> scaler @-> returning (error))
+  let stubs_scaler_state_dict =
+    foreign "ab_scaler_state_dict" (ptr value @-> scaler @-> returning (error))
+  let stubs_scaler_load_state_dict =
+    foreign "ab_scaler_load_state_dict" (scaler @-> value @-> returning (error))
+  let stubs_scaler_free =
+    foreign "ab_scaler_free" (scaler @-> returning (void))
   let stubs_manual_seed =
     foreign "ab_manual_seed" (uint64_t @-> returning (error))
   let stubs_generator_new =

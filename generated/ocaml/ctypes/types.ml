@@ -20,12 +20,28 @@ type thread_state = unit ptr
 let thread_state : thread_state typ = ptr void
 type scope = unit ptr
 let scope : scope typ = ptr void
+type value = unit ptr
+let value : value typ = ptr void
+type closure = unit ptr
+let closure : closure typ = ptr void
+type call = unit ptr
+let call : call typ = ptr void
+type optimizer = unit ptr
+let optimizer : optimizer typ = ptr void
+type scaler = unit ptr
+let scaler : scaler typ = ptr void
 type event = unit ptr
 let event : event typ = ptr void
 type graph = unit ptr
 let graph : graph typ = ptr void
 
 let npu_oom_hook =
+  static_funptr (ptr void @-> returning void)
+
+let callback =
+  static_funptr (ptr void @-> call @-> returning void)
+
+let release =
   static_funptr (ptr void @-> returning void)
 
 module Scalar_struct = struct
@@ -41,3 +57,15 @@ end
 
 let ab_abi_version = 1
 let ab_none = -1
+let ab_reduction_none = 0
+let ab_reduction_mean = 1
+let ab_reduction_sum = 2
+let ab_interpolation_bilinear = 0
+let ab_interpolation_nearest = 1
+let ab_interpolation_bicubic = 2
+let ab_padding_zeros = 0
+let ab_padding_border = 1
+let ab_padding_reflection = 2
+let ab_bag_sum = 0
+let ab_bag_mean = 1
+let ab_bag_max = 2

@@ -5,7 +5,7 @@
 #include <caml/minor_gc.h>
 #include <caml/mlvalues.h>
 
-enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, SCOPE, EVENT, GRAPH, FREED };
+enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, SCOPE, VALUE, CLOSURE, CALL, OPTIMIZER, SCALER, EVENT, GRAPH, FREED };
 
 struct held {
   void *handle;
@@ -27,6 +27,11 @@ static void finalise(value block) {
     case STREAM: ab_stream_free(held.handle); break;
     case THREAD_STATE: ab_thread_state_free(held.handle); break;
     case SCOPE: ab_scope_free(held.handle); break;
+    case VALUE: ab_value_free(held.handle); break;
+    case CLOSURE: ab_closure_free(held.handle); break;
+    case CALL: ab_call_free(held.handle); break;
+    case OPTIMIZER: ab_optimizer_free(held.handle); break;
+    case SCALER: ab_scaler_free(held.handle); break;
     case EVENT: ab_event_free(held.handle); break;
     case GRAPH: ab_graph_free(held.handle); break;
     case FREED: break;

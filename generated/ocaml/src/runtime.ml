@@ -9,6 +9,32 @@ let load_library (path : string) : unit =
   Errors.check (Raw.stubs_load_library (In.text f' "ab_load_library" "path" path));
   Frame.leave f' ()
 
+(** Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it to be. It maps the file and runs no code from it. *)
+let weights_load ?(device : Device.t = (Device.of_int (0))) (path : string) : Value.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.value 1 in
+  Errors.check (Raw.stubs_weights_load result' (In.text f' "ab_weights_load" "path" path) (Device.to_int device));
+  Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+(** The metadata of a safetensors file or of a sharded model's index, as a dict. *)
+let weights_metadata (path : string) : Value.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.value 1 in
+  Errors.check (Raw.stubs_weights_metadata result' (In.text f' "ab_weights_metadata" "path" path));
+  Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+(** Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load. *)
+let weights_save ?(metadata : Value.t option) ?(max_shard_bytes : int option) (path : string) (contents : Value.t) : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_weights_save (In.text f' "ab_weights_save" "path" path) (In.handle f' "ab_weights_save" "contents" contents) (In.option C.null (In.handle f' "ab_weights_save" "metadata") metadata) (In.option 0L Int64.of_int max_shard_bytes) (In.is_null max_shard_bytes));
+  Frame.leave f' ()
+
+(** Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again. *)
+let set_warning_handler ?(handler : Closure.t option) () : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_set_warning_handler (In.option C.null (In.handle f' "ab_set_warning_handler" "handler") handler));
+  Frame.leave f' ()
+
 (** The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph. *)
 let autograd_grad ?(gradients : Tensor.t option list option) ?(retain_graph : bool = false) ?(create_graph : bool = false) ?(allow_unused : bool = false) (outputs : Tensor.t list) (inputs : Tensor.t list) : Tensor.t option list =
   let f' = Frame.enter () in
@@ -16,6 +42,41 @@ let autograd_grad ?(gradients : Tensor.t option list option) ?(retain_graph : bo
   let result_len' = Frame.room f' C.int 1 in
   Errors.check (Raw.stubs_autograd_grad result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_grad" "outputs") outputs) (List.length outputs) (In.list f' C.t (In.handle f' "ab_autograd_grad" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_grad" "gradients")) (Option.value gradients ~default:[])) (In.option (-1) List.length gradients) (Bool.to_int retain_graph) (Bool.to_int create_graph) (Bool.to_int allow_unused));
   Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
+
+(** Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second derivative, save inputs and outputs rather than what lies between them. *)
+let autograd_function ?(saved : Tensor.t option list = []) ?(dirty : Tensor.t list = []) ?(non_differentiable : Tensor.t list = []) (inputs : Tensor.t list) (outputs : Tensor.t list) (backward : Closure.t) : Tensor.t list =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.(ptr t) 1 in
+  let result_len' = Frame.room f' C.int 1 in
+  Errors.check (Raw.stubs_autograd_function result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_function" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.handle f' "ab_autograd_function" "outputs") outputs) (List.length outputs) (In.handle f' "ab_autograd_function" "backward" backward) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_function" "saved")) saved) (List.length saved) (In.list f' C.t (In.handle f' "ab_autograd_function" "dirty") dirty) (List.length dirty) (In.list f' C.t (In.handle f' "ab_autograd_function" "non_differentiable") non_differentiable) (List.length non_differentiable));
+  Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+(** Whether operators on this type of device run in lower precision where that is safe, and in which. *)
+let autocast_get (device : Device.t) : bool * Dtype.t =
+  let f' = Frame.enter () in
+  let enabled' = Frame.room f' C.int 1 in
+  let dtype' = Frame.room f' C.int 1 in
+  Errors.check (Raw.stubs_autocast_get enabled' dtype' (Device.to_int device));
+  Frame.leave f' (Out.bool (Out.at enabled' 0), Dtype.of_int (Out.at dtype' 0))
+
+(** Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts. *)
+let autocast_set ?(dtype : Dtype.t option) (device : Device.t) (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_autocast_set (Device.to_int device) (Bool.to_int enabled) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' ()
+
+(** Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had. *)
+let clip_grad_norm ?(norm_type : float = 2.0) ?(error_if_nonfinite : bool = false) (parameters : Tensor.t list) (max_norm : float) : Tensor.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.t 1 in
+  Errors.check (Raw.stubs_clip_grad_norm result' (In.list f' C.t (In.handle f' "ab_clip_grad_norm" "parameters") parameters) (List.length parameters) max_norm norm_type (Bool.to_int error_if_nonfinite));
+  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+
+(** Clamps each element of the gradients to clip_value on either side of zero. *)
+let clip_grad_value (parameters : Tensor.t list) (clip_value : float) : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_clip_grad_value (In.list f' C.t (In.handle f' "ab_clip_grad_value" "parameters") parameters) (List.length parameters) clip_value);
+  Frame.leave f' ()
 
 (** Seeds the default generators of the CPU, of every npu and of every real accelerator. *)
 let manual_seed (seed : int64) : unit =
@@ -65,6 +126,52 @@ module Device = struct
     let result' = Frame.room f' C.(ptr char) 1 in
     Errors.check (Raw.stubs_device_to_string result' (Device.to_int device));
     Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The type of the real accelerator that libtorch was built for, if one is present, or else the CPU. *)
+  let accelerator () : Device.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_device_accelerator result');
+    Frame.leave f' (Device.of_int (Out.at result' 0))
+
+  (** Whether tensors can be made on the device. *)
+  let is_available (device : Device.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_device_is_available result' (Device.to_int device));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** How many devices of this type there are; 0 if libtorch was built without it. *)
+  let count (device : Device.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_device_count result' (Device.to_int device));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** The device that this type means when it is given no index. *)
+  let current (device : Device.t) : Device.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_device_current result' (Device.to_int device));
+    Frame.leave f' (Device.of_int (Out.at result' 0))
+
+  (** Makes it the device that its type means when given no index. *)
+  let set_current (device : Device.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_device_set_current (Device.to_int device));
+    Frame.leave f' ()
+
+  (** Waits for all the device's work. *)
+  let synchronize (device : Device.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_device_synchronize (Device.to_int device));
+    Frame.leave f' ()
+
+  (** Seeds the device's default generator. *)
+  let manual_seed (device : Device.t) (seed : int64) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_device_manual_seed (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
+    Frame.leave f' ()
 end
 
 module Dtype = struct
@@ -158,6 +265,20 @@ module Tensor = struct
     Errors.check (Raw.stubs_tensor_storage result' (In.handle f' "ab_tensor_storage" "self" self));
     Frame.leave f' (Storage.of_raw (Out.at result' 0))
 
+  (** The values, shape, dtype and device, for people to read. Of a large tensor, only the edges. *)
+  let to_string (self : Tensor.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_tensor_to_string result' (In.handle f' "ab_tensor_to_string" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The values alone, for a place that many columns into a line. "..." where there are none to read. *)
+  let values_to_string ?(indent : int = 0) (self : Tensor.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_tensor_values_to_string result' (In.handle f' "ab_tensor_values_to_string" "self" self) (In.int32 "ab_tensor_values_to_string" "indent" indent));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
   (** Whether gradients flow to the tensor. *)
   let requires_grad (self : Tensor.t) : bool =
     let f' = Frame.enter () in
@@ -189,6 +310,19 @@ module Tensor = struct
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_tensor_set_grad (In.handle f' "ab_tensor_set_grad" "self" self) (In.option C.null (In.handle f' "ab_tensor_set_grad" "gradient") gradient));
     Frame.leave f' ()
+
+  (** Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number. *)
+  let register_hook (self : Tensor.t) (hook : Closure.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Errors.check (Raw.stubs_tensor_register_hook result' (In.handle f' "ab_tensor_register_hook" "self" self) (In.handle f' "ab_tensor_register_hook" "hook" hook));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** Removes a hook by its number. *)
+  let remove_hook (self : Tensor.t) (hook : int) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_tensor_remove_hook (In.handle f' "ab_tensor_remove_hook" "self" self) (Int64.of_int hook));
+    Frame.leave f' ()
 end
 
 module Storage = struct
@@ -200,6 +334,371 @@ module Storage = struct
     let result' = Frame.room f' C.size_t 1 in
     Errors.check (Raw.stubs_storage_nbytes result' (In.handle f' "ab_storage_nbytes" "self" self));
     Frame.leave f' (Unsigned.Size_t.to_int (Out.at result' 0))
+end
+
+module Value = struct
+  include Value
+
+  (** None. *)
+  let from_none () : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_none result');
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A truth value. *)
+  let from_bool (flag : bool) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_bool result' (Bool.to_int flag));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A whole number. *)
+  let from_int (number : int) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_int result' (Int64.of_int number));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A floating-point number. *)
+  let from_float (number : float) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_float result' number);
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A string. *)
+  let from_string (text : string) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_string result' (In.text f' "ab_value_from_string" "text" text));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A reference to the tensor. *)
+  let from_tensor (tensor : Tensor.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_tensor result' (In.handle f' "ab_value_from_tensor" "tensor" tensor));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A list. Values nest up to 100 deep. *)
+  let from_list (items : Value.t list) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_list result' (In.list f' C.value (In.handle f' "ab_value_from_list" "items") items) (List.length items));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A tuple. *)
+  let from_tuple (items : Value.t list) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_tuple result' (In.list f' C.value (In.handle f' "ab_value_from_tuple" "items") items) (List.length items));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A dict that keeps its order. Its keys are distinct strings or whole numbers. *)
+  let from_dict (keys : Value.t list) (items : Value.t list) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_dict result' (In.list f' C.value (In.handle f' "ab_value_from_dict" "keys") keys) (List.length keys) (In.list f' C.value (In.handle f' "ab_value_from_dict" "items") items) (List.length items));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** A dict of tensors by name, as a model's weights are. *)
+  let from_tensors (names : string list) (tensors : Tensor.t list) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_from_tensors result' (In.list f' C.(ptr char) (In.text f' "ab_value_from_tensors" "names") names) (List.length names) (In.list f' C.t (In.handle f' "ab_value_from_tensors" "tensors") tensors) (List.length tensors));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** What the value holds. *)
+  let get_kind (self : Value.t) : Value_kind.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_value_get_kind result' (In.handle f' "ab_value_get_kind" "self" self));
+    Frame.leave f' (Value_kind.of_int (Out.at result' 0))
+
+  (** The truth value that it holds. *)
+  let as_bool (self : Value.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_value_as_bool result' (In.handle f' "ab_value_as_bool" "self" self));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** The whole number that it holds. *)
+  let as_int (self : Value.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Errors.check (Raw.stubs_value_as_int result' (In.handle f' "ab_value_as_int" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** The number that it holds, whole or not. *)
+  let as_float (self : Value.t) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Errors.check (Raw.stubs_value_as_float result' (In.handle f' "ab_value_as_float" "self" self));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** The string that it holds. *)
+  let as_string (self : Value.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_value_as_string result' (In.handle f' "ab_value_as_string" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The tensor that it holds. *)
+  let as_tensor (self : Value.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.t 1 in
+    Errors.check (Raw.stubs_value_as_tensor result' (In.handle f' "ab_value_as_tensor" "self" self));
+    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+
+  (** The items of a list or tuple, or those of a dict in the order of its keys. *)
+  let items (self : Value.t) : Value.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr value) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_value_items result' result_len' (In.handle f' "ab_value_items" "self" self));
+    Frame.leave f' (Out.list Value.of_raw result' result_len')
+
+  (** The keys of a dict. *)
+  let keys (self : Value.t) : Value.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr value) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_value_keys result' result_len' (In.handle f' "ab_value_keys" "self" self));
+    Frame.leave f' (Out.list Value.of_raw result' result_len')
+
+  (** The item of a dict under a string. *)
+  let get (self : Value.t) (key : string) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_value_get result' (In.handle f' "ab_value_get" "self" self) (In.text f' "ab_value_get" "key" key));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots. *)
+  let tensors (self : Value.t) : string list * Tensor.t list =
+    let f' = Frame.enter () in
+    let names' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let names_len' = Frame.room f' C.int 1 in
+    let tensors' = Frame.room f' C.(ptr t) 1 in
+    let tensors_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_value_tensors names' names_len' tensors' tensors_len' (In.handle f' "ab_value_tensors" "self" self));
+    Frame.leave f' (Out.list Out.text names' names_len', Out.list Tensor.of_raw tensors' tensors_len')
+
+  (** The tree for people to read, with each tensor's shape and dtype in its place. *)
+  let to_string (self : Value.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_value_to_string result' (In.handle f' "ab_value_to_string" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+end
+
+module Call = struct
+  include Call
+
+  (** The gradient of each output of a custom function, or the one gradient that a hook is given. *)
+  let gradients (self : Call.t) : Tensor.t option list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_call_gradients result' result_len' (In.handle f' "ab_call_gradients" "self" self));
+    Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
+
+  (** The tensors that a custom function saved. *)
+  let saved (self : Call.t) : Tensor.t option list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_call_saved result' result_len' (In.handle f' "ab_call_saved" "self" self));
+    Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
+
+  (** For each input of a custom function, whether its gradient is wanted. *)
+  let needs_gradient (self : Call.t) : bool list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr int) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_call_needs_gradient result' result_len' (In.handle f' "ab_call_needs_gradient" "self" self));
+    Frame.leave f' (Out.list Out.bool result' result_len')
+
+  (** The text of a warning. *)
+  let message (self : Call.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_call_message result' (In.handle f' "ab_call_message" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Gives the gradient of each input of a custom function, or the one with which a hook replaces its own. *)
+  let set_results (self : Call.t) (gradients : Tensor.t option list) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_call_set_results (In.handle f' "ab_call_set_results" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "ab_call_set_results" "gradients")) gradients) (List.length gradients));
+    Frame.leave f' ()
+
+  (** Has the library function that led to this call return an error, once the closure has returned. *)
+  let fail ?(token : int64 = 0) (self : Call.t) (kind : Error_kind.t) (message : string) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_call_fail (In.handle f' "ab_call_fail" "self" self) (Error_kind.to_int kind) (In.text f' "ab_call_fail" "message" message) (Unsigned.UInt64.of_int64 token));
+    Frame.leave f' ()
+end
+
+module Optimizer = struct
+  include Optimizer
+
+  (** Stochastic gradient descent, as torch.optim.SGD. *)
+  let sgd ?(lr : float = 0.001) ?(momentum : float = 0.0) ?(dampening : float = 0.0) ?(weight_decay : float = 0.0) ?(nesterov : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.optimizer 1 in
+    Errors.check (Raw.stubs_optimizer_sgd result' (In.list f' C.t (In.handle f' "ab_optimizer_sgd" "parameters") parameters) (List.length parameters) lr momentum dampening weight_decay (Bool.to_int nesterov) (Bool.to_int maximize));
+    Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
+
+  (** Adam, as torch.optim.Adam. *)
+  let adam ?(lr : float = 0.001) ?(beta1 : float = 0.9) ?(beta2 : float = 0.999) ?(eps : float = 1e-08) ?(weight_decay : float = 0.0) ?(amsgrad : bool = false) ?(maximize : bool = false) ?(decoupled_weight_decay : bool = false) (parameters : Tensor.t list) : Optimizer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.optimizer 1 in
+    Errors.check (Raw.stubs_optimizer_adam result' (In.list f' C.t (In.handle f' "ab_optimizer_adam" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize) (Bool.to_int decoupled_weight_decay));
+    Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
+
+  (** Adam with decoupled weight decay, as torch.optim.AdamW. *)
+  let adamw ?(lr : float = 0.001) ?(beta1 : float = 0.9) ?(beta2 : float = 0.999) ?(eps : float = 1e-08) ?(weight_decay : float = 0.01) ?(amsgrad : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.optimizer 1 in
+    Errors.check (Raw.stubs_optimizer_adamw result' (In.list f' C.t (In.handle f' "ab_optimizer_adamw" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize));
+    Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
+
+  (** RMSprop, as torch.optim.RMSprop. *)
+  let rmsprop ?(lr : float = 0.01) ?(alpha : float = 0.99) ?(eps : float = 1e-08) ?(weight_decay : float = 0.0) ?(momentum : float = 0.0) ?(centered : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.optimizer 1 in
+    Errors.check (Raw.stubs_optimizer_rmsprop result' (In.list f' C.t (In.handle f' "ab_optimizer_rmsprop" "parameters") parameters) (List.length parameters) lr alpha eps weight_decay momentum (Bool.to_int centered) (Bool.to_int maximize));
+    Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
+
+  (** Adds a group of parameters with the options that the optimiser was made with, and returns its number. *)
+  let add_group (self : Optimizer.t) (parameters : Tensor.t list) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Errors.check (Raw.stubs_optimizer_add_group result' (In.handle f' "ab_optimizer_add_group" "self" self) (In.list f' C.t (In.handle f' "ab_optimizer_add_group" "parameters") parameters) (List.length parameters));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** How many groups there are. The parameters that the optimiser was made with are group 0. *)
+  let group_count (self : Optimizer.t) : int =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int64_t 1 in
+    Errors.check (Raw.stubs_optimizer_group_count result' (In.handle f' "ab_optimizer_group_count" "self" self));
+    Frame.leave f' (Out.int (Out.at result' 0))
+
+  (** The parameters of one group, or of all. *)
+  let parameters ?(group : int option) (self : Optimizer.t) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_optimizer_parameters result' result_len' (In.handle f' "ab_optimizer_parameters" "self" self) (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** A group's option, by the name of the constructor's argument. A truth value is 0 or 1. *)
+  let option ?(group : int = 0) (self : Optimizer.t) (name : string) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Errors.check (Raw.stubs_optimizer_option result' (In.handle f' "ab_optimizer_option" "self" self) (In.text f' "ab_optimizer_option" "name" name) (Int64.of_int group));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Sets an option of one group, or of all. *)
+  let set_option ?(group : int option) (self : Optimizer.t) (name : string) (number : float) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_optimizer_set_option (In.handle f' "ab_optimizer_set_option" "self" self) (In.text f' "ab_optimizer_set_option" "name" name) number (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.leave f' ()
+
+  (** A group's learning rate. *)
+  let lr ?(group : int = 0) (self : Optimizer.t) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Errors.check (Raw.stubs_optimizer_lr result' (In.handle f' "ab_optimizer_lr" "self" self) (Int64.of_int group));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** Sets the learning rate of one group, or of all. *)
+  let set_lr ?(group : int option) (self : Optimizer.t) (lr : float) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_optimizer_set_lr (In.handle f' "ab_optimizer_set_lr" "self" self) lr (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.leave f' ()
+
+  (** Updates each parameter that has a gradient. *)
+  let step (self : Optimizer.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_optimizer_step (In.handle f' "ab_optimizer_step" "self" self));
+    Frame.leave f' ()
+
+  (** Drops the gradients, or fills them with zeros. *)
+  let zero_grad ?(set_to_none : bool = true) (self : Optimizer.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_optimizer_zero_grad (In.handle f' "ab_optimizer_zero_grad" "self" self) (Bool.to_int set_to_none));
+    Frame.leave f' ()
+
+  (** A copy of the options and the state, in torch.optim's form. *)
+  let state_dict (self : Optimizer.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_optimizer_state_dict result' (In.handle f' "ab_optimizer_state_dict" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Resumes from a state, ours or torch.optim's. One that does not fit changes nothing. *)
+  let load_state_dict (self : Optimizer.t) (state : Value.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_optimizer_load_state_dict (In.handle f' "ab_optimizer_load_state_dict" "self" self) (In.handle f' "ab_optimizer_load_state_dict" "state" state));
+    Frame.leave f' ()
+end
+
+module Scaler = struct
+  include Scaler
+
+  (** A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one. *)
+  let create ?(init_scale : float = 65536.0) ?(growth_factor : float = 2.0) ?(backoff_factor : float = 0.5) ?(growth_interval : int = 2000) () : Scaler.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.scaler 1 in
+    Errors.check (Raw.stubs_scaler_new result' init_scale growth_factor backoff_factor (Int64.of_int growth_interval));
+    Frame.leave f' (Scaler.of_raw (Out.at result' 0))
+
+  (** The loss times the factor. *)
+  let scale (self : Scaler.t) (loss : Tensor.t) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.t 1 in
+    Errors.check (Raw.stubs_scaler_scale result' (In.handle f' "ab_scaler_scale" "self" self) (In.handle f' "ab_scaler_scale" "loss" loss));
+    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+
+  (** Divides the optimiser's gradients by the factor now, so that they can be clipped before the step. *)
+  let unscale (self : Scaler.t) (optimizer : Optimizer.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_scaler_unscale (In.handle f' "ab_scaler_unscale" "self" self) (In.handle f' "ab_scaler_unscale" "optimizer" optimizer));
+    Frame.leave f' ()
+
+  (** Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped. *)
+  let step (self : Scaler.t) (optimizer : Optimizer.t) : bool =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_scaler_step result' (In.handle f' "ab_scaler_step" "self" self) (In.handle f' "ab_scaler_step" "optimizer" optimizer));
+    Frame.leave f' (Out.bool (Out.at result' 0))
+
+  (** Ends an iteration, and adjusts the factor or sets it. *)
+  let update ?(new_scale : float option) (self : Scaler.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_scaler_update (In.handle f' "ab_scaler_update" "self" self) (In.option 0. Fun.id new_scale) (In.is_null new_scale));
+    Frame.leave f' ()
+
+  (** The current factor. *)
+  let get_scale (self : Scaler.t) : float =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.double 1 in
+    Errors.check (Raw.stubs_scaler_get_scale result' (In.handle f' "ab_scaler_get_scale" "self" self));
+    Frame.leave f' ((Out.at result' 0))
+
+  (** The factor and the settings, in torch.amp.GradScaler's form. *)
+  let state_dict (self : Scaler.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_scaler_state_dict result' (In.handle f' "ab_scaler_state_dict" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** Resumes from a state, ours or torch's. *)
+  let load_state_dict (self : Scaler.t) (state : Value.t) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_scaler_load_state_dict (In.handle f' "ab_scaler_load_state_dict" "self" self) (In.handle f' "ab_scaler_load_state_dict" "state" state));
+    Frame.leave f' ()
 end
 
 module Generator = struct

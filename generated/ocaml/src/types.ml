@@ -6,8 +6,13 @@ module Storage = Handle.Make (struct let kind = 2 end) ()
 module Stream = Handle.Make (struct let kind = 3 end) ()
 module Thread_state = Handle.Make (struct let kind = 4 end) ()
 module Scope = Handle.Make (struct let kind = 5 end) ()
-module Event = Handle.Make (struct let kind = 6 end) ()
-module Graph = Handle.Make (struct let kind = 7 end) ()
+module Value = Handle.Make (struct let kind = 6 end) ()
+module Closure = Handle.Make (struct let kind = 7 end) ()
+module Call = Handle.Make (struct let kind = 8 end) ()
+module Optimizer = Handle.Make (struct let kind = 9 end) ()
+module Scaler = Handle.Make (struct let kind = 10 end) ()
+module Event = Handle.Make (struct let kind = 11 end) ()
+module Graph = Handle.Make (struct let kind = 12 end) ()
 
 module Device : sig
   type t = private int
@@ -549,4 +554,86 @@ module Graph_capture_mode = struct
     | Global -> "global"
     | Thread_local -> "thread_local"
     | Relaxed -> "relaxed"
+end
+
+module Value_kind = struct
+  type t =
+    | None
+    | Bool
+    | Int
+    | Float
+    | String
+    | Tensor
+    | List
+    | Tuple
+    | Dict
+
+  let to_int = function
+    | None -> 0
+    | Bool -> 1
+    | Int -> 2
+    | Float -> 3
+    | String -> 4
+    | Tensor -> 5
+    | List -> 6
+    | Tuple -> 7
+    | Dict -> 8
+
+  let of_int = function
+    | 0 -> None
+    | 1 -> Bool
+    | 2 -> Int
+    | 3 -> Float
+    | 4 -> String
+    | 5 -> Tensor
+    | 6 -> List
+    | 7 -> Tuple
+    | 8 -> Dict
+    | other -> Printf.ksprintf failwith "atenbind: %d is no ab_value_kind that these bindings know" other
+
+  let to_string = function
+    | None -> "none"
+    | Bool -> "bool"
+    | Int -> "int"
+    | Float -> "float"
+    | String -> "string"
+    | Tensor -> "tensor"
+    | List -> "list"
+    | Tuple -> "tuple"
+    | Dict -> "dict"
+end
+
+module Index_kind = struct
+  type t =
+    | Integer
+    | Slice
+    | New_axis
+    | Ellipsis
+    | Boolean
+    | Tensor
+
+  let to_int = function
+    | Integer -> 0
+    | Slice -> 1
+    | New_axis -> 2
+    | Ellipsis -> 3
+    | Boolean -> 4
+    | Tensor -> 5
+
+  let of_int = function
+    | 0 -> Integer
+    | 1 -> Slice
+    | 2 -> New_axis
+    | 3 -> Ellipsis
+    | 4 -> Boolean
+    | 5 -> Tensor
+    | other -> Printf.ksprintf failwith "atenbind: %d is no ab_index_kind that these bindings know" other
+
+  let to_string = function
+    | Integer -> "integer"
+    | Slice -> "slice"
+    | New_axis -> "new_axis"
+    | Ellipsis -> "ellipsis"
+    | Boolean -> "boolean"
+    | Tensor -> "tensor"
 end

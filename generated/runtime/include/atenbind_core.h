@@ -9,8 +9,105 @@
 extern "C" {
 #endif
 
+/* For a loss's `reduction`: a loss for each element. */
+#define AB_REDUCTION_NONE 0
+
+/* For a loss's `reduction`: the mean. */
+#define AB_REDUCTION_MEAN 1
+
+/* For a loss's `reduction`: the sum. */
+#define AB_REDUCTION_SUM 2
+
+/* For a grid sampler's `interpolation_mode`. */
+#define AB_INTERPOLATION_BILINEAR 0
+
+/* For a grid sampler's `interpolation_mode`. */
+#define AB_INTERPOLATION_NEAREST 1
+
+/* For a grid sampler's `interpolation_mode`. */
+#define AB_INTERPOLATION_BICUBIC 2
+
+/* For a grid sampler's `padding_mode`. */
+#define AB_PADDING_ZEROS 0
+
+/* For a grid sampler's `padding_mode`. */
+#define AB_PADDING_BORDER 1
+
+/* For a grid sampler's `padding_mode`. */
+#define AB_PADDING_REFLECTION 2
+
+/* For an embedding bag's `mode`. */
+#define AB_BAG_SUM 0
+
+/* For an embedding bag's `mode`. */
+#define AB_BAG_MEAN 1
+
+/* For an embedding bag's `mode`. */
+#define AB_BAG_MAX 2
+
 /* Frees the handles that are made while it is open, for languages whose collector cannot be run on demand. */
 typedef struct ab_scope_s *ab_scope;
+
+/* An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint. */
+typedef struct ab_value_s *ab_value;
+
+/* A function of the host language, with what it has captured. */
+typedef struct ab_closure_s *ab_closure;
+
+/* One call of a closure, which reads its inputs from here and leaves its results or its error here. */
+typedef struct ab_call_s *ab_call;
+
+/* Parameters in groups, a rule that updates them from their gradients, and that rule's state. */
+typedef struct ab_optimizer_s *ab_optimizer;
+
+/* Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. */
+typedef struct ab_scaler_s *ab_scaler;
+
+/* What a value holds. */
+typedef int32_t ab_value_kind;
+enum {
+  AB_VALUE_NONE = 0,
+  AB_VALUE_BOOL = 1,
+  AB_VALUE_INT = 2,
+  AB_VALUE_FLOAT = 3,
+  AB_VALUE_STRING = 4,
+  AB_VALUE_TENSOR = 5,
+  AB_VALUE_LIST = 6,
+  AB_VALUE_TUPLE = 7,
+  AB_VALUE_DICT = 8
+};
+
+/* The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
+ * its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the tensors.
+ * Numbers that an index does not use are 0. */
+typedef int32_t ab_index_kind;
+enum {
+  AB_INDEX_INTEGER = 0,
+  AB_INDEX_SLICE = 1,
+  AB_INDEX_NEW_AXIS = 2,
+  AB_INDEX_ELLIPSIS = 3,
+  AB_INDEX_BOOLEAN = 4,
+  AB_INDEX_TENSOR = 5
+};
+
+/* The code of a closure. It owns the handle of the call, and must return: it reports an error with ab_call_fail. It
+ * runs on the thread whose call of the library led to it. */
+typedef void (*ab_callback)(void *context, ab_call call);
+
+/* Frees what a closure has captured. It is called once, on whichever thread lets go of the closure last. */
+typedef void (*ab_release)(void *context);
+
+#ifndef __cplusplus
+/* The indices of ab_tensor_get_item, as its two arguments: x[1, 1:] is AB_INDICES(AB_AT(1), AB_FROM(1)). */
+#define AB_INDICES(...) (const int64_t[]){__VA_ARGS__}, (int)(sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+#define AB_AT(position) AB_INDEX_INTEGER, (position), 0, 0
+#define AB_SLICE(start, stop, step) AB_INDEX_SLICE, (start), (stop), (step)
+#define AB_FROM(start) AB_SLICE(start, INT64_MAX, 1)
+#define AB_ALL AB_FROM(0)
+#define AB_NEW_AXIS AB_INDEX_NEW_AXIS, 0, 0, 0
+#define AB_ELLIPSIS AB_INDEX_ELLIPSIS, 0, 0, 0
+#define AB_NEXT_TENSOR AB_INDEX_TENSOR, 0, 0, 0
+#endif
 
 /* ---- The library ---- */
 
@@ -62,6 +159,9 @@ const char *ab_error_operator(const ab_error *error);
 /* What kind of error it is. */
 ab_error_kind ab_error_get_kind(const ab_error *error);
 
+/* The token that a closure gave ab_call_fail, by which a frontend finds its own exception again; or else 0. */
+uint64_t ab_error_token(const ab_error *error);
+
 /* Frees an error. */
 void ab_error_free(ab_error *error);
 
@@ -72,6 +172,27 @@ ab_error *ab_device_parse(ab_device *result, const char *name);
 
 /* The device's name. */
 ab_error *ab_device_to_string(char **result, ab_device device);
+
+/* The type of the real accelerator that libtorch was built for, if one is present, or else the CPU. */
+ab_error *ab_device_accelerator(ab_device *result);
+
+/* Whether tensors can be made on the device. */
+ab_error *ab_device_is_available(int *result, ab_device device);
+
+/* How many devices of this type there are; 0 if libtorch was built without it. */
+ab_error *ab_device_count(int *result, ab_device device);
+
+/* The device that this type means when it is given no index. */
+ab_error *ab_device_current(ab_device *result, ab_device device);
+
+/* Makes it the device that its type means when given no index. */
+ab_error *ab_device_set_current(ab_device device);
+
+/* Waits for all the device's work. */
+ab_error *ab_device_synchronize(ab_device device);
+
+/* Seeds the device's default generator. */
+ab_error *ab_device_manual_seed(ab_device device, uint64_t seed);
 
 /* ---- Tensors ---- */
 
@@ -153,6 +274,135 @@ ab_error *ab_tensor_to_dlpack(void **result, ab_tensor self, int versioned);
  * longer the caller's duty. */
 ab_error *ab_tensor_from_dlpack(ab_tensor *result, void *managed, int versioned);
 
+/* The values, shape, dtype and device, for people to read. Of a large tensor, only the edges. */
+ab_error *ab_tensor_to_string(char **result, ab_tensor self);
+
+/* The values alone, for a place that many columns into a line. "..." where there are none to read. */
+ab_error *ab_tensor_values_to_string(char **result, ab_tensor self, int indent);
+
+/* Python's self[indices], with four numbers for each index (see ab_index_kind). A view, unless a tensor indexes. */
+ab_error *ab_tensor_get_item(ab_tensor *result, ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len);
+
+/* Python's self[indices] = value, with the indices of ab_tensor_get_item. */
+ab_error *ab_tensor_set_item(ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len, ab_tensor value);
+
+/* Python's self[indices] = value for a number, with the indices of ab_tensor_get_item. */
+ab_error *ab_tensor_fill_item(ab_tensor self, const int64_t *indices, int indices_len, const ab_tensor *tensors, int tensors_len, const ab_scalar *value);
+
+/* ---- Values ---- */
+
+/* None. */
+ab_error *ab_value_from_none(ab_value *result);
+
+/* A truth value. */
+ab_error *ab_value_from_bool(ab_value *result, int flag);
+
+/* A whole number. */
+ab_error *ab_value_from_int(ab_value *result, int64_t number);
+
+/* A floating-point number. */
+ab_error *ab_value_from_float(ab_value *result, double number);
+
+/* A string. */
+ab_error *ab_value_from_string(ab_value *result, const char *text);
+
+/* A reference to the tensor. */
+ab_error *ab_value_from_tensor(ab_value *result, ab_tensor tensor);
+
+/* A list. Values nest up to 100 deep. */
+ab_error *ab_value_from_list(ab_value *result, const ab_value *items, int items_len);
+
+/* A tuple. */
+ab_error *ab_value_from_tuple(ab_value *result, const ab_value *items, int items_len);
+
+/* A dict that keeps its order. Its keys are distinct strings or whole numbers. */
+ab_error *ab_value_from_dict(ab_value *result, const ab_value *keys, int keys_len, const ab_value *items, int items_len);
+
+/* A dict of tensors by name, as a model's weights are. */
+ab_error *ab_value_from_tensors(ab_value *result, const char *const *names, int names_len, const ab_tensor *tensors, int tensors_len);
+
+/* What the value holds. */
+ab_error *ab_value_get_kind(ab_value_kind *result, ab_value self);
+
+/* The truth value that it holds. */
+ab_error *ab_value_as_bool(int *result, ab_value self);
+
+/* The whole number that it holds. */
+ab_error *ab_value_as_int(int64_t *result, ab_value self);
+
+/* The number that it holds, whole or not. */
+ab_error *ab_value_as_float(double *result, ab_value self);
+
+/* The string that it holds. */
+ab_error *ab_value_as_string(char **result, ab_value self);
+
+/* The tensor that it holds. */
+ab_error *ab_value_as_tensor(ab_tensor *result, ab_value self);
+
+/* The items of a list or tuple, or those of a dict in the order of its keys. */
+ab_error *ab_value_items(ab_value **result, int *result_len, ab_value self);
+
+/* The keys of a dict. */
+ab_error *ab_value_keys(ab_value **result, int *result_len, ab_value self);
+
+/* The item of a dict under a string. */
+ab_error *ab_value_get(ab_value *result, ab_value self, const char *key);
+
+/* Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots. */
+ab_error *ab_value_tensors(char ***names, int *names_len, ab_tensor **tensors, int *tensors_len, ab_value self);
+
+/* The tree for people to read, with each tensor's shape and dtype in its place. */
+ab_error *ab_value_to_string(char **result, ab_value self);
+
+/* Gives up a handle. */
+void ab_value_free(ab_value self);
+
+/* ---- Weights ---- */
+
+/* Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it
+ * to be. It maps the file and runs no code from it. */
+ab_error *ab_weights_load(ab_value *result, const char *path, ab_device device);
+
+/* The metadata of a safetensors file or of a sharded model's index, as a dict. */
+ab_error *ab_weights_metadata(ab_value *result, const char *path);
+
+/* Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors,
+ * and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise;
+ * ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load. */
+ab_error *ab_weights_save(const char *path, ab_value contents, ab_value metadata, int64_t max_shard_bytes, int max_shard_bytes_is_null);
+
+/* ---- Closures ---- */
+
+/* A closure that calls function with context. release may be NULL, and is called even if this call fails. */
+ab_error *ab_closure_new(ab_closure *result, ab_callback function, void *context, ab_release release);
+
+/* Gives up a handle. The closure lives while a hook, a graph or the library holds it. */
+void ab_closure_free(ab_closure self);
+
+/* The gradient of each output of a custom function, or the one gradient that a hook is given. */
+ab_error *ab_call_gradients(ab_tensor **result, int *result_len, ab_call self);
+
+/* The tensors that a custom function saved. */
+ab_error *ab_call_saved(ab_tensor **result, int *result_len, ab_call self);
+
+/* For each input of a custom function, whether its gradient is wanted. */
+ab_error *ab_call_needs_gradient(int **result, int *result_len, ab_call self);
+
+/* The text of a warning. */
+ab_error *ab_call_message(char **result, ab_call self);
+
+/* Gives the gradient of each input of a custom function, or the one with which a hook replaces its own. */
+ab_error *ab_call_set_results(ab_call self, const ab_tensor *gradients, int gradients_len);
+
+/* Has the library function that led to this call return an error, once the closure has returned. */
+ab_error *ab_call_fail(ab_call self, ab_error_kind kind, const char *message, uint64_t token);
+
+/* Gives up a handle. A call is empty once its closure has returned. */
+void ab_call_free(ab_call self);
+
+/* Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again. */
+ab_error *ab_set_warning_handler(ab_closure handler);
+
 /* ---- Autograd ---- */
 
 /* Whether gradients flow to the tensor. */
@@ -175,6 +425,17 @@ ab_error *ab_tensor_set_grad(ab_tensor self, ab_tensor gradient);
  * not used gets none. create_graph implies retain_graph. */
 ab_error *ab_autograd_grad(ab_tensor **result, int *result_len, const ab_tensor *outputs, int outputs_len, const ab_tensor *inputs, int inputs_len, const ab_tensor *gradients, int gradients_len, int retain_graph, int create_graph, int allow_unused);
 
+/* Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number. */
+ab_error *ab_tensor_register_hook(int64_t *result, ab_tensor self, ab_closure hook);
+
+/* Removes a hook by its number. */
+ab_error *ab_tensor_remove_hook(ab_tensor self, int64_t hook);
+
+/* Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their
+ * derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second
+ * derivative, save inputs and outputs rather than what lies between them. */
+ab_error *ab_autograd_function(ab_tensor **result, int *result_len, const ab_tensor *inputs, int inputs_len, const ab_tensor *outputs, int outputs_len, ab_closure backward, const ab_tensor *saved, int saved_len, const ab_tensor *dirty, int dirty_len, const ab_tensor *non_differentiable, int non_differentiable_len);
+
 /* Whether operators record what a backward pass needs. */
 int ab_grad_enabled(void);
 
@@ -186,6 +447,97 @@ int ab_inference_enabled(void);
 
 /* Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on. */
 void ab_set_inference_enabled(int enabled);
+
+/* ---- Autocast ---- */
+
+/* Whether operators on this type of device run in lower precision where that is safe, and in which. */
+ab_error *ab_autocast_get(int *enabled, ab_dtype *dtype, ab_device device);
+
+/* Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts. */
+ab_error *ab_autocast_set(ab_device device, int enabled, ab_dtype dtype);
+
+/* ---- Optimisers ---- */
+
+/* Stochastic gradient descent, as torch.optim.SGD. */
+ab_error *ab_optimizer_sgd(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double momentum, double dampening, double weight_decay, int nesterov, int maximize);
+
+/* Adam, as torch.optim.Adam. */
+ab_error *ab_optimizer_adam(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double beta1, double beta2, double eps, double weight_decay, int amsgrad, int maximize, int decoupled_weight_decay);
+
+/* Adam with decoupled weight decay, as torch.optim.AdamW. */
+ab_error *ab_optimizer_adamw(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double beta1, double beta2, double eps, double weight_decay, int amsgrad, int maximize);
+
+/* RMSprop, as torch.optim.RMSprop. */
+ab_error *ab_optimizer_rmsprop(ab_optimizer *result, const ab_tensor *parameters, int parameters_len, double lr, double alpha, double eps, double weight_decay, double momentum, int centered, int maximize);
+
+/* Adds a group of parameters with the options that the optimiser was made with, and returns its number. */
+ab_error *ab_optimizer_add_group(int64_t *result, ab_optimizer self, const ab_tensor *parameters, int parameters_len);
+
+/* How many groups there are. The parameters that the optimiser was made with are group 0. */
+ab_error *ab_optimizer_group_count(int64_t *result, ab_optimizer self);
+
+/* The parameters of one group, or of all. */
+ab_error *ab_optimizer_parameters(ab_tensor **result, int *result_len, ab_optimizer self, int64_t group, int group_is_null);
+
+/* A group's option, by the name of the constructor's argument. A truth value is 0 or 1. */
+ab_error *ab_optimizer_option(double *result, ab_optimizer self, const char *name, int64_t group);
+
+/* Sets an option of one group, or of all. */
+ab_error *ab_optimizer_set_option(ab_optimizer self, const char *name, double number, int64_t group, int group_is_null);
+
+/* A group's learning rate. */
+ab_error *ab_optimizer_lr(double *result, ab_optimizer self, int64_t group);
+
+/* Sets the learning rate of one group, or of all. */
+ab_error *ab_optimizer_set_lr(ab_optimizer self, double lr, int64_t group, int group_is_null);
+
+/* Updates each parameter that has a gradient. */
+ab_error *ab_optimizer_step(ab_optimizer self);
+
+/* Drops the gradients, or fills them with zeros. */
+ab_error *ab_optimizer_zero_grad(ab_optimizer self, int set_to_none);
+
+/* A copy of the options and the state, in torch.optim's form. */
+ab_error *ab_optimizer_state_dict(ab_value *result, ab_optimizer self);
+
+/* Resumes from a state, ours or torch.optim's. One that does not fit changes nothing. */
+ab_error *ab_optimizer_load_state_dict(ab_optimizer self, ab_value state);
+
+/* Gives up a handle. */
+void ab_optimizer_free(ab_optimizer self);
+
+/* Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had. */
+ab_error *ab_clip_grad_norm(ab_tensor *result, const ab_tensor *parameters, int parameters_len, double max_norm, double norm_type, int error_if_nonfinite);
+
+/* Clamps each element of the gradients to clip_value on either side of zero. */
+ab_error *ab_clip_grad_value(const ab_tensor *parameters, int parameters_len, double clip_value);
+
+/* A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one. */
+ab_error *ab_scaler_new(ab_scaler *result, double init_scale, double growth_factor, double backoff_factor, int64_t growth_interval);
+
+/* The loss times the factor. */
+ab_error *ab_scaler_scale(ab_tensor *result, ab_scaler self, ab_tensor loss);
+
+/* Divides the optimiser's gradients by the factor now, so that they can be clipped before the step. */
+ab_error *ab_scaler_unscale(ab_scaler self, ab_optimizer optimizer);
+
+/* Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped. */
+ab_error *ab_scaler_step(int *result, ab_scaler self, ab_optimizer optimizer);
+
+/* Ends an iteration, and adjusts the factor or sets it. */
+ab_error *ab_scaler_update(ab_scaler self, double new_scale, int new_scale_is_null);
+
+/* The current factor. */
+ab_error *ab_scaler_get_scale(double *result, ab_scaler self);
+
+/* The factor and the settings, in torch.amp.GradScaler's form. */
+ab_error *ab_scaler_state_dict(ab_value *result, ab_scaler self);
+
+/* Resumes from a state, ours or torch's. */
+ab_error *ab_scaler_load_state_dict(ab_scaler self, ab_value state);
+
+/* Gives up a handle. */
+void ab_scaler_free(ab_scaler self);
 
 /* ---- Random numbers ---- */
 

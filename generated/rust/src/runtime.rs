@@ -14,6 +14,52 @@ pub fn load_library(path: &str) -> Result<()> {
     }
 }
 
+/// Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it to be. It maps the file and runs no code from it.
+#[inline]
+pub fn weights_load(path: &str, device: Option<Device>) -> Result<Value> {
+    convert::check_abi()?;
+    let path = Text::new(Some(path), "ab_weights_load", "path")?;
+    let device = device.unwrap_or(Device(0));
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_weights_load(&mut result, path.as_ptr(), device.to_c()))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// The metadata of a safetensors file or of a sharded model's index, as a dict.
+#[inline]
+pub fn weights_metadata(path: &str) -> Result<Value> {
+    convert::check_abi()?;
+    let path = Text::new(Some(path), "ab_weights_metadata", "path")?;
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_weights_metadata(&mut result, path.as_ptr()))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load.
+#[inline]
+pub fn weights_save(path: &str, contents: &Value, metadata: Option<&Value>, max_shard_bytes: Option<i64>) -> Result<()> {
+    convert::check_abi()?;
+    let path = Text::new(Some(path), "ab_weights_save", "path")?;
+    unsafe {
+        convert::check(sys::ab_weights_save(path.as_ptr(), contents.to_c(), metadata.to_c(), max_shard_bytes.to_c(), max_shard_bytes.is_none().to_c()))?;
+        Ok(())
+    }
+}
+
+/// Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again.
+#[inline]
+pub fn set_warning_handler(handler: Option<&Closure>) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_set_warning_handler(handler.to_c()))?;
+        Ok(())
+    }
+}
+
 /// The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph.
 #[inline]
 pub fn autograd_grad(outputs: &[&Tensor], inputs: &[&Tensor], gradients: Option<&[Option<&Tensor>]>, retain_graph: Option<bool>, create_graph: Option<bool>, allow_unused: Option<bool>) -> Result<Vec<Option<Tensor>>> {
@@ -29,6 +75,70 @@ pub fn autograd_grad(outputs: &[&Tensor], inputs: &[&Tensor], gradients: Option<
         let mut result_len = std::mem::zeroed();
         convert::check(sys::ab_autograd_grad(&mut result, &mut result_len, outputs.as_ptr(), outputs.length, inputs.as_ptr(), inputs.length, gradients.as_ptr(), gradients.length, retain_graph.to_c(), create_graph.to_c(), allow_unused.to_c()))?;
         Ok(convert::take_list(result, result_len))
+    }
+}
+
+/// Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second derivative, save inputs and outputs rather than what lies between them.
+#[inline]
+pub fn autograd_function(inputs: &[&Tensor], outputs: &[&Tensor], backward: &Closure, saved: Option<&[Option<&Tensor>]>, dirty: Option<&[&Tensor]>, non_differentiable: Option<&[&Tensor]>) -> Result<Vec<Tensor>> {
+    convert::check_abi()?;
+    let inputs = List::convert(Some(inputs));
+    let outputs = List::convert(Some(outputs));
+    let saved = List::convert(Some(saved.unwrap_or(&[])));
+    let dirty = List::convert(Some(dirty.unwrap_or(&[])));
+    let non_differentiable = List::convert(Some(non_differentiable.unwrap_or(&[])));
+    unsafe {
+        let mut result = std::mem::zeroed();
+        let mut result_len = std::mem::zeroed();
+        convert::check(sys::ab_autograd_function(&mut result, &mut result_len, inputs.as_ptr(), inputs.length, outputs.as_ptr(), outputs.length, backward.to_c(), saved.as_ptr(), saved.length, dirty.as_ptr(), dirty.length, non_differentiable.as_ptr(), non_differentiable.length))?;
+        Ok(convert::take_list(result, result_len))
+    }
+}
+
+/// Whether operators on this type of device run in lower precision where that is safe, and in which.
+#[inline]
+pub fn autocast_get(device: Device) -> Result<(bool, Dtype)> {
+    convert::check_abi()?;
+    unsafe {
+        let mut enabled = std::mem::zeroed();
+        let mut dtype = std::mem::zeroed();
+        convert::check(sys::ab_autocast_get(&mut enabled, &mut dtype, device.to_c()))?;
+        Ok((FromC::from_c(enabled), FromC::from_c(dtype)))
+    }
+}
+
+/// Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts.
+#[inline]
+pub fn autocast_set(device: Device, enabled: bool, dtype: Option<Dtype>) -> Result<()> {
+    convert::check_abi()?;
+    unsafe {
+        convert::check(sys::ab_autocast_set(device.to_c(), enabled.to_c(), dtype.to_c()))?;
+        Ok(())
+    }
+}
+
+/// Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had.
+#[inline]
+pub fn clip_grad_norm(parameters: &[&Tensor], max_norm: f64, norm_type: Option<f64>, error_if_nonfinite: Option<bool>) -> Result<Tensor> {
+    convert::check_abi()?;
+    let parameters = List::convert(Some(parameters));
+    let norm_type = norm_type.unwrap_or(2.0);
+    let error_if_nonfinite = error_if_nonfinite.unwrap_or(false);
+    unsafe {
+        let mut result = [std::ptr::null_mut(); 1];
+        convert::check(sys::ab_clip_grad_norm(result.as_mut_ptr(), parameters.as_ptr(), parameters.length, max_norm, norm_type, error_if_nonfinite.to_c()))?;
+        Ok(FromC::from_c(result[0]))
+    }
+}
+
+/// Clamps each element of the gradients to clip_value on either side of zero.
+#[inline]
+pub fn clip_grad_value(parameters: &[&Tensor], clip_value: f64) -> Result<()> {
+    convert::check_abi()?;
+    let parameters = List::convert(Some(parameters));
+    unsafe {
+        convert::check(sys::ab_clip_grad_value(parameters.as_ptr(), parameters.length, clip_value))?;
+        Ok(())
     }
 }
 
@@ -105,6 +215,80 @@ impl Device {
             let mut result = std::mem::zeroed();
             convert::check(sys::ab_device_to_string(&mut result, self.to_c()))?;
             Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The type of the real accelerator that libtorch was built for, if one is present, or else the CPU.
+    #[inline]
+    pub fn accelerator() -> Result<Device> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_accelerator(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Whether tensors can be made on the device.
+    #[inline]
+    pub fn is_available(self) -> Result<bool> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_is_available(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// How many devices of this type there are; 0 if libtorch was built without it.
+    #[inline]
+    pub fn count(self) -> Result<i32> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_count(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The device that this type means when it is given no index.
+    #[inline]
+    pub fn current(self) -> Result<Device> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_device_current(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Makes it the device that its type means when given no index.
+    #[inline]
+    pub fn set_current(self) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_device_set_current(self.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Waits for all the device's work.
+    #[inline]
+    pub fn synchronize(self) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_device_synchronize(self.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Seeds the device's default generator.
+    #[inline]
+    pub fn manual_seed(self, seed: u64) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_device_manual_seed(self.to_c(), seed))?;
+            Ok(())
         }
     }
 }
@@ -245,6 +429,29 @@ impl Tensor {
         }
     }
 
+    /// The values, shape, dtype and device, for people to read. Of a large tensor, only the edges.
+    #[inline]
+    pub fn to_string(&self) -> Result<String> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_tensor_to_string(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The values alone, for a place that many columns into a line. "..." where there are none to read.
+    #[inline]
+    pub fn values_to_string(&self, indent: Option<i32>) -> Result<String> {
+        convert::check_abi()?;
+        let indent = indent.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_tensor_values_to_string(&mut result, self.to_c(), indent))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
     /// Whether gradients flow to the tensor.
     #[inline]
     pub fn requires_grad(&self) -> Result<bool> {
@@ -298,6 +505,27 @@ impl Tensor {
             Ok(())
         }
     }
+
+    /// Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number.
+    #[inline]
+    pub fn register_hook(&self, hook: &Closure) -> Result<i64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_tensor_register_hook(&mut result, self.to_c(), hook.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Removes a hook by its number.
+    #[inline]
+    pub fn remove_hook(&self, hook: i64) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_tensor_remove_hook(self.to_c(), hook))?;
+            Ok(())
+        }
+    }
 }
 
 impl Storage {
@@ -309,6 +537,616 @@ impl Storage {
             let mut result = std::mem::zeroed();
             convert::check(sys::ab_storage_nbytes(&mut result, self.to_c()))?;
             Ok(FromC::from_c(result))
+        }
+    }
+}
+
+impl Value {
+    /// None.
+    #[inline]
+    pub fn from_none() -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_none(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A truth value.
+    #[inline]
+    pub fn from_bool(flag: bool) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_bool(&mut result, flag.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A whole number.
+    #[inline]
+    pub fn from_int(number: i64) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_int(&mut result, number))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A floating-point number.
+    #[inline]
+    pub fn from_float(number: f64) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_float(&mut result, number))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A string.
+    #[inline]
+    pub fn from_string(text: &str) -> Result<Value> {
+        convert::check_abi()?;
+        let text = Text::new(Some(text), "ab_value_from_string", "text")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_string(&mut result, text.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A reference to the tensor.
+    #[inline]
+    pub fn from_tensor(tensor: &Tensor) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_tensor(&mut result, tensor.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A list. Values nest up to 100 deep.
+    #[inline]
+    pub fn from_list(items: &[&Value]) -> Result<Value> {
+        convert::check_abi()?;
+        let items = List::convert(Some(items));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_list(&mut result, items.as_ptr(), items.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A tuple.
+    #[inline]
+    pub fn from_tuple(items: &[&Value]) -> Result<Value> {
+        convert::check_abi()?;
+        let items = List::convert(Some(items));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_tuple(&mut result, items.as_ptr(), items.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A dict that keeps its order. Its keys are distinct strings or whole numbers.
+    #[inline]
+    pub fn from_dict(keys: &[&Value], items: &[&Value]) -> Result<Value> {
+        convert::check_abi()?;
+        let keys = List::convert(Some(keys));
+        let items = List::convert(Some(items));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_dict(&mut result, keys.as_ptr(), keys.length, items.as_ptr(), items.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// A dict of tensors by name, as a model's weights are.
+    #[inline]
+    pub fn from_tensors(names: &[&str], tensors: &[&Tensor]) -> Result<Value> {
+        convert::check_abi()?;
+        let names = List::of_texts(Some(names), "ab_value_from_tensors", "names")?;
+        let tensors = List::convert(Some(tensors));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_from_tensors(&mut result, names.as_ptr(), names.length, tensors.as_ptr(), tensors.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// What the value holds.
+    #[inline]
+    pub fn get_kind(&self) -> Result<ValueKind> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_get_kind(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The truth value that it holds.
+    #[inline]
+    pub fn as_bool(&self) -> Result<bool> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_as_bool(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The whole number that it holds.
+    #[inline]
+    pub fn as_int(&self) -> Result<i64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_as_int(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The number that it holds, whole or not.
+    #[inline]
+    pub fn as_float(&self) -> Result<f64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_as_float(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The string that it holds.
+    #[inline]
+    pub fn as_string(&self) -> Result<String> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_as_string(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The tensor that it holds.
+    #[inline]
+    pub fn as_tensor(&self) -> Result<Tensor> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::check(sys::ab_value_as_tensor(result.as_mut_ptr(), self.to_c()))?;
+            Ok(FromC::from_c(result[0]))
+        }
+    }
+
+    /// The items of a list or tuple, or those of a dict in the order of its keys.
+    #[inline]
+    pub fn items(&self) -> Result<Vec<Value>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_value_items(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The keys of a dict.
+    #[inline]
+    pub fn keys(&self) -> Result<Vec<Value>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_value_keys(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The item of a dict under a string.
+    #[inline]
+    pub fn get(&self, key: &str) -> Result<Value> {
+        convert::check_abi()?;
+        let key = Text::new(Some(key), "ab_value_get", "key")?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_get(&mut result, self.to_c(), key.as_ptr()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots.
+    #[inline]
+    pub fn tensors(&self) -> Result<(Vec<String>, Vec<Tensor>)> {
+        convert::check_abi()?;
+        unsafe {
+            let mut names = std::mem::zeroed();
+            let mut names_len = std::mem::zeroed();
+            let mut tensors = std::mem::zeroed();
+            let mut tensors_len = std::mem::zeroed();
+            convert::check(sys::ab_value_tensors(&mut names, &mut names_len, &mut tensors, &mut tensors_len, self.to_c()))?;
+            Ok((convert::take_list(names, names_len), convert::take_list(tensors, tensors_len)))
+        }
+    }
+
+    /// The tree for people to read, with each tensor's shape and dtype in its place.
+    #[inline]
+    pub fn to_string(&self) -> Result<String> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_value_to_string(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+}
+
+impl Call {
+    /// The gradient of each output of a custom function, or the one gradient that a hook is given.
+    #[inline]
+    pub fn gradients(&self) -> Result<Vec<Option<Tensor>>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_call_gradients(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The tensors that a custom function saved.
+    #[inline]
+    pub fn saved(&self) -> Result<Vec<Option<Tensor>>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_call_saved(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// For each input of a custom function, whether its gradient is wanted.
+    #[inline]
+    pub fn needs_gradient(&self) -> Result<Vec<bool>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_call_needs_gradient(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The text of a warning.
+    #[inline]
+    pub fn message(&self) -> Result<String> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_call_message(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Gives the gradient of each input of a custom function, or the one with which a hook replaces its own.
+    #[inline]
+    pub fn set_results(&self, gradients: &[Option<&Tensor>]) -> Result<()> {
+        convert::check_abi()?;
+        let gradients = List::convert(Some(gradients));
+        unsafe {
+            convert::check(sys::ab_call_set_results(self.to_c(), gradients.as_ptr(), gradients.length))?;
+            Ok(())
+        }
+    }
+
+    /// Has the library function that led to this call return an error, once the closure has returned.
+    #[inline]
+    pub fn fail(&self, kind: ErrorKind, message: &str, token: Option<u64>) -> Result<()> {
+        convert::check_abi()?;
+        let message = Text::new(Some(message), "ab_call_fail", "message")?;
+        let token = token.unwrap_or(0);
+        unsafe {
+            convert::check(sys::ab_call_fail(self.to_c(), kind.to_c(), message.as_ptr(), token))?;
+            Ok(())
+        }
+    }
+}
+
+impl Optimizer {
+    /// Stochastic gradient descent, as torch.optim.SGD.
+    #[inline]
+    pub fn sgd(parameters: &[&Tensor], lr: Option<f64>, momentum: Option<f64>, dampening: Option<f64>, weight_decay: Option<f64>, nesterov: Option<bool>, maximize: Option<bool>) -> Result<Optimizer> {
+        convert::check_abi()?;
+        let parameters = List::convert(Some(parameters));
+        let lr = lr.unwrap_or(0.001);
+        let momentum = momentum.unwrap_or(0.0);
+        let dampening = dampening.unwrap_or(0.0);
+        let weight_decay = weight_decay.unwrap_or(0.0);
+        let nesterov = nesterov.unwrap_or(false);
+        let maximize = maximize.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_sgd(&mut result, parameters.as_ptr(), parameters.length, lr, momentum, dampening, weight_decay, nesterov.to_c(), maximize.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Adam, as torch.optim.Adam.
+    #[inline]
+    pub fn adam(parameters: &[&Tensor], lr: Option<f64>, beta1: Option<f64>, beta2: Option<f64>, eps: Option<f64>, weight_decay: Option<f64>, amsgrad: Option<bool>, maximize: Option<bool>, decoupled_weight_decay: Option<bool>) -> Result<Optimizer> {
+        convert::check_abi()?;
+        let parameters = List::convert(Some(parameters));
+        let lr = lr.unwrap_or(0.001);
+        let beta1 = beta1.unwrap_or(0.9);
+        let beta2 = beta2.unwrap_or(0.999);
+        let eps = eps.unwrap_or(1e-08);
+        let weight_decay = weight_decay.unwrap_or(0.0);
+        let amsgrad = amsgrad.unwrap_or(false);
+        let maximize = maximize.unwrap_or(false);
+        let decoupled_weight_decay = decoupled_weight_decay.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_adam(&mut result, parameters.as_ptr(), parameters.length, lr, beta1, beta2, eps, weight_decay, amsgrad.to_c(), maximize.to_c(), decoupled_weight_decay.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Adam with decoupled weight decay, as torch.optim.AdamW.
+    #[inline]
+    pub fn adamw(parameters: &[&Tensor], lr: Option<f64>, beta1: Option<f64>, beta2: Option<f64>, eps: Option<f64>, weight_decay: Option<f64>, amsgrad: Option<bool>, maximize: Option<bool>) -> Result<Optimizer> {
+        convert::check_abi()?;
+        let parameters = List::convert(Some(parameters));
+        let lr = lr.unwrap_or(0.001);
+        let beta1 = beta1.unwrap_or(0.9);
+        let beta2 = beta2.unwrap_or(0.999);
+        let eps = eps.unwrap_or(1e-08);
+        let weight_decay = weight_decay.unwrap_or(0.01);
+        let amsgrad = amsgrad.unwrap_or(false);
+        let maximize = maximize.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_adamw(&mut result, parameters.as_ptr(), parameters.length, lr, beta1, beta2, eps, weight_decay, amsgrad.to_c(), maximize.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// RMSprop, as torch.optim.RMSprop.
+    #[inline]
+    pub fn rmsprop(parameters: &[&Tensor], lr: Option<f64>, alpha: Option<f64>, eps: Option<f64>, weight_decay: Option<f64>, momentum: Option<f64>, centered: Option<bool>, maximize: Option<bool>) -> Result<Optimizer> {
+        convert::check_abi()?;
+        let parameters = List::convert(Some(parameters));
+        let lr = lr.unwrap_or(0.01);
+        let alpha = alpha.unwrap_or(0.99);
+        let eps = eps.unwrap_or(1e-08);
+        let weight_decay = weight_decay.unwrap_or(0.0);
+        let momentum = momentum.unwrap_or(0.0);
+        let centered = centered.unwrap_or(false);
+        let maximize = maximize.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_rmsprop(&mut result, parameters.as_ptr(), parameters.length, lr, alpha, eps, weight_decay, momentum, centered.to_c(), maximize.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Adds a group of parameters with the options that the optimiser was made with, and returns its number.
+    #[inline]
+    pub fn add_group(&self, parameters: &[&Tensor]) -> Result<i64> {
+        convert::check_abi()?;
+        let parameters = List::convert(Some(parameters));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_add_group(&mut result, self.to_c(), parameters.as_ptr(), parameters.length))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// How many groups there are. The parameters that the optimiser was made with are group 0.
+    #[inline]
+    pub fn group_count(&self) -> Result<i64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_group_count(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The parameters of one group, or of all.
+    #[inline]
+    pub fn parameters(&self, group: Option<i64>) -> Result<Vec<Tensor>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_parameters(&mut result, &mut result_len, self.to_c(), group.to_c(), group.is_none().to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// A group's option, by the name of the constructor's argument. A truth value is 0 or 1.
+    #[inline]
+    pub fn option(&self, name: &str, group: Option<i64>) -> Result<f64> {
+        convert::check_abi()?;
+        let name = Text::new(Some(name), "ab_optimizer_option", "name")?;
+        let group = group.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_option(&mut result, self.to_c(), name.as_ptr(), group))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sets an option of one group, or of all.
+    #[inline]
+    pub fn set_option(&self, name: &str, number: f64, group: Option<i64>) -> Result<()> {
+        convert::check_abi()?;
+        let name = Text::new(Some(name), "ab_optimizer_set_option", "name")?;
+        unsafe {
+            convert::check(sys::ab_optimizer_set_option(self.to_c(), name.as_ptr(), number, group.to_c(), group.is_none().to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// A group's learning rate.
+    #[inline]
+    pub fn lr(&self, group: Option<i64>) -> Result<f64> {
+        convert::check_abi()?;
+        let group = group.unwrap_or(0);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_lr(&mut result, self.to_c(), group))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sets the learning rate of one group, or of all.
+    #[inline]
+    pub fn set_lr(&self, lr: f64, group: Option<i64>) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_optimizer_set_lr(self.to_c(), lr, group.to_c(), group.is_none().to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Updates each parameter that has a gradient.
+    #[inline]
+    pub fn step(&self) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_optimizer_step(self.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Drops the gradients, or fills them with zeros.
+    #[inline]
+    pub fn zero_grad(&self, set_to_none: Option<bool>) -> Result<()> {
+        convert::check_abi()?;
+        let set_to_none = set_to_none.unwrap_or(true);
+        unsafe {
+            convert::check(sys::ab_optimizer_zero_grad(self.to_c(), set_to_none.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// A copy of the options and the state, in torch.optim's form.
+    #[inline]
+    pub fn state_dict(&self) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_optimizer_state_dict(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Resumes from a state, ours or torch.optim's. One that does not fit changes nothing.
+    #[inline]
+    pub fn load_state_dict(&self, state: &Value) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_optimizer_load_state_dict(self.to_c(), state.to_c()))?;
+            Ok(())
+        }
+    }
+}
+
+impl Scaler {
+    /// A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one.
+    #[inline]
+    pub fn new(init_scale: Option<f64>, growth_factor: Option<f64>, backoff_factor: Option<f64>, growth_interval: Option<i64>) -> Result<Scaler> {
+        convert::check_abi()?;
+        let init_scale = init_scale.unwrap_or(65536.0);
+        let growth_factor = growth_factor.unwrap_or(2.0);
+        let backoff_factor = backoff_factor.unwrap_or(0.5);
+        let growth_interval = growth_interval.unwrap_or(2000);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_scaler_new(&mut result, init_scale, growth_factor, backoff_factor, growth_interval))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The loss times the factor.
+    #[inline]
+    pub fn scale(&self, loss: &Tensor) -> Result<Tensor> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::check(sys::ab_scaler_scale(result.as_mut_ptr(), self.to_c(), loss.to_c()))?;
+            Ok(FromC::from_c(result[0]))
+        }
+    }
+
+    /// Divides the optimiser's gradients by the factor now, so that they can be clipped before the step.
+    #[inline]
+    pub fn unscale(&self, optimizer: &Optimizer) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_scaler_unscale(self.to_c(), optimizer.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped.
+    #[inline]
+    pub fn step(&self, optimizer: &Optimizer) -> Result<bool> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_scaler_step(&mut result, self.to_c(), optimizer.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Ends an iteration, and adjusts the factor or sets it.
+    #[inline]
+    pub fn update(&self, new_scale: Option<f64>) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_scaler_update(self.to_c(), new_scale.to_c(), new_scale.is_none().to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// The current factor.
+    #[inline]
+    pub fn get_scale(&self) -> Result<f64> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_scaler_get_scale(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The factor and the settings, in torch.amp.GradScaler's form.
+    #[inline]
+    pub fn state_dict(&self) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_scaler_state_dict(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Resumes from a state, ours or torch's.
+    #[inline]
+    pub fn load_state_dict(&self, state: &Value) -> Result<()> {
+        convert::check_abi()?;
+        unsafe {
+            convert::check(sys::ab_scaler_load_state_dict(self.to_c(), state.to_c()))?;
+            Ok(())
         }
     }
 }

@@ -8,6 +8,18 @@ use std::ffi::{c_char, c_int, c_void};
 
 pub const AB_ABI_VERSION: c_int = 1;
 pub const AB_NONE: c_int = -1;
+pub const AB_REDUCTION_NONE: c_int = 0;
+pub const AB_REDUCTION_MEAN: c_int = 1;
+pub const AB_REDUCTION_SUM: c_int = 2;
+pub const AB_INTERPOLATION_BILINEAR: c_int = 0;
+pub const AB_INTERPOLATION_NEAREST: c_int = 1;
+pub const AB_INTERPOLATION_BICUBIC: c_int = 2;
+pub const AB_PADDING_ZEROS: c_int = 0;
+pub const AB_PADDING_BORDER: c_int = 1;
+pub const AB_PADDING_REFLECTION: c_int = 2;
+pub const AB_BAG_SUM: c_int = 0;
+pub const AB_BAG_MEAN: c_int = 1;
+pub const AB_BAG_MAX: c_int = 2;
 
 #[repr(C)]
 pub struct ab_error([u8; 0]);
@@ -35,6 +47,26 @@ pub type ab_thread_state = *mut ab_thread_state_s;
 #[repr(C)]
 pub struct ab_scope_s([u8; 0]);
 pub type ab_scope = *mut ab_scope_s;
+
+#[repr(C)]
+pub struct ab_value_s([u8; 0]);
+pub type ab_value = *mut ab_value_s;
+
+#[repr(C)]
+pub struct ab_closure_s([u8; 0]);
+pub type ab_closure = *mut ab_closure_s;
+
+#[repr(C)]
+pub struct ab_call_s([u8; 0]);
+pub type ab_call = *mut ab_call_s;
+
+#[repr(C)]
+pub struct ab_optimizer_s([u8; 0]);
+pub type ab_optimizer = *mut ab_optimizer_s;
+
+#[repr(C)]
+pub struct ab_scaler_s([u8; 0]);
+pub type ab_scaler = *mut ab_scaler_s;
 
 #[repr(C)]
 pub struct ab_event_s([u8; 0]);
@@ -174,6 +206,25 @@ pub const AB_GRAPH_CAPTURE_GLOBAL: ab_graph_capture_mode = 0;
 pub const AB_GRAPH_CAPTURE_THREAD_LOCAL: ab_graph_capture_mode = 1;
 pub const AB_GRAPH_CAPTURE_RELAXED: ab_graph_capture_mode = 2;
 
+pub type ab_value_kind = i32;
+pub const AB_VALUE_NONE: ab_value_kind = 0;
+pub const AB_VALUE_BOOL: ab_value_kind = 1;
+pub const AB_VALUE_INT: ab_value_kind = 2;
+pub const AB_VALUE_FLOAT: ab_value_kind = 3;
+pub const AB_VALUE_STRING: ab_value_kind = 4;
+pub const AB_VALUE_TENSOR: ab_value_kind = 5;
+pub const AB_VALUE_LIST: ab_value_kind = 6;
+pub const AB_VALUE_TUPLE: ab_value_kind = 7;
+pub const AB_VALUE_DICT: ab_value_kind = 8;
+
+pub type ab_index_kind = i32;
+pub const AB_INDEX_INTEGER: ab_index_kind = 0;
+pub const AB_INDEX_SLICE: ab_index_kind = 1;
+pub const AB_INDEX_NEW_AXIS: ab_index_kind = 2;
+pub const AB_INDEX_ELLIPSIS: ab_index_kind = 3;
+pub const AB_INDEX_BOOLEAN: ab_index_kind = 4;
+pub const AB_INDEX_TENSOR: ab_index_kind = 5;
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ab_scalar {
@@ -184,6 +235,10 @@ pub struct ab_scalar {
 }
 
 pub type ab_npu_oom_hook = Option<unsafe extern "C" fn(context: *mut c_void)>;
+
+pub type ab_callback = Option<unsafe extern "C" fn(context: *mut c_void, call: ab_call)>;
+
+pub type ab_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 extern "C" {
     pub fn ab_abi_version() -> c_int;
@@ -200,9 +255,17 @@ extern "C" {
     pub fn ab_error_message(error: *const ab_error) -> *const c_char;
     pub fn ab_error_operator(error: *const ab_error) -> *const c_char;
     pub fn ab_error_get_kind(error: *const ab_error) -> ab_error_kind;
+    pub fn ab_error_token(error: *const ab_error) -> u64;
     pub fn ab_error_free(error: *mut ab_error);
     pub fn ab_device_parse(result: *mut ab_device, name: *const c_char) -> *mut ab_error;
     pub fn ab_device_to_string(result: *mut *mut c_char, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_accelerator(result: *mut ab_device) -> *mut ab_error;
+    pub fn ab_device_is_available(result: *mut c_int, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_count(result: *mut c_int, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_current(result: *mut ab_device, device: ab_device) -> *mut ab_error;
+    pub fn ab_device_set_current(device: ab_device) -> *mut ab_error;
+    pub fn ab_device_synchronize(device: ab_device) -> *mut ab_error;
+    pub fn ab_device_manual_seed(device: ab_device, seed: u64) -> *mut ab_error;
     pub fn ab_dtype_size(result: *mut i64, dtype: ab_dtype) -> *mut ab_error;
     pub fn ab_tensor_from_data(result: *mut ab_tensor, data: *const c_void, nbytes: usize, shape: *const i64, ndim: c_int, dtype: ab_dtype, device: ab_device) -> *mut ab_error;
     pub fn ab_tensor_from_number(result: *mut ab_tensor, value: *const ab_scalar) -> *mut ab_error;
@@ -228,16 +291,88 @@ extern "C" {
     pub fn ab_stream_free(self_: ab_stream);
     pub fn ab_tensor_to_dlpack(result: *mut *mut c_void, self_: ab_tensor, versioned: c_int) -> *mut ab_error;
     pub fn ab_tensor_from_dlpack(result: *mut ab_tensor, managed: *mut c_void, versioned: c_int) -> *mut ab_error;
+    pub fn ab_tensor_to_string(result: *mut *mut c_char, self_: ab_tensor) -> *mut ab_error;
+    pub fn ab_tensor_values_to_string(result: *mut *mut c_char, self_: ab_tensor, indent: c_int) -> *mut ab_error;
+    pub fn ab_tensor_get_item(result: *mut ab_tensor, self_: ab_tensor, indices: *const i64, indices_len: c_int, tensors: *const ab_tensor, tensors_len: c_int) -> *mut ab_error;
+    pub fn ab_tensor_set_item(self_: ab_tensor, indices: *const i64, indices_len: c_int, tensors: *const ab_tensor, tensors_len: c_int, value: ab_tensor) -> *mut ab_error;
+    pub fn ab_tensor_fill_item(self_: ab_tensor, indices: *const i64, indices_len: c_int, tensors: *const ab_tensor, tensors_len: c_int, value: *const ab_scalar) -> *mut ab_error;
+    pub fn ab_value_from_none(result: *mut ab_value) -> *mut ab_error;
+    pub fn ab_value_from_bool(result: *mut ab_value, flag: c_int) -> *mut ab_error;
+    pub fn ab_value_from_int(result: *mut ab_value, number: i64) -> *mut ab_error;
+    pub fn ab_value_from_float(result: *mut ab_value, number: f64) -> *mut ab_error;
+    pub fn ab_value_from_string(result: *mut ab_value, text: *const c_char) -> *mut ab_error;
+    pub fn ab_value_from_tensor(result: *mut ab_value, tensor: ab_tensor) -> *mut ab_error;
+    pub fn ab_value_from_list(result: *mut ab_value, items: *const ab_value, items_len: c_int) -> *mut ab_error;
+    pub fn ab_value_from_tuple(result: *mut ab_value, items: *const ab_value, items_len: c_int) -> *mut ab_error;
+    pub fn ab_value_from_dict(result: *mut ab_value, keys: *const ab_value, keys_len: c_int, items: *const ab_value, items_len: c_int) -> *mut ab_error;
+    pub fn ab_value_from_tensors(result: *mut ab_value, names: *const *const c_char, names_len: c_int, tensors: *const ab_tensor, tensors_len: c_int) -> *mut ab_error;
+    pub fn ab_value_get_kind(result: *mut ab_value_kind, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_as_bool(result: *mut c_int, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_as_int(result: *mut i64, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_as_float(result: *mut f64, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_as_string(result: *mut *mut c_char, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_as_tensor(result: *mut ab_tensor, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_items(result: *mut *mut ab_value, result_len: *mut c_int, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_keys(result: *mut *mut ab_value, result_len: *mut c_int, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_get(result: *mut ab_value, self_: ab_value, key: *const c_char) -> *mut ab_error;
+    pub fn ab_value_tensors(names: *mut *mut *mut c_char, names_len: *mut c_int, tensors: *mut *mut ab_tensor, tensors_len: *mut c_int, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_to_string(result: *mut *mut c_char, self_: ab_value) -> *mut ab_error;
+    pub fn ab_value_free(self_: ab_value);
+    pub fn ab_weights_load(result: *mut ab_value, path: *const c_char, device: ab_device) -> *mut ab_error;
+    pub fn ab_weights_metadata(result: *mut ab_value, path: *const c_char) -> *mut ab_error;
+    pub fn ab_weights_save(path: *const c_char, contents: ab_value, metadata: ab_value, max_shard_bytes: i64, max_shard_bytes_is_null: c_int) -> *mut ab_error;
+    pub fn ab_closure_new(result: *mut ab_closure, function: ab_callback, context: *mut c_void, release: ab_release) -> *mut ab_error;
+    pub fn ab_closure_free(self_: ab_closure);
+    pub fn ab_call_gradients(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_call) -> *mut ab_error;
+    pub fn ab_call_saved(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_call) -> *mut ab_error;
+    pub fn ab_call_needs_gradient(result: *mut *mut c_int, result_len: *mut c_int, self_: ab_call) -> *mut ab_error;
+    pub fn ab_call_message(result: *mut *mut c_char, self_: ab_call) -> *mut ab_error;
+    pub fn ab_call_set_results(self_: ab_call, gradients: *const ab_tensor, gradients_len: c_int) -> *mut ab_error;
+    pub fn ab_call_fail(self_: ab_call, kind: ab_error_kind, message: *const c_char, token: u64) -> *mut ab_error;
+    pub fn ab_call_free(self_: ab_call);
+    pub fn ab_set_warning_handler(handler: ab_closure) -> *mut ab_error;
     pub fn ab_tensor_requires_grad(result: *mut c_int, self_: ab_tensor) -> *mut ab_error;
     pub fn ab_tensor_set_requires_grad(self_: ab_tensor, requires_grad: c_int) -> *mut ab_error;
     pub fn ab_tensor_backward(self_: ab_tensor, gradient: ab_tensor, retain_graph: c_int, create_graph: c_int) -> *mut ab_error;
     pub fn ab_tensor_grad(result: *mut ab_tensor, self_: ab_tensor) -> *mut ab_error;
     pub fn ab_tensor_set_grad(self_: ab_tensor, gradient: ab_tensor) -> *mut ab_error;
     pub fn ab_autograd_grad(result: *mut *mut ab_tensor, result_len: *mut c_int, outputs: *const ab_tensor, outputs_len: c_int, inputs: *const ab_tensor, inputs_len: c_int, gradients: *const ab_tensor, gradients_len: c_int, retain_graph: c_int, create_graph: c_int, allow_unused: c_int) -> *mut ab_error;
+    pub fn ab_tensor_register_hook(result: *mut i64, self_: ab_tensor, hook: ab_closure) -> *mut ab_error;
+    pub fn ab_tensor_remove_hook(self_: ab_tensor, hook: i64) -> *mut ab_error;
+    pub fn ab_autograd_function(result: *mut *mut ab_tensor, result_len: *mut c_int, inputs: *const ab_tensor, inputs_len: c_int, outputs: *const ab_tensor, outputs_len: c_int, backward: ab_closure, saved: *const ab_tensor, saved_len: c_int, dirty: *const ab_tensor, dirty_len: c_int, non_differentiable: *const ab_tensor, non_differentiable_len: c_int) -> *mut ab_error;
     pub fn ab_grad_enabled() -> c_int;
     pub fn ab_set_grad_enabled(enabled: c_int);
     pub fn ab_inference_enabled() -> c_int;
     pub fn ab_set_inference_enabled(enabled: c_int);
+    pub fn ab_autocast_get(enabled: *mut c_int, dtype: *mut ab_dtype, device: ab_device) -> *mut ab_error;
+    pub fn ab_autocast_set(device: ab_device, enabled: c_int, dtype: ab_dtype) -> *mut ab_error;
+    pub fn ab_optimizer_sgd(result: *mut ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int, lr: f64, momentum: f64, dampening: f64, weight_decay: f64, nesterov: c_int, maximize: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_adam(result: *mut ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int, lr: f64, beta1: f64, beta2: f64, eps: f64, weight_decay: f64, amsgrad: c_int, maximize: c_int, decoupled_weight_decay: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_adamw(result: *mut ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int, lr: f64, beta1: f64, beta2: f64, eps: f64, weight_decay: f64, amsgrad: c_int, maximize: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_rmsprop(result: *mut ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int, lr: f64, alpha: f64, eps: f64, weight_decay: f64, momentum: f64, centered: c_int, maximize: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_add_group(result: *mut i64, self_: ab_optimizer, parameters: *const ab_tensor, parameters_len: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_group_count(result: *mut i64, self_: ab_optimizer) -> *mut ab_error;
+    pub fn ab_optimizer_parameters(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_optimizer, group: i64, group_is_null: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_option(result: *mut f64, self_: ab_optimizer, name: *const c_char, group: i64) -> *mut ab_error;
+    pub fn ab_optimizer_set_option(self_: ab_optimizer, name: *const c_char, number: f64, group: i64, group_is_null: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_lr(result: *mut f64, self_: ab_optimizer, group: i64) -> *mut ab_error;
+    pub fn ab_optimizer_set_lr(self_: ab_optimizer, lr: f64, group: i64, group_is_null: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_step(self_: ab_optimizer) -> *mut ab_error;
+    pub fn ab_optimizer_zero_grad(self_: ab_optimizer, set_to_none: c_int) -> *mut ab_error;
+    pub fn ab_optimizer_state_dict(result: *mut ab_value, self_: ab_optimizer) -> *mut ab_error;
+    pub fn ab_optimizer_load_state_dict(self_: ab_optimizer, state: ab_value) -> *mut ab_error;
+    pub fn ab_optimizer_free(self_: ab_optimizer);
+    pub fn ab_clip_grad_norm(result: *mut ab_tensor, parameters: *const ab_tensor, parameters_len: c_int, max_norm: f64, norm_type: f64, error_if_nonfinite: c_int) -> *mut ab_error;
+    pub fn ab_clip_grad_value(parameters: *const ab_tensor, parameters_len: c_int, clip_value: f64) -> *mut ab_error;
+    pub fn ab_scaler_new(result: *mut ab_scaler, init_scale: f64, growth_factor: f64, backoff_factor: f64, growth_interval: i64) -> *mut ab_error;
+    pub fn ab_scaler_scale(result: *mut ab_tensor, self_: ab_scaler, loss: ab_tensor) -> *mut ab_error;
+    pub fn ab_scaler_unscale(self_: ab_scaler, optimizer: ab_optimizer) -> *mut ab_error;
+    pub fn ab_scaler_step(result: *mut c_int, self_: ab_scaler, optimizer: ab_optimizer) -> *mut ab_error;
+    pub fn ab_scaler_update(self_: ab_scaler, new_scale: f64, new_scale_is_null: c_int) -> *mut ab_error;
+    pub fn ab_scaler_get_scale(result: *mut f64, self_: ab_scaler) -> *mut ab_error;
+    pub fn ab_scaler_state_dict(result: *mut ab_value, self_: ab_scaler) -> *mut ab_error;
+    pub fn ab_scaler_load_state_dict(self_: ab_scaler, state: ab_value) -> *mut ab_error;
+    pub fn ab_scaler_free(self_: ab_scaler);
     pub fn ab_manual_seed(seed: u64) -> *mut ab_error;
     pub fn ab_generator_new(result: *mut ab_generator, device: ab_device, seed: u64) -> *mut ab_error;
     pub fn ab_generator_default(result: *mut ab_generator, device: ab_device) -> *mut ab_error;

@@ -9,6 +9,11 @@ handle!(Storage, ab_storage, ab_storage_free);
 handle!(Stream, ab_stream, ab_stream_free);
 handle!(ThreadState, ab_thread_state, ab_thread_state_free);
 handle!(Scope, ab_scope, ab_scope_free);
+handle!(Value, ab_value, ab_value_free);
+handle!(Closure, ab_closure, ab_closure_free);
+handle!(Call, ab_call, ab_call_free);
+handle!(Optimizer, ab_optimizer, ab_optimizer_free);
+handle!(Scaler, ab_scaler, ab_scaler_free);
 handle!(Event, ab_event, ab_event_free);
 handle!(Graph, ab_graph, ab_graph_free);
 
@@ -151,4 +156,25 @@ enumeration!(GraphCaptureMode {
     GLOBAL = AB_GRAPH_CAPTURE_GLOBAL,
     THREAD_LOCAL = AB_GRAPH_CAPTURE_THREAD_LOCAL,
     RELAXED = AB_GRAPH_CAPTURE_RELAXED,
+});
+
+enumeration!(ValueKind {
+    NONE = AB_VALUE_NONE,
+    BOOL = AB_VALUE_BOOL,
+    INT = AB_VALUE_INT,
+    FLOAT = AB_VALUE_FLOAT,
+    STRING = AB_VALUE_STRING,
+    TENSOR = AB_VALUE_TENSOR,
+    LIST = AB_VALUE_LIST,
+    TUPLE = AB_VALUE_TUPLE,
+    DICT = AB_VALUE_DICT,
+});
+
+enumeration!(IndexKind {
+    INTEGER = AB_INDEX_INTEGER,
+    SLICE = AB_INDEX_SLICE,
+    NEW_AXIS = AB_INDEX_NEW_AXIS,
+    ELLIPSIS = AB_INDEX_ELLIPSIS,
+    BOOLEAN = AB_INDEX_BOOLEAN,
+    TENSOR = AB_INDEX_TENSOR,
 });

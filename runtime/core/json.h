@@ -1,0 +1,39 @@
+// JSON from files that nobody has vouched for.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "core/error.h"
+
+namespace ab {
+
+inline constexpr size_t kLargestJson = 100'000'000;
+inline constexpr int kDeepestJson = 64;
+
+inline nlohmann::json parse_json(std::string_view text, std::string_view what) {
+  if (text.size() > kLargestJson)
+    fail(AB_ERROR_VALUE, what, " has ", text.size(), " bytes; the limit is ", kLargestJson);
+  // Counted here: the library's own way to limit depth takes quadratic time.
+  bool quoted = false;
+  for (size_t at = 0, depth = 0; at < text.size(); ++at) {
+    const char next = text[at];
+    if (next == '"') quoted = !quoted;
+    if (quoted) {
+      at += next == '\\';
+    } else if ((next == '[' || next == '{') && ++depth > kDeepestJson) {
+      fail(AB_ERROR_VALUE, what, " nests deeper than the limit of ", kDeepestJson);
+    } else if ((next == ']' || next == '}') && depth > 0) {
+      --depth;
+    }
+  }
+  try {
+    return nlohmann::json::parse(text);
+  } catch (const nlohmann::json::parse_error& error) {
+    fail(AB_ERROR_VALUE, what, " is not valid JSON, at its byte ", error.byte);
+  } catch (const nlohmann::json::out_of_range&) {
+    fail(AB_ERROR_VALUE, what, " holds a number that is too large");
+  }
+}
+
+}  // namespace ab

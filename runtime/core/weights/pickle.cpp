@@ -1,0 +1,222 @@
+#include "core/weights/pickle.h"
+
+#include <bit>
+#include <unordered_map>
+
+#include "core/error.h"
+
+namespace ab::weights {
+namespace {
+
+// The binary opcodes of protocols 2 to 5, as Python's pickletools describes them.
+class Machine {
+ public:
+  Machine(std::string_view& data, std::deque<Pickled>& nodes) : data_(data), nodes_(nodes) {}
+
+  const Pickled& run() {
+    for (uint8_t opcode; (opcode = number(1)) != '.';) {
+      if (nodes_.size() + stack_.size() + marks_.size() + memo_.size() > kMostPickled) {
+        fail(AB_ERROR_VALUE, "the pickle has more than the limit of ", kMostPickled, " objects");
+      }
+      if (!push_plain(opcode) && !build_container(opcode) && !refer(opcode)) {
+        fail(AB_ERROR_VALUE, "the pickle is damaged, or older than protocol 2: it has the opcode ", +opcode);
+      }
+    }
+    return *pop();
+  }
+
+ private:
+  bool push_plain(uint8_t opcode) {
+    switch (opcode) {
+      case 'N':
+        return push({Pickled::kPlain});
+      case 0x88:
+        return push({Pickled::kPlain, true});
+      case 0x89:
+        return push({Pickled::kPlain, false});
+      case 'K':
+        return push({Pickled::kPlain, int64_t(number(1))});
+      case 'M':
+        return push({Pickled::kPlain, int64_t(number(2))});
+      case 'J':
+        return push({Pickled::kPlain, int64_t(int32_t(number(4)))});
+      case 0x8a:
+        return push_long(number(1));
+      case 0x8b:
+        return push_long(number(4));
+      case 'G':
+        return push({Pickled::kPlain, std::bit_cast<double>(__builtin_bswap64(number(8)))});
+      case 'U':
+      case 0x8c:
+        return push_text(Pickled::kPlain, 1);
+      case 'T':
+      case 'X':
+        return push_text(Pickled::kPlain, 4);
+      case 0x8d:
+        return push_text(Pickled::kPlain, 8);
+      case 'C':
+        return push_text(Pickled::kBytes, 1);
+      case 'B':
+        return push_text(Pickled::kBytes, 4);
+      case 0x8e:
+      case 0x96:
+        return push_text(Pickled::kBytes, 8);
+      default:
+        return false;
+    }
+  }
+
+  bool build_container(uint8_t opcode) {
+    switch (opcode) {
+      case '(':
+        return marks_.push_back(stack_.size()), true;
+      case ']':
+      case 0x8f:
+        return push({Pickled::kList});
+      case '}':
+        return push({Pickled::kDict});
+      case ')':
+        return push({Pickled::kTuple});
+      case 0x85:
+      case 0x86:
+      case 0x87:
+        return push({Pickled::kTuple, {}, pop_last(opcode - 0x84)});
+      case 't':
+        return push({Pickled::kTuple, {}, pop_marked()});
+      case 0x91:
+        return push({Pickled::kList, {}, pop_marked()});
+      case 'a':
+        return extend(Pickled::kList, pop_last(1));
+      case 'e':
+      case 0x90:
+        return extend(Pickled::kList, pop_marked());
+      case 's':
+        return extend(Pickled::kDict, pop_last(2));
+      case 'u':
+        return extend(Pickled::kDict, pop_marked());
+      default:
+        return false;
+    }
+  }
+
+  bool refer(uint8_t opcode) {
+    switch (opcode) {
+      case 0x80:
+        return take(1), true;  // The protocol.
+      case 0x95:
+        return take(8), true;  // The length of a frame.
+      case 'q':
+        return remember(number(1));
+      case 'r':
+        return remember(number(4));
+      case 0x94:
+        return remember(memo_.size());
+      case 'h':
+        return recall(number(1));
+      case 'j':
+        return recall(number(4));
+      case 'c': {
+        const std::string module = line();
+        return push({Pickled::kGlobal, module + "." + line()});
+      }
+      case 0x93: {
+        const std::vector<Pickled*> names = pop_last(2);
+        if (!names[0]->plain.isString() || !names[1]->plain.isString()) damaged();
+        return push({Pickled::kGlobal, names[0]->plain.toStringRef() + "." + names[1]->plain.toStringRef()});
+      }
+      case 'R':
+      case 0x81:
+      case 0x92: {
+        const std::vector<Pickled*> call = pop_last(opcode == 0x92 ? 3 : 2);
+        return push({.kind = Pickled::kCall, .callee = call[0], .arguments = call[1]});
+      }
+      case 'b': {
+        Pickled* state = pop();
+        return top()->state = state, true;
+      }
+      case 'Q':
+        return push({.kind = Pickled::kPersistent, .arguments = pop()});
+      default:
+        return false;
+    }
+  }
+
+  [[noreturn]] static void damaged() { fail(AB_ERROR_VALUE, "the pickle is damaged"); }
+
+  std::string_view take(uint64_t count) {
+    if (count > data_.size()) fail(AB_ERROR_VALUE, "the pickle is truncated");
+    return std::exchange(data_, data_.substr(count)).substr(0, count);
+  }
+
+  uint64_t number(size_t bytes) {
+    uint64_t value = 0;
+    take(bytes).copy(reinterpret_cast<char*>(&value), bytes);
+    return value;
+  }
+
+  std::string line() {
+    const std::string text(take(data_.find('\n')));
+    return take(1), text;
+  }
+
+  bool push(Pickled node) { return stack_.push_back(&nodes_.emplace_back(std::move(node))), true; }
+
+  bool push_text(Pickled::Kind kind, size_t length_bytes) {
+    return push({kind, std::string(take(number(length_bytes)))});
+  }
+
+  // A number beyond 64 bits stands as an unknown global, and so is refused by name if it is ever wanted.
+  bool push_long(uint64_t bytes) {
+    if (bytes > sizeof(int64_t)) return take(bytes), push({Pickled::kGlobal, "int of over 64 bits"});
+    const int unused = 64 - 8 * bytes;
+    return push({Pickled::kPlain, bytes ? int64_t(number(bytes) << unused) >> unused : int64_t(0)});
+  }
+
+  Pickled* top() const {
+    if (stack_.empty()) damaged();
+    return stack_.back();
+  }
+
+  Pickled* pop() { return pop_last(1)[0]; }
+
+  std::vector<Pickled*> pop_last(size_t count) {
+    if (count > stack_.size()) damaged();
+    std::vector<Pickled*> items(stack_.end() - count, stack_.end());
+    stack_.resize(stack_.size() - count);
+    return items;
+  }
+
+  std::vector<Pickled*> pop_marked() {
+    if (marks_.empty()) damaged();
+    const size_t mark = marks_.back();
+    marks_.pop_back();
+    return pop_last(stack_.size() - mark);
+  }
+
+  bool extend(Pickled::Kind kind, const std::vector<Pickled*>& items) {
+    Pickled& target = *top();
+    if ((target.kind != kind && target.kind != Pickled::kCall) || (kind == Pickled::kDict && items.size() % 2))
+      damaged();
+    return target.items.insert(target.items.end(), items.begin(), items.end()), true;
+  }
+
+  bool remember(uint64_t number) { return memo_[number] = top(), true; }
+
+  bool recall(uint64_t number) {
+    const auto found = memo_.find(number);
+    if (found == memo_.end()) damaged();
+    return stack_.push_back(found->second), true;
+  }
+
+  std::string_view& data_;
+  std::deque<Pickled>& nodes_;
+  std::vector<Pickled*> stack_;
+  std::vector<size_t> marks_;
+  std::unordered_map<uint64_t, Pickled*> memo_;
+};
+
+}  // namespace
+
+const Pickled& Pickles::read(std::string_view& data) { return Machine(data, nodes_).run(); }
+
+}  // namespace ab::weights

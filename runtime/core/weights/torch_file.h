@@ -1,0 +1,34 @@
+// What torch.save writes: a pickle, whose tensors name storages that lie beside it.
+#pragma once
+
+#include <functional>
+
+#include "core/files.h"
+#include "core/values.h"
+
+namespace ab::weights {
+
+// A zip archive, or the run of pickles that came before PyTorch 1.6.
+bool is_torch_file(std::string_view data);
+
+c10::IValue read_torch_file(const Bytes& file, c10::Device device);
+
+// `sink` must not throw.
+void write_torch_file(const std::function<void(std::string_view)>& sink, const c10::IValue& contents);
+
+// The dtypes that have a class of storage named after them, as torch.FloatStorage is. Others use untyped storage.
+inline constexpr std::pair<std::string_view, c10::ScalarType> kStorageClasses[] = {
+    {"FloatStorage", at::kFloat},
+    {"DoubleStorage", at::kDouble},
+    {"HalfStorage", at::kHalf},
+    {"BFloat16Storage", at::kBFloat16},
+    {"LongStorage", at::kLong},
+    {"IntStorage", at::kInt},
+    {"ShortStorage", at::kShort},
+    {"CharStorage", at::kChar},
+    {"ByteStorage", at::kByte},
+    {"BoolStorage", at::kBool},
+    {"ComplexFloatStorage", at::kComplexFloat},
+    {"ComplexDoubleStorage", at::kComplexDouble}};
+
+}  // namespace ab::weights

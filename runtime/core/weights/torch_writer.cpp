@@ -1,0 +1,139 @@
+// libtorch's own pickler tags containers with calls that torch.load(weights_only=True) refuses.
+#include <ATen/ATen.h>
+#include <c10/util/strides.h>
+#include <caffe2/serialize/inline_container.h>
+
+#include <bit>
+#include <map>
+
+#include "core/elements.h"
+#include "core/printing.h"
+#include "core/weights/torch_file.h"
+
+namespace ab::weights {
+namespace {
+
+// Protocol 2, with only the opcodes that torch's restricted unpickler knows.
+class Pickler {
+ public:
+  explicit Pickler(const c10::IValue& contents) {
+    value(contents, "");
+    data += '.';
+  }
+
+  std::string data = "\x80\x02";
+  // What each storage's record is to hold, and a name for errors.
+  std::vector<std::pair<at::Tensor, std::string>> records;
+
+ private:
+  void value(const c10::IValue& item, const std::string& name) {
+    const auto within = [&](const std::string& key) { return name.empty() ? key : name + "." + key; };
+    if (item.isNone()) {
+      data += 'N';
+    } else if (item.isBool()) {
+      flag(item.toBool());
+    } else if (item.isInt()) {
+      integer(item.toInt());
+    } else if (item.isDouble()) {
+      data += 'G';
+      bytes(__builtin_bswap64(std::bit_cast<uint64_t>(item.toDouble())));
+    } else if (item.isString()) {
+      text(item.toStringRef());
+    } else if (item.isTensor()) {
+      tensor(item.toTensor(), "the tensor '" + name + "'");
+    } else if (item.isGenericDict()) {
+      data += "}(";
+      for (const auto& entry : item.toGenericDict()) {
+        value(entry.key(), name);
+        value(entry.value(), within(key_text(entry.key())));
+      }
+      data += 'u';
+    } else {
+      data += item.isTuple() ? "(" : "](";
+      size_t position = 0;
+      for (const c10::IValue& element : items_of(item, name)) value(element, within(std::to_string(position++)));
+      data += item.isTuple() ? 't' : 'e';
+    }
+  }
+
+  void tensor(const at::Tensor& given, const std::string& what) {
+    check_dense(given, what);
+    // A plain CPU tensor keeps its place in a storage that others may share. Any other is written out by itself.
+    const bool in_place = given.is_cpu() && !given.is_conj() && !given.is_neg() && !given._is_zerotensor();
+    if (!given._is_zerotensor()) check_memory(given, what);
+    const c10::ScalarType dtype = given.scalar_type();
+    const int64_t count = in_place ? given.storage().nbytes() / given.itemsize() : given.numel();
+    const void* identity =
+        in_place ? static_cast<const void*>(given.storage().unsafeGetStorageImpl()) : given.unsafeGetTensorImpl();
+    const auto [key, is_new] = keys_.try_emplace({identity, dtype}, records.size());
+    if (is_new) records.emplace_back(in_place ? given.detach().as_strided({count}, {1}, 0) : given, what);
+
+    const auto typed = std::find_if(std::begin(kStorageClasses), std::end(kStorageClasses),
+                                    [&](const auto& pair) { return pair.second == dtype; });
+    const bool is_typed = typed != std::end(kStorageClasses);
+    global("torch._utils", is_typed ? "_rebuild_tensor_v2" : "_rebuild_tensor_v3");
+    data += "((";
+    text("storage");
+    is_typed ? global("torch", typed->first) : global("torch.storage", "UntypedStorage");
+    text(std::to_string(key->second));
+    text("cpu");
+    integer(is_typed ? count : count * given.itemsize());
+    data += "tQ";
+    integer(in_place ? given.storage_offset() : 0);
+    integers(given.sizes());
+    integers(in_place ? c10::DimVector(given.strides()) : c10::contiguous_strides(given.sizes()));
+    flag(given.requires_grad());
+    global("collections", "OrderedDict");
+    data += ")R";
+    if (!is_typed) global("torch", dtype_name(dtype));
+    data += "tR";
+  }
+
+  template <class Number>
+  void bytes(Number number) {
+    data.append(reinterpret_cast<const char*>(&number), sizeof number);
+  }
+
+  void flag(bool truth) { data += truth ? '\x88' : '\x89'; }
+
+  void integer(int64_t number) {
+    const bool is_short = number == int32_t(number);
+    data += is_short ? "J" : "\x8a\x08";
+    is_short ? bytes(int32_t(number)) : bytes(number);
+  }
+
+  void integers(c10::IntArrayRef numbers) {
+    data += '(';
+    for (const int64_t number : numbers) integer(number);
+    data += 't';
+  }
+
+  void text(std::string_view string) {
+    if (string.size() > UINT32_MAX) fail(AB_ERROR_VALUE, "a string is over the limit of 4 GiB");
+    data += 'X';
+    bytes(uint32_t(string.size()));
+    data += string;
+  }
+
+  void global(std::string_view module, std::string_view name) { data += c10::str("c", module, "\n", name, "\n"); }
+
+  std::map<std::pair<const void*, c10::ScalarType>, size_t> keys_;
+};
+
+}  // namespace
+
+void write_torch_file(const std::function<void(std::string_view)>& sink, const c10::IValue& contents) {
+  const Pickler pickler(contents);
+  write_archive(sink, [&](caffe2::serialize::PyTorchStreamWriter& archive) {
+    const std::string_view order = "little";
+    archive.writeRecord("data.pkl", pickler.data.data(), pickler.data.size());
+    archive.writeRecord("byteorder", order.data(), order.size());
+    size_t key = 0;
+    for (const auto& [tensor, what] : pickler.records) {
+      const at::Tensor host = host_elements(tensor, what);
+      archive.writeRecord(c10::str("data/", key++), host.const_data_ptr(), host.nbytes());
+    }
+  });
+}
+
+}  // namespace ab::weights

@@ -1,0 +1,1 @@
+"""Python's spelling of the runtime's weights, optimisers, custom functions and autocast."""
