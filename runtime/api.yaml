@@ -99,6 +99,9 @@ atenbind_core.h:
     call: One call of a closure, which reads its inputs from here and leaves its results or its error here.
     optimizer: Parameters in groups, a rule that updates them from their gradients, and that rule's state.
     scaler: Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does.
+    program:
+      doc: A model that runs without its source code, with its weights. Several threads may call one at once.
+      shared: true
   choices:
     reduction_none: {value: 0, doc: "For a loss's `reduction`: a loss for each element."}
     reduction_mean: {value: 1, doc: "For a loss's `reduction`: the mean."}
@@ -117,6 +120,10 @@ atenbind_core.h:
       doc: What a value holds.
       prefix: value
       members: {none: 0, bool: 1, int: 2, float: 3, string: 4, tensor: 5, list: 6, tuple: 7, dict: 8}
+    program_kind:
+      doc: What kind of file a program came from. A recording counts as exported.
+      prefix: program
+      members: {exported: 0, aot_inductor: 1, torchscript: 2}
     index_kind:
       doc: >
         The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
@@ -523,6 +530,72 @@ atenbind_core.h:
         infallible: true
         consumes: self
         doc: Gives up a handle.
+
+    Programs:
+      - func: program_load(string path, device? device=None, bool allow_code=True) -> program
+        doc: >
+          Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to
+          be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code
+          and must be trusted; without allow_code they are refused.
+      - func: program_save(program self, string path)
+        doc: Writes the program with its weights as they are now, whole or not at all, in the format that it came from.
+      - func: program_run(program self, tensor[] inputs) -> tensor[]
+        doc: >
+          Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number
+          goes in and comes out as a tensor without dimensions; a result that is None is left out.
+      - func: program_call(program self, value? args=None, value? kwargs=None) -> value
+        doc: >
+          Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested
+          as the model returned them.
+      - func: program_get_kind(program self) -> program_kind
+        doc: What kind of file the program came from.
+      - func: program_input_names(program self) -> string[]
+        doc: The names of the inputs that ab_program_run takes, in its order.
+      - func: program_describe(program self) -> string
+        doc: The inputs, the results and the checks on sizes, for people to read.
+      - func: program_signature(program self) -> value
+        doc: >
+          The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known,
+          "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings.
+      - func: program_operators(program self) -> string[]
+        doc: The operators that the program calls, sorted. An AOTInductor package names none.
+      - func: program_parameter_names(program self) -> string[]
+        doc: The names of ab_program_parameters.
+      - func: program_parameters(program self) -> tensor[]
+        doc: The trainable weights themselves, not copies. A tied weight comes once.
+      - func: program_buffer_names(program self) -> string[]
+        doc: The names of ab_program_buffers.
+      - func: program_buffers(program self) -> tensor[]
+        doc: The weights that are not trained, such as running statistics, and not copies of them.
+      - func: program_weight(program self, string name) -> tensor
+        doc: A parameter, buffer or constant by any of its names.
+      - func: program_free(program self)
+        infallible: true
+        consumes: self
+        doc: Gives up a handle.
+
+    Recording:
+      - func: record_begin(tensor[] inputs, bool freeze_reads=False)
+        thread: true
+        doc: >
+          Begins to record the operators that this thread calls, which still run. Other tensors that they use become
+          weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
+      - func: record_begin_call(value? args=None, value? kwargs=None, bool freeze_reads=False)
+        thread: true
+        doc: As ab_record_begin, with nested and keyword inputs as ab_program_call takes them.
+      - func: record_name(string name, tensor tensor)
+        thread: true
+        doc: Names a weight of the recording, or one of its inputs before an operator has used it.
+      - func: record_end(tensor[] results) -> program
+        thread: true
+        doc: Ends the recording, even if it fails. The program shares its weights with the code that was recorded.
+      - func: record_end_call(value results) -> program
+        thread: true
+        doc: As ab_record_end, with nested results.
+      - func: record_cancel()
+        infallible: true
+        thread: true
+        doc: Ends this thread's recording, if there is one, and keeps nothing.
 
     Random numbers:
       - func: manual_seed(uint64 seed)

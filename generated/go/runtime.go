@@ -1040,6 +1040,244 @@ func (self *Scaler) LoadStateDict(state *Value) (err error) {
 	return takeError(cError)
 }
 
+// ProgramLoad calls ab_program_load. Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused.
+func ProgramLoad(path string, device *Device, allow_code *bool) (_ *Program, err error) {
+	pathC, err := textArg("ab_program_load", "path", path)
+	if err != nil {
+		return
+	}
+	var cResult raw.Program
+	cError := raw.ProgramLoad(&cResult, pathC, raw.Device(valueOr(device, raw.AB_NONE)), boolArg(valueOr[bool](allow_code, true)))
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeProgram(cResult), nil
+}
+
+// Save calls ab_program_save. Writes the program with its weights as they are now, whole or not at all, in the format that it came from.
+func (self *Program) Save(path string) (err error) {
+	pathC, err := textArg("ab_program_save", "path", path)
+	if err != nil {
+		return
+	}
+	cError := raw.ProgramSave(self.handle(), pathC)
+	runtime.KeepAlive(self)
+	return takeError(cError)
+}
+
+// Run calls ab_program_run. Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number goes in and comes out as a tensor without dimensions; a result that is None is left out.
+func (self *Program) Run(inputs []*Tensor) (_ []*Tensor, err error) {
+	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.ProgramRun(&cResult, &cResultLen, self.handle(), inputsC, inputsLen)
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(inputs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Call calls ab_program_call. Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested as the model returned them.
+func (self *Program) Call(args *Value, kwargs *Value) (_ *Value, err error) {
+	err = checkOpen("ab_program_call", "args", args)
+	if err != nil {
+		return
+	}
+	err = checkOpen("ab_program_call", "kwargs", kwargs)
+	if err != nil {
+		return
+	}
+	var cResult raw.Value
+	cError := raw.ProgramCall(&cResult, self.handle(), args.handle(), kwargs.handle())
+	runtime.KeepAlive(self)
+	runtime.KeepAlive(args)
+	runtime.KeepAlive(kwargs)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// GetKind calls ab_program_get_kind. What kind of file the program came from.
+func (self *Program) GetKind() (_ ProgramKind, err error) {
+	var cResult raw.ProgramKind
+	cError := raw.ProgramGetKind(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return ProgramKind(cResult), nil
+}
+
+// InputNames calls ab_program_input_names. The names of the inputs that ab_program_run takes, in its order.
+func (self *Program) InputNames() (_ []string, err error) {
+	var cResult **byte
+	var cResultLen int32
+	cError := raw.ProgramInputNames(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeString), nil
+}
+
+// Describe calls ab_program_describe. The inputs, the results and the checks on sizes, for people to read.
+func (self *Program) Describe() (_ string, err error) {
+	var cResult *byte
+	cError := raw.ProgramDescribe(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// Signature calls ab_program_signature. The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known, "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings.
+func (self *Program) Signature() (_ *Value, err error) {
+	var cResult raw.Value
+	cError := raw.ProgramSignature(&cResult, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeValue(cResult), nil
+}
+
+// Operators calls ab_program_operators. The operators that the program calls, sorted. An AOTInductor package names none.
+func (self *Program) Operators() (_ []string, err error) {
+	var cResult **byte
+	var cResultLen int32
+	cError := raw.ProgramOperators(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeString), nil
+}
+
+// ParameterNames calls ab_program_parameter_names. The names of ab_program_parameters.
+func (self *Program) ParameterNames() (_ []string, err error) {
+	var cResult **byte
+	var cResultLen int32
+	cError := raw.ProgramParameterNames(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeString), nil
+}
+
+// Parameters calls ab_program_parameters. The trainable weights themselves, not copies. A tied weight comes once.
+func (self *Program) Parameters() (_ []*Tensor, err error) {
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.ProgramParameters(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// BufferNames calls ab_program_buffer_names. The names of ab_program_buffers.
+func (self *Program) BufferNames() (_ []string, err error) {
+	var cResult **byte
+	var cResultLen int32
+	cError := raw.ProgramBufferNames(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeString), nil
+}
+
+// Buffers calls ab_program_buffers. The weights that are not trained, such as running statistics, and not copies of them.
+func (self *Program) Buffers() (_ []*Tensor, err error) {
+	var cResult *raw.Tensor
+	var cResultLen int32
+	cError := raw.ProgramBuffers(&cResult, &cResultLen, self.handle())
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeList(cResult, cResultLen, takeTensor), nil
+}
+
+// Weight calls ab_program_weight. A parameter, buffer or constant by any of its names.
+func (self *Program) Weight(name string) (_ *Tensor, err error) {
+	nameC, err := textArg("ab_program_weight", "name", name)
+	if err != nil {
+		return
+	}
+	cResult := new(Tensor)
+	cError := raw.ProgramWeight(&cResult.room, self.handle(), nameC)
+	runtime.KeepAlive(self)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return cResult.settle(), nil
+}
+
+// RecordBegin calls ab_record_begin. Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
+func RecordBegin(inputs []*Tensor, freeze_reads *bool) (err error) {
+	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
+	cError := raw.RecordBegin(inputsC, inputsLen, boolArg(valueOr[bool](freeze_reads, false)))
+	runtime.KeepAlive(inputs)
+	return takeError(cError)
+}
+
+// RecordBeginCall calls ab_record_begin_call. As ab_record_begin, with nested and keyword inputs as ab_program_call takes them.
+func RecordBeginCall(args *Value, kwargs *Value, freeze_reads *bool) (err error) {
+	err = checkOpen("ab_record_begin_call", "args", args)
+	if err != nil {
+		return
+	}
+	err = checkOpen("ab_record_begin_call", "kwargs", kwargs)
+	if err != nil {
+		return
+	}
+	cError := raw.RecordBeginCall(args.handle(), kwargs.handle(), boolArg(valueOr[bool](freeze_reads, false)))
+	runtime.KeepAlive(args)
+	runtime.KeepAlive(kwargs)
+	return takeError(cError)
+}
+
+// RecordName calls ab_record_name. Names a weight of the recording, or one of its inputs before an operator has used it.
+func RecordName(name string, tensor *Tensor) (err error) {
+	nameC, err := textArg("ab_record_name", "name", name)
+	if err != nil {
+		return
+	}
+	cError := raw.RecordName(nameC, tensor.handle())
+	runtime.KeepAlive(tensor)
+	return takeError(cError)
+}
+
+// RecordEnd calls ab_record_end. Ends the recording, even if it fails. The program shares its weights with the code that was recorded.
+func RecordEnd(results []*Tensor) (_ *Program, err error) {
+	resultsC, resultsLen := listArg(mapList(results, (*Tensor).handle))
+	var cResult raw.Program
+	cError := raw.RecordEnd(&cResult, resultsC, resultsLen)
+	runtime.KeepAlive(results)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeProgram(cResult), nil
+}
+
+// RecordEndCall calls ab_record_end_call. As ab_record_end, with nested results.
+func RecordEndCall(results *Value) (_ *Program, err error) {
+	var cResult raw.Program
+	cError := raw.RecordEndCall(&cResult, results.handle())
+	runtime.KeepAlive(results)
+	if err = takeError(cError); err != nil {
+		return
+	}
+	return takeProgram(cResult), nil
+}
+
 // ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU, of every npu and of every real accelerator.
 func ManualSeed(seed uint64) (err error) {
 	cError := raw.ManualSeed(seed)

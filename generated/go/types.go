@@ -427,6 +427,48 @@ func (self *Scaler) settle() *Scaler {
 
 func freeScaler(handle uintptr) { raw.ScalerFree(raw.Scaler(handle)) }
 
+// Program owns an ab_program. If it is not closed, the collector frees it.
+type Program struct {
+	owner
+	// Where a call with this one result writes it. A variable of its own would be a second allocation.
+	room raw.Program
+}
+
+// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *Program) Close() error {
+	if self != nil {
+		self.release()
+	}
+	return nil
+}
+
+// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
+func (self *Program) Raw() raw.Program { return self.handle() }
+
+// ProgramFromRaw takes over a handle that package raw returned.
+func ProgramFromRaw(handle raw.Program) *Program { return takeProgram(handle) }
+
+func (self *Program) handle() raw.Program {
+	if self == nil {
+		return 0
+	}
+	return raw.Program(self.address())
+}
+
+func (self *Program) isClosed() bool { return self != nil && self.address() == 0 }
+
+func takeProgram(handle raw.Program) *Program { return (&Program{room: handle}).settle() }
+
+func (self *Program) settle() *Program {
+	if self.room == 0 {
+		return nil
+	}
+	self.adopt(uintptr(self.room), 0, freeProgram)
+	return self
+}
+
+func freeProgram(handle uintptr) { raw.ProgramFree(raw.Program(handle)) }
+
 // Event owns an ab_event. If it is not closed, the collector frees it.
 type Event struct {
 	owner
@@ -958,6 +1000,25 @@ func (self ValueKind) String() string {
 		return "dict"
 	}
 	return fmt.Sprintf("ValueKind(%d)", int32(self))
+}
+
+// ProgramKind is an ab_program_kind.
+type ProgramKind int32
+
+const ProgramKindExported ProgramKind = 0
+const ProgramKindAotInductor ProgramKind = 1
+const ProgramKindTorchscript ProgramKind = 2
+
+func (self ProgramKind) String() string {
+	switch self {
+	case 0:
+		return "exported"
+	case 1:
+		return "aot_inductor"
+	case 2:
+		return "torchscript"
+	}
+	return fmt.Sprintf("ProgramKind(%d)", int32(self))
 }
 
 // IndexKind is an ab_index_kind.

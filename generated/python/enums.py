@@ -175,6 +175,14 @@ class ValueKind(enum.IntEnum):
     DICT = 8
 
 
+class ProgramKind(enum.IntEnum):
+    """What kind of file a program came from. A recording counts as exported."""
+
+    EXPORTED = 0
+    AOT_INDUCTOR = 1
+    TORCHSCRIPT = 2
+
+
 class IndexKind(enum.IntEnum):
     """The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice
     has its start, stop and step, with 0 and a very large stop for open ends. A tensor takes the next of the
@@ -276,5 +284,6 @@ BY_KIND: dict[str, type[enum.Enum]] = {
     "event_flags": EventFlags,
     "graph_capture_mode": GraphCaptureMode,
     "value_kind": ValueKind,
+    "program_kind": ProgramKind,
     "index_kind": IndexKind,
 }

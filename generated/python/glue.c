@@ -3818,6 +3818,12 @@ static void call_p_ppppppppppppppppppppppppppppppp(intptr_t words) {
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].pointer, w[27].pointer, w[28].pointer, w[29].pointer, w[30].pointer, w[31].pointer);
 }
 
+static void call_v_(intptr_t words) {
+  Word *w = (Word *)words;
+  ((void (*)(void))w[0].pointer)();
+  w[0].pointer = 0;
+}
+
 static void call_v_i(intptr_t words) {
   Word *w = (Word *)words;
   ((void (*)(int))w[0].pointer)(w[1].narrow);

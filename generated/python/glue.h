@@ -762,6 +762,7 @@ void call_p_pppppppppppppppppppppillliiipiip(intptr_t words);
 void call_p_ppppppppppppppppppppppddpillllllddlilililili(intptr_t words);
 void call_p_ppppppppppppppppppppppppppp(intptr_t words);
 void call_p_ppppppppppppppppppppppppppppppp(intptr_t words);
+void call_v_(intptr_t words);
 void call_v_i(intptr_t words);
 void call_v_p(intptr_t words);
 void call_v_pp(intptr_t words);

@@ -58,6 +58,12 @@ class Scaler(Owner):
     _C_TYPE = "ab_scaler"
 
 
+class Program(Owner):
+    """A model that runs without its source code, with its weights. Several threads may call one at once."""
+
+    _C_TYPE = "ab_program"
+
+
 class Event(Owner):
     """A point in a stream's work."""
 
@@ -80,6 +86,7 @@ BY_KIND: dict[str, type[Owner]] = {
     "call": Call,
     "optimizer": Optimizer,
     "scaler": Scaler,
+    "program": Program,
     "event": Event,
     "graph": Graph,
 }

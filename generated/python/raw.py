@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, Scaler, Event, Graph
+    from atenbind.generated.python.handles import Generator, Storage, Stream, ThreadState, Value, Closure, Call, Optimizer, Scaler, Program, Event, Graph
     from atenbind.runtime.python.devices import device
     from atenbind.runtime.python.tensor import Tensor
 
@@ -759,6 +759,132 @@ _ab_scaler_load_state_dict = _bind("ab_scaler_load_state_dict", "call_p_pp", "sc
 def scaler_load_state_dict(self: Scaler, state: Value) -> None:
     """Resumes from a state, ours or torch's."""
     _ab_scaler_load_state_dict(self, state)
+
+
+_ab_program_load = _bind("ab_program_load", "call_p_ppii", "text path, device? device, bool allow_code", "program")
+def program_load(path: str | PathLike[str], device: device | str | None = None, allow_code: bool = True) -> Program:
+    """Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to
+    be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code
+    and must be trusted; without allow_code they are refused."""
+    return _ab_program_load(path, device, allow_code)
+
+
+_ab_program_save = _bind("ab_program_save", "call_p_pp", "program self, text path", "")
+def program_save(self: Program, path: str | PathLike[str]) -> None:
+    """Writes the program with its weights as they are now, whole or not at all, in the format that it came from."""
+    _ab_program_save(self, path)
+
+
+_ab_program_run = _bind("ab_program_run", "call_p_ppppi", "program self, tensor[] inputs", "tensor[]")
+def program_run(self: Program, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Calls the program with one tensor for each of its input names, and gives its results as one flat list. A
+    number goes in and comes out as a tensor without dimensions; a result that is None is left out."""
+    return _ab_program_run(self, inputs)
+
+
+_ab_program_call = _bind("ab_program_call", "call_p_pppp", "program self, value? args, value? kwargs", "value")
+def program_call(self: Program, args: Value | None = None, kwargs: Value | None = None) -> Value:
+    """Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are
+    nested as the model returned them."""
+    return _ab_program_call(self, args, kwargs)
+
+
+_ab_program_get_kind = _bind("ab_program_get_kind", "call_p_pp", "program self", "program_kind")
+def program_get_kind(self: Program) -> enums.ProgramKind:
+    """What kind of file the program came from."""
+    return _ab_program_get_kind(self)
+
+
+_ab_program_input_names = _bind("ab_program_input_names", "call_p_ppp", "program self", "string[]")
+def program_input_names(self: Program) -> list[str]:
+    """The names of the inputs that ab_program_run takes, in its order."""
+    return _ab_program_input_names(self)
+
+
+_ab_program_describe = _bind("ab_program_describe", "call_p_pp", "program self", "string")
+def program_describe(self: Program) -> str:
+    """The inputs, the results and the checks on sizes, for people to read."""
+    return _ab_program_describe(self)
+
+
+_ab_program_signature = _bind("ab_program_signature", "call_p_pp", "program self", "value")
+def program_signature(self: Program) -> Value:
+    """The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known,
+    "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings."""
+    return _ab_program_signature(self)
+
+
+_ab_program_operators = _bind("ab_program_operators", "call_p_ppp", "program self", "string[]")
+def program_operators(self: Program) -> list[str]:
+    """The operators that the program calls, sorted. An AOTInductor package names none."""
+    return _ab_program_operators(self)
+
+
+_ab_program_parameter_names = _bind("ab_program_parameter_names", "call_p_ppp", "program self", "string[]")
+def program_parameter_names(self: Program) -> list[str]:
+    """The names of ab_program_parameters."""
+    return _ab_program_parameter_names(self)
+
+
+_ab_program_parameters = _bind("ab_program_parameters", "call_p_ppp", "program self", "tensor[]")
+def program_parameters(self: Program) -> list[Tensor]:
+    """The trainable weights themselves, not copies. A tied weight comes once."""
+    return _ab_program_parameters(self)
+
+
+_ab_program_buffer_names = _bind("ab_program_buffer_names", "call_p_ppp", "program self", "string[]")
+def program_buffer_names(self: Program) -> list[str]:
+    """The names of ab_program_buffers."""
+    return _ab_program_buffer_names(self)
+
+
+_ab_program_buffers = _bind("ab_program_buffers", "call_p_ppp", "program self", "tensor[]")
+def program_buffers(self: Program) -> list[Tensor]:
+    """The weights that are not trained, such as running statistics, and not copies of them."""
+    return _ab_program_buffers(self)
+
+
+_ab_program_weight = _bind("ab_program_weight", "call_p_ppp", "program self, text name", "tensor")
+def program_weight(self: Program, name: str | PathLike[str]) -> Tensor:
+    """A parameter, buffer or constant by any of its names."""
+    return _ab_program_weight(self, name)
+
+
+_ab_record_begin = _bind("ab_record_begin", "call_p_pii", "tensor[] inputs, bool freeze_reads", "")
+def record_begin(inputs: Sequence[Tensor], freeze_reads: bool = False) -> None:
+    """Begins to record the operators that this thread calls, which still run. Other tensors that they use become
+    weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed."""
+    _ab_record_begin(inputs, freeze_reads)
+
+
+_ab_record_begin_call = _bind("ab_record_begin_call", "call_p_ppi", "value? args, value? kwargs, bool freeze_reads", "")
+def record_begin_call(args: Value | None = None, kwargs: Value | None = None, freeze_reads: bool = False) -> None:
+    """As ab_record_begin, with nested and keyword inputs as ab_program_call takes them."""
+    _ab_record_begin_call(args, kwargs, freeze_reads)
+
+
+_ab_record_name = _bind("ab_record_name", "call_p_pp", "text name, tensor tensor", "")
+def record_name(name: str | PathLike[str], tensor: Tensor) -> None:
+    """Names a weight of the recording, or one of its inputs before an operator has used it."""
+    _ab_record_name(name, tensor)
+
+
+_ab_record_end = _bind("ab_record_end", "call_p_ppi", "tensor[] results", "program")
+def record_end(results: Sequence[Tensor]) -> Program:
+    """Ends the recording, even if it fails. The program shares its weights with the code that was recorded."""
+    return _ab_record_end(results)
+
+
+_ab_record_end_call = _bind("ab_record_end_call", "call_p_pp", "value results", "program")
+def record_end_call(results: Value) -> Program:
+    """As ab_record_end, with nested results."""
+    return _ab_record_end_call(results)
+
+
+_ab_record_cancel = _bind("ab_record_cancel", "call_v_", "", "")
+def record_cancel() -> None:
+    """Ends this thread's recording, if there is one, and keeps nothing."""
+    _ab_record_cancel()
 
 
 _ab_manual_seed = _bind("ab_manual_seed", "call_p_l", "uint64 seed", "")

@@ -25,6 +25,7 @@ typedef struct ab_closure_s *ab_closure;
 typedef struct ab_call_s *ab_call;
 typedef struct ab_optimizer_s *ab_optimizer;
 typedef struct ab_scaler_s *ab_scaler;
+typedef struct ab_program_s *ab_program;
 typedef struct ab_event_s *ab_event;
 typedef struct ab_graph_s *ab_graph;
 typedef int32_t ab_error_kind;
@@ -156,6 +157,10 @@ typedef int32_t ab_value_kind;
 #define AB_VALUE_LIST 6
 #define AB_VALUE_TUPLE 7
 #define AB_VALUE_DICT 8
+typedef int32_t ab_program_kind;
+#define AB_PROGRAM_EXPORTED 0
+#define AB_PROGRAM_AOT_INDUCTOR 1
+#define AB_PROGRAM_TORCHSCRIPT 2
 typedef int32_t ab_index_kind;
 #define AB_INDEX_INTEGER 0
 #define AB_INDEX_SLICE 1
@@ -299,6 +304,27 @@ ab_error *ab_scaler_get_scale(double *result, ab_scaler self);
 ab_error *ab_scaler_state_dict(ab_value *result, ab_scaler self);
 ab_error *ab_scaler_load_state_dict(ab_scaler self, ab_value state);
 void ab_scaler_free(ab_scaler self);
+ab_error *ab_program_load(ab_program *result, const char *path, ab_device device, int allow_code);
+ab_error *ab_program_save(ab_program self, const char *path);
+ab_error *ab_program_run(ab_tensor **result, int *result_len, ab_program self, const ab_tensor *inputs, int inputs_len);
+ab_error *ab_program_call(ab_value *result, ab_program self, ab_value args, ab_value kwargs);
+ab_error *ab_program_get_kind(ab_program_kind *result, ab_program self);
+ab_error *ab_program_input_names(char ***result, int *result_len, ab_program self);
+ab_error *ab_program_describe(char **result, ab_program self);
+ab_error *ab_program_signature(ab_value *result, ab_program self);
+ab_error *ab_program_operators(char ***result, int *result_len, ab_program self);
+ab_error *ab_program_parameter_names(char ***result, int *result_len, ab_program self);
+ab_error *ab_program_parameters(ab_tensor **result, int *result_len, ab_program self);
+ab_error *ab_program_buffer_names(char ***result, int *result_len, ab_program self);
+ab_error *ab_program_buffers(ab_tensor **result, int *result_len, ab_program self);
+ab_error *ab_program_weight(ab_tensor *result, ab_program self, const char *name);
+void ab_program_free(ab_program self);
+ab_error *ab_record_begin(const ab_tensor *inputs, int inputs_len, int freeze_reads);
+ab_error *ab_record_begin_call(ab_value args, ab_value kwargs, int freeze_reads);
+ab_error *ab_record_name(const char *name, ab_tensor tensor);
+ab_error *ab_record_end(ab_program *result, const ab_tensor *results, int results_len);
+ab_error *ab_record_end_call(ab_program *result, ab_value results);
+void ab_record_cancel(void);
 ab_error *ab_manual_seed(uint64_t seed);
 ab_error *ab_generator_new(ab_generator *result, ab_device device, uint64_t seed);
 ab_error *ab_generator_default(ab_generator *result, ab_device device);

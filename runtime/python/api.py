@@ -35,6 +35,7 @@ from atenbind.runtime.python.library import (
     torch_version as torch_version,
 )
 from atenbind.runtime.python.owners import Storage as Storage
+from atenbind.runtime.python.programs import Program as Program, load_program as load_program, record as record
 from atenbind.runtime.python.tensor import Tensor as Tensor
 
 # torch's other names for the same dtypes.

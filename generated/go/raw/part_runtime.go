@@ -137,6 +137,27 @@ ab_error ab_scaler_get_scale(double *, ab_scaler);
 ab_error ab_scaler_state_dict(ab_value *, ab_scaler);
 ab_error ab_scaler_load_state_dict(ab_scaler, ab_value);
 void ab_scaler_free(ab_scaler);
+ab_error ab_program_load(ab_program *, const char *, ab_device, int);
+ab_error ab_program_save(ab_program, const char *);
+ab_error ab_program_run(ab_tensor **, int *, ab_program, const ab_tensor *, int);
+ab_error ab_program_call(ab_value *, ab_program, ab_value, ab_value);
+ab_error ab_program_get_kind(ab_program_kind *, ab_program);
+ab_error ab_program_input_names(char ***, int *, ab_program);
+ab_error ab_program_describe(char **, ab_program);
+ab_error ab_program_signature(ab_value *, ab_program);
+ab_error ab_program_operators(char ***, int *, ab_program);
+ab_error ab_program_parameter_names(char ***, int *, ab_program);
+ab_error ab_program_parameters(ab_tensor **, int *, ab_program);
+ab_error ab_program_buffer_names(char ***, int *, ab_program);
+ab_error ab_program_buffers(ab_tensor **, int *, ab_program);
+ab_error ab_program_weight(ab_tensor *, ab_program, const char *);
+void ab_program_free(ab_program);
+ab_error ab_record_begin(const ab_tensor *, int, int);
+ab_error ab_record_begin_call(ab_value, ab_value, int);
+ab_error ab_record_name(const char *, ab_tensor);
+ab_error ab_record_end(ab_program *, const ab_tensor *, int);
+ab_error ab_record_end_call(ab_program *, ab_value);
+void ab_record_cancel(void);
 ab_error ab_manual_seed(uint64_t);
 ab_error ab_generator_new(ab_generator *, ab_device, uint64_t);
 ab_error ab_generator_default(ab_generator *, ab_device);
@@ -777,6 +798,90 @@ func ScalerLoadStateDict(self Scaler, state Value) Error {
 
 func ScalerFree(self Scaler) {
 	C.ab_scaler_free(C.ab_scaler(self))
+}
+
+func ProgramLoad(result *Program, path *byte, device Device, allow_code int32) Error {
+	return Error(C.ab_program_load((*C.ab_program)(unsafe.Pointer(result)), (*C.char)(unsafe.Pointer(path)), C.ab_device(device), C.int(allow_code)))
+}
+
+func ProgramSave(self Program, path *byte) Error {
+	return Error(C.ab_program_save(C.ab_program(self), (*C.char)(unsafe.Pointer(path))))
+}
+
+func ProgramRun(result **Tensor, result_len *int32, self Program, inputs *Tensor, inputs_len int32) Error {
+	return Error(C.ab_program_run((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self), (*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len)))
+}
+
+func ProgramCall(result *Value, self Program, args Value, kwargs Value) Error {
+	return Error(C.ab_program_call((*C.ab_value)(unsafe.Pointer(result)), C.ab_program(self), C.ab_value(args), C.ab_value(kwargs)))
+}
+
+func ProgramGetKind(result *ProgramKind, self Program) Error {
+	return Error(C.ab_program_get_kind((*C.ab_program_kind)(unsafe.Pointer(result)), C.ab_program(self)))
+}
+
+func ProgramInputNames(result ***byte, result_len *int32, self Program) Error {
+	return Error(C.ab_program_input_names((***C.char)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramDescribe(result **byte, self Program) Error {
+	return Error(C.ab_program_describe((**C.char)(unsafe.Pointer(result)), C.ab_program(self)))
+}
+
+func ProgramSignature(result *Value, self Program) Error {
+	return Error(C.ab_program_signature((*C.ab_value)(unsafe.Pointer(result)), C.ab_program(self)))
+}
+
+func ProgramOperators(result ***byte, result_len *int32, self Program) Error {
+	return Error(C.ab_program_operators((***C.char)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramParameterNames(result ***byte, result_len *int32, self Program) Error {
+	return Error(C.ab_program_parameter_names((***C.char)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramParameters(result **Tensor, result_len *int32, self Program) Error {
+	return Error(C.ab_program_parameters((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramBufferNames(result ***byte, result_len *int32, self Program) Error {
+	return Error(C.ab_program_buffer_names((***C.char)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramBuffers(result **Tensor, result_len *int32, self Program) Error {
+	return Error(C.ab_program_buffers((**C.ab_tensor)(unsafe.Pointer(result)), (*C.int)(unsafe.Pointer(result_len)), C.ab_program(self)))
+}
+
+func ProgramWeight(result *Tensor, self Program, name *byte) Error {
+	return Error(C.ab_program_weight((*C.ab_tensor)(unsafe.Pointer(result)), C.ab_program(self), (*C.char)(unsafe.Pointer(name))))
+}
+
+func ProgramFree(self Program) {
+	C.ab_program_free(C.ab_program(self))
+}
+
+func RecordBegin(inputs *Tensor, inputs_len int32, freeze_reads int32) Error {
+	return Error(C.ab_record_begin((*C.ab_tensor)(unsafe.Pointer(inputs)), C.int(inputs_len), C.int(freeze_reads)))
+}
+
+func RecordBeginCall(args Value, kwargs Value, freeze_reads int32) Error {
+	return Error(C.ab_record_begin_call(C.ab_value(args), C.ab_value(kwargs), C.int(freeze_reads)))
+}
+
+func RecordName(name *byte, tensor Tensor) Error {
+	return Error(C.ab_record_name((*C.char)(unsafe.Pointer(name)), C.ab_tensor(tensor)))
+}
+
+func RecordEnd(result *Program, results *Tensor, results_len int32) Error {
+	return Error(C.ab_record_end((*C.ab_program)(unsafe.Pointer(result)), (*C.ab_tensor)(unsafe.Pointer(results)), C.int(results_len)))
+}
+
+func RecordEndCall(result *Program, results Value) Error {
+	return Error(C.ab_record_end_call((*C.ab_program)(unsafe.Pointer(result)), C.ab_value(results)))
+}
+
+func RecordCancel() {
+	C.ab_record_cancel()
 }
 
 func ManualSeed(seed uint64) Error {

@@ -37,6 +37,7 @@ type Closure uintptr
 type Call uintptr
 type Optimizer uintptr
 type Scaler uintptr
+type Program uintptr
 type Event uintptr
 type Graph uintptr
 
@@ -192,6 +193,12 @@ const AB_VALUE_TENSOR ValueKind = 5
 const AB_VALUE_LIST ValueKind = 6
 const AB_VALUE_TUPLE ValueKind = 7
 const AB_VALUE_DICT ValueKind = 8
+
+type ProgramKind int32
+
+const AB_PROGRAM_EXPORTED ProgramKind = 0
+const AB_PROGRAM_AOT_INDUCTOR ProgramKind = 1
+const AB_PROGRAM_TORCHSCRIPT ProgramKind = 2
 
 type IndexKind int32
 

@@ -275,6 +275,48 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_scaler_load_state_dict" (scaler @-> value @-> returning (error))
   let stubs_scaler_free =
     foreign "ab_scaler_free" (scaler @-> returning (void))
+  let stubs_program_load =
+    foreign "ab_program_load" (ptr program @-> ptr char @-> int @-> int @-> returning (error))
+  let stubs_program_save =
+    foreign "ab_program_save" (program @-> ptr char @-> returning (error))
+  let stubs_program_run =
+    foreign "ab_program_run" (ptr (ptr t) @-> ptr int @-> program @-> ptr t @-> int @-> returning (error))
+  let stubs_program_call =
+    foreign "ab_program_call" (ptr value @-> program @-> value @-> value @-> returning (error))
+  let stubs_program_get_kind =
+    foreign "ab_program_get_kind" (ptr int @-> program @-> returning (error))
+  let stubs_program_input_names =
+    foreign "ab_program_input_names" (ptr (ptr (ptr char)) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_describe =
+    foreign "ab_program_describe" (ptr (ptr char) @-> program @-> returning (error))
+  let stubs_program_signature =
+    foreign "ab_program_signature" (ptr value @-> program @-> returning (error))
+  let stubs_program_operators =
+    foreign "ab_program_operators" (ptr (ptr (ptr char)) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_parameter_names =
+    foreign "ab_program_parameter_names" (ptr (ptr (ptr char)) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_parameters =
+    foreign "ab_program_parameters" (ptr (ptr t) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_buffer_names =
+    foreign "ab_program_buffer_names" (ptr (ptr (ptr char)) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_buffers =
+    foreign "ab_program_buffers" (ptr (ptr t) @-> ptr int @-> program @-> returning (error))
+  let stubs_program_weight =
+    foreign "ab_program_weight" (ptr t @-> program @-> ptr char @-> returning (error))
+  let stubs_program_free =
+    foreign "ab_program_free" (program @-> returning (void))
+  let stubs_record_begin =
+    foreign "ab_record_begin" (ptr t @-> int @-> int @-> returning (error))
+  let stubs_record_begin_call =
+    foreign "ab_record_begin_call" (value @-> value @-> int @-> returning (error))
+  let stubs_record_name =
+    foreign "ab_record_name" (ptr char @-> t @-> returning (error))
+  let stubs_record_end =
+    foreign "ab_record_end" (ptr program @-> ptr t @-> int @-> returning (error))
+  let stubs_record_end_call =
+    foreign "ab_record_end_call" (ptr program @-> value @-> returning (error))
+  let stubs_record_cancel =
+    foreign "ab_record_cancel" (void @-> returning (void))
   let stubs_manual_seed =
     foreign "ab_manual_seed" (uint64_t @-> returning (error))
   let stubs_generator_new =

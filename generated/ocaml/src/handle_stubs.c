@@ -5,7 +5,7 @@
 #include <caml/minor_gc.h>
 #include <caml/mlvalues.h>
 
-enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, SCOPE, VALUE, CLOSURE, CALL, OPTIMIZER, SCALER, EVENT, GRAPH, FREED };
+enum kind { TENSOR, GENERATOR, STORAGE, STREAM, THREAD_STATE, SCOPE, VALUE, CLOSURE, CALL, OPTIMIZER, SCALER, PROGRAM, EVENT, GRAPH, FREED };
 
 struct held {
   void *handle;
@@ -32,6 +32,7 @@ static void finalise(value block) {
     case CALL: ab_call_free(held.handle); break;
     case OPTIMIZER: ab_optimizer_free(held.handle); break;
     case SCALER: ab_scaler_free(held.handle); break;
+    case PROGRAM: ab_program_free(held.handle); break;
     case EVENT: ab_event_free(held.handle); break;
     case GRAPH: ab_graph_free(held.handle); break;
     case FREED: break;

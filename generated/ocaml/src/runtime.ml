@@ -78,6 +78,38 @@ let clip_grad_value (parameters : Tensor.t list) (clip_value : float) : unit =
   Errors.check (Raw.stubs_clip_grad_value (In.list f' C.t (In.handle f' "ab_clip_grad_value" "parameters") parameters) (List.length parameters) clip_value);
   Frame.leave f' ()
 
+(** Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed. *)
+let record_begin ?(freeze_reads : bool = false) (inputs : Tensor.t list) : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_record_begin (In.list f' C.t (In.handle f' "ab_record_begin" "inputs") inputs) (List.length inputs) (Bool.to_int freeze_reads));
+  Frame.leave f' ()
+
+(** As ab_record_begin, with nested and keyword inputs as ab_program_call takes them. *)
+let record_begin_call ?(args : Value.t option) ?(kwargs : Value.t option) ?(freeze_reads : bool = false) () : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_record_begin_call (In.option C.null (In.handle f' "ab_record_begin_call" "args") args) (In.option C.null (In.handle f' "ab_record_begin_call" "kwargs") kwargs) (Bool.to_int freeze_reads));
+  Frame.leave f' ()
+
+(** Names a weight of the recording, or one of its inputs before an operator has used it. *)
+let record_name (name : string) (tensor : Tensor.t) : unit =
+  let f' = Frame.enter () in
+  Errors.check (Raw.stubs_record_name (In.text f' "ab_record_name" "name" name) (In.handle f' "ab_record_name" "tensor" tensor));
+  Frame.leave f' ()
+
+(** Ends the recording, even if it fails. The program shares its weights with the code that was recorded. *)
+let record_end (results : Tensor.t list) : Program.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.program 1 in
+  Errors.check (Raw.stubs_record_end result' (In.list f' C.t (In.handle f' "ab_record_end" "results") results) (List.length results));
+  Frame.leave f' (Program.of_raw (Out.at result' 0))
+
+(** As ab_record_end, with nested results. *)
+let record_end_call (results : Value.t) : Program.t =
+  let f' = Frame.enter () in
+  let result' = Frame.room f' C.program 1 in
+  Errors.check (Raw.stubs_record_end_call result' (In.handle f' "ab_record_end_call" "results" results));
+  Frame.leave f' (Program.of_raw (Out.at result' 0))
+
 (** Seeds the default generators of the CPU, of every npu and of every real accelerator. *)
 let manual_seed (seed : int64) : unit =
   let f' = Frame.enter () in
@@ -699,6 +731,114 @@ module Scaler = struct
     let f' = Frame.enter () in
     Errors.check (Raw.stubs_scaler_load_state_dict (In.handle f' "ab_scaler_load_state_dict" "self" self) (In.handle f' "ab_scaler_load_state_dict" "state" state));
     Frame.leave f' ()
+end
+
+module Program = struct
+  include Program
+
+  (** Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused. *)
+  let load ?(device : Device.t option) ?(allow_code : bool = true) (path : string) : Program.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.program 1 in
+    Errors.check (Raw.stubs_program_load result' (In.text f' "ab_program_load" "path" path) (In.option (-1) Device.to_int device) (Bool.to_int allow_code));
+    Frame.leave f' (Program.of_raw (Out.at result' 0))
+
+  (** Writes the program with its weights as they are now, whole or not at all, in the format that it came from. *)
+  let save (self : Program.t) (path : string) : unit =
+    let f' = Frame.enter () in
+    Errors.check (Raw.stubs_program_save (In.handle f' "ab_program_save" "self" self) (In.text f' "ab_program_save" "path" path));
+    Frame.leave f' ()
+
+  (** Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number goes in and comes out as a tensor without dimensions; a result that is None is left out. *)
+  let run (self : Program.t) (inputs : Tensor.t list) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_run result' result_len' (In.handle f' "ab_program_run" "self" self) (In.list f' C.t (In.handle f' "ab_program_run" "inputs") inputs) (List.length inputs));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested as the model returned them. *)
+  let call ?(args : Value.t option) ?(kwargs : Value.t option) (self : Program.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_program_call result' (In.handle f' "ab_program_call" "self" self) (In.option C.null (In.handle f' "ab_program_call" "args") args) (In.option C.null (In.handle f' "ab_program_call" "kwargs") kwargs));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** What kind of file the program came from. *)
+  let get_kind (self : Program.t) : Program_kind.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_get_kind result' (In.handle f' "ab_program_get_kind" "self" self));
+    Frame.leave f' (Program_kind.of_int (Out.at result' 0))
+
+  (** The names of the inputs that ab_program_run takes, in its order. *)
+  let input_names (self : Program.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_input_names result' result_len' (In.handle f' "ab_program_input_names" "self" self));
+    Frame.leave f' (Out.list Out.text result' result_len')
+
+  (** The inputs, the results and the checks on sizes, for people to read. *)
+  let describe (self : Program.t) : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Errors.check (Raw.stubs_program_describe result' (In.handle f' "ab_program_describe" "self" self));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known, "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings. *)
+  let signature (self : Program.t) : Value.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.value 1 in
+    Errors.check (Raw.stubs_program_signature result' (In.handle f' "ab_program_signature" "self" self));
+    Frame.leave f' (Value.of_raw (Out.at result' 0))
+
+  (** The operators that the program calls, sorted. An AOTInductor package names none. *)
+  let operators (self : Program.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_operators result' result_len' (In.handle f' "ab_program_operators" "self" self));
+    Frame.leave f' (Out.list Out.text result' result_len')
+
+  (** The names of ab_program_parameters. *)
+  let parameter_names (self : Program.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_parameter_names result' result_len' (In.handle f' "ab_program_parameter_names" "self" self));
+    Frame.leave f' (Out.list Out.text result' result_len')
+
+  (** The trainable weights themselves, not copies. A tied weight comes once. *)
+  let parameters (self : Program.t) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_parameters result' result_len' (In.handle f' "ab_program_parameters" "self" self));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** The names of ab_program_buffers. *)
+  let buffer_names (self : Program.t) : string list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr (ptr char)) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_buffer_names result' result_len' (In.handle f' "ab_program_buffer_names" "self" self));
+    Frame.leave f' (Out.list Out.text result' result_len')
+
+  (** The weights that are not trained, such as running statistics, and not copies of them. *)
+  let buffers (self : Program.t) : Tensor.t list =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr t) 1 in
+    let result_len' = Frame.room f' C.int 1 in
+    Errors.check (Raw.stubs_program_buffers result' result_len' (In.handle f' "ab_program_buffers" "self" self));
+    Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+  (** A parameter, buffer or constant by any of its names. *)
+  let weight (self : Program.t) (name : string) : Tensor.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.t 1 in
+    Errors.check (Raw.stubs_program_weight result' (In.handle f' "ab_program_weight" "self" self) (In.text f' "ab_program_weight" "name" name));
+    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
 end
 
 module Generator = struct

@@ -11,8 +11,9 @@ module Closure = Handle.Make (struct let kind = 7 end) ()
 module Call = Handle.Make (struct let kind = 8 end) ()
 module Optimizer = Handle.Make (struct let kind = 9 end) ()
 module Scaler = Handle.Make (struct let kind = 10 end) ()
-module Event = Handle.Make (struct let kind = 11 end) ()
-module Graph = Handle.Make (struct let kind = 12 end) ()
+module Program = Handle.Make (struct let kind = 11 end) ()
+module Event = Handle.Make (struct let kind = 12 end) ()
+module Graph = Handle.Make (struct let kind = 13 end) ()
 
 module Device : sig
   type t = private int
@@ -601,6 +602,29 @@ module Value_kind = struct
     | List -> "list"
     | Tuple -> "tuple"
     | Dict -> "dict"
+end
+
+module Program_kind = struct
+  type t =
+    | Exported
+    | Aot_inductor
+    | Torchscript
+
+  let to_int = function
+    | Exported -> 0
+    | Aot_inductor -> 1
+    | Torchscript -> 2
+
+  let of_int = function
+    | 0 -> Exported
+    | 1 -> Aot_inductor
+    | 2 -> Torchscript
+    | other -> Printf.ksprintf failwith "atenbind: %d is no ab_program_kind that these bindings know" other
+
+  let to_string = function
+    | Exported -> "exported"
+    | Aot_inductor -> "aot_inductor"
+    | Torchscript -> "torchscript"
 end
 
 module Index_kind = struct

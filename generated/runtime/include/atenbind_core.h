@@ -63,6 +63,9 @@ typedef struct ab_optimizer_s *ab_optimizer;
 /* Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. */
 typedef struct ab_scaler_s *ab_scaler;
 
+/* A model that runs without its source code, with its weights. Several threads may call one at once. */
+typedef struct ab_program_s *ab_program;
+
 /* What a value holds. */
 typedef int32_t ab_value_kind;
 enum {
@@ -75,6 +78,14 @@ enum {
   AB_VALUE_LIST = 6,
   AB_VALUE_TUPLE = 7,
   AB_VALUE_DICT = 8
+};
+
+/* What kind of file a program came from. A recording counts as exported. */
+typedef int32_t ab_program_kind;
+enum {
+  AB_PROGRAM_EXPORTED = 0,
+  AB_PROGRAM_AOT_INDUCTOR = 1,
+  AB_PROGRAM_TORCHSCRIPT = 2
 };
 
 /* The first of the four numbers of one index. An integer has its position next, and a boolean 0 or 1. A slice has
@@ -538,6 +549,79 @@ ab_error *ab_scaler_load_state_dict(ab_scaler self, ab_value state);
 
 /* Gives up a handle. */
 void ab_scaler_free(ab_scaler self);
+
+/* ---- Programs ---- */
+
+/* Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be,
+ * onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must
+ * be trusted; without allow_code they are refused. */
+ab_error *ab_program_load(ab_program *result, const char *path, ab_device device, int allow_code);
+
+/* Writes the program with its weights as they are now, whole or not at all, in the format that it came from. */
+ab_error *ab_program_save(ab_program self, const char *path);
+
+/* Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number
+ * goes in and comes out as a tensor without dimensions; a result that is None is left out. */
+ab_error *ab_program_run(ab_tensor **result, int *result_len, ab_program self, const ab_tensor *inputs, int inputs_len);
+
+/* Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested
+ * as the model returned them. */
+ab_error *ab_program_call(ab_value *result, ab_program self, ab_value args, ab_value kwargs);
+
+/* What kind of file the program came from. */
+ab_error *ab_program_get_kind(ab_program_kind *result, ab_program self);
+
+/* The names of the inputs that ab_program_run takes, in its order. */
+ab_error *ab_program_input_names(char ***result, int *result_len, ab_program self);
+
+/* The inputs, the results and the checks on sizes, for people to read. */
+ab_error *ab_program_describe(char **result, ab_program self);
+
+/* The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known,
+ * "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings. */
+ab_error *ab_program_signature(ab_value *result, ab_program self);
+
+/* The operators that the program calls, sorted. An AOTInductor package names none. */
+ab_error *ab_program_operators(char ***result, int *result_len, ab_program self);
+
+/* The names of ab_program_parameters. */
+ab_error *ab_program_parameter_names(char ***result, int *result_len, ab_program self);
+
+/* The trainable weights themselves, not copies. A tied weight comes once. */
+ab_error *ab_program_parameters(ab_tensor **result, int *result_len, ab_program self);
+
+/* The names of ab_program_buffers. */
+ab_error *ab_program_buffer_names(char ***result, int *result_len, ab_program self);
+
+/* The weights that are not trained, such as running statistics, and not copies of them. */
+ab_error *ab_program_buffers(ab_tensor **result, int *result_len, ab_program self);
+
+/* A parameter, buffer or constant by any of its names. */
+ab_error *ab_program_weight(ab_tensor *result, ab_program self, const char *name);
+
+/* Gives up a handle. */
+void ab_program_free(ab_program self);
+
+/* ---- Recording ---- */
+
+/* Begins to record the operators that this thread calls, which still run. Other tensors that they use become
+ * weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed. */
+ab_error *ab_record_begin(const ab_tensor *inputs, int inputs_len, int freeze_reads);
+
+/* As ab_record_begin, with nested and keyword inputs as ab_program_call takes them. */
+ab_error *ab_record_begin_call(ab_value args, ab_value kwargs, int freeze_reads);
+
+/* Names a weight of the recording, or one of its inputs before an operator has used it. */
+ab_error *ab_record_name(const char *name, ab_tensor tensor);
+
+/* Ends the recording, even if it fails. The program shares its weights with the code that was recorded. */
+ab_error *ab_record_end(ab_program *result, const ab_tensor *results, int results_len);
+
+/* As ab_record_end, with nested results. */
+ab_error *ab_record_end_call(ab_program *result, ab_value results);
+
+/* Ends this thread's recording, if there is one, and keeps nothing. */
+void ab_record_cancel(void);
 
 /* ---- Random numbers ---- */
 

@@ -142,6 +142,63 @@ pub fn clip_grad_value(parameters: &[&Tensor], clip_value: f64) -> Result<()> {
     }
 }
 
+/// Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
+#[inline]
+pub fn record_begin(inputs: &[&Tensor], freeze_reads: Option<bool>) -> Result<()> {
+    convert::check_abi()?;
+    let inputs = List::convert(Some(inputs));
+    let freeze_reads = freeze_reads.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_record_begin(inputs.as_ptr(), inputs.length, freeze_reads.to_c()))?;
+        Ok(())
+    }
+}
+
+/// As ab_record_begin, with nested and keyword inputs as ab_program_call takes them.
+#[inline]
+pub fn record_begin_call(args: Option<&Value>, kwargs: Option<&Value>, freeze_reads: Option<bool>) -> Result<()> {
+    convert::check_abi()?;
+    let freeze_reads = freeze_reads.unwrap_or(false);
+    unsafe {
+        convert::check(sys::ab_record_begin_call(args.to_c(), kwargs.to_c(), freeze_reads.to_c()))?;
+        Ok(())
+    }
+}
+
+/// Names a weight of the recording, or one of its inputs before an operator has used it.
+#[inline]
+pub fn record_name(name: &str, tensor: &Tensor) -> Result<()> {
+    convert::check_abi()?;
+    let name = Text::new(Some(name), "ab_record_name", "name")?;
+    unsafe {
+        convert::check(sys::ab_record_name(name.as_ptr(), tensor.to_c()))?;
+        Ok(())
+    }
+}
+
+/// Ends the recording, even if it fails. The program shares its weights with the code that was recorded.
+#[inline]
+pub fn record_end(results: &[&Tensor]) -> Result<Program> {
+    convert::check_abi()?;
+    let results = List::convert(Some(results));
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_record_end(&mut result, results.as_ptr(), results.length))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
+/// As ab_record_end, with nested results.
+#[inline]
+pub fn record_end_call(results: &Value) -> Result<Program> {
+    convert::check_abi()?;
+    unsafe {
+        let mut result = std::mem::zeroed();
+        convert::check(sys::ab_record_end_call(&mut result, results.to_c()))?;
+        Ok(FromC::from_c(result))
+    }
+}
+
 /// Seeds the default generators of the CPU, of every npu and of every real accelerator.
 #[inline]
 pub fn manual_seed(seed: u64) -> Result<()> {
@@ -1147,6 +1204,173 @@ impl Scaler {
         unsafe {
             convert::check(sys::ab_scaler_load_state_dict(self.to_c(), state.to_c()))?;
             Ok(())
+        }
+    }
+}
+
+impl Program {
+    /// Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused.
+    #[inline]
+    pub fn load(path: &str, device: Option<Device>, allow_code: Option<bool>) -> Result<Program> {
+        convert::check_abi()?;
+        let path = Text::new(Some(path), "ab_program_load", "path")?;
+        let allow_code = allow_code.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_load(&mut result, path.as_ptr(), device.to_c(), allow_code.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Writes the program with its weights as they are now, whole or not at all, in the format that it came from.
+    #[inline]
+    pub fn save(&self, path: &str) -> Result<()> {
+        convert::check_abi()?;
+        let path = Text::new(Some(path), "ab_program_save", "path")?;
+        unsafe {
+            convert::check(sys::ab_program_save(self.to_c(), path.as_ptr()))?;
+            Ok(())
+        }
+    }
+
+    /// Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number goes in and comes out as a tensor without dimensions; a result that is None is left out.
+    #[inline]
+    pub fn run(&self, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
+        convert::check_abi()?;
+        let inputs = List::convert(Some(inputs));
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_run(&mut result, &mut result_len, self.to_c(), inputs.as_ptr(), inputs.length))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested as the model returned them.
+    #[inline]
+    pub fn call(&self, args: Option<&Value>, kwargs: Option<&Value>) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_call(&mut result, self.to_c(), args.to_c(), kwargs.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// What kind of file the program came from.
+    #[inline]
+    pub fn get_kind(&self) -> Result<ProgramKind> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_get_kind(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The names of the inputs that ab_program_run takes, in its order.
+    #[inline]
+    pub fn input_names(&self) -> Result<Vec<String>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_input_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The inputs, the results and the checks on sizes, for people to read.
+    #[inline]
+    pub fn describe(&self) -> Result<String> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_describe(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known, "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings.
+    #[inline]
+    pub fn signature(&self) -> Result<Value> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_program_signature(&mut result, self.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// The operators that the program calls, sorted. An AOTInductor package names none.
+    #[inline]
+    pub fn operators(&self) -> Result<Vec<String>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_operators(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The names of ab_program_parameters.
+    #[inline]
+    pub fn parameter_names(&self) -> Result<Vec<String>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_parameter_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The trainable weights themselves, not copies. A tied weight comes once.
+    #[inline]
+    pub fn parameters(&self) -> Result<Vec<Tensor>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_parameters(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The names of ab_program_buffers.
+    #[inline]
+    pub fn buffer_names(&self) -> Result<Vec<String>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_buffer_names(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// The weights that are not trained, such as running statistics, and not copies of them.
+    #[inline]
+    pub fn buffers(&self) -> Result<Vec<Tensor>> {
+        convert::check_abi()?;
+        unsafe {
+            let mut result = std::mem::zeroed();
+            let mut result_len = std::mem::zeroed();
+            convert::check(sys::ab_program_buffers(&mut result, &mut result_len, self.to_c()))?;
+            Ok(convert::take_list(result, result_len))
+        }
+    }
+
+    /// A parameter, buffer or constant by any of its names.
+    #[inline]
+    pub fn weight(&self, name: &str) -> Result<Tensor> {
+        convert::check_abi()?;
+        let name = Text::new(Some(name), "ab_program_weight", "name")?;
+        unsafe {
+            let mut result = [std::ptr::null_mut(); 1];
+            convert::check(sys::ab_program_weight(result.as_mut_ptr(), self.to_c(), name.as_ptr()))?;
+            Ok(FromC::from_c(result[0]))
         }
     }
 }

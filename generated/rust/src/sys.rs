@@ -69,6 +69,10 @@ pub struct ab_scaler_s([u8; 0]);
 pub type ab_scaler = *mut ab_scaler_s;
 
 #[repr(C)]
+pub struct ab_program_s([u8; 0]);
+pub type ab_program = *mut ab_program_s;
+
+#[repr(C)]
 pub struct ab_event_s([u8; 0]);
 pub type ab_event = *mut ab_event_s;
 
@@ -216,6 +220,11 @@ pub const AB_VALUE_TENSOR: ab_value_kind = 5;
 pub const AB_VALUE_LIST: ab_value_kind = 6;
 pub const AB_VALUE_TUPLE: ab_value_kind = 7;
 pub const AB_VALUE_DICT: ab_value_kind = 8;
+
+pub type ab_program_kind = i32;
+pub const AB_PROGRAM_EXPORTED: ab_program_kind = 0;
+pub const AB_PROGRAM_AOT_INDUCTOR: ab_program_kind = 1;
+pub const AB_PROGRAM_TORCHSCRIPT: ab_program_kind = 2;
 
 pub type ab_index_kind = i32;
 pub const AB_INDEX_INTEGER: ab_index_kind = 0;
@@ -373,6 +382,27 @@ extern "C" {
     pub fn ab_scaler_state_dict(result: *mut ab_value, self_: ab_scaler) -> *mut ab_error;
     pub fn ab_scaler_load_state_dict(self_: ab_scaler, state: ab_value) -> *mut ab_error;
     pub fn ab_scaler_free(self_: ab_scaler);
+    pub fn ab_program_load(result: *mut ab_program, path: *const c_char, device: ab_device, allow_code: c_int) -> *mut ab_error;
+    pub fn ab_program_save(self_: ab_program, path: *const c_char) -> *mut ab_error;
+    pub fn ab_program_run(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_program, inputs: *const ab_tensor, inputs_len: c_int) -> *mut ab_error;
+    pub fn ab_program_call(result: *mut ab_value, self_: ab_program, args: ab_value, kwargs: ab_value) -> *mut ab_error;
+    pub fn ab_program_get_kind(result: *mut ab_program_kind, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_input_names(result: *mut *mut *mut c_char, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_describe(result: *mut *mut c_char, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_signature(result: *mut ab_value, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_operators(result: *mut *mut *mut c_char, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_parameter_names(result: *mut *mut *mut c_char, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_parameters(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_buffer_names(result: *mut *mut *mut c_char, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_buffers(result: *mut *mut ab_tensor, result_len: *mut c_int, self_: ab_program) -> *mut ab_error;
+    pub fn ab_program_weight(result: *mut ab_tensor, self_: ab_program, name: *const c_char) -> *mut ab_error;
+    pub fn ab_program_free(self_: ab_program);
+    pub fn ab_record_begin(inputs: *const ab_tensor, inputs_len: c_int, freeze_reads: c_int) -> *mut ab_error;
+    pub fn ab_record_begin_call(args: ab_value, kwargs: ab_value, freeze_reads: c_int) -> *mut ab_error;
+    pub fn ab_record_name(name: *const c_char, tensor: ab_tensor) -> *mut ab_error;
+    pub fn ab_record_end(result: *mut ab_program, results: *const ab_tensor, results_len: c_int) -> *mut ab_error;
+    pub fn ab_record_end_call(result: *mut ab_program, results: ab_value) -> *mut ab_error;
+    pub fn ab_record_cancel();
     pub fn ab_manual_seed(seed: u64) -> *mut ab_error;
     pub fn ab_generator_new(result: *mut ab_generator, device: ab_device, seed: u64) -> *mut ab_error;
     pub fn ab_generator_default(result: *mut ab_generator, device: ab_device) -> *mut ab_error;

@@ -14,6 +14,7 @@ handle!(Closure, ab_closure, ab_closure_free);
 handle!(Call, ab_call, ab_call_free);
 handle!(Optimizer, ab_optimizer, ab_optimizer_free);
 handle!(Scaler, ab_scaler, ab_scaler_free);
+handle!(Program, ab_program, ab_program_free);
 handle!(Event, ab_event, ab_event_free);
 handle!(Graph, ab_graph, ab_graph_free);
 
@@ -168,6 +169,12 @@ enumeration!(ValueKind {
     LIST = AB_VALUE_LIST,
     TUPLE = AB_VALUE_TUPLE,
     DICT = AB_VALUE_DICT,
+});
+
+enumeration!(ProgramKind {
+    EXPORTED = AB_PROGRAM_EXPORTED,
+    AOT_INDUCTOR = AB_PROGRAM_AOT_INDUCTOR,
+    TORCHSCRIPT = AB_PROGRAM_TORCHSCRIPT,
 });
 
 enumeration!(IndexKind {

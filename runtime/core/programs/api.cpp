@@ -1,0 +1,219 @@
+// The C functions of programs and recording.
+#include <set>
+
+#include "core/files.h"
+#include "core/programs/exported.h"
+#include "core/programs/recorder.h"
+
+namespace ab {
+
+AB_HANDLE(program, programs::ProgramPointer);
+
+namespace programs {
+namespace {
+
+const Program& program_of(ab_program handle) { return *in::object(handle, "self"); }
+
+c10::IValue optional_value(ab_value handle, const char* name) {
+  return handle ? in::value(handle, name) : c10::IValue();
+}
+
+void add_tensors(const c10::IValue& value, std::vector<at::Tensor>& tensors) {
+  std::vector<c10::IValue> leaves;
+  Tree::of(value, leaves);
+  for (c10::IValue& leaf : leaves) {
+    if (leaf.isTensor()) tensors.push_back(std::move(leaf).toTensor());
+    if (leaf.isScalar()) tensors.push_back(at::scalar_tensor(leaf.toScalar(), leaf.toScalar().type()));
+  }
+}
+
+// A tied weight comes once, under its first name.
+template <class Part>
+std::vector<Part> distinct(ab_program self, Weight::Role role, Part Weight::* part) {
+  std::vector<Part> parts;
+  std::set<const c10::TensorImpl*> seen;
+  for (const Weight& weight : program_of(self).weights()) {
+    if (weight.role == role && seen.insert(weight.tensor.unsafeGetTensorImpl()).second) parts.push_back(weight.*part);
+  }
+  return parts;
+}
+
+std::string port_text(const Port& port) {
+  std::string line = "  " + port.name + ": " + (port.dtype ? dtype_name(*port.dtype) : port.type);
+  if (port.shape) line += "[" + c10::Join(", ", *port.shape) + "]";
+  if (port.device) line += c10::str(" on ", *port.device);
+  if (port.type == "constant") line += " " + describe_value(port.value);
+  if (port.type != "constant" && !port.value.isNone()) line += c10::str(" ", port.value);
+  return line + (port.is_keyword_only ? ", by keyword\n" : "\n");
+}
+
+std::string description_text(const Description& description) {
+  std::string text = "inputs\n";
+  for (const Port& port : description.inputs) text += port_text(port);
+  text += "results\n";
+  for (const Port& port : description.results) text += port_text(port);
+  if (!description.checks.empty()) text += "checks\n  " + c10::Join("\n  ", description.checks) + "\n";
+  if (!description.unchecked.empty()) text += "not checked\n  " + c10::Join("\n  ", description.unchecked) + "\n";
+  text.pop_back();
+  return text;
+}
+
+c10::IValue ports_value(const std::vector<Port>& ports) {
+  std::vector<c10::IValue> values;
+  for (const Port& port : ports) {
+    c10::impl::GenericDict entry = make_dict();
+    entry.insert("name", port.name);
+    entry.insert("type", port.type);
+    if (port.dtype) entry.insert("dtype", dtype_name(*port.dtype));
+    if (port.shape) entry.insert("shape", make_list(*port.shape));
+    if (port.device) entry.insert("device", port.device->str());
+    if (port.type == "constant" || !port.value.isNone()) entry.insert("value", port.value);
+    if (port.is_keyword_only) entry.insert("keyword_only", true);
+    values.emplace_back(std::move(entry));
+  }
+  return make_list(values);
+}
+
+c10::IValue description_value(const Description& description) {
+  const auto strings = [](const std::vector<std::string>& texts) {
+    return make_list(std::vector<c10::IValue>(texts.begin(), texts.end()));
+  };
+  c10::impl::GenericDict value = make_dict();
+  value.insert("inputs", ports_value(description.inputs));
+  value.insert("results", ports_value(description.results));
+  value.insert("checks", strings(description.checks));
+  value.insert("unchecked", strings(description.unchecked));
+  return value;
+}
+
+// Whatever is wrong with its arguments, the call that ends a recording ends it.
+struct EndsRecording {
+  ~EndsRecording() { cancel_recording(); }
+};
+
+}  // namespace
+
+std::string dtype_name(c10::ScalarType dtype) { return std::string(c10::getDtypeNames(dtype).first); }
+
+}  // namespace programs
+}  // namespace ab
+
+using namespace ab;
+using namespace ab::programs;
+
+ab_error* ab_program_load(ab_program* result, const char* path, ab_device device, int allow_code) {
+  return guarded(__func__, [&] {
+    const Unrecorded loading;
+    const std::string file(in::string(path, "path"));
+    const std::optional<c10::Device> place = in::optional_device(device, "device");
+    give_new(result, about_file(file, [&] { return load(file, place, allow_code); }));
+  });
+}
+
+ab_error* ab_program_save(ab_program self, const char* path) {
+  return guarded(__func__, [&] {
+    const Unrecorded saving;
+    const std::string file(in::string(path, "path"));
+    about_file(file, [&] { program_of(self).save(file); });
+  });
+}
+
+ab_error* ab_program_run(ab_tensor** result, int* result_len, ab_program self, const ab_tensor* inputs,
+                         int inputs_len) {
+  return guarded(__func__, [&] {
+    std::vector<at::Tensor> tensors;
+    add_tensors(program_of(self).run(in::tensors(inputs, inputs_len, "inputs")), tensors);
+    give(std::move(tensors), out::Tensors(result, result_len));
+  });
+}
+
+ab_error* ab_program_call(ab_value* result, ab_program self, ab_value args, ab_value kwargs) {
+  return guarded(__func__, [&] {
+    give_new(result, program_of(self).call(optional_value(args, "args"), optional_value(kwargs, "kwargs")));
+  });
+}
+
+ab_error* ab_program_get_kind(ab_program_kind* result, ab_program self) {
+  return guarded(__func__, [&] { out::put(result, program_of(self).kind()); });
+}
+
+ab_error* ab_program_input_names(char*** result, int* result_len, ab_program self) {
+  return guarded(__func__, [&] { give(program_of(self).input_names(), out::Strings(result, result_len)); });
+}
+
+ab_error* ab_program_describe(char** result, ab_program self) {
+  return guarded(__func__, [&] { give(description_text(program_of(self).describe()), out::String(result)); });
+}
+
+ab_error* ab_program_signature(ab_value* result, ab_program self) {
+  return guarded(__func__, [&] { give_new(result, description_value(program_of(self).describe())); });
+}
+
+ab_error* ab_program_operators(char*** result, int* result_len, ab_program self) {
+  return guarded(__func__, [&] { give(program_of(self).operators(), out::Strings(result, result_len)); });
+}
+
+ab_error* ab_program_parameter_names(char*** result, int* result_len, ab_program self) {
+  return guarded(__func__, [&] {
+    give(distinct(self, Weight::Role::kParameter, &Weight::name), out::Strings(result, result_len));
+  });
+}
+
+ab_error* ab_program_parameters(ab_tensor** result, int* result_len, ab_program self) {
+  return guarded(__func__, [&] {
+    give(distinct(self, Weight::Role::kParameter, &Weight::tensor), out::Tensors(result, result_len));
+  });
+}
+
+ab_error* ab_program_buffer_names(char*** result, int* result_len, ab_program self) {
+  return guarded(__func__,
+                 [&] { give(distinct(self, Weight::Role::kBuffer, &Weight::name), out::Strings(result, result_len)); });
+}
+
+ab_error* ab_program_buffers(ab_tensor** result, int* result_len, ab_program self) {
+  return guarded(__func__, [&] {
+    give(distinct(self, Weight::Role::kBuffer, &Weight::tensor), out::Tensors(result, result_len));
+  });
+}
+
+ab_error* ab_program_weight(ab_tensor* result, ab_program self, const char* name) {
+  return guarded(__func__, [&] {
+    const std::vector<Weight> weights = program_of(self).weights();
+    const auto found = std::ranges::find(weights, in::string(name, "name"), &Weight::name);
+    if (found == weights.end()) fail(AB_ERROR_INDEX, "the program has no weight '", name, "'");
+    give(found->tensor, out::Tensor(result));
+  });
+}
+
+void ab_program_free(ab_program self) { retire(self); }
+
+ab_error* ab_record_begin(const ab_tensor* inputs, int inputs_len, int freeze_reads) {
+  return guarded(__func__, [&] { begin_recording(in::tensors(inputs, inputs_len, "inputs"), {}, freeze_reads); });
+}
+
+ab_error* ab_record_begin_call(ab_value args, ab_value kwargs, int freeze_reads) {
+  return guarded(
+      __func__, [&] { begin_recording(optional_value(args, "args"), optional_value(kwargs, "kwargs"), freeze_reads); });
+}
+
+ab_error* ab_record_name(const char* name, ab_tensor tensor) {
+  return guarded(__func__, [&] { name_recorded(std::string(in::string(name, "name")), in::tensor(tensor, "tensor")); });
+}
+
+ab_error* ab_record_end(ab_program* result, const ab_tensor* results, int results_len) {
+  return guarded(__func__, [&] {
+    const EndsRecording always;
+    const at::TensorList tensors = in::tensors(results, results_len, "results");
+    const std::vector<c10::IValue> all(tensors.begin(), tensors.end());
+    give_new(result, end_recording(all.size() == 1 ? all[0] : make_tuple(all)));
+  });
+}
+
+ab_error* ab_record_end_call(ab_program* result, ab_value results) {
+  return guarded(__func__, [&] {
+    const EndsRecording always;
+    give_new(result, end_recording(in::value(results, "results")));
+  });
+}
+
+void ab_record_cancel() { cancel_recording(); }

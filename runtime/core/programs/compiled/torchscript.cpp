@@ -1,0 +1,135 @@
+// TorchScript, through libtorch's loader and interpreter.
+#include <c10/core/InferenceMode.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <set>
+#include <sstream>
+
+#include "core/files.h"
+#include "core/programs/program.h"
+#include "core/programs/tree.h"
+
+namespace ab::programs {
+namespace {
+
+// TorchScript's lists and dicts carry the types of their items, and the C API's do not.
+c10::IValue conformed(const c10::IValue& value, const c10::TypePtr& type) {
+  using Kind = c10::TypeKind;
+  if (type->kind() == Kind::OptionalType && !value.isNone()) return conformed(value, type->containedType(0));
+  if (type->kind() == Kind::FloatType && value.isInt()) return static_cast<double>(value.toInt());
+  if (type->kind() == Kind::DictType && value.isGenericDict()) {
+    c10::impl::GenericDict dict(type->containedType(0), type->containedType(1));
+    for (const auto& entry : value.toGenericDict()) {
+      dict.insert(conformed(entry.key(), type->containedType(0)), conformed(entry.value(), type->containedType(1)));
+    }
+    return dict;
+  }
+  const bool is_sequence = value.isList() || value.isTuple();
+  const c10::ArrayRef<c10::IValue> items = is_sequence ? sequence_items(value, "") : c10::ArrayRef<c10::IValue>();
+  if (type->kind() == Kind::ListType && is_sequence) {
+    c10::impl::GenericList list(type->containedType(0));
+    for (const c10::IValue& item : items) list.push_back(conformed(item, type->containedType(0)));
+    return list;
+  }
+  if (type->kind() == Kind::TupleType && is_sequence && items.size() == type->containedTypeSize()) {
+    std::vector<c10::IValue> fields;
+    for (const c10::IValue& item : items) fields.push_back(conformed(item, type->containedType(fields.size())));
+    return c10::ivalue::Tuple::createNamed(std::move(fields), type->expect<c10::TupleType>());
+  }
+  if (!value.type()->isSubtypeOf(*type)) {
+    fail(AB_ERROR_TYPE, "an input is ", describe_value(value), " where the program takes ", type->annotation_str());
+  }
+  return value;
+}
+
+void add_operators(const torch::jit::Block& block, std::set<std::string>& names) {
+  for (const torch::jit::Node* node : block.nodes()) {
+    if (const c10::FunctionSchema* schema = node->maybeSchema(); schema && !node->kind().is_prim()) {
+      names.insert(c10::toString(schema->operator_name()));
+    }
+    for (const torch::jit::Block* inner : node->blocks()) add_operators(*inner, names);
+  }
+}
+
+Port port_of(const std::string& name, const c10::TypePtr& type) {
+  return {name, type->kind() == c10::TypeKind::TensorType ? "tensor" : type->annotation_str()};
+}
+
+class TorchScript final : public Program {
+ public:
+  explicit TorchScript(torch::jit::Module module)
+      : module_(std::move(module)), forward_(module_.get_method("forward")) {}
+
+  ab_program_kind kind() const override { return AB_PROGRAM_TORCHSCRIPT; }
+
+  c10::IValue call(const c10::IValue& args, const c10::IValue& kwargs) const override {
+    std::vector<c10::IValue> positional = sequence_items(args, "argument 'args'").vec();
+    for (size_t i = 0; i < std::min(positional.size(), parameters().size()); ++i) {
+      positional[i] = conformed(positional[i], parameters()[i].type());
+    }
+    torch::jit::Kwargs keywords;
+    for (const auto& [name, value] : keyword_items(kwargs)) {
+      const auto parameter = std::ranges::find(parameters().begin(), parameters().end(), name, &c10::Argument::name);
+      keywords[name] = parameter == parameters().end() ? value : conformed(value, parameter->type());
+    }
+    // Rebuilt, which gives its lists and dicts the C API's form and refuses a nesting without end.
+    std::vector<c10::IValue> leaves;
+    return Tree::of(forward_(std::move(positional), keywords), leaves).unflatten(leaves);
+  }
+
+  c10::IValue run(at::TensorList inputs) const override { return call(inputs, {}); }
+
+  std::vector<std::string> input_names() const override {
+    std::vector<std::string> names;
+    for (const c10::Argument& parameter : parameters()) names.push_back(parameter.name());
+    return names;
+  }
+
+  Description describe() const override {
+    Description description;
+    for (const c10::Argument& parameter : parameters())
+      description.inputs.push_back(port_of(parameter.name(), parameter.type()));
+    description.results.push_back(port_of("result", forward_.function().getSchema().returns().at(0).type()));
+    return description;
+  }
+
+  std::vector<std::string> operators() const override {
+    std::set<std::string> names;
+    add_operators(*torch::jit::toGraphFunction(forward_.function()).optimized_graph()->block(), names);
+    return {names.begin(), names.end()};
+  }
+
+  std::vector<Weight> weights() const override {
+    std::vector<Weight> all;
+    for (const auto& [name, tensor] : module_.named_parameters())
+      all.push_back({name, Weight::Role::kParameter, tensor});
+    for (const auto& [name, tensor] : module_.named_buffers()) all.push_back({name, Weight::Role::kBuffer, tensor});
+    return all;
+  }
+
+  void save(const std::string& path) const override {
+    std::ostringstream bytes;
+    module_.save(bytes);
+    AtomicFile file(path);
+    file.write(bytes.view());
+    file.commit();
+  }
+
+ private:
+  // Without `self`.
+  c10::ArrayRef<c10::Argument> parameters() const {
+    return c10::ArrayRef<c10::Argument>(forward_.function().getSchema().arguments()).slice(1);
+  }
+
+  const torch::jit::Module module_;
+  const torch::jit::Method forward_;
+};
+
+}  // namespace
+
+ProgramPointer load_torchscript(const std::string& path, std::optional<c10::Device> device) {
+  const c10::InferenceMode ordinary_tensors(false);
+  return std::make_shared<TorchScript>(torch::jit::load(path, device));
+}
+
+}  // namespace ab::programs

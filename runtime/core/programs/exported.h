@@ -1,0 +1,65 @@
+// A program from torch.export, or from a recording, which is written in the same form.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/programs/graph.h"
+#include "core/programs/signature.h"
+
+namespace ab::programs {
+
+inline constexpr const char* kModelRecord = "models/model.json";
+inline constexpr const char* kSamplesRecord = "data/sample_inputs/model.pt";
+
+// The records of the archive other than weights, by name. They are saved again as they are.
+using Records = std::map<std::string, std::string>;
+
+struct StoredWeight : Weight {
+  // In the state dict, rather than among the constants.
+  bool is_persistent;
+  // As the graph names it, wherever the tensor is now.
+  Json saved_device;
+};
+
+// Gives a weight's tensor, on the device.
+using WeightSource = std::function<at::Tensor(const StoredWeight&, c10::Device)>;
+
+class Exported final : public Program {
+ public:
+  static ProgramPointer read(Records records, const WeightSource& source, std::optional<c10::Device> device);
+
+  ab_program_kind kind() const override { return AB_PROGRAM_EXPORTED; }
+  c10::IValue call(const c10::IValue& args, const c10::IValue& kwargs) const override;
+  c10::IValue run(at::TensorList inputs) const override;
+  std::vector<std::string> input_names() const override { return signature_->input_names(); }
+  Description describe() const override { return signature_->describe(); }
+  std::vector<std::string> operators() const override { return operators_; }
+  std::vector<Weight> weights() const override { return {weights_.begin(), weights_.end()}; }
+  void save(const std::string& path) const override;
+
+ private:
+  // Where one of the graph's inputs comes from: a place in weights_, or among the caller's inputs.
+  struct Source {
+    bool is_weight;
+    size_t index;
+  };
+
+  void read_model(const Json& model, const WeightSource& source, std::optional<c10::Device> device);
+  c10::IValue evaluate(Leaves inputs) const;
+
+  Records records_;
+  Graph graph_;
+  std::optional<Signature> signature_;
+  std::vector<std::string> operators_;
+  std::vector<StoredWeight> weights_;
+  std::vector<Source> sources_;
+  // For each of the graph's results, the graph's input that it is the new value of, if any.
+  std::vector<std::optional<size_t>> replaced_;
+};
+
+// Tells the three kinds of file apart by their contents.
+ProgramPointer load(const std::string& path, std::optional<c10::Device> device, bool allow_code);
+void save_archive(const std::string& path, const Records& records, const std::vector<StoredWeight>& weights);
+
+}  // namespace ab::programs

@@ -1,0 +1,75 @@
+// A graph ready to run: operators resolved, constants made, and values numbered.
+#pragma once
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/core/stack.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ab::programs {
+
+using torch::jit::Stack;
+
+// The place of a value in a call's frame.
+using Slot = uint32_t;
+inline constexpr Slot kNoSlot = -1;
+
+// One argument: a slot's value, else a list where it has an item type, else the constant.
+struct Operand {
+  enum class Cast : uint8_t { kNone, kTensor, kInt, kFloat, kBool };
+
+  // What the file gave.
+  c10::TypeKind sort = c10::TypeKind::NoneType;
+  Slot slot = kNoSlot;
+  Cast cast = Cast::kNone;
+  // The value is then moved out of its slot, so that it is freed as the operator returns.
+  bool is_last_use = false;
+  c10::IValue constant;
+  std::vector<Operand> items;
+  c10::TypePtr item_type;
+
+  c10::IValue take(Stack& frame) const;
+  // Makes the value now, if it needs no slot.
+  void fold();
+};
+
+// Where one result goes. A list's items each have a slot.
+struct Target {
+  Slot slot = kNoSlot;
+  std::optional<std::vector<Slot>> items;
+};
+
+// Replaces the arguments, which are the whole stack, with the results.
+using Function = std::function<void(Stack&)>;
+
+struct Node {
+  // For errors.
+  std::string label;
+  // Where there is a function, it is called instead.
+  std::optional<c10::OperatorHandle> op;
+  Function function;
+  std::vector<Operand> operands;
+  std::vector<Target> targets;
+  // It does nothing but compute its results.
+  bool is_pure = false;
+};
+
+// The inputs have the first slots. A graph does not change once planned, so threads can share it.
+struct Graph {
+  size_t input_count = 0;
+  size_t slot_count = 0;
+  std::vector<Node> nodes;
+  std::vector<Operand> outputs;
+
+  // Drops the nodes and results that nothing needs, and marks last uses.
+  void plan();
+  void run(Stack& stack) const;
+};
+
+bool is_written(const c10::Argument& argument);
+bool is_pure(const c10::OperatorHandle& op);
+
+}  // namespace ab::programs

@@ -1,0 +1,69 @@
+// What an ab_program is, whichever kind of file it came from.
+#pragma once
+
+#include <ATen/core/ivalue.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/values.h"
+
+namespace ab::programs {
+
+struct Weight {
+  enum class Role { kParameter, kBuffer, kConstant };
+
+  std::string name;
+  Role role;
+  at::Tensor tensor;
+};
+
+// One input or result, as far as the file describes it.
+struct Port {
+  std::string name;
+  // "tensor", "int", "float", "bool", "constant", or a type as TorchScript writes it.
+  std::string type;
+  std::optional<c10::ScalarType> dtype = std::nullopt;
+  std::optional<c10::Device> device = std::nullopt;
+  // Each size is an int, or an expression as a string.
+  std::optional<std::vector<c10::IValue>> shape = std::nullopt;
+  // Of a constant, or the expression that a number equals.
+  c10::IValue value = {};
+  bool is_keyword_only = false;
+};
+
+struct Description {
+  std::vector<Port> inputs, results;
+  // The conditions on dynamic sizes that each call checks, and those that could not be understood.
+  std::vector<std::string> checks, unchecked;
+};
+
+// It does not change once made, except for the values in its weights, so threads can share it.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual ab_program_kind kind() const = 0;
+  // `args` is a list or tuple and `kwargs` a dict; either may be None.
+  virtual c10::IValue call(const c10::IValue& args, const c10::IValue& kwargs) const = 0;
+  // One tensor for each of input_names(). The result may be nested in any way.
+  virtual c10::IValue run(at::TensorList inputs) const = 0;
+  virtual std::vector<std::string> input_names() const = 0;
+  virtual Description describe() const = 0;
+  virtual std::vector<std::string> operators() const = 0;
+  // A tied weight is there under each of its names.
+  virtual std::vector<Weight> weights() const = 0;
+  virtual void save(const std::string& path) const = 0;
+};
+
+using ProgramPointer = std::shared_ptr<const Program>;
+
+ProgramPointer load_torchscript(const std::string& path, std::optional<c10::Device> device);
+ProgramPointer load_aot_inductor(const std::string& path, std::optional<c10::Device> device);
+
+// "float32".
+std::string dtype_name(c10::ScalarType dtype);
+
+}  // namespace ab::programs

@@ -1,0 +1,1 @@
+"""Converting a .pt2 program to ONNX, on PyTorch's exporter. Imports torch and onnxscript."""

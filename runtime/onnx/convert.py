@@ -1,0 +1,102 @@
+"""Running PyTorch's exporter, and finding every operator that stops it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.fx.node import map_aggregate
+
+from atenbind.runtime.onnx import aten, npu
+from atenbind.runtime.onnx.loading import FOREIGN, Source, cause
+
+
+class ConversionError(Exception):
+    def __init__(self, reasons: dict[str, str]) -> None:
+        self.reasons = reasons
+
+
+def convert(source: Source, opset: int | None = None) -> torch.onnx.ONNXProgram:
+    reasons = dict.fromkeys(source.foreign - npu.TRANSLATIONS.keys(), "no translation")
+    # Taken first, since exporting rewrites the graph.
+    calls = _distinct_calls(source.program, skipped=set(reasons))
+    failure = None
+    if not reasons:
+        try:
+            return _export(source.program, opset)
+        except Exception as fault:
+            failure = cause(fault)
+    reasons |= _blame(calls, opset)
+    raise ConversionError(reasons or {"the program": str(failure)})
+
+
+def _export(program: torch.export.ExportedProgram, opset: int | None) -> torch.onnx.ONNXProgram:
+    aten.replace(program)
+    return torch.onnx.export(program, opset_version=opset, verbose=False)
+
+
+def example(value: Any) -> Any:
+    """A real value for a symbolic one, at the sizes that it was exported with."""
+    if isinstance(value, torch.Tensor):
+        return torch.zeros([example(size) for size in value.shape], dtype=value.dtype)
+    if isinstance(value, torch.SymInt | torch.SymFloat | torch.SymBool):
+        return value.node.pytype(2) if value.node.hint is None else value.node.hint
+    return value
+
+
+class _Call:
+    """One node, apart from its graph."""
+
+    def __init__(self, node: torch.fx.Node) -> None:
+        self.target = node.target
+        self.name: str = node.args[0] if node.target is FOREIGN else node.target.name()
+        self.arguments = torch.fx.map_arg((node.args, node.kwargs), lambda given: given.meta.get("val"))
+        self.values: list[Any] = []
+        map_aggregate(self.arguments, self.values.append)
+
+    def kind(self) -> str:
+        """What decides whether it converts. Sizes hardly do, and a model has hundreds."""
+        described = [(v.dtype, v.dim()) if isinstance(v, torch.Tensor) else v for v in self.values]
+        return str([self.name, *(v for v in described if self.target is FOREIGN or type(v) not in (int, torch.SymInt))])
+
+    def __call__(self, tensors: Iterator[torch.Tensor]) -> Any:
+        args, kwargs = map_aggregate(self.arguments, lambda v: next(tensors) if torch.is_tensor(v) else example(v))
+        return self.target(*args, **kwargs)
+
+
+class _Trial(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, calls: list[_Call]) -> None:
+        super().__init__()
+        self.calls = calls
+
+    def forward(self, tensors: list[torch.Tensor]) -> list[Any]:
+        given = iter(tensors)
+        return [call(given) for call in self.calls]
+
+
+def _distinct_calls(program: torch.export.ExportedProgram, skipped: set[str]) -> list[_Call]:
+    calls = [
+        _Call(node)
+        for module in program.graph_module.modules()
+        for node in module.graph.nodes
+        if node.target is FOREIGN or isinstance(node.target, torch._ops.OpOverload)
+        # The others are checks and size arithmetic, which mean nothing apart from the graph.
+        if isinstance(node.meta.get("val"), torch.Tensor | tuple | list)
+    ]
+    return list({call.kind(): call for call in calls if call.name not in skipped}.values())
+
+
+def _blame(calls: list[_Call], opset: int | None) -> dict[str, str]:
+    """The exporter stops at its first failure, so this tries the calls apart from the graph, halving what fails."""
+    if not calls:
+        return {}
+    tensors = [example(value) for call in calls for value in call.values if isinstance(value, torch.Tensor)]
+    try:
+        _export(torch.export.export(_Trial(calls), (tensors,)), opset)
+        return {}
+    except Exception as fault:
+        if len(calls) == 1:
+            return {calls[0].name: cause(fault)}
+    half = len(calls) // 2
+    return _blame(calls[:half], opset) | _blame(calls[half:], opset)

@@ -1,0 +1,125 @@
+"""Opening a .pt2 in torch whatever its device and operators: on the CPU, with stand-ins for the foreign ones."""
+
+from __future__ import annotations
+
+import io
+import json
+import pickle
+import shutil
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export.pt2_archive._package import load_pt2
+
+from atenbind.runtime.onnx import npu
+from atenbind.runtime.support.problems import InputError
+
+_SCHEMA_MAJOR = 8
+_LONGEST_JSON = 256 << 20
+
+
+class _Foreign(torch._ops.HigherOrderOperator):  # type: ignore[misc]
+    """Stands for an operator by its name. A node of this kind is the only one that torch loads without a schema."""
+
+    def __call__(self, operator: str, /, **arguments: Any) -> Any:
+        return npu.TRANSLATIONS[operator](**arguments)
+
+
+FOREIGN = _Foreign("atenbind_foreign")
+
+
+@dataclass(frozen=True)
+class Source:
+    program: torch.export.ExportedProgram
+    # The operators that have stand-ins.
+    foreign: set[str]
+    # The positional and keyword inputs that it was exported with, if the file has them as plain tensors.
+    samples: tuple[tuple[Any, ...], dict[str, Any]] | None
+
+
+def _foreign_name(target: str) -> str | None:
+    if not target.startswith("torch.ops.") or target.startswith("torch.ops.higher_order."):
+        return None
+    namespace, name, overload = target.removeprefix("torch.ops.").split(".")
+    if namespace != "npu" and hasattr(getattr(getattr(torch.ops, namespace), name, None), overload):
+        return None
+    return f"{namespace}::{name}" + ("" if overload == "default" else f".{overload}")
+
+
+def _rewritten(text: bytes, foreign: set[str]) -> dict[str, Any]:
+    def rewrite(entry: dict[str, Any]) -> dict[str, Any]:
+        if entry.keys() == {"type", "index"}:
+            return {"type": "cpu", "index": None}
+        if entry.get("use_pickle") is True:
+            raise ValueError("it holds a pickled object, such as a tensor subclass")
+        if not isinstance(entry.get("target"), str):
+            return entry
+        if entry["target"].endswith("wrap_with_autocast") and entry["inputs"][0]["arg"] == {"as_string": "npu"}:
+            entry["inputs"][0]["arg"] = {"as_string": "cpu"}
+        wrapped = [given["arg"]["as_operator"] for given in entry["inputs"] if "as_operator" in given["arg"]]
+        name = _foreign_name(wrapped[0] if wrapped else entry["target"])
+        if name is None:
+            return entry
+        name += " (writing to its arguments)" if wrapped else ""
+        foreign.add(name)
+        arguments = [given | {"kind": 2} for given in entry["inputs"] if given["name"]]
+        return entry | {
+            "target": f"torch.ops.higher_order.{FOREIGN.name()}",
+            "inputs": [{"name": "", "arg": {"as_string": name}, "kind": 1}, *arguments],
+            "outputs": entry["outputs"] or [{"as_none": True}],
+            "is_hop_single_tensor_return": True,
+        }
+
+    document: dict[str, Any] = json.loads(text, object_hook=rewrite)
+    version = document.get("schema_version", {"major": _SCHEMA_MAJOR})
+    if version["major"] != _SCHEMA_MAJOR:
+        raise ValueError(f"unknown schema version {version['major']}.{version['minor']}")
+    return document
+
+
+def _read_samples(data: bytes) -> Any:
+    try:
+        return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True) if data else None
+    except pickle.UnpicklingError:
+        return None
+
+
+def load(path: Path, scratch: Path) -> Source:
+    """`scratch` is a folder for a rewritten copy."""
+    foreign: set[str] = set()
+    samples = None
+    try:
+        with zipfile.ZipFile(path) as archive, zipfile.ZipFile(scratch / "program.pt2", "w") as copy:
+            if not any(name.endswith("/models/model.json") for name in archive.namelist()):
+                raise ValueError("it is not from torch.export.save (TorchScript and AOTInductor cannot be converted)")
+            for member in archive.infolist():
+                if "/data/sample_inputs/" in member.filename:
+                    samples = _read_samples(archive.read(member))
+                    copy.writestr(member.filename, b"")
+                elif member.filename.endswith(("/models/model.json", "_config.json")):
+                    if member.file_size > _LONGEST_JSON:
+                        raise ValueError(f"{member.filename} is over the limit of {_LONGEST_JSON >> 20} MiB")
+                    copy.writestr(member.filename, json.dumps(_rewritten(archive.read(member), foreign)))
+                else:
+                    with archive.open(member) as source, copy.open(member.filename, "w", force_zip64=True) as target:
+                        shutil.copyfileobj(source, target)
+        # Not torch.export.load, which answers any error by trying an older format and reporting that one's error.
+        contents = load_pt2(str(scratch / "program.pt2"))
+        return Source(contents.exported_programs["model"], foreign, samples)
+    except zipfile.BadZipFile as fault:
+        raise InputError(f"{path}: truncated, or not a .pt2 archive: {fault}") from None
+    except OSError:
+        raise
+    except Exception as fault:
+        raise InputError(f"{path}: cannot be loaded: {cause(fault)}") from None
+
+
+def cause(fault: BaseException) -> str:
+    """The first line of the error at the root. PyTorch wraps it in pages of advice."""
+    while fault.__cause__:
+        fault = fault.__cause__
+    lines = str(fault).strip().splitlines()
+    return lines[0][:300] if lines and not isinstance(fault, KeyError) else repr(fault)

@@ -1,0 +1,126 @@
+"""Models that run without their source code: loading, calling and recording them."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from atenbind.generated.python import handles, raw
+from atenbind.runtime.python import devices
+from atenbind.runtime.python.tensor import Tensor
+from atenbind.runtime.python.training.values import from_value, to_value
+
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class Program(handles.Program, public=True):
+    """A model with its weights, from `load_program` or `record`. Several threads may call one at once."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], device: devices.device | str | None = None, *, allow_code: bool = True
+    ) -> None:
+        self._own(raw.program_load(path, device, allow_code))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """The results are nested as the model returned them. A class that holds results becomes a dict."""
+        keywords = to_value(kwargs, "kwargs") if kwargs else None
+        return from_value(raw.program_call(self, to_value(args, "args"), keywords))
+
+    def run(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+        """Takes a tensor for each of `input_names`, and gives the results as one flat list."""
+        return raw.program_run(self, inputs)
+
+    @property
+    def kind(self) -> str:
+        """One of "exported", "aot_inductor" and "torchscript"."""
+        return raw.program_get_kind(self).name.lower()
+
+    @property
+    def input_names(self) -> list[str]:
+        return raw.program_input_names(self)
+
+    @property
+    def signature(self) -> dict[str, list[Any]]:
+        """What printing the program shows, under "inputs", "results", "checks" and "unchecked"."""
+        signature: dict[str, list[Any]] = from_value(raw.program_signature(self))
+        return signature
+
+    @property
+    def operators(self) -> list[str]:
+        return raw.program_operators(self)
+
+    def parameters(self) -> list[Tensor]:
+        return raw.program_parameters(self)
+
+    def named_parameters(self) -> list[tuple[str, Tensor]]:
+        return list(zip(raw.program_parameter_names(self), self.parameters(), strict=True))
+
+    def buffers(self) -> list[Tensor]:
+        return raw.program_buffers(self)
+
+    def named_buffers(self) -> list[tuple[str, Tensor]]:
+        return list(zip(raw.program_buffer_names(self), self.buffers(), strict=True))
+
+    def weight(self, name: str) -> Tensor:
+        """A parameter, buffer or constant by any of its names."""
+        return raw.program_weight(self, name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the program with its weights as they are now, whole or not at all."""
+        raw.program_save(self, path)
+
+    def __repr__(self) -> str:
+        return f"<atenbind.Program({', '.join(self.input_names)}), {self.kind}>"
+
+    def __str__(self) -> str:
+        return raw.program_describe(self)
+
+
+def load_program(
+    path: str | os.PathLike[str], device: devices.device | str | None = None, *, allow_code: bool = True
+) -> Program:
+    """Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the file holds.
+
+    The first runs no code from the file. The other two hold code and must be trusted; without `allow_code` they are
+    refused.
+    """
+    return Program(path, device, allow_code=allow_code)
+
+
+def record(
+    function: Callable[..., Any],
+    /,
+    *args: Any,
+    weights: Mapping[str, Tensor] | None = None,
+    freeze_reads: bool = False,
+    **kwargs: Any,
+) -> Program:
+    """Calls `function(*args, **kwargs)` once, and returns the operators that it called as a program.
+
+    Other tensors that it uses become the program's weights, under the names that they have in `weights`. Reading a
+    tensor's value is an error, unless `freeze_reads` allows what follows from it to be fixed.
+    """
+    raw.record_begin_call(to_value(args, "args"), to_value(kwargs, "kwargs"), freeze_reads)
+    try:
+        for name, given in zip(_positional_names(function), args, strict=False):
+            if isinstance(given, Tensor):
+                raw.record_name(name, given)
+        for name, weight in (weights or {}).items():
+            raw.record_name(name, weight)
+        return Program._adopt(raw.record_end_call(to_value(function(*args, **kwargs), "results")))
+    finally:
+        raw.record_cancel()
+
+
+def _positional_names(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # A built-in function.
+        return []
+    return [
+        each.name if each.name.isascii() else f"input_{at}"
+        for at, each in enumerate(parameters)
+        if each.kind in _POSITIONAL
+    ]
