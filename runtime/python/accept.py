@@ -9,6 +9,7 @@ import builtins
 import numbers
 import operator
 import os
+import sys
 from collections.abc import Callable
 from enum import Enum, IntEnum, IntFlag
 from typing import Any, Final, TypeAlias, TypeVar
@@ -48,6 +49,10 @@ def _is_numpy_bool(value: object) -> bool:
 
 def is_number(value: object) -> bool:
     return isinstance(value, _NUMBERS) or _is_numpy_bool(value)
+
+
+def is_array(value: object) -> bool:
+    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
 
 
 def or_none(check: Check[_T]) -> Check[_T | None]:

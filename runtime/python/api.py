@@ -11,6 +11,7 @@ from atenbind.generated.python.raw import (
     set_num_threads as set_num_threads,
 )
 from atenbind.runtime.python import enums as _enums, npu as _npu  # noqa: F401
+from atenbind.runtime.python.accelerators import accelerator as accelerator, cuda as cuda, mps as mps, xpu as xpu
 from atenbind.runtime.python.autograd import (
     enable_grad as enable_grad,
     grad as grad,
@@ -23,6 +24,7 @@ from atenbind.runtime.python.autograd import (
 from atenbind.runtime.python.contents import tensor as tensor
 from atenbind.runtime.python.devices import device as device
 from atenbind.runtime.python.exchange import from_dlpack as from_dlpack, from_torch as from_torch
+from atenbind.runtime.python.functional import *  # noqa: F403
 from atenbind.runtime.python.generators import (
     Generator as Generator,
     default_generator as default_generator,
@@ -34,6 +36,7 @@ from atenbind.runtime.python.library import (
     load_library as load_library,
     torch_version as torch_version,
 )
+from atenbind.runtime.python.limits import finfo as finfo, iinfo as iinfo
 from atenbind.runtime.python.owners import Storage as Storage
 from atenbind.runtime.python.programs import Program as Program, load_program as load_program, record as record
 from atenbind.runtime.python.tensor import Tensor as Tensor

@@ -65,7 +65,7 @@ def no_grad() -> Scope[bool]: ...
 def no_grad(function: _F, /) -> _F: ...
 def no_grad(function: Any = None, /) -> Any:
     """A context, or a decorator, in which operators record no graph."""
-    return _GradMode(False) if function is None else _decorated(_GradMode(False), function)
+    return _GradMode(False) if function is None else _GradMode(False)(function)
 
 
 @overload
@@ -74,7 +74,7 @@ def enable_grad() -> Scope[bool]: ...
 def enable_grad(function: _F, /) -> _F: ...
 def enable_grad(function: Any = None, /) -> Any:
     """A context, or a decorator, in which operators record a graph again."""
-    return _GradMode(True) if function is None else _decorated(_GradMode(True), function)
+    return _GradMode(True) if function is None else _GradMode(True)(function)
 
 
 @overload
@@ -83,15 +83,9 @@ def inference_mode(mode: bool = True) -> Scope[tuple[bool, bool]]: ...
 def inference_mode(mode: _F) -> _F: ...
 def inference_mode(mode: Any = True) -> Any:
     """As `no_grad`, and faster, but its tensors can never join a graph."""
-    if callable(mode):
+    if callable(mode) or isinstance(mode, classmethod):
         return inference_mode()(mode)
     return _InferenceMode((accept.boolean(mode, "mode"), not mode))
-
-
-def _decorated(scope: Scope[bool], function: Any) -> Any:
-    if not callable(function):
-        raise accept.wrong_type(function, "function", "a function to decorate")
-    return scope(function)
 
 
 def grad(

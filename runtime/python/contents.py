@@ -5,11 +5,14 @@ from __future__ import annotations
 import numbers
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import raw, stubs
 from atenbind.runtime.python import accept, devices, enums, exchange
+from atenbind.runtime.python.native import extension
 from atenbind.runtime.python.owners import TensorBase
 from atenbind.runtime.support import errors
 
@@ -22,7 +25,11 @@ _CODES = {
     enums.uint8: "B", enums.int8: "b", enums.int16: "h", enums.uint16: "H", enums.int32: "i", enums.uint32: "I",
     enums.int64: "q", enums.uint64: "Q", enums.float32: "f", enums.float64: "d",
 }  # fmt: skip
-_PLAIN = {bool: enums.bool, int: enums.int64, float: enums.float32}
+_NUMBERS = [
+    (bool, enums.bool), (numbers.Integral, enums.int64), (numbers.Real, enums.float32),
+    (numbers.Complex, enums.complex64),
+]  # fmt: skip
+_dtype = accept.member_of(enums.dtype)
 
 
 def tensor(
@@ -31,26 +38,36 @@ def tensor(
     device: devices.device | str | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """A copy of a number, nested lists of numbers, an array or a tensor.
+    """A copy of a number, an array, a tensor, or nested lists of those.
 
-    As in torch, Python floats give float32 and ints give int64.
+    As in torch, Python floats give float32 and ints int64, and the dtypes of a list's items are promoted together.
     """
-    accept.optional_dtype(dtype, "dtype")
-    accept.or_none(accept.device)(device, "device")
-    if isinstance(data, TensorBase) or exchange.is_torch_tensor(data):
-        source = stubs.aten_detach(data if isinstance(data, TensorBase) else exchange.from_torch(data))  # type: ignore[arg-type]
-        made = stubs.aten__to_copy(source, dtype=dtype, device=device)
-    else:
-        made = _from_array(data) if hasattr(data, "__array__") else _from_lists(data, dtype)
-        if dtype is not None or device is not None:
-            made = stubs.aten_to_dtype_layout(made, dtype=dtype, device=device)
-    if accept.boolean(requires_grad, "requires_grad"):
-        made.requires_grad = True
+    made = extension.from_lists(data, -1 if dtype is None else _dtype(dtype, "dtype")._value_)
+    if made is None:
+        made = _from_other(data, dtype, device)
+    elif device is not None:
+        made = stubs.aten_to_dtype_layout(made, device=device)
+    if requires_grad is not False:
+        made.requires_grad = requires_grad
     return made
 
 
-def from_bytes(data: Any, shape: Sequence[int], dtype: enums.dtype) -> Tensor:
-    return raw.tensor_from_data(data, memoryview(data).nbytes, array("q", shape), len(shape), dtype, "cpu")
+def _from_other(data: Any, dtype: enums.dtype | None, device: devices.device | str | None) -> Tensor:
+    accept.or_none(accept.device)(device, "device")
+    if exchange.is_torch_tensor(data):
+        data = exchange.from_torch(data)
+    if _is_tensor(data):
+        return stubs.aten__to_copy(stubs.aten_detach(data), dtype=dtype, device=device)
+    made = _from_array(data) if hasattr(data, "__array__") else _from_sequences(data, dtype)
+    return made if dtype is None and device is None else stubs.aten_to_dtype_layout(made, dtype=dtype, device=device)
+
+
+def _is_tensor(value: object) -> bool:
+    return isinstance(value, TensorBase)
+
+
+def from_bytes(data: Any, shape: Sequence[int], dtype: enums.dtype, device: str = "cpu") -> Tensor:
+    return raw.tensor_from_data(data, memoryview(data).nbytes, array("q", shape), len(shape), dtype, device)
 
 
 def to_bytes(self: Tensor) -> bytearray:
@@ -59,54 +76,85 @@ def to_bytes(self: Tensor) -> bytearray:
     return data
 
 
-def _from_array(data: Any) -> Tensor:
-    values = sys.modules["numpy"].asarray(data) if "numpy" in sys.modules else data.__array__()
+def _as_array(data: Any) -> Any:
+    return sys.modules["numpy"].asarray(data) if "numpy" in sys.modules else data.__array__()
+
+
+def _dtype_of(values: Any) -> enums.dtype:
     dtype = enums.dtype.__members__.get(values.dtype.name)
     if dtype is None:
         raise errors.TypeError(f"argument 'data' is an array of {values.dtype}, which no tensor can hold")
+    return dtype
+
+
+def _from_array(data: Any) -> Tensor:
+    values = _as_array(data)
+    dtype = _dtype_of(values)
     return from_bytes(values.astype(values.dtype.newbyteorder("="), copy=False).tobytes(), values.shape, dtype)
 
 
-def _flatten(data: Any) -> tuple[list[int], list[Any]]:
-    shape, level = ([len(data)], data) if type(data) is list else ([], [data])
+def _is_sequence(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, str | bytes)
+
+
+def _unpacked(item: Any, dtypes: set[enums.dtype]) -> Any:
+    """An array or a tensor as Python's lists and numbers, with its dtype noted."""
+    if exchange.is_torch_tensor(item):
+        item = exchange.from_torch(item)
+    if _is_tensor(item):
+        dtypes.add(item.dtype)
+        # To torch.tensor, any tensor of one element is a number.
+        return stubs.aten_item(item) if item.numel() == 1 else item.tolist()
+    if hasattr(item, "__array__"):
+        dtypes.add(_dtype_of(item := _as_array(item)))
+        return item.tolist()
+    return item
+
+
+def _flatten(data: Any) -> tuple[list[int], list[Any], set[enums.dtype]]:
+    """The shape, the numbers in order, and the dtypes of what they came from."""
+    shape: list[int] = []
+    dtypes: set[enums.dtype] = set()
+    # With each item, whether it was given as it is, and not taken out of an array.
+    level, is_given = [data], [True]
     while level:
-        kinds = set(map(type, level))
-        if kinds <= _PLAIN.keys():
-            break
-        if any(hasattr(kind, "tolist") for kind in kinds):
-            level = [item.tolist() if hasattr(item, "tolist") else item for item in level]
-            kinds = set(map(type, level))
-        nested = [issubclass(kind, list | tuple | range) for kind in kinds]
+        if any(hasattr(kind, "__array__") for kind in set(map(type, level))):
+            is_given = [given and not hasattr(item, "__array__") for item, given in zip(level, is_given, strict=True)]
+            level = [_unpacked(item, dtypes) for item in level]
+        nested = list(map(_is_sequence, set(map(type, level))))
         if not any(nested):
             break
         if not all(nested) or len(set(map(len, level))) > 1:
             raise errors.ValueError(f"argument 'data' is ragged: the rows of dimension {len(shape)} differ in length")
         if len(shape) == MAX_DIMENSIONS:
             raise errors.ValueError(f"argument 'data' has more than {MAX_DIMENSIONS} dimensions")
-        shape.append(len(level[0]))
+        shape.append(size := len(level[0]))
+        if size == 0 and any(is_given):
+            dtypes.add(enums.float32)
         level = [item for row in level for item in row]
-    return shape, level
+        is_given = [True] * len(level) if all(is_given) else [given for given in is_given for _ in range(size)]
+    examples = {type(item): item for item in compress(level, is_given)}
+    return shape, level, dtypes | set(map(_dtype_of_number, examples.values()))
 
 
-def _natural_dtype(values: list[Any]) -> enums.dtype:
-    kinds = set(map(type, values))
-    if len(kinds) == 1 and type(values[0]) in _PLAIN:
-        return _PLAIN[type(values[0])]
-    for kind in kinds:
-        if not issubclass(kind, numbers.Complex):
-            raise accept.wrong_type(next(v for v in values if type(v) is kind), "data", "numbers")
-    if not all(issubclass(kind, numbers.Real) for kind in kinds):
-        return enums.complex64
-    if not kinds or not all(issubclass(kind, numbers.Integral) for kind in kinds):
-        return enums.float32
-    return enums.int64
+def _dtype_of_number(number: object) -> enums.dtype:
+    for kind, dtype in _NUMBERS:
+        if isinstance(number, kind):
+            return dtype
+    raise accept.wrong_type(number, "data", "numbers")
 
 
-def _from_lists(data: Any, wanted: enums.dtype | None) -> Tensor:
-    shape, values = _flatten(data)
-    natural = _natural_dtype(values)
-    dtype = wanted or natural
-    if natural.is_complex and not dtype.is_complex:
+def _promoted(dtypes: Iterable[enums.dtype]) -> enums.dtype:
+    # Floats first: libtorch joins the wide unsigned types with nothing else.
+    return reduce(
+        stubs.aten_promote_types, sorted(dtypes, key=lambda dtype: (not dtype.is_floating_point, dtype.value))
+    )
+
+
+def _from_sequences(data: Any, wanted: enums.dtype | None) -> Tensor:
+    shape, values, dtypes = _flatten(data)
+    dtype = wanted or _promoted(dtypes)
+    if not dtype.is_complex and any(found.is_complex for found in dtypes):
         raise errors.TypeError(f"argument 'data' holds complex numbers, which {dtype} cannot")
     try:
         if dtype is enums.bool:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from atenbind.generated.python import raw, stubs
-from atenbind.runtime.python import accept
+from atenbind.runtime.python import accept, enums
 from atenbind.runtime.python.native import extension
 from atenbind.runtime.support import errors
 
@@ -50,8 +50,9 @@ def to_dlpack(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> object:
-    if stream not in (None, -1):
-        raise errors.BufferError("argument 'stream' is not supported: synchronise first, and pass None")
+    """The values are ready on the consumer's `stream`, whichever it is: the device is waited for, unless it is -1."""
+    if accept.or_none(accept.integer)(stream, "stream") not in (None, -1) and self.is_cpu:
+        raise errors.BufferError("argument 'stream' must be None for a tensor on the CPU")
     if self.requires_grad:
         raise errors.BufferError("a tensor that requires grad cannot be shared: use detach()")
     if dl_device is not None and tuple(dl_device) != dlpack_device(self):
@@ -60,6 +61,9 @@ def to_dlpack(
         self, copy = self.cpu(), True
     elif copy:
         self = stubs.aten_clone(self)
+    # None means the default stream. Only torch, whose tensors we share, can have left a real accelerator on another.
+    if stream != -1 and not (self.is_cpu or (self.is_npu and stream is None)):
+        raw.device_synchronize(self.device)
     versioned = max_version is not None and max_version[0] >= _DLPACK_VERSION[0]
     try:
         return extension.to_capsule(self, versioned, bool(copy))
@@ -67,9 +71,19 @@ def to_dlpack(
         raise errors.BufferError(str(fault)) from None
 
 
-def to_numpy(self: Tensor) -> Any:
-    """A NumPy array over the same memory. The tensor must be on the CPU."""
-    if self.device.type != "cpu":
+def is_shareable(array: Any) -> bool:
+    """Whether a tensor can be made over this NumPy array's memory."""
+    if array.dtype.name not in enums.dtype.__members__:
+        return False
+    has_steps = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+    return bool(array.dtype.isnative and array.flags.writeable and has_steps)
+
+
+def to_numpy(self: Tensor, *, force: bool = False) -> Any:
+    """A NumPy array over the same memory. The tensor must be on the CPU, unless `force` allows a copy."""
+    if accept.boolean(force, "force"):
+        self = stubs.aten_resolve_neg(stubs.aten_resolve_conj(stubs.aten_detach(self).cpu()))
+    if not self.is_cpu:
         raise errors.TypeError(f"a tensor on {self.device} has no NumPy form: use cpu() first")
     numpy = importlib.import_module("numpy")
     if not hasattr(numpy, self.dtype.name):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NoReturn, overload
 
+from atenbind.generated.python.handles import Call, Closure
 from atenbind.runtime.python import devices, enums
 from atenbind.runtime.python.tensor import Tensor
 
@@ -51,6 +52,8 @@ class TensorBase(Handle):
     def is_contiguous(self, memory_format: enums.memory_format = ...) -> bool: ...
     def tolist(self) -> Any: ...
     def __len__(self) -> int: ...
+    def __getitem__(self, index: Any, /) -> Tensor: ...
+    def __setitem__(self, index: Any, value: Any, /) -> None: ...
 
 class Function:
     """A function of the C API. Its first call asks `describe(symbol, *details)` what it is: see calls.py."""
@@ -78,6 +81,16 @@ def use_tensor_class(
 
 def follow_tasks(scopes: ContextVar[Any], switch: Callable[[Any], None], /) -> None:
     """From now on, `switch` gets the variable's value whenever that is new to the calling thread: see scopes.py."""
+
+def follow_task() -> None:
+    """Applies the running task's scopes to the thread, as each call of a `Function` does."""
+
+def use_warnings(warn: Callable[[bytes], None], /) -> None:
+    """`warn` gets each warning of libtorch, once the call that caused it has returned."""
+
+def make_closure(function: Callable[[Call], object], call: type[Call], closure: type[Closure], /) -> Closure: ...
+def from_lists(data: object, dtype: int, /) -> Tensor | None:
+    """None unless the data is plain. `dtype` is a dtype's number, or -1 for the one that the data suggests."""
 
 def raise_error(address: int, /) -> NoReturn:
     """Raises the ab_error at this address, and frees it."""

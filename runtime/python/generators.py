@@ -49,6 +49,12 @@ class Generator(handles.Generator, public=True):
         raw.generator_set_offset(self, offset)
         return self
 
+    def __reduce__(self) -> tuple[object, ...]:  # type: ignore[override]
+        return Generator, (str(self.device),), (self.get_state(),)
+
+    def __setstate__(self, state: tuple[Tensor]) -> None:
+        self.set_state(*state)
+
     def __repr__(self) -> str:
         return f"atenbind.Generator({str(self.device)!r}, seed={self.initial_seed()})"
 

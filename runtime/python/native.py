@@ -9,6 +9,8 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
+import sys
+import warnings
 from collections.abc import Callable
 from functools import cache
 from importlib.machinery import ExtensionFileLoader
@@ -48,12 +50,22 @@ def _exception(kind: int, message: bytes, operator: bytes) -> errors.Error:
     return exception
 
 
+def _warn(message: bytes) -> None:
+    """From the line that called us, as filters and readers expect."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and _OUR_MODULES.match(frame.f_globals.get("__name__", "")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message.decode(errors="replace"), UserWarning, level)
+
+
+_OUR_MODULES = re.compile(r"atenbind\.(runtime|generated)\.|_atenbind_bindings_|.*\bpython\.stubs$")
 _BUILT_IN = ensure_built()
 if TYPE_CHECKING:
     from atenbind.runtime.python import extension as extension
 else:
     extension = _import(_BUILT_IN, "_atenbind_native")
 extension.use_errors(_exception, WrongTypeError)
+extension.use_warnings(_warn)
 _cffi = _import(_BUILT_IN, "_atenbind_glue")
 lib, ffi = _cffi.lib, _cffi.ffi
 
@@ -151,8 +163,14 @@ def stub_table(module_file: str, shapes: dict[str, str]) -> Any:
                 f"{symbol} has another form in the library than in the Python bindings in {library.bindings}: "
                 "generate the c and python targets together"
             )
-        function = vars(table)[symbol] = MethodType(getattr(library.glue, shapes[symbol]), library.address(symbol))
-        return function(*arguments)
+        glue, address = getattr(library.glue, shapes[symbol]), library.address(symbol)
+
+        def call(*arguments: object) -> object:
+            extension.follow_task()
+            return glue(address, *arguments)
+
+        vars(table)[symbol] = call
+        return call(*arguments)
 
     vars(table).update({symbol: MethodType(first_call, symbol) for symbol in shapes})
     return table

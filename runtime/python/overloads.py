@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 from atenbind.runtime.python.native import WrongTypeError, extension
 from atenbind.runtime.support import errors
@@ -13,6 +13,10 @@ Function: TypeAlias = Callable[..., Any]
 Choice: TypeAlias = tuple[Function, tuple[type, ...], tuple[str, ...]]
 # The choices of one operator are searched in turn.
 _REMEMBERED = 24
+# The other keywords that torch's functions and methods take for a schema's.
+_SYNONYMS = {"axis": "dim", "keepdims": "keepdim", "input": "self"}
+
+_F = TypeVar("_F", bound=Function)
 
 
 def _refused(fault: TypeError) -> bool:
@@ -30,14 +34,15 @@ def _chooser(name: str, wrappers: Sequence[Function], chosen: list[Choice]) -> F
     def pick(*args: Any, **kwargs: Any) -> Any:
         refusals = []
         for wrapper in wrappers:
+            call = _respelt(wrapper) if _SYNONYMS.keys() & kwargs else wrapper
             try:
-                result = wrapper(*args, **kwargs)
+                result = call(*args, **kwargs)
             except TypeError as fault:
                 if not _refused(fault):
                     raise
                 refusals.append(str(fault).removeprefix(f"{wrapper.__name__}() "))
             else:
-                choice = (wrapper, (*map(type, args), *map(type, kwargs.values())), tuple(kwargs))
+                choice = (call, (*map(type, args), *map(type, kwargs.values())), tuple(kwargs))
                 chosen[:] = [*chosen[1 - _REMEMBERED :], choice]
                 return result
         raise _no_overload(name, wrappers, refusals)
@@ -45,10 +50,35 @@ def _chooser(name: str, wrappers: Sequence[Function], chosen: list[Choice]) -> F
     return pick
 
 
+def _respelt(wrapper: Function) -> Function:
+    code = getattr(wrapper, "__code__", None)
+    own = code.co_varnames if code else ()
+    names = {synonym: name for synonym, name in _SYNONYMS.items() if name in own and synonym not in own}
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        # A synonym beside the name itself stays, and is refused.
+        renamed = {key if names.get(key) in kwargs else names.get(key, key): value for key, value in kwargs.items()}
+        try:
+            return wrapper(*args, **renamed)
+        except TypeError as fault:
+            if not _refused(fault):
+                raise
+            raise WrongTypeError(str(fault)) from None
+
+    return call
+
+
 def overloaded(name: str, *wrappers: Function) -> Function:
     """Calls the first wrapper that takes the arguments, and remembers it for arguments of the same types."""
     chosen: list[Choice] = []
     return _picker(name.partition("::")[2], _schemas(wrappers), _chooser(name, wrappers, chosen), chosen)
+
+
+def sole(name: str, wrapper: _F) -> _F:
+    """The one wrapper, with torch's other keywords."""
+    picker = overloaded(name, wrapper)
+    vars(picker)["__wrapped__"] = wrapper
+    return cast(_F, picker)
 
 
 def factory(name: str, *wrappers: Function) -> Function:

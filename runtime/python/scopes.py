@@ -15,6 +15,7 @@ from contextvars import ContextVar
 from typing import Any, Generic, TypeVar, cast
 
 from atenbind.runtime.python.native import extension
+from atenbind.runtime.support import errors
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -112,6 +113,10 @@ class Scope(Generic[_T]):
         """The function, with its body in this scope. A generator's caller stays outside it between items."""
         import inspect  # Late, since it would slow every start.
 
+        if isinstance(function, staticmethod | classmethod):
+            return cast(_F, type(function)(self(function.__func__)))
+        if not callable(function):
+            raise errors.TypeError(f"a scope decorates a function, not {type(function).__name__}")
         if inspect.isgeneratorfunction(function):
             wrap = _around_generator
         elif inspect.isasyncgenfunction(function):

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NoReturn, Self
+import copy
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 from atenbind.generated.python import raw, stubs
 from atenbind.generated.python.methods import TensorMethods
-from atenbind.runtime.python import accept, contents, devices, enums, exchange, indexing, printing
+from atenbind.runtime.python import (
+    accept,
+    contents,
+    devices,
+    enums,
+    exchange,
+    functional,
+    hooks,
+    indexing,
+    pickling,
+    printing,
+)
 from atenbind.runtime.python.native import extension, ffi
 from atenbind.runtime.python.owners import Storage
 from atenbind.runtime.support import errors
 
 _ROW_MAJOR = enums.contiguous_format
+_DEVICES = (str, devices.device)
 
 
 class Tensor(TensorMethods):
@@ -40,6 +53,8 @@ class Tensor(TensorMethods):
         return stubs.aten_size_int(self, 0)
 
     _tolist = contents.tolist
+    _plain_index = indexing.plain_index
+    _plain_value = indexing.plain_value
     _set_requires_grad = raw.tensor_set_requires_grad
 
     def _set_grad(self, grad: Tensor | None) -> None:
@@ -56,8 +71,16 @@ class Tensor(TensorMethods):
         """The handle as `lib` takes it. It does not keep the tensor alive."""
         return ffi.cast("ab_tensor", self._handle)
 
+    @property
+    def is_sparse(self) -> bool:
+        return self.layout is enums.sparse_coo
+
     def element_size(self) -> int:
         return self.dtype.itemsize
+
+    itemsize = property(element_size)
+    ndimension = TensorMethods.dim
+    nelement = TensorMethods.numel
 
     def data_ptr(self) -> int:
         return raw.tensor_data_ptr(self)
@@ -73,6 +96,43 @@ class Tensor(TensorMethods):
         """Adds the gradients of this tensor to the `grad` of each leaf."""
         raw.tensor_backward(self, gradient, False if retain_graph is None else retain_graph, create_graph)
 
+    register_hook = hooks.register_hook
+
+    @property
+    def data(self) -> Tensor:
+        """The same elements, outside the graph."""
+        return stubs.aten_detach(self)
+
+    @data.setter
+    def data(self, new_data: Tensor) -> None:
+        stubs.aten_set_data(self, new_data)
+
+    # ---- The forms that torch adds in Python
+
+    def norm(
+        self,
+        p: float | str | None = "fro",
+        dim: int | Sequence[int] | None = None,
+        keepdim: bool = False,
+        dtype: enums.dtype | None = None,
+    ) -> Tensor:
+        return functional.norm(self, p, dim, keepdim, dtype=dtype)
+
+    nonzero = functional.nonzero
+    unique = functional.unique
+    unique_consecutive = functional.unique_consecutive
+
+    def new_tensor(
+        self,
+        data: Any,
+        *,
+        dtype: enums.dtype | None = None,
+        device: devices.device | str | None = None,
+        requires_grad: bool = False,
+    ) -> Tensor:
+        """`atenbind.tensor`, with this tensor's dtype and device unless told otherwise."""
+        return contents.tensor(data, dtype or self.dtype, device or self.device, requires_grad)
+
     # ---- Elsewhere, or as something else
 
     def contiguous(self, *, memory_format: enums.memory_format = enums.contiguous_format) -> Tensor:
@@ -84,28 +144,38 @@ class Tensor(TensorMethods):
         return self if self.is_cpu else stubs.aten_to_dtype_layout(self, device="cpu")
 
     def npu(self, device: int | str | devices.device | None = None, non_blocking: bool = False) -> Tensor:
+        return self._move("npu", device, non_blocking)
+
+    def cuda(self, device: int | str | devices.device | None = None, non_blocking: bool = False) -> Tensor:
+        return self._move("cuda", device, non_blocking)
+
+    def _move(self, kind: str, device: int | str | devices.device | None, non_blocking: bool) -> Tensor:
         if device is None or isinstance(device, int):
-            device = devices.device("npu", device)
-        if devices.device(device).type != "npu":
-            raise errors.ValueError(f"argument 'device' is {device}, which is not an npu")
+            device = devices.device(kind, device)
+        if devices.device(device).type != kind:
+            raise errors.ValueError(
+                f"argument 'device' is {device}, which is not {'an' if kind == 'npu' else 'a'} {kind}"
+            )
         return stubs.aten_to_dtype_layout(self, device=device, non_blocking=non_blocking)
 
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
         """As torch's: `to(dtype)`, `to(device)`, `to(device, dtype)`, `to(other)`, or by keyword."""
-        if len(args) == 1 and isinstance(args[0], str | devices.device):
+        if len(args) == 1 and not kwargs and type(args[0]) is enums.dtype:
+            return self if args[0] is self.dtype else stubs.aten_to_dtype(self, args[0])
+        if len(args) == 1 and isinstance(args[0], _DEVICES):
             return stubs.aten_to_dtype_layout(self, device=args[0], **kwargs)
         converted: Tensor = self._to(*args, **kwargs)
         return converted
 
-    nonzero = TensorMethods._nonzero
-    norm = TensorMethods._norm
+    def type(self, dtype: enums.dtype, non_blocking: bool = False) -> Tensor:
+        return stubs.aten_to_dtype(self, dtype, non_blocking)
+
     numpy = exchange.to_numpy
     to_torch = exchange.to_torch
     __array__ = exchange.to_array
     __dlpack__ = exchange.to_dlpack
     __dlpack_device__ = exchange.dlpack_device
-    __getitem__ = indexing.get_item
-    __setitem__ = indexing.set_item
+    __reduce__ = pickling.reduce
     __repr__ = printing.describe
     # By identity, as in torch, although == compares elements.
     __hash__ = object.__hash__
@@ -115,10 +185,15 @@ class Tensor(TensorMethods):
 
     def __deepcopy__(self, memo: dict[int, object]) -> Tensor:
         memo[id(self)] = copied = contents.tensor(self, requires_grad=self.requires_grad)
+        if self.is_leaf and (gradient := self.grad) is not None:
+            copied.grad = copy.deepcopy(gradient, memo)
         return copied
 
-    def __reduce__(self) -> NoReturn:
-        raise errors.TypeError("a Tensor cannot be pickled: store its numpy() or to_torch() form")
+    def _with_array(self, method: str, other: object) -> Any:
+        """Left to NumPy, `x += array` would leave x as it is and make its name that of an array."""
+        if not accept.is_array(other):
+            return NotImplemented
+        return getattr(self, method)(contents.tensor(other, device=self.device))
 
     def __iter__(self) -> Iterator[Tensor]:
         return (stubs.aten_select_int(self, 0, index) for index in range(len(self)))

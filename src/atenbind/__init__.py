@@ -40,7 +40,8 @@ else:
     def __getattr__(name: str) -> object:
         if name == "__all__":
             # `import *` leaves the importer's own sqrt and the built-in sum alone.
-            return sorted(_names() - {*_import("atenbind.generated.python.functions").__all__, *vars(_builtins)})
+            functions = map(_import, ("atenbind.generated.python.functions", "atenbind.runtime.python.functional"))
+            return sorted(_names().difference(vars(_builtins), *(module.__all__ for module in functions)))
         if name.isidentifier() and not name.startswith("_"):
             if _imports.find_spec(f"{__name__}.{name}"):
                 return _import(f"{__name__}.{name}")

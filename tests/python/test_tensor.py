@@ -2,7 +2,6 @@
 
 import copy
 import operator
-import pickle
 import weakref
 
 import numpy as np
@@ -221,8 +220,6 @@ def test_copies_and_weak_references():
     x += 1
     del x
     assert (shallow.tolist(), deep.tolist(), reference()) == ([2], [1], None)
-    with pytest.raises(TypeError, match="cannot be pickled"):
-        pickle.dumps(deep)
 
 
 def test_a_tensor_in_a_garbage_cycle_is_freed():

@@ -12,16 +12,16 @@ Overloads = Mapping[str, Mapping[str, list[Stub]]]
 
 # What torch offers as attributes, and the operator behind each.
 _PROPERTIES = {
-    "T": "numpy_T", "H": "matrix_H", "mT": "mT", "mH": "mH", "real": "real", "imag": "imag", "data": "detach",
+    "T": "numpy_T", "H": "matrix_H", "mT": "mT", "mH": "mH", "real": "real", "imag": "imag",
     "is_leaf": "is_leaf", "retains_grad": "retains_grad", "output_nr": "output_nr", "_version": "_version",
 }  # fmt: skip
 # The runtime gives these further forms, which no schema has, or a quicker plain case. It keeps these under "_name".
-_EXTENDED = frozenset({"contiguous", "is_contiguous", "nonzero", "norm", "to"})
+_EXTENDED = frozenset({"contiguous", "is_contiguous", "norm", "to"})
 # And these it has whole.
-_NATIVE = frozenset({"dim", "numel", "size", "stride"})
+_BY_HAND = frozenset({"data", "dim", "nonzero", "numel", "size", "stride"})
 _FUNCTIONS_BY_HAND = frozenset({
-    "block_diag", "broadcast_tensors", "cartesian_prod", "einsum", "meshgrid", "nonzero", "norm", "tensordot",
-    "unique_consecutive",
+    "block_diag", "broadcast_tensors", "cartesian_prod", "einsum", "meshgrid", "nonzero", "norm", "stft",
+    "tensordot", "unique_consecutive",
 })  # fmt: skip
 _CASTS = {
     "float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64",
@@ -74,6 +74,10 @@ class SpecialMethod:
     with_tensor: str
     with_number: str
 
+    @property
+    def is_in_place(self) -> bool:
+        return self.name.startswith("__i")
+
 
 def function(stubs: list[Stub], picker: str = "") -> str:
     """An expression for the one wrapper, or for a function that picks among several."""
@@ -87,7 +91,7 @@ def methods_of(aten: Overloads) -> list[Method]:
     methods = [
         _method("_" * (name in _EXTENDED) + name, stubs)
         for name, overloads in aten.items()
-        if not name.startswith("__") and not keyword.iskeyword(name) and name not in {*_PROPERTIES, *_NATIVE}
+        if not name.startswith("__") and not keyword.iskeyword(name) and name not in {*_PROPERTIES, *_BY_HAND}
         if (stubs := [stub for forms in overloads.values() for stub in forms if stub.operator.is_method])
     ]
     defaults = {name: function(overloads["default"]) for name, overloads in aten.items() if "default" in overloads}
@@ -113,10 +117,14 @@ def functions_of(aten: Overloads, taken: Collection[str]) -> list[Method]:
 
 def _function(name: str, stubs: list[Stub]) -> Method:
     is_factory = any({"dtype", "device"} <= {item.name for item in stub.inputs} for stub in stubs) and name != "to"
-    value = function(stubs, "factory" * is_factory)
+    value = function(stubs, "factory" if is_factory else "sole" * (len(stubs) == 1))
     if _spreads(stubs, 0):
         value = f"spread({value}, 0)"
-    return Method(name, "" if value.startswith("_s.") else f"Callable[..., {_returned(stubs)}]", value)
+    return Method(name, "" if _keeps_type(value) else f"Callable[..., {_returned(stubs)}]", value)
+
+
+def _keeps_type(value: str) -> bool:
+    return value.startswith(("_s.", "sole("))
 
 
 def _returned(stubs: list[Stub]) -> str:
@@ -124,12 +132,13 @@ def _returned(stubs: list[Stub]) -> str:
 
 
 def _method(name: str, stubs: list[Stub]) -> Method:
-    value = function(stubs, "factory" * name.startswith("new_"))
+    takes_synonyms = len(stubs) == 1 and any(item.name == "dim" for item in stubs[0].inputs)
+    value = function(stubs, "factory" if name.startswith("new_") else "sole" * takes_synonyms)
     if all([item.name for item in stub.inputs[1:2]] == ["self"] for stub in stubs):
         value = f"self_second({value})"
     elif _spreads(stubs, 1):
         value = f"spread({value})"
-    if value.startswith("_s."):
+    if _keeps_type(value):
         return Method(name, "", value)
     return Method(name, f"ClassVar[Callable[..., {_returned(stubs)}]]", value)
 

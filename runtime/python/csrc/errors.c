@@ -5,7 +5,7 @@ static PyObject *make_exception, *wrong_type_error;
 
 PyObject* raise_error(ab_error* error) {
   /* Python code that torch ran during the call, such as a hook, leaves its own exception on the thread. */
-  if (!PyErr_Occurred()) {
+  if (!PyErr_Occurred() && !raise_failure(ab_error_token(error))) {
     PyObject* exception = PyObject_CallFunction(make_exception, "iyy", ab_error_get_kind(error),
                                                 ab_error_message(error), ab_error_operator(error));
     if (exception) PyErr_SetObject((PyObject*)Py_TYPE(exception), exception);

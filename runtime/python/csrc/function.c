@@ -133,12 +133,16 @@ static PyObject* function_call(PyObject* object, PyObject* const* values, size_t
   int packed = 0;
   while (packed < self->arguments && pack_argument(&frame, &self->items[packed], values[packed])) ++packed;
   PyObject* result = NULL;
-  if (packed == self->arguments && follow_task() && call_through_cffi(self->glue, words)) {
-    if (self->results && self->items[self->arguments].direct) {
-      results->value.word = words[0];
-      words[0].pointer = NULL;
+  Visit outer;
+  if (packed == self->arguments && begin_visit(&outer)) {
+    if (call_through_cffi(self->glue, words)) {
+      if (self->results && self->items[self->arguments].direct) {
+        results->value.word = words[0];
+        words[0].pointer = NULL;
+      }
+      result = words[0].pointer ? raise_error(words[0].pointer) : take_results(self, results, slots);
     }
-    result = words[0].pointer ? raise_error(words[0].pointer) : take_results(self, results, slots);
+    result = end_visit(&outer, result);
   }
   while (frame.kept != kept) {
     --frame.kept;

@@ -8,10 +8,13 @@
 #include "errors.c"
 #include "function.c"
 #include "handle.c"
+#include "indexing.c"
+#include "lists.c"
 #include "picker.c"
 #include "results.c"
 #include "tasks.c"
 #include "tensor.c"
+#include "visits.c"
 
 static PyObject* find_symbol(PyObject* Py_UNUSED(module), PyObject* arguments) {
   const char *path, *name;
@@ -29,7 +32,8 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__atenbind_native(void) {
   PyTypeObject* types[] = {&HandleType, &TensorType, &FunctionType, &PickerType};
-  PyMethodDef* functions[] = {capsule_functions, error_functions, task_functions, tensor_functions};
+  PyMethodDef* functions[] = {capsule_functions, error_functions,  list_functions,
+                              task_functions,    tensor_functions, visit_functions};
   PyObject* module = intern_attribute_names() ? PyModule_Create(&definition) : NULL;
   for (size_t i = 0; module && i < Py_ARRAY_LENGTH(types); ++i) {
     if (PyModule_AddType(module, types[i]) < 0) Py_CLEAR(module);

@@ -10,6 +10,7 @@
 #include "atenbind_core.h"
 #include "word.h"
 
+#define MOST_DIMENSIONS 64
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 /* ---- errors.c */
@@ -113,6 +114,30 @@ PyObject* take_result(const Item* item, Result* result);
 
 /* Gives this thread the scopes of the task that is running on it. False with an exception. */
 bool follow_task(void);
+
+/* ---- visits.c */
+
+typedef struct Warning Warning;
+
+/* One call into the library that may compute, warn or run closures. They nest. */
+typedef struct {
+  bool is_open;
+  /* The latest first. */
+  Warning* warnings;
+  PyObject* failure;
+} Visit;
+
+/* Puts the thread's visit aside in `outer`. False with an exception, and then there is nothing to end. */
+bool begin_visit(Visit* outer);
+/* Gives the warnings. Returns the result, which it takes over, or NULL with an exception. */
+PyObject* end_visit(const Visit* outer, PyObject* result);
+/* If the token is that of an exception in one of this visit's closures, raises that again. */
+bool raise_failure(uint64_t token);
+
+/* ---- indexing.c */
+
+PyObject* get_item(PyObject* self, PyObject* index);
+int set_item(PyObject* self, PyObject* index, PyObject* value);
 
 /* ---- function.c and picker.c */
 

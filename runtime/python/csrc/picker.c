@@ -42,7 +42,7 @@ static inline PyObject* hand_on(Picker* self, PyObject* const* values, Py_ssize_
 
 /* NumPy's integers too. Arrays and tensors can be indices as well, but have a length. */
 static inline bool is_loose_integer(PyObject* value) {
-  return PyLong_Check(value) || (PyIndex_Check(value) && !PySequence_Check(value));
+  return PyLong_Check(value) || (PyIndex_Check(value) && !is_tensor(value) && !PySequence_Check(value));
 }
 
 static PyObject* picker_call(PyObject* object, PyObject* const* values, size_t flagged_count, PyObject* names) {

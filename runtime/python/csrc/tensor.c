@@ -1,8 +1,6 @@
 /* The base type of Tensor: its life, and the facts about it that cost less to read than a Python call does. */
 #include "native.h"
 
-#define MOST_DIMENSIONS 64
-
 /* The Python objects for the numbers of one enum, each made once. */
 typedef struct {
   PyObject* make;
@@ -232,17 +230,17 @@ static PyObject* tensor_tolist(PyObject* self, PyObject* Py_UNUSED(nothing)) {
   for (int i = 0; i < ndim; ++i) {
     if (__builtin_mul_overflow(nbytes, sizes[i], &nbytes)) return PyErr_NoMemory();
   }
-  /* From a device, the copy is made on the task's stream. */
-  if (!follow_task()) return NULL;
+  Visit outer;
+  if (!begin_visit(&outer)) return NULL;
   char* data = PyMem_Malloc(nbytes);
-  if (!data) return PyErr_NoMemory();
+  if (!data) return end_visit(&outer, PyErr_NoMemory());
   PyThreadState* thread = PyEval_SaveThread();
   error = ab_tensor_copy_data(tensor_of(self), data, nbytes);
   PyEval_RestoreThread(thread);
   const char* at = data;
   PyObject* values = error ? raise_error(error) : nested_lists(&at, dtype, sizes, ndim);
   PyMem_Free(data);
-  return values;
+  return end_visit(&outer, values);
 }
 
 static PyMethodDef tensor_methods[] = {
@@ -281,6 +279,7 @@ PyTypeObject TensorType = {
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_dealloc = tensor_dealloc,
     .tp_as_sequence = &(PySequenceMethods){.sq_length = tensor_length},
+    .tp_as_mapping = &(PyMappingMethods){.mp_subscript = get_item, .mp_ass_subscript = set_item},
     .tp_methods = tensor_methods,
     .tp_getset = tensor_attributes,
 };
