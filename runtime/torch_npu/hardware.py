@@ -104,6 +104,10 @@ def reinit_process_group(group: Any = None, rebuild_link: bool = True) -> None: 
 def rebuild_npu_tensor(*args: Any) -> None: ...
 
 
+@refused("RPC between cards")
+def NPUTensorPipeRpcBackendOptions(**options: Any) -> None: ...
+
+
 @refused("unmapping virtual addresses")
 def empty_virt_addr_cache() -> None: ...
 

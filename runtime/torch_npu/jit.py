@@ -1,20 +1,10 @@
-"""TorchScript."""
+"""`torch_npu.jit`: passes over TorchScript."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch.jit._builtins import _register_builtin
-
-
-def register(functions: Mapping[str, Callable[..., Any]]) -> None:
-    """Lets scripted code call `torch_npu.NAME`, as the operator that it stands for."""
-    operators = {name.partition(".")[0] for name in torch._C._dispatch_get_all_op_names()}
-    for name, function in functions.items():
-        if f"npu::{name}" in operators:
-            _register_builtin(function, f"npu::{name}")
 
 
 def fast_gelu_pass(jit_mod: Any) -> None:

@@ -12,7 +12,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import atenbind.npu
-from atenbind.runtime.torch_npu import dtypes, internals, jit, operators
+from atenbind.runtime.torch_npu import dtypes, internals, operators, switches
 from atenbind.runtime.torch_npu.hifloat8 import HiFloat8Tensor
 from atenbind.runtime.torch_npu.names import MODULES
 
@@ -96,9 +96,8 @@ def populate(package: ModuleType) -> None:
     # Last, so that a program's own torchair is found.
     sys.meta_path.append(_Alias("torchair", _TORCHAIR))
     functions = operators.functions()
-    jit.register(functions)
     vars(package).update(
-        functions | dtypes.NAMES,
+        functions["torch_npu"] | dtypes.NAMES,
         Format=atenbind.npu.Format,
         HiFloat8Tensor=HiFloat8Tensor,
         unsupported_dtype=internals.unsupported_dtype,
@@ -106,5 +105,7 @@ def populate(package: ModuleType) -> None:
         __version__=internals.__version__,
         __getattr__=partial(_submodule, package.__name__),
     )
+    vars(package.atb).update(functions["torch_npu.atb"])
+    package.npu.aclnn.__class__ = switches.Aclnn
     # A module and a class share this name, and importing the module under its other name would replace the class.
     sys.modules["torch.npu.mstx"] = importlib.import_module(f"{_NPU}.mstx")

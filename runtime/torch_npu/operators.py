@@ -1,4 +1,4 @@
-"""`torch_npu.npu_*`: a function for each operator that the declarations define in the dispatcher's `npu` namespace."""
+"""`torch_npu.npu_*`: a function for each operator that the declarations define in `npu::` and `atb::`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.jit._builtins import _register_builtin
 
 from atenbind.runtime.python.exchange import from_torch
 from atenbind.runtime.python.native import check, lib
@@ -14,6 +15,15 @@ from atenbind.runtime.python.npu import streams
 from atenbind.runtime.python.npu.formats import Format
 from atenbind.runtime.support import errors
 from atenbind.runtime.torch_npu.numerics import matmul_checksum
+
+# The atb operators that are in `torch_npu.atb`, but whose names look like those of the ones in `torch_npu` itself.
+_IN_ATB_MODULE = (
+    "_npu_flash_attention_prefix_v2",
+    "_npu_flash_attention_v2",
+    "_npu_multi_head_latent_attention_get_workspace",
+    "_npu_paged_attention_v2",
+    "_npu_paged_attention_v2_get_workspace",
+)
 
 
 def erase_stream(tensor: torch.Tensor, stream: streams.StreamLike) -> None:
@@ -51,47 +61,60 @@ def _signature(schemas: list[Any]) -> inspect.Signature:
     return inspect.Signature(list(parameters.values()), __validate_parameters__=False)
 
 
+def _out_names(schema: Any) -> list[str]:
+    return [argument.name for argument in schema.arguments if argument.is_out]
+
+
 def _taking_out(operator: Any, schemas: list[Any]) -> Callable[..., Any]:
     """The operator, with `out` as torch's functions take it: None, a tensor, or a list for several results."""
-    names = [argument.name for schema in schemas for argument in schema.arguments if argument.is_out]
+    by_count = {len(names): names for names in map(_out_names, schemas) if names}
+    is_own_name = not by_count or any("out" in names for names in by_count.values())
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if "out" in kwargs and kwargs["out"] is None:
             del kwargs["out"]
-        if "out" not in kwargs or not names or "out" in names:
+        if "out" not in kwargs or is_own_name:
             return operator(*args, **kwargs)
         out = kwargs.pop("out")
         tensors = out if isinstance(out, list | tuple) else [out]
-        if len(tensors) != len(names):
-            raise errors.TypeError(f"argument 'out' must hold {len(names)} tensors: {', '.join(names)}")
-        return operator(*args, **kwargs, **dict(zip(names, tensors, strict=True)))
+        if len(tensors) not in by_count:
+            choices = (f"{count} tensors: {', '.join(names)}" for count, names in by_count.items())
+            raise errors.TypeError(f"argument 'out' must hold {'; or '.join(choices)}")
+        return operator(*args, **kwargs, **dict(zip(by_count[len(tensors)], tensors, strict=True)))
 
     return call
 
 
-def _overloads(name: str) -> dict[str, Callable[..., Any]]:
-    """What programs choose between as `NAME.out(...)` and `NAME.default(...)`."""
-    packet = getattr(torch.ops.npu, name)
-    found = {overload: getattr(packet, overload) for overload in packet.overloads()}
-    return {overload: _taking_out(operator, [operator._schema]) for overload, operator in found.items()}
+def _overload(operator: Any) -> Callable[..., Any]:
+    """The operator itself where it can be, since graph passes compare a node's target with it."""
+    is_plain = _out_names(operator._schema) in ([], ["out"])
+    return operator if is_plain else _taking_out(operator, [operator._schema])
 
 
-def _function(name: str) -> Callable[..., Any]:
-    packet = getattr(torch.ops.npu, name)
-    schemas = sorted(packet._schemas.values(), key=lambda schema: (schema.overload_name == "out", schema.overload_name))
+def _function(packet: Any, module: str) -> Callable[..., Any]:
+    schemas = sorted(packet._schemas.values(), key=lambda schema: (bool(_out_names(schema)), schema.overload_name))
     call = _taking_out(packet, schemas)
-    call.__name__ = call.__qualname__ = name
-    call.__module__ = "torch_npu"
+    call.__name__ = call.__qualname__ = packet.__name__
+    call.__module__ = module
     call.__doc__ = "\n".join(map(str, schemas))
     vars(call)["__signature__"] = _signature(schemas)
     return call
 
 
-def functions() -> dict[str, Callable[..., Any]]:
-    operators = [name for name in torch._C._dispatch_get_all_op_names() if name.startswith("npu::")]
-    names = sorted({operator.removeprefix("npu::").partition(".")[0] for operator in operators})
-    written = (erase_stream, get_npu_format, matmul_checksum, npu_format_cast)
-    found = {name: _function(name) for name in names} | {function.__name__: function for function in written}
-    for name in names:
-        vars(found[name]).update(_overloads(name))
+def functions() -> dict[str, dict[str, Callable[..., Any]]]:
+    """By the module that offers them, and then by name."""
+    written = {each.__name__: each for each in (erase_stream, get_npu_format, matmul_checksum, npu_format_cast)}
+    found: dict[str, dict[str, Callable[..., Any]]] = {"torch_npu": dict(written), "torch_npu.atb": {}}
+    for operator in sorted({name.partition(".")[0] for name in torch._C._dispatch_get_all_op_names()}):
+        namespace, _, name = operator.partition("::")
+        if namespace not in ("npu", "atb"):
+            continue
+        is_apart = namespace == "atb" and (name in _IN_ATB_MODULE or not name.startswith("_"))
+        module = "torch_npu.atb" if is_apart else "torch_npu"
+        packet = getattr(getattr(torch.ops, namespace), name)
+        function = found[module][name] = written.get(name) or _function(packet, module)
+        # What programs choose between as `NAME.out(...)` and `NAME.default(...)`.
+        vars(function).update({overload: _overload(getattr(packet, overload)) for overload in packet.overloads()})
+        # Scripted code then calls it as the operator that it stands for.
+        _register_builtin(function, operator)
     return found

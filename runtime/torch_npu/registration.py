@@ -10,7 +10,8 @@ import torch
 
 from atenbind.runtime.python.npu import collector, devices, plain_torch
 from atenbind.runtime.support import errors
-from atenbind.runtime.torch_npu import lifecycle, modules, printing
+from atenbind.runtime.torch_npu import data_parallel, lifecycle, modules, printing
+from atenbind.runtime.torch_npu.contrib import dropout
 from atenbind.runtime.torch_npu.import_hooks import after_import
 
 # torch may be built without it.
@@ -53,6 +54,9 @@ def register() -> None:
     # A lazy module may be moved before its first call, but torch lists only its own ways of moving one.
     torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(torch.Tensor.npu)
     torch.version.cann = None
+    torch.nn.DropoutWithByteMask = dropout.DropoutWithByteMask
+    torch.nn.functional.dropout_with_byte_mask = dropout.dropout_with_byte_mask
+    data_parallel.install()
     printing.install()
     after_import("torch._dynamo", lambda _: importlib.import_module(".compiler.dynamo", __package__))
     # DeepSpeed reads it as it is imported. The folder holds no toolkit.

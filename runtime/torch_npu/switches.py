@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 import torch
 from torch.backends.cuda import (
@@ -20,6 +21,18 @@ from atenbind import npu
 from atenbind.runtime.support import errors
 
 _COMPATIBLE = "TORCH_NPU_USE_COMPATIBLE_IMPL"
+
+
+class Aclnn(ModuleType):
+    """The class of `torch.npu.aclnn`, which has a switch as `torch.backends.cudnn` does."""
+
+    @property
+    def allow_hf32(self) -> bool:
+        return npu.conv.allow_hf32
+
+    @allow_hf32.setter
+    def allow_hf32(self, allow: bool) -> None:
+        npu.conv.allow_hf32 = allow
 
 
 def _enable(flash: bool, math: bool, mem_efficient: bool) -> None:

@@ -26,7 +26,7 @@ def test_contrib_optim_and_utilities():
 
 
 def test_compile_and_torchair():
-    run_checks("compile")
+    run_checks("compile", "models")
 
 
 def test_transfer_to_npu():

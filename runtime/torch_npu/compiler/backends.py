@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import operator
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from functools import partial
 from typing import Any
 
 import torch
-from functorch.compile import make_boxed_func
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.aot_autograd import make_boxed_func
+from torch._functorch.partitioners import default_partition
 from torch.fx import GraphModule, Node
 from torch.utils._pytree import tree_leaves
+from torch.utils.checkpoint import CheckpointPolicy
 
 from atenbind.runtime.torch_npu.compiler.captured import Capture, Captured
 from atenbind.runtime.torch_npu.compiler.streamed import Streamed, has_streams
@@ -54,6 +57,15 @@ def runner(plan: Plan, graph: GraphModule, example_inputs: list[Any]) -> Callabl
     return Captured(run, plan.capture) if plan.capture and _can_capture(graph, plan) else run
 
 
+def _partition(joint: GraphModule, inputs: Any, **options: Any) -> Any:
+    """A checkpoint keeps what was drawn at random: torch can draw it again only on its own devices."""
+    for node in joint.graph.nodes:
+        if "recompute" in node.meta and torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            for result in (node, *(user for user in node.users if user.target is operator.getitem)):
+                result.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+    return default_partition(joint, inputs, **options)
+
+
 def compile_graph(
     plan: Plan, graph: GraphModule, example_inputs: list[Any], decompositions: Mapping[Any, Any] | None = None
 ) -> Any:
@@ -65,6 +77,7 @@ def compile_graph(
     backend = aot_autograd(
         inference_compiler=partial(boxed, plan),
         fw_compiler=partial(boxed, training),
+        partition_fn=_partition,
         decompositions=dict(decompositions or {}),
     )
     return backend(graph, example_inputs)

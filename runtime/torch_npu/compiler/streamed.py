@@ -36,7 +36,7 @@ def _lane(node: Node) -> str | int | None:
     """A stream's tag, Dynamo's index of a stream of the program's, or None for the caller's stream."""
     notes = _notes(node) if node.op == "call_function" else {}
     index = notes.get("stream")
-    return notes.get(TAG, None if index == user_streams.CALLER else index)  # type: ignore[no-any-return]
+    return notes.get(TAG, None if index == user_streams.CALLER else index)
 
 
 def has_streams(graph: GraphModule) -> bool:
@@ -78,7 +78,7 @@ class Streamed(Interpreter):
         try:
             return self.run(*args)
         finally:
-            self.env = {}
+            self.env.clear()
             for stream in tagged.values():
                 caller.wait_stream(stream)
 

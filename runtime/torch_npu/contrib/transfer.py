@@ -111,12 +111,19 @@ def _cuda_modules() -> None:
     torch.cuda.DoubleTensor, torch.cuda.CUDAGraph = torch.npu.FloatTensor, torch.npu.NPUGraph
 
 
+def _device_type() -> None:
+    """torch asks CUDA first, which now answers."""
+    for module in ("torch._utils", "torch.nn.parallel.data_parallel", "torch.distributed.checkpoint.filesystem"):
+        after_import(module, lambda found: setattr(found, "_get_available_device_type", lambda: "npu"))
+
+
 def _tensors_and_modules() -> None:
     # torch lists, once, the functions that a default device reaches. It must list its own.
     torch.utils._device._device_constructors()
     _redirect(torch, f"{_FACTORIES} get_device_module load set_default_device")
     _redirect(torch.fft, "fftfreq rfftfreq")
     _redirect(torch.Tensor, _TENSOR_METHODS)
+    _redirect(torch.UntypedStorage, "__new__")
     _redirect(torch.nn.Module, "to to_empty")
     _redirect(torch.utils._device.DeviceContext, "__init__")
     _redirect(torch.amp.autocast, "__init__")
@@ -167,6 +174,7 @@ def _unscripted(obj: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 _cuda_modules()
+_device_type()
 _tensors_and_modules()
 _profiler()
 if torch.distributed.is_available():

@@ -58,6 +58,9 @@ class NpuFusedOptimizerBase(torch.optim.Optimizer):
         """Also picks up gradients that were replaced, as they are after a model's own zero_grad."""
         active = [p for group in self.param_groups for p in group["params"] if p.grad is not None and p.numel()]
         for parameter in active:
+            if parameter.device.type != "npu" or not parameter.is_contiguous():
+                kind = f"of the strides {parameter.stride()} on {parameter.device}"
+                raise errors.ValueError(f"a fused optimiser takes contiguous parameters on an npu, not one {kind}")
             if parameter.dtype not in DTYPES:
                 raise errors.TypeError(f"a fused optimiser takes float32 and float16, not {parameter.dtype}")
         by_dtype = [[p for p in active if p.dtype == dtype] for dtype in DTYPES]

@@ -1,4 +1,4 @@
-"""The nine rules. Their state has torch_npu's keys, so checkpoints pass between a card and the simulator."""
+"""The nine rules. Their state has torch_npu's keys."""
 
 from __future__ import annotations
 

@@ -76,7 +76,7 @@ class TestCase(common_utils.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.npu_device = set_npu_device()  # type: ignore[attr-defined]
+        cls.npu_device = set_npu_device()
 
     def setUp(self) -> None:
         super().setUp()
@@ -207,7 +207,7 @@ class TestCase(common_utils.TestCase):
     def safeToDense(self, t: torch.Tensor) -> torch.Tensor:
         return self.safeCoalesce(t).to_dense()
 
-    def assertWarns(self, call_fn: Any, msg: Any = "") -> Any:  # type: ignore[override]
+    def assertWarns(self, call_fn: Any, msg: Any = "") -> Any:
         """Calling `call_fn` warns. Given a category instead, it is unittest's context manager."""
         if isinstance(call_fn, type | tuple):
             return super().assertWarns(call_fn, msg=msg or None)

@@ -125,8 +125,10 @@ def compile_fx(gm: GraphModule, example_inputs: Any = None, options: dict[str, A
     return get_compiler(from_flat(options))(gm, example_inputs)
 
 
-def npu(graph: GraphModule, example_inputs: list[Any]) -> Any:
-    return _compile(graph, example_inputs)
+def npu(graph: GraphModule, example_inputs: list[Any], mode: str = "max-autotune") -> Any:
+    config = CompilerConfig()
+    config.mode = mode
+    return _compile(graph, example_inputs, config)
 
 
 def npugraph_ex(graph: GraphModule, example_inputs: list[Any], options: dict[str, Any] | None = None) -> Any:

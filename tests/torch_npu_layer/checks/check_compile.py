@@ -64,6 +64,7 @@ def test_training_matches_eager(name):
         ({}, False),
         ({"mode": "reduce-overhead"}, True),
         ({"backend": "npu"}, False),
+        ({"backend": "npu", "mode": "reduce-overhead"}, True),
         ({"backend": "npugraphs"}, True),
         ({"backend": "npugraph_ex"}, True),
         ({"backend": "npugraph_ex", "options": {"force_eager": True}}, False),
@@ -78,6 +79,17 @@ def test_graph_backends_capture_once_for_each_size_and_show_a_capture_s_errors(o
         with pytest.raises(RuntimeError, match="107027"):
             compiled(torch.ones(2).npu(), True)
         assert not torch.npu.is_current_stream_capturing()
+
+
+@pytest.mark.parametrize("name", ["inductor", "npugraphs"])
+def test_a_checkpoint_s_backward_pass_has_the_forward_one_s_dropout(name):
+    def block(x):
+        return torch.utils.checkpoint.checkpoint(lambda x: nn.functional.dropout(x.exp()), x, use_reentrant=False)
+
+    x = torch.randn(64).npu().requires_grad_()
+    y = torch.compile(block, backend=name, fullgraph=True)(x)
+    assert 0 < y.count_nonzero() < 64
+    assert_close(torch.autograd.grad(y.sum(), x)[0], y)
 
 
 def test_a_replay_overwrites_its_last_results_unless_they_are_cloned():

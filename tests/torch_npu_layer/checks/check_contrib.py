@@ -36,6 +36,7 @@ def test_a_function_and_its_module_share_a_name():
     from torch_npu.contrib.function.roll import roll
 
     assert contrib.function.roll is contrib.roll is roll and contrib.module.Focus is contrib.module.focus.Focus
+    assert nn.DropoutWithByteMask is contrib.DropoutWithByteMask
 
 
 def test_small_functions_and_activations():

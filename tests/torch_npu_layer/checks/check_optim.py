@@ -174,6 +174,10 @@ def test_what_a_card_refuses():
         optim.NpuFusedAdam([weight]).step()
     with pytest.raises(ValueError, match="set_to_none"):
         optim.NpuFusedAdam([weight]).zero_grad(set_to_none=True)
+    on_cpu = torch.ones(2, requires_grad=True)
+    on_cpu.sum().backward()
+    with pytest.raises(ValueError, match=r"parameters on an npu, not .* on cpu"):
+        optim.NpuFusedAdam([on_cpu]).step()
     for options in ({"lr": -1}, {"betas": (0.9, 1)}):
         with pytest.raises(ValueError, match=next(iter(options))):
             optim.NpuFusedLamb([weight], **options)

@@ -1,5 +1,8 @@
 """Code written for CUDA, after the one import. It changes torch, so this file needs a process of its own."""
 
+import copy
+import functools
+import importlib
 import io
 import re
 import zipfile
@@ -9,6 +12,8 @@ import torch
 import torch.distributed as dist
 import transformers
 from torch import nn
+from torch.distributed import checkpoint
+from torch.testing import assert_close
 from torch_npu.contrib import transfer_to_npu  # noqa: F401
 
 import atenbind as ab
@@ -46,6 +51,7 @@ def test_every_spelling_of_a_device():
         current = [x.cuda(), torch.cuda.FloatTensor(2), nn.LazyLinear(1).cuda().to("cuda").weight]
     named = [x.cuda(1), x.cuda("cuda:1"), x.to(1), torch.zeros(1, device=1), x.new_ones(1, device="cuda:1")]
     assert {tensor.device for tensor in (by_default, *current, *named)} == {torch.device("npu:1")}
+    assert torch.UntypedStorage(4, device="cuda:1").device == torch.device("npu:1")
     assert torch.cuda.get_device_name("cuda:1") == torch.npu.get_device_name(1)
     assert torch.cuda.memory.memory_allocated(torch.device("cuda", 1)) == torch.npu.memory_allocated(1) > 0
 
@@ -88,6 +94,45 @@ def test_nccl_is_hccl(tmp_path, monkeypatch):
         assert dist.device_mesh.init_device_mesh("cuda", (1,)).device_type == "npu"
     finally:
         dist.destroy_process_group()
+
+
+def test_data_parallel_splits_a_batch_between_the_devices():
+    plain, seen, x = nn.Linear(2, 1), set(), torch.randn(5, 2)
+    model = nn.DataParallel(copy.deepcopy(plain).cuda())
+    model.module.register_forward_hook(lambda _, __, out: seen.add((str(out.device), len(out))))
+    for batch in (x, x.cuda()):
+        results = plain(x), model(batch)
+        for result in results:
+            result.square().sum().backward()
+        assert_close(*results, check_device=False)
+    assert_close(model.module.weight.grad.cpu(), plain.weight.grad)
+    assert seen == {("npu:0", 3), ("npu:1", 2)}
+
+
+def test_a_distributed_checkpoint_is_saved_and_loaded(tmp_path):
+    loaded = {"x": torch.zeros(2).cuda()}
+    checkpoint.save({"x": torch.ones(2).cuda()}, checkpoint_id=tmp_path)
+    checkpoint.load(loaded, checkpoint_id=tmp_path)
+    assert loaded["x"].tolist() == [1, 1]
+
+
+def test_the_names_that_real_projects_use_are_there(corpus):
+    """Here, since one of them is the import that changes torch."""
+    # Defined by the project that uses it, or by a library of its own.
+    foreign = (
+        "hc_p|fused_lightning|fused_scatter|_original|npu_layer_norm|fused_ema|position_embedding|[.]npu_matmul_add"
+    )
+    # The graph engine's insides, which their one user patches only if they import.
+    engine = "_concrete_graph|npu_fx_compiler[.]_"
+    names = [line.split()[0] for line in (corpus / "npu" / "wanted.tsv").read_text().splitlines()[1:]]
+    missing = []
+    for name in names:
+        package, *parts = name.split(".")
+        try:
+            functools.reduce(getattr, parts, importlib.import_module(package))
+        except AttributeError:
+            missing.append(name)
+    assert len(missing) == 13 and all(re.search(f"{foreign}|{engine}", name) for name in missing)
 
 
 def test_compile_and_the_profiler_follow(tmp_path):

@@ -46,6 +46,17 @@ def test_the_dtypes_have_the_driver_s_numbers():
     assert (torch_npu.float32, torch_npu.int4, torch_npu.hifloat8, torch_npu.float4_e2m1fn_x2) == (256, 285, 290, 296)
 
 
+def test_every_operator_has_one_python_name():
+    operators = {name.partition(".")[0] for name in torch._C._dispatch_get_all_op_names()}
+    atb = {name.removeprefix("atb::") for name in operators if name.startswith("atb::")}
+    assert atb and all(hasattr(torch_npu, name) != hasattr(torch_npu.atb, name) for name in atb)
+    assert hasattr(torch_npu, "_npu_paged_attention") and hasattr(torch_npu.atb, "_npu_paged_attention_v2")
+    assert all(hasattr(torch_npu, name.removeprefix("npu::")) for name in operators if name.startswith("npu::"))
+    assert torch_npu.npu_swiglu.default is torch.ops.npu.npu_swiglu.default
+    with pytest.raises(TypeError, match="3 tensors: var, m, v"):
+        torch_npu.npu_apply_adam_w(out=[])
+
+
 def normed(x: torch.Tensor, gamma: torch.Tensor):
     return torch_npu.npu_swiglu(torch_npu.npu_rms_norm(x, gamma, epsilon=0.5)[0])
 
@@ -147,6 +158,12 @@ def test_switches_are_torch_s():
         torch.npu.set_deterministic_level(level)
         torch.npu.use_compatible_impl(level)
         assert torch.are_deterministic_algorithms_enabled() == torch.npu.are_compatible_impl_enabled() == level
+
+
+def test_aclnn_s_switch_is_that_of_convolutions(monkeypatch):
+    assert torch.npu.aclnn.allow_hf32
+    monkeypatch.setattr(torch.npu.aclnn, "allow_hf32", False)
+    assert not torch.npu.conv.allow_hf32
 
 
 def test_a_stream_is_found_by_its_number_and_a_generator_by_its_device():
