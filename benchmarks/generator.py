@@ -53,9 +53,10 @@ def _repeated(entries: str) -> str:
 
 
 def _repeated_aten(declarations: str) -> str:
-    head, aten, npu = re.split(r"^(?:aten|npu):\n", declarations, flags=re.MULTILINE)
-    extra_npu = _repeated(npu).removeprefix(npu)
-    return f"{head}aten:\n{_repeated(aten)}{extra_npu}npu:\n{npu}"
+    """The copies of the device's operators go under aten too, since they have no kernels."""
+    head, aten, device = re.split(r"^(?:aten:\n|(?=npu:\n))", declarations, flags=re.MULTILINE)
+    entries = re.sub(r"^\w+:\n", "", device, flags=re.MULTILINE)
+    return f"{head}aten:\n{_repeated(aten)}{_repeated(entries).removeprefix(entries)}{device}"
 
 
 def _command(*arguments: object) -> Callable[[], object]:

@@ -1,4 +1,4 @@
-"""Choosing operators, and keeping a folder of bindings current without harm to anything else in it."""
+"""Keeping a folder of bindings current without harm to anything else in it."""
 
 from __future__ import annotations
 
@@ -6,16 +6,13 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from atenbind.codegen.abi.lowering import base_name
 from atenbind.codegen.rendering import BANNER
-from atenbind.codegen.schema.model import Operator
 from atenbind.runtime.support.files import PARTIAL_SUFFIX, write_files
-from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
+from atenbind.runtime.support.problems import InputError, Problem
 
 # In each target's folder: what was written there, in the format of `sha256sum`.
 RECORD = "ATENBIND_FILES"
@@ -36,41 +33,6 @@ _FIRST_RELEASE = re.compile(
       | ocaml/src/((c|data|errors|frame|handle|in|ops|out|runtime|scalar|types)\.ml|handle\.mli|handle_stubs\.c)""",
     re.VERBOSE,
 )
-
-
-def select(operators: Sequence[Operator], patterns: Sequence[str], tags: Sequence[str]) -> list[Operator]:
-    """The operators that match any pattern and have any tag. A pattern or tag that selects nothing is an error."""
-    problems: list[Problem] = []
-    known_tags = {tag for operator in operators for tag in operator.tags}
-    for pattern in patterns:
-        if not any(_matches(operator, pattern) for operator in operators):
-            names = {operator.schema.name for operator in operators}
-            hint = did_you_mean(pattern.rpartition("::")[2], names, "write a name or a glob, such as 'aten::conv*'")
-            problems.append(Problem(f"--only {pattern!r} matches no operator", hint=hint))
-    for tag in tags:
-        if tag not in known_tags:
-            hint = did_you_mean(tag, known_tags, f"the tags are: {', '.join(sorted(known_tags)) or '(none)'}")
-            problems.append(Problem(f"no operator has the tag {tag!r}", hint=hint))
-    if problems:
-        raise InputError(*problems)
-    chosen = [
-        operator
-        for operator in operators
-        if (not patterns or any(_matches(operator, pattern) for pattern in patterns))
-        and (not tags or any(tag in operator.tags for tag in tags))
-    ]
-    if not chosen:
-        raise InputError("no operator matches both --only and --tag")
-    return chosen
-
-
-def _matches(operator: Operator, pattern: str) -> bool:
-    schema = operator.schema
-    if pattern.startswith("ab_") and fnmatchcase(f"ab_{base_name(schema)}", pattern):
-        return True
-    prefix = f"{schema.namespace}::" if "::" in pattern else ""
-    overload = f".{schema.overload or 'default'}" if "." in pattern else ""
-    return fnmatchcase(f"{prefix}{schema.name}{overload}", pattern)
 
 
 @dataclass(frozen=True)

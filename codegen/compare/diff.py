@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from atenbind.codegen.abi.lowering import UnboundError, lower
 from atenbind.codegen.schema.model import Argument, Operator, Result, Schema, Type
 
 _SAME_IN_C = {"SymInt": "int", "DeviceIndex": "int", "SymFloat": "float", "SymBool": "bool"}
@@ -36,6 +37,8 @@ class Rule(StrEnum):
     ALIAS_CHANGED = "alias-changed"
     METHOD_ADDED = "method-added"
     METHOD_REMOVED = "method-removed"
+    SYMBOL_CHANGED = "symbol-changed"
+    SYMBOL_REMOVED = "symbol-removed"
 
 
 class Finding(NamedTuple):
@@ -43,6 +46,8 @@ class Finding(NamedTuple):
     breaks_c: bool
     breaks_source: bool
     detail: str
+    symbol: str = ""
+    is_accepted: bool = False
 
     @property
     def breaks(self) -> bool:
@@ -77,17 +82,27 @@ def diff(old: Mapping[str, Operator], new: Mapping[str, Operator], with_methods:
             findings = [Finding(Rule.OP_REMOVED, True, True, "the operator is gone")]
         else:
             findings = [Finding(Rule.OP_ADDED, False, False, "a new operator")]
+        if findings and before and not symbol_of(before):
+            findings = [finding._replace(breaks_c=False) for finding in findings]
         if findings:
             schemas = (operator.schema if operator else None for operator in (before, after))
             differences.append(Difference(name, next(schemas), next(schemas), tuple(findings)))
     return differences
 
 
+def symbol_of(operator: Operator) -> str | None:
+    """That of its latest form; None where that has no C form."""
+    try:
+        return lower(operator).symbol
+    except UnboundError:
+        return None
+
+
 def compare(old: Schema, new: Schema) -> list[Finding]:
     """The changes between two forms of one operator."""
     if old == new:
         return []
-    pairs = _pair(old, new)
+    pairs = pair_arguments(old, new)
     findings = list(_membership(old, new, pairs))
     findings += _order(new, pairs)
     for before, after in pairs:
@@ -106,7 +121,7 @@ def shape(type_: Type) -> tuple[str, ...]:
 _Pairs = list[tuple[Argument, Argument]]
 
 
-def _pair(old: Schema, new: Schema) -> _Pairs:
+def pair_arguments(old: Schema, new: Schema) -> _Pairs:
     """Old arguments with their successors. One is renamed when its place, type and default stay; by_name.cpp agrees."""
     by_name = {argument.name: argument for argument in new.arguments}
     old_names = {argument.name for argument in old.arguments}

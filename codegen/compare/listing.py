@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from atenbind.codegen.compare.diff import shape
+from atenbind.codegen.compare.flat_names import cpp_name, suffixed_name
 from atenbind.codegen.readers.autogen import options_at
+from atenbind.codegen.readers.stubs import RENAMED
 from atenbind.codegen.schema.model import Argument, Operator, Schema
 
 TENSORS = "t ptr"
-RENAMED = {"t": "tr", "to": "to_", "end": "end_"}
 
 _VALUES = {"Tensor": "t", "bool": "int", "ScalarType": "int", "Device": "int", "int": "int64", "float": "float"}
-_NO_OPTIONS = frozenset(f"{name}_like" for name in ("zeros", "empty", "full", "ones", "rand", "randint", "randn"))
-_HAND_WRITTEN = {"grad": (), "set_requires_grad": ("int",), "totype": ("int",), "to": ("int",)}
+NO_OPTIONS = frozenset(f"{name}_like" for name in ("zeros", "empty", "full", "ones", "rand", "randint", "randn"))
+HAND_WRITTEN = {"grad": (), "set_requires_grad": ("int",), "totype": ("int",), "to": ("int",)}
 _LEFT_OUT = """
     multi_margin_loss multi_margin_loss_out log_softmax_backward_data softmax_backward_data copy_
     conv_transpose2d_backward_out conv_transpose3d_backward_out slow_conv_transpose2d_backward_out
@@ -82,17 +83,6 @@ class Form:
 ClassicStub = tuple[tuple[str, ...], Form | None]
 
 
-def cpp_name(schema: Schema) -> str:
-    return schema.name + "_out" * any(argument.is_out for argument in schema.arguments)
-
-
-def suffixed_name(schema: Schema) -> str:
-    """The name that the later style gives an overload that is not the bare one."""
-    if schema.name.endswith("_"):
-        return f"{schema.name}{schema.overload}_".lower()
-    return f"{schema.name}_{schema.overload}".lower()
-
-
 def form_of(schema: Schema, style: Style) -> Form | None:
     """None where the style has no way to write the operator."""
     results = [shape(result.type) for result in schema.results]
@@ -107,7 +97,7 @@ def form_of(schema: Schema, style: Style) -> Form | None:
     slots = []
     for argument in sorted(schema.arguments, key=lambda argument: not argument.is_out):
         if argument in options:
-            is_kept = argument.name in ("dtype", "device") and schema.name not in _NO_OPTIONS
+            is_kept = argument.name in ("dtype", "device") and schema.name not in NO_OPTIONS
             slots.append(Slot(argument, ("int",) * is_kept))
         elif (types := _types(argument, style)) or argument.default:
             slots.append(Slot(argument, types))
@@ -132,7 +122,7 @@ def _types(argument: Argument, style: Style) -> tuple[str, ...]:
 
 def named_forms(operators: Iterable[Operator], style: Style) -> dict[str, ClassicStub]:
     groups: dict[str, list[ClassicStub]] = defaultdict(list)
-    for name, rest in _HAND_WRITTEN.items():
+    for name, rest in HAND_WRITTEN.items():
         groups[name].append(((TENSORS, "t", *rest, "unit"), None))
     for schema in (operator.schema for operator in operators if operator.removed is None):
         name = cpp_name(schema)

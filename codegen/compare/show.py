@@ -7,8 +7,8 @@ import importlib
 from collections.abc import Iterator, Sequence
 
 from atenbind.codegen.abi.lowering import Stub, base_name, lower_all
-from atenbind.codegen.npu_kernels import load_kernels
-from atenbind.codegen.readers.plain import operator_name
+from atenbind.codegen.npu_kernels import NAMESPACES, load_kernels, why_absent
+from atenbind.codegen.readers.source import operator_name
 from atenbind.codegen.schema.model import Operator
 from atenbind.codegen.targets import TARGETS, c
 from atenbind.runtime.support.problems import InputError, Problem
@@ -68,10 +68,10 @@ def describe(operator: Operator) -> list[str]:
 
 
 def _kernel(operator: Operator) -> str:
-    if operator.schema.namespace != "npu":
+    if operator.schema.namespace not in NAMESPACES:
         return ""
     kernel = load_kernels().get(operator.schema.full_name)
-    return kernel.does if kernel else "none: the simulator only declares it"
+    return kernel.does if kernel else f"none: {why_absent(operator.schema.full_name)}"
 
 
 def _forms(stub: Stub) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from atenbind.codegen.readers import own, plain, pytorch, torch_npu
+from atenbind.codegen.readers import backends, binary, cpp, own, plain, pytorch, torch_npu
 from atenbind.codegen.readers.source import Collector, Source
 from atenbind.codegen.readers.text import read_text
 from atenbind.codegen.readers.tree import Node, collector_paused, parse_tree
@@ -17,11 +17,11 @@ INSTALLED = "installed"
 
 _EXPECTED = (
     "expected an atenbind declaration file ('format: 1', or a list of '- func: SCHEMA'), PyTorch's "
-    "native_functions.yaml or Declarations.yaml, a torch_npu function file, or text with a schema a line"
+    "native_functions.yaml or Declarations.yaml, a backend's operator file, C++ with a TORCH_LIBRARY block, "
+    "or text with a schema a line"
 )
-_YAML_KEY = re.compile(
-    r"""^[-\[{"'\t \xa0]*(func|format|schema_string|all_version|supported|custom)["']?[ \t]*:(?!:)""", re.MULTILINE
-)
+_KEYS = "func|format|schema_string|all_version|supported|custom|op|impl_name|for|backend|full_codegen"
+_YAML_KEY = re.compile(rf"""^[-\[{{"'\t \xa0]*+({_KEYS})["']?[ \t]*:(?!:)""", re.MULTILINE)
 _YAML_START = re.compile(r"(?:#.*+|\s)*+(?:[-\[{]|\w++:[ \t]*+\n\s*+-)")
 
 
@@ -30,13 +30,20 @@ def read_declarations(path: Path) -> Declarations:
     return read_source(path).declarations
 
 
-def read_source(name: Path | str) -> Source:
-    """Like `read_declarations`, with the kind of file. The bare name `installed` stands for the installed torch."""
+def read_source(name: Path | str, may_load: bool = False) -> Source:
+    """Like `read_declarations`, with the kind of file. The bare name `installed` stands for the installed torch.
+
+    A shared object is read only with `may_load`, since that runs its code.
+    """
     is_installed = str(name) == INSTALLED
     path = pytorch.installed_file() if is_installed else Path(name)
-    source = parse_source(read_text(path).content, str(path))
+    source = binary.read(path, may_load) or parse_source(read_text(path).content, str(path))
     if not source.declarations.operators:
-        raise InputError(Problem("the file declares no operators", Location(str(path)), _EXPECTED))
+        if source.mentioned:
+            message = f"the file ({source.kind}) names {len(source.mentioned):,} operators, but gives no schema"
+            raise InputError(Problem(message, Location(str(path)), "`atenbind coverage` can read it"))
+        unread = (Problem(aside.reason, Location(str(path), aside.line)) for aside in source.asides)
+        raise InputError(*unread, Problem("the file declares no operators", Location(str(path)), _EXPECTED))
     return replace(source, file=INSTALLED) if is_installed else source
 
 
@@ -51,6 +58,8 @@ def has_yaml_keys(text: str) -> bool:
 @collector_paused()
 def parse_source(text: str, file: str) -> Source:
     """Reads the text of a declaration file, which may declare nothing."""
+    if cpp.recognises(text):
+        return cpp.read(text, Collector(file))
     if is_yaml(text):
         return read_tree(parse_tree(text, file).root, file)
     if plain.recognises(text):
@@ -59,7 +68,7 @@ def parse_source(text: str, file: str) -> Source:
 
 
 def read_tree(root: Node, file: str) -> Source:
-    for reader in (pytorch, torch_npu, own):
+    for reader in (torch_npu, backends, pytorch, own):
         if reader.recognises(root):
             source: Source = reader.read(root, Collector(file))
             return source

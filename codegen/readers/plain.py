@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from atenbind.codegen.readers.source import Collector, Source, SourceKind, release_in_name, straighten
+from atenbind.codegen.readers.source import Collector, Source, SourceKind, operator_name, release_in_name, straighten
 from atenbind.codegen.schema.model import Operator
 from atenbind.codegen.schema.parser import MAX_SCHEMA_LENGTH, QUOTED, TYPE_NAMES
 
@@ -16,7 +16,6 @@ _HEAD = re.compile(r"([A-Za-z_][\w:.]*+)\s*\(")
 _SCHEMA_LINE = re.compile(r"^[^\S\n]*+[A-Za-z_][\w:.]*+[^\S\n]*\(", re.MULTILINE)
 _ARROW = re.compile(r"\)\s*+(->|\u2192|[\u2013\u2014]>)")
 _COMMENT = re.compile(f"{QUOTED.pattern}|#.*")
-_NAME = re.compile(r"(?:torch\.ops\.)?(?:(\w+)::|(aten|npu)\.)?([A-Za-z_]\w*(?:\.\w+)?)", re.ASCII)
 
 
 @dataclass(slots=True)
@@ -36,14 +35,6 @@ class Statement:
 
 def recognises(text: str) -> bool:
     return bool(_SCHEMA_LINE.search(text) and _ARROW.search(text))
-
-
-def operator_name(text: str) -> tuple[str | None, str] | None:
-    """The namespace, if any, and the rest of `aten::add.Tensor`, `torch.ops.aten.add.Tensor` or `add.Tensor`."""
-    if text.startswith("torch.ops.") and "::" not in text:
-        text = text.removeprefix("torch.ops.").replace(".", "::", 1)
-    named = _NAME.fullmatch(text)
-    return named and (named[1] or named[2], named[3])
 
 
 def statements(text: str) -> Iterator[Statement]:
@@ -85,14 +76,21 @@ def read(text: str, found: Collector) -> Source:
     """A title above the schemas and a heading that names the next one are passed over, as on PyTorch's pages."""
     every = list(statements(text))
     first = next((index for index, statement in enumerate(every) if statement.is_schema), 0)
+    for index, statement in enumerate(every[:first]):
+        if (named := operator_name(statement.text)) and named[0] and not _heads(every, index):
+            found.mention(statement.line, statement.text)
     for index, statement in enumerate(every[first:], first):
-        if not statement.is_schema and index + 1 < len(every) and is_heading(statement, every[index + 1]):
+        if _heads(every, index):
             continue
         if schema := found.parse(statement.text, statement.line):
             known = found.operators.get(schema.full_name)
             if known is None or known.schema != schema:
                 found.add(Operator(schema, location=found.at(statement.line)))
-    return Source(found.file, SourceKind.PLAIN, found.declarations(release_in_name(found.file)))
+    return found.source(SourceKind.PLAIN, release_in_name(found.file))
+
+
+def _heads(every: list[Statement], index: int) -> bool:
+    return index + 1 < len(every) and not every[index].is_schema and is_heading(every[index], every[index + 1])
 
 
 def is_heading(statement: Statement, following: Statement) -> bool:

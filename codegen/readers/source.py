@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from atenbind.codegen.readers.tree import Node
 from atenbind.codegen.schema.model import Declarations, Operator, Schema
@@ -15,8 +16,11 @@ from atenbind.runtime.support.problems import InputError, Location, Problem, did
 MAX_PROBLEMS = 1_000
 RELEASE = r"[0-9]+\.[0-9]+(?:\.[0-9]+)?"
 
+_LINES_SHOWN = 8
 _VARIANTS = ("function", "method")
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NAME = re.compile(r"(?:torch\.ops\.)?(?:(\w+)::|(aten|npu)\.)?([A-Za-z_]\w*(?:\.\w+)?)", re.ASCII)
+_PYTHON_MODULE = re.compile(r"^(linalg|special|fft)\.(?!default$)")
 _QUOTE_MARKS = "\u2018\u2019\u201c\u201d"
 # What word processors and web pages make of ASCII. Text between straight quotes is the user's own, and stays.
 _TYPOGRAPHY = str.maketrans(
@@ -35,19 +39,44 @@ class SourceKind(StrEnum):
     LEGACY = "pytorch-declarations"
     TORCH_NPU = "torch-npu-functions"
     PLAIN = "schemas"
+    BACKEND = "backend-operators"
+    CPP = "torch-library-source"
+    LIBRARY = "shared-object"
+    PROGRAM = "exported-program"
+
+
+class Mention(NamedTuple):
+    """An operator that a file names without a schema. `local` has an overload unless it means all of them."""
+
+    text: str
+    line: int | None
+    namespace: str | None
+    local: str
+
+
+class Aside(NamedTuple):
+    """An entry that names no operator: one that could not be read, or else a helper of the file's own."""
+
+    text: str
+    line: int | None
+    reason: str
+    is_unread: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """`kept` names the operators marked `keep`; `mentioned`, those that the file names without a schema;
-    `off_cpu`, those whose kernels are all for other devices.
+    """`kept` names the operators marked `keep`, and `off_cpu` those whose kernels are all for other devices.
+
+    Every entry of the file is in `declarations`, `mentioned` or `asides`, or else `notes` says why not.
     """
 
     file: str
     kind: SourceKind
     declarations: Declarations
     kept: frozenset[str] = frozenset()
-    mentioned: tuple[str, ...] = ()
+    mentioned: tuple[Mention, ...] = ()
+    asides: tuple[Aside, ...] = ()
+    notes: tuple[Problem, ...] = ()
     off_cpu: frozenset[str] = frozenset()
 
     @property
@@ -61,6 +90,20 @@ class Source:
         return self.kind in (SourceKind.OWN, SourceKind.NATIVE_FUNCTIONS, SourceKind.LEGACY)
 
     @property
+    def has_history(self) -> bool:
+        """Whether it can hold earlier forms, and so says which symbols there are."""
+        return self.kind in (SourceKind.OWN, SourceKind.BARE_LIST)
+
+    @property
+    def has_upstream_order(self) -> bool:
+        return self.kind in (SourceKind.NATIVE_FUNCTIONS, SourceKind.LEGACY, SourceKind.BARE_LIST, SourceKind.PLAIN)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether files of this kind each hold a part of a namespace, and list aten only for having kernels."""
+        return self.kind in (SourceKind.TORCH_NPU, SourceKind.BACKEND, SourceKind.CPP)
+
+    @property
     def current(self) -> dict[str, Operator]:
         """The operators that are not removed, by full name."""
         return {op.schema.full_name: op for op in self.declarations.operators if op.removed is None}
@@ -69,6 +112,17 @@ class Source:
 def release_in_name(file: str) -> str | None:
     named = re.search(RELEASE, Path(file).name)
     return named[0] if named else None
+
+
+def operator_name(text: str) -> tuple[str | None, str] | None:
+    """The namespace, if any, and the rest of `aten::add.Tensor`, `torch.ops.aten.add.Tensor` or `add.Tensor`.
+
+    `torch.add` is `add`, and `torch.linalg.det` and `linalg.det` are `linalg_det`.
+    """
+    if text.startswith("torch.ops.") and "::" not in text:
+        text = text.removeprefix("torch.ops.").replace(".", "::", 1)
+    named = _NAME.fullmatch(_PYTHON_MODULE.sub(r"\1_", text.removeprefix("torch.")))
+    return named and (named[1] or named[2], named[3])
 
 
 def straighten(text: str) -> str:
@@ -86,8 +140,12 @@ class Collector:
         self.file = file
         self.operators: dict[str, Operator] = {}
         self._problems: list[Problem] = []
+        self._mentioned: dict[tuple[str | None, str], Mention] = {}
+        self._asides: list[Aside] = []
+        self._notes: list[Problem] = []
+        self._repeats: list[int] = []
 
-    def at(self, line: int) -> Location:
+    def at(self, line: int | None) -> Location:
         return Location(self.file, line)
 
     def complain(self, line: int, message: str, hint: str = "") -> None:
@@ -98,7 +156,7 @@ class Collector:
         if len(self._problems) >= MAX_PROBLEMS:
             raise InputError(*self._problems)
 
-    def parse(self, text: str, line: int, namespace: str = "aten") -> Schema | None:
+    def parse(self, text: str, line: int | None, namespace: str = "aten") -> Schema | None:
         try:
             return parse_schema(straighten(text), namespace, self.at(line))
         except InputError as fault:
@@ -161,8 +219,53 @@ class Collector:
             hint = f"the first is at {first.location}; remove one, or give each its own overload name"
             self._report(Problem(f"{name} is declared twice", operator.location, hint))
 
-    def declarations(self, torch_version: str | None = None) -> Declarations:
+    def add_once(self, schema: Schema, line: int | None) -> None:
+        """For other projects' files, where an operator may stand in several sections, or on both sides of an `#if`."""
+        first = self.operators.get(schema.full_name)
+        if first and first.schema != schema:
+            self.note(line, f"{schema.full_name} has another schema at {first.location}; this later one is read")
+        elif first:
+            return self._repeat(line)
+        self.operators[schema.full_name] = Operator(schema, location=self.at(line))
+
+    def mention(self, line: int | None, text: str, is_exact: bool = True) -> None:
+        """With `is_exact`, a name that has no overload means the empty one."""
+        named = operator_name(text)
+        if named is None:
+            return self._asides.append(Aside(text[:200], line, "not the name of an operator", True))
+        namespace, local = named
+        mention = Mention(text, line, namespace, f"{local}.default" if is_exact and "." not in local else local)
+        if self._mentioned.setdefault((namespace, mention.local), mention) is not mention:
+            self._repeat(line)
+
+    def unread(self, line: int, reason: str) -> None:
+        self._asides.append(Aside(f"(line {line})", line, reason, True))
+
+    def helper(self, line: int | None, text: str, reason: str) -> None:
+        self._asides.append(Aside(text[:200], line, reason, False))
+
+    def note(self, line: int | None, message: str) -> None:
+        self._notes.append(Problem(message, self.at(line)))
+
+    def _repeat(self, line: int | None) -> None:
+        self._repeats += [line] if line else []
+
+    def check(self) -> None:
         """Raises InputError if anything was wrong."""
         if self._problems:
             raise InputError(*sorted(self._problems, key=lambda p: (p.location and p.location.line) or 0))
+
+    def declarations(self, torch_version: str | None = None) -> Declarations:
+        self.check()
         return Declarations(tuple(self.operators.values()), torch_version)
+
+    def source(self, kind: SourceKind, torch_version: str | None = None) -> Source:
+        schemas = [operator.schema for operator in self.operators.values()]
+        declared = {(space, f"{s.name}.{s.overload or 'default'}") for s in schemas for space in (None, s.namespace)}
+        for key in declared & self._mentioned.keys():
+            self._repeat(self._mentioned.pop(key).line)
+        if lines := sorted(self._repeats):
+            shown = ", ".join(map(str, lines[:_LINES_SHOWN])) + ", ..." * (len(lines) > _LINES_SHOWN)
+            self.note(None, f"repeated entries count once: {len(lines):,}, on line {shown}")
+        mentioned, asides, notes = tuple(self._mentioned.values()), tuple(self._asides), tuple(self._notes)
+        return Source(self.file, kind, self.declarations(torch_version), frozenset(), mentioned, asides, notes)

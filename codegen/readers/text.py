@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,6 +56,14 @@ def decode(data: bytes, file: str) -> Text:
         where = locate(content, found.start(), file)
         raise InputError(Problem("an unresolved merge conflict", where, "resolve it and remove the markers"))
     return Text(content, encoding, "\r\n" if 2 * raw.count("\r\n") > raw.count("\n") else "\n")
+
+
+def with_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match, after the number of the line that it begins on."""
+    line, counted = 1, 0
+    for found in pattern.finditer(text):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        yield line, found
 
 
 def locate(text: str, offset: int, file: str) -> Location:

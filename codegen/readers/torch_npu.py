@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from atenbind.codegen.readers.backends import pass_over
 from atenbind.codegen.readers.source import Collector, Source, SourceKind
 from atenbind.codegen.readers.tree import Node
 from atenbind.codegen.schema.model import Operator, Schema
@@ -39,27 +40,35 @@ class _Form:
 
 
 def recognises(root: Node) -> bool:
-    marks = ("all_version", "backend", "official", "supported", "custom")
-    return "format" not in root.fields and any(key in root.fields for key in marks)
+    """Other backends have `supported` and `custom` too."""
+    if "format" in root.fields:
+        return False
+    if backend := root.fields.get("backend"):
+        return backend.value == "NPU" or "npu" in str(root.fields.get("cpp_namespace", backend).value)
+    entries = root.fields["custom"].items if "custom" in root.fields else []
+    is_versioned = any(key in entry.fields for entry in entries for key in ("acl_op", "op_api"))
+    return is_versioned or "all_version" in root.fields or "official" in root.fields
 
 
 def read(root: Node, found: Collector) -> Source:
     forms: dict[str, list[_Form]] = defaultdict(list)
-    names: list[str] = []
+    for title, other in root.fields.items():
+        if title not in (*_DECLARING, *_MARKING, "all_version"):
+            pass_over(title, other, found)
     for section in (*_DECLARING, *_MARKING):
         for entry in found.entries(root.fields[section], repr(section)) if section in root.fields else []:
             named = entry.fields.get("func", entry).value
             if section in _MARKING and isinstance(named, str) and "(" not in named:
-                names.append(named)
+                found.mention(entry.line, named)
             elif schema := found.func(entry, "npu" if section.startswith("custom") else "aten"):
                 if section in _MARKING and f"npu::{schema.local_name}" in forms:
                     schema = replace(schema, namespace="npu")
                 forms[schema.full_name].append(_form(entry, schema, section, found))
     for repeats in forms.values():
         found.add(_newest(repeats, found))
-    declared = {operator.schema.local_name for operator in found.operators.values()}
-    mentioned = tuple(name for name in dict.fromkeys(names) if name not in declared)
-    return Source(found.file, SourceKind.TORCH_NPU, found.declarations(), mentioned=mentioned)
+    if again := sum(map(len, forms.values())) - len(forms):
+        found.note(None, f"entries that repeat an operator, for another section or release, count once: {again:,}")
+    return found.source(SourceKind.TORCH_NPU)
 
 
 def _form(entry: Node, schema: Schema, section: str, found: Collector) -> _Form:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -14,26 +14,37 @@ from rich.text import Text
 
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Listing, Status, Tally
+from atenbind.codegen.readers.source import SourceKind
 from atenbind.codegen.reports.markup import code, counted, folded, printable, table
 from atenbind.runtime.support.paths import TEMPLATES
 
 _BAR_WIDTH = 30
+_FINDINGS_SHOWN = 12
+_FINDINGS = (Status.UNREAD, Status.CHANGED, Status.MISSING)
 # A glyph for each, so that a bar reads without colour too.
 _LOOKS = {
     Status.SAME: ("\u2588", "green"),
     Status.WIDER: ("\u2593", "cyan"),
     Status.CHANGED: ("\u2592", "yellow"),
     Status.MISSING: ("\u2591", "red"),
+    Status.UNREAD: ("?", "magenta"),
     Status.NOT_AN_OPERATOR: ("\u00b7", "dim"),
 }
 _NO_KERNEL = "declared, with no kernel"
 
 
-def as_text(listings: Sequence[Listing], catalog: Catalog, with_unlisted: bool) -> Text:
+def as_text(listings: Sequence[Listing], catalog: Catalog, with_unlisted: bool, with_all: bool = False) -> Text:
     """The summary comes last, where a terminal leaves it in sight."""
     lines: list[Text] = []
     for listing in listings:
-        notable = [_entry_line(entry) for entry in _notable(listing)]
+        # Of a program, the question is about each of its few operators.
+        is_program = listing.kind == SourceKind.PROGRAM
+        every = _by_status(listing.entries) if is_program else _notable(listing)
+        shown = every if with_all or is_program else _first_findings(listing)
+        notable = [_entry_line(entry) for entry in shown]
+        notable += [Text(f"  note             {printable(note)}") for note in listing.notes]
+        if hidden := len(every) - len(shown):
+            notable.append(Text(f"  ... --all shows {hidden:,} more", "dim"))
         notable += [Text(f"  unlisted         {name}") for name in listing.unlisted if with_unlisted]
         lines += [Text(printable(listing.file), "bold"), *notable, Text()] if notable else []
     for listing in listings:
@@ -48,16 +59,27 @@ def as_text(listings: Sequence[Listing], catalog: Catalog, with_unlisted: bool) 
 
 
 def _notable(listing: Listing) -> list[Entry]:
-    entries = (entry for entry in listing.entries if entry.status is not Status.SAME or entry.kernel is False)
-    return sorted(entries, key=lambda entry: list(Status).index(entry.status))
+    return _by_status(entry for entry in listing.entries if entry.status is not Status.SAME or entry.kernel is False)
+
+
+def _by_status(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (list(Status).index(entry.status), entry.kernel is False))
+
+
+def _first_findings(listing: Listing) -> list[Entry]:
+    """Of each kind. A list of names also shows what it passed over, which only its owner can judge."""
+    statuses = (*_FINDINGS, Status.NOT_AN_OPERATOR) if listing.kind == "names" else _FINDINGS
+    return [e for status in statuses for e in [e for e in listing.entries if e.status is status][:_FINDINGS_SHOWN]]
 
 
 def _remarks(entry: Entry) -> str:
-    return "; ".join(filter(None, (entry.detail, _NO_KERNEL if entry.kernel is False else "")))
+    remarks = "; ".join(filter(None, (entry.detail, _NO_KERNEL if entry.kernel is False else "")))
+    return f"{remarks} (line {entry.line})" if entry.line else remarks
 
 
 def _entry_line(entry: Entry) -> Text:
-    rest = entry.name + (f" = {entry.op}" if entry.op and entry.op != entry.name else "") + f": {_remarks(entry)}"
+    remarks = _remarks(entry) or ("bound, with a kernel" if entry.kernel else "bound; its kernel is not known")
+    rest = entry.name + (f" = {entry.op}" if entry.op and entry.op != entry.name else "") + f": {remarks}"
     return Text.assemble("  ", (f"{entry.status:<17}", _LOOKS[entry.status][1]), printable(rest))
 
 
@@ -79,7 +101,7 @@ def _counts(tally: Tally) -> str:
 
 
 def as_json(listings: Sequence[Listing], catalog: Catalog) -> str:
-    keys = ("name", "status", "op", "detail", "dropped", "kernel", "family")
+    keys = ("name", "status", "op", "detail", "dropped", "kernel", "family", "line")
     described = [
         {
             "file": listing.file,
@@ -88,6 +110,7 @@ def as_json(listings: Sequence[Listing], catalog: Catalog) -> str:
             "families": {family: _summary(tally) for family, tally in listing.families.items()},
             "entries": [{key: getattr(entry, key) for key in keys} for entry in listing.entries],
             "unlisted": listing.unlisted,
+            "notes": listing.notes,
         }
         for listing in listings
     ]
@@ -105,7 +128,8 @@ def as_markdown(listings: Sequence[Listing], catalog: Catalog, with_unlisted: bo
     for listing in listings:
         rows = [(code(e.name), e.status, code(e.op or ""), code(_remarks(e))) for e in _notable(listing)]
         unlisted = [f"- {code(name)}" for name in listing.unlisted if with_unlisted]
-        lines += ["", f"### {code(listing.file)}"] if rows or unlisted else []
+        lines += ["", f"### {code(listing.file)}"] if rows or unlisted or listing.notes else []
+        lines += ["", *(f"- {code(note)}" for note in listing.notes)] if listing.notes else []
         if rows:
             entries = table(("Entry", "Status", "Operator", "Detail"), rows)
             lines += ["", *folded(f"{counted(len(rows), 'entry', 'entries')} to look at", entries)]
@@ -116,7 +140,7 @@ def as_markdown(listings: Sequence[Listing], catalog: Catalog, with_unlisted: bo
 
 def _summary_rows(listings: Sequence[Listing]) -> Iterator[list[str]]:
     for listing in listings:
-        parts = [(code(listing.file), listing.tally, f"{len(listing.unlisted):,}")]
+        parts = [(f"{code(listing.file)} ({listing.kind})", listing.tally, f"{len(listing.unlisted):,}")]
         parts += [(f"&emsp;{code(family)}", tally, "") for family, tally in listing.families.items()]
         for label, tally, lacks in parts:
             counts = [*(tally.counts[status] for status in Status), tally.without_kernel]

@@ -37,6 +37,8 @@ _TOKEN = re.compile(
 )
 _SETS = r"(\*|\w+)(\|(\*|\w+))*"
 _ALIAS = re.compile(rf"{_SETS}!?( -> {_SETS})?", re.ASCII)
+# How torch prints `Tensor!`, though it cannot read that back.
+_PRINTED_BANG = re.compile(r"\$ [0-9]+! ->")
 _NAME = rf"[A-Za-z_]\w{{0,{MAX_NAME_LENGTH - 1}}}"
 _TIDY = re.compile(
     rf"(?:(?P<namespace>{_NAME})::)?(?P<name>{_NAME})(?:\.(?P<overload>{_NAME}))?"
@@ -85,7 +87,9 @@ def _results(text: str) -> tuple[Result, ...]:
     return _Parser(f"f() -> {text}", "", None).schema().results
 
 
-def _unquote(token: str) -> str:
+def unquote(token: str) -> str:
+    """The text of a string literal, which a schema writes as C does."""
+
     def unescape(match: re.Match[str]) -> str:
         escape = match[1]
         return chr(int(escape, 8)) if len(escape) == 3 else _ESCAPES.get(escape, escape)
@@ -219,6 +223,8 @@ class _Parser:
         while self._next not in (")", _END):
             self._at += 1
         alias = " ".join(self._tokens[start + 1 : self._at]).replace(" | ", "|").replace(" !", "!")
+        if _PRINTED_BANG.fullmatch(alias) and self._accept(")"):
+            return "!"
         if not _ALIAS.fullmatch(alias) or not self._accept(")"):
             self._fail("bad alias annotation", "write (a), (a!) or (a -> *)", start)
         return alias
@@ -253,7 +259,7 @@ class _Parser:
         if token.isidentifier():
             value = _KEYWORDS.get(token, Constant(token))
         elif len(token) > 1 and token[0] in "\"'":
-            value = _unquote(token)
+            value = unquote(token)
         elif re.fullmatch("-?[0-9]{1,40}", number := "".join(token.split()).removesuffix("j")):
             value = int(number)
         elif re.match(r"-?\.?[0-9]", number):

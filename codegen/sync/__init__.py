@@ -15,6 +15,7 @@ from atenbind.codegen.readers.source import Source, SourceKind
 from atenbind.codegen.readers.text import Text, read_text
 from atenbind.codegen.readers.tree import Tree, parse_tree
 from atenbind.codegen.schema.model import Declarations, Operator
+from atenbind.codegen.sync.doubts import mass_removals, steps_back
 from atenbind.codegen.sync.history import merge
 from atenbind.codegen.sync.rewrite import into_sections, rewrite
 from atenbind.runtime.support.files import PARTIAL_SUFFIX, write_files
@@ -36,15 +37,18 @@ class Update:
     notes: list[str]
 
 
-def plan_sync(path: Path, source: Source) -> Update:
+def plan_sync(path: Path, source: Source, force: bool = False) -> Update:
     """Writes nothing. Raises InputError."""
     file = str(path)
     text = read_text(path) if path.exists() else Text(_NEW_FILE)
     tree, before = _read_own(text.content, file)
     operators, notes = merge(before, source)
+    if not force and (doubts := [*steps_back(before, source), *mass_removals(before, source, operators)]):
+        hint = "nothing was changed; pass --force if you mean it"
+        raise InputError(*(Problem(doubt, Location(file), hint) for doubt in doubts))
     lower_all(operators.values())
     release = before.declarations.torch_version
-    if source.kind is not SourceKind.TORCH_NPU and any(name.startswith("aten::") for name in source.current):
+    if not source.is_partial and any(name.startswith("aten::") for name in source.current):
         release = source.declarations.torch_version or UNKNOWN_RELEASE
     if before.kind is SourceKind.BARE_LIST:
         tree = parse_tree(into_sections(tree, before), file)
@@ -72,7 +76,7 @@ def save(path: Path, data: bytes) -> None:
 def _read_own(content: str, file: str) -> tuple[Tree, Source]:
     tree = parse_tree(content, file) if is_yaml(content) else None
     source = read_tree(tree.root, file) if tree else parse_source(content, file)
-    if tree is None or source.kind not in (SourceKind.OWN, SourceKind.BARE_LIST):
+    if tree is None or not source.has_history:
         hint = "to take its operators into one, run: atenbind sync declarations.yaml --from FILE"
         raise InputError(Problem("sync updates only atenbind's own declaration files", Location(file), hint))
     return tree, source

@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from atenbind.codegen.abi.lowering import UnboundError, lower, lower_all
-from atenbind.codegen.compare.diff import Rule, compare, shape
-from atenbind.codegen.readers.source import Source, SourceKind
+from atenbind.codegen.abi.lowering import lower_all
+from atenbind.codegen.compare.diff import Rule, compare, shape, symbol_of
+from atenbind.codegen.readers.source import Source
 from atenbind.codegen.schema.model import Operator, Schema
 
 _NUMBERED = re.compile(r"[._]v[0-9]+$")
@@ -19,24 +19,24 @@ def merge(before: Source, source: Source) -> tuple[dict[str, Operator], list[str
     operators = {operator.schema.full_name: operator for operator in before.declarations.operators}
     released = {stub.symbol: stub.schema.full_name for stub in lower_all(operators.values()).stubs}
     offered = source.current
-    # torch_npu's files each hold a part of `npu`, and list aten operators only to say that they have kernels.
-    is_partial = source.kind is SourceKind.TORCH_NPU
-    if is_partial:
+    notes: list[str] = []
+    if source.is_partial:
         offered = {name: operator for name, operator in offered.items() if operator.schema.namespace != "aten"}
+        if left := len(source.current) - len(offered):
+            notes.append(f"aten is PyTorch's to declare, so {left:,} of the source's schemas were not taken")
     namespaces = {operator.schema.namespace for operator in offered.values()}
     # An operator of the source that ends in `_v2` has the first claim to that name.
     for name in filter(_NUMBERED.search, offered):
-        if symbol := _symbol(Operator(offered[name].schema)):
+        if symbol := symbol_of(Operator(offered[name].schema)):
             released.setdefault(symbol, name)
-    notes: list[str] = []
     for name in sorted((offered.keys() | operators.keys()) - before.kept):
         old, new = operators.get(name), offered.get(name)
         if new:
             operators[name] = merged = _successor(old, new, source, released)
-            if len(merged.earlier) > len(old.earlier if old else ()) and (symbol := _symbol(merged)):
+            if len(merged.earlier) > len(old.earlier if old else ()) and (symbol := symbol_of(merged)):
                 notes.append(f"{name}: {'the new form' if old else 'its usual symbol is taken, so it'} is {symbol}")
-        elif old and not old.removed and not is_partial and old.schema.namespace in namespaces:
-            if old.earlier or _symbol(old):
+        elif old and not old.removed and not source.is_partial and old.schema.namespace in namespaces:
+            if old.earlier or symbol_of(old):
                 operators[name] = replace(old, removed=source.declarations.torch_version or Path(source.file).name)
             else:
                 del operators[name]
@@ -48,13 +48,13 @@ def _successor(old: Operator | None, new: Operator, source: Source, released: di
         merged = replace(new, earlier=())
     else:
         merged = replace(new if source.has_attributes else old, schema=new.schema, earlier=old.earlier, removed=None)
-        if _is_visible(old.schema, new.schema) and _symbol(old):
+        if _is_visible(old.schema, new.schema) and symbol_of(old):
             merged = replace(merged, earlier=(*old.earlier, old.schema))
         elif old.schema == new.schema:
             return merged
     name = new.schema.full_name
     # `_scaled_mm_v2` is an operator of its own, so the second form of `_scaled_mm` has to be `_v3`.
-    while (symbol := _symbol(merged)) and released.get(symbol, name) != name:
+    while (symbol := symbol_of(merged)) and released.get(symbol, name) != name:
         merged = replace(merged, earlier=(*merged.earlier, None))
     if symbol and merged.earlier:
         released[symbol] = name
@@ -67,10 +67,3 @@ def _is_visible(old: Schema, new: Schema) -> bool:
     if any(finding.breaks or finding.rule in (Rule.ARG_MOVED, Rule.DEFAULT_ADDED) for finding in findings):
         return True
     return bool(findings) and [shape(a.type) for a in old.arguments] != [shape(a.type) for a in new.arguments]
-
-
-def _symbol(operator: Operator) -> str | None:
-    try:
-        return lower(operator).symbol
-    except UnboundError:
-        return None

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 import torch
-import yaml
 from support import atenbind, python
 from torchgen.aoti import fallback_ops
 
-from atenbind.codegen.compare.coverage import cover, npu_api
+from atenbind.cli.simulator_probe import SimulatorProbe
+from atenbind.codegen.compare.coverage import cover
 from atenbind.codegen.compare.coverage.catalog import DEVICE_KERNELS, Catalog
 from atenbind.codegen.compare.coverage.npu_api import Absent
+from atenbind.codegen.readers import read_source
 from atenbind.runtime.support.paths import DECLARATIONS
 
 SHIMS = Path(torch.__file__).parent / "include/torch/csrc/inductor/aoti_torch"
@@ -236,14 +237,15 @@ def test_torch_npus_api_by_family(corpus):
         "func: empty_with_format.names": ("schemas", "missing"),
         "torch_npu.npu.manual_seed_all": ("python: torch_npu.npu", "same"),
         "torch_npu.npu.npu_config.set_aoe": ("python: torch_npu.npu", "missing"),
-        "torch_npu.contrib.Focus": ("python: torch_npu.contrib", "missing"),
+        "torch_npu.contrib.Focus": ("python: torch_npu.contrib", "same"),
         "torch_npu.npu_diou": ("python: torch_npu", "same"),
         "torch_npu_public_env: ASCEND_LAUNCH_BLOCKING": ("environment", "same"),
-        "torch_c_func: c10_npu::NPUEvent::query": ("c++", "changed"),
+        "torch_c_func: c10_npu::NPUEvent::query": ("c++", "same"),
         "torch_c_func: at_npu::native::OpCommand::Run": ("c++", "missing"),
     }
     assert {name: (found[name]["family"], found[name]["status"]) for name in expected} == expected
     assert found["torch_npu.npu_diou"]["op"] == "npu::npu_diou"
+    assert report["summary"]["same"] + report["summary"]["wider"] >= 800
 
 
 def test_the_devices_own_kernels_are_those_that_it_registers(load):
@@ -255,7 +257,35 @@ def test_the_devices_own_kernels_are_those_that_it_registers(load):
     assert load("installed").off_cpu.intersection(registered) == DEVICE_KERNELS
 
 
-def test_every_cpp_equivalent_exists(entries):
-    names = yaml.safe_load(Path(npu_api.__file__).with_name("cpp_equivalents.yaml").read_text())
-    found = entries(json.dumps({f"torch_c_func: {name}": {} for name in names}))
-    assert [entry.name for entry in found.values() if entry.status != "changed"] == []
+def test_a_function_whose_operator_is_only_declared_is_missing(entries, write):
+    class Simulator:
+        def signature(self, name):
+            return "(x)"
+
+    ours = write("npu::npu_swiglu(Tensor x) -> Tensor\nnpu::npu_later(Tensor x) -> Tensor\n", "ours.txt")
+    listing = json.dumps({f"torch_npu.{name}": {"signature": "(x)"} for name in ("npu_swiglu", "npu_later")})
+    found = entries(listing, Catalog(read_source(ours)), Simulator())
+    assert [(entry.status, entry.kernel) for entry in found.values()] == [("same", True), ("missing", False)]
+
+
+def test_cpp_entries_are_judged_by_compiling(entries):
+    stream = "torch_npu/csrc/core/npu/NPUStream.h"
+    listed = {
+        "c10_npu::NPUStream::query": ("() -> bool", stream, "same"),
+        "c10::Stream": ("() -> operator", stream, "same"),
+        "std::string": ("() -> operator", stream, "changed"),
+        "c10_npu::NPUStream::NPUStream(Unchecked)": ("(Unchecked, c10::Stream stream)", stream, "same"),
+        "c10_npu::NPUStream::NPUStream(int)": ("(unsigned int)", stream, "changed"),
+        "c10_npu::NPUStream::id": ("() -> c10::Device", stream, "changed"),
+        "c10_npu::NPUStream::absent": ("() -> void", stream, "missing"),
+        "c10_npu::Absent::f": ("() -> void", stream, "missing"),
+        "c10_npu::getCurrentNPUStream": ("(c10::DeviceIndex index = -1) -> NPUStream", stream, "same"),
+        "c10_npu::setCurrentNPUStream": ("(NPUStream stream = {}) -> void", stream, "changed"),
+        "absent::f": ("() -> void", stream, "missing"),
+        "c10_npu::g": ("() -> void", "torch_npu/absent.h", "missing"),
+        "c10_npu::h": ("() -> void", "../api.h", "unread"),
+        "c10_npu::i": ("(int; #error) -> void", stream, "unread"),
+    }
+    listing = {f"torch_c_func: {name}": {"signature": text, "file": file} for name, (text, file, _) in listed.items()}
+    found = entries(json.dumps(listing), runtime=SimulatorProbe())
+    assert [entry.status for entry in found.values()] == [status for _, _, status in listed.values()]

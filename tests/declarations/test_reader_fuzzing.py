@@ -26,18 +26,22 @@ DECLARATIONS = {
     "legacy": f"- name: add\n  schema_string: aten::{ADD}\n  method_of:\n  - Tensor\n",
     "torch_npu": f"all_version: [v2.1]\nofficial:\n- func: {ADD}\n  op_api: [v2.1, newest]\nsupported:\n- view\n"
     "custom:\n- func: f() -> ()\n  acl_op: v2.1, v2.2\nsymint:\n- func: f() -> ()\n",
+    "backend": f"backend: X\nsupported:\n- view\ncustom:\n- func: {ADD}\nops:\n- id: a\n  for: [b, c.d]\n",
+    "cpp": f'TORCH_LIBRARY(my, m) {{\n  m.def("{ADD}" /* c */).impl("g", g);\n  m.def(R"(h() -> ())");\n}}\n',
     "plain": f"Title\naten.add.Tensor\n{ADD}\nmy::f(str s='#',\n  int n) -> ()  # c\n",
 }
 API = {
     "func: f": {"signature": "(int a) -> ()"},
     "torch_npu.npu.f": {"signature": "(a, *b, c: int = <x>, **d)"},
-    "torch_c_func: c10_npu::set_device": {"signature": "()"},
+    "torch_c_func: c10_npu::set_device": {"signature": "(int a = 1) -> void", "file": "a/b.h"},
     "torch_npu_public_env: A": {"mode": ""},
 }
 LISTINGS = {
     "ocaml": "val stubs_add1 : (t Ctypes_static.ptr -> t -> t -> unit F.return) F.result\n" * 2,
     "header": "/* c */\nvoid atg_add(tensor *, tensor self, int64_t *x_data, int x_len);\n"
     "E aoti_torch_cpu_add_Tensor(H self);",
+    "foreign": 'let stubs_add = foreign "atg_add" (ptr t @-> t @-> (* c *) t @-> returning void)\n',
+    "rust": "pub fn atg_add(out__: *mut *mut C_tensor, self_: *mut C_tensor, n_: i64) -> c_int;\n",
     "converters": "a.aten_add_Tensor(g: G, x: Dict[str, int], alpha='a,)') \u2192 str\n",
     "api": json.dumps(API, indent=1),
     "names": "- aten::add.Tensor\nadd, torch.ops.my.f.default\n",
@@ -52,6 +56,12 @@ class Simulator:
 
     def environment(self):
         return {"A"}
+
+    def has_header(self, name):
+        return True
+
+    def diagnose(self, source):
+        return ""
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +90,7 @@ def test_what_is_read_can_be_written_and_read_back(folder, kind, data):
     source = attempt(read_source, folder / "source")
     if source and (update := attempt(plan_sync, folder / "absent.yaml", source)):
         written = parse_source(update.data.decode(), "written").current
-        assert kind == "torch_npu" or written.keys() == source.current.keys()
+        assert source.is_partial or written.keys() == source.current.keys()
         assert all(operator.schema == source.current[name].schema for name, operator in written.items())
 
 
@@ -95,7 +105,7 @@ def test_sync_refuses_a_damaged_file_or_settles_in_one_run(folder, kind, data):
         assert plan_sync(path, NEWER).data is None
 
 
-@pytest.mark.parametrize("kind", [*LISTINGS, "plain", "bytes"])
+@pytest.mark.parametrize("kind", [*LISTINGS, "plain", "backend", "cpp", "bytes"])
 @FUZZ
 @given(data=st.data())
 def test_a_damaged_listing_is_refused_or_has_entries(folder, catalog, kind, data):

@@ -65,8 +65,11 @@ def test_the_committed_file_is_what_sync_writes(load, cli, tmp_path):
 def test_the_committed_file_has_the_npu_schemas(load, corpus):
     listed = {line for line in (corpus / "npu/schemas.txt").read_text().splitlines() if line and line[0] != "#"}
     ours = {op.schema.local_text: op.schema.namespace for op in load(DECLARATIONS).current.values()}
-    assert {text for text, namespace in ours.items() if namespace == "npu"} <= listed
     assert sorted(ours[text] for text in listed).count("aten") == 4
+    for name in ("op_plugin_functions", "npu_native_functions"):
+        upstream = load(corpus / "npu" / f"{name}.yaml").current
+        lacking = (str(upstream[name].schema) for name in upstream.keys() - load(DECLARATIONS).current.keys())
+        assert [text for text in lacking if text.startswith("npu::") and "Dimname" not in text] == []
 
 
 @pytest.mark.parametrize("release", ["1.7.0", "1.13.0", "2.6.0", "2.7.0", "2.12.0", "2.14.1", "2.16.0"])
@@ -104,7 +107,7 @@ def test_torch_npu_sections_give_the_namespace_and_repeats_the_newest_form(load,
     assert "SymInt? output_size" in str(operators["aten::repeat_interleave.self_int"].schema)
     small = load(corpus / "npu/npu_native_functions.yaml")
     assert len(small.current) == 14
-    assert {"clone", "full.out"} <= set(small.mentioned)
+    assert {"clone", "full.out"} <= {mention.text for mention in small.mentioned}
 
 
 @pytest.mark.parametrize(

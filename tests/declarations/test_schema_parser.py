@@ -59,6 +59,11 @@ def test_every_generated_schema_that_torch_accepts_agrees(text):
     assert_agrees_with_libtorch(text)
 
 
+def test_a_bare_mark_of_mutation_is_read_as_torch_prints_it():
+    text = "my::f(Tensor! a, Tensor!? b, Tensor![] c, Tensor[]! d) -> ()"
+    assert parse_schema(str(torch._C.parse_schema(text))) == parse_schema(text)
+
+
 @pytest.mark.parametrize(
     ("argument", "value"),
     [("bool a=0", False), ("int a=1e3", 1000), ("float a=True", 1.0), ("int a=long", 4), ("int a=- 1", -1),

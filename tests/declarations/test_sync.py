@@ -173,7 +173,7 @@ def test_a_removed_operator_keeps_its_symbols_and_may_return(sync):
     sync("f(int a) -> ()", "g() -> ()")
     assert b"removed: 3.1.0" in sync("g() -> ()", release="3.1.0")
     assert b"removed: 3.1.0" in sync("g() -> ()", release="3.2.0")
-    assert b"removed" not in sync("f(bool a) -> ()", "g() -> ()")
+    assert b"removed" not in sync("f(bool a) -> ()", "g() -> ()", release="3.3.0")
     assert list(symbols(sync.path)) == ["ab_aten_f", "ab_aten_f_v2", "ab_aten_g"]
 
 
@@ -253,7 +253,7 @@ def test_a_write_that_stops_part_way_loses_nothing(cli, write, tmp_path, disposi
         """,
         status=status,
     )
-    assert status != 2 or done.stderr.startswith(f"cannot write {path}")
+    assert status != 2 or f"cannot write {path}" in done.stderr
     assert path.read_text() == original
     cli("sync", path, "--from", source)
     assert len(read_declarations(path).operators) == 501

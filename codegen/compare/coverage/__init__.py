@@ -9,37 +9,44 @@ from atenbind.codegen.abi.lowering import UnboundError, lower
 from atenbind.codegen.compare.coverage import c_header, converters, npu_api, ocaml, schemas
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Listing
-from atenbind.codegen.readers import INSTALLED, has_yaml_keys, parse_source, plain, read_source
+from atenbind.codegen.npu_kernels import NAMESPACES, why_absent
+from atenbind.codegen.readers import INSTALLED, binary, cpp, has_yaml_keys, parse_source, plain, read_source
+from atenbind.codegen.readers.source import Source
+from atenbind.codegen.readers.stubs import read_stubs
 from atenbind.codegen.readers.text import read_text
 from atenbind.runtime.support.problems import InputError, Location, Problem
 
 _EXPECTED = (
-    "expected ocaml-torch's Ctypes stubs, a C header of atg_* or aoti_torch_* stubs, aten_* converter functions, "
-    "torch_npu's API file, a declaration file, or text with a schema or an operator's name a line"
+    "expected atg_* stubs in C, Rust or Ctypes, a header of aoti_torch_* stubs, aten_* converter functions, "
+    "torch_npu's API file, a declaration file, an exported program, or text with a schema or an operator's name a line"
 )
 
 
-def cover(file: str, catalog: Catalog, runtime: npu_api.Runtime) -> Listing:
+def cover(file: str, catalog: Catalog, runtime: npu_api.Runtime, may_load: bool = False) -> Listing:
     """Reads a listing of any kind. Raises InputError."""
-    kind, entries = _entries(file, catalog, runtime)
+    read = _read(file, catalog, runtime, may_load)
+    kind, entries = (read.kind, schemas.cover_source(read, catalog)) if isinstance(read, Source) else read
     if not entries:
         raise InputError(Problem("not a listing of operators", Location(file), _EXPECTED))
-    return Listing(file, kind, tuple(_with_kernel(entry, catalog) for entry in entries), catalog.unlisted(entries))
+    notes = tuple(map(str, read.notes)) if isinstance(read, Source) else ()
+    return Listing(file, kind, tuple(_with_kernel(e, catalog) for e in entries), catalog.unlisted(entries), notes)
 
 
-def _entries(file: str, catalog: Catalog, runtime: npu_api.Runtime) -> tuple[str, list[Entry]]:
-    if file == INSTALLED:
-        source = read_source(file)
-        return source.kind, schemas.cover_source(source, catalog)
+def _read(file: str, catalog: Catalog, runtime: npu_api.Runtime, may_load: bool) -> Source | tuple[str, list[Entry]]:
+    """A declaration file, or else the kind of the listing and its entries."""
+    if source := read_source(file) if file == INSTALLED else binary.read(Path(file), may_load):
+        return source
     text = read_text(Path(file)).content
     if npu_api.recognises(text):
         return npu_api.KIND, npu_api.cover(text, file, catalog, runtime)
+    if cpp.recognises(text):
+        return parse_source(text, file)
+    if stubs := read_stubs(text, file):
+        return stubs.syntax, (ocaml if stubs.is_ctypes else c_header).cover(stubs, catalog)
+    if converters.recognises(text):
+        return converters.KIND, converters.cover(text, file, catalog)
     if has_yaml_keys(text):
-        source = parse_source(text, file)
-        return source.kind, schemas.cover_source(source, catalog)
-    for reader in (ocaml, c_header, converters):
-        if reader.recognises(text):
-            return reader.KIND, reader.cover(text, file, catalog)
+        return parse_source(text, file)
     if plain.recognises(text):
         return "schemas", schemas.cover_page(text, file, catalog)
     return "names", schemas.cover_names(text, catalog)
@@ -52,4 +59,7 @@ def _with_kernel(entry: Entry, catalog: Catalog) -> Entry:
         lower(catalog.operators[entry.op])
     except UnboundError as fault:
         return replace(entry, kernel=False, detail="; ".join(filter(None, (entry.detail, f"not bound: {fault}"))))
-    return replace(entry, kernel=catalog.has_kernel(entry.op))
+    kernel = any(map(catalog.has_kernel, entry.also)) or catalog.has_kernel(entry.op)
+    if kernel is False and entry.op.partition("::")[0] in NAMESPACES:
+        return replace(entry, kernel=False, detail="; ".join(filter(None, (entry.detail, why_absent(entry.op)))))
+    return replace(entry, kernel=kernel)

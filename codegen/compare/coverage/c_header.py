@@ -1,19 +1,18 @@
-"""C headers of flat stubs: tch-rs's `atg_*`, and the `aoti_torch_*` shims in PyTorch's wheel."""
+"""Flat stubs with named parameters, in C or Rust: tch-rs's `atg_*`, and the `aoti_torch_*` shims in PyTorch's wheel."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Status
 from atenbind.codegen.compare.coverage.parameters import Parameter, best_fit
 from atenbind.codegen.compare.diff import shape
+from atenbind.codegen.readers.stubs import CParameter, Stubs
 from atenbind.codegen.schema.model import Argument
 
-KIND = "c-header"
-
-_NOT_CODE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*#(?:.*\\\n)*.*|"[^"\n]*"', re.MULTILINE)
-_PROTOTYPE = re.compile(r"(?<=[\w*])(?<!return)\s*+\b((?:atg|aoti_torch)_\w+)\s*\(([^();{}]*+)\)\s*[;{]")
 _DEVICE = re.compile(r"(cpu|cuda|xpu|mps|mtia|aten)_")
 _COMPANION = re.compile(r"(\w+?)_(len|len_|size|null|index_)")
 _CARRIER = re.compile(r"(\w+?)_(data|v|ptr|scalar)")
@@ -28,26 +27,21 @@ _CARRIES = {
 }  # fmt: skip
 
 
-def recognises(text: str) -> bool:
-    return ("atg_" in text or "aoti_torch_" in text) and _PROTOTYPE.search(_NOT_CODE.sub(" ", text)) is not None
-
-
-def cover(text: str, file: str, catalog: Catalog) -> list[Entry]:
-    prototypes = {found[1]: found[2] for found in _PROTOTYPE.finditer(_NOT_CODE.sub(" ", text))}
-    return [_entry(symbol, _parameters(written), catalog) for symbol, written in prototypes.items()]
+def cover(stubs: Stubs, catalog: Catalog) -> list[Entry]:
+    return [replace(_entry(p.symbol, _parameters(p.parameters), catalog), line=p.line) for p in stubs.prototypes]
 
 
 def _entry(symbol: str, listed: list[Parameter], catalog: Catalog) -> Entry:
     if symbol.startswith("atg_"):
         name = symbol.removeprefix("atg_")
-        candidates = catalog.numbered(name) + catalog.flat(name.removeprefix("_") if "scatter_reduce" in name else "")
+        candidates = catalog.names.flat(name) + catalog.names.numbered(name)
         is_operator = name not in _HAND_WRITTEN and (name, len(listed)) != ("to", 2)
         candidates = candidates if is_operator else []
     else:
         name = symbol.removeprefix("aoti_torch_")
         device = _DEVICE.match(name)
         name = name[device.end() :] if device else name
-        candidates = catalog.flat(name) + catalog.flat(re.sub(r"_v[0-9]+$", "", name))
+        candidates = catalog.names.flat(name) + catalog.names.flat(re.sub(r"_v[0-9]+$", "", name))
         # The same prefixes also name the runtime's own functions, which compute on no tensor.
         is_operator = bool(device) and not name.startswith("set_arg") and any("Tensor" in p.type for p in listed)
     if candidates:
@@ -57,17 +51,14 @@ def _entry(symbol: str, listed: list[Parameter], catalog: Catalog) -> Entry:
     return Entry(symbol, Status.NOT_AN_OPERATOR, detail="a function of that library's own runtime")
 
 
-def _parameters(written: str) -> list[Parameter]:
+def _parameters(written: Sequence[CParameter]) -> list[Parameter]:
     """One for each argument: results are left out, and a length or flag joins the parameter before it."""
     listed: list[Parameter] = []
-    items = written.split(",")
-    if re.search(r"\*\s*out\s*$", items[-1]):
-        items.pop()
-    for item in items:
-        words = [word for word in re.findall(r"\w+", item) if word != "const"]
-        name = words[-1] if len(words) > 1 else ""
-        if not name or ("*" in item and re.fullmatch(r"ret[0-9]*|ret_\w+|out__", name)):
+    for place, (type_, name) in enumerate(written, 1):
+        is_result = re.fullmatch(r"ret[0-9]*|ret_\w+|out__", name) or (name == "out" and place == len(written))
+        if not name or ("*" in type_ and is_result):
             continue
+        base = next(word for word in re.findall(r"\w+", type_) if word != "const")
         companion = _COMPANION.fullmatch(name)
         last = listed[-1].name if listed else ""
         # `kernel_size` may follow `kernel`, but `dim_size` after `dim_ptr` is a length.
@@ -75,7 +66,7 @@ def _parameters(written: str) -> list[Parameter]:
             brackets = "" if companion[2] in ("null", "index_") or listed[-1].type == "char" else "[]"
             listed[-1] = Parameter(companion[1], listed[-1].type + brackets)
         else:
-            listed.append(Parameter(_OPTIONS.get(name, "self" if name == "self_scalar" else name), words[0]))
+            listed.append(Parameter(_OPTIONS.get(name, "self" if name == "self_scalar" else name), base))
     return listed
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from atenbind.codegen.compare.coverage.model import Entry, Status
 from atenbind.codegen.compare.diff import Finding, Rule, compare, shape
-from atenbind.codegen.compare.listing import cpp_name, suffixed_name
-from atenbind.codegen.npu_kernels import load_kernels
+from atenbind.codegen.compare.flat_names import FlatNames, cpp_name, preference
+from atenbind.codegen.npu_kernels import NAMESPACES, load_kernels
 from atenbind.codegen.readers import INSTALLED, read_source
 from atenbind.codegen.readers.source import Source
 from atenbind.codegen.schema.model import Schema
@@ -33,14 +33,9 @@ class Catalog:
         self.operators = source.current
         self._removed = {op.schema.full_name: op.removed for op in source.declarations.operators if op.removed}
         self._overloads: dict[str, list[Schema]] = defaultdict(list)
-        self._flat: dict[str, list[Schema]] = defaultdict(list)
-        for schema in sorted((operator.schema for operator in self.operators.values()), key=_preference):
+        for schema in sorted((operator.schema for operator in self.operators.values()), key=preference):
             self._overloads[schema.name].append(schema)
-            if schema.namespace == "aten":
-                spellings = {schema.name, cpp_name(schema), schema.local_name.replace(".", "_")}
-                spellings |= {suffixed_name(schema)} if schema.overload else set()
-                for spelling in {spelling.lower() for spelling in spellings}:
-                    self._flat[spelling].append(schema)
+        self.names = FlatNames(operator.schema for operator in self.operators.values())
 
     def overloads(self, name: str, namespace: str | None) -> list[Schema]:
         """With no namespace, those of the first that has the name: aten, then the others."""
@@ -48,21 +43,14 @@ class Catalog:
         wanted = namespace or next((schema.namespace for schema in every), None)
         return [schema for schema in every if schema.namespace == wanted]
 
-    def flat(self, name: str) -> list[Schema]:
-        """The aten operators that a C or Python function of this name may stand for, the likeliest first."""
-        return self._flat.get(name.lower(), [])
-
-    def numbered(self, name: str) -> list[Schema]:
-        """Like `flat`, and `add1` may be any form of `add`."""
-        stems = [name[:-digits] for digits in (1, 2) if name[-digits:].isdigit()]
-        return self.flat(name) + [s for stem in stems for s in self.flat(stem) if cpp_name(s).lower() == stem]
-
     def by_name(self, shown: str, namespace: str | None, local: str) -> Entry:
         """A name with no overload stands for all of them."""
         name, _, overload = local.partition(".")
         found = [s for s in self.overloads(name, namespace) if not overload or (s.overload or "default") == overload]
+        if not found and not overload:
+            found = [s for s in self.overloads(name.removesuffix("_out"), namespace) if cpp_name(s) == name]
         if not found and not namespace and not overload:
-            found = self.flat(name.removeprefix("aten_"))
+            found = self.names.flat(name.removeprefix("aten_"))
         if not found:
             return self.missing(shown, namespace, local.removesuffix(".default"))
         first, *rest = (schema.full_name for schema in found)
@@ -92,7 +80,7 @@ class Catalog:
 
     def has_kernel(self, name: str) -> bool | None:
         """For aten, whether the installed torch has a kernel for the CPU, or the simulated device has its own."""
-        if name.startswith("npu::"):
+        if name.partition("::")[0] in NAMESPACES:
             return name in load_kernels()
         if name.startswith("aten::") and self._runnable is not None:
             return name in self._runnable
@@ -113,9 +101,3 @@ class Catalog:
 
 def _widens(finding: Finding) -> bool:
     return finding.rule not in (*_HARMLESS, Rule.ARG_RETYPED)
-
-
-def _preference(schema: Schema) -> tuple[bool, ...]:
-    is_out = any(argument.is_out for argument in schema.arguments)
-    takes_scalar = any(a.type.name == "Scalar" and not a.default for a in schema.arguments)
-    return schema.namespace != "aten", is_out, bool(schema.overload), takes_scalar

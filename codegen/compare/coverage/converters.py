@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Status
 from atenbind.codegen.compare.coverage.parameters import best_fit, python_parameters, split_list
-from atenbind.codegen.readers.text import locate
+from atenbind.codegen.readers.text import with_lines
 from atenbind.codegen.schema.model import Argument
-from atenbind.runtime.support.problems import InputError, Problem
+from atenbind.runtime.support.problems import InputError, Location, Problem
 
 KIND = "converters"
 
@@ -28,18 +29,18 @@ def recognises(text: str) -> bool:
 
 def cover(text: str, file: str, catalog: Catalog) -> list[Entry]:
     entries = []
-    for found in _FUNCTION.finditer(text):
+    for line, found in with_lines(_FUNCTION, text):
         items = split_list(text, found.end() - 1)
         if items is None:
-            where = locate(text, found.start(), file)
+            where = Location(file, line)
             raise InputError(Problem(f"the parameters of aten_{found[1]} have no end", where, "close them with ')'"))
-        entries.append(_entry(found[1], items, catalog))
+        entries.append(replace(_entry(found[1], items, catalog), line=line))
     return entries
 
 
 def _entry(name: str, items: list[str], catalog: Catalog) -> Entry:
     shown, bare = f"aten_{name}", name.rstrip("_")
-    if candidates := catalog.flat(f"__{bare}__" if bare in _BITWISE else name):
+    if candidates := catalog.names.flat(f"__{bare}__" if bare in _BITWISE else name):
         listed = [parameter for parameter in python_parameters(items) if parameter.name not in _OWN_PARAMETERS]
         functional = [schema for schema in candidates if not any(argument.is_out for argument in schema.arguments)]
         return best_fit(shown, listed, functional or candidates, _suits)

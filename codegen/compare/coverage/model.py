@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -13,6 +13,7 @@ class Status(StrEnum):
     WIDER = "wider"
     CHANGED = "changed"
     MISSING = "missing"
+    UNREAD = "unread"
     NOT_AN_OPERATOR = "not-an-operator"
 
 
@@ -31,6 +32,7 @@ class Entry:
     also: tuple[str, ...] = ()
     family: str | None = None
     kernel: bool | None = None
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +65,16 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """`unlisted` holds our operators that it lacks, from the namespaces that it has any of."""
+    """`unlisted` holds our operators that it lacks, from the namespaces that it has any of.
+
+    `notes` tell of what the file holds besides its entries.
+    """
 
     file: str
     kind: str
     entries: tuple[Entry, ...]
     unlisted: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def tally(self) -> Tally:

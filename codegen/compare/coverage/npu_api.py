@@ -6,12 +6,9 @@ import json
 import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Protocol
 
-import yaml
-
-from atenbind.codegen.abi.api import runtime_api
+from atenbind.codegen.compare.coverage import cpp_api
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Status
 from atenbind.codegen.compare.coverage.parameters import Parameter, python_parameters, split_list
@@ -22,7 +19,7 @@ from atenbind.runtime.support.problems import InputError, Location, Problem
 KIND = "torch-npu-api"
 
 _KEY = re.compile(r"""["\u201c](?:torch_npu[._]|torch_c_func:|func: )""")
-_EQUIVALENTS = Path(__file__).with_name("cpp_equivalents.yaml")
+_CPP = "torch_c_func"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +27,7 @@ class Absent:
     reason: str
 
 
-class Runtime(Protocol):
+class Runtime(cpp_api.Compiler, Protocol):
     """What the simulator offers. The generator never imports it, so the command line supplies this."""
 
     def signature(self, name: str) -> str | Absent:
@@ -44,14 +41,16 @@ def recognises(text: str) -> bool:
 
 
 def cover(text: str, file: str, catalog: Catalog, runtime: Runtime) -> list[Entry]:
-    equivalents = yaml.safe_load(_EQUIVALENTS.read_text(encoding="utf-8"))
+    listed = _read(text, file)
+    in_cpp = {key.partition(": ")[2].strip(): entry for key, entry in listed.items() if key.partition(": ")[0] == _CPP}
+    compiled = cpp_api.cover([cpp_api.Function(name, *entry) for name, entry in in_cpp.items()], runtime)
     families: dict[str, tuple[str, Callable[[str, str], Entry]]] = {
         "func": ("schemas", lambda name, signature: _schema(name, signature, file, catalog)),
         "torch_npu_public_env": ("environment", lambda name, _: _variable(name, runtime)),
-        "torch_c_func": ("c++", lambda name, _: _cpp(name, equivalents, catalog)),
+        _CPP: ("c++", lambda name, _: compiled[name]),
     }
     entries = []
-    for key, signature in _read(text, file).items():
+    for key, (signature, _) in listed.items():
         prefix, _, name = key.partition(": ")
         if prefix in families:
             family, judge = families[prefix]
@@ -66,7 +65,9 @@ def cover(text: str, file: str, catalog: Catalog, runtime: Runtime) -> list[Entr
     return entries
 
 
-def _read(text: str, file: str) -> dict[str, str]:
+def _read(text: str, file: str) -> dict[str, tuple[str, str]]:
+    """The signature of each entry, and the file that declares it."""
+
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for key, value in pairs:
@@ -86,7 +87,7 @@ def _read(text: str, file: str) -> dict[str, str]:
     if bad := [key for key, signature in signatures.items() if not isinstance(signature, str)]:
         hint = 'expected {"signature": "(...)"}'
         raise InputError(*(Problem(f"cannot read the entry {key[:200]!r}", Location(file), hint) for key in bad))
-    return {key: signature or "" for key, signature in signatures.items()}
+    return {key: (signature or "", str(document[key].get("file", ""))) for key, signature in signatures.items()}
 
 
 def _schema(name: str, signature: str, file: str, catalog: Catalog) -> Entry:
@@ -102,24 +103,17 @@ def _variable(name: str, runtime: Runtime) -> Entry:
     return Entry(name, Status.MISSING, detail="the simulated device does not read it")
 
 
-def _cpp(name: str, equivalents: dict[str, str], catalog: Catalog) -> Entry:
-    """There is no C++ API, so the best that a function can be is `changed`: offered, in C."""
-    offered = equivalents.get(name.partition("(")[0], "")
-    if offered in catalog.operators:
-        return Entry(name, Status.CHANGED, offered, "offered as an operator")
-    if any(function.symbol == offered for function in runtime_api().functions):
-        return Entry(name, Status.CHANGED, detail=f"offered in C, as {offered}")
-    return Entry(name, Status.MISSING, detail="no equivalent in the C API")
-
-
 def _python(name: str, signature: str, catalog: Catalog, runtime: Runtime) -> Entry:
     overloads = catalog.overloads(name.removeprefix("torch_npu."), "npu")
     op, *also = [schema.full_name for schema in overloads] or [""]
     ours = runtime.signature(name)
     if isinstance(ours, Absent):
         return Entry(name, Status.MISSING, detail=ours.reason)
+    if op and not any(map(catalog.has_kernel, (op, *also))):
+        return Entry(name, Status.MISSING, op, "present, but only refuses", also=tuple(also))
     listed, offered = (split_list(text, 0) if text.startswith("(") else None for text in (signature, ours))
-    if listed is None or offered is None:
+    # These two alone show a wrapper, and not the parameters of what it wraps.
+    if listed is None or offered is None or listed == ["*args", "**kwargs"]:
         return Entry(name, Status.SAME, op or None, "present; there is no signature to compare", also=tuple(also))
     entry = _compare_python(name, list(python_parameters(listed)), list(python_parameters(offered)))
     return replace(entry, op=op or None, also=tuple(also))

@@ -67,7 +67,7 @@ def _fit(
     extra = [parameter.name for index, parameter in enumerate(listed) if index not in places]
     changes = [f"also takes {', '.join(extra)}"] if extra else []
     changes += [f"lacks {argument.name}, which has no default" for argument in dropped if not argument.default]
-    changes += [f"takes {a.name} as {p.type}, not {a.type}" for p, a in pairs if suits(p.type, a) is Status.CHANGED]
+    changes += [_retyped(p, a) for p, a in pairs if suits(p.type, a) is Status.CHANGED]
     order = [place for _, place in sorted(places.items()) if outs_first or not ours[place].keyword_only]
     changes += ["orders the arguments differently"] * (order != sorted(order))
     limits = [f"takes {a.name} only as {p.type}" for p, a in pairs if suits(p.type, a) is Status.WIDER]
@@ -79,6 +79,12 @@ def _fit(
     detail = f"the listing {'; '.join(notes)}" if notes else ""
     entry = Entry(shown, status, schema.full_name, detail, tuple(argument.name for argument in dropped))
     return (len(changes) + len(extra[1:]), len(renames)), entry
+
+
+def _retyped(parameter: Parameter, argument: Argument) -> str:
+    """C and the schema language both have an `int` and a `float`, and mean other things by them."""
+    in_c = {"int": " (int64_t)", "SymInt": " (int64_t)", "float": " (double)"}.get(argument.type.name, "")
+    return f"takes {argument.name} as C's {parameter.type}, not as the schema's {argument.type}{in_c}"
 
 
 def _places(listed: Sequence[Parameter], ours: Sequence[Argument], outs_first: bool) -> dict[int, int]:

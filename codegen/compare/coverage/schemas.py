@@ -3,48 +3,96 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 
 from atenbind.codegen.compare.coverage.catalog import Catalog
 from atenbind.codegen.compare.coverage.model import Entry, Status
-from atenbind.codegen.readers.plain import Statement, is_heading, operator_name, statements
-from atenbind.codegen.readers.source import Collector, Source
+from atenbind.codegen.readers.plain import Statement, is_heading, statements
+from atenbind.codegen.readers.source import Collector, Source, operator_name
 
-_BULLET = re.compile(r"^([-*+\u2022]|[0-9]+[.)])\s+")
+_BULLET = re.compile(r"^(?:[-*+\u2022]|[0-9]++[.)])\s++(?:\[[ xX]\]\s++)?")
 _CALL = re.compile(r"[\w:.]++\(")
+_MARKS = "`'\"* \t"
+# What follows a name and is plainly about it: brackets, a dash, a colon, or further columns.
+_NOTE = re.compile(r"(?<!\s)\s++[-\u2013\u2014(\[/]|(?<!:):\s|\t|\|")
+_MARKED = re.compile(r"(`|\*\*)([\w:.]++)\1")
+_RULE = re.compile(r"[-|:= ]++")
 
 
 def cover_source(source: Source, catalog: Catalog) -> list[Entry]:
-    entries = [catalog.by_schema(name, operator.schema) for name, operator in source.current.items()]
-    return entries + [catalog.by_name(n, None, n if "." in n else f"{n}.default") for n in source.mentioned]
+    entries = [
+        replace(catalog.by_schema(name, operator.schema), line=operator.location and operator.location.line)
+        for name, operator in source.current.items()
+    ]
+    entries += [replace(catalog.by_name(m.text, m.namespace, m.local), line=m.line) for m in source.mentioned]
+    for aside in source.asides:
+        status = Status.UNREAD if aside.is_unread else Status.NOT_AN_OPERATOR
+        entries.append(Entry(aside.text, status, detail=aside.reason, line=aside.line))
+    return entries
 
 
 def cover_page(text: str, file: str, catalog: Catalog) -> list[Entry]:
     """Schemas, and qualified names that head none. All else on the page is furniture."""
     found = Collector(file)
-    every = list(statements(text))
     entries = []
-    for statement, following in zip(every, [*every[1:], Statement(0, "")], strict=True):
-        if _CALL.match(statement.text) or (statement.is_schema and ") ->" in statement.text):
-            if schema := found.parse(statement.text, statement.line):
-                shown = statement.text.partition("(")[0].strip()
-                entries.append(catalog.by_schema(shown, schema, is_qualified="::" in shown))
-        elif (named := operator_name(statement.text)) and named[0] and not is_heading(statement, following):
-            entries.append(catalog.by_name(statement.text, *named))
-    found.declarations()
+    for statement, following in _with_following(text):
+        line = _BULLET.sub("", statement.text).strip("`")
+        if _CALL.match(line) or (statement.is_schema and ") ->" in line):
+            if schema := found.parse(line, statement.line):
+                shown = line.partition("(")[0].strip()
+                entries.append(replace(catalog.by_schema(shown, schema, "::" in shown), line=statement.line))
+        elif not is_heading(statement, following):
+            words = _words(line)
+            if all(named and named[0] for named in map(operator_name, words)):
+                entries += _named(words, statement.line, catalog)
+    found.check()
     return entries
 
 
 def cover_names(text: str, catalog: Catalog) -> list[Entry]:
     """Empty unless this is a list of operators: mostly names, of which one at least is known or has a namespace."""
-    entries, is_plausible = [], False
-    for statement in statements(text):
-        words = [word.strip("`'\" \t") for word in _BULLET.sub("", statement.text).split(",") if word.strip()]
-        names = [operator_name(word) for word in words]
-        if not all(names):
-            entries.append(Entry(statement.text[:200], Status.NOT_AN_OPERATOR, detail="not a name"))
+    entries: list[Entry] = []
+    for statement, following in _with_following(text):
+        if _RULE.fullmatch(statement.text):
             continue
-        for word, named in zip(words, filter(None, names), strict=True):
-            entries.append(catalog.by_name(word, *named))
-            is_plausible = is_plausible or bool(named[0] or entries[-1].op)
-    others = sum(entry.status is Status.NOT_AN_OPERATOR for entry in entries)
-    return entries if is_plausible and 2 * others <= len(entries) else []
+        words = _words(_BULLET.sub("", statement.text))
+        is_title = _RULE.fullmatch(following.text) and "|" in following.text
+        if words and all(map(operator_name, words)) and not is_title:
+            entries += _named(words, statement.line, catalog)
+        elif not is_title and _looks_like_an_entry(statement.text, catalog):
+            entries.append(Entry(statement.text[:200], Status.UNREAD, detail="not a name", line=statement.line))
+        else:
+            entries.append(
+                Entry(statement.text[:200], Status.NOT_AN_OPERATOR, detail="not a name", line=statement.line)
+            )
+    names = [entry for entry in entries if entry.status not in (Status.UNREAD, Status.NOT_AN_OPERATOR)]
+    is_plausible = any(entry.op or (operator_name(entry.name) or [None])[0] for entry in names)
+    return entries if is_plausible and 2 * len(names) >= len(entries) else []
+
+
+def _with_following(text: str) -> Iterator[tuple[Statement, Statement]]:
+    return pairwise([*statements(text), Statement(0, "")])
+
+
+def _words(line: str) -> list[str]:
+    """What stands where names would, without the note after them."""
+    line = line.strip("| ")
+    words = [word.strip(_MARKS) for word in _NOTE.split(line, maxsplit=1)[0].split(",") if word.strip()]
+    if all(map(operator_name, words)):
+        return words
+    # Plain words may follow a name that could not be an English one.
+    first, marked = line.split()[0].strip(_MARKS + ","), _MARKED.match(line)
+    return [marked[2]] if marked else [first] if re.search(r"_|::|\.\w", first) and "," not in line else words
+
+
+def _named(words: list[str], line: int, catalog: Catalog) -> list[Entry]:
+    names = ((word, operator_name(word)) for word in words)
+    return [replace(catalog.by_name(word, *named), line=line) for word, named in names if named]
+
+
+def _looks_like_an_entry(line: str, catalog: Catalog) -> bool:
+    """An item of a list or a row of a table, or what begins with an operator's name."""
+    first = re.split(r"[^\w:.]", line.strip(_MARKS), maxsplit=1)[0]
+    return bool(_BULLET.match(line) or line.startswith("|") or catalog.overloads(first, None))

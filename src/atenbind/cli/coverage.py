@@ -5,11 +5,10 @@ import sys
 import click
 from rich.console import Console
 
-from atenbind.cli.common import default_declarations
+from atenbind.cli.common import default_declarations, load_option, read_aloud
 from atenbind.cli.simulator_probe import SimulatorProbe
 from atenbind.codegen.compare.coverage import cover
 from atenbind.codegen.compare.coverage.catalog import Catalog
-from atenbind.codegen.readers import read_source
 from atenbind.codegen.reports.coverage import as_html, as_json, as_markdown, as_text
 from atenbind.runtime.support.problems import InputError, Problem
 
@@ -25,24 +24,32 @@ from atenbind.runtime.support.problems import InputError, Problem
 )
 @click.option("--fail-under", metavar="N", type=float, help="Exit 1 if less than N percent of a listing is covered.")
 @click.option("--unlisted", is_flag=True, help="Name our operators that a listing lacks, as JSON and HTML always do.")
+@click.option("--all", "all_", is_flag=True, help="In text, list every entry that is not the same as ours.")
+@load_option
 def command(
-    files: tuple[str, ...], against: str | None, format_: str, fail_under: float | None, unlisted: bool
+    files: tuple[str, ...],
+    against: str | None,
+    format_: str,
+    fail_under: float | None,
+    unlisted: bool,
+    all_: bool,
+    load: bool,
 ) -> None:
-    """Show how much of each LISTING of signatures is bound, and what it lacks."""
+    """Show how much of each LISTING of signatures, or of a .pt2 program, is bound, and what it lacks."""
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise click.BadParameter("expected a percentage from 0 to 100", param_hint="--fail-under")
-    catalog, runtime = Catalog(read_source(against or default_declarations())), SimulatorProbe()
+    catalog, runtime = Catalog(read_aloud(against or default_declarations(), load)), SimulatorProbe()
     listings = []
     problems: list[Problem] = []
     for file in files:
         try:
-            listings.append(cover(file, catalog, runtime))
+            listings.append(cover(file, catalog, runtime, load))
         except InputError as fault:
             problems += fault.problems
     if problems:
         raise InputError(*problems)
     if format_ == "text":
-        text = as_text(listings, catalog, unlisted)
+        text = as_text(listings, catalog, unlisted, all_)
         if sys.stdout.isatty():
             Console().print(text, soft_wrap=True)
         else:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from atenbind.cli.common import default_declarations, taking_turns
+from atenbind.cli.common import default_declarations, load_option, read_aloud, taking_turns
 from atenbind.cli.project import ProjectCommand, current_project
 from atenbind.codegen.abi.lowering import lower_all
-from atenbind.codegen.generate import plan, select
-from atenbind.codegen.readers import read_declarations
+from atenbind.codegen.compare.selection import select, split_options
+from atenbind.codegen.generate import plan
 from atenbind.codegen.readers.tree import collector_paused
 from atenbind.codegen.targets import TARGETS, render_target
 from atenbind.codegen.user_templates import render_folders
@@ -30,6 +30,7 @@ from atenbind.runtime.support.problems import InputError, Problem, did_you_mean
 @click.option("--only", metavar="PATTERN", multiple=True, help="Operators by name or glob: add.Tensor, 'npu::*'.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="Operators with this tag, such as core.")
 @click.option("--check", is_flag=True, help="Write nothing; list stale, missing and extra files and exit 1 on any.")
+@load_option
 @collector_paused()
 def command(
     declarations: Path | None,
@@ -39,11 +40,14 @@ def command(
     only: tuple[str, ...],
     tags: tuple[str, ...],
     check: bool,
+    load: bool,
 ) -> None:
     """Write bindings for the operators in FILE (default: ./declarations.yaml, else the built-in one)."""
     names = _target_names(targets) if targets or not templates else []
-    operators = read_declarations(declarations or default_declarations()).operators
-    bindings = replace(lower_all(select(operators, _split(only), _split(tags))), package=current_project().package)
+    operators = read_aloud(declarations or default_declarations(), load).declarations.operators
+    bindings = replace(
+        lower_all(select(operators, split_options(only), split_options(tags))), package=current_project().package
+    )
     if not bindings.stubs:
         raise InputError(*bindings.unbound)
     for problem in bindings.unbound:
@@ -61,12 +65,8 @@ def command(
     click.echo(f"{len(bindings.stubs)} stubs for {', '.join(rendered)} in {output}; files written: {written}", err=True)
 
 
-def _split(values: tuple[str, ...]) -> list[str]:
-    return list(dict.fromkeys(part.strip() for value in values for part in value.split(",")))
-
-
 def _target_names(given: tuple[str, ...]) -> list[str]:
-    names = _split(given) or list(TARGETS)
+    names = split_options(given) or list(TARGETS)
     for name in names:
         if name not in TARGETS:
             hint = did_you_mean(name, TARGETS, f"the targets are {', '.join(TARGETS)}")

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 import click
 
+from atenbind.cli.common import read_aloud
 from atenbind.codegen.compare.listing import STYLES, named_forms, render
-from atenbind.codegen.readers import read_source
 from atenbind.runtime.support.problems import InputError, Location, Problem
 
 
@@ -12,7 +12,7 @@ from atenbind.runtime.support.problems import InputError, Location, Problem
 @click.option("--style", type=click.Choice(list(STYLES)), default="ocaml-torch-0.17", show_default=True)
 def command(file: str, style: str) -> None:
     """Print the aten operators of FILE (or `installed`) as ocaml-torch's Ctypes stubs."""
-    operators = list(read_source(file).current.values())
+    operators = list(read_aloud(file).current.values())
     stubs = named_forms(operators, STYLES[style])
     listed = sum(form is not None for _, form in stubs.values())
     if not listed:

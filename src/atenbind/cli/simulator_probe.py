@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import os
+import subprocess
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 
 from atenbind.codegen.compare.coverage.npu_api import Absent
+from atenbind.runtime.builder.layout import TORCH_NPU_INCLUDE, Build
+from atenbind.runtime.support.problems import InputError, Problem
 
 _ABSENT = object()
+_MAX_COMPILE_SECONDS = 300
 
 
 class SimulatorProbe:
@@ -28,6 +33,24 @@ class SimulatorProbe:
 
     def environment(self) -> Set[str]:
         return self._environment
+
+    def has_header(self, name: str) -> bool:
+        return (TORCH_NPU_INCLUDE / name).is_file()
+
+    def diagnose(self, source: str) -> str:
+        build = Build.locate(None, simulator=True)
+        command = [*build.compiler, "-std=c++20", "-fsyntax-only", "-w", "-x", "c++", "-"]
+        command += [f"-I{folder}" for folder in (*build.include_folders, build.torch.include)]
+        try:
+            done = subprocess.run(
+                command, input=source, capture_output=True, errors="replace", env=os.environ | {"LC_ALL": "C"},
+                timeout=_MAX_COMPILE_SECONDS,
+            )  # fmt: skip
+        except (OSError, subprocess.TimeoutExpired) as fault:
+            raise InputError(
+                Problem(f"cannot check the C++ entries: {fault}", hint="$CXX names the compiler")
+            ) from None
+        return (done.stderr or f"the compiler ended with status {done.returncode}") if done.returncode else ""
 
     @cached_property
     def _environment(self) -> frozenset[str]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from atenbind.cli.common import taking_turns
-from atenbind.codegen.readers import INSTALLED, read_source
+from atenbind.cli.common import load_option, read_aloud, taking_turns
+from atenbind.codegen.readers import INSTALLED
 from atenbind.codegen.reports.diff import as_text
 from atenbind.codegen.reports.markup import counted
 from atenbind.codegen.sync import plan_sync, save
@@ -18,15 +18,17 @@ from atenbind.runtime.support.paths import DECLARATIONS
     "--from", "origin", metavar="SOURCE", default=INSTALLED, type=click.Path(),
     help="A declaration file of any kind. Default: the installed torch.",
 )  # fmt: skip
-def command(file: Path, origin: str) -> None:
+@click.option("--force", is_flag=True, help="Allow an older release, or the removal of much of a namespace.")
+@load_option
+def command(file: Path, origin: str, force: bool, load: bool) -> None:
     """Create or update FILE (default: ./declarations.yaml), keeping every released symbol."""
-    source = read_source(origin)
+    source = read_aloud(origin, load)
     with taking_turns(file.resolve().parent):
-        update = plan_sync(file, source)
+        update = plan_sync(file, source, force)
         if update.data is not None:
             save(file, update.data)
     if update.before.declarations.operators:
-        click.echo(as_text(update.differences, update.before.label, source.label))
+        click.echo(as_text(update.differences, update.before, source))
     else:
         click.echo(f"{counted(len(update.differences), 'operator')} from {source.label}")
     for note in update.notes:
