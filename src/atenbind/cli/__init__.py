@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import importlib
-import importlib.util
 
 import click
 
@@ -13,8 +12,9 @@ from atenbind.runtime.support.errors import Error
 from atenbind.runtime.support.problems import InputError
 
 # Each is the `command` of the module with its name, imported only when it runs.
-_NAMES = "generate build config bundle sync diff run coverage listing show adopt onnx"
-_COMMANDS = [name for name in _NAMES.split() if importlib.util.find_spec(f"{__name__}.{name}")]
+_COMMANDS = [
+    "generate", "build", "config", "bundle", "sync", "diff", "run", "coverage", "listing", "show", "adopt", "onnx",
+]  # fmt: skip
 
 
 class _Commands(click.Group):
