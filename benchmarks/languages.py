@@ -1,7 +1,7 @@
 """A four-element add, with its result freed, from each language against C.
 
 Each program in tiny_add/ runs one batch for each line that it reads, and prints the nanoseconds per call. The line
-says whether results are freed at once or left to the collector.
+says whether results are freed at once or left to the collector, or that the method is called and its results freed.
 """
 
 from __future__ import annotations
@@ -29,10 +29,10 @@ BUILDS = {
 }
 CONTENDERS = (
     ("Rust", "free", "dropped", 1.05),
-    ("Go", "free", "closed", 1.5),
+    ("Go", "free", "closed", 1.4),
     ("Go", "collect", "left to the collector", None),
-    ("OCaml", "collect", "left to the collector", 1.5),
-    ("OCaml", "free", "freed", 1.5),
+    ("OCaml", "collect", "left to the collector", 1.4),
+    ("OCaml", "free", "freed", 1.4),
 )
 
 
@@ -66,7 +66,8 @@ def _batch(process: subprocess.Popen[str], mode: str) -> float:
 def measure() -> list[Row]:
     programs = _build()
     contenders = [contender for contender in CONTENDERS if contender[0] in programs]
-    best = dict.fromkeys([("C", "free"), *(contender[:2] for contender in contenders)], float("inf"))
+    methods = [(language, "method") for language in BUILDS if language in programs]
+    best = dict.fromkeys([("C", "free"), *(contender[:2] for contender in contenders), *methods], float("inf"))
     for _ in range(STARTS):
         with contextlib.ExitStack() as stack:
             pipe = subprocess.PIPE
@@ -80,4 +81,7 @@ def measure() -> list[Row]:
     return [
         ratio(f"add from {language}, result {how}, against C", best[language, mode], best["C", "free"], target)
         for language, mode, how, target in contenders
+    ] + [
+        ratio(f"add from {language}, method against flat function", best[language, mode], best[language, "free"], 1.03)
+        for language, mode in methods
     ]

@@ -16,7 +16,8 @@ example-ocaml: build
 	@mkdir -p build/ocaml
 	@ln -sfn ../../generated/ocaml build/ocaml/atenbind
 	@ln -sfn ../../examples/ocaml build/ocaml/example
-	$(WITH_LIBRARY) dune exec --root build/ocaml --no-print-directory example/train.exe
+	$(WITH_LIBRARY) DUNE_BUILD_DIR="$(CURDIR)/build/ocaml-build" \
+	  dune exec --root build/ocaml --no-print-directory example/train.exe
 
 example-rust: build
 	$(WITH_LIBRARY) cargo run $(CARGO_FLAGS)

@@ -15,13 +15,19 @@ func main() {
 		log.Fatal(err)
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		closes, calls := lines.Text() == "free", 1000
+		closes, asMethod, calls := lines.Text() != "collect", lines.Text() == "method", 1000
 		if !closes {
 			calls = 10_000 // So that the forced collection's own cost weighs little.
 		}
 		start := time.Now()
 		for i := 0; i < calls; i++ {
-			sum, err := ab.AtenAddTensor(x, x, nil)
+			var sum *ab.Tensor
+			if asMethod {
+				sum = x.Add(x, nil)
+				err = sum.Err()
+			} else {
+				sum, err = ab.AtenAddTensor(x, x, nil)
+			}
 			if err != nil {
 				log.Fatal(err)
 			}

@@ -7,19 +7,34 @@ from dataclasses import dataclass
 from functools import cache
 
 from atenbind.codegen.abi.api import runtime_api
-from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions, runtime_functions
+from atenbind.codegen.abi.forms import forms
+from atenbind.codegen.abi.functions import Function, Item, from_stub, operator_functions
 from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
 from atenbind.codegen.abi.names import Namer
+from atenbind.codegen.abi.package import Package
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.schema.model import Constant, Value
-from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default, title
+from atenbind.codegen.targets.methods import Method, Shortcut, shortcuts, tensor_methods
+from atenbind.codegen.targets.packages import (
+    argument_names,
+    device_number,
+    fixed_files,
+    internal_functions,
+    library_fills_default,
+    options_of,
+    options_type,
+    safe_enums,
+    safe_functions,
+    title,
+    types_with,
+)
 from atenbind.codegen.targets.parts import runtime_part, split
 
 # Keywords, and the lower-case names that a wrapper's body uses. Our own helpers all have a capital letter.
 _WORDS = """
     _ break case chan const continue default defer else fallthrough for func go goto if import interface map package
     range return select struct switch type var
-    bool byte err error false float64 int int32 int64 nil raw runtime string true uint64 uintptr unsafe
+    bool byte call err error false float64 int int32 int64 nil raw runtime string true uint64 uintptr unsafe
 """
 _RESERVED = frozenset(_WORDS.split())
 _C_TYPES = {
@@ -31,9 +46,6 @@ _C_TYPES = {
     "uint64_t": "uint64",
 }
 _PLAIN = {"float": "float64", "int": "int64", "int32": "int32", "size": "uint64", "uint64": "uint64"}
-# These set what belongs to a thread, which a goroutine may leave at any time. Only the scopes call them.
-_THREAD_BOUND = re.compile(r"npu_set_device|stream_set_current|npu_pool_(begin|end)|graph_capture_(begin|end)")
-_RAW_ONLY = "thread_state"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +62,63 @@ class _RawWrapper:
     statement: str
 
 
+@dataclass(frozen=True, slots=True)
+class _Handle:
+    name: str
+    c_name: str
+    doc: str
+    weight: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    """`fields` has the name, the type and the default of each."""
+
+    name: str
+    function: str
+    fields: list[tuple[str, str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Sugar:
+    """A method that gives a shortcut's result to the function `finish`."""
+
+    shortcut: str
+    signature: str
+    finish: str
+    doc: str
+
+
+_SUGAR = {
+    "to": _Sugar("to", "(device Device) *Tensor", "chained", "gives the tensor on that device, copied if need be."),
+    "float64": _Sugar("item", "() (float64, error)", "asFloat64", "is the value of a tensor of one element."),
+    "int64": _Sugar("item", "() (int64, error)", "asInt64", "is the value of a tensor of one element, if it is whole."),
+}
+
+
 def render(bindings: Bindings) -> dict[str, str]:
     operators = operator_functions(bindings)
     renderer = _renderer()
     files = _runtime_files() | {"ops.go": renderer.render("ops.go.j2", functions=list(map(_wrapper, operators)))}
+    files["methods.go"] = renderer.render("methods.go.j2", functions=_methods(operators))
+    files["raw/forms.go"] = renderer.render("raw/forms.go.j2", package=bindings.package, forms=forms(bindings.stubs))
     for part in (runtime_part(), *split(operators)):
         files[f"raw/part_{part.name}.go"] = renderer.render("raw/part.go.j2", functions=part.functions)
-    return files
+    return {path: _renamed(text, bindings.package) for path, text in files.items()}
+
+
+def _renamed(text: str, package: Package) -> str:
+    """Under the module's own path and library, and with its own names for the functions that C calls back."""
+    if package == Package():
+        return text
+    own = {
+        r'^(module |(?:import |\t)")atenbind\b': rf"\g<1>{package.go_module}",
+        "^#cgo pkg-config: atenbind$": f"#cgo pkg-config: {package.library}",
+        r"\batenbind(?=[A-Z])": "atenbind_" + re.sub(r"\W", "_", package.go_module),
+    }
+    for ours, theirs in own.items():
+        text = re.sub(ours, theirs, text, flags=re.MULTILINE)
+    return text
 
 
 def signature(stub: Stub) -> str:
@@ -79,10 +141,29 @@ def _renderer() -> Renderer:
 
 @cache
 def _runtime_files() -> dict[str, str]:
-    functions = [_wrapper(f) for f in runtime_functions() if f.is_plain and f.group != _RAW_ONLY]
-    values = {"api": runtime_api(), "handles": [name for name in runtime_api().handles if name != _RAW_ONLY]}
+    api, printable, weighed = runtime_api(), types_with("to_string"), types_with("held_bytes")
+    handles = [name for name in api.safe_handles if not _belongs_to_thread(name)]
+    functions = [f for f in safe_functions() + internal_functions() if f.group in handles or f.group not in api.handles]
+    weights = {name: f"raw.{exported(name)}HeldBytes(*self.room())" for name in weighed}
+    values = {
+        "api": api,
+        "functions": list(map(_wrapper, functions)),
+        "options": [_options(function) for function in functions if options_of(function)],
+        "handles": [_Handle(exported(name), f"ab_{name}", api.docs[name], weights.get(name, "0")) for name in handles],
+        "printable_handles": [name for name in handles if name in printable],
+        "enums": safe_enums(),
+        "open_enums": [enum.name for enum in safe_enums() if enum.name in printable],
+        "closed_enums": [enum.name for enum in safe_enums() if enum.name not in printable],
+        "choices": api.choices,
+    }
     paths = ("go.mod", "types.go", "runtime.go", "raw/raw.go", "raw/types.h")
-    return fixed_files("go") | {path: _renderer().render(f"{path}.j2", functions=functions, **values) for path in paths}
+    return fixed_files("go") | {path: _renderer().render(f"{path}.j2", **values) for path in paths}
+
+
+def _belongs_to_thread(handle: str) -> bool:
+    """Goroutines have no use for a handle whose every function is about the calling thread."""
+    functions = [function for function in safe_functions() if function.group == handle]
+    return bool(functions) and all(function.thread_bound for function in functions)
 
 
 @cache
@@ -126,33 +207,85 @@ def _raw_wrapper(function: Function) -> _RawWrapper:
     return _RawWrapper(f"func {_function_name(function)}({declared}) {returns}".rstrip(), call)
 
 
+def _options(function: Function) -> _Options:
+    fields = [
+        (exported(item.name), _argument_type(item), _literal(item.fallback, item.kind)) for item in options_of(function)
+    ]
+    return _Options(options_type(function), _function_name(function), fields)
+
+
 def _wrapper(function: Function) -> _Wrapper:
-    names = argument_names(function, _RESERVED)
-    body: list[str] = []
+    options = options_of(function)
+    names = argument_names(function, _RESERVED | {"options"} if options else _RESERVED)
+    names |= {item.name: f"options.{exported(item.name)}" for item in options}
+    body = [f'inCall := call{{operator: "{function.label}"}}']
     values: dict[str, str] = {}
     for item in function.arguments:
-        passed = _argument(function, item, names[item.name], body)
+        passed = _argument(item, names[item.name], body)
         values.update(zip((parameter.name for parameter in item.parameters), passed, strict=True))
     results = function.new_results
     for parameter in function.parameters:
         if parameter.role in (Role.RESULT, Role.RESULT_LENGTH):
             values[parameter.name] = _room(parameter, results, body) if results else "nil"
-    body.append(f"cError := raw.{_function_name(function)}({', '.join(function.in_c_order(values))})")
-    handles = runtime_api().handles
-    body += [f"runtime.KeepAlive({names[item.name]})" for item in function.arguments if item.kind in handles]
-    if results:
-        body += ["if err = takeError(cError); err != nil {", "\treturn", "}"]
-    taken = [f"{_room_name(results[0].parameters[0])}.settle()"] if _is_one_tensor(results) else map(_result, results)
-    body.append(f"return {', '.join(taken)}, nil" if results else "return takeError(cError)")
+    call = f"raw.{_function_name(function)}({', '.join(function.in_c_order(values))})"
+    body = _checked_call(call, results, body) if function.can_fail else _direct_call(call, results, body)
 
-    declared = [f"{names[item.name]} {_argument_type(item)}" for item in function.arguments]
+    declared = [f"{names[item.name]} {_argument_type(item)}" for item in function.arguments if item not in options]
+    declared += [f"options {options_type(function)}"] if options else []
     receiver = f"({declared.pop(0)}) " if function.is_method else ""
     name = exported(function.local_name) if function.is_method else _function_name(function)
-    if _THREAD_BOUND.fullmatch(function.name):
+    # What belongs to a thread, which a goroutine may leave at any time, is set only by the scopes.
+    if function.raw or (function.thread_bound and not results):
         name = name[0].lower() + name[1:]
-    returns = "".join(f"_ {_type(item)}, " for item in results)
-    doc = f"calls {function.doc}" if function.stub else f"calls {function.symbol}. {function.doc}".rstrip()
-    return _Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}) ({returns}err error)", body)
+    returns = f" ({''.join(f'_ {_type(item)}, ' for item in results)}err error)"
+    if not function.can_fail:
+        returns = "".join(f" {_type(item)}" for item in results)
+    doc = f"calls {function.doc}" if function.stub else f"calls {function.symbol}. {function.doc}"
+    return _Wrapper(name, doc, f"func {receiver}{name}({', '.join(declared)}){returns}", body)
+
+
+def _checked_call(call: str, results: tuple[Item, ...], before: list[str]) -> list[str]:
+    body = [*before, "if inCall.refusal == nil {", f"\tinCall.failure = {call}", "}"]
+    if not results:
+        return [*body, "return inCall.finish()"]
+    taken = [f"{_room_name(results[0].parameters[0])}.settle()"] if _is_one_tensor(results) else map(_result, results)
+    return [*body, "if err = inCall.finish(); err != nil {", "\treturn", "}", f"return {', '.join(taken)}, nil"]
+
+
+def _direct_call(call: str, results: tuple[Item, ...], before: list[str]) -> list[str]:
+    """A function that cannot fail takes a closed handle as a nil one."""
+    body = [*before, "defer inCall.finish()"] if len(before) > 1 else []
+    return [*body, f"return {_from_c(results[0], call)}" if results else call]
+
+
+def _methods(operators: list[Function]) -> list[_Wrapper]:
+    text = "".join(_runtime_files().values())
+    taken = set(re.findall(r"^func \(\w+ \*Tensor\) ([A-Z]\w*)", text, re.MULTILINE))
+    own = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower() for name in taken}
+    methods = [_method(method) for method in tensor_methods(operators, {*own, *_SUGAR}) if method.receiver]
+    found = shortcuts(operators)
+    return methods + [_sugar(name, found[sugar.shortcut]) for name, sugar in _SUGAR.items() if sugar.shortcut in found]
+
+
+def _method(method: Method) -> _Wrapper:
+    function, name = method.function, exported(method.name)
+    names = argument_names(function, _RESERVED | {"chained"})
+    declared = {item: f"{names[item.name]} {_argument_type(item)}" for item in function.arguments}
+    receiver = declared.pop(method.receiver or function.arguments[0])
+    call = f"{_function_name(function)}({', '.join(names[item.name] for item in function.arguments)})"
+    results = function.new_results
+    returns = f"({', '.join(map(_type, results))}, error)" if results else "error"
+    if _is_one_tensor(results):
+        returns, call = "*Tensor", f"chained({call})"
+    signature = f"func ({receiver}) {name}({', '.join(declared.values())}) {returns}"
+    return _Wrapper(name, f"calls {function.doc}", signature, [f"return {call}"])
+
+
+def _sugar(name: str, shortcut: Shortcut) -> _Wrapper:
+    sugar, given = _SUGAR[name], ["self", *(f"&{argument}" for argument in shortcut.given[1:])]
+    call = f"{_function_name(shortcut.function)}({', '.join(shortcut.arguments(given, 'nil'))})"
+    signature = f"func (self *Tensor) {exported(name)}{sugar.signature}"
+    return _Wrapper(exported(name), sugar.doc, signature, [f"return {sugar.finish}({call})"])
 
 
 def _element_type(kind: str) -> str:
@@ -187,28 +320,24 @@ def _with_default(item: Item, name: str) -> str:
     return f"valueOr[{element}]({name}, {default})"
 
 
-def _argument(function: Function, item: Item, name: str, body: list[str]) -> list[str]:
+def _argument(item: Item, name: str, body: list[str]) -> list[str]:
     """What C is given. Adds the statements that must come first to `body`."""
     value, kind = _with_default(item, name), item.kind
-    labels = f'"{function.label}", "{item.name}"'
+    labelled = f'"{item.name}", {value}'
     is_handle = kind in runtime_api().handles
-    on_error = ["if err != nil {", "\treturn", "}"]
-    # To the library a closed handle would look like None.
-    if is_handle and (item.holds_none or (item.optional and not item.is_list)):
-        body += [f"err = checkOpen({labels}, {value}{'...' * item.is_list})", *on_error]
     if item.is_list:
-        if kind == "string":
-            body += [f"{name}InC, err := textsArg({labels}, {value})", *on_error, f"defer freeTexts({name}InC)"]
-            value = f"{name}InC"
+        if is_handle or kind == "string":
+            value = f"inCall.{f'lendEach{title(kind)}' if is_handle else 'texts'}({labelled})"
+        elif kind in runtime_api().enums:
+            value = f"enumsArg[raw.{title(kind)}]({value})"
         elif kind not in _PLAIN:
-            value = f"mapList({value}, {'(*Tensor).handle' if is_handle else f'{kind}Arg'})"
+            value = f"mapList({value}, {kind}Arg)"
         body.append(f"{name}C, {name}Len := {'optionalListArg' if item.optional else 'listArg'}({value})")
         return [f"{name}C", f"{name}Len"]
-    if kind == "string":
-        body += [f"{name}C, err := {'optionalTextArg' if item.optional else 'textArg'}({labels}, {value})", *on_error]
+    if is_handle or kind == "string":
+        convert = f"lend{title(kind)}" if is_handle else "optionalText" if item.optional else "text"
+        body.append(f"{name}C := inCall.{convert}({labelled})")
         return [f"{name}C"]
-    if is_handle:
-        return [f"{value}.handle()"]
     if kind == "scalar":
         return [f"scalarPointer({value})"]
     if kind in runtime_api().enums:
@@ -250,7 +379,7 @@ def _room(parameter: Parameter, results: tuple[Item, ...], body: list[str]) -> s
     name = _room_name(parameter)
     if _is_one_tensor(results):
         body.append(f"{name} := new(Tensor)")
-        return f"&{name}.room"
+        return f"{name}.room()"
     type_ = re.sub("[A-Z]", r"raw.\g<0>", _raw_type(parameter.type)[1:], count=1)
     slots = sum(item.slot is not None and item.parameters[0] == parameter for item in results)
     body.append(f"var {name} [{slots}]{type_}" if slots else f"var {name} {type_}")
@@ -259,9 +388,21 @@ def _room(parameter: Parameter, results: tuple[Item, ...], body: list[str]) -> s
 
 def _result(item: Item) -> str:
     rooms = ", ".join(map(_room_name, item.parameters))
+    if not item.is_list:
+        return _from_c(item, rooms if item.slot is None else f"{rooms}[{item.slot}]")
+    if item.kind == "string":
+        # They lie in the list's own allocation.
+        return f"takeList({rooms}, copyText)"
     if item.kind in runtime_api().enums:
-        return f"{title(item.kind)}({rooms})"
-    convert = "takeNumber" if item.kind in _PLAIN else f"take{title(item.kind)}"
-    if item.is_list:
-        return f"takeList({rooms}, {convert}{f'[{_PLAIN[item.kind]}]' if item.kind in _PLAIN else ''})"
-    return rooms if item.kind in _PLAIN else f"{convert}({rooms}{'' if item.slot is None else f'[{item.slot}]'})"
+        return f"takeList({rooms}, takeEnum[{title(item.kind)}, raw.{title(item.kind)}])"
+    return (
+        f"takeList({rooms}, {f'takeNumber[{_PLAIN[item.kind]}]' if item.kind in _PLAIN else f'take{title(item.kind)}'})"
+    )
+
+
+def _from_c(item: Item, value: str) -> str:
+    if item.kind in _PLAIN:
+        return value
+    if item.lent:
+        return f"copyText({value})"
+    return f"{'' if item.kind in runtime_api().enums else 'take'}{title(item.kind)}({value})"

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from atenbind.codegen.abi.api import runtime_api
+from atenbind.codegen.abi.forms import forms
 from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions
 from atenbind.codegen.abi.lowering import Bindings, CType, Role, Stub
+from atenbind.codegen.abi.package import Package
 from atenbind.codegen.rendering import Renderer, comment
 from atenbind.codegen.schema.model import Constant, Value
-from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default
+from atenbind.codegen.targets.methods import shortcuts, tensor_methods
+from atenbind.codegen.targets.packages import (
+    argument_names,
+    device_number,
+    fixed_files,
+    internal_functions,
+    library_fills_default,
+    safe_functions,
+    types_with,
+)
 from atenbind.codegen.targets.parts import Part, name_in_namespace, runtime_part, split
 
 _WORDS = """
@@ -19,6 +31,20 @@ _WORDS = """
 """
 _KEYWORDS = frozenset(_WORDS.split())
 _C_TYPES = {"ab_error": "error", "ab_scalar": "scalar", "ab_tensor": "t", "double": "double"}
+_WHOLE_FILES = """
+    dune-project atenbind.opam ctypes/atenbind_ctypes.ml ctypes/types.ml stubgen/stubgen.ml raw/dune raw/atenbind_raw.ml
+    src/types.ml src/runtime.ml src/internal.ml src/handle_stubs.c
+"""
+_INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "pow": "**", "matmul": "*@"}
+# The definition that each shortcut gives, around the name of its function.
+_OPERATORS = {name: f"( {symbol} ) left right = Ops.{{}} left right" for name, symbol in _INFIX.items()} | {
+    "neg": "( ~- ) tensor = Ops.{} tensor"
+}
+_CONVENIENCES = (
+    ("to", "on device tensor = Ops.{} ~device tensor", "The tensor on that device, copied unless it is there already."),
+    ("item", "to_float tensor = Scalar.to_float (Ops.{} tensor)", "The value of a tensor of one element."),
+    ("item", "to_int tensor = Scalar.to_int (Ops.{} tensor)", "The value of a tensor of one element, if it is whole."),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +60,7 @@ _ELEMENTS = {
     "bool": _Element("bool", "Bool.to_int", "Out.bool"),
     "float": _Element("float", "", ""),
     "int": _Element("int", "Int64.of_int", "Out.int"),
-    "int32": _Element("int", "In.int32 {labels}", ""),
+    "int32": _Element("int", "In.int32 f' {labels}", ""),
     "int64": _Element("int64", "", ""),
     "scalar": _Element("Scalar.t", "In.scalar f'", "Out.scalar"),
     "size": _Element("int", "Unsigned.Size_t.of_int", "Unsigned.Size_t.to_int"),
@@ -47,36 +73,91 @@ _ELEMENTS = {
 class _Wrapper:
     doc: str
     head: str
-    rooms: list[str]
-    call: str
-    value: str
+    body: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Module:
+    """A group of the runtime's functions. `types` and `printable` name its type, if it has one and that has a text."""
+
+    name: str
+    functions: list[Function]
+    types: list[str]
+    printable: list[str]
 
 
 def render(bindings: Bindings) -> dict[str, str]:
     renderer = Renderer("ocaml", {"c_type": _c_type, "stub_name": _stub_name, "wrapper": _wrapper, "remark": _comment})
-    parts = split(operator_functions(bindings))
+    operators = operator_functions(bindings)
+    parts = split(operators)
     runtime = runtime_part()
     namespaces: dict[str, list[Part]] = {}
     for part in parts:
         namespaces.setdefault(part.namespace, []).append(part)
-    groups = by_group(function for function in runtime.functions if function.is_plain)
-    values = {"api": runtime_api(), "parts": [runtime, *parts], "namespaces": namespaces, "groups": groups}
-    whole = (
-        *(
-            "dune-project",
-            "atenbind.opam",
-            "ctypes/atenbind_ctypes.ml",
-            "ctypes/types.ml",
-            "stubgen/stubgen.ml",
-            "raw/dune",
-            "raw/atenbind_raw.ml",
-        ),
-        *("src/types.ml", "src/runtime.ml", "src/ops.ml", "src/handle_stubs.c"),
-    )
-    files = fixed_files("ocaml") | {path: renderer.render(f"{path}.j2", **values) for path in whole}
+    api, fixed = runtime_api(), fixed_files("ocaml")
+    groups, printable, found = by_group(safe_functions()), types_with("to_string"), shortcuts(operators)
+    by_hand = re.findall(r"^(?:let|  val) (\w+)", fixed["src/data.ml"] + fixed["src/handle.mli"], re.MULTILINE)
+    by_hand += ["get", "set", "on_gradient"]
+    taken = {*_KEYWORDS, *by_hand, "pp", *(function.local_name for function in groups["tensor"])}
+    taken |= {definition.split()[0] for _, definition, _ in _CONVENIENCES}
+    values = {
+        "api": api,
+        "package": bindings.package,
+        "forms": forms(bindings.stubs),
+        "parts": [runtime, *parts],
+        "operator_parts": parts,
+        "namespaces": namespaces,
+        "pointers": ["t", "scalar", "error", *(name for name in api.handles if f"ab_{name}" not in _C_TYPES)],
+        "weighed": types_with("held_bytes"),
+        # An enum that has its own text has values beyond its members, so it cannot be a variant.
+        "open_enums": [enum for enum in api.enums.values() if enum.name in printable],
+        "closed_enums": [enum for enum in api.enums.values() if enum.name not in printable],
+        "functions": groups.pop(""),
+        "internal": internal_functions(),
+        "modules": [
+            _Module(name, functions, [name] * (name in api.handles or name in api.enums), [name] * (name in printable))
+            for name, functions in groups.items()
+        ],
+        "methods": tensor_methods(operators, taken),
+        "operators": [text.format(found[name].function.name) for name, text in _OPERATORS.items() if name in found],
+        "conveniences": [
+            (text.format(found[name].function.name), doc) for name, text, doc in _CONVENIENCES if name in found
+        ],
+    }
+    files = fixed | {path: renderer.render(f"{path}.j2", **values) for path in _WHOLE_FILES.split()}
+    files = _renamed(files, bindings.package)
+    files |= {
+        path: renderer.render(f"{path}.j2", **values) for path in ("raw/forms.ml", "src/ops.ml", "src/methods.ml")
+    }
     for part in (runtime, *parts):
         files[f"ctypes/part_{part.name}.ml"] = renderer.render("ctypes/part.ml.j2", part=part)
-    return files | {f"src/ops_{part.name}.ml": renderer.render("src/part.ml.j2", part=part) for part in parts}
+    library = _library(bindings.package)
+    for part in parts:
+        files[f"src/ops_{part.name}.ml"] = renderer.render("src/part.ml.j2", part=part, library=library)
+    return files
+
+
+def _library(package: Package) -> str:
+    return re.sub(r"\W", "_", package.opam).lower()
+
+
+def _renamed(files: dict[str, str], package: Package) -> dict[str, str]:
+    """Under the package's own names for its libraries, modules and C functions, so that it can stand beside ours."""
+    library = _library(package)
+    own = {
+        r"(?<=^library=)atenbind$": package.library,
+        r"\batenbind(?=\.(raw|ctypes|opam|collect|handle)\b)|(?<=\(public_name )atenbind\b": package.opam,
+        r"(?<=^\(name )atenbind\b": package.opam,
+        r"\batenbind(?=_|\.ml$)|(?<= \(name )atenbind\b": library,
+        r"\bAtenbind(?=_|\b)": library.capitalize(),
+    }
+
+    def renamed(text: str) -> str:
+        for ours, theirs in own.items():
+            text = re.sub(ours, theirs, text, flags=re.MULTILINE)
+        return text
+
+    return files if package == Package() else {renamed(path): renamed(text) for path, text in files.items()}
 
 
 def signature(stub: Stub) -> str:
@@ -118,22 +199,23 @@ def _wrapper(function: Function) -> _Wrapper:
         count = sum(item.parameters[0] == parameter for item in results) or 1
         rooms += [f"let {parameter.name}' = {room} {count} in"] * bool(results)
 
-    name = "create" if function.local_name == "new" else function.local_name
+    name = function.local_name
+    name = "create" if name == "new" else name + "_" * (name in _KEYWORDS)
     returns = " * ".join(_type(item, item.kind) for item in function.results) or "unit"
-    taken = [_result(item) if results else names[item.same_as or ""] for item in function.results]
-    return _Wrapper(
-        function.doc,
-        f"let {name} {' '.join(_declared(function, names))} : {returns}",
-        rooms,
-        f"Raw.{_stub_name(function)} {' '.join(function.in_c_order(values)) or '()'}",
-        f"({', '.join(taken)})",
-    )
+    call = f"Raw.{_stub_name(function)} {' '.join(function.in_c_order(values)) or '()'}"
+    if function.can_fail:
+        taken = [_result(item) if results else names[item.same_as or ""] for item in function.results]
+        body = [*rooms, f"Frame.check f' ({call});", f"Frame.leave f' ({', '.join(taken)})"]
+    else:
+        of_c = "".join("Errors.copy_text" if item.lent else _element(item.kind).of_c for item in results)
+        body = [f"Frame.leave f' ({f'{of_c} ({call})' if of_c else call})"]
+    head = f"let {name} {' '.join(_declared(function, names))} : {returns}"
+    return _Wrapper(function.doc, head, ["let f' = Frame.enter () in", *body])
 
 
 def _room(type_: CType) -> str:
-    if type_.base == "ab_scalar":
-        return "Frame.scalars f'"
-    return f"Frame.room f' {_typ(type_)}"
+    special = {CType("ab_scalar", 1): "Frame.scalars f'", CType("ab_tensor", 1): "Frame.tensors f'"}
+    return special.get(type_) or f"Frame.room f' {_typ(type_)}"
 
 
 def _typ(pointer: CType) -> str:
@@ -209,7 +291,7 @@ def _literal(value: Value, kind: str) -> str:
         return f"{kind.capitalize()}.{value.name.capitalize()}"
     if isinstance(value, str):
         return f"(Device.of_int ({device_number(value)}))" if kind == "device" else _string(value)
-    text = repr(value).lower() + "L" * (type(value) is int and kind in ("int64", "scalar"))
+    text = repr(value).lower() + "L" * (type(value) is int and kind in ("int64", "uint64", "scalar"))
     text = f"({text})" if text.startswith("-") else text
     return f"(Scalar.{type(value).__name__.title()} {text})" if kind == "scalar" else text
 
@@ -222,9 +304,13 @@ def _string(text: str) -> str:
 def _result(item: Item) -> str:
     rooms = " ".join(f"{parameter.name}'" for parameter in item.parameters)
     of_c = _element(item.kind).of_c
+    if item.slot is not None and not item.optional:
+        return f"Handle.adopt_tensor {rooms} {item.slot}"
     if item.optional or item.holds_none:
         of_c = f"(Out.option {of_c})"
     if item.is_list:
+        # A list's strings lie in its own allocation.
+        of_c = "Errors.copy_text" if item.kind == "string" else of_c
         return f"Out.list {of_c or 'Fun.id'} {rooms}"
     value = rooms if item.kind == "scalar" else f"(Out.at {rooms} {item.slot or 0})"
     return f"{of_c} {value}".lstrip()

@@ -6,14 +6,26 @@ import re
 from collections.abc import Set
 
 from atenbind.codegen.abi.api import runtime_api
-from atenbind.codegen.abi.functions import Function, Item
+from atenbind.codegen.abi.functions import Function, Item, runtime_functions
+from atenbind.codegen.abi.lowering import NUMBERS
+from atenbind.codegen.abi.model import Enumeration
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import BANNER
 from atenbind.runtime.support.paths import TEMPLATES
 
-_COMMENTS = {".rs": "// {}", ".go": "// {}", ".ml": "(* {} *)", ".mli": "(* {} *)", ".sh": "# {}", "": "; {}"}
+_COMMENTS = {
+    ".rs": "// {}",
+    ".go": "// {}",
+    ".ml": "(* {} *)",
+    ".mli": "(* {} *)",
+    ".c": "/* {} */",
+    ".sh": "# {}",
+    "": "; {}",
+}
 # The library refuses this with an error that names the argument.
 _NOT_A_DEVICE = -2
+# Released functions have this many, so it cannot go down.
+_MOST_BY_POSITION = 3
 
 
 def fixed_files(target: str) -> dict[str, str]:
@@ -24,6 +36,45 @@ def fixed_files(target: str) -> dict[str, str]:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and path.suffix in _COMMENTS and not path.name.startswith(".")
     }
+
+
+def safe_functions() -> list[Function]:
+    return [function for function in runtime_functions() if function.is_safe]
+
+
+def internal_functions() -> list[Function]:
+    """Those that belong in no safe layer, but whose types let its hand-written part have a private wrapper."""
+    api = runtime_api()
+    untyped = {"pointer", *api.handles} - set(api.safe_handles)
+    return [
+        function
+        for function in runtime_functions()
+        if function.raw and not any(i.kind in untyped or i.consumed for i in function.arguments + function.results)
+    ]
+
+
+def options_of(function: Function) -> tuple[Item, ...]:
+    """The settings that Rust and Go take as one struct, where a runtime function has too many to give by position."""
+    settings = tuple(
+        item
+        for item in function.arguments
+        if item.kind in NUMBERS and item.fallback is not None and not (item.is_list or item.optional)
+    )
+    return settings if len(settings) > _MOST_BY_POSITION and not function.stub else ()
+
+
+def options_type(function: Function) -> str:
+    """`AdamOptions` for optimizer_adam, and `ScalerOptions` for scaler_new."""
+    return title(f"{function.group if function.local_name == 'new' else function.local_name}_options")
+
+
+def safe_enums() -> list[Enumeration]:
+    return [enum for enum in runtime_api().enums.values() if not enum.raw]
+
+
+def types_with(local_name: str) -> list[str]:
+    """The handles and enums that have a function of this name, such as `to_string`."""
+    return [f.group for f in runtime_functions() if f.is_method and f.local_name == local_name]
 
 
 def argument_names(function: Function, reserved: Set[str]) -> dict[str, str]:

@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from atenbind.codegen.abi.api import runtime_api
+from atenbind.codegen.abi.forms import forms
 from atenbind.codegen.abi.functions import Function, Item, by_group, from_stub, operator_functions, runtime_functions
 from atenbind.codegen.abi.lowering import Bindings, CType, Parameter, Role, Stub
 from atenbind.codegen.abi.names import Namer
 from atenbind.codegen.rendering import Renderer
 from atenbind.codegen.schema.model import Constant, Value
-from atenbind.codegen.targets.packages import argument_names, device_number, fixed_files, library_fills_default, title
+from atenbind.codegen.targets.methods import Method, Shortcut, shortcuts, tensor_methods
+from atenbind.codegen.targets.packages import (
+    argument_names,
+    device_number,
+    fixed_files,
+    internal_functions,
+    library_fills_default,
+    options_of,
+    options_type,
+    safe_enums,
+    safe_functions,
+    title,
+    types_with,
+)
 
 _WORDS = """
     _ Self abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen
@@ -28,33 +43,78 @@ _C_TYPES = {
     "void": "c_void",
 }
 _NUMBERS = {"bool": "bool", "float": "f64", "int": "i64", "int32": "i32", "size": "usize", "uint64": "u64"}
+# The trait and the method of each operator, by its shortcut.
+_BINARY = {
+    "add": ("Add", "add"),
+    "sub": ("Sub", "sub"),
+    "mul": ("Mul", "mul"),
+    "div": ("Div", "div"),
+    "rem": ("Rem", "rem"),
+    "and": ("BitAnd", "bitand"),
+    "or": ("BitOr", "bitor"),
+    "xor": ("BitXor", "bitxor"),
+}
+# The macro of src/sugar.rs that spells each shortcut, and what it is given first.
+_SUGAR = {name: ("binary", f"{trait}, {method}, ") for name, (trait, method) in _BINARY.items()} | {
+    "neg": ("unary", "Neg, neg, "),
+    "not": ("unary", "Not, not, "),
+    "clone": ("cloning", ""),
+    "item": ("numbers", ""),
+    "to": ("moving", ""),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class _Wrapper:
     doc: str
     signature: str
-    symbol: str
-    conversions: list[str]
-    rooms: list[str]
-    c_arguments: list[str]
-    value: str
+    body: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    """`fields` has the name, the type and the default of each."""
+
+    name: str
+    function: str
+    fields: list[tuple[str, str, str]]
 
 
 def render(bindings: Bindings) -> dict[str, str]:
     renderer = Renderer("rust", {"c_parameters": _c_parameters, "c_returns": _c_returns, "type_name": title})
-    api, operators = runtime_api(), operator_functions(bindings)
-    plain = by_group(function for function in runtime_functions() if function.is_plain)
-    groups = {group: list(map(_wrapper, functions)) for group, functions in plain.items()}
+    api, operators, fixed = runtime_api(), operator_functions(bindings), fixed_files("rust")
+    fixed["build.rs"] = fixed["build.rs"].replace('&str = "atenbind"', f'&str = "{bindings.package.library}"')
+    groups = by_group(safe_functions() + internal_functions())
+    wrappers = {group: list(map(_wrapper, functions)) for group, functions in groups.items()}
+    types = {*api.handles, *api.enums}
+    blocks = re.findall(r"^impl Tensor \{$.*?^\}$", "".join(fixed.values()), re.MULTILINE | re.DOTALL)
+    by_hand = re.findall(r"\bfn (\w+)", "".join(blocks))
+    taken = {*_KEYWORDS, *by_hand, "clone", "to", "as_raw", "from_raw", *(f.local_name for f in groups["tensor"])}
+    printable = types_with("to_string")
     values: dict[str, dict[str, object]] = {
-        "Cargo.toml": {},
+        "Cargo.toml": {"package": bindings.package},
+        "src/forms.rs": {"package": bindings.package, "forms": forms(bindings.stubs)},
         "src/sys.rs": {"functions": (*runtime_functions(), *operators)},
-        "src/types.rs": {},
-        "src/runtime.rs": {"functions": groups.pop(""), "npu": groups.pop("npu"), "methods": groups},
+        "src/types.rs": {
+            "enums": safe_enums(),
+            "flags": [enum.name for enum in safe_enums() if enum.is_flags],
+            # An enum gets no Display: on a reference, its `to_string` would hide the one that returns a Result.
+            "printable_handles": [name for name in api.safe_handles if name in printable],
+            "opaque_handles": [name for name in api.safe_handles if name not in printable],
+        },
+        "src/runtime.rs": {
+            "options": [_options(function) for function in safe_functions() if options_of(function)],
+            "functions": wrappers[""],
+            "methods": {group: functions for group, functions in wrappers.items() if group in types},
+            "modules": {group: functions for group, functions in wrappers.items() if group and group not in types},
+        },
         "src/ops.rs": {"functions": list(map(_wrapper, operators))},
+        "src/methods.rs": {
+            "functions": list(map(_method, tensor_methods(operators, taken))),
+            "sugar": [_sugar(name, shortcut) for name, shortcut in shortcuts(operators).items() if name in _SUGAR],
+        },
     }
-    rendered = {path: renderer.render(f"{path}.j2", api=api, **given) for path, given in values.items()}
-    return fixed_files("rust") | rendered
+    return fixed | {path: renderer.render(f"{path}.j2", api=api, **given) for path, given in values.items()}
 
 
 def signature(stub: Stub) -> str:
@@ -74,17 +134,27 @@ def _c_returns(type_: CType) -> str:
     return "" if type_ == CType("void") else f" -> {_c_type(type_)}"
 
 
-def _wrapper(function: Function) -> _Wrapper:
+def _options(function: Function) -> _Options:
     names = argument_names(function, _KEYWORDS)
-    declared = [f"{names[item.name]}: {_argument_type(item)}" for item in function.arguments]
+    fields = [
+        (names[item.name], _NUMBERS[item.kind], _literal(item.fallback, item.kind)) for item in options_of(function)
+    ]
+    return _Options(options_type(function), f"`{function.symbol}`", fields)
+
+
+def _wrapper(function: Function) -> _Wrapper:
+    options = options_of(function)
+    names = argument_names(function, _KEYWORDS | {"options"} if options else _KEYWORDS)
+    declared = [f"{names[item.name]}: {_argument_type(item)}" for item in function.arguments if item not in options]
+    declared += [f"options: {options_type(function)}"] if options else []
     if function.is_method:
         names[function.arguments[0].name] = "self"
         declared[0] = "&self" if function.group in runtime_api().handles else "self"
     conversions: list[str] = []
     values: dict[str, str] = {}
     for item in function.arguments:
-        name = names[item.name]
-        converted, passed = _argument(function, item, name)
+        name = f"options.{names[item.name]}" if item in options else names[item.name]
+        converted, passed = _argument(function, replace(item, default=None) if item in options else item, name)
         conversions += [f"let {name} = {converted};"] * (converted != name)
         values.update(zip((parameter.name for parameter in item.parameters), passed, strict=True))
 
@@ -103,17 +173,56 @@ def _wrapper(function: Function) -> _Wrapper:
         rooms.append(f"let mut {name} = " + (f"[std::ptr::null_mut(); {slots}];" if slots else "std::mem::zeroed();"))
         values[parameter.name] = f"{name}.as_mut_ptr()" if slots else f"&mut {name}"
 
-    returns = _tuple([_type(item, owned=True) for item in results])
+    call = f"sys::{function.symbol}({', '.join(function.in_c_order(values))})"
+    returns = _returns(function)
+    if function.can_fail:
+        inner = [*rooms, f"convert::check({call})?;", f"Ok({_tuple([_result(item, locals_) for item in results])})"]
+        body = [*conversions, "unsafe {", *(f"    {line}" for line in inner), "}"]
+    else:
+        taken = [f"convert::copy_text({call})" if item.lent else f"FromC::from_c({call})" for item in results]
+        checked = [line.replace("?;", '.expect("no NUL in a string");') for line in conversions]
+        body = [*checked, f"unsafe {{ {taken[0] if taken else call} }}"]
     own_name = function.local_name + "_" * (function.local_name in _KEYWORDS)
-    return _Wrapper(
-        f"`{function.doc}`" if function.stub else function.doc,
-        f"pub fn {own_name}({', '.join(declared)}) -> Result<{returns}>",
-        function.symbol,
-        conversions,
-        rooms,
-        function.in_c_order(values),
-        _tuple([_result(item, locals_) for item in results]),
-    )
+    public = "pub" if function.is_safe else "pub(crate)"
+    return _Wrapper(_doc(function), f"{public} fn {own_name}({', '.join(declared)}){returns}", body)
+
+
+def _doc(function: Function) -> str:
+    return f"`{function.doc}`" if function.stub else function.doc
+
+
+def _returns(function: Function) -> str:
+    types = [_type(item, owned=True) for item in function.new_results]
+    return f" -> Result<{_tuple(types)}>" if function.can_fail else "".join(f" -> {type_}" for type_ in types)
+
+
+def _method(method: Method) -> _Wrapper:
+    """Unlike the flat function, it takes a bare value too where a number or an enum may be None."""
+    function = method.function
+    names = argument_names(function, _KEYWORDS)
+    declared, passed = ["&self"] * bool(method.receiver), []
+    for item in function.arguments:
+        name, type_ = names[item.name], _argument_type(item)
+        if item is method.receiver:
+            passed.append("self")
+        elif type_ == "Option<Scalar>":
+            declared.append(f"{name}: impl OptionalScalar")
+            passed.append(f"{name}.into_option()")
+        elif re.fullmatch(r"Option<\w+>", type_):
+            declared.append(f"{name}: impl Into<{type_}>")
+            passed.append(f"{name}.into()")
+        else:
+            declared.append(f"{name}: {type_}")
+            passed.append(name)
+    signature = f"pub fn {method.name}({', '.join(declared)}){_returns(function)}"
+    return _Wrapper(_doc(function), signature, [f"ops::{function.name}({', '.join(passed)})"])
+
+
+def _sugar(name: str, shortcut: Shortcut) -> str:
+    macro, leading = _SUGAR[name]
+    names = ["left", "right"][: len(shortcut.given)]
+    call = f"ops::{shortcut.function.name}({', '.join(shortcut.arguments(names, 'None'))})"
+    return f"{macro}!({leading}|{', '.join(names)}| {call});"
 
 
 def _tuple(items: list[str]) -> str:
@@ -185,5 +294,5 @@ def _string(text: str) -> str:
 def _result(item: Item, locals_: dict[str, str]) -> str:
     rooms = ", ".join(locals_[parameter.name] for parameter in item.parameters)
     if item.is_list:
-        return f"convert::take_list({rooms})"
+        return f"convert::take_{'texts' if item.kind == 'string' else 'list'}({rooms})"
     return f"FromC::from_c({rooms}{'' if item.slot is None else f'[{item.slot}]'})"

@@ -23,34 +23,21 @@ static ab_tensor draw(double deviation, const int64_t* shape, int ndim) {
 }
 
 static ab_tensor loss_of(const ab_tensor* parameters, ab_tensor x, ab_tensor y) {
-  ab_tensor hidden, active, output, loss;
-  check(ab_aten_linear(&hidden, x, parameters[0], parameters[1]));
-  check(ab_aten_tanh(&active, hidden));
-  check(ab_aten_linear(&output, active, parameters[2], parameters[3]));
-  check(ab_aten_mse_loss(&loss, output, y, 1 /* mean */));
-  ab_tensor_free(hidden);
-  ab_tensor_free(active);
-  ab_tensor_free(output);
-  return loss;
-}
-
-static void descend(const ab_tensor* parameters) {
-  ab_set_grad_enabled(0);
-  for (int i = 0; i < PARAMETERS; ++i) {
-    ab_tensor gradient;
-    check(ab_tensor_grad(&gradient, parameters[i]));
-    check(ab_aten_sub__tensor(NULL, parameters[i], gradient, AB_FLOAT_ARG(RATE)));
-    check(ab_tensor_set_grad(parameters[i], NULL));
-    ab_tensor_free(gradient);
-  }
-  ab_set_grad_enabled(1);
+  check(ab_aten_linear(&x, x, parameters[0], parameters[1]));
+  check(ab_aten_tanh(&x, x));
+  check(ab_aten_linear(&x, x, parameters[2], parameters[3]));
+  check(ab_aten_mse_loss(&x, x, y, AB_REDUCTION_MEAN));
+  return x;
 }
 
 int main(void) {
+  /* A scope frees every handle that is made while it is open. */
+  ab_scope whole_run;
+  check(ab_scope_begin(&whole_run));
   check(ab_manual_seed(42));
-  ab_tensor x = draw(1, (int64_t[]){SAMPLES, INPUTS}, 2), sines, y;
-  check(ab_aten_sin(&sines, x));
-  check(ab_aten_sum_dim_intlist(&y, sines, (int64_t[]){1}, 1, 1 /* keepdim */, AB_NONE));
+  ab_tensor x = draw(1, (int64_t[]){SAMPLES, INPUTS}, 2), y;
+  check(ab_aten_sin(&y, x));
+  check(ab_aten_sum_dim_intlist(&y, y, (int64_t[]){1}, 1, /*keepdim=*/1, AB_NONE));
 
   const int64_t shapes[PARAMETERS][2] = {{HIDDEN, INPUTS}, {HIDDEN}, {1, HIDDEN}, {1}};
   ab_tensor parameters[PARAMETERS];
@@ -58,8 +45,12 @@ int main(void) {
     parameters[i] = draw(0.5, shapes[i], shapes[i][1] ? 2 : 1);
     check(ab_tensor_set_requires_grad(parameters[i], 1));
   }
+  ab_optimizer optimizer;
+  check(ab_optimizer_sgd(&optimizer, parameters, PARAMETERS, RATE, /*momentum=*/0, 0, 0, 0, 0));
 
   for (int step = 0; step <= STEPS; ++step) {
+    ab_scope one_step;
+    check(ab_scope_begin(&one_step));
     ab_tensor loss = loss_of(parameters, x, y);
     if (step % 50 == 0) {
       ab_scalar value;
@@ -67,13 +58,11 @@ int main(void) {
       printf("step %3d  loss %.6f\n", step, value.real);
     }
     check(ab_tensor_backward(loss, NULL, 0, 0));
-    descend(parameters);
-    ab_tensor_free(loss);
+    check(ab_optimizer_step(optimizer));
+    check(ab_optimizer_zero_grad(optimizer, /*set_to_none=*/1));
+    ab_scope_free(one_step);
   }
 
-  for (int i = 0; i < PARAMETERS; ++i) ab_tensor_free(parameters[i]);
-  ab_tensor_free(x);
-  ab_tensor_free(sines);
-  ab_tensor_free(y);
+  ab_scope_free(whole_run);
   return EXIT_SUCCESS;
 }

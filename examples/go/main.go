@@ -12,7 +12,6 @@ const (
 	inputs  = 4
 	hidden  = 16
 	steps   = 200
-	rate    = 0.05
 )
 
 func check(err error) {
@@ -26,39 +25,32 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func draw(deviation float64, shape ...int64) *ab.Tensor {
-	return must(ab.AtenNormalFloatFloat(0, deviation, shape, nil, nil, nil, ab.Ptr(ab.DeviceNpu), nil))
+func randn(shape ...int64) *ab.Tensor {
+	return must(ab.AtenRandn(shape, nil, nil, ab.Ptr(ab.DeviceNpu), nil))
 }
 
 func parameter(shape ...int64) *ab.Tensor {
-	tensor := draw(0.5, shape...)
+	tensor := randn(shape...).MulScalar(ab.Float(0.5))
 	check(tensor.SetRequiresGrad(true))
 	return tensor
 }
 
-func descend(parameter *ab.Tensor) {
-	gradient := must(parameter.Grad())
-	defer gradient.Close()
-	check(ab.NoGrad(func() error { return ab.AtenSub_Tensor(parameter, gradient, ab.Float(rate)) }))
-	check(parameter.SetGrad(nil))
-}
-
 func main() {
 	check(ab.ManualSeed(42))
-	x := draw(1, samples, inputs)
-	y := must(ab.AtenSumDimIntlist(must(ab.AtenSin(x)), []int64{1}, ab.Ptr(true), nil))
+	x := randn(samples, inputs)
+	y := x.Sin().SumDim([]int64{1}, ab.Ptr(true), nil)
 	w1, b1, w2, b2 := parameter(hidden, inputs), parameter(hidden), parameter(1, hidden), parameter(1)
+	optimizer := must(ab.OptimizerSgd([]*ab.Tensor{w1, b1, w2, b2}, ab.SgdOptions{Lr: ab.Ptr(0.05)}))
 
 	// The tensors of each step are left to the collector. Close would free them sooner.
 	for step := 0; step <= steps; step++ {
-		active := must(ab.AtenTanh(must(ab.AtenLinear(x, w1, b1))))
-		loss := must(ab.AtenMseLoss(must(ab.AtenLinear(active, w2, b2)), y, nil))
+		// An error anywhere in the chain comes out of the first call that returns one.
+		loss := x.Linear(w1, b1).Tanh().Linear(w2, b2).MseLoss(y, nil)
 		if step%50 == 0 {
-			fmt.Printf("step %3d  loss %.6f\n", step, must(ab.AtenItem(loss)))
+			fmt.Printf("step %3d  loss %.6f\n", step, must(loss.Item()))
 		}
 		check(loss.Backward(nil, nil, nil))
-		for _, each := range []*ab.Tensor{w1, b1, w2, b2} {
-			descend(each)
-		}
+		check(optimizer.Step())
+		check(optimizer.ZeroGrad(nil))
 	}
 }

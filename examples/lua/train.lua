@@ -15,19 +15,17 @@ end
 
 ab.manual_seed(42)
 local x = draw(1, { SAMPLES, INPUTS })
-local y = ab.aten_sum_dim_intlist(ab.aten_sin(x), { 1 }, true)
+local y = x:sin():sum_dim_intlist({ 1 }, true)
 local w1, b1 = parameter({ HIDDEN, INPUTS }), parameter({ HIDDEN })
 local w2, b2 = parameter({ 1, HIDDEN }), parameter({ 1 })
+local optimizer = ab.optimizer_sgd({ w1, b1, w2, b2 }, RATE)
 
 for step = 0, STEPS do
-  local output = ab.aten_linear(ab.aten_tanh(ab.aten_linear(x, w1, b1)), w2, b2)
-  local loss = ab.aten_mse_loss(output, y)
+  local loss = x:linear(w1, b1):tanh():linear(w2, b2):mse_loss(y)
   if step % 50 == 0 then
-    print(("step %3d  loss %.6f"):format(step, ab.aten_item(loss)))
+    print(("step %3d  loss %.6f"):format(step, loss:item()))
   end
   loss:backward()
-  for _, each in ipairs({ w1, b1, w2, b2 }) do
-    ab.no_grad(ab.aten_sub__tensor, each, each:grad(), RATE)
-    each:set_grad(nil)
-  end
+  optimizer:step()
+  optimizer:zero_grad()
 end

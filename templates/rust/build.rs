@@ -1,35 +1,56 @@
-//! Finds libatenbind through pkg-config, or else through `atenbind config`.
+//! Finds the library through pkg-config, or else through `atenbind config`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{exit, Command, Stdio};
 use std::{env, fs};
 
-fn ask(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).stderr(Stdio::inherit()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+const LIBRARY: &str = "atenbind";
+
+fn ask(command: &mut Command) -> Option<Vec<u8>> {
+    let output = command.stderr(Stdio::inherit()).output().ok()?;
+    output.status.success().then(|| output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout).to_vec())
 }
 
-fn unescape(text: &str) -> String {
-    let mut characters = text.chars();
-    std::iter::from_fn(|| characters.next().and_then(|next| if next == '\\' { characters.next() } else { Some(next) }))
-        .collect()
+fn from_pkg_config() -> Option<String> {
+    let answer = ask(Command::new("pkg-config").args(["--silence-errors", "--variable=libdir", LIBRARY]))?;
+    // A backslash may stand before each byte of one character.
+    let mut bytes = answer.into_iter();
+    let plain =
+        std::iter::from_fn(|| bytes.next().and_then(|next| if next == b'\\' { bytes.next() } else { Some(next) }));
+    String::from_utf8(plain.collect()).ok()
+}
+
+fn from_atenbind() -> Option<String> {
+    let mut command = Command::new("atenbind");
+    command.args(["config", "--library"]);
+    // Stubs that were generated with this crate have a library of their own.
+    let bindings = Path::new(&env::var_os("CARGO_MANIFEST_DIR")?).canonicalize().ok()?.parent()?.to_owned();
+    if bindings.join("c/schemas.json").exists() {
+        println!("cargo:rerun-if-changed={}", bindings.join("c/schemas.json").display());
+        command.arg(bindings);
+    }
+    let library = String::from_utf8(ask(&mut command)?).ok()?;
+    Some(library.rsplit_once('/')?.0.to_owned())
 }
 
 fn main() {
-    println!("cargo:rerun-if-env-changed=PKG_CONFIG_PATH");
-    println!("cargo:rerun-if-env-changed=VIRTUAL_ENV");
-    let library = ask("pkg-config", &["--silence-errors", "--variable=libdir", "atenbind"])
-        .map(|folder| format!("{}/libatenbind.so", unescape(&folder)))
-        .or_else(|| ask("atenbind", &["config", "--library"]));
-    let Some(library) = library else {
-        eprintln!(
-            "cannot find libatenbind: put atenbind on PATH, or set PKG_CONFIG_PATH=\"$(atenbind config --pkg-config-dir)\""
-        );
+    for name in ["PKG_CONFIG_PATH", "VIRTUAL_ENV", "LIBTORCH", "ATENBIND_CACHE_DIR", "ATENBIND_NO_SIMULATOR"] {
+        println!("cargo:rerun-if-env-changed={name}");
+    }
+    let Some(folder) = from_pkg_config().or_else(from_atenbind) else {
+        eprintln!("cannot find lib{LIBRARY}: put atenbind on PATH, or a bundle's lib/pkgconfig in PKG_CONFIG_PATH");
         exit(1);
     };
-    // Cargo passes no rpath on to dependants. A linker script that names the library by its path needs none.
-    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(folder.join("libatenbind_path.so"), format!("INPUT(\"{library}\")\n")).expect("OUT_DIR is writable");
-    println!("cargo:rustc-link-search=native={}", folder.display());
-    println!("cargo:rustc-link-lib=dylib=atenbind_path");
+    println!("cargo:rerun-if-changed={folder}/lib{LIBRARY}.so");
+
+    // Cargo passes search paths on to dependants, but no run path. The C compiler that links reads `@FILE` as more
+    // arguments, of which the first here completes the search path.
+    let file = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("run-paths");
+    let quoted = folder.replace('\\', "\\\\").replace('"', "\\\"");
+    let arguments = format!("\"{quoted}\" -Xlinker \"-rpath=$ORIGIN/../lib:{quoted}\"\n");
+    fs::write(&file, arguments).expect("OUT_DIR is writable");
+    println!("cargo:rustc-link-search=native={folder}");
+    println!("cargo:rustc-link-search=native=@{}", file.display());
+    println!("cargo:rustc-link-lib=dylib={LIBRARY}");
+    println!("cargo:libdir={folder}");
 }

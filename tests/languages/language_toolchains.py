@@ -7,6 +7,7 @@ import tempfile
 from support import skip_outside_ci
 
 _NEEDS = {
+    "c": (["cc"], "apt-get install gcc pkg-config"),
     "cmake": (["cmake"], "apt-get install cmake"),
     "go": (["go"], "apt-get install golang-go pkg-config"),
     "lua": (["luajit"], "apt-get install luajit pkg-config"),

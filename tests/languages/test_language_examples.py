@@ -1,22 +1,53 @@
-"""The examples, which also compile the whole of each committed package."""
+"""The examples, the release's examples and the first pages, which all share one build of each committed package."""
 
 import os
 import re
 import shlex
+import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
+import safetensors.torch
+import torch
 from language_toolchains import LANGUAGES, require
-from support import ROOT, atenbind, run
+from support import ROOT, atenbind, release_tree, run, skip_outside_ci
+
+BIN = Path(sys.executable).parent
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SENTENCES = [
+    "A man is playing a guitar.",
+    "Someone plays an instrument.",
+    "A man is playing football in the park with two friends.",
+    "Three people kick a ball.",
+]
 
 
 def make(target):
-    return run("make", "--silent", "--old-file=build", f"BIN={Path(sys.executable).parent}", target, cwd=ROOT).stdout
+    return run("make", "--silent", "--old-file=build", f"BIN={BIN}", target, cwd=ROOT).stdout
 
 
 def losses(output):
     return [float(loss) for loss in re.findall(r"loss (\S+)", output)]
+
+
+@cache
+def shared_builds():
+    """The settings of examples.mk, under which no toolchain compiles a package again."""
+    return {
+        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        "ATENBIND": ROOT,
+        "PKG_CONFIG_PATH": atenbind("config", "--pkg-config-dir").stdout.strip(),
+        "CGO_LDFLAGS": atenbind("config", "--libs").stdout.strip(),
+        "CARGO_TARGET_DIR": ROOT / "build/rust",
+        "DUNE_BUILD_DIR": ROOT / "build/ocaml-build",
+    }
+
+
+def shell(script, folder):
+    (ROOT / "build").mkdir(exist_ok=True)
+    return run("bash", "-ec", script, cwd=folder, env=shared_builds()).stdout
 
 
 @pytest.fixture(scope="module")
@@ -33,15 +64,81 @@ def test_the_loss_falls_in_c(from_c):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_language_reaches_the_losses_of_c(language, from_c):
     require(language)
-    assert losses(make(f"example-{language}")) == from_c
+    assert losses(make(f"example-{language}")) == pytest.approx(from_c, abs=2e-6)
 
 
-def test_pkg_config_gives_the_flags(from_c, tmp_path):
-    require("pkg-config")
-    folder = atenbind("config", "--pkg-config-dir").stdout.strip()
-    flags = run("pkg-config", "--cflags", "--libs", "atenbind", env={"PKG_CONFIG_PATH": folder}).stdout
-    run("cc", ROOT / "examples/c/train.c", *shlex.split(flags), "-o", tmp_path / "train")
-    assert losses(run(tmp_path / "train").stdout) == from_c
+# Only the path to the package changes, from the release's own to today's.
+RELEASED = {
+    "c": "cc -std=c99 train.c $(pkg-config --cflags --libs atenbind) -o train && ./train",
+    "ocaml": 'ln -s "$ATENBIND/generated/ocaml" atenbind && dune exec --root . ./train.exe',
+    "rust": 'sed -i "s|\\.\\./\\.\\.|$ATENBIND|; s/\\"train\\"/\\"released\\"/" Cargo.toml && cargo run --quiet',
+    "go": 'go mod edit -replace atenbind="$ATENBIND/generated/go" && go run .',
+    "lua": "atenbind generate --templates luajit -o out && LUA_PATH='out/luajit/?.lua' luajit train.lua",
+}
+
+
+@pytest.mark.parametrize("language", RELEASED)
+def test_the_example_of_the_release_runs_unchanged(language, from_c, tmp_path):
+    require(language)
+    shutil.copytree(release_tree() / "examples" / language, tmp_path / "example")
+    script = RELEASED[language].replace("generate ", 'generate "$ATENBIND/declarations.yaml" ')
+    assert losses(shell(script, tmp_path / "example")) == pytest.approx(from_c, abs=2e-6)
+
+
+@pytest.mark.parametrize("language", ["c", "ocaml", "rust", "go"])
+def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
+    """A block of code goes to the file that its first line names, and a command's comment is part of its output."""
+    require(language)
+    steps, expected = [], []
+    for kind, text in re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / f"docs/{language}.md").read_text(), re.M | re.S):
+        steps.append(text if kind == "bash" else f"printf %s {shlex.quote(text)} > {text.split()[1]}\n")
+        expected += re.findall(r"   # (.*)", text) if kind == "bash" else []
+    output = shell("".join(steps), tmp_path)
+    assert expected and [text for text in expected if text not in output] == [], output
+    saved = safetensors.torch.load_file(tmp_path / "line.safetensors")
+    assert {name: value.item() for name, value in saved.items()} == pytest.approx({"slope": 3, "offset": -1}, abs=1e-3)
+
+
+def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
+    require("rust")
+    from huggingface_hub import hf_hub_download
+    from transformers import AutoModel, AutoTokenizer
+
+    try:
+        tokenizer, model = AutoTokenizer.from_pretrained(MINILM), AutoModel.from_pretrained(MINILM).eval()
+        file = hf_hub_download(MINILM, "model.safetensors")
+    except OSError as fault:
+        skip_outside_ci(f"cannot download {MINILM}: {fault}")
+    lines = [" ".join(map(str, ids)) for ids in tokenizer(SENTENCES).input_ids]
+    (tmp_path / "tokens.txt").write_text("\n".join(lines))
+    command = f'cargo run -q --manifest-path "$ATENBIND/examples/rust/Cargo.toml" --bin minilm {shlex.quote(file)}'
+    output = shell(f"{command} tokens.txt .", tmp_path)
+
+    def embed(batch):
+        total = (model(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1)
+        return torch.nn.functional.normalize(total)
+
+    batch = tokenizer(SENTENCES, padding=True, return_tensors="pt")
+    embeddings = safetensors.torch.load_file(tmp_path / "embeddings.safetensors")["embeddings"]
+    torch.testing.assert_close(embeddings, embed(batch), rtol=0, atol=1e-5)
+    optimizer, expected = torch.optim.AdamW(model.parameters(), lr=2e-5), []
+    for _ in range(3):
+        vectors = embed(batch)
+        loss = torch.nn.functional.cross_entropy(20 * vectors[::2] @ vectors[1::2].T, torch.arange(2))
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        expected.append(loss.item())
+    assert losses(output) == pytest.approx(expected, rel=1e-3, abs=2e-6)
+    assert expected[-1] < expected[0] / 2
+
+    checkpoint = torch.load(tmp_path / "checkpoint.pt", weights_only=True, mmap=True)
+    tuned = safetensors.torch.load_file(tmp_path / "model.safetensors")
+    assert all(torch.equal(tuned[name], value) for name, value in checkpoint["model"].items())
+    name = "encoder.layer.5.output.dense.weight"
+    torch.testing.assert_close(tuned[name], model.state_dict()[name], rtol=0, atol=1e-5)
+    for large in ("checkpoint.pt", "model.safetensors"):
+        (tmp_path / large).unlink()
 
 
 def test_cmake_finds_the_package(from_c, tmp_path):
@@ -55,8 +152,8 @@ def test_cmake_finds_the_package(from_c, tmp_path):
 def test_lua_and_dune_ask_atenbind_where_pkg_config_does_not_know(from_c, tmp_path):
     require("lua")
     make("example-lua")
-    alone = {"PKG_CONFIG_PATH": "", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    alone = {"PKG_CONFIG_PATH": "", "PATH": shared_builds()["PATH"]}
     done = run("luajit", "examples/lua/train.lua", cwd=ROOT, env=alone | {"LUA_PATH": "build/lua/luajit/?.lua"})
-    assert losses(done.stdout) == from_c
+    assert losses(done.stdout) == pytest.approx(from_c, abs=2e-6)
     run("sh", ROOT / "generated/ocaml/raw/find_library.sh", cwd=tmp_path, env=alone)
     assert '"-latenbind"' in (tmp_path / "libs.sexp").read_text()

@@ -1,11 +1,15 @@
 import itertools
+import re
 
 import pytest
+from support import ROOT, python
 
+from atenbind.codegen.abi.functions import operator_functions
 from atenbind.codegen.abi.lowering import lower_all
 from atenbind.codegen.schema.model import Operator
 from atenbind.codegen.schema.parser import parse_schema
 from atenbind.codegen.targets import go, render_target
+from atenbind.codegen.targets.methods import tensor_methods
 
 
 def test_no_two_symbols_share_a_go_name():
@@ -26,3 +30,71 @@ def test_new_operators_change_no_line_of_an_older_one(target):
     new = ("scale(Tensor self) -> Tensor", "scale_.Tensor(Tensor(a!) self) -> ()", "_scale.Tensor(int n) -> int")
     assert lines(old)
     assert lines(old) <= lines(*new, old)
+
+
+def method_names(*schemas):
+    operators = [Operator(parse_schema(schema), is_method=True) for schema in schemas]
+    methods = tensor_methods(operator_functions(lower_all(operators)), taken={"shape"})
+    return {method.name: method.function.label for method in methods}
+
+
+def test_a_new_overload_takes_no_name_from_a_method():
+    old = ("softmax.int(Tensor self, int dim) -> Tensor", "a_b(Tensor self) -> Tensor")
+    new = ("softmax(Tensor self) -> Tensor", "shape(Tensor self) -> Tensor", "a::b(Tensor self) -> Tensor")
+    before = {"softmax": "aten::softmax.int", "softmax_int": "aten::softmax.int", "a_b": "aten::a_b"}
+    assert method_names(*old) == before
+    assert method_names(*new, *old) == before | {"softmax_op": "aten::softmax", "shape_op": "aten::shape"}
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("rust/src/methods.rs", "clone is_contiguous numel where"),
+        ("ocaml/src/methods.ml", "is_contiguous numel set"),
+        ("go/methods.go", "IsContiguous Numel"),
+    ],
+)
+def test_only_these_methods_give_way(file, expected):
+    """A new function of the runtime's tensor must not take a name that a released method has."""
+    renamed = re.findall(r"(?:fn|let|\)) (\w+)(?:_op|Op)[( ]", (ROOT / "generated" / file).read_text())
+    assert sorted(renamed) == expected.split()
+
+
+NEW_ENTRIES = """
+atenbind_lamp.h:
+  doc: Lamps.
+  handles:
+    lamp: A source of light.
+  enums:
+    hue: {doc: The colour of a light., members: {warm: 0, cold: 1}}
+  functions:
+    Lamps:
+      - {func: "lamp_dim(lamp self, hue hue=cold, bool fade=False, tensor? curve=None) -> bool", doc: Lowers the light.}
+      - {func: lamp_free(lamp self), infallible: true, consumes: self, doc: Gives up a handle.}
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "signature"),
+    [
+        ("rust", "pub fn dim(&self, hue: Option<Hue>, fade: Option<bool>, curve: Option<&Tensor>) -> Result<bool>"),
+        ("go", "func (self *Lamp) Dim(hue *Hue, fade *bool, curve *Tensor) (_ bool, err error)"),
+        (
+            "ocaml",
+            "let dim ?(hue : Hue.t = Hue.Cold) ?(fade : bool = false) ?(curve : Tensor.t option)",
+        ),
+    ],
+)
+def test_an_entry_of_the_runtime_appears_typed_and_documented(target, signature, tmp_path):
+    (tmp_path / "api.yaml").write_text((ROOT / "runtime/api.yaml").read_text() + NEW_ENTRIES)
+    script = f"""
+        from pathlib import Path
+        from atenbind.codegen.abi import api, lowering
+        from atenbind.codegen.targets import render_target
+
+        api.RUNTIME = Path.cwd()
+        print(*render_target({target!r}, lowering.lower_all([])).values())
+    """
+    text = python(script, cwd=tmp_path).stdout
+    for expected in (signature, "Lowers the light.", "A source of light.", "The colour of a light."):
+        assert expected in text

@@ -6,14 +6,18 @@ import re
 import sys
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
+import language_features as features
 import pytest
+import safetensors.torch
+import torch
 import yaml
 from language_cases import CASES, ODD_SCHEMAS, UNCALLED, UNCHECKED, Fails, tensor
 from language_spelling import Go, Lua, OCaml, Rust
 from language_toolchains import LANGUAGES, require
-from support import FULL, ROOT, atenbind, run
+from support import FULL, ROOT, atenbind, compile_c, run
 
 from atenbind.codegen.abi.lowering import Kind
 from atenbind.runtime.builder.libtorch import find_libtorch
@@ -40,11 +44,11 @@ def copy_programs(folder, *names):
 @cache
 def manifest():
     built_in = json.loads((ROOT / "generated/manifest/atenbind.json").read_text())["functions"]
-    used = {call.function for calls in CASES.values() for call in calls} | {"aten_empty_memory_format", "aten_item"}
-    schemas = [
-        function["operator"]["schema"] for function in built_in if function["operator"] and function["name"] in used
-    ]
-    entries = [{"func": schema} for schema in (*schemas, *UNCALLED, *(f"odd::{schema}" for schema in ODD_SCHEMAS))]
+    used = {call.function for calls in CASES.values() for call in calls} | {"aten_empty_memory_format"}
+    used |= {f"aten_{name}" for name in features.OPERATORS.split()}
+    operators = [function["operator"] for function in built_in if function["operator"] and function["name"] in used]
+    entries = [{"func": op["schema"], "variants": "function" + ", method" * op["method"]} for op in operators]
+    entries += [{"func": schema} for schema in (*UNCALLED, *(f"odd::{schema}" for schema in ODD_SCHEMAS))]
     entries[-1]["earlier"] = ["odd::grown(int a) -> str"]
     write(FOLDER / "declarations.yaml", yaml.safe_dump(entries))
     targets = ("--target", "c,python,manifest,ocaml,rust,go", "--templates", ROOT / "examples/lua/luajit")
@@ -65,17 +69,17 @@ def environment():
 
 @cache
 def odd_library():
-    torch = find_libtorch()
-    library = FOLDER / f"libodd-{torch.version}.so"
+    libtorch = find_libtorch()
+    library = FOLDER / f"libodd-{libtorch.version}.so"
     if copy_programs(FOLDER, "odd.cpp") or not library.exists():
         library.unlink(missing_ok=True)
-        flags = (f"-I{torch.root}/include", f"-L{torch.root}/lib", "-ltorch_cpu", "-lc10")
+        flags = (f"-I{libtorch.root}/include", f"-L{libtorch.root}/lib", "-ltorch_cpu", "-lc10")
         run("c++", "-std=c++20", "-shared", "-fPIC", FOLDER / "odd.cpp", "-o", library, *flags)
     return library
 
 
 def build_ocaml(folder):
-    copy_programs(folder, "main.ml", "show.ml")
+    copy_programs(folder, "main.ml", "features.ml", "show.ml")
     write(folder / "cases.ml", OCaml(manifest()).source(CASES))
     write(folder / "dune-project", "(lang dune 2.9)\n")
     write(folder / "dune", "(executable (name main) (libraries atenbind threads.posix))\n")
@@ -86,7 +90,7 @@ def build_ocaml(folder):
 
 
 def build_rust(folder):
-    copy_programs(folder / "src", "main.rs")
+    copy_programs(folder / "src", "main.rs", "features.rs")
     write(folder / "src/cases.rs", Rust(manifest()).source(CASES))
     package = '[package]\nname = "main"\nedition = "2021"\nversion = "0.0.0"\n'
     write(folder / "Cargo.toml", package + '[dependencies]\natenbind = { path = "../bindings/rust" }\n')
@@ -98,7 +102,7 @@ def build_rust(folder):
 
 
 def build_go(folder):
-    copy_programs(folder, "main.go")
+    copy_programs(folder, "main.go", "features.go")
     write(folder / "cases.go", Go(manifest()).source(CASES))
     write(folder / "go.mod", "module cases\ngo 1.19\nrequire atenbind v0.0.0\nreplace atenbind => ../bindings/go\n")
     run("go", "build", "-buildvcs=false", "-o", "main", cwd=folder, env=environment())
@@ -109,6 +113,11 @@ def build_go(folder):
 def build_lua(folder):
     write(folder / "cases.lua", Lua(manifest()).source(CASES))
     return ["luajit", PROGRAMS / "main.lua"]
+
+
+def build_c(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    return [compile_c(PROGRAMS / "features.c", folder / "main")]
 
 
 def decode(value):
@@ -125,17 +134,26 @@ class Program:
         return [json.loads(line, object_hook=decode) for line in done.stdout.splitlines()]
 
 
+@cache
+def built(language):
+    require(language)
+    build = getattr(sys.modules[__name__], f"build_{language}")
+    return Program(language, tuple(build(FOLDER / language)))
+
+
 @pytest.fixture(scope="module", params=LANGUAGES)
 def program(request):
-    require(request.param)
-    build = getattr(sys.modules[__name__], f"build_{request.param}")
-    return Program(request.param, tuple(build(FOLDER / request.param)))
+    return built(request.param)
 
 
 @pytest.fixture(scope="module")
 def results(program):
+    return by_case(program("cases", odd_library()))
+
+
+def by_case(lines):
     shown = {}
-    for line in program("cases", odd_library()):
+    for line in lines:
         if isinstance(line, dict) and "case" in line:
             current = shown[line["case"]] = []
         else:
@@ -149,13 +167,74 @@ def assert_fails(found, expected):
     assert expected.text in found.text
 
 
+def assert_shows(found, expected):
+    if isinstance(expected[-1], Fails):
+        assert_fails(found[-1], expected[-1])
+        found, expected = found[:-1], expected[:-1]
+    assert found == expected
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_case(results, case):
-    expected = [call.gives for call in CASES[case] if call.gives is not UNCHECKED]
-    found = list(results[case])
-    if isinstance(expected[-1], Fails):
-        assert_fails(found.pop(), expected.pop())
-    assert found == expected
+    assert_shows(results[case], [call.gives for call in CASES[case] if call.gives is not UNCHECKED])
+
+
+@pytest.fixture(scope="module", params=product(("c", *LANGUAGES), ("cpu", "npu")), ids="-".join)
+def toured(request, tmp_path_factory):
+    language, device = request.param
+    folder = tmp_path_factory.mktemp("features")
+    features.write_inputs(folder)
+    return language, device, folder, by_case(built(language)("features", device, folder))
+
+
+@pytest.mark.parametrize("case", features.expected("cpu"))
+def test_feature(toured, case):
+    language, device, _, shown = toured
+    if language == "c" and case in features.NOT_IN_C:
+        pytest.skip("C has no such spelling")
+    assert_shows(shown[case], features.expected(device)[case])
+
+
+def test_torch_and_safetensors_read_what_was_saved(toured):
+    folder = toured[2]
+    last = safetensors.torch.load_file(folder / "last.safetensors")
+    torch.testing.assert_close(last, features.unbroken_run()[1], rtol=1e-4, atol=1e-5)
+    halfway = torch.load(folder / "halfway.pt", map_location="cpu", weights_only=True)
+    optimizer = torch.optim.AdamW(halfway["model"].values())
+    optimizer.load_state_dict(halfway["optimizer"])
+    assert [state["step"] for state in optimizer.state.values()] == [3, 3]
+
+
+@pytest.mark.parametrize("language", ["ocaml", "go"])
+def test_a_handle_that_is_closed_during_a_call_lasts_until_the_call_ends(language):
+    freed_meanwhile, freed_after, result = built(language)("close")
+    assert (freed_meanwhile, freed_after, result) == (0, 2, tensor(2, 4))
+
+
+def test_go_refuses_too_large_a_copy_and_gives_only_true_bools():
+    failure, negations = built("go")("copy")
+    assert_fails(failure, Fails("out_of_memory", "ab_tensor_copy_data", str(4 << 44)))
+    assert negations == [True, False, True]
+
+
+def test_each_element_of_a_fortran_array_keeps_its_place():
+    places = [100 * i + 10 * j + k for i, j, k in product((1, 2), (1, 2, 3), (1, 2, 3, 4))]
+    assert built("ocaml")("fortran") == [tensor(*places, shape=[2, 3, 4])]
+
+
+def test_no_thread_can_change_what_rust_shares():
+    assert built("rust")("share") == [[True] * 4]
+
+
+def test_the_ocaml_toplevel_prints_a_tensor():
+    built("ocaml")
+    session = """
+        #use_output "dune top --root . atenbind/src";;
+        #install_printer Atenbind.Tensor.pp;;
+        Atenbind.Tensor.of_array ~shape:[ 2 ] Bigarray.float32 [| 1.5; 2.5 |];;
+    """
+    done = run("ocaml", "-noprompt", input=session, cwd=FOLDER / "ocaml", env=environment())
+    assert "[1.5000, 2.5000]" in done.stdout, done
 
 
 def test_the_cases_from_python():

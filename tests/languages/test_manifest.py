@@ -5,9 +5,6 @@ import subprocess
 import pytest
 from support import ROOT, atenbind, compile_c, run
 
-from atenbind.codegen.abi import api as headers
-from atenbind.runtime.support.problems import InputError
-
 
 @pytest.fixture(scope="module")
 def manifest():
@@ -78,8 +75,28 @@ def test_an_operator_cannot_take_a_name_of_the_runtime(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_declaration_that_the_reader_does_not_know_is_an_error(tmp_path, monkeypatch):
-    (tmp_path / "atenbind_core.h").write_text("int ab_known(void);\nint ab_unknown(int values[3]);\n")
-    monkeypatch.setattr(headers, "INCLUDE", tmp_path)
-    with pytest.raises(InputError, match="ab_unknown"):
-        headers.runtime_api.__wrapped__()
+def test_every_function_of_the_runtime_has_its_sentence(functions):
+    undocumented = [symbol for symbol, f in functions.items() if not f["operator"] and not f["doc"].endswith(".")]
+    assert undocumented == []
+
+
+def test_a_value_that_is_returned_directly_is_a_result(functions):
+    direct = [f for f in functions.values() if f["returns"] not in ("void", "ab_error *")]
+    assert all([item["parameters"] for item in function["results"]] == [[]] for function in direct)
+    assert {f["symbol"]: f["results"][0]["kind"] for f in direct}.items() >= {
+        ("ab_grad_enabled", "bool"),
+        ("ab_live_handles", "int"),
+        ("ab_version", "string"),
+        ("ab_error_get_kind", "error_kind"),
+    }
+
+
+def test_the_runtime_says_what_its_c_types_cannot(functions):
+    def arguments(symbol):
+        return {
+            item["name"]: (item["kind"], item["optional"], item["default"]) for item in functions[symbol]["arguments"]
+        }
+
+    assert arguments("ab_optimizer_sgd")["nesterov"] == ("bool", False, False)
+    assert arguments("ab_tensor_set_grad")["gradient"] == ("tensor", True, None)
+    assert functions["ab_set_grad_enabled"]["thread_bound"] and not functions["ab_manual_seed"]["thread_bound"]

@@ -32,6 +32,20 @@ def test_a_folder_is_a_target_that_is_kept_current(generate, tmp_path):
     assert sorted(path.name for path in output.iterdir()) == ["c", "mine"]
 
 
+def test_plain_files_are_copied_unless_included_or_hidden(generate, tmp_path):
+    plain = {"package.json": b'{"name": "{{ as it is }}"}\r\n', "src/icon.bin": bytes(range(256))}
+    generate(plain | {"a.json.j2": '{% include "part" %}', "part": "[]", ".env": "x", ".git/config": "x"})
+    output = tmp_path / "generated/mine"
+    copied = {str(path.relative_to(output)): path.read_bytes() for path in output.rglob("*") if path.is_file()}
+    del copied["ATENBIND_FILES"]
+    assert copied == plain | {"a.json": b"[]"}
+    generate({"package.json": "{}"})
+    assert (output / "package.json").read_text() == "{}"
+    (tmp_path / "mine/package.json").unlink()
+    generate({})
+    assert not (output / "package.json").exists()
+
+
 def test_a_byte_order_mark_and_crlf_change_nothing(generate, tmp_path):
     generate({"plain.j2": NAMES, "windows.j2": NAMES.replace("\n", "\r\n").encode("utf-8-sig")})
     assert (tmp_path / "generated/mine/windows").read_bytes() == (tmp_path / "generated/mine/plain").read_bytes()
@@ -41,7 +55,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(generate, tmp_path):
     ("files", "expected"),
     [
         ({"notes.txt": "x"}, "holds no templates"),
-        ({"a.j2": "text"}, "has no banner"),
+        ({"a.j2": "text", "a": "other"}, "a.j2 gives a file of this name too"),
         ({"a.j2": "{{ banner }}\n{% for %}"}, "a.j2:2: "),
         ({"a.j2": "{{ banner }}\n\n{{ stubs }}"}, "a.j2:3: 'stubs' is undefined"),
         ({"a.j2": '{% include "b.inc" %}', "b.inc": "\n{{ 1 / 0 }}"}, "b.inc:2: ZeroDivisionError"),

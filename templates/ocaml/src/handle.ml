@@ -1,13 +1,17 @@
 type 'kind t
+type any
 
-(* The library is native code only, so these have no bytecode forms. *)
-external adopt : int -> (nativeint[@unboxed]) -> _ t = "no_bytecode" "atenbind_adopt"
-external address : _ t -> (nativeint[@unboxed]) = "no_bytecode" "atenbind_address" [@@noalloc]
-external is_freed : _ t -> bool = "atenbind_is_freed" [@@noalloc]
+external any : _ t -> any = "%identity"
+external adopt : int -> nativeint -> _ t = "atenbind_adopt"
+external adopt_slot : (nativeint[@unboxed]) -> int -> _ t = "atenbind_adopt_slot_byte" "atenbind_adopt_slot"
+external address : _ t -> nativeint = "atenbind_address"
+external pin : _ t -> (nativeint[@unboxed]) = "atenbind_pin_byte" "atenbind_pin" [@@noalloc]
+external unpin_all : any list -> unit = "atenbind_unpin_all" [@@noalloc]
 external free : _ t -> unit = "atenbind_free"
 external collect_when_device_is_full : unit -> unit = "atenbind_collect_when_device_is_full"
 
 let to_raw handle = Ctypes.ptr_of_raw_address (address handle)
+let adopt_tensor room slot = adopt_slot (Ctypes.raw_address_of_ptr (Ctypes.to_voidp room)) slot
 
 let () =
   Callback.register "atenbind.collect" Gc.full_major;

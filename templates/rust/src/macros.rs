@@ -1,7 +1,8 @@
 macro_rules! handle {
-    ($name:ident, $raw:ident, $free:ident) => {
-        /// An owned handle, freed on drop. It may move to another thread, but threads cannot share one.
-        #[derive(Debug)]
+    ($(#[$doc:meta])* $name:ident, $raw:ident, $free:ident) => {
+        $(#[$doc])*
+        ///
+        /// An owned handle, freed on drop. It may move to another thread.
         pub struct $name(sys::$raw);
 
         // Reference counts in the library are atomic, and no handle belongs to a thread.
@@ -53,7 +54,8 @@ macro_rules! handle {
 
 // Not a Rust enum: a later library may return a value that these bindings do not know.
 macro_rules! enumeration {
-    ($name:ident { $($member:ident = $value:ident,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($member:ident = $value:ident,)* }) => {
+        $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct $name(pub i32);
 
@@ -89,4 +91,25 @@ macro_rules! enumeration {
     };
 }
 
-pub(crate) use {enumeration, handle};
+macro_rules! by_text {
+    ($format:ident, $name:ident) => {
+        impl std::fmt::$format for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                // `println!` panics on an error of formatting, so the library's is shown in the value's place.
+                formatter.write_str(&(*self).to_string().unwrap_or_else(|error| format!("<{error}>")))
+            }
+        }
+    };
+}
+
+macro_rules! by_address {
+    ($name:ident) => {
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
+    };
+}
+
+pub(crate) use {by_address, by_text, enumeration, handle};

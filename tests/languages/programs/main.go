@@ -29,8 +29,6 @@ func plain(value any) any {
 	switch typed := value.(type) {
 	case string:
 		return map[string]any{"bytes": plain([]byte(typed))}
-	case fmt.Stringer:
-		return plain(typed.String())
 	case ab.Complex:
 		return []float64{real(typed), imag(typed)}
 	case *ab.Tensor:
@@ -41,6 +39,8 @@ func plain(value any) any {
 			return map[string]any{"shape": must(typed.Shape()), "values": floats}
 		}
 		return map[string]any{"shape": must(typed.Shape()), "values": must(ab.ToSlice[int64](typed))}
+	case fmt.Stringer:
+		return plain(typed.String())
 	}
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
@@ -144,6 +144,12 @@ func main() {
 	case "cases":
 		check(ab.LoadLibrary(os.Args[2]))
 		runCases()
+	case "features":
+		runFeatures(must(ab.DeviceParse(os.Args[2])), os.Args[3])
+	case "close":
+		closeDuringCall()
+	case "copy":
+		copyOddTensors()
 	case "leaks":
 		x := vector[float32]("cpu", 1)
 		for left := must(strconv.Atoi(os.Args[2])); left > 0; left-- {

@@ -39,15 +39,25 @@ local function mebibytes(count, device)
   return ab.aten_empty_memory_format({ count * 2 ^ 20 }, "uint8", nil, device)
 end
 
+local function case(name, body)
+  print(('{"case":%q}'):format(name))
+  show_failure(body)
+end
+
 local scenarios = {}
 
 function scenarios.cases(library)
   ab.load_library(library)
-  local function case(name, body)
-    print(('{"case":%q}'):format(name))
-    show_failure(body)
-  end
   assert(loadfile(package.searchpath("cases", package.path)))(case, show)
+end
+
+function scenarios.features(device, folder)
+  assert(loadfile((arg[0]:gsub("main.lua$", "features.lua"))))(case, show, device, folder)
+  -- What a callback captured is let go by one collection, and freed by the next.
+  for _ = 1, 3 do
+    collectgarbage()
+  end
+  case("nothing left", function() show(tonumber(ab.C.ab_live_handles())) end)
 end
 
 function scenarios.leaks(count)
@@ -107,4 +117,4 @@ function scenarios.exit()
   ab.aten_mul_tensor(x, x):backward()
 end
 
-scenarios[arg[1]](arg[2])
+scenarios[arg[1]](arg[2], arg[3])

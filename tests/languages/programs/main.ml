@@ -44,6 +44,9 @@ let () =
   | "cases" ->
       load_library Sys.argv.(2);
       Cases.run ()
+  | "features" -> Features.run (Device.parse Sys.argv.(2)) Sys.argv.(3)
+  | "close" -> Features.free_during_call ()
+  | "fortran" -> Features.from_fortran ()
   | "leaks" ->
       let x = one "cpu" in
       repeat (int_of_string Sys.argv.(2)) (fun () -> aten_add_tensor x x);

@@ -1,6 +1,7 @@
 //! Runs the table of cases, or the scenario that the first argument names. Each line of output is JSON.
 
 mod cases;
+mod features;
 
 use atenbind::ops::*;
 use atenbind::{no_grad, *};
@@ -111,6 +112,8 @@ fn main() -> Result<()> {
             load_library(&arguments[2])?;
             cases::run();
         }
+        "features" => features::run(Device::parse(&arguments[2])?, &arguments[3])?,
+        "share" => features::share()?,
         "leaks" => {
             let x = vector(&[1f32], "cpu");
             for _ in 0..arguments[2].parse().unwrap() {

@@ -1,0 +1,73 @@
+package atenbind
+
+import "sort"
+
+// Weights is a model's tensors by name.
+type Weights map[string]*Tensor
+
+// Tensors lists the tensors in the order of their names, which an optimiser's saved state depends on.
+func (self Weights) Tensors() []*Tensor {
+	_, tensors := sortedEntries(self)
+	return tensors
+}
+
+func sortedEntries[T any](entries map[string]T) (keys []string, items []T) {
+	for key := range entries {
+		keys = append(keys, key)
+	}
+	sort.Strings(keys)
+	return keys, mapList(keys, func(key string) T { return entries[key] })
+}
+
+// Load gives every tensor of a safetensors file, a sharded model's index, or a file of torch.save.
+func Load(path string, device Device) (Weights, error) {
+	contents, err := WeightsLoad(path, &device)
+	if err != nil {
+		return nil, err
+	}
+	defer contents.Close()
+	return contents.Weights()
+}
+
+// Save writes the format that the suffix names: .safetensors, or .pt for torch.load.
+func Save(weights Weights, path string) error {
+	contents, err := ValueFromWeights(weights)
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+	return WeightsSave(path, contents, nil, nil)
+}
+
+// ValueFromWeights makes a dict of the tensors.
+func ValueFromWeights(weights Weights) (*Value, error) {
+	return ValueFromTensors(sortedEntries(weights))
+}
+
+// ValueFromEntries makes a dict with strings for keys, such as a checkpoint.
+func ValueFromEntries(entries map[string]*Value) (*Value, error) {
+	names, items := sortedEntries(entries)
+	keys := make([]*Value, len(names))
+	for index, name := range names {
+		key, err := ValueFromString(name)
+		if err != nil {
+			return nil, err
+		}
+		defer key.Close()
+		keys[index] = key
+	}
+	return ValueFromDict(keys, items)
+}
+
+// Weights is what Tensors gives, as a map.
+func (self *Value) Weights() (Weights, error) {
+	names, tensors, err := self.Tensors()
+	if err != nil {
+		return nil, err
+	}
+	weights := make(Weights, len(names))
+	for index, name := range names {
+		weights[name] = tensors[index]
+	}
+	return weights, nil
+}
