@@ -235,7 +235,8 @@ def _wrapper(function: Function) -> _Wrapper:
     receiver = f"({declared.pop(0)}) " if function.is_method else ""
     name = exported(function.local_name) if function.is_method else _function_name(function)
     # What belongs to a thread, which a goroutine may leave at any time, is set only by the scopes.
-    if function.raw or (function.thread_bound and not results):
+    takes_handle = any(item.kind in runtime_api().handles for item in function.arguments)
+    if function.raw or (function.thread_bound and (takes_handle or not results)):
         name = name[0].lower() + name[1:]
     returns = f" ({''.join(f'_ {_type(item)}, ' for item in results)}err error)"
     if not function.can_fail:

@@ -1,4 +1,5 @@
-(* Fits a small network to the sum of the sines of its inputs, on the simulated NPU. *)
+(* Fits a small network to the sum of the sines of its inputs, on the simulated NPU. Given a path such as network.pt2, it
+   then saves the network there as a program for PyTorch, and its last inputs and results in network.safetensors. *)
 
 open Atenbind.Prelude
 
@@ -29,4 +30,14 @@ let () =
     Tensor.backward loss;
     Optimizer.step optimizer;
     Optimizer.zero_grad optimizer
-  done
+  done;
+  if Array.length Sys.argv > 1 then begin
+    let named = [ ("w1", w1); ("b1", b1); ("w2", w2); ("b2", b2); ("x", x) ] in
+    let program =
+      record [ x ] (fun () ->
+          List.iter (fun (name, tensor) -> record_name name tensor) named;
+          [ network x ])
+    in
+    Program.save program Sys.argv.(1);
+    save [ ("x", x); ("y", network x) ] (Filename.remove_extension Sys.argv.(1) ^ ".safetensors")
+  end

@@ -5,6 +5,9 @@
 // An operator's function is named after its C symbol: ab_aten_add_tensor is AtenAddTensor. Passing nil gives an
 // argument its default, or None where it is optional and has no other default. A tensor that an operator leaves
 // undefined is nil.
+//
+// Most operators are methods of Tensor too. One that gives a single tensor returns no error, so that calls chain: if it
+// fails, the tensor stands for the error, which every later call on it returns, and Err reads.
 package atenbind
 
 import (
@@ -12,28 +15,13 @@ import (
 	"fmt"
 )
 
-func init() {
-	if found := raw.AbiVersion(); found != raw.AB_ABI_VERSION {
-		const hint = "generate and build both with one atenbind"
-		panic(fmt.Sprintf("atenbind: the library has ABI version %d, but these bindings need %d: %s",
-			found, raw.AB_ABI_VERSION, hint))
-	}
-	collectWhenDeviceIsFull()
-}
-
-// Version is atenbind's release.
-func Version() string { return copyText(raw.Version()) }
-
-// TorchVersion is the PyTorch release that the library was compiled against.
-func TorchVersion() string { return copyText(raw.TorchVersion()) }
-
-// LiveHandles counts the tensor, generator, storage and stream handles that are out and not yet freed.
-func LiveHandles() int64 { return raw.LiveHandles() }
+func init() { collectWhenDeviceIsFull() }
 
 // Ptr makes an argument that could also have been nil.
 func Ptr[T any](value T) *T { return &value }
 
-// Error says why a call failed. Every error from this package is an *Error.
+// Error says why a call failed. Every error from this package is an *Error, but for those that your own
+// callbacks return.
 type Error struct {
 	Kind ErrorKind
 	// Operator is such as "aten::add.Tensor", or the name of the runtime function.
@@ -53,6 +41,9 @@ func takeError(failure raw.Error) error {
 		return nil
 	}
 	defer raw.ErrorFree(failure)
+	if own := closureFailure(raw.ErrorToken(failure)); own != nil {
+		return own
+	}
 	kind := ErrorKind(raw.ErrorGetKind(failure))
 	return &Error{kind, copyText(raw.ErrorOperator(failure)), copyText(raw.ErrorMessage(failure))}
 }

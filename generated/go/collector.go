@@ -36,29 +36,18 @@ func (self *cell) empty() {
 	}
 }
 
-type owner struct{ cell atomic.Pointer[cell] }
+func (self *cell) recycle() {
+	self.empty()
+	spareCells.Put(self)
+}
 
-func (self *owner) adopt(handle uintptr, bytes uint64, free func(uintptr)) {
+func newCell(handle uintptr, bytes uint64, free func(uintptr)) *cell {
 	held := spareCells.Get().(*cell)
 	*held = cell{handle, int64(bytes), free}
-	self.cell.Store(held)
 	if heldBytes.Add(int64(bytes)) > leastGrowth+2*survivingBytes.Load() {
 		collectOverLimit()
 	}
-}
-
-func (self *owner) address() uintptr {
-	if held := self.cell.Load(); held != nil {
-		return held.handle
-	}
-	return 0
-}
-
-func (self *owner) release() {
-	if held := self.cell.Swap(nil); held != nil {
-		held.empty()
-		spareCells.Put(held)
-	}
+	return held
 }
 
 // Go's collector cannot be told of memory outside its heap. So tensors are counted here, and a collection is forced
@@ -105,7 +94,6 @@ func awaitMarker() {
 func atenbindCollect(unsafe.Pointer) { Collect() }
 
 func collectWhenDeviceIsFull() {
-	if err := takeError(raw.NpuAddOomHook(C.atenbindCollect, nil)); err != nil {
-		panic(err)
-	}
+	// This fails only in a library with no simulated device, which then cannot fill.
+	raw.ErrorFree(raw.NpuAddOomHook(C.atenbindCollect, nil))
 }

@@ -2,13 +2,11 @@
 
 package atenbind
 
-// #include <stdlib.h>
 import "C"
 
 import (
 	"atenbind/raw"
 	"math"
-	"strings"
 	"unsafe"
 )
 
@@ -70,49 +68,6 @@ func optionalListArg[T any](items []T) (*T, int32) {
 	return listArg(items)
 }
 
-func checkOpen[T interface{ isClosed() bool }](operator, argument string, handles ...T) error {
-	for _, handle := range handles {
-		if handle.isClosed() {
-			return newError(ErrorKindValue, operator, "argument '%s' is closed", argument)
-		}
-	}
-	return nil
-}
-
-func checkTexts(operator, argument string, texts ...string) error {
-	for _, text := range texts {
-		if strings.IndexByte(text, 0) >= 0 {
-			return newError(ErrorKindValue, operator, "argument '%s' holds a NUL", argument)
-		}
-	}
-	return nil
-}
-
-func textArg(operator, argument, text string) (*byte, error) {
-	return &append([]byte(text), 0)[0], checkTexts(operator, argument, text)
-}
-
-func optionalTextArg(operator, argument string, text *string) (*byte, error) {
-	if text == nil {
-		return nil, nil
-	}
-	return textArg(operator, argument, *text)
-}
-
-// In C's memory, since cgo forbids passing a list of Go pointers.
-func textsArg(operator, argument string, texts []string) ([]*byte, error) {
-	if err := checkTexts(operator, argument, texts...); err != nil {
-		return nil, err
-	}
-	return mapList(texts, func(text string) *byte { return (*byte)(unsafe.Pointer(C.CString(text))) }), nil
-}
-
-func freeTexts(texts []*byte) {
-	for _, text := range texts {
-		C.free(unsafe.Pointer(text))
-	}
-}
-
 func copyText(text *byte) string { return C.GoString((*C.char)(unsafe.Pointer(text))) }
 
 func takeString(text *byte) string {
@@ -124,7 +79,18 @@ func takeBool(value int32) bool { return value != 0 }
 
 func takeNumber[T any](value T) T { return value }
 
+func takeEnum[U, T ~int32](value T) U { return U(value) }
+
+func enumsArg[U, T ~int32](values []T) []U { return mapList(values, takeEnum[U, T]) }
+
 func takeList[T, U any](items *T, length int32, take func(T) U) []U {
 	defer raw.ListFree(unsafe.Pointer(items))
 	return mapList(unsafe.Slice(items, length), take)
+}
+
+func textOrError(text string, err error) string {
+	if err != nil {
+		return "<" + err.Error() + ">"
+	}
+	return text
 }

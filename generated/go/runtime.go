@@ -2,30 +2,47 @@
 
 package atenbind
 
-import (
-	"atenbind/raw"
-	"runtime"
-)
+import "atenbind/raw"
+
+// AbiVersion calls ab_abi_version. The version of the C ABI that the library implements.
+func AbiVersion() int32 {
+	return raw.AbiVersion()
+}
+
+// Version calls ab_version. atenbind's release.
+func Version() string {
+	return copyText(raw.Version())
+}
+
+// TorchVersion calls ab_torch_version. The PyTorch release that the library was compiled against.
+func TorchVersion() string {
+	return copyText(raw.TorchVersion())
+}
+
+// LiveHandles calls ab_live_handles. How many handles are out and not yet freed. Thread states do not count.
+func LiveHandles() int64 {
+	return raw.LiveHandles()
+}
 
 // LoadLibrary calls ab_load_library. Loads a shared object for good: one that registers operators with TORCH_LIBRARY, or a library of further stubs from `atenbind build DIR`, which then shares this library's device and handle count.
 func LoadLibrary(path string) (err error) {
-	pathC, err := textArg("ab_load_library", "path", path)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_load_library"}
+	pathC := inCall.text("path", path)
+	if inCall.refusal == nil {
+		inCall.failure = raw.LoadLibrary(pathC)
 	}
-	cError := raw.LoadLibrary(pathC)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // DeviceParse calls ab_device_parse. The device with a name such as "cpu", "npu", "npu:1" or "cuda:0".
 func DeviceParse(name string) (_ Device, err error) {
-	nameC, err := textArg("ab_device_parse", "name", name)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_device_parse"}
+	nameC := inCall.text("name", name)
 	var cResult raw.Device
-	cError := raw.DeviceParse(&cResult, nameC)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceParse(&cResult, nameC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Device(cResult), nil
@@ -33,9 +50,12 @@ func DeviceParse(name string) (_ Device, err error) {
 
 // ToString calls ab_device_to_string. The device's name.
 func (device Device) ToString() (_ string, err error) {
+	inCall := call{operator: "ab_device_to_string"}
 	var cResult *byte
-	cError := raw.DeviceToString(&cResult, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceToString(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -43,9 +63,12 @@ func (device Device) ToString() (_ string, err error) {
 
 // DeviceAccelerator calls ab_device_accelerator. The type of the real accelerator that libtorch was built for, if one is present, or else the CPU.
 func DeviceAccelerator() (_ Device, err error) {
+	inCall := call{operator: "ab_device_accelerator"}
 	var cResult raw.Device
-	cError := raw.DeviceAccelerator(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceAccelerator(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Device(cResult), nil
@@ -53,9 +76,12 @@ func DeviceAccelerator() (_ Device, err error) {
 
 // IsAvailable calls ab_device_is_available. Whether tensors can be made on the device.
 func (device Device) IsAvailable() (_ bool, err error) {
+	inCall := call{operator: "ab_device_is_available"}
 	var cResult int32
-	cError := raw.DeviceIsAvailable(&cResult, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceIsAvailable(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -63,9 +89,12 @@ func (device Device) IsAvailable() (_ bool, err error) {
 
 // Count calls ab_device_count. How many devices of this type there are; 0 if libtorch was built without it.
 func (device Device) Count() (_ int32, err error) {
+	inCall := call{operator: "ab_device_count"}
 	var cResult int32
-	cError := raw.DeviceCount(&cResult, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceCount(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -73,37 +102,52 @@ func (device Device) Count() (_ int32, err error) {
 
 // Current calls ab_device_current. The device that this type means when it is given no index.
 func (device Device) Current() (_ Device, err error) {
+	inCall := call{operator: "ab_device_current"}
 	var cResult raw.Device
-	cError := raw.DeviceCurrent(&cResult, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceCurrent(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Device(cResult), nil
 }
 
-// SetCurrent calls ab_device_set_current. Makes it the device that its type means when given no index.
-func (device Device) SetCurrent() (err error) {
-	cError := raw.DeviceSetCurrent(raw.Device(device))
-	return takeError(cError)
+// setCurrent calls ab_device_set_current. Makes it the device that its type means when given no index.
+func (device Device) setCurrent() (err error) {
+	inCall := call{operator: "ab_device_set_current"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceSetCurrent(raw.Device(device))
+	}
+	return inCall.finish()
 }
 
 // Synchronize calls ab_device_synchronize. Waits for all the device's work.
 func (device Device) Synchronize() (err error) {
-	cError := raw.DeviceSynchronize(raw.Device(device))
-	return takeError(cError)
+	inCall := call{operator: "ab_device_synchronize"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceSynchronize(raw.Device(device))
+	}
+	return inCall.finish()
 }
 
 // ManualSeed calls ab_device_manual_seed. Seeds the device's default generator.
 func (device Device) ManualSeed(seed uint64) (err error) {
-	cError := raw.DeviceManualSeed(raw.Device(device), seed)
-	return takeError(cError)
+	inCall := call{operator: "ab_device_manual_seed"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.DeviceManualSeed(raw.Device(device), seed)
+	}
+	return inCall.finish()
 }
 
 // Size calls ab_dtype_size. The bytes in one element.
 func (dtype Dtype) Size() (_ int64, err error) {
+	inCall := call{operator: "ab_dtype_size"}
 	var cResult int64
-	cError := raw.DtypeSize(&cResult, raw.Dtype(dtype))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.DtypeSize(&cResult, raw.Dtype(dtype))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -111,9 +155,12 @@ func (dtype Dtype) Size() (_ int64, err error) {
 
 // TensorFromNumber calls ab_tensor_from_number. A number to pass where an operator takes a Tensor. It suits any device and does not widen the result's dtype.
 func TensorFromNumber(value Scalar) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_tensor_from_number"}
 	cResult := new(Tensor)
-	cError := raw.TensorFromNumber(&cResult.room, scalarPointer(value))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorFromNumber(cResult.room(), scalarPointer(value))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -121,10 +168,13 @@ func TensorFromNumber(value Scalar) (_ *Tensor, err error) {
 
 // Retain calls ab_tensor_retain. Another handle to the same tensor, to be freed by itself.
 func (self *Tensor) Retain() (_ *Tensor, err error) {
+	inCall := call{operator: "ab_tensor_retain"}
+	selfC := inCall.lendTensor("self", self)
 	cResult := new(Tensor)
-	cError := raw.TensorRetain(&cResult.room, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorRetain(cResult.room(), selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -132,10 +182,13 @@ func (self *Tensor) Retain() (_ *Tensor, err error) {
 
 // LazyCopy calls ab_tensor_lazy_copy. A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once.
 func (self *Tensor) LazyCopy() (_ *Tensor, err error) {
+	inCall := call{operator: "ab_tensor_lazy_copy"}
+	selfC := inCall.lendTensor("self", self)
 	cResult := new(Tensor)
-	cError := raw.TensorLazyCopy(&cResult.room, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorLazyCopy(cResult.room(), selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -143,10 +196,13 @@ func (self *Tensor) LazyCopy() (_ *Tensor, err error) {
 
 // Ndim calls ab_tensor_ndim. The number of dimensions.
 func (self *Tensor) Ndim() (_ int32, err error) {
+	inCall := call{operator: "ab_tensor_ndim"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult int32
-	cError := raw.TensorNdim(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorNdim(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -154,10 +210,13 @@ func (self *Tensor) Ndim() (_ int32, err error) {
 
 // Numel calls ab_tensor_numel. The number of elements.
 func (self *Tensor) Numel() (_ int64, err error) {
+	inCall := call{operator: "ab_tensor_numel"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult int64
-	cError := raw.TensorNumel(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorNumel(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -165,10 +224,13 @@ func (self *Tensor) Numel() (_ int64, err error) {
 
 // IsContiguous calls ab_tensor_is_contiguous. Whether the elements lie in row-major order with no gaps.
 func (self *Tensor) IsContiguous() (_ bool, err error) {
+	inCall := call{operator: "ab_tensor_is_contiguous"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult int32
-	cError := raw.TensorIsContiguous(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorIsContiguous(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -176,10 +238,13 @@ func (self *Tensor) IsContiguous() (_ bool, err error) {
 
 // Dtype calls ab_tensor_dtype. The type of the elements.
 func (self *Tensor) Dtype() (_ Dtype, err error) {
+	inCall := call{operator: "ab_tensor_dtype"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Dtype
-	cError := raw.TensorDtype(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorDtype(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Dtype(cResult), nil
@@ -187,10 +252,13 @@ func (self *Tensor) Dtype() (_ Dtype, err error) {
 
 // Device calls ab_tensor_device. The device that holds the elements.
 func (self *Tensor) Device() (_ Device, err error) {
+	inCall := call{operator: "ab_tensor_device"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Device
-	cError := raw.TensorDevice(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorDevice(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Device(cResult), nil
@@ -198,10 +266,13 @@ func (self *Tensor) Device() (_ Device, err error) {
 
 // Layout calls ab_tensor_layout. Whether the tensor is dense, or which kind of sparse.
 func (self *Tensor) Layout() (_ Layout, err error) {
+	inCall := call{operator: "ab_tensor_layout"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Layout
-	cError := raw.TensorLayout(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorLayout(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Layout(cResult), nil
@@ -209,10 +280,13 @@ func (self *Tensor) Layout() (_ Layout, err error) {
 
 // Nbytes calls ab_tensor_nbytes. Elements times element size.
 func (self *Tensor) Nbytes() (_ uint64, err error) {
+	inCall := call{operator: "ab_tensor_nbytes"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult uint64
-	cError := raw.TensorNbytes(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorNbytes(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -220,10 +294,13 @@ func (self *Tensor) Nbytes() (_ uint64, err error) {
 
 // Storage calls ab_tensor_storage. The memory that the tensor is a view of.
 func (self *Tensor) Storage() (_ *Storage, err error) {
+	inCall := call{operator: "ab_tensor_storage"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult raw.Storage
-	cError := raw.TensorStorage(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorStorage(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStorage(cResult), nil
@@ -231,10 +308,13 @@ func (self *Tensor) Storage() (_ *Storage, err error) {
 
 // Nbytes calls ab_storage_nbytes. The size of the memory.
 func (self *Storage) Nbytes() (_ uint64, err error) {
+	inCall := call{operator: "ab_storage_nbytes"}
+	selfC := inCall.lendStorage("self", self)
 	var cResult uint64
-	cError := raw.StorageNbytes(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StorageNbytes(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -242,10 +322,13 @@ func (self *Storage) Nbytes() (_ uint64, err error) {
 
 // ToString calls ab_tensor_to_string. The values, shape, dtype and device, for people to read. Of a large tensor, only the edges.
 func (self *Tensor) ToString() (_ string, err error) {
+	inCall := call{operator: "ab_tensor_to_string"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult *byte
-	cError := raw.TensorToString(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorToString(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -253,10 +336,13 @@ func (self *Tensor) ToString() (_ string, err error) {
 
 // ValuesToString calls ab_tensor_values_to_string. The values alone, for a place that many columns into a line. "..." where there are none to read.
 func (self *Tensor) ValuesToString(indent *int32) (_ string, err error) {
+	inCall := call{operator: "ab_tensor_values_to_string"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult *byte
-	cError := raw.TensorValuesToString(&cResult, self.handle(), valueOr[int32](indent, 0))
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorValuesToString(&cResult, selfC, valueOr[int32](indent, 0))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -264,9 +350,12 @@ func (self *Tensor) ValuesToString(indent *int32) (_ string, err error) {
 
 // ValueFromNone calls ab_value_from_none. None.
 func ValueFromNone() (_ *Value, err error) {
+	inCall := call{operator: "ab_value_from_none"}
 	var cResult raw.Value
-	cError := raw.ValueFromNone(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromNone(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -274,9 +363,12 @@ func ValueFromNone() (_ *Value, err error) {
 
 // ValueFromBool calls ab_value_from_bool. A truth value.
 func ValueFromBool(flag bool) (_ *Value, err error) {
+	inCall := call{operator: "ab_value_from_bool"}
 	var cResult raw.Value
-	cError := raw.ValueFromBool(&cResult, boolArg(flag))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromBool(&cResult, boolArg(flag))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -284,9 +376,12 @@ func ValueFromBool(flag bool) (_ *Value, err error) {
 
 // ValueFromInt calls ab_value_from_int. A whole number.
 func ValueFromInt(number int64) (_ *Value, err error) {
+	inCall := call{operator: "ab_value_from_int"}
 	var cResult raw.Value
-	cError := raw.ValueFromInt(&cResult, number)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromInt(&cResult, number)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -294,9 +389,12 @@ func ValueFromInt(number int64) (_ *Value, err error) {
 
 // ValueFromFloat calls ab_value_from_float. A floating-point number.
 func ValueFromFloat(number float64) (_ *Value, err error) {
+	inCall := call{operator: "ab_value_from_float"}
 	var cResult raw.Value
-	cError := raw.ValueFromFloat(&cResult, number)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromFloat(&cResult, number)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -304,13 +402,13 @@ func ValueFromFloat(number float64) (_ *Value, err error) {
 
 // ValueFromString calls ab_value_from_string. A string.
 func ValueFromString(text string) (_ *Value, err error) {
-	textC, err := textArg("ab_value_from_string", "text", text)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_value_from_string"}
+	textC := inCall.text("text", text)
 	var cResult raw.Value
-	cError := raw.ValueFromString(&cResult, textC)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromString(&cResult, textC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -318,10 +416,13 @@ func ValueFromString(text string) (_ *Value, err error) {
 
 // ValueFromTensor calls ab_value_from_tensor. A reference to the tensor.
 func ValueFromTensor(tensor *Tensor) (_ *Value, err error) {
+	inCall := call{operator: "ab_value_from_tensor"}
+	tensorC := inCall.lendTensor("tensor", tensor)
 	var cResult raw.Value
-	cError := raw.ValueFromTensor(&cResult, tensor.handle())
-	runtime.KeepAlive(tensor)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromTensor(&cResult, tensorC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -329,11 +430,13 @@ func ValueFromTensor(tensor *Tensor) (_ *Value, err error) {
 
 // ValueFromList calls ab_value_from_list. A list. Values nest up to 100 deep.
 func ValueFromList(items []*Value) (_ *Value, err error) {
-	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	inCall := call{operator: "ab_value_from_list"}
+	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
-	cError := raw.ValueFromList(&cResult, itemsC, itemsLen)
-	runtime.KeepAlive(items)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromList(&cResult, itemsC, itemsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -341,11 +444,13 @@ func ValueFromList(items []*Value) (_ *Value, err error) {
 
 // ValueFromTuple calls ab_value_from_tuple. A tuple.
 func ValueFromTuple(items []*Value) (_ *Value, err error) {
-	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	inCall := call{operator: "ab_value_from_tuple"}
+	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
-	cError := raw.ValueFromTuple(&cResult, itemsC, itemsLen)
-	runtime.KeepAlive(items)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromTuple(&cResult, itemsC, itemsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -353,13 +458,14 @@ func ValueFromTuple(items []*Value) (_ *Value, err error) {
 
 // ValueFromDict calls ab_value_from_dict. A dict that keeps its order. Its keys are distinct strings or whole numbers.
 func ValueFromDict(keys []*Value, items []*Value) (_ *Value, err error) {
-	keysC, keysLen := listArg(mapList(keys, (*Tensor).handle))
-	itemsC, itemsLen := listArg(mapList(items, (*Tensor).handle))
+	inCall := call{operator: "ab_value_from_dict"}
+	keysC, keysLen := listArg(inCall.lendEachValue("keys", keys))
+	itemsC, itemsLen := listArg(inCall.lendEachValue("items", items))
 	var cResult raw.Value
-	cError := raw.ValueFromDict(&cResult, keysC, keysLen, itemsC, itemsLen)
-	runtime.KeepAlive(keys)
-	runtime.KeepAlive(items)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromDict(&cResult, keysC, keysLen, itemsC, itemsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -367,17 +473,14 @@ func ValueFromDict(keys []*Value, items []*Value) (_ *Value, err error) {
 
 // ValueFromTensors calls ab_value_from_tensors. A dict of tensors by name, as a model's weights are.
 func ValueFromTensors(names []string, tensors []*Tensor) (_ *Value, err error) {
-	namesInC, err := textsArg("ab_value_from_tensors", "names", names)
-	if err != nil {
-		return
-	}
-	defer freeTexts(namesInC)
-	namesC, namesLen := listArg(namesInC)
-	tensorsC, tensorsLen := listArg(mapList(tensors, (*Tensor).handle))
+	inCall := call{operator: "ab_value_from_tensors"}
+	namesC, namesLen := listArg(inCall.texts("names", names))
+	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
 	var cResult raw.Value
-	cError := raw.ValueFromTensors(&cResult, namesC, namesLen, tensorsC, tensorsLen)
-	runtime.KeepAlive(tensors)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueFromTensors(&cResult, namesC, namesLen, tensorsC, tensorsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -385,10 +488,13 @@ func ValueFromTensors(names []string, tensors []*Tensor) (_ *Value, err error) {
 
 // GetKind calls ab_value_get_kind. What the value holds.
 func (self *Value) GetKind() (_ ValueKind, err error) {
+	inCall := call{operator: "ab_value_get_kind"}
+	selfC := inCall.lendValue("self", self)
 	var cResult raw.ValueKind
-	cError := raw.ValueGetKind(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueGetKind(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return ValueKind(cResult), nil
@@ -396,10 +502,13 @@ func (self *Value) GetKind() (_ ValueKind, err error) {
 
 // AsBool calls ab_value_as_bool. The truth value that it holds.
 func (self *Value) AsBool() (_ bool, err error) {
+	inCall := call{operator: "ab_value_as_bool"}
+	selfC := inCall.lendValue("self", self)
 	var cResult int32
-	cError := raw.ValueAsBool(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueAsBool(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -407,10 +516,13 @@ func (self *Value) AsBool() (_ bool, err error) {
 
 // AsInt calls ab_value_as_int. The whole number that it holds.
 func (self *Value) AsInt() (_ int64, err error) {
+	inCall := call{operator: "ab_value_as_int"}
+	selfC := inCall.lendValue("self", self)
 	var cResult int64
-	cError := raw.ValueAsInt(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueAsInt(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -418,10 +530,13 @@ func (self *Value) AsInt() (_ int64, err error) {
 
 // AsFloat calls ab_value_as_float. The number that it holds, whole or not.
 func (self *Value) AsFloat() (_ float64, err error) {
+	inCall := call{operator: "ab_value_as_float"}
+	selfC := inCall.lendValue("self", self)
 	var cResult float64
-	cError := raw.ValueAsFloat(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueAsFloat(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -429,10 +544,13 @@ func (self *Value) AsFloat() (_ float64, err error) {
 
 // AsString calls ab_value_as_string. The string that it holds.
 func (self *Value) AsString() (_ string, err error) {
+	inCall := call{operator: "ab_value_as_string"}
+	selfC := inCall.lendValue("self", self)
 	var cResult *byte
-	cError := raw.ValueAsString(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueAsString(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -440,10 +558,13 @@ func (self *Value) AsString() (_ string, err error) {
 
 // AsTensor calls ab_value_as_tensor. The tensor that it holds.
 func (self *Value) AsTensor() (_ *Tensor, err error) {
+	inCall := call{operator: "ab_value_as_tensor"}
+	selfC := inCall.lendValue("self", self)
 	cResult := new(Tensor)
-	cError := raw.ValueAsTensor(&cResult.room, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueAsTensor(cResult.room(), selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -451,11 +572,14 @@ func (self *Value) AsTensor() (_ *Tensor, err error) {
 
 // Items calls ab_value_items. The items of a list or tuple, or those of a dict in the order of its keys.
 func (self *Value) Items() (_ []*Value, err error) {
+	inCall := call{operator: "ab_value_items"}
+	selfC := inCall.lendValue("self", self)
 	var cResult *raw.Value
 	var cResultLen int32
-	cError := raw.ValueItems(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueItems(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeValue), nil
@@ -463,11 +587,14 @@ func (self *Value) Items() (_ []*Value, err error) {
 
 // Keys calls ab_value_keys. The keys of a dict.
 func (self *Value) Keys() (_ []*Value, err error) {
+	inCall := call{operator: "ab_value_keys"}
+	selfC := inCall.lendValue("self", self)
 	var cResult *raw.Value
 	var cResultLen int32
-	cError := raw.ValueKeys(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueKeys(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeValue), nil
@@ -475,14 +602,14 @@ func (self *Value) Keys() (_ []*Value, err error) {
 
 // Get calls ab_value_get. The item of a dict under a string.
 func (self *Value) Get(key string) (_ *Value, err error) {
-	keyC, err := textArg("ab_value_get", "key", key)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_value_get"}
+	selfC := inCall.lendValue("self", self)
+	keyC := inCall.text("key", key)
 	var cResult raw.Value
-	cError := raw.ValueGet(&cResult, self.handle(), keyC)
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueGet(&cResult, selfC, keyC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -490,24 +617,30 @@ func (self *Value) Get(key string) (_ *Value, err error) {
 
 // Tensors calls ab_value_tensors. Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots.
 func (self *Value) Tensors() (_ []string, _ []*Tensor, err error) {
+	inCall := call{operator: "ab_value_tensors"}
+	selfC := inCall.lendValue("self", self)
 	var cNames **byte
 	var cNamesLen int32
 	var cTensors *raw.Tensor
 	var cTensorsLen int32
-	cError := raw.ValueTensors(&cNames, &cNamesLen, &cTensors, &cTensorsLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueTensors(&cNames, &cNamesLen, &cTensors, &cTensorsLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	return takeList(cNames, cNamesLen, takeString), takeList(cTensors, cTensorsLen, takeTensor), nil
+	return takeList(cNames, cNamesLen, copyText), takeList(cTensors, cTensorsLen, takeTensor), nil
 }
 
 // ToString calls ab_value_to_string. The tree for people to read, with each tensor's shape and dtype in its place.
 func (self *Value) ToString() (_ string, err error) {
+	inCall := call{operator: "ab_value_to_string"}
+	selfC := inCall.lendValue("self", self)
 	var cResult *byte
-	cError := raw.ValueToString(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ValueToString(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -515,13 +648,13 @@ func (self *Value) ToString() (_ string, err error) {
 
 // WeightsLoad calls ab_weights_load. Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it to be. It maps the file and runs no code from it.
 func WeightsLoad(path string, device *Device) (_ *Value, err error) {
-	pathC, err := textArg("ab_weights_load", "path", path)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_weights_load"}
+	pathC := inCall.text("path", path)
 	var cResult raw.Value
-	cError := raw.WeightsLoad(&cResult, pathC, raw.Device(valueOr[Device](device, 0)))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.WeightsLoad(&cResult, pathC, raw.Device(valueOr[Device](device, 0)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -529,13 +662,13 @@ func WeightsLoad(path string, device *Device) (_ *Value, err error) {
 
 // WeightsMetadata calls ab_weights_metadata. The metadata of a safetensors file or of a sharded model's index, as a dict.
 func WeightsMetadata(path string) (_ *Value, err error) {
-	pathC, err := textArg("ab_weights_metadata", "path", path)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_weights_metadata"}
+	pathC := inCall.text("path", path)
 	var cResult raw.Value
-	cError := raw.WeightsMetadata(&cResult, pathC)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.WeightsMetadata(&cResult, pathC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -543,28 +676,27 @@ func WeightsMetadata(path string) (_ *Value, err error) {
 
 // WeightsSave calls ab_weights_save. Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load.
 func WeightsSave(path string, contents *Value, metadata *Value, max_shard_bytes *int64) (err error) {
-	pathC, err := textArg("ab_weights_save", "path", path)
-	if err != nil {
-		return
-	}
-	err = checkOpen("ab_weights_save", "metadata", metadata)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_weights_save"}
+	pathC := inCall.text("path", path)
+	contentsC := inCall.lendValue("contents", contents)
+	metadataC := inCall.lendValue("metadata", metadata)
 	max_shard_bytesC, max_shard_bytesIsNull := optionalArg(max_shard_bytes)
-	cError := raw.WeightsSave(pathC, contents.handle(), metadata.handle(), max_shard_bytesC, max_shard_bytesIsNull)
-	runtime.KeepAlive(contents)
-	runtime.KeepAlive(metadata)
-	return takeError(cError)
+	if inCall.refusal == nil {
+		inCall.failure = raw.WeightsSave(pathC, contentsC, metadataC, max_shard_bytesC, max_shard_bytesIsNull)
+	}
+	return inCall.finish()
 }
 
 // Gradients calls ab_call_gradients. The gradient of each output of a custom function, or the one gradient that a hook is given.
 func (self *Call) Gradients() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_call_gradients"}
+	selfC := inCall.lendCall("self", self)
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.CallGradients(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallGradients(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -572,11 +704,14 @@ func (self *Call) Gradients() (_ []*Tensor, err error) {
 
 // Saved calls ab_call_saved. The tensors that a custom function saved.
 func (self *Call) Saved() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_call_saved"}
+	selfC := inCall.lendCall("self", self)
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.CallSaved(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallSaved(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -584,11 +719,14 @@ func (self *Call) Saved() (_ []*Tensor, err error) {
 
 // NeedsGradient calls ab_call_needs_gradient. For each input of a custom function, whether its gradient is wanted.
 func (self *Call) NeedsGradient() (_ []bool, err error) {
+	inCall := call{operator: "ab_call_needs_gradient"}
+	selfC := inCall.lendCall("self", self)
 	var cResult *int32
 	var cResultLen int32
-	cError := raw.CallNeedsGradient(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallNeedsGradient(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeBool), nil
@@ -596,10 +734,13 @@ func (self *Call) NeedsGradient() (_ []bool, err error) {
 
 // Message calls ab_call_message. The text of a warning.
 func (self *Call) Message() (_ string, err error) {
+	inCall := call{operator: "ab_call_message"}
+	selfC := inCall.lendCall("self", self)
 	var cResult *byte
-	cError := raw.CallMessage(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallMessage(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -607,45 +748,45 @@ func (self *Call) Message() (_ string, err error) {
 
 // SetResults calls ab_call_set_results. Gives the gradient of each input of a custom function, or the one with which a hook replaces its own.
 func (self *Call) SetResults(gradients []*Tensor) (err error) {
-	err = checkOpen("ab_call_set_results", "gradients", gradients...)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_call_set_results"}
+	selfC := inCall.lendCall("self", self)
+	gradientsC, gradientsLen := listArg(inCall.lendEachTensor("gradients", gradients))
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallSetResults(selfC, gradientsC, gradientsLen)
 	}
-	gradientsC, gradientsLen := listArg(mapList(gradients, (*Tensor).handle))
-	cError := raw.CallSetResults(self.handle(), gradientsC, gradientsLen)
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(gradients)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Fail calls ab_call_fail. Has the library function that led to this call return an error, once the closure has returned.
 func (self *Call) Fail(kind ErrorKind, message string, token *uint64) (err error) {
-	messageC, err := textArg("ab_call_fail", "message", message)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_call_fail"}
+	selfC := inCall.lendCall("self", self)
+	messageC := inCall.text("message", message)
+	if inCall.refusal == nil {
+		inCall.failure = raw.CallFail(selfC, raw.ErrorKind(kind), messageC, valueOr[uint64](token, 0))
 	}
-	cError := raw.CallFail(self.handle(), raw.ErrorKind(kind), messageC, valueOr[uint64](token, 0))
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // SetWarningHandler calls ab_set_warning_handler. Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again.
 func SetWarningHandler(handler *Closure) (err error) {
-	err = checkOpen("ab_set_warning_handler", "handler", handler)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_set_warning_handler"}
+	handlerC := inCall.lendClosure("handler", handler)
+	if inCall.refusal == nil {
+		inCall.failure = raw.SetWarningHandler(handlerC)
 	}
-	cError := raw.SetWarningHandler(handler.handle())
-	runtime.KeepAlive(handler)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // RequiresGrad calls ab_tensor_requires_grad. Whether gradients flow to the tensor.
 func (self *Tensor) RequiresGrad() (_ bool, err error) {
+	inCall := call{operator: "ab_tensor_requires_grad"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult int32
-	cError := raw.TensorRequiresGrad(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorRequiresGrad(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -653,29 +794,34 @@ func (self *Tensor) RequiresGrad() (_ bool, err error) {
 
 // SetRequiresGrad calls ab_tensor_set_requires_grad. Sets whether gradients flow to a leaf.
 func (self *Tensor) SetRequiresGrad(requires_grad bool) (err error) {
-	cError := raw.TensorSetRequiresGrad(self.handle(), boolArg(requires_grad))
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_tensor_set_requires_grad"}
+	selfC := inCall.lendTensor("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorSetRequiresGrad(selfC, boolArg(requires_grad))
+	}
+	return inCall.finish()
 }
 
 // Backward calls ab_tensor_backward. Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient. create_graph implies retain_graph.
 func (self *Tensor) Backward(gradient *Tensor, retain_graph *bool, create_graph *bool) (err error) {
-	err = checkOpen("ab_tensor_backward", "gradient", gradient)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_tensor_backward"}
+	selfC := inCall.lendTensor("self", self)
+	gradientC := inCall.lendTensor("gradient", gradient)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorBackward(selfC, gradientC, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)))
 	}
-	cError := raw.TensorBackward(self.handle(), gradient.handle(), boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)))
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(gradient)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Grad calls ab_tensor_grad. The gradient that backward passes have added up, if there is one.
 func (self *Tensor) Grad() (_ *Tensor, err error) {
+	inCall := call{operator: "ab_tensor_grad"}
+	selfC := inCall.lendTensor("self", self)
 	cResult := new(Tensor)
-	cError := raw.TensorGrad(&cResult.room, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorGrad(cResult.room(), selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -683,32 +829,27 @@ func (self *Tensor) Grad() (_ *Tensor, err error) {
 
 // SetGrad calls ab_tensor_set_grad. Replaces the gradient, or clears it if given none.
 func (self *Tensor) SetGrad(gradient *Tensor) (err error) {
-	err = checkOpen("ab_tensor_set_grad", "gradient", gradient)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_tensor_set_grad"}
+	selfC := inCall.lendTensor("self", self)
+	gradientC := inCall.lendTensor("gradient", gradient)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorSetGrad(selfC, gradientC)
 	}
-	cError := raw.TensorSetGrad(self.handle(), gradient.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(gradient)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // AutogradGrad calls ab_autograd_grad. The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph.
 func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, retain_graph *bool, create_graph *bool, allow_unused *bool) (_ []*Tensor, err error) {
-	outputsC, outputsLen := listArg(mapList(outputs, (*Tensor).handle))
-	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
-	err = checkOpen("ab_autograd_grad", "gradients", gradients...)
-	if err != nil {
-		return
-	}
-	gradientsC, gradientsLen := optionalListArg(mapList(gradients, (*Tensor).handle))
+	inCall := call{operator: "ab_autograd_grad"}
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	gradientsC, gradientsLen := optionalListArg(inCall.lendEachTensor("gradients", gradients))
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.AutogradGrad(&cResult, &cResultLen, outputsC, outputsLen, inputsC, inputsLen, gradientsC, gradientsLen, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)), boolArg(valueOr[bool](allow_unused, false)))
-	runtime.KeepAlive(outputs)
-	runtime.KeepAlive(inputs)
-	runtime.KeepAlive(gradients)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.AutogradGrad(&cResult, &cResultLen, outputsC, outputsLen, inputsC, inputsLen, gradientsC, gradientsLen, boolArg(valueOr[bool](retain_graph, false)), boolArg(valueOr[bool](create_graph, false)), boolArg(valueOr[bool](allow_unused, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -716,11 +857,14 @@ func AutogradGrad(outputs []*Tensor, inputs []*Tensor, gradients []*Tensor, reta
 
 // RegisterHook calls ab_tensor_register_hook. Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number.
 func (self *Tensor) RegisterHook(hook *Closure) (_ int64, err error) {
+	inCall := call{operator: "ab_tensor_register_hook"}
+	selfC := inCall.lendTensor("self", self)
+	hookC := inCall.lendClosure("hook", hook)
 	var cResult int64
-	cError := raw.TensorRegisterHook(&cResult, self.handle(), hook.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(hook)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorRegisterHook(&cResult, selfC, hookC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -728,97 +872,128 @@ func (self *Tensor) RegisterHook(hook *Closure) (_ int64, err error) {
 
 // RemoveHook calls ab_tensor_remove_hook. Removes a hook by its number.
 func (self *Tensor) RemoveHook(hook int64) (err error) {
-	cError := raw.TensorRemoveHook(self.handle(), hook)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_tensor_remove_hook"}
+	selfC := inCall.lendTensor("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorRemoveHook(selfC, hook)
+	}
+	return inCall.finish()
 }
 
 // AutogradFunction calls ab_autograd_function. Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second derivative, save inputs and outputs rather than what lies between them.
 func AutogradFunction(inputs []*Tensor, outputs []*Tensor, backward *Closure, saved []*Tensor, dirty []*Tensor, non_differentiable []*Tensor) (_ []*Tensor, err error) {
-	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
-	outputsC, outputsLen := listArg(mapList(outputs, (*Tensor).handle))
-	err = checkOpen("ab_autograd_function", "saved", listOr(saved, []*Tensor{})...)
-	if err != nil {
-		return
-	}
-	savedC, savedLen := listArg(mapList(listOr(saved, []*Tensor{}), (*Tensor).handle))
-	dirtyC, dirtyLen := listArg(mapList(listOr(dirty, []*Tensor{}), (*Tensor).handle))
-	non_differentiableC, non_differentiableLen := listArg(mapList(listOr(non_differentiable, []*Tensor{}), (*Tensor).handle))
+	inCall := call{operator: "ab_autograd_function"}
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	outputsC, outputsLen := listArg(inCall.lendEachTensor("outputs", outputs))
+	backwardC := inCall.lendClosure("backward", backward)
+	savedC, savedLen := listArg(inCall.lendEachTensor("saved", listOr(saved, []*Tensor{})))
+	dirtyC, dirtyLen := listArg(inCall.lendEachTensor("dirty", listOr(dirty, []*Tensor{})))
+	non_differentiableC, non_differentiableLen := listArg(inCall.lendEachTensor("non_differentiable", listOr(non_differentiable, []*Tensor{})))
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.AutogradFunction(&cResult, &cResultLen, inputsC, inputsLen, outputsC, outputsLen, backward.handle(), savedC, savedLen, dirtyC, dirtyLen, non_differentiableC, non_differentiableLen)
-	runtime.KeepAlive(inputs)
-	runtime.KeepAlive(outputs)
-	runtime.KeepAlive(backward)
-	runtime.KeepAlive(saved)
-	runtime.KeepAlive(dirty)
-	runtime.KeepAlive(non_differentiable)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.AutogradFunction(&cResult, &cResultLen, inputsC, inputsLen, outputsC, outputsLen, backwardC, savedC, savedLen, dirtyC, dirtyLen, non_differentiableC, non_differentiableLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
 }
 
+// GradEnabled calls ab_grad_enabled. Whether operators record what a backward pass needs.
+func GradEnabled() bool {
+	return takeBool(raw.GradEnabled())
+}
+
+// setGradEnabled calls ab_set_grad_enabled. Turns grad mode on or off.
+func setGradEnabled(enabled bool) {
+	raw.SetGradEnabled(boolArg(enabled))
+}
+
+// InferenceEnabled calls ab_inference_enabled. Whether inference mode is on.
+func InferenceEnabled() bool {
+	return takeBool(raw.InferenceEnabled())
+}
+
+// setInferenceEnabled calls ab_set_inference_enabled. Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on.
+func setInferenceEnabled(enabled bool) {
+	raw.SetInferenceEnabled(boolArg(enabled))
+}
+
 // AutocastGet calls ab_autocast_get. Whether operators on this type of device run in lower precision where that is safe, and in which.
 func AutocastGet(device Device) (_ bool, _ Dtype, err error) {
+	inCall := call{operator: "ab_autocast_get"}
 	var cEnabled int32
 	var cDtype raw.Dtype
-	cError := raw.AutocastGet(&cEnabled, &cDtype, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.AutocastGet(&cEnabled, &cDtype, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cEnabled), Dtype(cDtype), nil
 }
 
-// AutocastSet calls ab_autocast_set. Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts.
-func AutocastSet(device Device, enabled bool, dtype *Dtype) (err error) {
-	cError := raw.AutocastSet(raw.Device(device), boolArg(enabled), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
-	return takeError(cError)
+// autocastSet calls ab_autocast_set. Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts.
+func autocastSet(device Device, enabled bool, dtype *Dtype) (err error) {
+	inCall := call{operator: "ab_autocast_set"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.AutocastSet(raw.Device(device), boolArg(enabled), raw.Dtype(valueOr(dtype, raw.AB_NONE)))
+	}
+	return inCall.finish()
 }
 
 // OptimizerSgd calls ab_optimizer_sgd. Stochastic gradient descent, as torch.optim.SGD.
-func OptimizerSgd(parameters []*Tensor, lr *float64, momentum *float64, dampening *float64, weight_decay *float64, nesterov *bool, maximize *bool) (_ *Optimizer, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+func OptimizerSgd(parameters []*Tensor, options SgdOptions) (_ *Optimizer, err error) {
+	inCall := call{operator: "ab_optimizer_sgd"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
-	cError := raw.OptimizerSgd(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](momentum, 0.0), valueOr[float64](dampening, 0.0), valueOr[float64](weight_decay, 0.0), boolArg(valueOr[bool](nesterov, false)), boolArg(valueOr[bool](maximize, false)))
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerSgd(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Momentum, 0.0), valueOr[float64](options.Dampening, 0.0), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Nesterov, false)), boolArg(valueOr[bool](options.Maximize, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeOptimizer(cResult), nil
 }
 
 // OptimizerAdam calls ab_optimizer_adam. Adam, as torch.optim.Adam.
-func OptimizerAdam(parameters []*Tensor, lr *float64, beta1 *float64, beta2 *float64, eps *float64, weight_decay *float64, amsgrad *bool, maximize *bool, decoupled_weight_decay *bool) (_ *Optimizer, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+func OptimizerAdam(parameters []*Tensor, options AdamOptions) (_ *Optimizer, err error) {
+	inCall := call{operator: "ab_optimizer_adam"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
-	cError := raw.OptimizerAdam(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](beta1, 0.9), valueOr[float64](beta2, 0.999), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.0), boolArg(valueOr[bool](amsgrad, false)), boolArg(valueOr[bool](maximize, false)), boolArg(valueOr[bool](decoupled_weight_decay, false)))
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerAdam(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)), boolArg(valueOr[bool](options.DecoupledWeightDecay, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeOptimizer(cResult), nil
 }
 
 // OptimizerAdamw calls ab_optimizer_adamw. Adam with decoupled weight decay, as torch.optim.AdamW.
-func OptimizerAdamw(parameters []*Tensor, lr *float64, beta1 *float64, beta2 *float64, eps *float64, weight_decay *float64, amsgrad *bool, maximize *bool) (_ *Optimizer, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+func OptimizerAdamw(parameters []*Tensor, options AdamwOptions) (_ *Optimizer, err error) {
+	inCall := call{operator: "ab_optimizer_adamw"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
-	cError := raw.OptimizerAdamw(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.001), valueOr[float64](beta1, 0.9), valueOr[float64](beta2, 0.999), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.01), boolArg(valueOr[bool](amsgrad, false)), boolArg(valueOr[bool](maximize, false)))
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerAdamw(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.001), valueOr[float64](options.Beta1, 0.9), valueOr[float64](options.Beta2, 0.999), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.01), boolArg(valueOr[bool](options.Amsgrad, false)), boolArg(valueOr[bool](options.Maximize, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeOptimizer(cResult), nil
 }
 
 // OptimizerRmsprop calls ab_optimizer_rmsprop. RMSprop, as torch.optim.RMSprop.
-func OptimizerRmsprop(parameters []*Tensor, lr *float64, alpha *float64, eps *float64, weight_decay *float64, momentum *float64, centered *bool, maximize *bool) (_ *Optimizer, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+func OptimizerRmsprop(parameters []*Tensor, options RmspropOptions) (_ *Optimizer, err error) {
+	inCall := call{operator: "ab_optimizer_rmsprop"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult raw.Optimizer
-	cError := raw.OptimizerRmsprop(&cResult, parametersC, parametersLen, valueOr[float64](lr, 0.01), valueOr[float64](alpha, 0.99), valueOr[float64](eps, 1e-08), valueOr[float64](weight_decay, 0.0), valueOr[float64](momentum, 0.0), boolArg(valueOr[bool](centered, false)), boolArg(valueOr[bool](maximize, false)))
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerRmsprop(&cResult, parametersC, parametersLen, valueOr[float64](options.Lr, 0.01), valueOr[float64](options.Alpha, 0.99), valueOr[float64](options.Eps, 1e-08), valueOr[float64](options.WeightDecay, 0.0), valueOr[float64](options.Momentum, 0.0), boolArg(valueOr[bool](options.Centered, false)), boolArg(valueOr[bool](options.Maximize, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeOptimizer(cResult), nil
@@ -826,12 +1001,14 @@ func OptimizerRmsprop(parameters []*Tensor, lr *float64, alpha *float64, eps *fl
 
 // AddGroup calls ab_optimizer_add_group. Adds a group of parameters with the options that the optimiser was made with, and returns its number.
 func (self *Optimizer) AddGroup(parameters []*Tensor) (_ int64, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	inCall := call{operator: "ab_optimizer_add_group"}
+	selfC := inCall.lendOptimizer("self", self)
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	var cResult int64
-	cError := raw.OptimizerAddGroup(&cResult, self.handle(), parametersC, parametersLen)
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerAddGroup(&cResult, selfC, parametersC, parametersLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -839,10 +1016,13 @@ func (self *Optimizer) AddGroup(parameters []*Tensor) (_ int64, err error) {
 
 // GroupCount calls ab_optimizer_group_count. How many groups there are. The parameters that the optimiser was made with are group 0.
 func (self *Optimizer) GroupCount() (_ int64, err error) {
+	inCall := call{operator: "ab_optimizer_group_count"}
+	selfC := inCall.lendOptimizer("self", self)
 	var cResult int64
-	cError := raw.OptimizerGroupCount(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerGroupCount(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -850,12 +1030,15 @@ func (self *Optimizer) GroupCount() (_ int64, err error) {
 
 // Parameters calls ab_optimizer_parameters. The parameters of one group, or of all.
 func (self *Optimizer) Parameters(group *int64) (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_optimizer_parameters"}
+	selfC := inCall.lendOptimizer("self", self)
 	groupC, groupIsNull := optionalArg(group)
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.OptimizerParameters(&cResult, &cResultLen, self.handle(), groupC, groupIsNull)
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerParameters(&cResult, &cResultLen, selfC, groupC, groupIsNull)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -863,14 +1046,14 @@ func (self *Optimizer) Parameters(group *int64) (_ []*Tensor, err error) {
 
 // Option calls ab_optimizer_option. A group's option, by the name of the constructor's argument. A truth value is 0 or 1.
 func (self *Optimizer) Option(name string, group *int64) (_ float64, err error) {
-	nameC, err := textArg("ab_optimizer_option", "name", name)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_optimizer_option"}
+	selfC := inCall.lendOptimizer("self", self)
+	nameC := inCall.text("name", name)
 	var cResult float64
-	cError := raw.OptimizerOption(&cResult, self.handle(), nameC, valueOr[int64](group, 0))
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerOption(&cResult, selfC, nameC, valueOr[int64](group, 0))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -878,22 +1061,25 @@ func (self *Optimizer) Option(name string, group *int64) (_ float64, err error) 
 
 // SetOption calls ab_optimizer_set_option. Sets an option of one group, or of all.
 func (self *Optimizer) SetOption(name string, number float64, group *int64) (err error) {
-	nameC, err := textArg("ab_optimizer_set_option", "name", name)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_optimizer_set_option"}
+	selfC := inCall.lendOptimizer("self", self)
+	nameC := inCall.text("name", name)
 	groupC, groupIsNull := optionalArg(group)
-	cError := raw.OptimizerSetOption(self.handle(), nameC, number, groupC, groupIsNull)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerSetOption(selfC, nameC, number, groupC, groupIsNull)
+	}
+	return inCall.finish()
 }
 
 // Lr calls ab_optimizer_lr. A group's learning rate.
 func (self *Optimizer) Lr(group *int64) (_ float64, err error) {
+	inCall := call{operator: "ab_optimizer_lr"}
+	selfC := inCall.lendOptimizer("self", self)
 	var cResult float64
-	cError := raw.OptimizerLr(&cResult, self.handle(), valueOr[int64](group, 0))
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerLr(&cResult, selfC, valueOr[int64](group, 0))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -901,32 +1087,44 @@ func (self *Optimizer) Lr(group *int64) (_ float64, err error) {
 
 // SetLr calls ab_optimizer_set_lr. Sets the learning rate of one group, or of all.
 func (self *Optimizer) SetLr(lr float64, group *int64) (err error) {
+	inCall := call{operator: "ab_optimizer_set_lr"}
+	selfC := inCall.lendOptimizer("self", self)
 	groupC, groupIsNull := optionalArg(group)
-	cError := raw.OptimizerSetLr(self.handle(), lr, groupC, groupIsNull)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerSetLr(selfC, lr, groupC, groupIsNull)
+	}
+	return inCall.finish()
 }
 
 // Step calls ab_optimizer_step. Updates each parameter that has a gradient.
 func (self *Optimizer) Step() (err error) {
-	cError := raw.OptimizerStep(self.handle())
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_optimizer_step"}
+	selfC := inCall.lendOptimizer("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerStep(selfC)
+	}
+	return inCall.finish()
 }
 
 // ZeroGrad calls ab_optimizer_zero_grad. Drops the gradients, or fills them with zeros.
 func (self *Optimizer) ZeroGrad(set_to_none *bool) (err error) {
-	cError := raw.OptimizerZeroGrad(self.handle(), boolArg(valueOr[bool](set_to_none, true)))
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_optimizer_zero_grad"}
+	selfC := inCall.lendOptimizer("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerZeroGrad(selfC, boolArg(valueOr[bool](set_to_none, true)))
+	}
+	return inCall.finish()
 }
 
 // StateDict calls ab_optimizer_state_dict. A copy of the options and the state, in torch.optim's form.
 func (self *Optimizer) StateDict() (_ *Value, err error) {
+	inCall := call{operator: "ab_optimizer_state_dict"}
+	selfC := inCall.lendOptimizer("self", self)
 	var cResult raw.Value
-	cError := raw.OptimizerStateDict(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerStateDict(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -934,19 +1132,24 @@ func (self *Optimizer) StateDict() (_ *Value, err error) {
 
 // LoadStateDict calls ab_optimizer_load_state_dict. Resumes from a state, ours or torch.optim's. One that does not fit changes nothing.
 func (self *Optimizer) LoadStateDict(state *Value) (err error) {
-	cError := raw.OptimizerLoadStateDict(self.handle(), state.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(state)
-	return takeError(cError)
+	inCall := call{operator: "ab_optimizer_load_state_dict"}
+	selfC := inCall.lendOptimizer("self", self)
+	stateC := inCall.lendValue("state", state)
+	if inCall.refusal == nil {
+		inCall.failure = raw.OptimizerLoadStateDict(selfC, stateC)
+	}
+	return inCall.finish()
 }
 
 // ClipGradNorm calls ab_clip_grad_norm. Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had.
 func ClipGradNorm(parameters []*Tensor, max_norm float64, norm_type *float64, error_if_nonfinite *bool) (_ *Tensor, err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
+	inCall := call{operator: "ab_clip_grad_norm"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
 	cResult := new(Tensor)
-	cError := raw.ClipGradNorm(&cResult.room, parametersC, parametersLen, max_norm, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](error_if_nonfinite, false)))
-	runtime.KeepAlive(parameters)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ClipGradNorm(cResult.room(), parametersC, parametersLen, max_norm, valueOr[float64](norm_type, 2.0), boolArg(valueOr[bool](error_if_nonfinite, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -954,17 +1157,22 @@ func ClipGradNorm(parameters []*Tensor, max_norm float64, norm_type *float64, er
 
 // ClipGradValue calls ab_clip_grad_value. Clamps each element of the gradients to clip_value on either side of zero.
 func ClipGradValue(parameters []*Tensor, clip_value float64) (err error) {
-	parametersC, parametersLen := listArg(mapList(parameters, (*Tensor).handle))
-	cError := raw.ClipGradValue(parametersC, parametersLen, clip_value)
-	runtime.KeepAlive(parameters)
-	return takeError(cError)
+	inCall := call{operator: "ab_clip_grad_value"}
+	parametersC, parametersLen := listArg(inCall.lendEachTensor("parameters", parameters))
+	if inCall.refusal == nil {
+		inCall.failure = raw.ClipGradValue(parametersC, parametersLen, clip_value)
+	}
+	return inCall.finish()
 }
 
 // ScalerNew calls ab_scaler_new. A scaler whose factor shrinks at an overflow, and grows after growth_interval steps without one.
-func ScalerNew(init_scale *float64, growth_factor *float64, backoff_factor *float64, growth_interval *int64) (_ *Scaler, err error) {
+func ScalerNew(options ScalerOptions) (_ *Scaler, err error) {
+	inCall := call{operator: "ab_scaler_new"}
 	var cResult raw.Scaler
-	cError := raw.ScalerNew(&cResult, valueOr[float64](init_scale, 65536.0), valueOr[float64](growth_factor, 2.0), valueOr[float64](backoff_factor, 0.5), valueOr[int64](growth_interval, 2000))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerNew(&cResult, valueOr[float64](options.InitScale, 65536.0), valueOr[float64](options.GrowthFactor, 2.0), valueOr[float64](options.BackoffFactor, 0.5), valueOr[int64](options.GrowthInterval, 2000))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeScaler(cResult), nil
@@ -972,11 +1180,14 @@ func ScalerNew(init_scale *float64, growth_factor *float64, backoff_factor *floa
 
 // Scale calls ab_scaler_scale. The loss times the factor.
 func (self *Scaler) Scale(loss *Tensor) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_scaler_scale"}
+	selfC := inCall.lendScaler("self", self)
+	lossC := inCall.lendTensor("loss", loss)
 	cResult := new(Tensor)
-	cError := raw.ScalerScale(&cResult.room, self.handle(), loss.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(loss)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerScale(cResult.room(), selfC, lossC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -984,19 +1195,25 @@ func (self *Scaler) Scale(loss *Tensor) (_ *Tensor, err error) {
 
 // Unscale calls ab_scaler_unscale. Divides the optimiser's gradients by the factor now, so that they can be clipped before the step.
 func (self *Scaler) Unscale(optimizer *Optimizer) (err error) {
-	cError := raw.ScalerUnscale(self.handle(), optimizer.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(optimizer)
-	return takeError(cError)
+	inCall := call{operator: "ab_scaler_unscale"}
+	selfC := inCall.lendScaler("self", self)
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerUnscale(selfC, optimizerC)
+	}
+	return inCall.finish()
 }
 
 // Step calls ab_scaler_step. Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped.
 func (self *Scaler) Step(optimizer *Optimizer) (_ bool, err error) {
+	inCall := call{operator: "ab_scaler_step"}
+	selfC := inCall.lendScaler("self", self)
+	optimizerC := inCall.lendOptimizer("optimizer", optimizer)
 	var cResult int32
-	cError := raw.ScalerStep(&cResult, self.handle(), optimizer.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(optimizer)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerStep(&cResult, selfC, optimizerC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1004,18 +1221,24 @@ func (self *Scaler) Step(optimizer *Optimizer) (_ bool, err error) {
 
 // Update calls ab_scaler_update. Ends an iteration, and adjusts the factor or sets it.
 func (self *Scaler) Update(new_scale *float64) (err error) {
+	inCall := call{operator: "ab_scaler_update"}
+	selfC := inCall.lendScaler("self", self)
 	new_scaleC, new_scaleIsNull := optionalArg(new_scale)
-	cError := raw.ScalerUpdate(self.handle(), new_scaleC, new_scaleIsNull)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerUpdate(selfC, new_scaleC, new_scaleIsNull)
+	}
+	return inCall.finish()
 }
 
 // GetScale calls ab_scaler_get_scale. The current factor.
 func (self *Scaler) GetScale() (_ float64, err error) {
+	inCall := call{operator: "ab_scaler_get_scale"}
+	selfC := inCall.lendScaler("self", self)
 	var cResult float64
-	cError := raw.ScalerGetScale(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerGetScale(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1023,10 +1246,13 @@ func (self *Scaler) GetScale() (_ float64, err error) {
 
 // StateDict calls ab_scaler_state_dict. The factor and the settings, in torch.amp.GradScaler's form.
 func (self *Scaler) StateDict() (_ *Value, err error) {
+	inCall := call{operator: "ab_scaler_state_dict"}
+	selfC := inCall.lendScaler("self", self)
 	var cResult raw.Value
-	cError := raw.ScalerStateDict(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerStateDict(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -1034,21 +1260,24 @@ func (self *Scaler) StateDict() (_ *Value, err error) {
 
 // LoadStateDict calls ab_scaler_load_state_dict. Resumes from a state, ours or torch's.
 func (self *Scaler) LoadStateDict(state *Value) (err error) {
-	cError := raw.ScalerLoadStateDict(self.handle(), state.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(state)
-	return takeError(cError)
+	inCall := call{operator: "ab_scaler_load_state_dict"}
+	selfC := inCall.lendScaler("self", self)
+	stateC := inCall.lendValue("state", state)
+	if inCall.refusal == nil {
+		inCall.failure = raw.ScalerLoadStateDict(selfC, stateC)
+	}
+	return inCall.finish()
 }
 
 // ProgramLoad calls ab_program_load. Loads what torch.export.save wrote, an AOTInductor package or TorchScript, whichever the contents show it to be, onto a device or else where it was saved. The first runs no code from the file. The other two hold code and must be trusted; without allow_code they are refused.
 func ProgramLoad(path string, device *Device, allow_code *bool) (_ *Program, err error) {
-	pathC, err := textArg("ab_program_load", "path", path)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_program_load"}
+	pathC := inCall.text("path", path)
 	var cResult raw.Program
-	cError := raw.ProgramLoad(&cResult, pathC, raw.Device(valueOr(device, raw.AB_NONE)), boolArg(valueOr[bool](allow_code, true)))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramLoad(&cResult, pathC, raw.Device(valueOr(device, raw.AB_NONE)), boolArg(valueOr[bool](allow_code, true)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeProgram(cResult), nil
@@ -1056,24 +1285,26 @@ func ProgramLoad(path string, device *Device, allow_code *bool) (_ *Program, err
 
 // Save calls ab_program_save. Writes the program with its weights as they are now, whole or not at all, in the format that it came from.
 func (self *Program) Save(path string) (err error) {
-	pathC, err := textArg("ab_program_save", "path", path)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_program_save"}
+	selfC := inCall.lendProgram("self", self)
+	pathC := inCall.text("path", path)
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramSave(selfC, pathC)
 	}
-	cError := raw.ProgramSave(self.handle(), pathC)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Run calls ab_program_run. Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number goes in and comes out as a tensor without dimensions; a result that is None is left out.
 func (self *Program) Run(inputs []*Tensor) (_ []*Tensor, err error) {
-	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
+	inCall := call{operator: "ab_program_run"}
+	selfC := inCall.lendProgram("self", self)
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.ProgramRun(&cResult, &cResultLen, self.handle(), inputsC, inputsLen)
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(inputs)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramRun(&cResult, &cResultLen, selfC, inputsC, inputsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -1081,20 +1312,15 @@ func (self *Program) Run(inputs []*Tensor) (_ []*Tensor, err error) {
 
 // Call calls ab_program_call. Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested as the model returned them.
 func (self *Program) Call(args *Value, kwargs *Value) (_ *Value, err error) {
-	err = checkOpen("ab_program_call", "args", args)
-	if err != nil {
-		return
-	}
-	err = checkOpen("ab_program_call", "kwargs", kwargs)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_program_call"}
+	selfC := inCall.lendProgram("self", self)
+	argsC := inCall.lendValue("args", args)
+	kwargsC := inCall.lendValue("kwargs", kwargs)
 	var cResult raw.Value
-	cError := raw.ProgramCall(&cResult, self.handle(), args.handle(), kwargs.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(args)
-	runtime.KeepAlive(kwargs)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramCall(&cResult, selfC, argsC, kwargsC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -1102,10 +1328,13 @@ func (self *Program) Call(args *Value, kwargs *Value) (_ *Value, err error) {
 
 // GetKind calls ab_program_get_kind. What kind of file the program came from.
 func (self *Program) GetKind() (_ ProgramKind, err error) {
+	inCall := call{operator: "ab_program_get_kind"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult raw.ProgramKind
-	cError := raw.ProgramGetKind(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramGetKind(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return ProgramKind(cResult), nil
@@ -1113,22 +1342,28 @@ func (self *Program) GetKind() (_ ProgramKind, err error) {
 
 // InputNames calls ab_program_input_names. The names of the inputs that ab_program_run takes, in its order.
 func (self *Program) InputNames() (_ []string, err error) {
+	inCall := call{operator: "ab_program_input_names"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult **byte
 	var cResultLen int32
-	cError := raw.ProgramInputNames(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramInputNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	return takeList(cResult, cResultLen, takeString), nil
+	return takeList(cResult, cResultLen, copyText), nil
 }
 
 // Describe calls ab_program_describe. The inputs, the results and the checks on sizes, for people to read.
 func (self *Program) Describe() (_ string, err error) {
+	inCall := call{operator: "ab_program_describe"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult *byte
-	cError := raw.ProgramDescribe(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramDescribe(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1136,10 +1371,13 @@ func (self *Program) Describe() (_ string, err error) {
 
 // Signature calls ab_program_signature. The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known, "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings.
 func (self *Program) Signature() (_ *Value, err error) {
+	inCall := call{operator: "ab_program_signature"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult raw.Value
-	cError := raw.ProgramSignature(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramSignature(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeValue(cResult), nil
@@ -1147,35 +1385,44 @@ func (self *Program) Signature() (_ *Value, err error) {
 
 // Operators calls ab_program_operators. The operators that the program calls, sorted. An AOTInductor package names none.
 func (self *Program) Operators() (_ []string, err error) {
+	inCall := call{operator: "ab_program_operators"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult **byte
 	var cResultLen int32
-	cError := raw.ProgramOperators(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramOperators(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	return takeList(cResult, cResultLen, takeString), nil
+	return takeList(cResult, cResultLen, copyText), nil
 }
 
 // ParameterNames calls ab_program_parameter_names. The names of ab_program_parameters.
 func (self *Program) ParameterNames() (_ []string, err error) {
+	inCall := call{operator: "ab_program_parameter_names"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult **byte
 	var cResultLen int32
-	cError := raw.ProgramParameterNames(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramParameterNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	return takeList(cResult, cResultLen, takeString), nil
+	return takeList(cResult, cResultLen, copyText), nil
 }
 
 // Parameters calls ab_program_parameters. The trainable weights themselves, not copies. A tied weight comes once.
 func (self *Program) Parameters() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_program_parameters"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.ProgramParameters(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramParameters(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -1183,23 +1430,29 @@ func (self *Program) Parameters() (_ []*Tensor, err error) {
 
 // BufferNames calls ab_program_buffer_names. The names of ab_program_buffers.
 func (self *Program) BufferNames() (_ []string, err error) {
+	inCall := call{operator: "ab_program_buffer_names"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult **byte
 	var cResultLen int32
-	cError := raw.ProgramBufferNames(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramBufferNames(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	return takeList(cResult, cResultLen, takeString), nil
+	return takeList(cResult, cResultLen, copyText), nil
 }
 
 // Buffers calls ab_program_buffers. The weights that are not trained, such as running statistics, and not copies of them.
 func (self *Program) Buffers() (_ []*Tensor, err error) {
+	inCall := call{operator: "ab_program_buffers"}
+	selfC := inCall.lendProgram("self", self)
 	var cResult *raw.Tensor
 	var cResultLen int32
-	cError := raw.ProgramBuffers(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramBuffers(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeTensor), nil
@@ -1207,88 +1460,101 @@ func (self *Program) Buffers() (_ []*Tensor, err error) {
 
 // Weight calls ab_program_weight. A parameter, buffer or constant by any of its names.
 func (self *Program) Weight(name string) (_ *Tensor, err error) {
-	nameC, err := textArg("ab_program_weight", "name", name)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_program_weight"}
+	selfC := inCall.lendProgram("self", self)
+	nameC := inCall.text("name", name)
 	cResult := new(Tensor)
-	cError := raw.ProgramWeight(&cResult.room, self.handle(), nameC)
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.ProgramWeight(cResult.room(), selfC, nameC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
 }
 
-// RecordBegin calls ab_record_begin. Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
-func RecordBegin(inputs []*Tensor, freeze_reads *bool) (err error) {
-	inputsC, inputsLen := listArg(mapList(inputs, (*Tensor).handle))
-	cError := raw.RecordBegin(inputsC, inputsLen, boolArg(valueOr[bool](freeze_reads, false)))
-	runtime.KeepAlive(inputs)
-	return takeError(cError)
+// recordBegin calls ab_record_begin. Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed.
+func recordBegin(inputs []*Tensor, freeze_reads *bool) (err error) {
+	inCall := call{operator: "ab_record_begin"}
+	inputsC, inputsLen := listArg(inCall.lendEachTensor("inputs", inputs))
+	if inCall.refusal == nil {
+		inCall.failure = raw.RecordBegin(inputsC, inputsLen, boolArg(valueOr[bool](freeze_reads, false)))
+	}
+	return inCall.finish()
 }
 
-// RecordBeginCall calls ab_record_begin_call. As ab_record_begin, with nested and keyword inputs as ab_program_call takes them.
-func RecordBeginCall(args *Value, kwargs *Value, freeze_reads *bool) (err error) {
-	err = checkOpen("ab_record_begin_call", "args", args)
-	if err != nil {
-		return
+// recordBeginCall calls ab_record_begin_call. As ab_record_begin, with nested and keyword inputs as ab_program_call takes them.
+func recordBeginCall(args *Value, kwargs *Value, freeze_reads *bool) (err error) {
+	inCall := call{operator: "ab_record_begin_call"}
+	argsC := inCall.lendValue("args", args)
+	kwargsC := inCall.lendValue("kwargs", kwargs)
+	if inCall.refusal == nil {
+		inCall.failure = raw.RecordBeginCall(argsC, kwargsC, boolArg(valueOr[bool](freeze_reads, false)))
 	}
-	err = checkOpen("ab_record_begin_call", "kwargs", kwargs)
-	if err != nil {
-		return
-	}
-	cError := raw.RecordBeginCall(args.handle(), kwargs.handle(), boolArg(valueOr[bool](freeze_reads, false)))
-	runtime.KeepAlive(args)
-	runtime.KeepAlive(kwargs)
-	return takeError(cError)
+	return inCall.finish()
 }
 
-// RecordName calls ab_record_name. Names a weight of the recording, or one of its inputs before an operator has used it.
-func RecordName(name string, tensor *Tensor) (err error) {
-	nameC, err := textArg("ab_record_name", "name", name)
-	if err != nil {
-		return
+// recordName calls ab_record_name. Names a weight of the recording, or one of its inputs before an operator has used it.
+func recordName(name string, tensor *Tensor) (err error) {
+	inCall := call{operator: "ab_record_name"}
+	nameC := inCall.text("name", name)
+	tensorC := inCall.lendTensor("tensor", tensor)
+	if inCall.refusal == nil {
+		inCall.failure = raw.RecordName(nameC, tensorC)
 	}
-	cError := raw.RecordName(nameC, tensor.handle())
-	runtime.KeepAlive(tensor)
-	return takeError(cError)
+	return inCall.finish()
 }
 
-// RecordEnd calls ab_record_end. Ends the recording, even if it fails. The program shares its weights with the code that was recorded.
-func RecordEnd(results []*Tensor) (_ *Program, err error) {
-	resultsC, resultsLen := listArg(mapList(results, (*Tensor).handle))
+// recordEnd calls ab_record_end. Ends the recording, even if it fails. The program shares its weights with the code that was recorded.
+func recordEnd(results []*Tensor) (_ *Program, err error) {
+	inCall := call{operator: "ab_record_end"}
+	resultsC, resultsLen := listArg(inCall.lendEachTensor("results", results))
 	var cResult raw.Program
-	cError := raw.RecordEnd(&cResult, resultsC, resultsLen)
-	runtime.KeepAlive(results)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.RecordEnd(&cResult, resultsC, resultsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeProgram(cResult), nil
 }
 
-// RecordEndCall calls ab_record_end_call. As ab_record_end, with nested results.
-func RecordEndCall(results *Value) (_ *Program, err error) {
+// recordEndCall calls ab_record_end_call. As ab_record_end, with nested results.
+func recordEndCall(results *Value) (_ *Program, err error) {
+	inCall := call{operator: "ab_record_end_call"}
+	resultsC := inCall.lendValue("results", results)
 	var cResult raw.Program
-	cError := raw.RecordEndCall(&cResult, results.handle())
-	runtime.KeepAlive(results)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.RecordEndCall(&cResult, resultsC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeProgram(cResult), nil
+}
+
+// recordCancel calls ab_record_cancel. Ends this thread's recording, if there is one, and keeps nothing.
+func recordCancel() {
+	raw.RecordCancel()
 }
 
 // ManualSeed calls ab_manual_seed. Seeds the default generators of the CPU, of every npu and of every real accelerator.
 func ManualSeed(seed uint64) (err error) {
-	cError := raw.ManualSeed(seed)
-	return takeError(cError)
+	inCall := call{operator: "ab_manual_seed"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.ManualSeed(seed)
+	}
+	return inCall.finish()
 }
 
 // GeneratorNew calls ab_generator_new. A generator of its own for a device.
 func GeneratorNew(device Device, seed uint64) (_ *Generator, err error) {
+	inCall := call{operator: "ab_generator_new"}
 	var cResult raw.Generator
-	cError := raw.GeneratorNew(&cResult, raw.Device(device), seed)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorNew(&cResult, raw.Device(device), seed)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeGenerator(cResult), nil
@@ -1296,9 +1562,12 @@ func GeneratorNew(device Device, seed uint64) (_ *Generator, err error) {
 
 // GeneratorDefault calls ab_generator_default. The generator that operators use when given none.
 func GeneratorDefault(device Device) (_ *Generator, err error) {
+	inCall := call{operator: "ab_generator_default"}
 	var cResult raw.Generator
-	cError := raw.GeneratorDefault(&cResult, raw.Device(device))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorDefault(&cResult, raw.Device(device))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeGenerator(cResult), nil
@@ -1306,10 +1575,13 @@ func GeneratorDefault(device Device) (_ *Generator, err error) {
 
 // Device calls ab_generator_device. The device whose operators the generator serves.
 func (self *Generator) Device() (_ Device, err error) {
+	inCall := call{operator: "ab_generator_device"}
+	selfC := inCall.lendGenerator("self", self)
 	var cResult raw.Device
-	cError := raw.GeneratorDevice(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorDevice(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return Device(cResult), nil
@@ -1317,17 +1589,23 @@ func (self *Generator) Device() (_ Device, err error) {
 
 // ManualSeed calls ab_generator_manual_seed. Starts the sequence of this seed.
 func (self *Generator) ManualSeed(seed uint64) (err error) {
-	cError := raw.GeneratorManualSeed(self.handle(), seed)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_generator_manual_seed"}
+	selfC := inCall.lendGenerator("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorManualSeed(selfC, seed)
+	}
+	return inCall.finish()
 }
 
 // InitialSeed calls ab_generator_initial_seed. The seed that was last set.
 func (self *Generator) InitialSeed() (_ uint64, err error) {
+	inCall := call{operator: "ab_generator_initial_seed"}
+	selfC := inCall.lendGenerator("self", self)
 	var cResult uint64
-	cError := raw.GeneratorInitialSeed(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorInitialSeed(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1335,10 +1613,13 @@ func (self *Generator) InitialSeed() (_ uint64, err error) {
 
 // GetState calls ab_generator_get_state. The state, as a uint8 tensor on the CPU.
 func (self *Generator) GetState() (_ *Tensor, err error) {
+	inCall := call{operator: "ab_generator_get_state"}
+	selfC := inCall.lendGenerator("self", self)
 	cResult := new(Tensor)
-	cError := raw.GeneratorGetState(&cResult.room, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorGetState(cResult.room(), selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult.settle(), nil
@@ -1346,18 +1627,24 @@ func (self *Generator) GetState() (_ *Tensor, err error) {
 
 // SetState calls ab_generator_set_state. Returns to a state from ab_generator_get_state.
 func (self *Generator) SetState(state *Tensor) (err error) {
-	cError := raw.GeneratorSetState(self.handle(), state.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(state)
-	return takeError(cError)
+	inCall := call{operator: "ab_generator_set_state"}
+	selfC := inCall.lendGenerator("self", self)
+	stateC := inCall.lendTensor("state", state)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorSetState(selfC, stateC)
+	}
+	return inCall.finish()
 }
 
 // GetOffset calls ab_generator_get_offset. The position in the seed's sequence. CPU generators have none.
 func (self *Generator) GetOffset() (_ uint64, err error) {
+	inCall := call{operator: "ab_generator_get_offset"}
+	selfC := inCall.lendGenerator("self", self)
 	var cResult uint64
-	cError := raw.GeneratorGetOffset(&cResult, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorGetOffset(&cResult, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1365,16 +1652,22 @@ func (self *Generator) GetOffset() (_ uint64, err error) {
 
 // SetOffset calls ab_generator_set_offset. Moves to a position in the seed's sequence, a multiple of 4 on an npu.
 func (self *Generator) SetOffset(offset uint64) (err error) {
-	cError := raw.GeneratorSetOffset(self.handle(), offset)
-	runtime.KeepAlive(self)
-	return takeError(cError)
+	inCall := call{operator: "ab_generator_set_offset"}
+	selfC := inCall.lendGenerator("self", self)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GeneratorSetOffset(selfC, offset)
+	}
+	return inCall.finish()
 }
 
 // GetNumThreads calls ab_get_num_threads. How many threads one operator may use.
 func GetNumThreads() (_ int32, err error) {
+	inCall := call{operator: "ab_get_num_threads"}
 	var cResult int32
-	cError := raw.GetNumThreads(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GetNumThreads(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1382,15 +1675,21 @@ func GetNumThreads() (_ int32, err error) {
 
 // SetNumThreads calls ab_set_num_threads. Sets how many threads one operator may use, whichever thread calls it.
 func SetNumThreads(count int32) (err error) {
-	cError := raw.SetNumThreads(count)
-	return takeError(cError)
+	inCall := call{operator: "ab_set_num_threads"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.SetNumThreads(count)
+	}
+	return inCall.finish()
 }
 
 // GetNumInteropThreads calls ab_get_num_interop_threads. The size of the pool that runs operators side by side.
 func GetNumInteropThreads() (_ int32, err error) {
+	inCall := call{operator: "ab_get_num_interop_threads"}
 	var cResult int32
-	cError := raw.GetNumInteropThreads(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GetNumInteropThreads(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1398,21 +1697,30 @@ func GetNumInteropThreads() (_ int32, err error) {
 
 // SetNumInteropThreads calls ab_set_num_interop_threads. Sets the size of the pool that runs operators side by side, which can be done only once.
 func SetNumInteropThreads(count int32) (err error) {
-	cError := raw.SetNumInteropThreads(count)
-	return takeError(cError)
+	inCall := call{operator: "ab_set_num_interop_threads"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.SetNumInteropThreads(count)
+	}
+	return inCall.finish()
 }
 
 // NpuInit calls ab_npu_init. Registers the backend now rather than on first use of "npu".
 func NpuInit() (err error) {
-	cError := raw.NpuInit()
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_init"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuInit()
+	}
+	return inCall.finish()
 }
 
 // NpuIsInitialized calls ab_npu_is_initialized. Whether the backend is registered.
 func NpuIsInitialized() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_is_initialized"}
 	var cResult int32
-	cError := raw.NpuIsInitialized(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuIsInitialized(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1420,9 +1728,12 @@ func NpuIsInitialized() (_ bool, err error) {
 
 // NpuDeviceCount calls ab_npu_device_count. The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1.
 func NpuDeviceCount() (_ int32, err error) {
+	inCall := call{operator: "ab_npu_device_count"}
 	var cResult int32
-	cError := raw.NpuDeviceCount(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuDeviceCount(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1430,9 +1741,12 @@ func NpuDeviceCount() (_ int32, err error) {
 
 // NpuCurrentDevice calls ab_npu_current_device. The index of the device that "npu" means.
 func NpuCurrentDevice() (_ int32, err error) {
+	inCall := call{operator: "ab_npu_current_device"}
 	var cResult int32
-	cError := raw.NpuCurrentDevice(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuCurrentDevice(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1440,21 +1754,30 @@ func NpuCurrentDevice() (_ int32, err error) {
 
 // npuSetDevice calls ab_npu_set_device. Makes it the device that "npu" means.
 func npuSetDevice(device *int32) (err error) {
-	cError := raw.NpuSetDevice(valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_device"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetDevice(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuSynchronize calls ab_npu_synchronize. Waits for every stream of the device.
 func NpuSynchronize(device *int32) (err error) {
-	cError := raw.NpuSynchronize(valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_synchronize"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSynchronize(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuDeviceName calls ab_npu_device_name. The name of the simulated chip.
 func NpuDeviceName(device *int32) (_ string, err error) {
+	inCall := call{operator: "ab_npu_device_name"}
 	var cResult *byte
-	cError := raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuDeviceName(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1462,9 +1785,12 @@ func NpuDeviceName(device *int32) (_ string, err error) {
 
 // NpuDeviceProperties calls ab_npu_device_properties. A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid, soc_version and physical_index.
 func NpuDeviceProperties(device *int32) (_ string, err error) {
+	inCall := call{operator: "ab_npu_device_properties"}
 	var cResult *byte
-	cError := raw.NpuDeviceProperties(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuDeviceProperties(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1472,9 +1798,12 @@ func NpuDeviceProperties(device *int32) (_ string, err error) {
 
 // NpuUtilization calls ab_npu_utilization. The percentage of virtual time for which the device was busy since the previous call.
 func NpuUtilization(device *int32) (_ int32, err error) {
+	inCall := call{operator: "ab_npu_utilization"}
 	var cResult int32
-	cError := raw.NpuUtilization(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuUtilization(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1482,9 +1811,12 @@ func NpuUtilization(device *int32) (_ int32, err error) {
 
 // NpuEnvironment calls ab_npu_environment. A JSON object of the environment variables that the simulator reads, by name, with the values in effect.
 func NpuEnvironment() (_ string, err error) {
+	inCall := call{operator: "ab_npu_environment"}
 	var cResult *byte
-	cError := raw.NpuEnvironment(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuEnvironment(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1492,15 +1824,21 @@ func NpuEnvironment() (_ string, err error) {
 
 // NpuReconfigure calls ab_npu_reconfigure. Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile.
 func NpuReconfigure() (err error) {
-	cError := raw.NpuReconfigure()
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_reconfigure"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuReconfigure()
+	}
+	return inCall.finish()
 }
 
 // NpuRaceMode calls ab_npu_race_mode. What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it.
 func NpuRaceMode() (_ NpuCheckMode, err error) {
+	inCall := call{operator: "ab_npu_race_mode"}
 	var cResult raw.NpuCheckMode
-	cError := raw.NpuRaceMode(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuRaceMode(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return NpuCheckMode(cResult), nil
@@ -1508,15 +1846,21 @@ func NpuRaceMode() (_ NpuCheckMode, err error) {
 
 // NpuSetRaceMode calls ab_npu_set_race_mode. Sets what a race does.
 func NpuSetRaceMode(mode NpuCheckMode) (err error) {
-	cError := raw.NpuSetRaceMode(raw.NpuCheckMode(mode))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_race_mode"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetRaceMode(raw.NpuCheckMode(mode))
+	}
+	return inCall.finish()
 }
 
 // NpuRaceCount calls ab_npu_race_count. Races found so far, whether they were errors or warnings.
 func NpuRaceCount() (_ int64, err error) {
+	inCall := call{operator: "ab_npu_race_count"}
 	var cResult int64
-	cError := raw.NpuRaceCount(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuRaceCount(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1524,9 +1868,12 @@ func NpuRaceCount() (_ int64, err error) {
 
 // NpuSyncDebugMode calls ab_npu_sync_debug_mode. What an operation that makes the host wait for a stream does. Off at first.
 func NpuSyncDebugMode() (_ NpuCheckMode, err error) {
+	inCall := call{operator: "ab_npu_sync_debug_mode"}
 	var cResult raw.NpuCheckMode
-	cError := raw.NpuSyncDebugMode(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSyncDebugMode(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return NpuCheckMode(cResult), nil
@@ -1534,15 +1881,21 @@ func NpuSyncDebugMode() (_ NpuCheckMode, err error) {
 
 // NpuSetSyncDebugMode calls ab_npu_set_sync_debug_mode. Sets what an operation that makes the host wait for a stream does.
 func NpuSetSyncDebugMode(mode NpuCheckMode) (err error) {
-	cError := raw.NpuSetSyncDebugMode(raw.NpuCheckMode(mode))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_sync_debug_mode"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetSyncDebugMode(raw.NpuCheckMode(mode))
+	}
+	return inCall.finish()
 }
 
 // NpuSupportsInfNan calls ab_npu_supports_inf_nan. True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
 func NpuSupportsInfNan() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_supports_inf_nan"}
 	var cResult int32
-	cError := raw.NpuSupportsInfNan(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSupportsInfNan(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1550,9 +1903,12 @@ func NpuSupportsInfNan() (_ bool, err error) {
 
 // NpuOverflowFlag calls ab_npu_overflow_flag. Whether a result has saturated since the flag was cleared. An error in IEEE mode.
 func NpuOverflowFlag(device *int32) (_ bool, err error) {
+	inCall := call{operator: "ab_npu_overflow_flag"}
 	var cResult int32
-	cError := raw.NpuOverflowFlag(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuOverflowFlag(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1560,15 +1916,21 @@ func NpuOverflowFlag(device *int32) (_ bool, err error) {
 
 // NpuClearOverflowFlag calls ab_npu_clear_overflow_flag. Forgets that a result has saturated.
 func NpuClearOverflowFlag(device *int32) (err error) {
-	cError := raw.NpuClearOverflowFlag(valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_clear_overflow_flag"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuClearOverflowFlag(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuAllowInternalFormat calls ab_npu_allow_internal_format. Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first.
 func NpuAllowInternalFormat() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_allow_internal_format"}
 	var cResult int32
-	cError := raw.NpuAllowInternalFormat(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuAllowInternalFormat(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1576,17 +1938,23 @@ func NpuAllowInternalFormat() (_ bool, err error) {
 
 // NpuSetAllowInternalFormat calls ab_npu_set_allow_internal_format. Sets whether tensors may take the device's own formats.
 func NpuSetAllowInternalFormat(allow bool) (err error) {
-	cError := raw.NpuSetAllowInternalFormat(boolArg(allow))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_allow_internal_format"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetAllowInternalFormat(boolArg(allow))
+	}
+	return inCall.finish()
 }
 
 // NpuStorageSizes calls ab_npu_storage_sizes. The padded shape of a device tensor's storage.
 func NpuStorageSizes(self *Tensor) (_ []int64, err error) {
+	inCall := call{operator: "ab_npu_storage_sizes"}
+	selfC := inCall.lendTensor("self", self)
 	var cResult *int64
 	var cResultLen int32
-	cError := raw.NpuStorageSizes(&cResult, &cResultLen, self.handle())
-	runtime.KeepAlive(self)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuStorageSizes(&cResult, &cResultLen, selfC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeList(cResult, cResultLen, takeNumber[int64]), nil
@@ -1594,13 +1962,13 @@ func NpuStorageSizes(self *Tensor) (_ []int64, err error) {
 
 // NpuMemoryStat calls ab_npu_memory_stat. One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms".
 func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
-	keyC, err := textArg("ab_npu_memory_stat", "key", key)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_npu_memory_stat"}
+	keyC := inCall.text("key", key)
 	var cResult int64
-	cError := raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemoryStat(&cResult, valueOr[int32](device, -1), keyC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1608,9 +1976,12 @@ func NpuMemoryStat(device *int32, key string) (_ int64, err error) {
 
 // NpuMemoryStats calls ab_npu_memory_stats. Every figure of torch.npu.memory_stats, as one flat JSON object.
 func NpuMemoryStats(device *int32) (_ string, err error) {
+	inCall := call{operator: "ab_npu_memory_stats"}
 	var cResult *byte
-	cError := raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemoryStats(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1618,9 +1989,12 @@ func NpuMemoryStats(device *int32) (_ string, err error) {
 
 // NpuMemorySummary calls ab_npu_memory_summary. The table that torch.npu.memory_summary returns.
 func NpuMemorySummary(device *int32, abbreviated *bool) (_ string, err error) {
+	inCall := call{operator: "ab_npu_memory_summary"}
 	var cResult *byte
-	cError := raw.NpuMemorySummary(&cResult, valueOr[int32](device, -1), boolArg(valueOr[bool](abbreviated, false)))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemorySummary(&cResult, valueOr[int32](device, -1), boolArg(valueOr[bool](abbreviated, false)))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1628,9 +2002,12 @@ func NpuMemorySummary(device *int32, abbreviated *bool) (_ string, err error) {
 
 // NpuMemorySnapshot calls ab_npu_memory_snapshot. A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size, allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks of address, size, requested_size and state. Addresses are the model's, not pointers.
 func NpuMemorySnapshot() (_ string, err error) {
+	inCall := call{operator: "ab_npu_memory_snapshot"}
 	var cResult *byte
-	cError := raw.NpuMemorySnapshot(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemorySnapshot(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -1638,10 +2015,13 @@ func NpuMemorySnapshot() (_ string, err error) {
 
 // NpuMemGetInfo calls ab_npu_mem_get_info. The memory that is not reserved, and the device's capacity.
 func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
+	inCall := call{operator: "ab_npu_mem_get_info"}
 	var cFreeBytes int64
 	var cTotalBytes int64
-	cError := raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemGetInfo(&cFreeBytes, &cTotalBytes, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cFreeBytes, cTotalBytes, nil
@@ -1649,27 +2029,39 @@ func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 
 // NpuResetPeakMemoryStats calls ab_npu_reset_peak_memory_stats. Sets each peak to its current figure.
 func NpuResetPeakMemoryStats(device *int32) (err error) {
-	cError := raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_reset_peak_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuResetPeakMemoryStats(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuResetAccumulatedMemoryStats calls ab_npu_reset_accumulated_memory_stats. Sets the running totals to zero.
 func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
-	cError := raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_reset_accumulated_memory_stats"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuResetAccumulatedMemoryStats(valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuEmptyCache calls ab_npu_empty_cache. Releases the unused segments of every device.
 func NpuEmptyCache() (err error) {
-	cError := raw.NpuEmptyCache()
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_empty_cache"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuEmptyCache()
+	}
+	return inCall.finish()
 }
 
 // NpuMemoryFraction calls ab_npu_memory_fraction. The share of the device's memory that this process may reserve.
 func NpuMemoryFraction(device *int32) (_ float64, err error) {
+	inCall := call{operator: "ab_npu_memory_fraction"}
 	var cResult float64
-	cError := raw.NpuMemoryFraction(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemoryFraction(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1677,39 +2069,51 @@ func NpuMemoryFraction(device *int32) (_ float64, err error) {
 
 // NpuSetMemoryFraction calls ab_npu_set_memory_fraction. Limits the share of the device's memory that this process may reserve.
 func NpuSetMemoryFraction(fraction float64, device *int32) (err error) {
-	cError := raw.NpuSetMemoryFraction(fraction, valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_memory_fraction"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetMemoryFraction(fraction, valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuSetMemoryCapacity calls ab_npu_set_memory_capacity. Changes the capacity that ATENBIND_NPU_MEMORY set. An error if more than that is reserved.
 func NpuSetMemoryCapacity(nbytes int64, device *int32) (err error) {
-	cError := raw.NpuSetMemoryCapacity(nbytes, valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_set_memory_capacity"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetMemoryCapacity(nbytes, valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // NpuSetAllocatorSettings calls ab_npu_set_allocator_settings. Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations. Options left out return to default.
 func NpuSetAllocatorSettings(settings string) (err error) {
-	settingsC, err := textArg("ab_npu_set_allocator_settings", "settings", settings)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_npu_set_allocator_settings"}
+	settingsC := inCall.text("settings", settings)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetAllocatorSettings(settingsC)
 	}
-	cError := raw.NpuSetAllocatorSettings(settingsC)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // NpuEraseStream calls ab_npu_erase_stream. Undoes aten::record_stream for one stream.
 func NpuEraseStream(self *Tensor, stream *Stream) (err error) {
-	cError := raw.NpuEraseStream(self.handle(), stream.handle())
-	runtime.KeepAlive(self)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_erase_stream"}
+	selfC := inCall.lendTensor("self", self)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuEraseStream(selfC, streamC)
+	}
+	return inCall.finish()
 }
 
 // NpuPoolNewId calls ab_npu_pool_new_id. A positive id for a private pool. torch's pair for the id is (0, id).
 func NpuPoolNewId() (_ int64, err error) {
+	inCall := call{operator: "ab_npu_pool_new_id"}
 	var cResult int64
-	cError := raw.NpuPoolNewId(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolNewId(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1717,21 +2121,30 @@ func NpuPoolNewId() (_ int64, err error) {
 
 // NpuPoolRetain calls ab_npu_pool_retain. Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself.
 func NpuPoolRetain(pool int64) (err error) {
-	cError := raw.NpuPoolRetain(pool)
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_pool_retain"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolRetain(pool)
+	}
+	return inCall.finish()
 }
 
 // NpuPoolRelease calls ab_npu_pool_release. Undoes one ab_npu_pool_retain.
 func NpuPoolRelease(pool int64) (err error) {
-	cError := raw.NpuPoolRelease(pool)
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_pool_release"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolRelease(pool)
+	}
+	return inCall.finish()
 }
 
 // NpuPoolUseCount calls ab_npu_pool_use_count. How many graphs and callers hold the pool.
 func NpuPoolUseCount(pool int64) (_ int64, err error) {
+	inCall := call{operator: "ab_npu_pool_use_count"}
 	var cResult int64
-	cError := raw.NpuPoolUseCount(&cResult, pool)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolUseCount(&cResult, pool)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1739,21 +2152,30 @@ func NpuPoolUseCount(pool int64) (_ int64, err error) {
 
 // npuPoolBegin calls ab_npu_pool_begin. Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest.
 func npuPoolBegin(pool int64, device *int32) (err error) {
-	cError := raw.NpuPoolBegin(pool, valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_pool_begin"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolBegin(pool, valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // npuPoolEnd calls ab_npu_pool_end. Ends what ab_npu_pool_begin began.
 func npuPoolEnd(pool int64, device *int32) (err error) {
-	cError := raw.NpuPoolEnd(pool, valueOr[int32](device, -1))
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_pool_end"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuPoolEnd(pool, valueOr[int32](device, -1))
+	}
+	return inCall.finish()
 }
 
 // StreamFromPool calls ab_stream_from_pool. The next of the device's 32 pooled streams; of its 32 high-priority ones if priority is negative.
 func StreamFromPool(device *int32, priority *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_from_pool"}
 	var cResult raw.Stream
-	cError := raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamFromPool(&cResult, valueOr[int32](device, -1), valueOr[int32](priority, 0))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStream(cResult), nil
@@ -1761,9 +2183,12 @@ func StreamFromPool(device *int32, priority *int32) (_ *Stream, err error) {
 
 // StreamSyncLaunch calls ab_stream_sync_launch. The next of the device's 4 SyncLaunchStreams.
 func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_sync_launch"}
 	var cResult raw.Stream
-	cError := raw.StreamSyncLaunch(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamSyncLaunch(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStream(cResult), nil
@@ -1771,9 +2196,12 @@ func StreamSyncLaunch(device *int32) (_ *Stream, err error) {
 
 // StreamDefault calls ab_stream_default. The stream that a thread starts on.
 func StreamDefault(device *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_default"}
 	var cResult raw.Stream
-	cError := raw.StreamDefault(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamDefault(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStream(cResult), nil
@@ -1781,9 +2209,12 @@ func StreamDefault(device *int32) (_ *Stream, err error) {
 
 // StreamCurrent calls ab_stream_current. The stream that the calling thread's operators go to.
 func StreamCurrent(device *int32) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_current"}
 	var cResult raw.Stream
-	cError := raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamCurrent(&cResult, valueOr[int32](device, -1))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStream(cResult), nil
@@ -1791,16 +2222,22 @@ func StreamCurrent(device *int32) (_ *Stream, err error) {
 
 // setCurrent calls ab_stream_set_current. Makes it this thread's current stream on its own device. The current device stays as it is.
 func (stream *Stream) setCurrent() (err error) {
-	cError := raw.StreamSetCurrent(stream.handle())
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	inCall := call{operator: "ab_stream_set_current"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamSetCurrent(streamC)
+	}
+	return inCall.finish()
 }
 
 // StreamFromId calls ab_stream_from_id. The stream with torch.Stream's device_index and stream_id. The default stream has id 0.
 func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
+	inCall := call{operator: "ab_stream_from_id"}
 	var cResult raw.Stream
-	cError := raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamFromId(&cResult, valueOr[int32](device, -1), id)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeStream(cResult), nil
@@ -1808,10 +2245,13 @@ func StreamFromId(device *int32, id int64) (_ *Stream, err error) {
 
 // Id calls ab_stream_id. The stream's number on its device.
 func (stream *Stream) Id() (_ int64, err error) {
+	inCall := call{operator: "ab_stream_id"}
+	streamC := inCall.lendStream("stream", stream)
 	var cResult int64
-	cError := raw.StreamId(&cResult, stream.handle())
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamId(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1819,10 +2259,13 @@ func (stream *Stream) Id() (_ int64, err error) {
 
 // DeviceIndex calls ab_stream_device_index. The index of the stream's device.
 func (stream *Stream) DeviceIndex() (_ int32, err error) {
+	inCall := call{operator: "ab_stream_device_index"}
+	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
-	cError := raw.StreamDeviceIndex(&cResult, stream.handle())
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamDeviceIndex(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1830,10 +2273,13 @@ func (stream *Stream) DeviceIndex() (_ int32, err error) {
 
 // Query calls ab_stream_query. Whether all its work is done. Each call lets virtual time pass, so polling ends.
 func (stream *Stream) Query() (_ bool, err error) {
+	inCall := call{operator: "ab_stream_query"}
+	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
-	cError := raw.StreamQuery(&cResult, stream.handle())
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamQuery(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1841,25 +2287,34 @@ func (stream *Stream) Query() (_ bool, err error) {
 
 // Synchronize calls ab_stream_synchronize. Waits for all its work.
 func (stream *Stream) Synchronize() (err error) {
-	cError := raw.StreamSynchronize(stream.handle())
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	inCall := call{operator: "ab_stream_synchronize"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamSynchronize(streamC)
+	}
+	return inCall.finish()
 }
 
 // WaitStream calls ab_stream_wait_stream. Later work on stream waits for the work given to other so far.
 func (stream *Stream) WaitStream(other *Stream) (err error) {
-	cError := raw.StreamWaitStream(stream.handle(), other.handle())
-	runtime.KeepAlive(stream)
-	runtime.KeepAlive(other)
-	return takeError(cError)
+	inCall := call{operator: "ab_stream_wait_stream"}
+	streamC := inCall.lendStream("stream", stream)
+	otherC := inCall.lendStream("other", other)
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamWaitStream(streamC, otherC)
+	}
+	return inCall.finish()
 }
 
 // IsCapturing calls ab_stream_is_capturing. Whether its work goes into a graph.
 func (stream *Stream) IsCapturing() (_ bool, err error) {
+	inCall := call{operator: "ab_stream_is_capturing"}
+	streamC := inCall.lendStream("stream", stream)
 	var cResult int32
-	cError := raw.StreamIsCapturing(&cResult, stream.handle())
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamIsCapturing(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1867,9 +2322,12 @@ func (stream *Stream) IsCapturing() (_ bool, err error) {
 
 // EventNew calls ab_event_new. An event that is not yet recorded.
 func EventNew(flags EventFlags) (_ *Event, err error) {
+	inCall := call{operator: "ab_event_new"}
 	var cResult raw.Event
-	cError := raw.EventNew(&cResult, raw.EventFlags(flags))
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventNew(&cResult, raw.EventFlags(flags))
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeEvent(cResult), nil
@@ -1877,46 +2335,46 @@ func EventNew(flags EventFlags) (_ *Event, err error) {
 
 // Record calls ab_event_record. Marks the work given to the stream so far. The first record binds the event to the stream's device.
 func (event *Event) Record(stream *Stream) (err error) {
-	err = checkOpen("ab_event_record", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_event_record"}
+	eventC := inCall.lendEvent("event", event)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventRecord(eventC, streamC)
 	}
-	cError := raw.EventRecord(event.handle(), stream.handle())
-	runtime.KeepAlive(event)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Wait calls ab_event_wait. Later work on the stream waits for the event.
 func (event *Event) Wait(stream *Stream) (err error) {
-	err = checkOpen("ab_event_wait", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_event_wait"}
+	eventC := inCall.lendEvent("event", event)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventWait(eventC, streamC)
 	}
-	cError := raw.EventWait(event.handle(), stream.handle())
-	runtime.KeepAlive(event)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Reset calls ab_event_reset. Clears an external event.
 func (event *Event) Reset(stream *Stream) (err error) {
-	err = checkOpen("ab_event_reset", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_event_reset"}
+	eventC := inCall.lendEvent("event", event)
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventReset(eventC, streamC)
 	}
-	cError := raw.EventReset(event.handle(), stream.handle())
-	runtime.KeepAlive(event)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // Query calls ab_event_query. Whether the work before the event is done.
 func (event *Event) Query() (_ bool, err error) {
+	inCall := call{operator: "ab_event_query"}
+	eventC := inCall.lendEvent("event", event)
 	var cResult int32
-	cError := raw.EventQuery(&cResult, event.handle())
-	runtime.KeepAlive(event)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventQuery(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -1924,18 +2382,24 @@ func (event *Event) Query() (_ bool, err error) {
 
 // Synchronize calls ab_event_synchronize. Waits for the work before the event.
 func (event *Event) Synchronize() (err error) {
-	cError := raw.EventSynchronize(event.handle())
-	runtime.KeepAlive(event)
-	return takeError(cError)
+	inCall := call{operator: "ab_event_synchronize"}
+	eventC := inCall.lendEvent("event", event)
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventSynchronize(eventC)
+	}
+	return inCall.finish()
 }
 
 // ElapsedTime calls ab_event_elapsed_time. Virtual milliseconds. Both events need the timing flag; the host waits for them.
 func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
+	inCall := call{operator: "ab_event_elapsed_time"}
+	startC := inCall.lendEvent("start", start)
+	endC := inCall.lendEvent("end", end)
 	var cResult float64
-	cError := raw.EventElapsedTime(&cResult, start.handle(), end.handle())
-	runtime.KeepAlive(start)
-	runtime.KeepAlive(end)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventElapsedTime(&cResult, startC, endC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1943,10 +2407,13 @@ func (start *Event) ElapsedTime(end *Event) (_ float64, err error) {
 
 // RecordedTime calls ab_event_recorded_time. Virtual microseconds since the backend started; the host waits for the event.
 func (event *Event) RecordedTime() (_ int64, err error) {
+	inCall := call{operator: "ab_event_recorded_time"}
+	eventC := inCall.lendEvent("event", event)
 	var cResult int64
-	cError := raw.EventRecordedTime(&cResult, event.handle())
-	runtime.KeepAlive(event)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventRecordedTime(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1954,10 +2421,13 @@ func (event *Event) RecordedTime() (_ int64, err error) {
 
 // DeviceIndex calls ab_event_device_index. The index of the event's device; -1 before the first record.
 func (event *Event) DeviceIndex() (_ int32, err error) {
+	inCall := call{operator: "ab_event_device_index"}
+	eventC := inCall.lendEvent("event", event)
 	var cResult int32
-	cError := raw.EventDeviceIndex(&cResult, event.handle())
-	runtime.KeepAlive(event)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.EventDeviceIndex(&cResult, eventC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -1965,9 +2435,12 @@ func (event *Event) DeviceIndex() (_ int32, err error) {
 
 // GraphNew calls ab_graph_new. An empty graph.
 func GraphNew() (_ *Graph, err error) {
+	inCall := call{operator: "ab_graph_new"}
 	var cResult raw.Graph
-	cError := raw.GraphNew(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphNew(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeGraph(cResult), nil
@@ -1975,38 +2448,53 @@ func GraphNew() (_ *Graph, err error) {
 
 // captureBegin calls ab_graph_capture_begin. Captures the current stream, which must not be the default one. A pool of 0 makes a new one.
 func (graph *Graph) captureBegin(pool int64, mode GraphCaptureMode) (err error) {
-	cError := raw.GraphCaptureBegin(graph.handle(), pool, raw.GraphCaptureMode(mode))
-	runtime.KeepAlive(graph)
-	return takeError(cError)
+	inCall := call{operator: "ab_graph_capture_begin"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphCaptureBegin(graphC, pool, raw.GraphCaptureMode(mode))
+	}
+	return inCall.finish()
 }
 
 // captureEnd calls ab_graph_capture_end. Ends the capture even when it fails, unless it is called on the wrong stream.
 func (graph *Graph) captureEnd() (err error) {
-	cError := raw.GraphCaptureEnd(graph.handle())
-	runtime.KeepAlive(graph)
-	return takeError(cError)
+	inCall := call{operator: "ab_graph_capture_end"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphCaptureEnd(graphC)
+	}
+	return inCall.finish()
 }
 
 // Replay calls ab_graph_replay. Runs the whole graph on the current stream of the device that it was captured on.
 func (graph *Graph) Replay() (err error) {
-	cError := raw.GraphReplay(graph.handle())
-	runtime.KeepAlive(graph)
-	return takeError(cError)
+	inCall := call{operator: "ab_graph_replay"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphReplay(graphC)
+	}
+	return inCall.finish()
 }
 
 // Reset calls ab_graph_reset. Empties the graph and lets go of its pool.
 func (graph *Graph) Reset() (err error) {
-	cError := raw.GraphReset(graph.handle())
-	runtime.KeepAlive(graph)
-	return takeError(cError)
+	inCall := call{operator: "ab_graph_reset"}
+	graphC := inCall.lendGraph("graph", graph)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphReset(graphC)
+	}
+	return inCall.finish()
 }
 
 // Pool calls ab_graph_pool. The id of the pool that the capture allocated from.
 func (graph *Graph) Pool() (_ int64, err error) {
+	inCall := call{operator: "ab_graph_pool"}
+	graphC := inCall.lendGraph("graph", graph)
 	var cResult int64
-	cError := raw.GraphPool(&cResult, graph.handle())
-	runtime.KeepAlive(graph)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphPool(&cResult, graphC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -2014,10 +2502,13 @@ func (graph *Graph) Pool() (_ int64, err error) {
 
 // Describe calls ab_graph_describe. The captured nodes as a JSON array, for NPUGraph.debug_dump.
 func (graph *Graph) Describe() (_ string, err error) {
+	inCall := call{operator: "ab_graph_describe"}
+	graphC := inCall.lendGraph("graph", graph)
 	var cResult *byte
-	cError := raw.GraphDescribe(&cResult, graph.handle())
-	runtime.KeepAlive(graph)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphDescribe(&cResult, graphC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -2025,25 +2516,23 @@ func (graph *Graph) Describe() (_ string, err error) {
 
 // GraphTaskGroupBegin calls ab_graph_task_group_begin. The operators captured from here to ab_graph_task_group_end form a task group.
 func GraphTaskGroupBegin(stream *Stream) (err error) {
-	err = checkOpen("ab_graph_task_group_begin", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_graph_task_group_begin"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphTaskGroupBegin(streamC)
 	}
-	cError := raw.GraphTaskGroupBegin(stream.handle())
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // GraphTaskGroupEnd calls ab_graph_task_group_end. Ends a task group. Its id holds until the graph is reset or freed.
 func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
-	err = checkOpen("ab_graph_task_group_end", "stream", stream)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_graph_task_group_end"}
+	streamC := inCall.lendStream("stream", stream)
 	var cResult int64
-	cError := raw.GraphTaskGroupEnd(&cResult, stream.handle())
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphTaskGroupEnd(&cResult, streamC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -2051,31 +2540,32 @@ func GraphTaskGroupEnd(stream *Stream) (_ int64, err error) {
 
 // GraphTaskUpdateBegin calls ab_graph_task_update_begin. The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured.
 func GraphTaskUpdateBegin(stream *Stream, group int64) (err error) {
-	err = checkOpen("ab_graph_task_update_begin", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_graph_task_update_begin"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphTaskUpdateBegin(streamC, group)
 	}
-	cError := raw.GraphTaskUpdateBegin(stream.handle(), group)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // GraphTaskUpdateEnd calls ab_graph_task_update_end. Ends the update of a task group.
 func GraphTaskUpdateEnd(stream *Stream) (err error) {
-	err = checkOpen("ab_graph_task_update_end", "stream", stream)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_graph_task_update_end"}
+	streamC := inCall.lendStream("stream", stream)
+	if inCall.refusal == nil {
+		inCall.failure = raw.GraphTaskUpdateEnd(streamC)
 	}
-	cError := raw.GraphTaskUpdateEnd(stream.handle())
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // NpuHostTime calls ab_npu_host_time. The host's virtual time, in microseconds since the backend started.
 func NpuHostTime() (_ float64, err error) {
+	inCall := call{operator: "ab_npu_host_time"}
 	var cResult float64
-	cError := raw.NpuHostTime(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuHostTime(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -2083,21 +2573,30 @@ func NpuHostTime() (_ float64, err error) {
 
 // NpuTimelineStart calls ab_npu_timeline_start. Starts recording, dropping what was recorded before.
 func NpuTimelineStart() (err error) {
-	cError := raw.NpuTimelineStart()
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_timeline_start"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuTimelineStart()
+	}
+	return inCall.finish()
 }
 
 // NpuTimelineStop calls ab_npu_timeline_stop. Stops recording, and keeps what was recorded.
 func NpuTimelineStop() (err error) {
-	cError := raw.NpuTimelineStop()
-	return takeError(cError)
+	inCall := call{operator: "ab_npu_timeline_stop"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuTimelineStop()
+	}
+	return inCall.finish()
 }
 
 // NpuTimelineIsRecording calls ab_npu_timeline_is_recording. Whether the timeline is being recorded.
 func NpuTimelineIsRecording() (_ bool, err error) {
+	inCall := call{operator: "ab_npu_timeline_is_recording"}
 	var cResult int32
-	cError := raw.NpuTimelineIsRecording(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuTimelineIsRecording(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeBool(cResult), nil
@@ -2105,9 +2604,12 @@ func NpuTimelineIsRecording() (_ bool, err error) {
 
 // NpuTimelineJson calls ab_npu_timeline_json. What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx".
 func NpuTimelineJson() (_ string, err error) {
+	inCall := call{operator: "ab_npu_timeline_json"}
 	var cResult *byte
-	cError := raw.NpuTimelineJson(&cResult)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuTimelineJson(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return takeString(cResult), nil
@@ -2115,51 +2617,37 @@ func NpuTimelineJson() (_ string, err error) {
 
 // NpuTimelineExport calls ab_npu_timeline_export. Writes the Chrome trace to a file, whole or not at all.
 func NpuTimelineExport(path string) (err error) {
-	pathC, err := textArg("ab_npu_timeline_export", "path", path)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_npu_timeline_export"}
+	pathC := inCall.text("path", path)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuTimelineExport(pathC)
 	}
-	cError := raw.NpuTimelineExport(pathC)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // NpuMark calls ab_npu_mark. Marks an instant. No stream means the host's own track, and no domain is "default".
 func NpuMark(message string, stream *Stream, domain *string) (err error) {
-	messageC, err := textArg("ab_npu_mark", "message", message)
-	if err != nil {
-		return
+	inCall := call{operator: "ab_npu_mark"}
+	messageC := inCall.text("message", message)
+	streamC := inCall.lendStream("stream", stream)
+	domainC := inCall.optionalText("domain", domain)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMark(messageC, streamC, domainC)
 	}
-	err = checkOpen("ab_npu_mark", "stream", stream)
-	if err != nil {
-		return
-	}
-	domainC, err := optionalTextArg("ab_npu_mark", "domain", domain)
-	if err != nil {
-		return
-	}
-	cError := raw.NpuMark(messageC, stream.handle(), domainC)
-	runtime.KeepAlive(stream)
-	return takeError(cError)
+	return inCall.finish()
 }
 
 // NpuRangeStart calls ab_npu_range_start. Opens a range and returns its id. No stream means the host's own track, and no domain is "default".
 func NpuRangeStart(message string, stream *Stream, domain *string) (_ int64, err error) {
-	messageC, err := textArg("ab_npu_range_start", "message", message)
-	if err != nil {
-		return
-	}
-	err = checkOpen("ab_npu_range_start", "stream", stream)
-	if err != nil {
-		return
-	}
-	domainC, err := optionalTextArg("ab_npu_range_start", "domain", domain)
-	if err != nil {
-		return
-	}
+	inCall := call{operator: "ab_npu_range_start"}
+	messageC := inCall.text("message", message)
+	streamC := inCall.lendStream("stream", stream)
+	domainC := inCall.optionalText("domain", domain)
 	var cResult int64
-	cError := raw.NpuRangeStart(&cResult, messageC, stream.handle(), domainC)
-	runtime.KeepAlive(stream)
-	if err = takeError(cError); err != nil {
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuRangeStart(&cResult, messageC, streamC, domainC)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
 	return cResult, nil
@@ -2167,10 +2655,79 @@ func NpuRangeStart(message string, stream *Stream, domain *string) (_ int64, err
 
 // NpuRangeEnd calls ab_npu_range_end. Closes a range.
 func NpuRangeEnd(range_ int64, domain *string) (err error) {
-	domainC, err := optionalTextArg("ab_npu_range_end", "domain", domain)
-	if err != nil {
+	inCall := call{operator: "ab_npu_range_end"}
+	domainC := inCall.optionalText("domain", domain)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuRangeEnd(range_, domainC)
+	}
+	return inCall.finish()
+}
+
+// checkForms calls ab_check_forms. Fails as unavailable, naming the symbol and the way out, if a symbol in forms (lines of a symbol and its checksum) has another form in this library. bindings names the caller in the message.
+func checkForms(bindings string, forms string) (err error) {
+	inCall := call{operator: "ab_check_forms"}
+	bindingsC := inCall.text("bindings", bindings)
+	formsC := inCall.text("forms", forms)
+	if inCall.refusal == nil {
+		inCall.failure = raw.CheckForms(bindingsC, formsC)
+	}
+	return inCall.finish()
+}
+
+// requireForms calls ab_require_forms. As ab_check_forms, but prints the error and ends the process, for constructors, which cannot fail.
+func requireForms(bindings string, forms string) {
+	inCall := call{operator: "ab_require_forms"}
+	bindingsC := inCall.text("bindings", bindings)
+	formsC := inCall.text("forms", forms)
+	defer inCall.finish()
+	raw.RequireForms(bindingsC, formsC)
+}
+
+// heldBytes calls ab_tensor_held_bytes. The memory that the tensor keeps alive, for garbage collectors; 0 for NULL.
+func (self *Tensor) heldBytes() uint64 {
+	inCall := call{operator: "ab_tensor_held_bytes"}
+	selfC := inCall.lendTensor("self", self)
+	defer inCall.finish()
+	return raw.TensorHeldBytes(selfC)
+}
+
+// getItem calls ab_tensor_get_item. Python's self[indices], with four numbers for each index (see ab_index_kind). A view, unless a tensor indexes.
+func (self *Tensor) getItem(indices []int64, tensors []*Tensor) (_ *Tensor, err error) {
+	inCall := call{operator: "ab_tensor_get_item"}
+	selfC := inCall.lendTensor("self", self)
+	indicesC, indicesLen := listArg(indices)
+	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
+	cResult := new(Tensor)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorGetItem(cResult.room(), selfC, indicesC, indicesLen, tensorsC, tensorsLen)
+	}
+	if err = inCall.finish(); err != nil {
 		return
 	}
-	cError := raw.NpuRangeEnd(range_, domainC)
-	return takeError(cError)
+	return cResult.settle(), nil
+}
+
+// setItem calls ab_tensor_set_item. Python's self[indices] = value, with the indices of ab_tensor_get_item.
+func (self *Tensor) setItem(indices []int64, tensors []*Tensor, value *Tensor) (err error) {
+	inCall := call{operator: "ab_tensor_set_item"}
+	selfC := inCall.lendTensor("self", self)
+	indicesC, indicesLen := listArg(indices)
+	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
+	valueC := inCall.lendTensor("value", value)
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorSetItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, valueC)
+	}
+	return inCall.finish()
+}
+
+// fillItem calls ab_tensor_fill_item. Python's self[indices] = value for a number, with the indices of ab_tensor_get_item.
+func (self *Tensor) fillItem(indices []int64, tensors []*Tensor, value Scalar) (err error) {
+	inCall := call{operator: "ab_tensor_fill_item"}
+	selfC := inCall.lendTensor("self", self)
+	indicesC, indicesLen := listArg(indices)
+	tensorsC, tensorsLen := listArg(inCall.lendEachTensor("tensors", tensors))
+	if inCall.refusal == nil {
+		inCall.failure = raw.TensorFillItem(selfC, indicesC, indicesLen, tensorsC, tensorsLen, scalarPointer(value))
+	}
+	return inCall.finish()
 }

@@ -2,7 +2,10 @@
 
 package atenbind
 
-import "atenbind/raw"
+import (
+	"atenbind/raw"
+	"math"
+)
 
 // Scalar is a number of any of PyTorch's kinds: a Bool, Int, Uint, Float or Complex.
 type Scalar interface{ toC() raw.Scalar }
@@ -61,4 +64,38 @@ func takeScalar(value raw.Scalar) Scalar {
 		return Float(value.Real)
 	}
 	return Complex(complex(value.Real, value.Imag))
+}
+
+func asFloat64(value Scalar, err error) (float64, error) {
+	if err != nil {
+		return 0, err
+	}
+	switch typed := value.(type) {
+	case Float:
+		return float64(typed), nil
+	case Uint:
+		return float64(typed), nil
+	case Complex:
+		return 0, newError(ErrorKindType, "Tensor.Float64", "the tensor holds %v, which is no float64", value)
+	}
+	return float64(value.toC().Integer), nil
+}
+
+func asInt64(value Scalar, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	switch typed := value.(type) {
+	case Bool, Int:
+		return value.toC().Integer, nil
+	case Uint:
+		if typed <= math.MaxInt64 {
+			return int64(typed), nil
+		}
+	case Float:
+		if float64(typed) == math.Trunc(float64(typed)) && typed >= -1<<63 && typed < 1<<63 {
+			return int64(typed), nil
+		}
+	}
+	return 0, newError(ErrorKindType, "Tensor.Int64", "the tensor holds %v, which is no int64", value)
 }

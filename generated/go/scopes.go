@@ -2,10 +2,7 @@
 
 package atenbind
 
-import (
-	"atenbind/raw"
-	"runtime"
-)
+import "runtime"
 
 // The library keeps its modes by thread, and a goroutine may change threads at any time. So a mode can be set only for
 // the length of a function, during which the goroutine keeps its thread and no other goroutine runs there.
@@ -24,23 +21,17 @@ func scoped(enter func() (leave func() error, err error), body func() error) (er
 	return body()
 }
 
-func withFlag(get func() int32, set func(int32), value bool, body func() error) error {
+func withFlag(get func() bool, set func(bool), value bool, body func() error) error {
 	return scoped(func() (func() error, error) {
 		before := get()
-		set(boolArg(value))
+		set(value)
 		return func() error { set(before); return nil }, nil
 	}, body)
 }
 
-// GradEnabled tells whether this goroutine's operators are recorded for autograd.
-func GradEnabled() bool { return raw.GradEnabled() != 0 }
-
-// InferenceEnabled tells whether this goroutine is in inference mode.
-func InferenceEnabled() bool { return raw.InferenceEnabled() != 0 }
-
 // WithGradEnabled runs body with autograd on or off. Like every scope, it does not reach goroutines that body starts.
 func WithGradEnabled(enabled bool, body func() error) error {
-	return withFlag(raw.GradEnabled, raw.SetGradEnabled, enabled, body)
+	return withFlag(GradEnabled, setGradEnabled, enabled, body)
 }
 
 // NoGrad runs body with autograd off.
@@ -49,7 +40,7 @@ func NoGrad(body func() error) error { return WithGradEnabled(false, body) }
 // InferenceMode runs body in inference mode.
 func InferenceMode(body func() error) error {
 	// Leaving inference mode turns grad mode on, so that is restored around it.
-	return NoGrad(func() error { return withFlag(raw.InferenceEnabled, raw.SetInferenceEnabled, true, body) })
+	return NoGrad(func() error { return withFlag(InferenceEnabled, setInferenceEnabled, true, body) })
 }
 
 // WithDevice runs body with that npu as the current one.
@@ -90,3 +81,32 @@ func WithPool(pool int64, device *int32, body func() error) error {
 func (self *Graph) Capture(pool int64, mode GraphCaptureMode, body func() error) error {
 	return scoped(func() (func() error, error) { return self.captureEnd, self.captureBegin(pool, mode) }, body)
 }
+
+// WithCurrentDevice runs body with the device as the one that its type means when given no index, for any type.
+func WithCurrentDevice(device Device, body func() error) error {
+	return scoped(func() (func() error, error) {
+		before, err := device.Current()
+		if err != nil {
+			return nil, err
+		}
+		return before.setCurrent, device.setCurrent()
+	}, body)
+}
+
+func withAutocast(device Device, dtype *Dtype, body func() error) error {
+	return scoped(func() (func() error, error) {
+		wasEnabled, before, err := AutocastGet(device)
+		if err != nil {
+			return nil, err
+		}
+		return func() error { return autocastSet(device, wasEnabled, &before) }, autocastSet(device, dtype != nil, dtype)
+	}, body)
+}
+
+// Autocast runs body with the operators on this type of device in dtype where that is safe.
+func Autocast(device Device, dtype Dtype, body func() error) error {
+	return withAutocast(device, &dtype, body)
+}
+
+// NoAutocast runs body with autocast off for this type of device.
+func NoAutocast(device Device, body func() error) error { return withAutocast(device, nil, body) }

@@ -4,7 +4,7 @@ package atenbind
 
 import (
 	"atenbind/raw"
-	"runtime"
+	"syscall"
 	"unsafe"
 )
 
@@ -73,36 +73,77 @@ func ToSlice[T Element](tensor *Tensor) ([]T, error) {
 func (self *Tensor) Bytes() ([]byte, error) { return copyOut[byte](self) }
 
 // Shape gives the size of each dimension.
-func (self *Tensor) Shape() ([]int64, error) { return self.perDimension(raw.TensorShape) }
+func (self *Tensor) Shape() ([]int64, error) {
+	return self.perDimension("ab_tensor_shape", raw.TensorShape)
+}
 
 // Strides gives the step of each dimension, in elements.
-func (self *Tensor) Strides() ([]int64, error) { return self.perDimension(raw.TensorStrides) }
+func (self *Tensor) Strides() ([]int64, error) {
+	return self.perDimension("ab_tensor_strides", raw.TensorStrides)
+}
 
-func (self *Tensor) perDimension(read func(raw.Tensor, *int64, int32) raw.Error) ([]int64, error) {
-	defer runtime.KeepAlive(self)
+// Err is the first error in the chain of methods that gave this tensor, or nil.
+func (self *Tensor) Err() error {
+	if self == nil || self.failure == nil {
+		return nil
+	}
+	return *self.failure
+}
+
+// chained puts an error in the place of the tensor, from where every call that is given it returns that error.
+func chained(tensor *Tensor, err error) *Tensor {
+	if err != nil {
+		return &Tensor{owner{failure: Ptr(err)}}
+	}
+	return tensor
+}
+
+func (self *Tensor) perDimension(operator string, read func(raw.Tensor, *int64, int32) raw.Error) ([]int64, error) {
 	ndim, err := self.Ndim()
 	if err != nil {
 		return nil, err
 	}
 	values := make([]int64, ndim)
 	room, _ := listArg(values)
-	if err := takeError(read(self.handle(), room, ndim)); err != nil {
+	inCall := call{operator: operator}
+	handle := inCall.lendTensor("self", self)
+	if err := inCall.run(func() raw.Error { return read(handle, room, ndim) }); err != nil {
 		return nil, err
 	}
 	return values, nil
 }
 
 func copyOut[T Element](tensor *Tensor) ([]T, error) {
-	defer runtime.KeepAlive(tensor)
 	nbytes, err := tensor.Nbytes()
 	if err != nil {
 		return nil, err
 	}
+	inCall := call{operator: "ab_tensor_copy_data"}
+	if !canAllocate(nbytes) {
+		return nil, newError(ErrorKindOutOfMemory, inCall.operator, "cannot allocate %d bytes for the copy", nbytes)
+	}
 	values := make([]T, nbytes/uint64(unsafe.Sizeof(*new(T))))
-	if err := takeError(raw.TensorCopyData(tensor.handle(), startOf(asBytes(values)), nbytes)); err != nil {
+	data, handle := asBytes(values), inCall.lendTensor("self", tensor)
+	if err := inCall.run(func() raw.Error { return raw.TensorCopyData(handle, startOf(data), nbytes) }); err != nil {
 		return nil, err
 	}
+	// A bool tensor from aten::empty holds any bytes, and a Go bool must be 0 or 1.
+	if dtypeOf[T]() == DtypeBool {
+		for index, value := range data {
+			data[index] = byte(boolArg(value != 0))
+		}
+	}
 	return values, nil
+}
+
+// Go ends the process when the system refuses it memory, so the system is asked first for a large block.
+func canAllocate(nbytes uint64) bool {
+	if nbytes < 64<<20 {
+		return true
+	}
+	const access, private = syscall.PROT_READ | syscall.PROT_WRITE, syscall.MAP_PRIVATE | syscall.MAP_ANON
+	block, err := syscall.Mmap(-1, 0, int(nbytes), access, private)
+	return err == nil && syscall.Munmap(block) == nil
 }
 
 func asBytes[T Element](values []T) []byte {

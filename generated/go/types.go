@@ -7,553 +7,607 @@ import (
 	"fmt"
 )
 
-// Tensor owns an ab_tensor. If it is not closed, the collector frees it.
-type Tensor struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Tensor
-}
+// Tensor owns an ab_tensor. A reference to a tensor. If it is not closed, the collector frees it.
+type Tensor struct{ owner }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Tensor) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Tensor) Raw() raw.Tensor { return self.handle() }
-
-// TensorFromRaw takes over a handle that package raw returned.
-func TensorFromRaw(handle raw.Tensor) *Tensor { return takeTensor(handle) }
-
-func (self *Tensor) handle() raw.Tensor {
+func (self *Tensor) Raw() raw.Tensor {
 	if self == nil {
 		return 0
 	}
 	return raw.Tensor(self.address())
 }
 
-func (self *Tensor) isClosed() bool { return self != nil && self.address() == 0 }
+// TensorFromRaw takes over a handle that package raw returned.
+func TensorFromRaw(handle raw.Tensor) *Tensor { return takeTensor(handle) }
 
-func takeTensor(handle raw.Tensor) *Tensor { return (&Tensor{room: handle}).settle() }
+func takeTensor(handle raw.Tensor) *Tensor {
+	return (&Tensor{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Tensor) room() *raw.Tensor { return (*raw.Tensor)(&self.handle) }
 
 func (self *Tensor) settle() *Tensor {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), raw.TensorHeldBytes(self.room), freeTensor)
+	self.cell = newCell(self.handle, raw.TensorHeldBytes(*self.room()), freeTensor)
 	return self
 }
 
 func freeTensor(handle uintptr) { raw.TensorFree(raw.Tensor(handle)) }
 
-// Generator owns an ab_generator. If it is not closed, the collector frees it.
-type Generator struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Generator
+func (self *call) lendTensor(argument string, value *Tensor) raw.Tensor {
+	if value == nil {
+		return 0
+	}
+	return raw.Tensor(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachTensor(argument string, values []*Tensor) []raw.Tensor {
+	return mapList(values, func(value *Tensor) raw.Tensor { return self.lendTensor(argument, value) })
+}
+
+// Generator owns an ab_generator. A source of random numbers. If it is not closed, the collector frees it.
+type Generator struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Generator) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Generator) Raw() raw.Generator { return self.handle() }
-
-// GeneratorFromRaw takes over a handle that package raw returned.
-func GeneratorFromRaw(handle raw.Generator) *Generator { return takeGenerator(handle) }
-
-func (self *Generator) handle() raw.Generator {
+func (self *Generator) Raw() raw.Generator {
 	if self == nil {
 		return 0
 	}
 	return raw.Generator(self.address())
 }
 
-func (self *Generator) isClosed() bool { return self != nil && self.address() == 0 }
+// GeneratorFromRaw takes over a handle that package raw returned.
+func GeneratorFromRaw(handle raw.Generator) *Generator { return takeGenerator(handle) }
 
-func takeGenerator(handle raw.Generator) *Generator { return (&Generator{room: handle}).settle() }
+func takeGenerator(handle raw.Generator) *Generator {
+	return (&Generator{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Generator) room() *raw.Generator { return (*raw.Generator)(&self.handle) }
 
 func (self *Generator) settle() *Generator {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeGenerator)
+	self.cell = newCell(self.handle, 0, freeGenerator)
 	return self
 }
 
 func freeGenerator(handle uintptr) { raw.GeneratorFree(raw.Generator(handle)) }
 
-// Storage owns an ab_storage. If it is not closed, the collector frees it.
-type Storage struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Storage
+func (self *call) lendGenerator(argument string, value *Generator) raw.Generator {
+	if value == nil {
+		return 0
+	}
+	return raw.Generator(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachGenerator(argument string, values []*Generator) []raw.Generator {
+	return mapList(values, func(value *Generator) raw.Generator { return self.lendGenerator(argument, value) })
+}
+
+// Storage owns an ab_storage. The memory behind one or more tensors. If it is not closed, the collector frees it.
+type Storage struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Storage) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Storage) Raw() raw.Storage { return self.handle() }
-
-// StorageFromRaw takes over a handle that package raw returned.
-func StorageFromRaw(handle raw.Storage) *Storage { return takeStorage(handle) }
-
-func (self *Storage) handle() raw.Storage {
+func (self *Storage) Raw() raw.Storage {
 	if self == nil {
 		return 0
 	}
 	return raw.Storage(self.address())
 }
 
-func (self *Storage) isClosed() bool { return self != nil && self.address() == 0 }
+// StorageFromRaw takes over a handle that package raw returned.
+func StorageFromRaw(handle raw.Storage) *Storage { return takeStorage(handle) }
 
-func takeStorage(handle raw.Storage) *Storage { return (&Storage{room: handle}).settle() }
+func takeStorage(handle raw.Storage) *Storage {
+	return (&Storage{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Storage) room() *raw.Storage { return (*raw.Storage)(&self.handle) }
 
 func (self *Storage) settle() *Storage {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeStorage)
+	self.cell = newCell(self.handle, 0, freeStorage)
 	return self
 }
 
 func freeStorage(handle uintptr) { raw.StorageFree(raw.Storage(handle)) }
 
-// Stream owns an ab_stream. If it is not closed, the collector frees it.
-type Stream struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Stream
+func (self *call) lendStorage(argument string, value *Storage) raw.Storage {
+	if value == nil {
+		return 0
+	}
+	return raw.Storage(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachStorage(argument string, values []*Storage) []raw.Storage {
+	return mapList(values, func(value *Storage) raw.Storage { return self.lendStorage(argument, value) })
+}
+
+// Stream owns an ab_stream. A queue of work on a device. If it is not closed, the collector frees it.
+type Stream struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Stream) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Stream) Raw() raw.Stream { return self.handle() }
-
-// StreamFromRaw takes over a handle that package raw returned.
-func StreamFromRaw(handle raw.Stream) *Stream { return takeStream(handle) }
-
-func (self *Stream) handle() raw.Stream {
+func (self *Stream) Raw() raw.Stream {
 	if self == nil {
 		return 0
 	}
 	return raw.Stream(self.address())
 }
 
-func (self *Stream) isClosed() bool { return self != nil && self.address() == 0 }
+// StreamFromRaw takes over a handle that package raw returned.
+func StreamFromRaw(handle raw.Stream) *Stream { return takeStream(handle) }
 
-func takeStream(handle raw.Stream) *Stream { return (&Stream{room: handle}).settle() }
+func takeStream(handle raw.Stream) *Stream {
+	return (&Stream{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Stream) room() *raw.Stream { return (*raw.Stream)(&self.handle) }
 
 func (self *Stream) settle() *Stream {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeStream)
+	self.cell = newCell(self.handle, 0, freeStream)
 	return self
 }
 
 func freeStream(handle uintptr) { raw.StreamFree(raw.Stream(handle)) }
 
-// Scope owns an ab_scope. If it is not closed, the collector frees it.
-type Scope struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Scope
-}
-
-// Close frees the handle now. It never fails, and does nothing when repeated.
-func (self *Scope) Close() error {
-	if self != nil {
-		self.release()
-	}
-	return nil
-}
-
-// Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Scope) Raw() raw.Scope { return self.handle() }
-
-// ScopeFromRaw takes over a handle that package raw returned.
-func ScopeFromRaw(handle raw.Scope) *Scope { return takeScope(handle) }
-
-func (self *Scope) handle() raw.Scope {
-	if self == nil {
+func (self *call) lendStream(argument string, value *Stream) raw.Stream {
+	if value == nil {
 		return 0
 	}
-	return raw.Scope(self.address())
+	return raw.Stream(self.hold(argument, &value.owner))
 }
 
-func (self *Scope) isClosed() bool { return self != nil && self.address() == 0 }
-
-func takeScope(handle raw.Scope) *Scope { return (&Scope{room: handle}).settle() }
-
-func (self *Scope) settle() *Scope {
-	if self.room == 0 {
-		return nil
-	}
-	self.adopt(uintptr(self.room), 0, freeScope)
-	return self
+func (self *call) lendEachStream(argument string, values []*Stream) []raw.Stream {
+	return mapList(values, func(value *Stream) raw.Stream { return self.lendStream(argument, value) })
 }
 
-func freeScope(handle uintptr) { raw.ScopeFree(raw.Scope(handle)) }
+// Value owns an ab_value. An immutable tree of None, numbers, strings, tensors, lists, tuples and dicts, such as a checkpoint. If it is not closed, the collector frees it.
+type Value struct{ owner }
 
-// Value owns an ab_value. If it is not closed, the collector frees it.
-type Value struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Value
-}
-
-// Close frees the handle now. It never fails, and does nothing when repeated.
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Value) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Value) Raw() raw.Value { return self.handle() }
-
-// ValueFromRaw takes over a handle that package raw returned.
-func ValueFromRaw(handle raw.Value) *Value { return takeValue(handle) }
-
-func (self *Value) handle() raw.Value {
+func (self *Value) Raw() raw.Value {
 	if self == nil {
 		return 0
 	}
 	return raw.Value(self.address())
 }
 
-func (self *Value) isClosed() bool { return self != nil && self.address() == 0 }
+// ValueFromRaw takes over a handle that package raw returned.
+func ValueFromRaw(handle raw.Value) *Value { return takeValue(handle) }
 
-func takeValue(handle raw.Value) *Value { return (&Value{room: handle}).settle() }
+func takeValue(handle raw.Value) *Value {
+	return (&Value{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Value) room() *raw.Value { return (*raw.Value)(&self.handle) }
 
 func (self *Value) settle() *Value {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeValue)
+	self.cell = newCell(self.handle, 0, freeValue)
 	return self
 }
 
 func freeValue(handle uintptr) { raw.ValueFree(raw.Value(handle)) }
 
-// Closure owns an ab_closure. If it is not closed, the collector frees it.
-type Closure struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Closure
+func (self *call) lendValue(argument string, value *Value) raw.Value {
+	if value == nil {
+		return 0
+	}
+	return raw.Value(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachValue(argument string, values []*Value) []raw.Value {
+	return mapList(values, func(value *Value) raw.Value { return self.lendValue(argument, value) })
+}
+
+// Closure owns an ab_closure. A function of the host language, with what it has captured. If it is not closed, the collector frees it.
+type Closure struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Closure) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Closure) Raw() raw.Closure { return self.handle() }
-
-// ClosureFromRaw takes over a handle that package raw returned.
-func ClosureFromRaw(handle raw.Closure) *Closure { return takeClosure(handle) }
-
-func (self *Closure) handle() raw.Closure {
+func (self *Closure) Raw() raw.Closure {
 	if self == nil {
 		return 0
 	}
 	return raw.Closure(self.address())
 }
 
-func (self *Closure) isClosed() bool { return self != nil && self.address() == 0 }
+// ClosureFromRaw takes over a handle that package raw returned.
+func ClosureFromRaw(handle raw.Closure) *Closure { return takeClosure(handle) }
 
-func takeClosure(handle raw.Closure) *Closure { return (&Closure{room: handle}).settle() }
+func takeClosure(handle raw.Closure) *Closure {
+	return (&Closure{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Closure) room() *raw.Closure { return (*raw.Closure)(&self.handle) }
 
 func (self *Closure) settle() *Closure {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeClosure)
+	self.cell = newCell(self.handle, 0, freeClosure)
 	return self
 }
 
 func freeClosure(handle uintptr) { raw.ClosureFree(raw.Closure(handle)) }
 
-// Call owns an ab_call. If it is not closed, the collector frees it.
-type Call struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Call
+func (self *call) lendClosure(argument string, value *Closure) raw.Closure {
+	if value == nil {
+		return 0
+	}
+	return raw.Closure(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachClosure(argument string, values []*Closure) []raw.Closure {
+	return mapList(values, func(value *Closure) raw.Closure { return self.lendClosure(argument, value) })
+}
+
+// Call owns an ab_call. One call of a closure, which reads its inputs from here and leaves its results or its error here. If it is not closed, the collector frees it.
+type Call struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Call) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Call) Raw() raw.Call { return self.handle() }
-
-// CallFromRaw takes over a handle that package raw returned.
-func CallFromRaw(handle raw.Call) *Call { return takeCall(handle) }
-
-func (self *Call) handle() raw.Call {
+func (self *Call) Raw() raw.Call {
 	if self == nil {
 		return 0
 	}
 	return raw.Call(self.address())
 }
 
-func (self *Call) isClosed() bool { return self != nil && self.address() == 0 }
+// CallFromRaw takes over a handle that package raw returned.
+func CallFromRaw(handle raw.Call) *Call { return takeCall(handle) }
 
-func takeCall(handle raw.Call) *Call { return (&Call{room: handle}).settle() }
+func takeCall(handle raw.Call) *Call {
+	return (&Call{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Call) room() *raw.Call { return (*raw.Call)(&self.handle) }
 
 func (self *Call) settle() *Call {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeCall)
+	self.cell = newCell(self.handle, 0, freeCall)
 	return self
 }
 
 func freeCall(handle uintptr) { raw.CallFree(raw.Call(handle)) }
 
-// Optimizer owns an ab_optimizer. If it is not closed, the collector frees it.
-type Optimizer struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Optimizer
+func (self *call) lendCall(argument string, value *Call) raw.Call {
+	if value == nil {
+		return 0
+	}
+	return raw.Call(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachCall(argument string, values []*Call) []raw.Call {
+	return mapList(values, func(value *Call) raw.Call { return self.lendCall(argument, value) })
+}
+
+// Optimizer owns an ab_optimizer. Parameters in groups, a rule that updates them from their gradients, and that rule's state. If it is not closed, the collector frees it.
+type Optimizer struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Optimizer) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Optimizer) Raw() raw.Optimizer { return self.handle() }
-
-// OptimizerFromRaw takes over a handle that package raw returned.
-func OptimizerFromRaw(handle raw.Optimizer) *Optimizer { return takeOptimizer(handle) }
-
-func (self *Optimizer) handle() raw.Optimizer {
+func (self *Optimizer) Raw() raw.Optimizer {
 	if self == nil {
 		return 0
 	}
 	return raw.Optimizer(self.address())
 }
 
-func (self *Optimizer) isClosed() bool { return self != nil && self.address() == 0 }
+// OptimizerFromRaw takes over a handle that package raw returned.
+func OptimizerFromRaw(handle raw.Optimizer) *Optimizer { return takeOptimizer(handle) }
 
-func takeOptimizer(handle raw.Optimizer) *Optimizer { return (&Optimizer{room: handle}).settle() }
+func takeOptimizer(handle raw.Optimizer) *Optimizer {
+	return (&Optimizer{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Optimizer) room() *raw.Optimizer { return (*raw.Optimizer)(&self.handle) }
 
 func (self *Optimizer) settle() *Optimizer {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeOptimizer)
+	self.cell = newCell(self.handle, 0, freeOptimizer)
 	return self
 }
 
 func freeOptimizer(handle uintptr) { raw.OptimizerFree(raw.Optimizer(handle)) }
 
-// Scaler owns an ab_scaler. If it is not closed, the collector frees it.
-type Scaler struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Scaler
+func (self *call) lendOptimizer(argument string, value *Optimizer) raw.Optimizer {
+	if value == nil {
+		return 0
+	}
+	return raw.Optimizer(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachOptimizer(argument string, values []*Optimizer) []raw.Optimizer {
+	return mapList(values, func(value *Optimizer) raw.Optimizer { return self.lendOptimizer(argument, value) })
+}
+
+// Scaler owns an ab_scaler. Scales a loss so that small gradients survive in float16, as torch.amp.GradScaler does. If it is not closed, the collector frees it.
+type Scaler struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Scaler) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Scaler) Raw() raw.Scaler { return self.handle() }
-
-// ScalerFromRaw takes over a handle that package raw returned.
-func ScalerFromRaw(handle raw.Scaler) *Scaler { return takeScaler(handle) }
-
-func (self *Scaler) handle() raw.Scaler {
+func (self *Scaler) Raw() raw.Scaler {
 	if self == nil {
 		return 0
 	}
 	return raw.Scaler(self.address())
 }
 
-func (self *Scaler) isClosed() bool { return self != nil && self.address() == 0 }
+// ScalerFromRaw takes over a handle that package raw returned.
+func ScalerFromRaw(handle raw.Scaler) *Scaler { return takeScaler(handle) }
 
-func takeScaler(handle raw.Scaler) *Scaler { return (&Scaler{room: handle}).settle() }
+func takeScaler(handle raw.Scaler) *Scaler {
+	return (&Scaler{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Scaler) room() *raw.Scaler { return (*raw.Scaler)(&self.handle) }
 
 func (self *Scaler) settle() *Scaler {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeScaler)
+	self.cell = newCell(self.handle, 0, freeScaler)
 	return self
 }
 
 func freeScaler(handle uintptr) { raw.ScalerFree(raw.Scaler(handle)) }
 
-// Program owns an ab_program. If it is not closed, the collector frees it.
-type Program struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Program
+func (self *call) lendScaler(argument string, value *Scaler) raw.Scaler {
+	if value == nil {
+		return 0
+	}
+	return raw.Scaler(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachScaler(argument string, values []*Scaler) []raw.Scaler {
+	return mapList(values, func(value *Scaler) raw.Scaler { return self.lendScaler(argument, value) })
+}
+
+// Program owns an ab_program. A model that runs without its source code, with its weights. Several threads may call one at once. If it is not closed, the collector frees it.
+type Program struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Program) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Program) Raw() raw.Program { return self.handle() }
-
-// ProgramFromRaw takes over a handle that package raw returned.
-func ProgramFromRaw(handle raw.Program) *Program { return takeProgram(handle) }
-
-func (self *Program) handle() raw.Program {
+func (self *Program) Raw() raw.Program {
 	if self == nil {
 		return 0
 	}
 	return raw.Program(self.address())
 }
 
-func (self *Program) isClosed() bool { return self != nil && self.address() == 0 }
+// ProgramFromRaw takes over a handle that package raw returned.
+func ProgramFromRaw(handle raw.Program) *Program { return takeProgram(handle) }
 
-func takeProgram(handle raw.Program) *Program { return (&Program{room: handle}).settle() }
+func takeProgram(handle raw.Program) *Program {
+	return (&Program{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Program) room() *raw.Program { return (*raw.Program)(&self.handle) }
 
 func (self *Program) settle() *Program {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeProgram)
+	self.cell = newCell(self.handle, 0, freeProgram)
 	return self
 }
 
 func freeProgram(handle uintptr) { raw.ProgramFree(raw.Program(handle)) }
 
-// Event owns an ab_event. If it is not closed, the collector frees it.
-type Event struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Event
+func (self *call) lendProgram(argument string, value *Program) raw.Program {
+	if value == nil {
+		return 0
+	}
+	return raw.Program(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachProgram(argument string, values []*Program) []raw.Program {
+	return mapList(values, func(value *Program) raw.Program { return self.lendProgram(argument, value) })
+}
+
+// Event owns an ab_event. A point in a stream's work. If it is not closed, the collector frees it.
+type Event struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Event) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Event) Raw() raw.Event { return self.handle() }
-
-// EventFromRaw takes over a handle that package raw returned.
-func EventFromRaw(handle raw.Event) *Event { return takeEvent(handle) }
-
-func (self *Event) handle() raw.Event {
+func (self *Event) Raw() raw.Event {
 	if self == nil {
 		return 0
 	}
 	return raw.Event(self.address())
 }
 
-func (self *Event) isClosed() bool { return self != nil && self.address() == 0 }
+// EventFromRaw takes over a handle that package raw returned.
+func EventFromRaw(handle raw.Event) *Event { return takeEvent(handle) }
 
-func takeEvent(handle raw.Event) *Event { return (&Event{room: handle}).settle() }
+func takeEvent(handle raw.Event) *Event {
+	return (&Event{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Event) room() *raw.Event { return (*raw.Event)(&self.handle) }
 
 func (self *Event) settle() *Event {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeEvent)
+	self.cell = newCell(self.handle, 0, freeEvent)
 	return self
 }
 
 func freeEvent(handle uintptr) { raw.EventFree(raw.Event(handle)) }
 
-// Graph owns an ab_graph. If it is not closed, the collector frees it.
-type Graph struct {
-	owner
-	// Where a call with this one result writes it. A variable of its own would be a second allocation.
-	room raw.Graph
+func (self *call) lendEvent(argument string, value *Event) raw.Event {
+	if value == nil {
+		return 0
+	}
+	return raw.Event(self.hold(argument, &value.owner))
 }
 
-// Close frees the handle now. It never fails, and does nothing when repeated.
+func (self *call) lendEachEvent(argument string, values []*Event) []raw.Event {
+	return mapList(values, func(value *Event) raw.Event { return self.lendEvent(argument, value) })
+}
+
+// Graph owns an ab_graph. Captured work that can be replayed. If it is not closed, the collector frees it.
+type Graph struct{ owner }
+
+// Close frees the handle, as soon as no call uses it. It never fails, and does nothing when repeated.
 func (self *Graph) Close() error {
 	if self != nil {
-		self.release()
+		self.close()
 	}
 	return nil
 }
 
 // Raw lends the handle for use with package raw. Follow that use with runtime.KeepAlive.
-func (self *Graph) Raw() raw.Graph { return self.handle() }
-
-// GraphFromRaw takes over a handle that package raw returned.
-func GraphFromRaw(handle raw.Graph) *Graph { return takeGraph(handle) }
-
-func (self *Graph) handle() raw.Graph {
+func (self *Graph) Raw() raw.Graph {
 	if self == nil {
 		return 0
 	}
 	return raw.Graph(self.address())
 }
 
-func (self *Graph) isClosed() bool { return self != nil && self.address() == 0 }
+// GraphFromRaw takes over a handle that package raw returned.
+func GraphFromRaw(handle raw.Graph) *Graph { return takeGraph(handle) }
 
-func takeGraph(handle raw.Graph) *Graph { return (&Graph{room: handle}).settle() }
+func takeGraph(handle raw.Graph) *Graph {
+	return (&Graph{owner{handle: uintptr(handle)}}).settle()
+}
+
+// Where a call with this one result writes it. A variable of its own would be a second allocation.
+func (self *Graph) room() *raw.Graph { return (*raw.Graph)(&self.handle) }
 
 func (self *Graph) settle() *Graph {
-	if self.room == 0 {
+	if self.handle == 0 {
 		return nil
 	}
-	self.adopt(uintptr(self.room), 0, freeGraph)
+	self.cell = newCell(self.handle, 0, freeGraph)
 	return self
 }
 
 func freeGraph(handle uintptr) { raw.GraphFree(raw.Graph(handle)) }
 
-// ErrorKind is an ab_error_kind.
+func (self *call) lendGraph(argument string, value *Graph) raw.Graph {
+	if value == nil {
+		return 0
+	}
+	return raw.Graph(self.hold(argument, &value.owner))
+}
+
+func (self *call) lendEachGraph(argument string, values []*Graph) []raw.Graph {
+	return mapList(values, func(value *Graph) raw.Graph { return self.lendGraph(argument, value) })
+}
+
+// ErrorKind is an ab_error_kind. What went wrong.
 type ErrorKind int32
 
 const ErrorKindRuntime ErrorKind = 1
@@ -590,10 +644,10 @@ func (self ErrorKind) String() string {
 	case 10:
 		return "linalg"
 	}
-	return fmt.Sprintf("ErrorKind(%d)", int32(self))
+	return self.unlisted()
 }
 
-// Dtype is an ab_dtype.
+// Dtype is an ab_dtype. The type of a tensor's elements.
 type Dtype int32
 
 const DtypeUint8 Dtype = 0
@@ -738,10 +792,10 @@ func (self Dtype) String() string {
 	case 45:
 		return "float4_e2m1fn_x2"
 	}
-	return fmt.Sprintf("Dtype(%d)", int32(self))
+	return self.unlisted()
 }
 
-// Layout is an ab_layout.
+// Layout is an ab_layout. How a tensor's elements are stored.
 type Layout int32
 
 const LayoutStrided Layout = 0
@@ -772,10 +826,10 @@ func (self Layout) String() string {
 	case 7:
 		return "jagged"
 	}
-	return fmt.Sprintf("Layout(%d)", int32(self))
+	return self.unlisted()
 }
 
-// MemoryFormat is an ab_memory_format.
+// MemoryFormat is an ab_memory_format. The order of a dense tensor's dimensions in memory.
 type MemoryFormat int32
 
 const MemoryFormatContiguousFormat MemoryFormat = 0
@@ -794,10 +848,10 @@ func (self MemoryFormat) String() string {
 	case 3:
 		return "channels_last_3d"
 	}
-	return fmt.Sprintf("MemoryFormat(%d)", int32(self))
+	return self.unlisted()
 }
 
-// Qscheme is an ab_qscheme.
+// Qscheme is an ab_qscheme. How a quantised tensor maps to real numbers.
 type Qscheme int32
 
 const QschemePerTensorAffine Qscheme = 0
@@ -819,10 +873,10 @@ func (self Qscheme) String() string {
 	case 4:
 		return "per_channel_affine_float_qparams"
 	}
-	return fmt.Sprintf("Qscheme(%d)", int32(self))
+	return self.unlisted()
 }
 
-// Device is an ab_device.
+// Device is an ab_device. One of these constants means the current device of its type. Add 1 + N for device N: npu:1 is AB_NPU + 2.
 type Device int32
 
 const DeviceCpu Device = 0
@@ -847,13 +901,10 @@ func (self Device) String() string {
 	case 1280:
 		return "xpu"
 	}
-	if name, err := self.ToString(); err == nil {
-		return name
-	}
-	return fmt.Sprintf("Device(%d)", int32(self))
+	return self.unlisted()
 }
 
-// NpuCheckMode is an ab_npu_check_mode.
+// NpuCheckMode is an ab_npu_check_mode. What happens when a check finds a fault.
 type NpuCheckMode int32
 
 const NpuCheckModeOff NpuCheckMode = 0
@@ -869,10 +920,10 @@ func (self NpuCheckMode) String() string {
 	case 2:
 		return "error"
 	}
-	return fmt.Sprintf("NpuCheckMode(%d)", int32(self))
+	return self.unlisted()
 }
 
-// NpuFormat is an ab_npu_format.
+// NpuFormat is an ab_npu_format. How a tensor is laid out on the device. The npu operators cast between formats and query them.
 type NpuFormat int32
 
 const NpuFormatNchw NpuFormat = 0
@@ -924,10 +975,10 @@ func (self NpuFormat) String() string {
 	case 54:
 		return "fractal_nz_c0_8"
 	}
-	return fmt.Sprintf("NpuFormat(%d)", int32(self))
+	return self.unlisted()
 }
 
-// EventFlags is an ab_event_flags.
+// EventFlags is an ab_event_flags. Bits. An external event is a flag on the device: one record serves one wait, and the wait may come first.
 type EventFlags int32
 
 const EventFlagsDefault EventFlags = 0
@@ -943,10 +994,10 @@ func (self EventFlags) String() string {
 	case 2:
 		return "external"
 	}
-	return fmt.Sprintf("EventFlags(%d)", int32(self))
+	return self.unlisted()
 }
 
-// GraphCaptureMode is an ab_graph_capture_mode.
+// GraphCaptureMode is an ab_graph_capture_mode. Which threads may not make a blocking copy during a capture: all, the capturing one, or none. Waiting for a captured stream, or for its whole device, is an error in every mode.
 type GraphCaptureMode int32
 
 const GraphCaptureModeGlobal GraphCaptureMode = 0
@@ -962,10 +1013,10 @@ func (self GraphCaptureMode) String() string {
 	case 2:
 		return "relaxed"
 	}
-	return fmt.Sprintf("GraphCaptureMode(%d)", int32(self))
+	return self.unlisted()
 }
 
-// ValueKind is an ab_value_kind.
+// ValueKind is an ab_value_kind. What a value holds.
 type ValueKind int32
 
 const ValueKindNone ValueKind = 0
@@ -999,10 +1050,10 @@ func (self ValueKind) String() string {
 	case 8:
 		return "dict"
 	}
-	return fmt.Sprintf("ValueKind(%d)", int32(self))
+	return self.unlisted()
 }
 
-// ProgramKind is an ab_program_kind.
+// ProgramKind is an ab_program_kind. What kind of file a program came from. A recording counts as exported.
 type ProgramKind int32
 
 const ProgramKindExported ProgramKind = 0
@@ -1018,33 +1069,177 @@ func (self ProgramKind) String() string {
 	case 2:
 		return "torchscript"
 	}
+	return self.unlisted()
+}
+
+func (self ErrorKind) unlisted() string {
+	return fmt.Sprintf("ErrorKind(%d)", int32(self))
+}
+
+func (self Dtype) unlisted() string {
+	return fmt.Sprintf("Dtype(%d)", int32(self))
+}
+
+func (self Layout) unlisted() string {
+	return fmt.Sprintf("Layout(%d)", int32(self))
+}
+
+func (self MemoryFormat) unlisted() string {
+	return fmt.Sprintf("MemoryFormat(%d)", int32(self))
+}
+
+func (self Qscheme) unlisted() string {
+	return fmt.Sprintf("Qscheme(%d)", int32(self))
+}
+
+func (self NpuCheckMode) unlisted() string {
+	return fmt.Sprintf("NpuCheckMode(%d)", int32(self))
+}
+
+func (self NpuFormat) unlisted() string {
+	return fmt.Sprintf("NpuFormat(%d)", int32(self))
+}
+
+func (self EventFlags) unlisted() string {
+	return fmt.Sprintf("EventFlags(%d)", int32(self))
+}
+
+func (self GraphCaptureMode) unlisted() string {
+	return fmt.Sprintf("GraphCaptureMode(%d)", int32(self))
+}
+
+func (self ValueKind) unlisted() string {
+	return fmt.Sprintf("ValueKind(%d)", int32(self))
+}
+
+func (self ProgramKind) unlisted() string {
 	return fmt.Sprintf("ProgramKind(%d)", int32(self))
 }
 
-// IndexKind is an ab_index_kind.
-type IndexKind int32
+func (self Device) unlisted() string { return textOrError(self.ToString()) }
 
-const IndexKindInteger IndexKind = 0
-const IndexKindSlice IndexKind = 1
-const IndexKindNewAxis IndexKind = 2
-const IndexKindEllipsis IndexKind = 3
-const IndexKindBoolean IndexKind = 4
-const IndexKindTensor IndexKind = 5
+// String is what ToString gives, or its error.
+func (self *Tensor) String() string { return textOrError(self.ToString()) }
 
-func (self IndexKind) String() string {
-	switch self {
-	case 0:
-		return "integer"
-	case 1:
-		return "slice"
-	case 2:
-		return "new_axis"
-	case 3:
-		return "ellipsis"
-	case 4:
-		return "boolean"
-	case 5:
-		return "tensor"
-	}
-	return fmt.Sprintf("IndexKind(%d)", int32(self))
+// String is what ToString gives, or its error.
+func (self *Value) String() string { return textOrError(self.ToString()) }
+
+// SgdOptions has the options of OptimizerSgd. A nil field gives its default.
+type SgdOptions struct {
+	// Lr is 0.001 by default.
+	Lr *float64
+	// Momentum is 0.0 by default.
+	Momentum *float64
+	// Dampening is 0.0 by default.
+	Dampening *float64
+	// WeightDecay is 0.0 by default.
+	WeightDecay *float64
+	// Nesterov is false by default.
+	Nesterov *bool
+	// Maximize is false by default.
+	Maximize *bool
 }
+
+// AdamOptions has the options of OptimizerAdam. A nil field gives its default.
+type AdamOptions struct {
+	// Lr is 0.001 by default.
+	Lr *float64
+	// Beta1 is 0.9 by default.
+	Beta1 *float64
+	// Beta2 is 0.999 by default.
+	Beta2 *float64
+	// Eps is 1e-08 by default.
+	Eps *float64
+	// WeightDecay is 0.0 by default.
+	WeightDecay *float64
+	// Amsgrad is false by default.
+	Amsgrad *bool
+	// Maximize is false by default.
+	Maximize *bool
+	// DecoupledWeightDecay is false by default.
+	DecoupledWeightDecay *bool
+}
+
+// AdamwOptions has the options of OptimizerAdamw. A nil field gives its default.
+type AdamwOptions struct {
+	// Lr is 0.001 by default.
+	Lr *float64
+	// Beta1 is 0.9 by default.
+	Beta1 *float64
+	// Beta2 is 0.999 by default.
+	Beta2 *float64
+	// Eps is 1e-08 by default.
+	Eps *float64
+	// WeightDecay is 0.01 by default.
+	WeightDecay *float64
+	// Amsgrad is false by default.
+	Amsgrad *bool
+	// Maximize is false by default.
+	Maximize *bool
+}
+
+// RmspropOptions has the options of OptimizerRmsprop. A nil field gives its default.
+type RmspropOptions struct {
+	// Lr is 0.01 by default.
+	Lr *float64
+	// Alpha is 0.99 by default.
+	Alpha *float64
+	// Eps is 1e-08 by default.
+	Eps *float64
+	// WeightDecay is 0.0 by default.
+	WeightDecay *float64
+	// Momentum is 0.0 by default.
+	Momentum *float64
+	// Centered is false by default.
+	Centered *bool
+	// Maximize is false by default.
+	Maximize *bool
+}
+
+// ScalerOptions has the options of ScalerNew. A nil field gives its default.
+type ScalerOptions struct {
+	// InitScale is 65536.0 by default.
+	InitScale *float64
+	// GrowthFactor is 2.0 by default.
+	GrowthFactor *float64
+	// BackoffFactor is 0.5 by default.
+	BackoffFactor *float64
+	// GrowthInterval is 2000 by default.
+	GrowthInterval *int64
+}
+
+// ReductionNone names a number. For a loss's `reduction`: a loss for each element.
+const ReductionNone int64 = 0
+
+// ReductionMean names a number. For a loss's `reduction`: the mean.
+const ReductionMean int64 = 1
+
+// ReductionSum names a number. For a loss's `reduction`: the sum.
+const ReductionSum int64 = 2
+
+// InterpolationBilinear names a number. For a grid sampler's `interpolation_mode`.
+const InterpolationBilinear int64 = 0
+
+// InterpolationNearest names a number. For a grid sampler's `interpolation_mode`.
+const InterpolationNearest int64 = 1
+
+// InterpolationBicubic names a number. For a grid sampler's `interpolation_mode`.
+const InterpolationBicubic int64 = 2
+
+// PaddingZeros names a number. For a grid sampler's `padding_mode`.
+const PaddingZeros int64 = 0
+
+// PaddingBorder names a number. For a grid sampler's `padding_mode`.
+const PaddingBorder int64 = 1
+
+// PaddingReflection names a number. For a grid sampler's `padding_mode`.
+const PaddingReflection int64 = 2
+
+// BagSum names a number. For an embedding bag's `mode`.
+const BagSum int64 = 0
+
+// BagMean names a number. For an embedding bag's `mode`.
+const BagMean int64 = 1
+
+// BagMax names a number. For an embedding bag's `mode`.
+const BagMax int64 = 2

@@ -60,8 +60,9 @@ func ValueFromEntries(entries map[string]*Value) (*Value, error) {
 }
 
 // Weights is what Tensors gives, as a map.
-func (self *Value) Weights() (Weights, error) {
-	names, tensors, err := self.Tensors()
+func (self *Value) Weights() (Weights, error) { return zipWeights(self.Tensors()) }
+
+func zipWeights(names []string, tensors []*Tensor, err error) (Weights, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 Every value comes from torch. The programs are given a device, and a folder that `write_inputs` has filled.
 """
 
+import io
 from dataclasses import dataclass
 from functools import cache
 
@@ -43,7 +44,33 @@ def first_weights():
     return {"bias": torch.tensor([0.5, -0.5]), "weight": torch.linspace(-1, 1, 6).view(2, 3)}
 
 
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(first_weights()["weight"])
+        self.register_buffer("bias", first_weights()["bias"])
+
+    def forward(self, x, *, shift):
+        output = torch.nn.functional.linear(x + shift, self.weight, self.bias)
+        return {"output": output, "total": output.sum()}
+
+
+@cache
+def exported():
+    file, shapes = io.BytesIO(), {"x": {0: torch.export.Dim("batch", min=1)}, "shift": None}
+    program = torch.export.export(Model(), (matrix(),), {"shift": matrix()[:1]}, dynamic_shapes=shapes)
+    torch.export.save(program, file)
+    return file.getvalue()
+
+
+def tuned_weight():
+    model = Model()
+    model(matrix(), shift=matrix()[:1])["total"].backward()
+    return (model.weight - 0.5 * model.weight.grad).detach()
+
+
 def write_inputs(folder):
+    (folder / "model.pt2").write_bytes(exported())
     safetensors.torch.save_file(first_weights(), folder / "first.safetensors")
     (folder / "cut.safetensors").write_bytes((folder / "first.safetensors").read_bytes()[:-4])
 
@@ -92,6 +119,17 @@ def expected(device):
         "devices": [True, "cpu" if device == "cpu" else "npu:0"],
         "stopping and resuming": [pytest.approx(loss, rel=1e-4) for loss in unbroken_run()[0]],
         "a truncated file": [Fails("value", "ab_weights_load", "cut.safetensors")],
+        "an exported program": [
+            shown(*Model()(x, shift=x[:1]).values()),
+            *shown(Model()(x[1:], shift=x[:1])["total"]),
+            ["bias"],
+        ],
+        "a wrong input": [Fails("value", "ab_program_run", "input x has size 2 in dimension 1")],
+        "training a program": shown(tuned_weight()),
+        "a read while recording": [Fails("capture", "aten::item", "record")],
+        "a frozen read": [shown(2 * x / 5)],
+        "a recording": [["weight"], shown((-x @ x.t())[0] + 1)],
+        "a nested recording": shown(-2 * x),
         "nothing left": [0],
     }
 

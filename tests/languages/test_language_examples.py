@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -12,7 +13,7 @@ import pytest
 import safetensors.torch
 import torch
 from language_toolchains import LANGUAGES, require
-from support import ROOT, atenbind, release_tree, run, skip_outside_ci
+from support import FULL, ROOT, atenbind, release_tree, run, skip_outside_ci
 
 BIN = Path(sys.executable).parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -99,6 +100,21 @@ def test_the_first_page_leads_to_a_saved_model(language, tmp_path):
     assert {name: value.item() for name, value in saved.items()} == pytest.approx({"slope": 3, "offset": -1}, abs=1e-3)
 
 
+def cargo_run(command, folder):
+    return shell(f'cargo run -q --manifest-path "$ATENBIND/examples/rust/Cargo.toml" --bin {command}', folder)
+
+
+def tuning_losses(model, get_loss, lr):
+    optimizer, found = torch.optim.AdamW(model.parameters(), lr=lr), []
+    for _ in range(3):
+        loss = get_loss()
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        found.append(loss.item())
+    return found
+
+
 def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
     require("rust")
     from huggingface_hub import hf_hub_download
@@ -111,8 +127,7 @@ def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
         skip_outside_ci(f"cannot download {MINILM}: {fault}")
     lines = [" ".join(map(str, ids)) for ids in tokenizer(SENTENCES).input_ids]
     (tmp_path / "tokens.txt").write_text("\n".join(lines))
-    command = f'cargo run -q --manifest-path "$ATENBIND/examples/rust/Cargo.toml" --bin minilm {shlex.quote(file)}'
-    output = shell(f"{command} tokens.txt .", tmp_path)
+    output = cargo_run(f"minilm {shlex.quote(file)} tokens.txt .", tmp_path)
 
     def embed(batch):
         total = (model(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1)
@@ -121,14 +136,12 @@ def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
     batch = tokenizer(SENTENCES, padding=True, return_tensors="pt")
     embeddings = safetensors.torch.load_file(tmp_path / "embeddings.safetensors")["embeddings"]
     torch.testing.assert_close(embeddings, embed(batch), rtol=0, atol=1e-5)
-    optimizer, expected = torch.optim.AdamW(model.parameters(), lr=2e-5), []
-    for _ in range(3):
+
+    def loss():
         vectors = embed(batch)
-        loss = torch.nn.functional.cross_entropy(20 * vectors[::2] @ vectors[1::2].T, torch.arange(2))
-        loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
-        expected.append(loss.item())
+        return torch.nn.functional.cross_entropy(20 * vectors[::2] @ vectors[1::2].T, torch.arange(2))
+
+    expected = tuning_losses(model, loss, lr=2e-5)
     assert losses(output) == pytest.approx(expected, rel=1e-3, abs=2e-6)
     assert expected[-1] < expected[0] / 2
 
@@ -139,6 +152,42 @@ def test_rust_fine_tunes_minilm_as_torch_does(tmp_path):
     torch.testing.assert_close(tuned[name], model.state_dict()[name], rtol=0, atol=1e-5)
     for large in ("checkpoint.pt", "model.safetensors"):
         (tmp_path / large).unlink()
+
+
+def test_rust_fine_tunes_an_exported_model_as_torch_does(tmp_path):
+    require("rust")
+    model = runpy.run_path(ROOT / "examples/programs/export.py")["export"](
+        "distilgpt2", tmp_path / "model.pt2", not FULL
+    )
+    (tmp_path / "tokens.txt").write_text("5 17 3 99 42 8\n7 7 61 20\n")
+    output = cargo_run("fine_tune model.pt2 tokens.txt tuned.pt2", tmp_path)
+
+    targets = torch.tensor([[5, 17, 3, 99, 42, 8], [7, 7, 61, 20, -100, -100]])
+    inputs = targets.clamp(min=0), (targets >= 0).long()
+
+    def loss():
+        return torch.nn.functional.cross_entropy(model(*inputs)[:, :-1].transpose(1, 2), targets[:, 1:])
+
+    assert losses(output) == pytest.approx(tuning_losses(model, loss, lr=1e-4), rel=1e-4)
+    tuned = torch.export.load(tmp_path / "tuned.pt2").module()
+    torch.testing.assert_close(tuned(*inputs), model(*inputs), rtol=1e-3, atol=1e-3)
+    for large in ("model.pt2", "tuned.pt2"):
+        (tmp_path / large).unlink()
+
+
+def test_the_network_that_ocaml_records_runs_in_torch_and_onnxruntime(tmp_path):
+    require("ocaml")
+    import onnxruntime
+
+    make("example-ocaml")
+    run(ROOT / "build/ocaml-build/default/example/train.exe", tmp_path / "network.pt2")
+    sample = safetensors.torch.load_file(tmp_path / "network.safetensors")
+    program = torch.export.load(tmp_path / "network.pt2")
+    assert sorted(program.state_dict) == ["b1", "b2", "w1", "w2"]
+    torch.testing.assert_close(program.module()(sample["x"]), sample["y"])
+    atenbind("onnx", "network.pt2", "-o", "network.onnx", cwd=tmp_path)
+    [result] = onnxruntime.InferenceSession(tmp_path / "network.onnx").run(None, {"x": sample["x"].numpy()})
+    torch.testing.assert_close(torch.from_numpy(result), sample["y"])
 
 
 def test_cmake_finds_the_package(from_c, tmp_path):

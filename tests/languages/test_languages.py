@@ -203,6 +203,7 @@ def test_torch_and_safetensors_read_what_was_saved(toured):
     optimizer = torch.optim.AdamW(halfway["model"].values())
     optimizer.load_state_dict(halfway["optimizer"])
     assert [state["step"] for state in optimizer.state.values()] == [3, 3]
+    torch.testing.assert_close(torch.export.load(folder / "tuned.pt2").state_dict["weight"], features.tuned_weight())
 
 
 @pytest.mark.parametrize("language", ["ocaml", "go"])

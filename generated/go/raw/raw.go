@@ -5,6 +5,7 @@ package raw
 
 /*
 #cgo pkg-config: atenbind
+#cgo LDFLAGS: -Wl,-rpath,$ORIGIN/../lib
 // cgo's own wrappers only pass arguments on, and optimising thousands of them takes long.
 #cgo CFLAGS: -O0
 */

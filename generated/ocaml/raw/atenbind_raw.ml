@@ -126,3 +126,11 @@ let () =
     Printf.ksprintf failwith
       "atenbind: the library has ABI version %d, but these bindings need 1: generate and build both with one atenbind"
       found
+
+(* Refuses a library that means something else by a symbol than these bindings do. *)
+let () =
+  let open Ctypes in
+  let bindings = CArray.of_string Forms.bindings and lines = CArray.of_string Forms.lines in
+  let error = Runtime.stubs_check_forms (CArray.start bindings) (CArray.start lines) in
+  ignore (Sys.opaque_identity (bindings, lines));
+  if not (is_null error) then failwith (coerce (ptr char) string (Runtime.stubs_error_message error))

@@ -3,13 +3,22 @@
 # Writes the compiler's and the linker's flags for dune.
 set -e
 
+library=atenbind
+
+# Stubs that were generated with this package have a library of their own. dune runs this in a copy of the package.
+set --
+if [ -n "${DUNE_SOURCEROOT:-}" ]; then
+  bindings=$(realpath -m "$DUNE_SOURCEROOT/${PWD#"$INSIDE_DUNE"}/../..")
+  [ ! -e "$bindings/c/schemas.json" ] || set -- "$bindings"
+fi
+
 ask() {
-  if pkg-config --exists atenbind 2>/dev/null; then
-    pkg-config "$1" atenbind
+  if pkg-config --exists "$library" 2>/dev/null; then
+    pkg-config "$1" "$library"
   elif command -v atenbind >/dev/null; then
-    atenbind config "$1"
+    atenbind config "$@"
   else
-    echo 'cannot find libatenbind: put atenbind on PATH, or set PKG_CONFIG_PATH="$(atenbind config --pkg-config-dir)"' >&2
+    echo "cannot find lib$library: put atenbind on PATH, or a bundle's lib/pkgconfig in PKG_CONFIG_PATH" >&2
     exit 1
   fi
 }
@@ -21,8 +30,8 @@ words() {
   echo ")"
 }
 
-cflags=$(ask --cflags)
-libs=$(ask --libs)
-words "$cflags" '' >cflags.sexp
+cflags=$(ask --cflags "$@")
+libs=$(ask --libs "$@")
+words "-DAB_NO_FORM_CHECK $cflags" '' >cflags.sexp
 # OCaml hands linker flags to a shell once more.
-words "$libs" 's|[^A-Za-z0-9_.,:=/-]|\\&|g' >libs.sexp
+words '-Wl,-rpath,$ORIGIN/../lib '"$libs" 's|[^A-Za-z0-9_.,:=/-]|\\&|g' >libs.sexp

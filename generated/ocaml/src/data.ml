@@ -21,29 +21,39 @@ open struct
     | Complex64 -> Complex128
     | _ -> Errors.fail Type operator "no dtype has the elements of this kind of Bigarray"
 
+  external reverse_axes : _ Bigarray.Genarray.t -> _ Bigarray.Genarray.t -> unit = "atenbind_reverse_axes"
+
+  let row_major (type layout) (array : (_, _, layout) Bigarray.Genarray.t) : (_, _, Bigarray.c_layout) Bigarray.Genarray.t =
+    match Bigarray.Genarray.layout array with
+    | C_layout -> array
+    | Fortran_layout ->
+        let copy = Bigarray.(Genarray.create (Genarray.kind array) c_layout (Genarray.dims array)) in
+        reverse_axes array copy;
+        copy
+
   let start_of frame array =
     Frame.keep frame array;
     (C.to_voidp (C.bigarray_start C.genarray array), Unsigned.Size_t.of_int (Bigarray.Genarray.size_in_bytes array))
 
-  let copy_in array shape dtype device =
+  let copy_in array shape dtype device : Tensor.t =
     let frame = Frame.enter () in
-    let result = Frame.room frame C.t 1 and data, nbytes = start_of frame array in
+    let result = Frame.tensors frame 1 and data, nbytes = start_of frame array in
     let sizes = In.list frame C.int64_t Int64.of_int shape in
-    Errors.check
+    Frame.check frame
       (Raw.stubs_tensor_from_data result data nbytes sizes (List.length shape) (Dtype.to_int dtype)
          (Device.to_int device));
-    Frame.leave frame (Tensor.of_raw (Out.at result 0))
+    Frame.leave frame (Handle.adopt_tensor result 0)
 
   let copy_out tensor array =
     let frame = Frame.enter () in
     let data, nbytes = start_of frame array in
-    Errors.check (Raw.stubs_tensor_copy_data (In.handle frame "ab_tensor_copy_data" "self" tensor) data nbytes);
+    Frame.check frame (Raw.stubs_tensor_copy_data (In.handle frame "ab_tensor_copy_data" "self" tensor) data nbytes);
     Frame.leave frame array
 
   let per_dimension read tensor =
     let ndim = Tensor.ndim tensor and frame = Frame.enter () in
     let room = Frame.room frame C.int64_t ndim in
-    Errors.check (read (In.handle frame "ab_tensor_shape" "self" tensor) room ndim);
+    Frame.check frame (read (In.handle frame "ab_tensor_shape" "self" tensor) room ndim);
     Frame.leave frame (List.init ndim (fun index -> Out.int (Out.at room index)))
 end
 
@@ -55,10 +65,10 @@ let strides = per_dimension Raw.stubs_tensor_strides
 (** False for a result that the operator left out, such as a gradient that its mask did not ask for. *)
 let is_defined tensor = not (C.is_null (Tensor.to_raw tensor))
 
-(** Copies the array, with its shape and the dtype of its kind. *)
+(** Copies the array, with its shape and the dtype of its kind. In either layout, each element keeps its place. *)
 let of_bigarray ?(device = Device.cpu) array =
   let dtype = dtype_of_kind "Tensor.of_bigarray" (Bigarray.Genarray.kind array) in
-  copy_in array (Array.to_list (Bigarray.Genarray.dims array)) dtype device
+  copy_in (row_major array) (Array.to_list (Bigarray.Genarray.dims array)) dtype device
 
 (** Copies row-major values, stored as [kind]. *)
 let of_array ?(device = Device.cpu) ~shape kind values =
@@ -69,6 +79,12 @@ let of_array ?(device = Device.cpu) ~shape kind values =
 let of_bytes ?(device = Device.cpu) ~shape dtype bytes =
   let array = Bigarray.(Array1.init char c_layout (Bytes.length bytes) (Bytes.get bytes)) in
   copy_in (Bigarray.genarray_of_array1 array) shape dtype device
+
+(** A number, which suits any device and does not widen the dtype of the tensor that it meets. *)
+let of_float value = Tensor.from_number (Scalar.float value)
+
+(** Like [of_float]. *)
+let of_int value = Tensor.from_number (Scalar.int value)
 
 (** A copy with the tensor's shape. [kind] must match the dtype. *)
 let to_bigarray kind tensor =

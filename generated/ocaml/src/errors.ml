@@ -9,12 +9,26 @@ let () = Printexc.register_printer (function Error { message; _ } -> Some messag
 let fail kind operator cause = raise (Error { kind; operator; message = operator ^ ": " ^ cause })
 let copy_text = C.(coerce (ptr char) string)
 
-let check error =
-  if not (C.is_null error) then begin
-    let code = Raw.stubs_error_get_kind error in
-    let operator = copy_text (Raw.stubs_error_operator error) in
-    let message = copy_text (Raw.stubs_error_message error) in
-    Raw.stubs_error_free error;
-    let kind = try Error_kind.of_int code with Failure _ -> Error_kind.Runtime in
-    raise (Error { kind; operator; message })
-  end
+(* The exceptions of callbacks on their way through the library, by token. *)
+let pending : (int64 * (exn * Printexc.raw_backtrace)) list Atomic.t = Atomic.make []
+let last_token = Atomic.make 0
+
+let rec update change =
+  let before = Atomic.get pending in
+  if Atomic.compare_and_set pending before (change before) then before else update change
+
+let send_back raised backtrace =
+  let token = Int64.of_int (Atomic.fetch_and_add last_token 1 + 1) in
+  ignore (update (List.cons (token, (raised, backtrace))));
+  token
+
+let raise_from error =
+  let token = Unsigned.UInt64.to_int64 (Raw.stubs_error_token error) in
+  let code = Raw.stubs_error_get_kind error in
+  let operator = copy_text (Raw.stubs_error_operator error) in
+  let message = copy_text (Raw.stubs_error_message error) in
+  Raw.stubs_error_free error;
+  let kind = try Error_kind.of_int code with Failure _ -> Error_kind.Runtime in
+  match List.assoc_opt token (update (List.remove_assoc token)) with
+  | Some (raised, backtrace) -> Printexc.raise_with_backtrace raised backtrace
+  | None -> raise (Error { kind; operator; message })

@@ -3,9 +3,17 @@
 (** Handles in custom blocks, which tell the collector how much memory each keeps alive. *)
 
 type 'kind t
+type any
 
-val is_freed : _ t -> bool
-val to_raw : _ t -> unit Ctypes.ptr
+external any : _ t -> any = "%identity"
+
+external pin : _ t -> (nativeint[@unboxed]) = "atenbind_pin_byte" "atenbind_pin" [@@noalloc]
+(** The address, or -1 if the handle was freed. From here to [unpin_all], [free] only takes note. *)
+
+external unpin_all : any list -> unit = "atenbind_unpin_all" [@@noalloc]
+
+val adopt_tensor : unit Ctypes.ptr Ctypes.ptr -> int -> _ t
+(** Takes over the tensor in that slot of a call's results. *)
 
 module Make (_ : sig
   val kind : int
@@ -15,7 +23,8 @@ end)
   type nonrec t = kind t
 
   val free : t -> unit
-  (** Frees the handle now rather than when it is collected. Any later use raises an error. *)
+  (** Frees the handle as soon as no call uses it, rather than when it is collected.
+      Any later use raises an error. *)
 
   val to_raw : t -> unit Ctypes.ptr
   (** Lends the handle for use with [Atenbind_raw]. Keep the value alive for as long as that lasts. *)

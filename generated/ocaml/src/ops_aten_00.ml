@@ -6,518 +6,518 @@ open struct module Raw = Atenbind_raw.Part_aten_00 end
 (** aten::__and__.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten___and___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___and___scalar result' (In.handle f' "aten::__and__.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___and___scalar result' (In.handle f' "aten::__and__.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten___and___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___and___tensor result' (In.handle f' "aten::__and__.Tensor" "self" self) (In.handle f' "aten::__and__.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___and___tensor result' (In.handle f' "aten::__and__.Tensor" "self" self) (In.handle f' "aten::__and__.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__iand__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten___iand___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___iand___scalar Out.discarded (In.handle f' "aten::__iand__.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___iand___scalar Out.discarded (In.handle f' "aten::__iand__.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::__iand__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten___iand___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___iand___tensor Out.discarded (In.handle f' "aten::__iand__.Tensor" "self" self) (In.handle f' "aten::__iand__.Tensor" "other" other));
+  Frame.check f' (Raw.stubs___iand___tensor Out.discarded (In.handle f' "aten::__iand__.Tensor" "self" self) (In.handle f' "aten::__iand__.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::__ilshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten___ilshift___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ilshift___scalar Out.discarded (In.handle f' "aten::__ilshift__.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___ilshift___scalar Out.discarded (In.handle f' "aten::__ilshift__.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::__ilshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten___ilshift___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ilshift___tensor Out.discarded (In.handle f' "aten::__ilshift__.Tensor" "self" self) (In.handle f' "aten::__ilshift__.Tensor" "other" other));
+  Frame.check f' (Raw.stubs___ilshift___tensor Out.discarded (In.handle f' "aten::__ilshift__.Tensor" "self" self) (In.handle f' "aten::__ilshift__.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::__ior__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten___ior___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ior___scalar Out.discarded (In.handle f' "aten::__ior__.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___ior___scalar Out.discarded (In.handle f' "aten::__ior__.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::__ior__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten___ior___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ior___tensor Out.discarded (In.handle f' "aten::__ior__.Tensor" "self" self) (In.handle f' "aten::__ior__.Tensor" "other" other));
+  Frame.check f' (Raw.stubs___ior___tensor Out.discarded (In.handle f' "aten::__ior__.Tensor" "self" self) (In.handle f' "aten::__ior__.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::__irshift__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten___irshift___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___irshift___scalar Out.discarded (In.handle f' "aten::__irshift__.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___irshift___scalar Out.discarded (In.handle f' "aten::__irshift__.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::__irshift__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten___irshift___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___irshift___tensor Out.discarded (In.handle f' "aten::__irshift__.Tensor" "self" self) (In.handle f' "aten::__irshift__.Tensor" "other" other));
+  Frame.check f' (Raw.stubs___irshift___tensor Out.discarded (In.handle f' "aten::__irshift__.Tensor" "self" self) (In.handle f' "aten::__irshift__.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::__ixor__.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten___ixor___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ixor___scalar Out.discarded (In.handle f' "aten::__ixor__.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___ixor___scalar Out.discarded (In.handle f' "aten::__ixor__.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::__ixor__.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten___ixor___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___ixor___tensor Out.discarded (In.handle f' "aten::__ixor__.Tensor" "self" self) (In.handle f' "aten::__ixor__.Tensor" "other" other));
+  Frame.check f' (Raw.stubs___ixor___tensor Out.discarded (In.handle f' "aten::__ixor__.Tensor" "self" self) (In.handle f' "aten::__ixor__.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::__lshift__.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten___lshift___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___lshift___scalar result' (In.handle f' "aten::__lshift__.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___lshift___scalar result' (In.handle f' "aten::__lshift__.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__lshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten___lshift___scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___lshift___scalar_out Out.discarded (In.handle f' "aten::__lshift__.Scalar_out" "out" out) (In.handle f' "aten::__lshift__.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___lshift___scalar_out Out.discarded (In.handle f' "aten::__lshift__.Scalar_out" "out" out) (In.handle f' "aten::__lshift__.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::__lshift__.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten___lshift___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___lshift___tensor result' (In.handle f' "aten::__lshift__.Tensor" "self" self) (In.handle f' "aten::__lshift__.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___lshift___tensor result' (In.handle f' "aten::__lshift__.Tensor" "self" self) (In.handle f' "aten::__lshift__.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__lshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten___lshift___tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___lshift___tensor_out Out.discarded (In.handle f' "aten::__lshift__.Tensor_out" "out" out) (In.handle f' "aten::__lshift__.Tensor_out" "self" self) (In.handle f' "aten::__lshift__.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs___lshift___tensor_out Out.discarded (In.handle f' "aten::__lshift__.Tensor_out" "out" out) (In.handle f' "aten::__lshift__.Tensor_out" "self" self) (In.handle f' "aten::__lshift__.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::__or__.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten___or___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___or___scalar result' (In.handle f' "aten::__or__.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___or___scalar result' (In.handle f' "aten::__or__.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__or__.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten___or___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___or___tensor result' (In.handle f' "aten::__or__.Tensor" "self" self) (In.handle f' "aten::__or__.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___or___tensor result' (In.handle f' "aten::__or__.Tensor" "self" self) (In.handle f' "aten::__or__.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__rshift__.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten___rshift___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___rshift___scalar result' (In.handle f' "aten::__rshift__.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___rshift___scalar result' (In.handle f' "aten::__rshift__.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__rshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten___rshift___scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___rshift___scalar_out Out.discarded (In.handle f' "aten::__rshift__.Scalar_out" "out" out) (In.handle f' "aten::__rshift__.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs___rshift___scalar_out Out.discarded (In.handle f' "aten::__rshift__.Scalar_out" "out" out) (In.handle f' "aten::__rshift__.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::__rshift__.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten___rshift___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___rshift___tensor result' (In.handle f' "aten::__rshift__.Tensor" "self" self) (In.handle f' "aten::__rshift__.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___rshift___tensor result' (In.handle f' "aten::__rshift__.Tensor" "self" self) (In.handle f' "aten::__rshift__.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__rshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten___rshift___tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs___rshift___tensor_out Out.discarded (In.handle f' "aten::__rshift__.Tensor_out" "out" out) (In.handle f' "aten::__rshift__.Tensor_out" "self" self) (In.handle f' "aten::__rshift__.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs___rshift___tensor_out Out.discarded (In.handle f' "aten::__rshift__.Tensor_out" "out" out) (In.handle f' "aten::__rshift__.Tensor_out" "self" self) (In.handle f' "aten::__rshift__.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::__xor__.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten___xor___scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___xor___scalar result' (In.handle f' "aten::__xor__.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___xor___scalar result' (In.handle f' "aten::__xor__.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::__xor__.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten___xor___tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs___xor___tensor result' (In.handle f' "aten::__xor__.Tensor" "self" self) (In.handle f' "aten::__xor__.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs___xor___tensor result' (In.handle f' "aten::__xor__.Tensor" "self" self) (In.handle f' "aten::__xor__.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor *)
 let aten__adaptive_avg_pool2d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__adaptive_avg_pool2d result' (In.handle f' "aten::_adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__adaptive_avg_pool2d result' (In.handle f' "aten::_adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten__adaptive_avg_pool2d_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__adaptive_avg_pool2d_backward result' (In.handle f' "aten::_adaptive_avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool2d_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__adaptive_avg_pool2d_backward result' (In.handle f' "aten::_adaptive_avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool2d_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__adaptive_avg_pool2d_backward_out ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__adaptive_avg_pool2d_backward_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "self" self));
+  Frame.check f' (Raw.stubs__adaptive_avg_pool2d_backward_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool2d_backward.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__adaptive_avg_pool2d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs__adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor *)
 let aten__adaptive_avg_pool3d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__adaptive_avg_pool3d result' (In.handle f' "aten::_adaptive_avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__adaptive_avg_pool3d result' (In.handle f' "aten::_adaptive_avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten__adaptive_avg_pool3d_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__adaptive_avg_pool3d_backward result' (In.handle f' "aten::_adaptive_avg_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool3d_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__adaptive_avg_pool3d_backward result' (In.handle f' "aten::_adaptive_avg_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool3d_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_adaptive_avg_pool3d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__adaptive_avg_pool3d_backward_out ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__adaptive_avg_pool3d_backward_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "self" self));
+  Frame.check f' (Raw.stubs__adaptive_avg_pool3d_backward_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::_adaptive_avg_pool3d_backward.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_adaptive_avg_pool3d.out(Tensor self, SymInt[3] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__adaptive_avg_pool3d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__adaptive_avg_pool3d_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool3d.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs__adaptive_avg_pool3d_out Out.discarded (In.handle f' "aten::_adaptive_avg_pool3d.out" "out" out) (In.handle f' "aten::_adaptive_avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::_add_batch_dim(Tensor self, int batch_dim, int level) -> Tensor *)
 let aten__add_batch_dim ~(batch_dim : int) ~(level : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__add_batch_dim result' (In.handle f' "aten::_add_batch_dim" "self" self) (Int64.of_int batch_dim) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__add_batch_dim result' (In.handle f' "aten::_add_batch_dim" "self" self) (Int64.of_int batch_dim) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_add_relu_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!) *)
 let aten__add_relu__scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__add_relu__scalar Out.discarded (In.handle f' "aten::_add_relu_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__add_relu__scalar Out.discarded (In.handle f' "aten::_add_relu_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::_add_relu_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!) *)
 let aten__add_relu__tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__add_relu__tensor Out.discarded (In.handle f' "aten::_add_relu_.Tensor" "self" self) (In.handle f' "aten::_add_relu_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__add_relu__tensor Out.discarded (In.handle f' "aten::_add_relu_.Tensor" "self" self) (In.handle f' "aten::_add_relu_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::_add_relu.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten__add_relu_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__add_relu_out Out.discarded (In.handle f' "aten::_add_relu.out" "out" out) (In.handle f' "aten::_add_relu.out" "self" self) (In.handle f' "aten::_add_relu.out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__add_relu_out Out.discarded (In.handle f' "aten::_add_relu.out" "out" out) (In.handle f' "aten::_add_relu.out" "self" self) (In.handle f' "aten::_add_relu.out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::_add_relu.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor *)
 let aten__add_relu_scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__add_relu_scalar result' (In.handle f' "aten::_add_relu.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__add_relu_scalar result' (In.handle f' "aten::_add_relu.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_add_relu.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__add_relu_scalar_out ?(alpha : Scalar.t option) ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__add_relu_scalar_out Out.discarded (In.handle f' "aten::_add_relu.Scalar_out" "out" out) (In.handle f' "aten::_add_relu.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__add_relu_scalar_out Out.discarded (In.handle f' "aten::_add_relu.Scalar_out" "out" out) (In.handle f' "aten::_add_relu.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::_add_relu.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor *)
 let aten__add_relu_tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__add_relu_tensor result' (In.handle f' "aten::_add_relu.Tensor" "self" self) (In.handle f' "aten::_add_relu.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__add_relu_tensor result' (In.handle f' "aten::_add_relu.Tensor" "self" self) (In.handle f' "aten::_add_relu.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor *)
 let aten__addmm_activation ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ?(use_gelu : bool = false) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__addmm_activation result' (In.handle f' "aten::_addmm_activation" "self" self) (In.handle f' "aten::_addmm_activation" "mat1" mat1) (In.handle f' "aten::_addmm_activation" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha) (Bool.to_int use_gelu));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__addmm_activation result' (In.handle f' "aten::_addmm_activation" "self" self) (In.handle f' "aten::_addmm_activation" "mat1" mat1) (In.handle f' "aten::_addmm_activation" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha) (Bool.to_int use_gelu));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_addmm_activation.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, bool use_gelu=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten__addmm_activation_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ?(use_gelu : bool = false) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__addmm_activation_out Out.discarded (In.handle f' "aten::_addmm_activation.out" "out" out) (In.handle f' "aten::_addmm_activation.out" "self" self) (In.handle f' "aten::_addmm_activation.out" "mat1" mat1) (In.handle f' "aten::_addmm_activation.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha) (Bool.to_int use_gelu));
+  Frame.check f' (Raw.stubs__addmm_activation_out Out.discarded (In.handle f' "aten::_addmm_activation.out" "out" out) (In.handle f' "aten::_addmm_activation.out" "self" self) (In.handle f' "aten::_addmm_activation.out" "mat1" mat1) (In.handle f' "aten::_addmm_activation.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha) (Bool.to_int use_gelu));
   Frame.leave f' (out)
 
 (** aten::_aminmax(Tensor self) -> (Tensor, Tensor) *)
 let aten__aminmax (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__aminmax result' (In.handle f' "aten::_aminmax" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__aminmax result' (In.handle f' "aten::_aminmax" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_aminmax.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor, Tensor) *)
 let aten__aminmax_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__aminmax_dim result' (In.handle f' "aten::_aminmax.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__aminmax_dim result' (In.handle f' "aten::_aminmax.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_aminmax.dim_out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__aminmax_dim_out ?(keepdim : bool = false) ~(dim : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__aminmax_dim_out Out.discarded (In.handle f' "aten::_aminmax.dim_out" "out0" out0) (In.handle f' "aten::_aminmax.dim_out" "out1" out1) (In.handle f' "aten::_aminmax.dim_out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs__aminmax_dim_out Out.discarded (In.handle f' "aten::_aminmax.dim_out" "out0" out0) (In.handle f' "aten::_aminmax.dim_out" "out1" out1) (In.handle f' "aten::_aminmax.dim_out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (out0, out1)
 
 (** aten::_aminmax.out(Tensor self, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__aminmax_out ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__aminmax_out Out.discarded (In.handle f' "aten::_aminmax.out" "out0" out0) (In.handle f' "aten::_aminmax.out" "out1" out1) (In.handle f' "aten::_aminmax.out" "self" self));
+  Frame.check f' (Raw.stubs__aminmax_out Out.discarded (In.handle f' "aten::_aminmax.out" "out0" out0) (In.handle f' "aten::_aminmax.out" "out1" out1) (In.handle f' "aten::_aminmax.out" "self" self));
   Frame.leave f' (out0, out1)
 
 (** aten::_amp_foreach_non_finite_check_and_unscale(Tensor[] self, Tensor found_inf, Tensor inv_scale) -> (Tensor[] self_out, Tensor found_inf_out) *)
 let aten__amp_foreach_non_finite_check_and_unscale (self : Tensor.t list) (found_inf : Tensor.t) (inv_scale : Tensor.t) : Tensor.t list * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
+  let result' = Frame.tensors f' 1 in
   let result0' = Frame.room f' C.(ptr t) 1 in
   let result0_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__amp_foreach_non_finite_check_and_unscale result' result0' result0_len' (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "inv_scale" inv_scale));
-  Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Tensor.of_raw (Out.at result' 0))
+  Frame.check f' (Raw.stubs__amp_foreach_non_finite_check_and_unscale result' result0' result0_len' (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale" "inv_scale" inv_scale));
+  Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Handle.adopt_tensor result' 0)
 
 (** aten::_amp_foreach_non_finite_check_and_unscale_(Tensor(a!)[] self, Tensor(b!) found_inf, Tensor inv_scale) -> () *)
 let aten__amp_foreach_non_finite_check_and_unscale_ (self : Tensor.t list) (found_inf : Tensor.t) (inv_scale : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__amp_foreach_non_finite_check_and_unscale_ (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "inv_scale" inv_scale));
+  Frame.check f' (Raw.stubs__amp_foreach_non_finite_check_and_unscale_ (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale_" "inv_scale" inv_scale));
   Frame.leave f' ()
 
 (** aten::_amp_foreach_non_finite_check_and_unscale.out(Tensor[] self, Tensor(b!) found_inf, Tensor inv_scale, *, Tensor(a!)[] out) -> () *)
 let aten__amp_foreach_non_finite_check_and_unscale_out ~(out : Tensor.t list) (self : Tensor.t list) (found_inf : Tensor.t) (inv_scale : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__amp_foreach_non_finite_check_and_unscale_out (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "inv_scale" inv_scale));
+  Frame.check f' (Raw.stubs__amp_foreach_non_finite_check_and_unscale_out (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "self") self) (List.length self) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "found_inf" found_inf) (In.handle f' "aten::_amp_foreach_non_finite_check_and_unscale.out" "inv_scale" inv_scale));
   Frame.leave f' ()
 
 (** aten::_amp_update_scale(Tensor self, Tensor growth_tracker, Tensor found_inf, float scale_growth_factor, float scale_backoff_factor, int growth_interval) -> (Tensor, Tensor growth_tracker_out) *)
 let aten__amp_update_scale ~(scale_growth_factor : float) ~(scale_backoff_factor : float) ~(growth_interval : int) (self : Tensor.t) (growth_tracker : Tensor.t) (found_inf : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__amp_update_scale result' (In.handle f' "aten::_amp_update_scale" "self" self) (In.handle f' "aten::_amp_update_scale" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__amp_update_scale result' (In.handle f' "aten::_amp_update_scale" "self" self) (In.handle f' "aten::_amp_update_scale" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_amp_update_scale_(Tensor(a!) self, Tensor(b!) growth_tracker, Tensor found_inf, float scale_growth_factor, float scale_backoff_factor, int growth_interval) -> Tensor(a!) *)
 let aten__amp_update_scale_ ~(scale_growth_factor : float) ~(scale_backoff_factor : float) ~(growth_interval : int) (self : Tensor.t) (growth_tracker : Tensor.t) (found_inf : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__amp_update_scale_ Out.discarded (In.handle f' "aten::_amp_update_scale_" "self" self) (In.handle f' "aten::_amp_update_scale_" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale_" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
+  Frame.check f' (Raw.stubs__amp_update_scale_ Out.discarded (In.handle f' "aten::_amp_update_scale_" "self" self) (In.handle f' "aten::_amp_update_scale_" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale_" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
   Frame.leave f' (self)
 
 (** aten::_amp_update_scale.out(Tensor self, Tensor(b!) growth_tracker, Tensor found_inf, float scale_growth_factor, float scale_backoff_factor, int growth_interval, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__amp_update_scale_out ~(scale_growth_factor : float) ~(scale_backoff_factor : float) ~(growth_interval : int) ~(out : Tensor.t) (self : Tensor.t) (growth_tracker : Tensor.t) (found_inf : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__amp_update_scale_out Out.discarded (In.handle f' "aten::_amp_update_scale.out" "out" out) (In.handle f' "aten::_amp_update_scale.out" "self" self) (In.handle f' "aten::_amp_update_scale.out" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale.out" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
+  Frame.check f' (Raw.stubs__amp_update_scale_out Out.discarded (In.handle f' "aten::_amp_update_scale.out" "out" out) (In.handle f' "aten::_amp_update_scale.out" "self" self) (In.handle f' "aten::_amp_update_scale.out" "growth_tracker" growth_tracker) (In.handle f' "aten::_amp_update_scale.out" "found_inf" found_inf) scale_growth_factor scale_backoff_factor (Int64.of_int growth_interval));
   Frame.leave f' (out)
 
 (** aten::_assert_async(Tensor self) -> () *)
 let aten__assert_async (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__assert_async (In.handle f' "aten::_assert_async" "self" self));
+  Frame.check f' (Raw.stubs__assert_async (In.handle f' "aten::_assert_async" "self" self));
   Frame.leave f' ()
 
 (** aten::_assert_async.msg(Tensor self, str assert_msg) -> () *)
 let aten__assert_async_msg ~(assert_msg : string) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__assert_async_msg (In.handle f' "aten::_assert_async.msg" "self" self) (In.text f' "aten::_assert_async.msg" "assert_msg" assert_msg));
+  Frame.check f' (Raw.stubs__assert_async_msg (In.handle f' "aten::_assert_async.msg" "self" self) (In.text f' "aten::_assert_async.msg" "assert_msg" assert_msg));
   Frame.leave f' ()
 
 (** aten::_assert_scalar(Scalar self, str assert_msg) -> () *)
 let aten__assert_scalar ~(self : Scalar.t) ~(assert_msg : string) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__assert_scalar (In.scalar f' self) (In.text f' "aten::_assert_scalar" "assert_msg" assert_msg));
+  Frame.check f' (Raw.stubs__assert_scalar (In.scalar f' self) (In.text f' "aten::_assert_scalar" "assert_msg" assert_msg));
   Frame.leave f' ()
 
 (** aten::_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> () *)
 let aten__assert_tensor_metadata ?(size : int list option) ?(stride : int list option) ?(dtype : Dtype.t option) ?(device : Device.t option) ?(layout : Layout.t option) (a : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__assert_tensor_metadata (In.handle f' "aten::_assert_tensor_metadata" "a" a) (In.list f' C.int64_t Int64.of_int (Option.value size ~default:[])) (In.option (-1) List.length size) (In.list f' C.int64_t Int64.of_int (Option.value stride ~default:[])) (In.option (-1) List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Device.to_int device) (In.option (-1) Layout.to_int layout));
+  Frame.check f' (Raw.stubs__assert_tensor_metadata (In.handle f' "aten::_assert_tensor_metadata" "a" a) (In.list f' C.int64_t Int64.of_int (Option.value size ~default:[])) (In.option (-1) List.length size) (In.list f' C.int64_t Int64.of_int (Option.value stride ~default:[])) (In.option (-1) List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Device.to_int device) (In.option (-1) Layout.to_int layout));
   Frame.leave f' ()
 
 (** aten::_autocast_to_full_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled) -> Tensor(a) *)
 let aten__autocast_to_full_precision ~(cuda_enabled : bool) ~(cpu_enabled : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__autocast_to_full_precision result' (In.handle f' "aten::_autocast_to_full_precision" "self" self) (Bool.to_int cuda_enabled) (Bool.to_int cpu_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__autocast_to_full_precision result' (In.handle f' "aten::_autocast_to_full_precision" "self" self) (Bool.to_int cuda_enabled) (Bool.to_int cpu_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_autocast_to_reduced_precision(Tensor(a) self, bool cuda_enabled, bool cpu_enabled, ScalarType cuda_dtype, ScalarType cpu_dtype) -> Tensor(a) *)
 let aten__autocast_to_reduced_precision ~(cuda_enabled : bool) ~(cpu_enabled : bool) ~(cuda_dtype : Dtype.t) ~(cpu_dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__autocast_to_reduced_precision result' (In.handle f' "aten::_autocast_to_reduced_precision" "self" self) (Bool.to_int cuda_enabled) (Bool.to_int cpu_enabled) (Dtype.to_int cuda_dtype) (Dtype.to_int cpu_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__autocast_to_reduced_precision result' (In.handle f' "aten::_autocast_to_reduced_precision" "self" self) (Bool.to_int cuda_enabled) (Bool.to_int cpu_enabled) (Dtype.to_int cuda_dtype) (Dtype.to_int cpu_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_backward(Tensor self, Tensor[] inputs, Tensor? gradient=None, bool? retain_graph=None, bool create_graph=False) -> () *)
 let aten__backward ?(gradient : Tensor.t option) ?(retain_graph : bool option) ?(create_graph : bool = false) (self : Tensor.t) (inputs : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__backward (In.handle f' "aten::_backward" "self" self) (In.list f' C.t (In.handle f' "aten::_backward" "inputs") inputs) (List.length inputs) (In.option C.null (In.handle f' "aten::_backward" "gradient") gradient) (In.option 0 Bool.to_int retain_graph) (In.is_null retain_graph) (Bool.to_int create_graph));
+  Frame.check f' (Raw.stubs__backward (In.handle f' "aten::_backward" "self" self) (In.list f' C.t (In.handle f' "aten::_backward" "inputs") inputs) (List.length inputs) (In.option C.null (In.handle f' "aten::_backward" "gradient") gradient) (In.option 0 Bool.to_int retain_graph) (In.is_null retain_graph) (Bool.to_int create_graph));
   Frame.leave f' ()
 
 (** aten::_batch_norm_impl_index(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> (Tensor, Tensor, Tensor, Tensor, int) *)
 let aten__batch_norm_impl_index ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) ~(cudnn_enabled : bool) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
+  let result' = Frame.tensors f' 4 in
   let result4' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__batch_norm_impl_index result' result4' (In.handle f' "aten::_batch_norm_impl_index" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "running_var") running_var) (Bool.to_int training) momentum eps (Bool.to_int cudnn_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0))
+  Frame.check f' (Raw.stubs__batch_norm_impl_index result' result4' (In.handle f' "aten::_batch_norm_impl_index" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index" "running_var") running_var) (Bool.to_int training) momentum eps (Bool.to_int cudnn_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0))
 
 (** aten::_batch_norm_impl_index_backward(int impl_index, Tensor input, Tensor grad_output, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var_transform, bool train, float eps, bool[3] output_mask, Tensor reservedSpace) -> (Tensor, Tensor, Tensor) *)
 let aten__batch_norm_impl_index_backward ?(weight : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var_transform : Tensor.t option) ~(impl_index : int) ~(train : bool) ~(eps : float) ~(output_mask : bool list) (input : Tensor.t) (grad_output : Tensor.t) (reservedspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__batch_norm_impl_index_backward result' (Int64.of_int impl_index) (In.handle f' "aten::_batch_norm_impl_index_backward" "input" input) (In.handle f' "aten::_batch_norm_impl_index_backward" "grad_output" grad_output) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "save_var_transform") save_var_transform) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask) (In.handle f' "aten::_batch_norm_impl_index_backward" "reservedSpace" reservedspace));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__batch_norm_impl_index_backward result' (Int64.of_int impl_index) (In.handle f' "aten::_batch_norm_impl_index_backward" "input" input) (In.handle f' "aten::_batch_norm_impl_index_backward" "grad_output" grad_output) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::_batch_norm_impl_index_backward" "save_var_transform") save_var_transform) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask) (In.handle f' "aten::_batch_norm_impl_index_backward" "reservedSpace" reservedspace));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__batch_norm_no_update ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__batch_norm_no_update result' (In.handle f' "aten::_batch_norm_no_update" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "running_var") running_var) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__batch_norm_no_update result' (In.handle f' "aten::_batch_norm_no_update" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_no_update" "running_var") running_var) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_batch_norm_no_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten__batch_norm_no_update_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__batch_norm_no_update_out Out.discarded (In.handle f' "aten::_batch_norm_no_update.out" "out0" out0) (In.handle f' "aten::_batch_norm_no_update.out" "out1" out1) (In.handle f' "aten::_batch_norm_no_update.out" "out2" out2) (In.handle f' "aten::_batch_norm_no_update.out" "out3" out3) (In.handle f' "aten::_batch_norm_no_update.out" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "running_var") running_var) momentum eps);
+  Frame.check f' (Raw.stubs__batch_norm_no_update_out Out.discarded (In.handle f' "aten::_batch_norm_no_update.out" "out0" out0) (In.handle f' "aten::_batch_norm_no_update.out" "out1" out1) (In.handle f' "aten::_batch_norm_no_update.out" "out2" out2) (In.handle f' "aten::_batch_norm_no_update.out" "out3" out3) (In.handle f' "aten::_batch_norm_no_update.out" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "bias") bias) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::_batch_norm_no_update.out" "running_var") running_var) momentum eps);
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__batch_norm_with_update ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__batch_norm_with_update result' (In.handle f' "aten::_batch_norm_with_update" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update" "bias") bias) (In.handle f' "aten::_batch_norm_with_update" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update" "running_var" running_var) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__batch_norm_with_update result' (In.handle f' "aten::_batch_norm_with_update" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update" "bias") bias) (In.handle f' "aten::_batch_norm_with_update" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update" "running_var" running_var) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out) *)
 let aten__batch_norm_with_update_functional ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 6 in
-  Errors.check (Raw.stubs__batch_norm_with_update_functional result' (In.handle f' "aten::_batch_norm_with_update_functional" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update_functional" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update_functional" "bias") bias) (In.handle f' "aten::_batch_norm_with_update_functional" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update_functional" "running_var" running_var) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5))
+  let result' = Frame.tensors f' 6 in
+  Frame.check f' (Raw.stubs__batch_norm_with_update_functional result' (In.handle f' "aten::_batch_norm_with_update_functional" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update_functional" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update_functional" "bias") bias) (In.handle f' "aten::_batch_norm_with_update_functional" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update_functional" "running_var" running_var) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5)
 
 (** aten::_batch_norm_with_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd, Tensor(g!) reserve) -> (Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!)) *)
 let aten__batch_norm_with_update_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(momentum : float) ~(eps : float) ~(out : Tensor.t) ~(save_mean : Tensor.t) ~(save_invstd : Tensor.t) ~(reserve : Tensor.t) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__batch_norm_with_update_out Out.discarded (In.handle f' "aten::_batch_norm_with_update.out" "out" out) (In.handle f' "aten::_batch_norm_with_update.out" "save_mean" save_mean) (In.handle f' "aten::_batch_norm_with_update.out" "save_invstd" save_invstd) (In.handle f' "aten::_batch_norm_with_update.out" "reserve" reserve) (In.handle f' "aten::_batch_norm_with_update.out" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update.out" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update.out" "bias") bias) (In.handle f' "aten::_batch_norm_with_update.out" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update.out" "running_var" running_var) momentum eps);
+  Frame.check f' (Raw.stubs__batch_norm_with_update_out Out.discarded (In.handle f' "aten::_batch_norm_with_update.out" "out" out) (In.handle f' "aten::_batch_norm_with_update.out" "save_mean" save_mean) (In.handle f' "aten::_batch_norm_with_update.out" "save_invstd" save_invstd) (In.handle f' "aten::_batch_norm_with_update.out" "reserve" reserve) (In.handle f' "aten::_batch_norm_with_update.out" "input" input) (In.option C.null (In.handle f' "aten::_batch_norm_with_update.out" "weight") weight) (In.option C.null (In.handle f' "aten::_batch_norm_with_update.out" "bias") bias) (In.handle f' "aten::_batch_norm_with_update.out" "running_mean" running_mean) (In.handle f' "aten::_batch_norm_with_update.out" "running_var" running_var) momentum eps);
   Frame.leave f' (out, save_mean, save_invstd, reserve)
 
 (** aten::_cast_Byte(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_byte ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_byte result' (In.handle f' "aten::_cast_Byte" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_byte result' (In.handle f' "aten::_cast_Byte" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Char(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_char ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_char result' (In.handle f' "aten::_cast_Char" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_char result' (In.handle f' "aten::_cast_Char" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Double(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_double ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_double result' (In.handle f' "aten::_cast_Double" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_double result' (In.handle f' "aten::_cast_Double" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Float(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_float ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_float result' (In.handle f' "aten::_cast_Float" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_float result' (In.handle f' "aten::_cast_Float" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Half(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_half ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_half result' (In.handle f' "aten::_cast_Half" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_half result' (In.handle f' "aten::_cast_Half" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Int(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_int ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_int result' (In.handle f' "aten::_cast_Int" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_int result' (In.handle f' "aten::_cast_Int" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Long(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_long ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_long result' (In.handle f' "aten::_cast_Long" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_long result' (In.handle f' "aten::_cast_Long" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cast_Short(Tensor self, bool non_blocking=False) -> Tensor *)
 let aten__cast_short ?(non_blocking : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cast_short result' (In.handle f' "aten::_cast_Short" "self" self) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cast_short result' (In.handle f' "aten::_cast_Short" "self" self) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cdist_backward(Tensor grad, Tensor x1, Tensor x2, float p, Tensor cdist) -> Tensor *)
 let aten__cdist_backward ~(p : float) (grad : Tensor.t) (x1 : Tensor.t) (x2 : Tensor.t) (cdist : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cdist_backward result' (In.handle f' "aten::_cdist_backward" "grad" grad) (In.handle f' "aten::_cdist_backward" "x1" x1) (In.handle f' "aten::_cdist_backward" "x2" x2) p (In.handle f' "aten::_cdist_backward" "cdist" cdist));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cdist_backward result' (In.handle f' "aten::_cdist_backward" "grad" grad) (In.handle f' "aten::_cdist_backward" "x1" x1) (In.handle f' "aten::_cdist_backward" "x2" x2) p (In.handle f' "aten::_cdist_backward" "cdist" cdist));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cdist_backward.out(Tensor grad, Tensor x1, Tensor x2, float p, Tensor cdist, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__cdist_backward_out ~(p : float) ~(out : Tensor.t) (grad : Tensor.t) (x1 : Tensor.t) (x2 : Tensor.t) (cdist : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cdist_backward_out Out.discarded (In.handle f' "aten::_cdist_backward.out" "out" out) (In.handle f' "aten::_cdist_backward.out" "grad" grad) (In.handle f' "aten::_cdist_backward.out" "x1" x1) (In.handle f' "aten::_cdist_backward.out" "x2" x2) p (In.handle f' "aten::_cdist_backward.out" "cdist" cdist));
+  Frame.check f' (Raw.stubs__cdist_backward_out Out.discarded (In.handle f' "aten::_cdist_backward.out" "out" out) (In.handle f' "aten::_cdist_backward.out" "grad" grad) (In.handle f' "aten::_cdist_backward.out" "x1" x1) (In.handle f' "aten::_cdist_backward.out" "x2" x2) p (In.handle f' "aten::_cdist_backward.out" "cdist" cdist));
   Frame.leave f' (out)
 
 (** aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor *)
 let aten__cdist_forward ?(compute_mode : int option) ~(p : float) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cdist_forward result' (In.handle f' "aten::_cdist_forward" "x1" x1) (In.handle f' "aten::_cdist_forward" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cdist_forward result' (In.handle f' "aten::_cdist_forward" "x1" x1) (In.handle f' "aten::_cdist_forward" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cdist_forward.out(Tensor x1, Tensor x2, float p, int? compute_mode, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__cdist_forward_out ?(compute_mode : int option) ~(p : float) ~(out : Tensor.t) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cdist_forward_out Out.discarded (In.handle f' "aten::_cdist_forward.out" "out" out) (In.handle f' "aten::_cdist_forward.out" "x1" x1) (In.handle f' "aten::_cdist_forward.out" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
+  Frame.check f' (Raw.stubs__cdist_forward_out Out.discarded (In.handle f' "aten::_cdist_forward.out" "out" out) (In.handle f' "aten::_cdist_forward.out" "x1" x1) (In.handle f' "aten::_cdist_forward.out" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
   Frame.leave f' (out)
 
 (** aten::_cholesky_solve_helper(Tensor self, Tensor A, bool upper) -> Tensor *)
 let aten__cholesky_solve_helper ~(upper : bool) (self : Tensor.t) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cholesky_solve_helper result' (In.handle f' "aten::_cholesky_solve_helper" "self" self) (In.handle f' "aten::_cholesky_solve_helper" "A" a) (Bool.to_int upper));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cholesky_solve_helper result' (In.handle f' "aten::_cholesky_solve_helper" "self" self) (In.handle f' "aten::_cholesky_solve_helper" "A" a) (Bool.to_int upper));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cholesky_solve_helper.out(Tensor self, Tensor A, bool upper, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__cholesky_solve_helper_out ~(upper : bool) ~(out : Tensor.t) (self : Tensor.t) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cholesky_solve_helper_out Out.discarded (In.handle f' "aten::_cholesky_solve_helper.out" "out" out) (In.handle f' "aten::_cholesky_solve_helper.out" "self" self) (In.handle f' "aten::_cholesky_solve_helper.out" "A" a) (Bool.to_int upper));
+  Frame.check f' (Raw.stubs__cholesky_solve_helper_out Out.discarded (In.handle f' "aten::_cholesky_solve_helper.out" "out" out) (In.handle f' "aten::_cholesky_solve_helper.out" "self" self) (In.handle f' "aten::_cholesky_solve_helper.out" "A" a) (Bool.to_int upper));
   Frame.leave f' (out)
 
 (** aten::_choose_qparams_per_tensor(Tensor self, bool reduce_range=False) -> (float, int) *)
@@ -525,276 +525,276 @@ let aten__choose_qparams_per_tensor ?(reduce_range : bool = false) (self : Tenso
   let f' = Frame.enter () in
   let result0' = Frame.room f' C.double 1 in
   let result1' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__choose_qparams_per_tensor result0' result1' (In.handle f' "aten::_choose_qparams_per_tensor" "self" self) (Bool.to_int reduce_range));
+  Frame.check f' (Raw.stubs__choose_qparams_per_tensor result0' result1' (In.handle f' "aten::_choose_qparams_per_tensor" "self" self) (Bool.to_int reduce_range));
   Frame.leave f' ((Out.at result0' 0), Out.int (Out.at result1' 0))
 
 (** aten::_chunk_cat(Tensor[] tensors, int dim, int num_chunks) -> Tensor *)
 let aten__chunk_cat ~(dim : int) ~(num_chunks : int) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__chunk_cat result' (In.list f' C.t (In.handle f' "aten::_chunk_cat" "tensors") tensors) (List.length tensors) (Int64.of_int dim) (Int64.of_int num_chunks));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__chunk_cat result' (In.list f' C.t (In.handle f' "aten::_chunk_cat" "tensors") tensors) (List.length tensors) (Int64.of_int dim) (Int64.of_int num_chunks));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_chunk_cat.out(Tensor[] tensors, int dim, int num_chunks, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__chunk_cat_out ~(dim : int) ~(num_chunks : int) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__chunk_cat_out Out.discarded (In.handle f' "aten::_chunk_cat.out" "out" out) (In.list f' C.t (In.handle f' "aten::_chunk_cat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim) (Int64.of_int num_chunks));
+  Frame.check f' (Raw.stubs__chunk_cat_out Out.discarded (In.handle f' "aten::_chunk_cat.out" "out" out) (In.list f' C.t (In.handle f' "aten::_chunk_cat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim) (Int64.of_int num_chunks));
   Frame.leave f' (out)
 
 (** aten::_coalesce(Tensor self) -> Tensor *)
 let aten__coalesce (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__coalesce result' (In.handle f' "aten::_coalesce" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__coalesce result' (In.handle f' "aten::_coalesce" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_coalesce.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__coalesce_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__coalesce_out Out.discarded (In.handle f' "aten::_coalesce.out" "out" out) (In.handle f' "aten::_coalesce.out" "self" self));
+  Frame.check f' (Raw.stubs__coalesce_out Out.discarded (In.handle f' "aten::_coalesce.out" "out" out) (In.handle f' "aten::_coalesce.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_coalesced(Tensor self, bool coalesced) -> Tensor *)
 let aten__coalesced ~(coalesced : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__coalesced result' (In.handle f' "aten::_coalesced" "self" self) (Bool.to_int coalesced));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__coalesced result' (In.handle f' "aten::_coalesced" "self" self) (Bool.to_int coalesced));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_coalesced_(Tensor(a!) self, bool coalesced) -> Tensor(a!) *)
 let aten__coalesced_ ~(coalesced : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__coalesced_ Out.discarded (In.handle f' "aten::_coalesced_" "self" self) (Bool.to_int coalesced));
+  Frame.check f' (Raw.stubs__coalesced_ Out.discarded (In.handle f' "aten::_coalesced_" "self" self) (Bool.to_int coalesced));
   Frame.leave f' (self)
 
 (** aten::_coalesced.out(Tensor self, bool coalesced, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__coalesced_out ~(coalesced : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__coalesced_out Out.discarded (In.handle f' "aten::_coalesced.out" "out" out) (In.handle f' "aten::_coalesced.out" "self" self) (Bool.to_int coalesced));
+  Frame.check f' (Raw.stubs__coalesced_out Out.discarded (In.handle f' "aten::_coalesced.out" "out" out) (In.handle f' "aten::_coalesced.out" "self" self) (Bool.to_int coalesced));
   Frame.leave f' (out)
 
 (** aten::_compute_linear_combination(Tensor input, Tensor coefficients) -> Tensor *)
 let aten__compute_linear_combination (input : Tensor.t) (coefficients : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__compute_linear_combination result' (In.handle f' "aten::_compute_linear_combination" "input" input) (In.handle f' "aten::_compute_linear_combination" "coefficients" coefficients));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__compute_linear_combination result' (In.handle f' "aten::_compute_linear_combination" "input" input) (In.handle f' "aten::_compute_linear_combination" "coefficients" coefficients));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_compute_linear_combination.out(Tensor input, Tensor coefficients, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__compute_linear_combination_out ~(out : Tensor.t) (input : Tensor.t) (coefficients : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__compute_linear_combination_out Out.discarded (In.handle f' "aten::_compute_linear_combination.out" "out" out) (In.handle f' "aten::_compute_linear_combination.out" "input" input) (In.handle f' "aten::_compute_linear_combination.out" "coefficients" coefficients));
+  Frame.check f' (Raw.stubs__compute_linear_combination_out Out.discarded (In.handle f' "aten::_compute_linear_combination.out" "out" out) (In.handle f' "aten::_compute_linear_combination.out" "input" input) (In.handle f' "aten::_compute_linear_combination.out" "coefficients" coefficients));
   Frame.leave f' (out)
 
 (** aten::_conj(Tensor(a) self) -> Tensor(a) *)
 let aten__conj (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__conj result' (In.handle f' "aten::_conj" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__conj result' (In.handle f' "aten::_conj" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_conj_copy(Tensor self) -> Tensor *)
 let aten__conj_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__conj_copy result' (In.handle f' "aten::_conj_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__conj_copy result' (In.handle f' "aten::_conj_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_conj_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__conj_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__conj_copy_out Out.discarded (In.handle f' "aten::_conj_copy.out" "out" out) (In.handle f' "aten::_conj_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__conj_copy_out Out.discarded (In.handle f' "aten::_conj_copy.out" "out" out) (In.handle f' "aten::_conj_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_conj_physical(Tensor self) -> Tensor *)
 let aten__conj_physical (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__conj_physical result' (In.handle f' "aten::_conj_physical" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__conj_physical result' (In.handle f' "aten::_conj_physical" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__conj_physical_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__conj_physical_out Out.discarded (In.handle f' "aten::_conj_physical.out" "out" out) (In.handle f' "aten::_conj_physical.out" "self" self));
+  Frame.check f' (Raw.stubs__conj_physical_out Out.discarded (In.handle f' "aten::_conj_physical.out" "out" out) (In.handle f' "aten::_conj_physical.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_conv_depthwise2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding, SymInt[2] dilation) -> Tensor *)
 let aten__conv_depthwise2d ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__conv_depthwise2d result' (In.handle f' "aten::_conv_depthwise2d" "self" self) (In.handle f' "aten::_conv_depthwise2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_conv_depthwise2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__conv_depthwise2d result' (In.handle f' "aten::_conv_depthwise2d" "self" self) (In.handle f' "aten::_conv_depthwise2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_conv_depthwise2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_conv_depthwise2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding, SymInt[2] dilation, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__conv_depthwise2d_out ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__conv_depthwise2d_out Out.discarded (In.handle f' "aten::_conv_depthwise2d.out" "out" out) (In.handle f' "aten::_conv_depthwise2d.out" "self" self) (In.handle f' "aten::_conv_depthwise2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_conv_depthwise2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs__conv_depthwise2d_out Out.discarded (In.handle f' "aten::_conv_depthwise2d.out" "out" out) (In.handle f' "aten::_conv_depthwise2d.out" "self" self) (In.handle f' "aten::_conv_depthwise2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_conv_depthwise2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::_convert_indices_from_coo_to_csr(Tensor self, int size, *, bool out_int32=False) -> Tensor *)
 let aten__convert_indices_from_coo_to_csr ?(out_int32 : bool = false) ~(size : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convert_indices_from_coo_to_csr result' (In.handle f' "aten::_convert_indices_from_coo_to_csr" "self" self) (Int64.of_int size) (Bool.to_int out_int32));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convert_indices_from_coo_to_csr result' (In.handle f' "aten::_convert_indices_from_coo_to_csr" "self" self) (Int64.of_int size) (Bool.to_int out_int32));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convert_indices_from_coo_to_csr.out(Tensor self, int size, *, bool out_int32=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten__convert_indices_from_coo_to_csr_out ?(out_int32 : bool = false) ~(size : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__convert_indices_from_coo_to_csr_out Out.discarded (In.handle f' "aten::_convert_indices_from_coo_to_csr.out" "out" out) (In.handle f' "aten::_convert_indices_from_coo_to_csr.out" "self" self) (Int64.of_int size) (Bool.to_int out_int32));
+  Frame.check f' (Raw.stubs__convert_indices_from_coo_to_csr_out Out.discarded (In.handle f' "aten::_convert_indices_from_coo_to_csr.out" "out" out) (In.handle f' "aten::_convert_indices_from_coo_to_csr.out" "self" self) (Int64.of_int size) (Bool.to_int out_int32));
   Frame.leave f' (out)
 
 (** aten::_convert_indices_from_csr_to_coo(Tensor crow_indices, Tensor col_indices, *, bool out_int32=False, bool transpose=False) -> Tensor *)
 let aten__convert_indices_from_csr_to_coo ?(out_int32 : bool = false) ?(transpose : bool = false) (crow_indices : Tensor.t) (col_indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convert_indices_from_csr_to_coo result' (In.handle f' "aten::_convert_indices_from_csr_to_coo" "crow_indices" crow_indices) (In.handle f' "aten::_convert_indices_from_csr_to_coo" "col_indices" col_indices) (Bool.to_int out_int32) (Bool.to_int transpose));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convert_indices_from_csr_to_coo result' (In.handle f' "aten::_convert_indices_from_csr_to_coo" "crow_indices" crow_indices) (In.handle f' "aten::_convert_indices_from_csr_to_coo" "col_indices" col_indices) (Bool.to_int out_int32) (Bool.to_int transpose));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convert_indices_from_csr_to_coo.out(Tensor crow_indices, Tensor col_indices, *, bool out_int32=False, bool transpose=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten__convert_indices_from_csr_to_coo_out ?(out_int32 : bool = false) ?(transpose : bool = false) ~(out : Tensor.t) (crow_indices : Tensor.t) (col_indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__convert_indices_from_csr_to_coo_out Out.discarded (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "out" out) (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "crow_indices" crow_indices) (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "col_indices" col_indices) (Bool.to_int out_int32) (Bool.to_int transpose));
+  Frame.check f' (Raw.stubs__convert_indices_from_csr_to_coo_out Out.discarded (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "out" out) (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "crow_indices" crow_indices) (In.handle f' "aten::_convert_indices_from_csr_to_coo.out" "col_indices" col_indices) (Bool.to_int out_int32) (Bool.to_int transpose));
   Frame.leave f' (out)
 
 (** aten::_convert_weight_to_int4pack(Tensor self, int innerKTiles) -> Tensor *)
 let aten__convert_weight_to_int4pack ~(innerktiles : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convert_weight_to_int4pack result' (In.handle f' "aten::_convert_weight_to_int4pack" "self" self) (Int64.of_int innerktiles));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convert_weight_to_int4pack result' (In.handle f' "aten::_convert_weight_to_int4pack" "self" self) (Int64.of_int innerktiles));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convert_weight_to_int4pack_for_cpu(Tensor self, int innerKTiles) -> Tensor *)
 let aten__convert_weight_to_int4pack_for_cpu ~(innerktiles : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convert_weight_to_int4pack_for_cpu result' (In.handle f' "aten::_convert_weight_to_int4pack_for_cpu" "self" self) (Int64.of_int innerktiles));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convert_weight_to_int4pack_for_cpu result' (In.handle f' "aten::_convert_weight_to_int4pack_for_cpu" "self" self) (Int64.of_int innerktiles));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, bool allow_tf32) -> Tensor *)
 let aten__convolution ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(cudnn_enabled : bool) ~(allow_tf32 : bool) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convolution result' (In.handle f' "aten::_convolution" "input" input) (In.handle f' "aten::_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled) (Bool.to_int allow_tf32));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convolution result' (In.handle f' "aten::_convolution" "input" input) (In.handle f' "aten::_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled) (Bool.to_int allow_tf32));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convolution.deprecated(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, int[] output_padding, SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled) -> Tensor *)
 let aten__convolution_deprecated ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(cudnn_enabled : bool) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convolution_deprecated result' (In.handle f' "aten::_convolution.deprecated" "input" input) (In.handle f' "aten::_convolution.deprecated" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution.deprecated" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convolution_deprecated result' (In.handle f' "aten::_convolution.deprecated" "input" input) (In.handle f' "aten::_convolution.deprecated" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution.deprecated" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convolution_double_backward(Tensor? ggI, Tensor? ggW, Tensor? ggb, Tensor gO, Tensor weight, Tensor self, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten__convolution_double_backward ?(ggi : Tensor.t option) ?(ggw : Tensor.t option) ?(ggb : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(output_mask : bool list) (go : Tensor.t) (weight : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__convolution_double_backward result' (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggI") ggi) (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggW") ggw) (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggb") ggb) (In.handle f' "aten::_convolution_double_backward" "gO" go) (In.handle f' "aten::_convolution_double_backward" "weight" weight) (In.handle f' "aten::_convolution_double_backward" "self" self) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__convolution_double_backward result' (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggI") ggi) (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggW") ggw) (In.option C.null (In.handle f' "aten::_convolution_double_backward" "ggb") ggb) (In.handle f' "aten::_convolution_double_backward" "gO" go) (In.handle f' "aten::_convolution_double_backward" "weight" weight) (In.handle f' "aten::_convolution_double_backward" "self" self) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_convolution_mode(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, str padding, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten__convolution_mode ?(bias : Tensor.t option) ~(stride : int list) ~(padding : string) ~(dilation : int list) ~(groups : int) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__convolution_mode result' (In.handle f' "aten::_convolution_mode" "input" input) (In.handle f' "aten::_convolution_mode" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution_mode" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::_convolution_mode" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__convolution_mode result' (In.handle f' "aten::_convolution_mode" "input" input) (In.handle f' "aten::_convolution_mode" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution_mode" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::_convolution_mode" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__convolution_out ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(cudnn_enabled : bool) ~(allow_tf32 : bool) ~(out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__convolution_out Out.discarded (In.handle f' "aten::_convolution.out" "out" out) (In.handle f' "aten::_convolution.out" "input" input) (In.handle f' "aten::_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled) (Bool.to_int allow_tf32));
+  Frame.check f' (Raw.stubs__convolution_out Out.discarded (In.handle f' "aten::_convolution.out" "out" out) (In.handle f' "aten::_convolution.out" "input" input) (In.handle f' "aten::_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int cudnn_enabled) (Bool.to_int allow_tf32));
   Frame.leave f' (out)
 
 (** aten::_copy_from(Tensor self, Tensor dst, bool non_blocking=False) -> Tensor *)
 let aten__copy_from ?(non_blocking : bool = false) (self : Tensor.t) (dst : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__copy_from result' (In.handle f' "aten::_copy_from" "self" self) (In.handle f' "aten::_copy_from" "dst" dst) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__copy_from result' (In.handle f' "aten::_copy_from" "self" self) (In.handle f' "aten::_copy_from" "dst" dst) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_copy_from_and_resize(Tensor self, Tensor dst) -> Tensor *)
 let aten__copy_from_and_resize (self : Tensor.t) (dst : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__copy_from_and_resize result' (In.handle f' "aten::_copy_from_and_resize" "self" self) (In.handle f' "aten::_copy_from_and_resize" "dst" dst));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__copy_from_and_resize result' (In.handle f' "aten::_copy_from_and_resize" "self" self) (In.handle f' "aten::_copy_from_and_resize" "dst" dst));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_copy_from_and_resize.out(Tensor self, Tensor dst, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__copy_from_and_resize_out ~(out : Tensor.t) (self : Tensor.t) (dst : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__copy_from_and_resize_out Out.discarded (In.handle f' "aten::_copy_from_and_resize.out" "out" out) (In.handle f' "aten::_copy_from_and_resize.out" "self" self) (In.handle f' "aten::_copy_from_and_resize.out" "dst" dst));
+  Frame.check f' (Raw.stubs__copy_from_and_resize_out Out.discarded (In.handle f' "aten::_copy_from_and_resize.out" "out" out) (In.handle f' "aten::_copy_from_and_resize.out" "self" self) (In.handle f' "aten::_copy_from_and_resize.out" "dst" dst));
   Frame.leave f' (out)
 
 (** aten::_copy_from.out(Tensor self, Tensor dst, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__copy_from_out ?(non_blocking : bool = false) ~(out : Tensor.t) (self : Tensor.t) (dst : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__copy_from_out Out.discarded (In.handle f' "aten::_copy_from.out" "out" out) (In.handle f' "aten::_copy_from.out" "self" self) (In.handle f' "aten::_copy_from.out" "dst" dst) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs__copy_from_out Out.discarded (In.handle f' "aten::_copy_from.out" "out" out) (In.handle f' "aten::_copy_from.out" "self" self) (In.handle f' "aten::_copy_from.out" "dst" dst) (Bool.to_int non_blocking));
   Frame.leave f' (out)
 
 (** aten::_cslt_compress(Tensor input) -> Tensor *)
 let aten__cslt_compress (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cslt_compress result' (In.handle f' "aten::_cslt_compress" "input" input));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cslt_compress result' (In.handle f' "aten::_cslt_compress" "input" input));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cslt_sparse_mm(Tensor compressed_A, Tensor dense_B, Tensor? bias=None, Tensor? alpha=None, ScalarType? out_dtype=None, bool transpose_result=False, int alg_id=0, int split_k=1, int split_k_mode=-1) -> Tensor *)
 let aten__cslt_sparse_mm ?(bias : Tensor.t option) ?(alpha : Tensor.t option) ?(out_dtype : Dtype.t option) ?(transpose_result : bool = false) ?(alg_id : int = 0) ?(split_k : int = 1) ?(split_k_mode : int = (-1)) (compressed_a : Tensor.t) (dense_b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cslt_sparse_mm result' (In.handle f' "aten::_cslt_sparse_mm" "compressed_A" compressed_a) (In.handle f' "aten::_cslt_sparse_mm" "dense_B" dense_b) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm" "alpha") alpha) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int transpose_result) (Int64.of_int alg_id) (Int64.of_int split_k) (Int64.of_int split_k_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cslt_sparse_mm result' (In.handle f' "aten::_cslt_sparse_mm" "compressed_A" compressed_a) (In.handle f' "aten::_cslt_sparse_mm" "dense_B" dense_b) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm" "alpha") alpha) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int transpose_result) (Int64.of_int alg_id) (Int64.of_int split_k) (Int64.of_int split_k_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cslt_sparse_mm_search(Tensor compressed_A, Tensor dense_B, Tensor? bias=None, Tensor? alpha=None, ScalarType? out_dtype=None, bool transpose_result=False) -> int *)
 let aten__cslt_sparse_mm_search ?(bias : Tensor.t option) ?(alpha : Tensor.t option) ?(out_dtype : Dtype.t option) ?(transpose_result : bool = false) (compressed_a : Tensor.t) (dense_b : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__cslt_sparse_mm_search result' (In.handle f' "aten::_cslt_sparse_mm_search" "compressed_A" compressed_a) (In.handle f' "aten::_cslt_sparse_mm_search" "dense_B" dense_b) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm_search" "bias") bias) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm_search" "alpha") alpha) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int transpose_result));
+  Frame.check f' (Raw.stubs__cslt_sparse_mm_search result' (In.handle f' "aten::_cslt_sparse_mm_search" "compressed_A" compressed_a) (In.handle f' "aten::_cslt_sparse_mm_search" "dense_B" dense_b) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm_search" "bias") bias) (In.option C.null (In.handle f' "aten::_cslt_sparse_mm_search" "alpha") alpha) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int transpose_result));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, bool zero_infinity=False) -> (Tensor, Tensor) *)
 let aten__ctc_loss ?(blank : int = 0) ?(zero_infinity : bool = false) ~(input_lengths : int list) ~(target_lengths : int list) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__ctc_loss result' (In.handle f' "aten::_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__ctc_loss result' (In.handle f' "aten::_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_ctc_loss_backward(Tensor grad, Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, Tensor neg_log_likelihood, Tensor log_alpha, int blank, bool zero_infinity=False) -> Tensor *)
 let aten__ctc_loss_backward ?(zero_infinity : bool = false) ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) (grad : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) (neg_log_likelihood : Tensor.t) (log_alpha : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__ctc_loss_backward result' (In.handle f' "aten::_ctc_loss_backward" "grad" grad) (In.handle f' "aten::_ctc_loss_backward" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (In.handle f' "aten::_ctc_loss_backward" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__ctc_loss_backward result' (In.handle f' "aten::_ctc_loss_backward" "grad" grad) (In.handle f' "aten::_ctc_loss_backward" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (In.handle f' "aten::_ctc_loss_backward" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_ctc_loss_backward.out(Tensor grad, Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, Tensor neg_log_likelihood, Tensor log_alpha, int blank, bool zero_infinity=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__ctc_loss_backward_out ?(zero_infinity : bool = false) ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) ~(out : Tensor.t) (grad : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) (neg_log_likelihood : Tensor.t) (log_alpha : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__ctc_loss_backward_out Out.discarded (In.handle f' "aten::_ctc_loss_backward.out" "out" out) (In.handle f' "aten::_ctc_loss_backward.out" "grad" grad) (In.handle f' "aten::_ctc_loss_backward.out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (In.handle f' "aten::_ctc_loss_backward.out" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward.out" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.check f' (Raw.stubs__ctc_loss_backward_out Out.discarded (In.handle f' "aten::_ctc_loss_backward.out" "out" out) (In.handle f' "aten::_ctc_loss_backward.out" "grad" grad) (In.handle f' "aten::_ctc_loss_backward.out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (In.handle f' "aten::_ctc_loss_backward.out" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward.out" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
   Frame.leave f' (out)
 
 (** aten::_ctc_loss_backward.Tensor(Tensor grad, Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, Tensor neg_log_likelihood, Tensor log_alpha, int blank, bool zero_infinity=False) -> Tensor *)
 let aten__ctc_loss_backward_tensor ?(zero_infinity : bool = false) ~(blank : int) (grad : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) (neg_log_likelihood : Tensor.t) (log_alpha : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__ctc_loss_backward_tensor result' (In.handle f' "aten::_ctc_loss_backward.Tensor" "grad" grad) (In.handle f' "aten::_ctc_loss_backward.Tensor" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward.Tensor" "targets" targets) (In.handle f' "aten::_ctc_loss_backward.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss_backward.Tensor" "target_lengths" target_lengths) (In.handle f' "aten::_ctc_loss_backward.Tensor" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward.Tensor" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__ctc_loss_backward_tensor result' (In.handle f' "aten::_ctc_loss_backward.Tensor" "grad" grad) (In.handle f' "aten::_ctc_loss_backward.Tensor" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss_backward.Tensor" "targets" targets) (In.handle f' "aten::_ctc_loss_backward.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss_backward.Tensor" "target_lengths" target_lengths) (In.handle f' "aten::_ctc_loss_backward.Tensor" "neg_log_likelihood" neg_log_likelihood) (In.handle f' "aten::_ctc_loss_backward.Tensor" "log_alpha" log_alpha) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, bool zero_infinity=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__ctc_loss_out ?(blank : int = 0) ?(zero_infinity : bool = false) ~(input_lengths : int list) ~(target_lengths : int list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__ctc_loss_out Out.discarded (In.handle f' "aten::_ctc_loss.out" "out0" out0) (In.handle f' "aten::_ctc_loss.out" "out1" out1) (In.handle f' "aten::_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.check f' (Raw.stubs__ctc_loss_out Out.discarded (In.handle f' "aten::_ctc_loss.out" "out0" out0) (In.handle f' "aten::_ctc_loss.out" "out1" out1) (In.handle f' "aten::_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
   Frame.leave f' (out0, out1)
 
 (** aten::_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, bool zero_infinity=False) -> (Tensor, Tensor) *)
 let aten__ctc_loss_tensor ?(blank : int = 0) ?(zero_infinity : bool = false) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__ctc_loss_tensor result' (In.handle f' "aten::_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__ctc_loss_tensor result' (In.handle f' "aten::_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_ctc_loss.Tensor_out(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, bool zero_infinity=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__ctc_loss_tensor_out ?(blank : int = 0) ?(zero_infinity : bool = false) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__ctc_loss_tensor_out Out.discarded (In.handle f' "aten::_ctc_loss.Tensor_out" "out0" out0) (In.handle f' "aten::_ctc_loss.Tensor_out" "out1" out1) (In.handle f' "aten::_ctc_loss.Tensor_out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.Tensor_out" "targets" targets) (In.handle f' "aten::_ctc_loss.Tensor_out" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss.Tensor_out" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
+  Frame.check f' (Raw.stubs__ctc_loss_tensor_out Out.discarded (In.handle f' "aten::_ctc_loss.Tensor_out" "out0" out0) (In.handle f' "aten::_ctc_loss.Tensor_out" "out1" out1) (In.handle f' "aten::_ctc_loss.Tensor_out" "log_probs" log_probs) (In.handle f' "aten::_ctc_loss.Tensor_out" "targets" targets) (In.handle f' "aten::_ctc_loss.Tensor_out" "input_lengths" input_lengths) (In.handle f' "aten::_ctc_loss.Tensor_out" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int zero_infinity));
   Frame.leave f' (out0, out1)

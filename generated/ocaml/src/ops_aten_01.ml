@@ -6,455 +6,455 @@ open struct module Raw = Atenbind_raw.Part_aten_01 end
 (** aten::_cudnn_attention_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor out, Tensor logsumexp, Tensor philox_seed, Tensor philox_offset, Tensor attn_bias, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, *, float? scale=None) -> (Tensor, Tensor, Tensor) *)
 let aten__cudnn_attention_backward ?(scale : float option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) (attn_bias : Tensor.t) (cum_seq_q : Tensor.t) (cum_seq_k : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__cudnn_attention_backward result' (In.handle f' "aten::_cudnn_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_cudnn_attention_backward" "query" query) (In.handle f' "aten::_cudnn_attention_backward" "key" key) (In.handle f' "aten::_cudnn_attention_backward" "value" value) (In.handle f' "aten::_cudnn_attention_backward" "out" out) (In.handle f' "aten::_cudnn_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_cudnn_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_cudnn_attention_backward" "philox_offset" philox_offset) (In.handle f' "aten::_cudnn_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_cudnn_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_cudnn_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__cudnn_attention_backward result' (In.handle f' "aten::_cudnn_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_cudnn_attention_backward" "query" query) (In.handle f' "aten::_cudnn_attention_backward" "key" key) (In.handle f' "aten::_cudnn_attention_backward" "value" value) (In.handle f' "aten::_cudnn_attention_backward" "out" out) (In.handle f' "aten::_cudnn_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_cudnn_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_cudnn_attention_backward" "philox_offset" philox_offset) (In.handle f' "aten::_cudnn_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_cudnn_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_cudnn_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_cudnn_attention_forward(Tensor query, Tensor key, Tensor value, Tensor? attn_bias, Tensor? cum_seq_q, Tensor? cum_seq_k, SymInt max_q, SymInt max_k, bool compute_log_sumexp, float dropout_p=0.0, bool is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, Tensor philox_seed, Tensor philox_offset, Tensor debug_attn_mask) *)
 let aten__cudnn_attention_forward ?(attn_bias : Tensor.t option) ?(cum_seq_q : Tensor.t option) ?(cum_seq_k : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(return_debug_mask : bool = false) ?(scale : float option) ~(max_q : int) ~(max_k : int) ~(compute_log_sumexp : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
+  let result' = Frame.tensors f' 7 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__cudnn_attention_forward result' result4' result5' (In.handle f' "aten::_cudnn_attention_forward" "query" query) (In.handle f' "aten::_cudnn_attention_forward" "key" key) (In.handle f' "aten::_cudnn_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "attn_bias") attn_bias) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  Frame.check f' (Raw.stubs__cudnn_attention_forward result' result4' result5' (In.handle f' "aten::_cudnn_attention_forward" "query" query) (In.handle f' "aten::_cudnn_attention_forward" "key" key) (In.handle f' "aten::_cudnn_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "attn_bias") attn_bias) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_cudnn_attention_forward" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::_cudnn_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor) *)
 let aten__cudnn_ctc_loss ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__cudnn_ctc_loss result' (In.handle f' "aten::_cudnn_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__cudnn_ctc_loss result' (In.handle f' "aten::_cudnn_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_cudnn_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__cudnn_ctc_loss_out ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cudnn_ctc_loss_out Out.discarded (In.handle f' "aten::_cudnn_ctc_loss.out" "out0" out0) (In.handle f' "aten::_cudnn_ctc_loss.out" "out1" out1) (In.handle f' "aten::_cudnn_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.check f' (Raw.stubs__cudnn_ctc_loss_out Out.discarded (In.handle f' "aten::_cudnn_ctc_loss.out" "out0" out0) (In.handle f' "aten::_cudnn_ctc_loss.out" "out1" out1) (In.handle f' "aten::_cudnn_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
   Frame.leave f' (out0, out1)
 
 (** aten::_cudnn_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor) *)
 let aten__cudnn_ctc_loss_tensor ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__cudnn_ctc_loss_tensor result' (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__cudnn_ctc_loss_tensor result' (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_cudnn_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_cudnn_init_dropout_state(float dropout, bool train, int dropout_seed, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten__cudnn_init_dropout_state ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(dropout : float) ~(train : bool) ~(dropout_seed : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cudnn_init_dropout_state result' dropout (Bool.to_int train) (Int64.of_int dropout_seed) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cudnn_init_dropout_state result' dropout (Bool.to_int train) (Int64.of_int dropout_seed) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cudnn_init_dropout_state.out(float dropout, bool train, int dropout_seed, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__cudnn_init_dropout_state_out ~(dropout : float) ~(train : bool) ~(dropout_seed : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cudnn_init_dropout_state_out Out.discarded (In.handle f' "aten::_cudnn_init_dropout_state.out" "out" out) dropout (Bool.to_int train) (Int64.of_int dropout_seed));
+  Frame.check f' (Raw.stubs__cudnn_init_dropout_state_out Out.discarded (In.handle f' "aten::_cudnn_init_dropout_state.out" "out" out) dropout (Bool.to_int train) (Int64.of_int dropout_seed));
   Frame.leave f' (out)
 
 (** aten::_cudnn_rnn(Tensor input, Tensor[] weight, int weight_stride0, Tensor? weight_buf, Tensor hx, Tensor? cx, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__cudnn_rnn ?(weight_buf : Tensor.t option) ?(cx : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) (input : Tensor.t) (weight : Tensor.t list) (hx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__cudnn_rnn result' (In.handle f' "aten::_cudnn_rnn" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "weight_buf") weight_buf) (In.handle f' "aten::_cudnn_rnn" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "dropout_state") dropout_state));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__cudnn_rnn result' (In.handle f' "aten::_cudnn_rnn" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "weight_buf") weight_buf) (In.handle f' "aten::_cudnn_rnn" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn" "dropout_state") dropout_state));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_cudnn_rnn_backward(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask) -> (Tensor, Tensor, Tensor, Tensor[]) *)
 let aten__cudnn_rnn_backward ?(cx : Tensor.t option) ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(output_mask : bool list) (input : Tensor.t) (weight : Tensor.t list) (weight_buf : Tensor.t) (hx : Tensor.t) (output : Tensor.t) (reserve : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
+  let result' = Frame.tensors f' 3 in
   let result3' = Frame.room f' C.(ptr t) 1 in
   let result3_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__cudnn_rnn_backward result' result3' result3_len' (In.handle f' "aten::_cudnn_rnn_backward" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::_cudnn_rnn_backward" "weight_buf" weight_buf) (In.handle f' "aten::_cudnn_rnn_backward" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "cx") cx) (In.handle f' "aten::_cudnn_rnn_backward" "output" output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "dropout_state") dropout_state) (In.handle f' "aten::_cudnn_rnn_backward" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Out.list Tensor.of_raw result3' result3_len')
+  Frame.check f' (Raw.stubs__cudnn_rnn_backward result' result3' result3_len' (In.handle f' "aten::_cudnn_rnn_backward" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::_cudnn_rnn_backward" "weight_buf" weight_buf) (In.handle f' "aten::_cudnn_rnn_backward" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "cx") cx) (In.handle f' "aten::_cudnn_rnn_backward" "output" output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward" "dropout_state") dropout_state) (In.handle f' "aten::_cudnn_rnn_backward" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Out.list Tensor.of_raw result3' result3_len')
 
 (** aten::_cudnn_rnn_backward.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!)[] out3) -> () *)
 let aten__cudnn_rnn_backward_out ?(cx : Tensor.t option) ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t list) (input : Tensor.t) (weight : Tensor.t list) (weight_buf : Tensor.t) (hx : Tensor.t) (output : Tensor.t) (reserve : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cudnn_rnn_backward_out (In.handle f' "aten::_cudnn_rnn_backward.out" "out0" out0) (In.handle f' "aten::_cudnn_rnn_backward.out" "out1" out1) (In.handle f' "aten::_cudnn_rnn_backward.out" "out2" out2) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward.out" "out3") out3) (List.length out3) (In.handle f' "aten::_cudnn_rnn_backward.out" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::_cudnn_rnn_backward.out" "weight_buf" weight_buf) (In.handle f' "aten::_cudnn_rnn_backward.out" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "cx") cx) (In.handle f' "aten::_cudnn_rnn_backward.out" "output" output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "dropout_state") dropout_state) (In.handle f' "aten::_cudnn_rnn_backward.out" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs__cudnn_rnn_backward_out (In.handle f' "aten::_cudnn_rnn_backward.out" "out0" out0) (In.handle f' "aten::_cudnn_rnn_backward.out" "out1" out1) (In.handle f' "aten::_cudnn_rnn_backward.out" "out2" out2) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward.out" "out3") out3) (List.length out3) (In.handle f' "aten::_cudnn_rnn_backward.out" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_backward.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::_cudnn_rnn_backward.out" "weight_buf" weight_buf) (In.handle f' "aten::_cudnn_rnn_backward.out" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "cx") cx) (In.handle f' "aten::_cudnn_rnn_backward.out" "output" output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn_backward.out" "dropout_state") dropout_state) (In.handle f' "aten::_cudnn_rnn_backward.out" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' ()
 
 (** aten::_cudnn_rnn_flatten_weight(Tensor[] weight_arr, int weight_stride0, SymInt input_size, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, bool bidirectional) -> Tensor *)
 let aten__cudnn_rnn_flatten_weight ~(weight_stride0 : int) ~(input_size : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(bidirectional : bool) (weight_arr : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__cudnn_rnn_flatten_weight result' (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_flatten_weight" "weight_arr") weight_arr) (List.length weight_arr) (Int64.of_int weight_stride0) (Int64.of_int input_size) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) (Bool.to_int bidirectional));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__cudnn_rnn_flatten_weight result' (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_flatten_weight" "weight_arr") weight_arr) (List.length weight_arr) (Int64.of_int weight_stride0) (Int64.of_int input_size) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) (Bool.to_int bidirectional));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_cudnn_rnn_flatten_weight.out(Tensor[] weight_arr, int weight_stride0, SymInt input_size, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, bool bidirectional, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__cudnn_rnn_flatten_weight_out ~(weight_stride0 : int) ~(input_size : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(bidirectional : bool) ~(out : Tensor.t) (weight_arr : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cudnn_rnn_flatten_weight_out Out.discarded (In.handle f' "aten::_cudnn_rnn_flatten_weight.out" "out" out) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_flatten_weight.out" "weight_arr") weight_arr) (List.length weight_arr) (Int64.of_int weight_stride0) (Int64.of_int input_size) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) (Bool.to_int bidirectional));
+  Frame.check f' (Raw.stubs__cudnn_rnn_flatten_weight_out Out.discarded (In.handle f' "aten::_cudnn_rnn_flatten_weight.out" "out" out) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn_flatten_weight.out" "weight_arr") weight_arr) (List.length weight_arr) (Int64.of_int weight_stride0) (Int64.of_int input_size) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) (Bool.to_int bidirectional));
   Frame.leave f' (out)
 
 (** aten::_cudnn_rnn.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor? weight_buf, Tensor hx, Tensor? cx, int mode, SymInt hidden_size, SymInt proj_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, SymInt[] batch_sizes, Tensor? dropout_state, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!)) *)
 let aten__cudnn_rnn_out ?(weight_buf : Tensor.t option) ?(cx : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(proj_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) ~(out4 : Tensor.t) (input : Tensor.t) (weight : Tensor.t list) (hx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cudnn_rnn_out Out.discarded (In.handle f' "aten::_cudnn_rnn.out" "out0" out0) (In.handle f' "aten::_cudnn_rnn.out" "out1" out1) (In.handle f' "aten::_cudnn_rnn.out" "out2" out2) (In.handle f' "aten::_cudnn_rnn.out" "out3" out3) (In.handle f' "aten::_cudnn_rnn.out" "out4" out4) (In.handle f' "aten::_cudnn_rnn.out" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "weight_buf") weight_buf) (In.handle f' "aten::_cudnn_rnn.out" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "dropout_state") dropout_state));
+  Frame.check f' (Raw.stubs__cudnn_rnn_out Out.discarded (In.handle f' "aten::_cudnn_rnn.out" "out0" out0) (In.handle f' "aten::_cudnn_rnn.out" "out1" out1) (In.handle f' "aten::_cudnn_rnn.out" "out2" out2) (In.handle f' "aten::_cudnn_rnn.out" "out3" out3) (In.handle f' "aten::_cudnn_rnn.out" "out4" out4) (In.handle f' "aten::_cudnn_rnn.out" "input" input) (In.list f' C.t (In.handle f' "aten::_cudnn_rnn.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "weight_buf") weight_buf) (In.handle f' "aten::_cudnn_rnn.out" "hx" hx) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int proj_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::_cudnn_rnn.out" "dropout_state") dropout_state));
   Frame.leave f' (out0, out1, out2, out3, out4)
 
 (** aten::_cufft_clear_plan_cache(DeviceIndex device_index) -> () *)
 let aten__cufft_clear_plan_cache ~(device_index : int) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cufft_clear_plan_cache (Int64.of_int device_index));
+  Frame.check f' (Raw.stubs__cufft_clear_plan_cache (Int64.of_int device_index));
   Frame.leave f' ()
 
 (** aten::_cufft_get_plan_cache_max_size(DeviceIndex device_index) -> int *)
 let aten__cufft_get_plan_cache_max_size ~(device_index : int) () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__cufft_get_plan_cache_max_size result' (Int64.of_int device_index));
+  Frame.check f' (Raw.stubs__cufft_get_plan_cache_max_size result' (Int64.of_int device_index));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_cufft_get_plan_cache_size(DeviceIndex device_index) -> int *)
 let aten__cufft_get_plan_cache_size ~(device_index : int) () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__cufft_get_plan_cache_size result' (Int64.of_int device_index));
+  Frame.check f' (Raw.stubs__cufft_get_plan_cache_size result' (Int64.of_int device_index));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_cufft_set_plan_cache_max_size(DeviceIndex device_index, int max_size) -> () *)
 let aten__cufft_set_plan_cache_max_size ~(device_index : int) ~(max_size : int) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cufft_set_plan_cache_max_size (Int64.of_int device_index) (Int64.of_int max_size));
+  Frame.check f' (Raw.stubs__cufft_set_plan_cache_max_size (Int64.of_int device_index) (Int64.of_int max_size));
   Frame.leave f' ()
 
 (** aten::_cummax_helper(Tensor self, Tensor(a!) values, Tensor(b!) indices, int dim) -> () *)
 let aten__cummax_helper ~(dim : int) (self : Tensor.t) (values : Tensor.t) (indices : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cummax_helper (In.handle f' "aten::_cummax_helper" "self" self) (In.handle f' "aten::_cummax_helper" "values" values) (In.handle f' "aten::_cummax_helper" "indices" indices) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__cummax_helper (In.handle f' "aten::_cummax_helper" "self" self) (In.handle f' "aten::_cummax_helper" "values" values) (In.handle f' "aten::_cummax_helper" "indices" indices) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::_cummin_helper(Tensor self, Tensor(a!) values, Tensor(b!) indices, int dim) -> () *)
 let aten__cummin_helper ~(dim : int) (self : Tensor.t) (values : Tensor.t) (indices : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__cummin_helper (In.handle f' "aten::_cummin_helper" "self" self) (In.handle f' "aten::_cummin_helper" "values" values) (In.handle f' "aten::_cummin_helper" "indices" indices) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__cummin_helper (In.handle f' "aten::_cummin_helper" "self" self) (In.handle f' "aten::_cummin_helper" "values" values) (In.handle f' "aten::_cummin_helper" "indices" indices) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::_debug_has_internal_overlap(Tensor self) -> int *)
 let aten__debug_has_internal_overlap (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__debug_has_internal_overlap result' (In.handle f' "aten::_debug_has_internal_overlap" "self" self));
+  Frame.check f' (Raw.stubs__debug_has_internal_overlap result' (In.handle f' "aten::_debug_has_internal_overlap" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_dim_arange(Tensor like, int dim) -> Tensor *)
 let aten__dim_arange ~(dim : int) (like : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__dim_arange result' (In.handle f' "aten::_dim_arange" "like" like) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__dim_arange result' (In.handle f' "aten::_dim_arange" "like" like) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_dimI(Tensor self) -> int *)
 let aten__dimi (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__dimi result' (In.handle f' "aten::_dimI" "self" self));
+  Frame.check f' (Raw.stubs__dimi result' (In.handle f' "aten::_dimI" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_dimV(Tensor self) -> int *)
 let aten__dimv (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__dimv result' (In.handle f' "aten::_dimV" "self" self));
+  Frame.check f' (Raw.stubs__dimv result' (In.handle f' "aten::_dimV" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_dirichlet_grad(Tensor x, Tensor alpha, Tensor total) -> Tensor *)
 let aten__dirichlet_grad (x : Tensor.t) (alpha : Tensor.t) (total : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__dirichlet_grad result' (In.handle f' "aten::_dirichlet_grad" "x" x) (In.handle f' "aten::_dirichlet_grad" "alpha" alpha) (In.handle f' "aten::_dirichlet_grad" "total" total));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__dirichlet_grad result' (In.handle f' "aten::_dirichlet_grad" "x" x) (In.handle f' "aten::_dirichlet_grad" "alpha" alpha) (In.handle f' "aten::_dirichlet_grad" "total" total));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_dirichlet_grad.out(Tensor x, Tensor alpha, Tensor total, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__dirichlet_grad_out ~(out : Tensor.t) (x : Tensor.t) (alpha : Tensor.t) (total : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__dirichlet_grad_out Out.discarded (In.handle f' "aten::_dirichlet_grad.out" "out" out) (In.handle f' "aten::_dirichlet_grad.out" "x" x) (In.handle f' "aten::_dirichlet_grad.out" "alpha" alpha) (In.handle f' "aten::_dirichlet_grad.out" "total" total));
+  Frame.check f' (Raw.stubs__dirichlet_grad_out Out.discarded (In.handle f' "aten::_dirichlet_grad.out" "out" out) (In.handle f' "aten::_dirichlet_grad.out" "x" x) (In.handle f' "aten::_dirichlet_grad.out" "alpha" alpha) (In.handle f' "aten::_dirichlet_grad.out" "total" total));
   Frame.leave f' (out)
 
 (** aten::_dyn_quant_matmul_4bit(Tensor inp, Tensor packed_weights, int block_size, int in_features, int out_features) -> Tensor *)
 let aten__dyn_quant_matmul_4bit ~(block_size : int) ~(in_features : int) ~(out_features : int) (inp : Tensor.t) (packed_weights : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__dyn_quant_matmul_4bit result' (In.handle f' "aten::_dyn_quant_matmul_4bit" "inp" inp) (In.handle f' "aten::_dyn_quant_matmul_4bit" "packed_weights" packed_weights) (Int64.of_int block_size) (Int64.of_int in_features) (Int64.of_int out_features));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__dyn_quant_matmul_4bit result' (In.handle f' "aten::_dyn_quant_matmul_4bit" "inp" inp) (In.handle f' "aten::_dyn_quant_matmul_4bit" "packed_weights" packed_weights) (Int64.of_int block_size) (Int64.of_int in_features) (Int64.of_int out_features));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_dyn_quant_pack_4bit_weight(Tensor weights, Tensor scales_zeros, Tensor? bias, int block_size, int in_features, int out_features) -> Tensor *)
 let aten__dyn_quant_pack_4bit_weight ?(bias : Tensor.t option) ~(block_size : int) ~(in_features : int) ~(out_features : int) (weights : Tensor.t) (scales_zeros : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__dyn_quant_pack_4bit_weight result' (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "weights" weights) (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "scales_zeros" scales_zeros) (In.option C.null (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "bias") bias) (Int64.of_int block_size) (Int64.of_int in_features) (Int64.of_int out_features));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__dyn_quant_pack_4bit_weight result' (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "weights" weights) (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "scales_zeros" scales_zeros) (In.option C.null (In.handle f' "aten::_dyn_quant_pack_4bit_weight" "bias") bias) (Int64.of_int block_size) (Int64.of_int in_features) (Int64.of_int out_features));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_efficient_attention_backward(Tensor grad_out_, Tensor query, Tensor key, Tensor value, Tensor? bias, Tensor out, Tensor? cu_seqlens_q, Tensor? cu_seqlens_k, SymInt max_seqlen_q, SymInt max_seqlen_k, Tensor logsumexp, float dropout_p, Tensor philox_seed, Tensor philox_offset, int custom_mask_type, bool bias_requires_grad, *, float? scale=None, int? num_splits_key=None, int? window_size=None, bool shared_storage_dqdkdv=False) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__efficient_attention_backward ?(bias : Tensor.t option) ?(cu_seqlens_q : Tensor.t option) ?(cu_seqlens_k : Tensor.t option) ?(scale : float option) ?(num_splits_key : int option) ?(window_size : int option) ?(shared_storage_dqdkdv : bool = false) ~(max_seqlen_q : int) ~(max_seqlen_k : int) ~(dropout_p : float) ~(custom_mask_type : int) ~(bias_requires_grad : bool) (grad_out_ : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__efficient_attention_backward result' (In.handle f' "aten::_efficient_attention_backward" "grad_out_" grad_out_) (In.handle f' "aten::_efficient_attention_backward" "query" query) (In.handle f' "aten::_efficient_attention_backward" "key" key) (In.handle f' "aten::_efficient_attention_backward" "value" value) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "bias") bias) (In.handle f' "aten::_efficient_attention_backward" "out" out) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "cu_seqlens_q") cu_seqlens_q) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "cu_seqlens_k") cu_seqlens_k) (Int64.of_int max_seqlen_q) (Int64.of_int max_seqlen_k) (In.handle f' "aten::_efficient_attention_backward" "logsumexp" logsumexp) dropout_p (In.handle f' "aten::_efficient_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_efficient_attention_backward" "philox_offset" philox_offset) (Int64.of_int custom_mask_type) (Bool.to_int bias_requires_grad) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int num_splits_key) (In.is_null num_splits_key) (In.option 0L Int64.of_int window_size) (In.is_null window_size) (Bool.to_int shared_storage_dqdkdv));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__efficient_attention_backward result' (In.handle f' "aten::_efficient_attention_backward" "grad_out_" grad_out_) (In.handle f' "aten::_efficient_attention_backward" "query" query) (In.handle f' "aten::_efficient_attention_backward" "key" key) (In.handle f' "aten::_efficient_attention_backward" "value" value) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "bias") bias) (In.handle f' "aten::_efficient_attention_backward" "out" out) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "cu_seqlens_q") cu_seqlens_q) (In.option C.null (In.handle f' "aten::_efficient_attention_backward" "cu_seqlens_k") cu_seqlens_k) (Int64.of_int max_seqlen_q) (Int64.of_int max_seqlen_k) (In.handle f' "aten::_efficient_attention_backward" "logsumexp" logsumexp) dropout_p (In.handle f' "aten::_efficient_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_efficient_attention_backward" "philox_offset" philox_offset) (Int64.of_int custom_mask_type) (Bool.to_int bias_requires_grad) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int num_splits_key) (In.is_null num_splits_key) (In.option 0L Int64.of_int window_size) (In.is_null window_size) (Bool.to_int shared_storage_dqdkdv));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_efficient_attention_forward(Tensor query, Tensor key, Tensor value, Tensor? bias, Tensor? cu_seqlens_q, Tensor? cu_seqlens_k, SymInt? max_seqlen_q, SymInt? max_seqlen_k, float dropout_p, int custom_mask_type, bool compute_log_sumexp=False, *, float? scale=None, Tensor? seqlen_k=None, int? window_size=None) -> (Tensor output, Tensor logsumexp, Tensor philox_seed, Tensor philox_offset, SymInt max_seqlen_batch_q, SymInt max_seqlen_batch_k) *)
 let aten__efficient_attention_forward ?(bias : Tensor.t option) ?(cu_seqlens_q : Tensor.t option) ?(cu_seqlens_k : Tensor.t option) ?(max_seqlen_q : int option) ?(max_seqlen_k : int option) ?(compute_log_sumexp : bool = false) ?(scale : float option) ?(seqlen_k : Tensor.t option) ?(window_size : int option) ~(dropout_p : float) ~(custom_mask_type : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
+  let result' = Frame.tensors f' 4 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__efficient_attention_forward result' result4' result5' (In.handle f' "aten::_efficient_attention_forward" "query" query) (In.handle f' "aten::_efficient_attention_forward" "key" key) (In.handle f' "aten::_efficient_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "bias") bias) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "cu_seqlens_q") cu_seqlens_q) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "cu_seqlens_k") cu_seqlens_k) (In.option 0L Int64.of_int max_seqlen_q) (In.is_null max_seqlen_q) (In.option 0L Int64.of_int max_seqlen_k) (In.is_null max_seqlen_k) dropout_p (Int64.of_int custom_mask_type) (Bool.to_int compute_log_sumexp) (In.option 0. Fun.id scale) (In.is_null scale) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "seqlen_k") seqlen_k) (In.option 0L Int64.of_int window_size) (In.is_null window_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0))
+  Frame.check f' (Raw.stubs__efficient_attention_forward result' result4' result5' (In.handle f' "aten::_efficient_attention_forward" "query" query) (In.handle f' "aten::_efficient_attention_forward" "key" key) (In.handle f' "aten::_efficient_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "bias") bias) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "cu_seqlens_q") cu_seqlens_q) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "cu_seqlens_k") cu_seqlens_k) (In.option 0L Int64.of_int max_seqlen_q) (In.is_null max_seqlen_q) (In.option 0L Int64.of_int max_seqlen_k) (In.is_null max_seqlen_k) dropout_p (Int64.of_int custom_mask_type) (Bool.to_int compute_log_sumexp) (In.option 0. Fun.id scale) (In.is_null scale) (In.option C.null (In.handle f' "aten::_efficient_attention_forward" "seqlen_k") seqlen_k) (In.option 0L Int64.of_int window_size) (In.is_null window_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0))
 
 (** aten::_efficientzerotensor(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__efficientzerotensor ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__efficientzerotensor result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__efficientzerotensor result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_efficientzerotensor.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__efficientzerotensor_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__efficientzerotensor_out Out.discarded (In.handle f' "aten::_efficientzerotensor.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs__efficientzerotensor_out Out.discarded (In.handle f' "aten::_efficientzerotensor.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__embedding_bag ?(scale_grad_by_freq : bool = false) ?(mode : int = 0) ?(sparse : bool = false) ?(per_sample_weights : Tensor.t option) ?(include_last_offset : bool = false) ?(padding_idx : int = (-1)) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__embedding_bag result' (In.handle f' "aten::_embedding_bag" "weight" weight) (In.handle f' "aten::_embedding_bag" "indices" indices) (In.handle f' "aten::_embedding_bag" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__embedding_bag result' (In.handle f' "aten::_embedding_bag" "weight" weight) (In.handle f' "aten::_embedding_bag" "indices" indices) (In.handle f' "aten::_embedding_bag" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_embedding_bag_backward(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, int padding_idx=-1) -> Tensor *)
 let aten__embedding_bag_backward ?(per_sample_weights : Tensor.t option) ?(padding_idx : int = (-1)) ~(num_weights : int) ~(scale_grad_by_freq : bool) ~(mode : int) ~(sparse : bool) (grad : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) (offset2bag : Tensor.t) (bag_size : Tensor.t) (maximum_indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__embedding_bag_backward result' (In.handle f' "aten::_embedding_bag_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_backward" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_backward" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__embedding_bag_backward result' (In.handle f' "aten::_embedding_bag_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_backward" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_backward" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_embedding_bag_dense_backward(Tensor grad, Tensor indices, Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, Tensor? per_sample_weights, int padding_idx=-1) -> Tensor *)
 let aten__embedding_bag_dense_backward ?(per_sample_weights : Tensor.t option) ?(padding_idx : int = (-1)) ~(num_weights : int) ~(scale_grad_by_freq : bool) ~(mode : int) (grad : Tensor.t) (indices : Tensor.t) (offset2bag : Tensor.t) (bag_size : Tensor.t) (maximum_indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__embedding_bag_dense_backward result' (In.handle f' "aten::_embedding_bag_dense_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_dense_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_dense_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_dense_backward" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_dense_backward" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_dense_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__embedding_bag_dense_backward result' (In.handle f' "aten::_embedding_bag_dense_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_dense_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_dense_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_dense_backward" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_dense_backward" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_dense_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_embedding_bag_dense_backward.out(Tensor grad, Tensor indices, Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, Tensor? per_sample_weights, int padding_idx=-1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__embedding_bag_dense_backward_out ?(per_sample_weights : Tensor.t option) ?(padding_idx : int = (-1)) ~(num_weights : int) ~(scale_grad_by_freq : bool) ~(mode : int) ~(out : Tensor.t) (grad : Tensor.t) (indices : Tensor.t) (offset2bag : Tensor.t) (bag_size : Tensor.t) (maximum_indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__embedding_bag_dense_backward_out Out.discarded (In.handle f' "aten::_embedding_bag_dense_backward.out" "out" out) (In.handle f' "aten::_embedding_bag_dense_backward.out" "grad" grad) (In.handle f' "aten::_embedding_bag_dense_backward.out" "indices" indices) (In.handle f' "aten::_embedding_bag_dense_backward.out" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_dense_backward.out" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_dense_backward.out" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_dense_backward.out" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
+  Frame.check f' (Raw.stubs__embedding_bag_dense_backward_out Out.discarded (In.handle f' "aten::_embedding_bag_dense_backward.out" "out" out) (In.handle f' "aten::_embedding_bag_dense_backward.out" "grad" grad) (In.handle f' "aten::_embedding_bag_dense_backward.out" "indices" indices) (In.handle f' "aten::_embedding_bag_dense_backward.out" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_dense_backward.out" "bag_size" bag_size) (In.handle f' "aten::_embedding_bag_dense_backward.out" "maximum_indices" maximum_indices) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_dense_backward.out" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
   Frame.leave f' (out)
 
 (** aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__embedding_bag_forward_only ?(scale_grad_by_freq : bool = false) ?(mode : int = 0) ?(sparse : bool = false) ?(per_sample_weights : Tensor.t option) ?(include_last_offset : bool = false) ?(padding_idx : int = (-1)) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__embedding_bag_forward_only result' (In.handle f' "aten::_embedding_bag_forward_only" "weight" weight) (In.handle f' "aten::_embedding_bag_forward_only" "indices" indices) (In.handle f' "aten::_embedding_bag_forward_only" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_forward_only" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__embedding_bag_forward_only result' (In.handle f' "aten::_embedding_bag_forward_only" "weight" weight) (In.handle f' "aten::_embedding_bag_forward_only" "indices" indices) (In.handle f' "aten::_embedding_bag_forward_only" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_forward_only" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_embedding_bag_forward_only.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten__embedding_bag_forward_only_out ?(scale_grad_by_freq : bool = false) ?(mode : int = 0) ?(sparse : bool = false) ?(per_sample_weights : Tensor.t option) ?(include_last_offset : bool = false) ?(padding_idx : int = (-1)) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__embedding_bag_forward_only_out Out.discarded (In.handle f' "aten::_embedding_bag_forward_only.out" "out0" out0) (In.handle f' "aten::_embedding_bag_forward_only.out" "out1" out1) (In.handle f' "aten::_embedding_bag_forward_only.out" "out2" out2) (In.handle f' "aten::_embedding_bag_forward_only.out" "out3" out3) (In.handle f' "aten::_embedding_bag_forward_only.out" "weight" weight) (In.handle f' "aten::_embedding_bag_forward_only.out" "indices" indices) (In.handle f' "aten::_embedding_bag_forward_only.out" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_forward_only.out" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
+  Frame.check f' (Raw.stubs__embedding_bag_forward_only_out Out.discarded (In.handle f' "aten::_embedding_bag_forward_only.out" "out0" out0) (In.handle f' "aten::_embedding_bag_forward_only.out" "out1" out1) (In.handle f' "aten::_embedding_bag_forward_only.out" "out2" out2) (In.handle f' "aten::_embedding_bag_forward_only.out" "out3" out3) (In.handle f' "aten::_embedding_bag_forward_only.out" "weight" weight) (In.handle f' "aten::_embedding_bag_forward_only.out" "indices" indices) (In.handle f' "aten::_embedding_bag_forward_only.out" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag_forward_only.out" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::_embedding_bag.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten__embedding_bag_out ?(scale_grad_by_freq : bool = false) ?(mode : int = 0) ?(sparse : bool = false) ?(per_sample_weights : Tensor.t option) ?(include_last_offset : bool = false) ?(padding_idx : int = (-1)) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__embedding_bag_out Out.discarded (In.handle f' "aten::_embedding_bag.out" "out0" out0) (In.handle f' "aten::_embedding_bag.out" "out1" out1) (In.handle f' "aten::_embedding_bag.out" "out2" out2) (In.handle f' "aten::_embedding_bag.out" "out3" out3) (In.handle f' "aten::_embedding_bag.out" "weight" weight) (In.handle f' "aten::_embedding_bag.out" "indices" indices) (In.handle f' "aten::_embedding_bag.out" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag.out" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
+  Frame.check f' (Raw.stubs__embedding_bag_out Out.discarded (In.handle f' "aten::_embedding_bag.out" "out0" out0) (In.handle f' "aten::_embedding_bag.out" "out1" out1) (In.handle f' "aten::_embedding_bag.out" "out2" out2) (In.handle f' "aten::_embedding_bag.out" "out3" out3) (In.handle f' "aten::_embedding_bag.out" "weight" weight) (In.handle f' "aten::_embedding_bag.out" "indices" indices) (In.handle f' "aten::_embedding_bag.out" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::_embedding_bag.out" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (Int64.of_int padding_idx));
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::_embedding_bag_per_sample_weights_backward(Tensor grad, Tensor weight, Tensor indices, Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1) -> Tensor *)
 let aten__embedding_bag_per_sample_weights_backward ?(padding_idx : int = (-1)) ~(mode : int) (grad : Tensor.t) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) (offset2bag : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__embedding_bag_per_sample_weights_backward result' (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "weight" weight) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "offset2bag" offset2bag) (Int64.of_int mode) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__embedding_bag_per_sample_weights_backward result' (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "weight" weight) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward" "offset2bag" offset2bag) (Int64.of_int mode) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_embedding_bag_per_sample_weights_backward.out(Tensor grad, Tensor weight, Tensor indices, Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__embedding_bag_per_sample_weights_backward_out ?(padding_idx : int = (-1)) ~(mode : int) ~(out : Tensor.t) (grad : Tensor.t) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) (offset2bag : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__embedding_bag_per_sample_weights_backward_out Out.discarded (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "out" out) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "grad" grad) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "weight" weight) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "indices" indices) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "offsets" offsets) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "offset2bag" offset2bag) (Int64.of_int mode) (Int64.of_int padding_idx));
+  Frame.check f' (Raw.stubs__embedding_bag_per_sample_weights_backward_out Out.discarded (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "out" out) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "grad" grad) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "weight" weight) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "indices" indices) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "offsets" offsets) (In.handle f' "aten::_embedding_bag_per_sample_weights_backward.out" "offset2bag" offset2bag) (Int64.of_int mode) (Int64.of_int padding_idx));
   Frame.leave f' (out)
 
 (** aten::_embedding_bag_sparse_backward(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor bag_size, SymInt num_weights, bool scale_grad_by_freq, int mode, Tensor? per_sample_weights, int padding_idx=-1) -> Tensor *)
 let aten__embedding_bag_sparse_backward ?(per_sample_weights : Tensor.t option) ?(padding_idx : int = (-1)) ~(num_weights : int) ~(scale_grad_by_freq : bool) ~(mode : int) (grad : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) (offset2bag : Tensor.t) (bag_size : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__embedding_bag_sparse_backward result' (In.handle f' "aten::_embedding_bag_sparse_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_sparse_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_sparse_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_sparse_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_sparse_backward" "bag_size" bag_size) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_sparse_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__embedding_bag_sparse_backward result' (In.handle f' "aten::_embedding_bag_sparse_backward" "grad" grad) (In.handle f' "aten::_embedding_bag_sparse_backward" "indices" indices) (In.handle f' "aten::_embedding_bag_sparse_backward" "offsets" offsets) (In.handle f' "aten::_embedding_bag_sparse_backward" "offset2bag" offset2bag) (In.handle f' "aten::_embedding_bag_sparse_backward" "bag_size" bag_size) (Int64.of_int num_weights) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (In.option C.null (In.handle f' "aten::_embedding_bag_sparse_backward" "per_sample_weights") per_sample_weights) (Int64.of_int padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_empty_affine_quantized(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, float scale=1, int zero_point=0, MemoryFormat? memory_format=contiguous_format) -> Tensor *)
 let aten__empty_affine_quantized ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(scale : float = 1.0) ?(zero_point : int = 0) ?(memory_format : Memory_format.t option = Some Memory_format.Contiguous_format) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__empty_affine_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) scale (Int64.of_int zero_point) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__empty_affine_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) scale (Int64.of_int zero_point) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_empty_affine_quantized.out(SymInt[] size, *, float scale=1, int zero_point=0, MemoryFormat? memory_format=contiguous_format, Tensor(a!) out) -> Tensor(a!) *)
 let aten__empty_affine_quantized_out ?(scale : float = 1.0) ?(zero_point : int = 0) ?(memory_format : Memory_format.t option = Some Memory_format.Contiguous_format) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__empty_affine_quantized_out Out.discarded (In.handle f' "aten::_empty_affine_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) scale (Int64.of_int zero_point) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs__empty_affine_quantized_out Out.discarded (In.handle f' "aten::_empty_affine_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) scale (Int64.of_int zero_point) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::_empty_per_channel_affine_quantized(SymInt[] size, *, Tensor scales, Tensor zero_points, int axis, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=contiguous_format) -> Tensor *)
 let aten__empty_per_channel_affine_quantized ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option = Some Memory_format.Contiguous_format) ~(size : int list) ~(scales : Tensor.t) ~(zero_points : Tensor.t) ~(axis : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__empty_per_channel_affine_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_empty_per_channel_affine_quantized" "scales" scales) (In.handle f' "aten::_empty_per_channel_affine_quantized" "zero_points" zero_points) (Int64.of_int axis) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__empty_per_channel_affine_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_empty_per_channel_affine_quantized" "scales" scales) (In.handle f' "aten::_empty_per_channel_affine_quantized" "zero_points" zero_points) (Int64.of_int axis) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_empty_per_channel_affine_quantized.out(SymInt[] size, *, Tensor scales, Tensor zero_points, int axis, MemoryFormat? memory_format=contiguous_format, Tensor(a!) out) -> Tensor(a!) *)
 let aten__empty_per_channel_affine_quantized_out ?(memory_format : Memory_format.t option = Some Memory_format.Contiguous_format) ~(size : int list) ~(scales : Tensor.t) ~(zero_points : Tensor.t) ~(axis : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__empty_per_channel_affine_quantized_out Out.discarded (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "scales" scales) (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "zero_points" zero_points) (Int64.of_int axis) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs__empty_per_channel_affine_quantized_out Out.discarded (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "scales" scales) (In.handle f' "aten::_empty_per_channel_affine_quantized.out" "zero_points" zero_points) (Int64.of_int axis) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::_euclidean_dist(Tensor x1, Tensor x2) -> Tensor *)
 let aten__euclidean_dist (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__euclidean_dist result' (In.handle f' "aten::_euclidean_dist" "x1" x1) (In.handle f' "aten::_euclidean_dist" "x2" x2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__euclidean_dist result' (In.handle f' "aten::_euclidean_dist" "x1" x1) (In.handle f' "aten::_euclidean_dist" "x2" x2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_euclidean_dist.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__euclidean_dist_out ~(out : Tensor.t) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__euclidean_dist_out Out.discarded (In.handle f' "aten::_euclidean_dist.out" "out" out) (In.handle f' "aten::_euclidean_dist.out" "x1" x1) (In.handle f' "aten::_euclidean_dist.out" "x2" x2));
+  Frame.check f' (Raw.stubs__euclidean_dist_out Out.discarded (In.handle f' "aten::_euclidean_dist.out" "out" out) (In.handle f' "aten::_euclidean_dist.out" "x1" x1) (In.handle f' "aten::_euclidean_dist.out" "x2" x2));
   Frame.leave f' (out)
 
 (** aten::_fake_quantize_learnable_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, float grad_factor=1.0) -> Tensor *)
 let aten__fake_quantize_learnable_per_channel_affine ?(grad_factor : float = 1.0) ~(axis : int) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_channel_affine result' (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_channel_affine result' (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fake_quantize_learnable_per_channel_affine_backward(Tensor grad, Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, float grad_factor=1.0) -> (Tensor, Tensor, Tensor) *)
 let aten__fake_quantize_learnable_per_channel_affine_backward ?(grad_factor : float = 1.0) ~(axis : int) ~(quant_min : int) ~(quant_max : int) (grad : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_channel_affine_backward result' (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "grad" grad) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_channel_affine_backward result' (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "grad" grad) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine_backward" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_fake_quantize_learnable_per_channel_affine.out(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, float grad_factor=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fake_quantize_learnable_per_channel_affine_out ?(grad_factor : float = 1.0) ~(axis : int) ~(quant_min : int) ~(quant_max : int) ~(out : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_channel_affine_out Out.discarded (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "out" out) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_channel_affine_out Out.discarded (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "out" out) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_channel_affine.out" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
   Frame.leave f' (out)
 
 (** aten::_fake_quantize_learnable_per_tensor_affine(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max, float grad_factor=1.0) -> Tensor *)
 let aten__fake_quantize_learnable_per_tensor_affine ?(grad_factor : float = 1.0) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_tensor_affine result' (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_tensor_affine result' (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fake_quantize_learnable_per_tensor_affine_backward(Tensor grad, Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max, float grad_factor=1.0) -> (Tensor, Tensor, Tensor) *)
 let aten__fake_quantize_learnable_per_tensor_affine_backward ?(grad_factor : float = 1.0) ~(quant_min : int) ~(quant_max : int) (grad : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_tensor_affine_backward result' (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "grad" grad) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_tensor_affine_backward result' (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "grad" grad) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine_backward" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_fake_quantize_learnable_per_tensor_affine.out(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max, float grad_factor=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fake_quantize_learnable_per_tensor_affine_out ?(grad_factor : float = 1.0) ~(quant_min : int) ~(quant_max : int) ~(out : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fake_quantize_learnable_per_tensor_affine_out Out.discarded (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "out" out) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
+  Frame.check f' (Raw.stubs__fake_quantize_learnable_per_tensor_affine_out Out.discarded (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "out" out) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "self" self) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "scale" scale) (In.handle f' "aten::_fake_quantize_learnable_per_tensor_affine.out" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max) grad_factor);
   Frame.leave f' (out)
 
 (** aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, Tensor fake_quant_enabled, int quant_min, int quant_max) -> (Tensor output, Tensor mask) *)
 let aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) (fake_quant_enabled : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__fake_quantize_per_tensor_affine_cachemask_tensor_qparams result' (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "self" self) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "scale" scale) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "zero_point" zero_point) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "fake_quant_enabled" fake_quant_enabled) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__fake_quantize_per_tensor_affine_cachemask_tensor_qparams result' (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "self" self) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "scale" scale) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "zero_point" zero_point) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams" "fake_quant_enabled" fake_quant_enabled) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out(Tensor self, Tensor scale, Tensor zero_point, Tensor fake_quant_enabled, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out ~(quant_min : int) ~(quant_max : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) (fake_quant_enabled : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out Out.discarded (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "out0" out0) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "out1" out1) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "self" self) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "scale" scale) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "zero_point" zero_point) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "fake_quant_enabled" fake_quant_enabled) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.check f' (Raw.stubs__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out Out.discarded (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "out0" out0) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "out1" out1) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "self" self) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "scale" scale) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "zero_point" zero_point) (In.handle f' "aten::_fake_quantize_per_tensor_affine_cachemask_tensor_qparams.out" "fake_quant_enabled" fake_quant_enabled) (Int64.of_int quant_min) (Int64.of_int quant_max));
   Frame.leave f' (out0, out1)
 
 (** aten::_fft_c2c(Tensor self, SymInt[] dim, int normalization, bool forward) -> Tensor *)
 let aten__fft_c2c ~(dim : int list) ~(normalization : int) ~(forward : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fft_c2c result' (In.handle f' "aten::_fft_c2c" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int forward));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fft_c2c result' (In.handle f' "aten::_fft_c2c" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int forward));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fft_c2c.out(Tensor self, SymInt[] dim, int normalization, bool forward, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fft_c2c_out ~(dim : int list) ~(normalization : int) ~(forward : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fft_c2c_out Out.discarded (In.handle f' "aten::_fft_c2c.out" "out" out) (In.handle f' "aten::_fft_c2c.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int forward));
+  Frame.check f' (Raw.stubs__fft_c2c_out Out.discarded (In.handle f' "aten::_fft_c2c.out" "out" out) (In.handle f' "aten::_fft_c2c.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int forward));
   Frame.leave f' (out)
 
 (** aten::_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor *)
 let aten__fft_c2r ~(dim : int list) ~(normalization : int) ~(last_dim_size : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fft_c2r result' (In.handle f' "aten::_fft_c2r" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Int64.of_int last_dim_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fft_c2r result' (In.handle f' "aten::_fft_c2r" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Int64.of_int last_dim_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fft_c2r.out(Tensor self, int[] dim, int normalization, SymInt last_dim_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fft_c2r_out ~(dim : int list) ~(normalization : int) ~(last_dim_size : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fft_c2r_out Out.discarded (In.handle f' "aten::_fft_c2r.out" "out" out) (In.handle f' "aten::_fft_c2r.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Int64.of_int last_dim_size));
+  Frame.check f' (Raw.stubs__fft_c2r_out Out.discarded (In.handle f' "aten::_fft_c2r.out" "out" out) (In.handle f' "aten::_fft_c2r.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Int64.of_int last_dim_size));
   Frame.leave f' (out)
 
 (** aten::_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor *)
 let aten__fft_r2c ~(dim : int list) ~(normalization : int) ~(onesided : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fft_r2c result' (In.handle f' "aten::_fft_r2c" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fft_r2c result' (In.handle f' "aten::_fft_r2c" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fft_r2c.out(Tensor self, int[] dim, int normalization, bool onesided, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fft_r2c_out ~(dim : int list) ~(normalization : int) ~(onesided : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fft_r2c_out Out.discarded (In.handle f' "aten::_fft_r2c.out" "out" out) (In.handle f' "aten::_fft_r2c.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided));
+  Frame.check f' (Raw.stubs__fft_r2c_out Out.discarded (In.handle f' "aten::_fft_r2c.out" "out" out) (In.handle f' "aten::_fft_r2c.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided));
   Frame.leave f' (out)
 
 (** aten::_fill_mem_eff_dropout_mask_(Tensor(a!) self, float dropout_p, int seed, int offset) -> Tensor(a!) *)
 let aten__fill_mem_eff_dropout_mask_ ~(dropout_p : float) ~(seed : int) ~(offset : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fill_mem_eff_dropout_mask_ Out.discarded (In.handle f' "aten::_fill_mem_eff_dropout_mask_" "self" self) dropout_p (Int64.of_int seed) (Int64.of_int offset));
+  Frame.check f' (Raw.stubs__fill_mem_eff_dropout_mask_ Out.discarded (In.handle f' "aten::_fill_mem_eff_dropout_mask_" "self" self) dropout_p (Int64.of_int seed) (Int64.of_int offset));
   Frame.leave f' (self)
 
 (** aten::_flash_attention_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor out, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, Tensor rng_state, Tensor unused, *, float? scale=None, SymInt? window_size_left=None, SymInt? window_size_right=None) -> (Tensor, Tensor, Tensor) *)
 let aten__flash_attention_backward ?(scale : float option) ?(window_size_left : int option) ?(window_size_right : int option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (cum_seq_q : Tensor.t) (cum_seq_k : Tensor.t) (rng_state : Tensor.t) (unused : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__flash_attention_backward result' (In.handle f' "aten::_flash_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_flash_attention_backward" "query" query) (In.handle f' "aten::_flash_attention_backward" "key" key) (In.handle f' "aten::_flash_attention_backward" "value" value) (In.handle f' "aten::_flash_attention_backward" "out" out) (In.handle f' "aten::_flash_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_flash_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_flash_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_flash_attention_backward" "rng_state" rng_state) (In.handle f' "aten::_flash_attention_backward" "unused" unused) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__flash_attention_backward result' (In.handle f' "aten::_flash_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_flash_attention_backward" "query" query) (In.handle f' "aten::_flash_attention_backward" "key" key) (In.handle f' "aten::_flash_attention_backward" "value" value) (In.handle f' "aten::_flash_attention_backward" "out" out) (In.handle f' "aten::_flash_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_flash_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_flash_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_flash_attention_backward" "rng_state" rng_state) (In.handle f' "aten::_flash_attention_backward" "unused" unused) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_flash_attention_forward(Tensor query, Tensor key, Tensor value, Tensor? cum_seq_q, Tensor? cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, bool return_debug_mask, *, float? scale=None, SymInt? window_size_left=None, SymInt? window_size_right=None, Tensor? seqused_k=None, Tensor? alibi_slopes=None, Tensor? block_table=None, int? num_splits=None) -> (Tensor output, Tensor softmax_logsumexp, Tensor rng_state, Tensor unused, Tensor debug_attn_mask) *)
 let aten__flash_attention_forward ?(cum_seq_q : Tensor.t option) ?(cum_seq_k : Tensor.t option) ?(scale : float option) ?(window_size_left : int option) ?(window_size_right : int option) ?(seqused_k : Tensor.t option) ?(alibi_slopes : Tensor.t option) ?(block_table : Tensor.t option) ?(num_splits : int option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) ~(return_debug_mask : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__flash_attention_forward result' (In.handle f' "aten::_flash_attention_forward" "query" query) (In.handle f' "aten::_flash_attention_forward" "key" key) (In.handle f' "aten::_flash_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "alibi_slopes") alibi_slopes) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "block_table") block_table) (In.option 0L Int64.of_int num_splits) (In.is_null num_splits));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__flash_attention_forward result' (In.handle f' "aten::_flash_attention_forward" "query" query) (In.handle f' "aten::_flash_attention_forward" "key" key) (In.handle f' "aten::_flash_attention_forward" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "alibi_slopes") alibi_slopes) (In.option C.null (In.handle f' "aten::_flash_attention_forward" "block_table") block_table) (In.option 0L Int64.of_int num_splits) (In.is_null num_splits));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_flash_attention_forward_no_dropout_inplace(Tensor(a!) out, Tensor query, Tensor key, Tensor value, Tensor? cum_seq_q, Tensor? cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, bool return_debug_mask, *, float? scale=None, SymInt? window_size_left=None, SymInt? window_size_right=None, Tensor? seqused_k=None, Tensor? alibi_slopes=None, Tensor? block_table=None, int? num_splits=None) -> Tensor softmax_logsumexp *)
 let aten__flash_attention_forward_no_dropout_inplace ?(cum_seq_q : Tensor.t option) ?(cum_seq_k : Tensor.t option) ?(scale : float option) ?(window_size_left : int option) ?(window_size_right : int option) ?(seqused_k : Tensor.t option) ?(alibi_slopes : Tensor.t option) ?(block_table : Tensor.t option) ?(num_splits : int option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) ~(return_debug_mask : bool) (out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__flash_attention_forward_no_dropout_inplace result' (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "out" out) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "query" query) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "key" key) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "alibi_slopes") alibi_slopes) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "block_table") block_table) (In.option 0L Int64.of_int num_splits) (In.is_null num_splits));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__flash_attention_forward_no_dropout_inplace result' (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "out" out) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "query" query) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "key" key) (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "alibi_slopes") alibi_slopes) (In.option C.null (In.handle f' "aten::_flash_attention_forward_no_dropout_inplace" "block_table") block_table) (In.option 0L Int64.of_int num_splits) (In.is_null num_splits));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_flash_attention_forward.quantized(Tensor query, Tensor key, Tensor value, Tensor? cum_seq_q, Tensor? cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, bool return_debug_mask, Tensor? q_descale, Tensor? k_descale, Tensor? v_descale, *, float? scale=None, SymInt? window_size_left=None, SymInt? window_size_right=None, Tensor? seqused_k=None, Tensor? alibi_slopes=None) -> (Tensor output, Tensor softmax_logsumexp, Tensor rng_state, Tensor unused, Tensor debug_attn_mask) *)
 let aten__flash_attention_forward_quantized ?(cum_seq_q : Tensor.t option) ?(cum_seq_k : Tensor.t option) ?(q_descale : Tensor.t option) ?(k_descale : Tensor.t option) ?(v_descale : Tensor.t option) ?(scale : float option) ?(window_size_left : int option) ?(window_size_right : int option) ?(seqused_k : Tensor.t option) ?(alibi_slopes : Tensor.t option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) ~(return_debug_mask : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__flash_attention_forward_quantized result' (In.handle f' "aten::_flash_attention_forward.quantized" "query" query) (In.handle f' "aten::_flash_attention_forward.quantized" "key" key) (In.handle f' "aten::_flash_attention_forward.quantized" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "q_descale") q_descale) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "k_descale") k_descale) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "v_descale") v_descale) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "alibi_slopes") alibi_slopes));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__flash_attention_forward_quantized result' (In.handle f' "aten::_flash_attention_forward.quantized" "query" query) (In.handle f' "aten::_flash_attention_forward.quantized" "key" key) (In.handle f' "aten::_flash_attention_forward.quantized" "value" value) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "cum_seq_q") cum_seq_q) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "cum_seq_k") cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "q_descale") q_descale) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "k_descale") k_descale) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "v_descale") v_descale) (In.option 0. Fun.id scale) (In.is_null scale) (In.option 0L Int64.of_int window_size_left) (In.is_null window_size_left) (In.option 0L Int64.of_int window_size_right) (In.is_null window_size_right) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "seqused_k") seqused_k) (In.option C.null (In.handle f' "aten::_flash_attention_forward.quantized" "alibi_slopes") alibi_slopes));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_foobar(Tensor self, bool arg1=True, bool arg2=True, *, bool arg3=True) -> Tensor *)
 let aten__foobar ?(arg1 : bool = true) ?(arg2 : bool = true) ?(arg3 : bool = true) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__foobar result' (In.handle f' "aten::_foobar" "self" self) (Bool.to_int arg1) (Bool.to_int arg2) (Bool.to_int arg3));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__foobar result' (In.handle f' "aten::_foobar" "self" self) (Bool.to_int arg1) (Bool.to_int arg2) (Bool.to_int arg3));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_foobar.out(Tensor self, bool arg1=True, bool arg2=True, *, bool arg3=True, Tensor(a!) out) -> Tensor(a!) *)
 let aten__foobar_out ?(arg1 : bool = true) ?(arg2 : bool = true) ?(arg3 : bool = true) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foobar_out Out.discarded (In.handle f' "aten::_foobar.out" "out" out) (In.handle f' "aten::_foobar.out" "self" self) (Bool.to_int arg1) (Bool.to_int arg2) (Bool.to_int arg3));
+  Frame.check f' (Raw.stubs__foobar_out Out.discarded (In.handle f' "aten::_foobar.out" "out" out) (In.handle f' "aten::_foobar.out" "self" self) (Bool.to_int arg1) (Bool.to_int arg2) (Bool.to_int arg3));
   Frame.leave f' (out)

@@ -8,19 +8,19 @@ let aten__foreach_abs (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_abs result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_abs" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_abs result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_abs" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_abs_(Tensor(a!)[] self) -> () *)
 let aten__foreach_abs_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_abs_ (In.list f' C.t (In.handle f' "aten::_foreach_abs_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_abs_ (In.list f' C.t (In.handle f' "aten::_foreach_abs_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_abs.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_abs_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_abs_out (In.list f' C.t (In.handle f' "aten::_foreach_abs.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_abs.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_abs_out (In.list f' C.t (In.handle f' "aten::_foreach_abs.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_abs.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_acos(Tensor[] self) -> Tensor[] *)
@@ -28,43 +28,43 @@ let aten__foreach_acos (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_acos result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_acos" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_acos result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_acos" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_acos_(Tensor(a!)[] self) -> () *)
 let aten__foreach_acos_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_acos_ (In.list f' C.t (In.handle f' "aten::_foreach_acos_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_acos_ (In.list f' C.t (In.handle f' "aten::_foreach_acos_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_acos.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_acos_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_acos_out (In.list f' C.t (In.handle f' "aten::_foreach_acos.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_acos.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_acos_out (In.list f' C.t (In.handle f' "aten::_foreach_acos.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_acos.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_add_.List(Tensor(a!)[] self, Tensor[] other, *, Scalar alpha=1) -> () *)
 let aten__foreach_add__list ?(alpha : Scalar.t option) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add__list (In.list f' C.t (In.handle f' "aten::_foreach_add_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add_.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add__list (In.list f' C.t (In.handle f' "aten::_foreach_add_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add_.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_add_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_add__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add__scalar (In.list f' C.t (In.handle f' "aten::_foreach_add_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_add__scalar (In.list f' C.t (In.handle f' "aten::_foreach_add_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_add_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_add__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_add_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_add__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_add_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_add_.Tensor(Tensor(a!)[] self, Tensor other, *, Scalar alpha=1) -> () *)
 let aten__foreach_add__tensor ?(alpha : Scalar.t option) (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add__tensor (In.list f' C.t (In.handle f' "aten::_foreach_add_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_add_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add__tensor (In.list f' C.t (In.handle f' "aten::_foreach_add_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_add_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_add.List(Tensor[] self, Tensor[] other, *, Scalar alpha=1) -> Tensor[] *)
@@ -72,13 +72,13 @@ let aten__foreach_add_list ?(alpha : Scalar.t option) (self : Tensor.t list) (ot
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_add_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_add.List_out(Tensor[] self, Tensor[] other, *, Scalar alpha=1, Tensor(a!)[] out) -> () *)
 let aten__foreach_add_list_out ?(alpha : Scalar.t option) ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add_list_out (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add_list_out (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_add.List_out" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_add.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -86,13 +86,13 @@ let aten__foreach_add_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : Tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_add_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_add_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_add.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_add_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_add_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_add.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -100,13 +100,13 @@ let aten__foreach_add_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_add_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_add_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_add.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_add_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_add_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_add.Tensor(Tensor[] self, Tensor other, *, Scalar alpha=1) -> Tensor[] *)
@@ -114,31 +114,31 @@ let aten__foreach_add_tensor ?(alpha : Scalar.t option) (self : Tensor.t list) (
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_add_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_add.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_add.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_add.Tensor_out(Tensor[] self, Tensor other, *, Scalar alpha=1, Tensor(a!)[] out) -> () *)
 let aten__foreach_add_tensor_out ?(alpha : Scalar.t option) ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_add_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_add.Tensor_out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_add_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_add.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_add.Tensor_out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv_.Scalar(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1) -> () *)
 let aten__foreach_addcdiv__scalar ?(value : Scalar.t option) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv__scalar (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcdiv__scalar (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv_.ScalarList(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars) -> () *)
 let aten__foreach_addcdiv__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv_.Tensor(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars) -> () *)
 let aten__foreach_addcdiv__tensor (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) (scalars : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv__tensor (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv_.Tensor" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv__tensor (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv_.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv_.Tensor" "scalars" scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv.Scalar(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1) -> Tensor[] *)
@@ -146,13 +146,13 @@ let aten__foreach_addcdiv_scalar ?(value : Scalar.t option) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcdiv_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcdiv.Scalar_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcdiv_scalar_out ?(value : Scalar.t option) ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Scalar_out" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv.ScalarList(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars) -> Tensor[] *)
@@ -160,13 +160,13 @@ let aten__foreach_addcdiv_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcdiv_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcdiv.ScalarList_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcdiv_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.ScalarList_out" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcdiv.Tensor(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars) -> Tensor[] *)
@@ -174,31 +174,31 @@ let aten__foreach_addcdiv_tensor (self : Tensor.t list) (tensor1 : Tensor.t list
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcdiv_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv.Tensor" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv.Tensor" "scalars" scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcdiv.Tensor_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcdiv_tensor_out ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) (scalars : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcdiv_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcdiv_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcdiv.Tensor_out" "scalars" scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul_.Scalar(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1) -> () *)
 let aten__foreach_addcmul__scalar ?(value : Scalar.t option) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul__scalar (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcmul__scalar (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul_.ScalarList(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars) -> () *)
 let aten__foreach_addcmul__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul_.Tensor(Tensor(a!)[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars) -> () *)
 let aten__foreach_addcmul__tensor (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) (scalars : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul__tensor (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul_.Tensor" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul__tensor (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul_.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul_.Tensor" "scalars" scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul.Scalar(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1) -> Tensor[] *)
@@ -206,13 +206,13 @@ let aten__foreach_addcmul_scalar ?(value : Scalar.t option) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcmul_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcmul_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcmul.Scalar_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar value=1, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcmul_scalar_out ?(value : Scalar.t option) ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs__foreach_addcmul_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Scalar_out" "tensor2") tensor2) (List.length tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul.ScalarList(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars) -> Tensor[] *)
@@ -220,13 +220,13 @@ let aten__foreach_addcmul_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcmul_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcmul.ScalarList_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcmul_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.ScalarList_out" "tensor2") tensor2) (List.length tensor2) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_addcmul.Tensor(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars) -> Tensor[] *)
@@ -234,13 +234,13 @@ let aten__foreach_addcmul_tensor (self : Tensor.t list) (tensor1 : Tensor.t list
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_addcmul_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul.Tensor" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul.Tensor" "scalars" scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_addcmul.Tensor_out(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, Tensor scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_addcmul_tensor_out ~(out : Tensor.t list) (self : Tensor.t list) (tensor1 : Tensor.t list) (tensor2 : Tensor.t list) (scalars : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_addcmul_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul.Tensor_out" "scalars" scalars));
+  Frame.check f' (Raw.stubs__foreach_addcmul_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "tensor1") tensor1) (List.length tensor1) (In.list f' C.t (In.handle f' "aten::_foreach_addcmul.Tensor_out" "tensor2") tensor2) (List.length tensor2) (In.handle f' "aten::_foreach_addcmul.Tensor_out" "scalars" scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_asin(Tensor[] self) -> Tensor[] *)
@@ -248,19 +248,19 @@ let aten__foreach_asin (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_asin result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_asin" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_asin result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_asin" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_asin_(Tensor(a!)[] self) -> () *)
 let aten__foreach_asin_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_asin_ (In.list f' C.t (In.handle f' "aten::_foreach_asin_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_asin_ (In.list f' C.t (In.handle f' "aten::_foreach_asin_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_asin.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_asin_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_asin_out (In.list f' C.t (In.handle f' "aten::_foreach_asin.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_asin.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_asin_out (In.list f' C.t (In.handle f' "aten::_foreach_asin.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_asin.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_atan(Tensor[] self) -> Tensor[] *)
@@ -268,19 +268,19 @@ let aten__foreach_atan (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_atan result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_atan" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_atan result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_atan" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_atan_(Tensor(a!)[] self) -> () *)
 let aten__foreach_atan_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_atan_ (In.list f' C.t (In.handle f' "aten::_foreach_atan_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_atan_ (In.list f' C.t (In.handle f' "aten::_foreach_atan_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_atan.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_atan_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_atan_out (In.list f' C.t (In.handle f' "aten::_foreach_atan.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_atan.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_atan_out (In.list f' C.t (In.handle f' "aten::_foreach_atan.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_atan.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_ceil(Tensor[] self) -> Tensor[] *)
@@ -288,37 +288,37 @@ let aten__foreach_ceil (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_ceil result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_ceil" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_ceil result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_ceil" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_ceil_(Tensor(a!)[] self) -> () *)
 let aten__foreach_ceil_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_ceil_ (In.list f' C.t (In.handle f' "aten::_foreach_ceil_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_ceil_ (In.list f' C.t (In.handle f' "aten::_foreach_ceil_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_ceil.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_ceil_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_ceil_out (In.list f' C.t (In.handle f' "aten::_foreach_ceil.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_ceil.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_ceil_out (In.list f' C.t (In.handle f' "aten::_foreach_ceil.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_ceil.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_clamp_max__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max__list (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_max__list (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_clamp_max__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max__scalar (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_max__scalar (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_clamp_max__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_max__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -326,13 +326,13 @@ let aten__foreach_clamp_max_list (self : Tensor.t list) (other : Tensor.t list) 
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_max_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_max.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_max_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max_list_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_list_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -340,13 +340,13 @@ let aten__foreach_clamp_max_scalar ~(scalar : Scalar.t) (self : Tensor.t list) :
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_max_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_max.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_max_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_max.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -354,31 +354,31 @@ let aten__foreach_clamp_max_scalarlist ~(scalars : Scalar.t list) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_max_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_max.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_max_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_max_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_max_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_max.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_clamp_min__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min__list (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_min__list (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_clamp_min__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min__scalar (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_min__scalar (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_clamp_min__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_min__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -386,13 +386,13 @@ let aten__foreach_clamp_min_list (self : Tensor.t list) (other : Tensor.t list) 
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_min_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_min.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_min_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min_list_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_list_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -400,13 +400,13 @@ let aten__foreach_clamp_min_scalar ~(scalar : Scalar.t) (self : Tensor.t list) :
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_min_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_min.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_min_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_clamp_min.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -414,13 +414,13 @@ let aten__foreach_clamp_min_scalarlist ~(scalars : Scalar.t list) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clamp_min_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clamp_min.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_clamp_min_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clamp_min_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_clamp_min_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clamp_min.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_clone(Tensor[] self, *, MemoryFormat? memory_format=None) -> Tensor[] *)
@@ -428,13 +428,13 @@ let aten__foreach_clone ?(memory_format : Memory_format.t option) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_clone result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clone" "self") self) (List.length self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs__foreach_clone result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_clone" "self") self) (List.length self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_clone.out(Tensor[] self, *, MemoryFormat? memory_format=None, Tensor(a!)[] out) -> () *)
 let aten__foreach_clone_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_clone_out (In.list f' C.t (In.handle f' "aten::_foreach_clone.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clone.out" "self") self) (List.length self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs__foreach_clone_out (In.list f' C.t (In.handle f' "aten::_foreach_clone.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_clone.out" "self") self) (List.length self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' ()
 
 (** aten::_foreach_copy(Tensor[] self, Tensor[] src, bool non_blocking=False) -> Tensor[] self_out *)
@@ -442,19 +442,19 @@ let aten__foreach_copy ?(non_blocking : bool = false) (self : Tensor.t list) (sr
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_copy result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_copy" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy" "src") src) (List.length src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs__foreach_copy result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_copy" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy" "src") src) (List.length src) (Bool.to_int non_blocking));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_copy_(Tensor(a!)[] self, Tensor[] src, bool non_blocking=False) -> () *)
 let aten__foreach_copy_ ?(non_blocking : bool = false) (self : Tensor.t list) (src : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_copy_ (In.list f' C.t (In.handle f' "aten::_foreach_copy_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy_" "src") src) (List.length src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs__foreach_copy_ (In.list f' C.t (In.handle f' "aten::_foreach_copy_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy_" "src") src) (List.length src) (Bool.to_int non_blocking));
   Frame.leave f' ()
 
 (** aten::_foreach_copy.out(Tensor[] self, Tensor[] src, bool non_blocking=False, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_copy_out ?(non_blocking : bool = false) ~(out : Tensor.t list) (self : Tensor.t list) (src : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_copy_out (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "src") src) (List.length src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs__foreach_copy_out (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_copy.out" "src") src) (List.length src) (Bool.to_int non_blocking));
   Frame.leave f' ()
 
 (** aten::_foreach_cos(Tensor[] self) -> Tensor[] *)
@@ -462,19 +462,19 @@ let aten__foreach_cos (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_cos result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_cos" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cos result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_cos" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_cos_(Tensor(a!)[] self) -> () *)
 let aten__foreach_cos_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_cos_ (In.list f' C.t (In.handle f' "aten::_foreach_cos_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cos_ (In.list f' C.t (In.handle f' "aten::_foreach_cos_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_cos.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_cos_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_cos_out (In.list f' C.t (In.handle f' "aten::_foreach_cos.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_cos.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cos_out (In.list f' C.t (In.handle f' "aten::_foreach_cos.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_cos.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_cosh(Tensor[] self) -> Tensor[] *)
@@ -482,17 +482,17 @@ let aten__foreach_cosh (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_cosh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_cosh" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cosh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_cosh" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_cosh_(Tensor(a!)[] self) -> () *)
 let aten__foreach_cosh_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_cosh_ (In.list f' C.t (In.handle f' "aten::_foreach_cosh_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cosh_ (In.list f' C.t (In.handle f' "aten::_foreach_cosh_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_cosh.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_cosh_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_cosh_out (In.list f' C.t (In.handle f' "aten::_foreach_cosh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_cosh.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_cosh_out (In.list f' C.t (In.handle f' "aten::_foreach_cosh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_cosh.out" "self") self) (List.length self));
   Frame.leave f' ()

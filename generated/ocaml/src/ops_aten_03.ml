@@ -6,25 +6,25 @@ open struct module Raw = Atenbind_raw.Part_aten_03 end
 (** aten::_foreach_div_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_div__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div__list (In.list f' C.t (In.handle f' "aten::_foreach_div_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_div__list (In.list f' C.t (In.handle f' "aten::_foreach_div_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_div_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_div__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div__scalar (In.list f' C.t (In.handle f' "aten::_foreach_div_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_div__scalar (In.list f' C.t (In.handle f' "aten::_foreach_div_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_div_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_div__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_div_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_div__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_div_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_div_.Tensor(Tensor(a!)[] self, Tensor other) -> () *)
 let aten__foreach_div__tensor (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div__tensor (In.list f' C.t (In.handle f' "aten::_foreach_div_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_div_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs__foreach_div__tensor (In.list f' C.t (In.handle f' "aten::_foreach_div_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_div_.Tensor" "other" other));
   Frame.leave f' ()
 
 (** aten::_foreach_div.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -32,13 +32,13 @@ let aten__foreach_div_list (self : Tensor.t list) (other : Tensor.t list) : Tens
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_div_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_div_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_div.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_div_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div_list_out (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_div_list_out (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_div.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_div.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -46,13 +46,13 @@ let aten__foreach_div_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : Tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_div_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_div_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_div.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_div_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_div_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_div.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -60,13 +60,13 @@ let aten__foreach_div_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_div_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_div_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_div.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_div_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_div_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_div.Tensor(Tensor[] self, Tensor other) -> Tensor[] *)
@@ -74,13 +74,13 @@ let aten__foreach_div_tensor (self : Tensor.t list) (other : Tensor.t) : Tensor.
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_div_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_div.Tensor" "other" other));
+  Frame.check f' (Raw.stubs__foreach_div_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_div.Tensor" "other" other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_div.Tensor_out(Tensor[] self, Tensor other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_div_tensor_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_div_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_div.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs__foreach_div_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_div.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_div.Tensor_out" "other" other));
   Frame.leave f' ()
 
 (** aten::_foreach_erf(Tensor[] self) -> Tensor[] *)
@@ -88,19 +88,19 @@ let aten__foreach_erf (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_erf result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_erf" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erf result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_erf" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_erf_(Tensor(a!)[] self) -> () *)
 let aten__foreach_erf_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_erf_ (In.list f' C.t (In.handle f' "aten::_foreach_erf_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erf_ (In.list f' C.t (In.handle f' "aten::_foreach_erf_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_erf.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_erf_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_erf_out (In.list f' C.t (In.handle f' "aten::_foreach_erf.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_erf.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erf_out (In.list f' C.t (In.handle f' "aten::_foreach_erf.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_erf.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_erfc(Tensor[] self) -> Tensor[] *)
@@ -108,19 +108,19 @@ let aten__foreach_erfc (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_erfc result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_erfc" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erfc result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_erfc" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_erfc_(Tensor(a!)[] self) -> () *)
 let aten__foreach_erfc_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_erfc_ (In.list f' C.t (In.handle f' "aten::_foreach_erfc_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erfc_ (In.list f' C.t (In.handle f' "aten::_foreach_erfc_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_erfc.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_erfc_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_erfc_out (In.list f' C.t (In.handle f' "aten::_foreach_erfc.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_erfc.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_erfc_out (In.list f' C.t (In.handle f' "aten::_foreach_erfc.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_erfc.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_exp(Tensor[] self) -> Tensor[] *)
@@ -128,19 +128,19 @@ let aten__foreach_exp (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_exp result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_exp" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_exp result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_exp" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_exp_(Tensor(a!)[] self) -> () *)
 let aten__foreach_exp_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_exp_ (In.list f' C.t (In.handle f' "aten::_foreach_exp_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_exp_ (In.list f' C.t (In.handle f' "aten::_foreach_exp_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_exp.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_exp_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_exp_out (In.list f' C.t (In.handle f' "aten::_foreach_exp.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_exp.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_exp_out (In.list f' C.t (In.handle f' "aten::_foreach_exp.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_exp.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_expm1(Tensor[] self) -> Tensor[] *)
@@ -148,19 +148,19 @@ let aten__foreach_expm1 (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_expm1 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_expm1" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_expm1 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_expm1" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_expm1_(Tensor(a!)[] self) -> () *)
 let aten__foreach_expm1_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_expm1_ (In.list f' C.t (In.handle f' "aten::_foreach_expm1_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_expm1_ (In.list f' C.t (In.handle f' "aten::_foreach_expm1_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_expm1.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_expm1_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_expm1_out (In.list f' C.t (In.handle f' "aten::_foreach_expm1.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_expm1.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_expm1_out (In.list f' C.t (In.handle f' "aten::_foreach_expm1.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_expm1.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_floor(Tensor[] self) -> Tensor[] *)
@@ -168,19 +168,19 @@ let aten__foreach_floor (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_floor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_floor" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_floor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_floor" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_floor_(Tensor(a!)[] self) -> () *)
 let aten__foreach_floor_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_floor_ (In.list f' C.t (In.handle f' "aten::_foreach_floor_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_floor_ (In.list f' C.t (In.handle f' "aten::_foreach_floor_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_floor.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_floor_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_floor_out (In.list f' C.t (In.handle f' "aten::_foreach_floor.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_floor.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_floor_out (In.list f' C.t (In.handle f' "aten::_foreach_floor.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_floor.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_frac(Tensor[] self) -> Tensor[] *)
@@ -188,37 +188,37 @@ let aten__foreach_frac (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_frac result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_frac" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_frac result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_frac" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_frac_(Tensor(a!)[] self) -> () *)
 let aten__foreach_frac_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_frac_ (In.list f' C.t (In.handle f' "aten::_foreach_frac_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_frac_ (In.list f' C.t (In.handle f' "aten::_foreach_frac_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_frac.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_frac_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_frac_out (In.list f' C.t (In.handle f' "aten::_foreach_frac.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_frac.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_frac_out (In.list f' C.t (In.handle f' "aten::_foreach_frac.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_frac.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp_.List(Tensor(a!)[] self, Tensor[] tensors1, Tensor[] weights) -> () *)
 let aten__foreach_lerp__list (self : Tensor.t list) (tensors1 : Tensor.t list) (weights : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp__list (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "weights") weights) (List.length weights));
+  Frame.check f' (Raw.stubs__foreach_lerp__list (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.List" "weights") weights) (List.length weights));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp_.Scalar(Tensor(a!)[] self, Tensor[] tensors1, Scalar weight) -> () *)
 let aten__foreach_lerp__scalar ~(weight : Scalar.t) (self : Tensor.t list) (tensors1 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp__scalar (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.Scalar" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
+  Frame.check f' (Raw.stubs__foreach_lerp__scalar (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.Scalar" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp_.ScalarList(Tensor(a!)[] self, Tensor[] tensors1, Scalar[] weight) -> () *)
 let aten__foreach_lerp__scalarlist ~(weight : Scalar.t list) (self : Tensor.t list) (tensors1 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.ScalarList" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
+  Frame.check f' (Raw.stubs__foreach_lerp__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp_.ScalarList" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp.List(Tensor[] self, Tensor[] tensors1, Tensor[] weights) -> Tensor[] *)
@@ -226,13 +226,13 @@ let aten__foreach_lerp_list (self : Tensor.t list) (tensors1 : Tensor.t list) (w
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_lerp_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "weights") weights) (List.length weights));
+  Frame.check f' (Raw.stubs__foreach_lerp_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List" "weights") weights) (List.length weights));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_lerp.List_out(Tensor[] self, Tensor[] tensors1, Tensor[] weights, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_lerp_list_out ~(out : Tensor.t list) (self : Tensor.t list) (tensors1 : Tensor.t list) (weights : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp_list_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "weights") weights) (List.length weights));
+  Frame.check f' (Raw.stubs__foreach_lerp_list_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "tensors1") tensors1) (List.length tensors1) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.List_out" "weights") weights) (List.length weights));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp.Scalar(Tensor[] self, Tensor[] tensors1, Scalar weight) -> Tensor[] *)
@@ -240,13 +240,13 @@ let aten__foreach_lerp_scalar ~(weight : Scalar.t) (self : Tensor.t list) (tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_lerp_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
+  Frame.check f' (Raw.stubs__foreach_lerp_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_lerp.Scalar_out(Tensor[] self, Tensor[] tensors1, Scalar weight, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_lerp_scalar_out ~(weight : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) (tensors1 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
+  Frame.check f' (Raw.stubs__foreach_lerp_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.Scalar_out" "tensors1") tensors1) (List.length tensors1) (In.scalar f' weight));
   Frame.leave f' ()
 
 (** aten::_foreach_lerp.ScalarList(Tensor[] self, Tensor[] tensors1, Scalar[] weight) -> Tensor[] *)
@@ -254,13 +254,13 @@ let aten__foreach_lerp_scalarlist ~(weight : Scalar.t list) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_lerp_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
+  Frame.check f' (Raw.stubs__foreach_lerp_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_lerp.ScalarList_out(Tensor[] self, Tensor[] tensors1, Scalar[] weight, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_lerp_scalarlist_out ~(weight : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) (tensors1 : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lerp_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
+  Frame.check f' (Raw.stubs__foreach_lerp_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_lerp.ScalarList_out" "tensors1") tensors1) (List.length tensors1) (In.scalars f' weight) (List.length weight));
   Frame.leave f' ()
 
 (** aten::_foreach_lgamma(Tensor[] self) -> Tensor[] *)
@@ -268,19 +268,19 @@ let aten__foreach_lgamma (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_lgamma result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lgamma" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_lgamma result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_lgamma" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_lgamma_(Tensor(a!)[] self) -> () *)
 let aten__foreach_lgamma_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lgamma_ (In.list f' C.t (In.handle f' "aten::_foreach_lgamma_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_lgamma_ (In.list f' C.t (In.handle f' "aten::_foreach_lgamma_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_lgamma.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_lgamma_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_lgamma_out (In.list f' C.t (In.handle f' "aten::_foreach_lgamma.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lgamma.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_lgamma_out (In.list f' C.t (In.handle f' "aten::_foreach_lgamma.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_lgamma.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log(Tensor[] self) -> Tensor[] *)
@@ -288,7 +288,7 @@ let aten__foreach_log (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_log result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_log10(Tensor[] self) -> Tensor[] *)
@@ -296,19 +296,19 @@ let aten__foreach_log10 (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_log10 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log10" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log10 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log10" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_log10_(Tensor(a!)[] self) -> () *)
 let aten__foreach_log10_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log10_ (In.list f' C.t (In.handle f' "aten::_foreach_log10_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log10_ (In.list f' C.t (In.handle f' "aten::_foreach_log10_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log10.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_log10_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log10_out (In.list f' C.t (In.handle f' "aten::_foreach_log10.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log10.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log10_out (In.list f' C.t (In.handle f' "aten::_foreach_log10.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log10.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log1p(Tensor[] self) -> Tensor[] *)
@@ -316,19 +316,19 @@ let aten__foreach_log1p (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_log1p result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log1p" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log1p result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log1p" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_log1p_(Tensor(a!)[] self) -> () *)
 let aten__foreach_log1p_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log1p_ (In.list f' C.t (In.handle f' "aten::_foreach_log1p_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log1p_ (In.list f' C.t (In.handle f' "aten::_foreach_log1p_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log1p.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_log1p_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log1p_out (In.list f' C.t (In.handle f' "aten::_foreach_log1p.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log1p.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log1p_out (In.list f' C.t (In.handle f' "aten::_foreach_log1p.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log1p.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log2(Tensor[] self) -> Tensor[] *)
@@ -336,31 +336,31 @@ let aten__foreach_log2 (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_log2 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log2" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log2 result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_log2" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_log2_(Tensor(a!)[] self) -> () *)
 let aten__foreach_log2_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log2_ (In.list f' C.t (In.handle f' "aten::_foreach_log2_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log2_ (In.list f' C.t (In.handle f' "aten::_foreach_log2_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log2.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_log2_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log2_out (In.list f' C.t (In.handle f' "aten::_foreach_log2.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log2.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log2_out (In.list f' C.t (In.handle f' "aten::_foreach_log2.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log2.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log_(Tensor(a!)[] self) -> () *)
 let aten__foreach_log_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log_ (In.list f' C.t (In.handle f' "aten::_foreach_log_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log_ (In.list f' C.t (In.handle f' "aten::_foreach_log_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_log.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_log_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_log_out (In.list f' C.t (In.handle f' "aten::_foreach_log.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_log_out (In.list f' C.t (In.handle f' "aten::_foreach_log.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_log.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_max(Tensor[] self) -> Tensor[] *)
@@ -368,31 +368,31 @@ let aten__foreach_max (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_max result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_max" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_max result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_max" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_max.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_max_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_max_out (In.list f' C.t (In.handle f' "aten::_foreach_max.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_max.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_max_out (In.list f' C.t (In.handle f' "aten::_foreach_max.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_max.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_maximum__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum__list (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_maximum__list (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_maximum__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum__scalar (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_maximum__scalar (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_maximum__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_maximum__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_maximum_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -400,13 +400,13 @@ let aten__foreach_maximum_list (self : Tensor.t list) (other : Tensor.t list) : 
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_maximum_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_maximum_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_maximum.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_maximum_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum_list_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_maximum_list_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -414,13 +414,13 @@ let aten__foreach_maximum_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : T
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_maximum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_maximum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_maximum.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_maximum_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_maximum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_maximum.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -428,31 +428,31 @@ let aten__foreach_maximum_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_maximum_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_maximum_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_maximum.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_maximum_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_maximum_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_maximum_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_maximum.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_minimum__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum__list (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_minimum__list (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_minimum__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum__scalar (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_minimum__scalar (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_minimum__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_minimum__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_minimum_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -460,13 +460,13 @@ let aten__foreach_minimum_list (self : Tensor.t list) (other : Tensor.t list) : 
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_minimum_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_minimum_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_minimum.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_minimum_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum_list_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_minimum_list_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -474,13 +474,13 @@ let aten__foreach_minimum_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : T
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_minimum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_minimum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_minimum.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_minimum_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_minimum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_minimum.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -488,13 +488,13 @@ let aten__foreach_minimum_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_minimum_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_minimum_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_minimum.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_minimum_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_minimum_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_minimum_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_minimum.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_mm(Tensor[] self, Tensor[] mat2) -> Tensor[] *)
@@ -502,31 +502,31 @@ let aten__foreach_mm (self : Tensor.t list) (mat2 : Tensor.t list) : Tensor.t li
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_mm result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mm" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mm" "mat2") mat2) (List.length mat2));
+  Frame.check f' (Raw.stubs__foreach_mm result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mm" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mm" "mat2") mat2) (List.length mat2));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_mul_.List(Tensor(a!)[] self, Tensor[] other) -> () *)
 let aten__foreach_mul__list (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul__list (In.list f' C.t (In.handle f' "aten::_foreach_mul_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul_.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_mul__list (In.list f' C.t (In.handle f' "aten::_foreach_mul_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul_.List" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_mul_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_mul__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul__scalar (In.list f' C.t (In.handle f' "aten::_foreach_mul_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_mul__scalar (In.list f' C.t (In.handle f' "aten::_foreach_mul_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_mul_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_mul__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_mul_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_mul__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_mul_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_mul_.Tensor(Tensor(a!)[] self, Tensor other) -> () *)
 let aten__foreach_mul__tensor (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul__tensor (In.list f' C.t (In.handle f' "aten::_foreach_mul_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs__foreach_mul__tensor (In.list f' C.t (In.handle f' "aten::_foreach_mul_.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul_.Tensor" "other" other));
   Frame.leave f' ()
 
 (** aten::_foreach_mul.List(Tensor[] self, Tensor[] other) -> Tensor[] *)
@@ -534,13 +534,13 @@ let aten__foreach_mul_list (self : Tensor.t list) (other : Tensor.t list) : Tens
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_mul_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_mul_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List" "other") other) (List.length other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_mul.List_out(Tensor[] self, Tensor[] other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_mul_list_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul_list_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "other") other) (List.length other));
+  Frame.check f' (Raw.stubs__foreach_mul_list_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_mul.List_out" "other") other) (List.length other));
   Frame.leave f' ()
 
 (** aten::_foreach_mul.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -548,13 +548,13 @@ let aten__foreach_mul_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : Tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_mul_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_mul_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_mul.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_mul_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_mul_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_mul.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -562,13 +562,13 @@ let aten__foreach_mul_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_mul_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_mul_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_mul.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_mul_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_mul_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_mul.Tensor(Tensor[] self, Tensor other) -> Tensor[] *)
@@ -576,11 +576,11 @@ let aten__foreach_mul_tensor (self : Tensor.t list) (other : Tensor.t) : Tensor.
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_mul_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul.Tensor" "other" other));
+  Frame.check f' (Raw.stubs__foreach_mul_tensor result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul.Tensor" "other" other));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_mul.Tensor_out(Tensor[] self, Tensor other, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_mul_tensor_out ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_mul_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs__foreach_mul_tensor_out (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_mul.Tensor_out" "self") self) (List.length self) (In.handle f' "aten::_foreach_mul.Tensor_out" "other" other));
   Frame.leave f' ()

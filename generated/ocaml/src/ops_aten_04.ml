@@ -8,19 +8,19 @@ let aten__foreach_neg (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_neg result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_neg" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_neg result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_neg" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_neg_(Tensor(a!)[] self) -> () *)
 let aten__foreach_neg_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_neg_ (In.list f' C.t (In.handle f' "aten::_foreach_neg_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_neg_ (In.list f' C.t (In.handle f' "aten::_foreach_neg_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_neg.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_neg_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_neg_out (In.list f' C.t (In.handle f' "aten::_foreach_neg.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_neg.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_neg_out (In.list f' C.t (In.handle f' "aten::_foreach_neg.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_neg.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_norm.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None) -> Tensor[] *)
@@ -28,31 +28,31 @@ let aten__foreach_norm_scalar ?(ord : Scalar.t option) ?(dtype : Dtype.t option)
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_norm_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__foreach_norm_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_norm.Scalar_out(Tensor[] self, Scalar ord=2, ScalarType? dtype=None, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_norm_scalar_out ?(ord : Scalar.t option) ?(dtype : Dtype.t option) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_norm_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar_out" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__foreach_norm_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_norm.Scalar_out" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' ()
 
 (** aten::_foreach_pow_.List(Tensor(a!)[] self, Tensor[] exponent) -> () *)
 let aten__foreach_pow__list (self : Tensor.t list) (exponent : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow__list (In.list f' C.t (In.handle f' "aten::_foreach_pow_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow_.List" "exponent") exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow__list (In.list f' C.t (In.handle f' "aten::_foreach_pow_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow_.List" "exponent") exponent) (List.length exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_pow_.Scalar(Tensor(a!)[] self, Scalar exponent) -> () *)
 let aten__foreach_pow__scalar ~(exponent : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow__scalar (In.list f' C.t (In.handle f' "aten::_foreach_pow_.Scalar" "self") self) (List.length self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs__foreach_pow__scalar (In.list f' C.t (In.handle f' "aten::_foreach_pow_.Scalar" "self") self) (List.length self) (In.scalar f' exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_pow_.ScalarList(Tensor(a!)[] self, Scalar[] exponent) -> () *)
 let aten__foreach_pow__scalarlist ~(exponent : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_pow_.ScalarList" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_pow_.ScalarList" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_pow.List(Tensor[] self, Tensor[] exponent) -> Tensor[] *)
@@ -60,13 +60,13 @@ let aten__foreach_pow_list (self : Tensor.t list) (exponent : Tensor.t list) : T
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_pow_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List" "exponent") exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List" "exponent") exponent) (List.length exponent));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_pow.List_out(Tensor[] self, Tensor[] exponent, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_pow_list_out ~(out : Tensor.t list) (self : Tensor.t list) (exponent : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow_list_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "exponent") exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_list_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.List_out" "exponent") exponent) (List.length exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_pow.Scalar(Tensor[] self, Scalar exponent) -> Tensor[] *)
@@ -74,13 +74,13 @@ let aten__foreach_pow_scalar ~(exponent : Scalar.t) (self : Tensor.t list) : Ten
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_pow_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar" "self") self) (List.length self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar" "self") self) (List.length self) (In.scalar f' exponent));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_pow.Scalar_out(Tensor[] self, Scalar exponent, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_pow_scalar_out ~(exponent : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar_out" "self") self) (List.length self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.Scalar_out" "self") self) (List.length self) (In.scalar f' exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_pow.ScalarAndTensor(Scalar self, Tensor[] exponent) -> Tensor[] *)
@@ -88,7 +88,7 @@ let aten__foreach_pow_scalarandtensor ~(self : Scalar.t) (exponent : Tensor.t li
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_pow_scalarandtensor result' result_len' (In.scalar f' self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarAndTensor" "exponent") exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_scalarandtensor result' result_len' (In.scalar f' self) (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarAndTensor" "exponent") exponent) (List.length exponent));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_pow.ScalarList(Tensor[] self, Scalar[] exponent) -> Tensor[] *)
@@ -96,13 +96,13 @@ let aten__foreach_pow_scalarlist ~(exponent : Scalar.t list) (self : Tensor.t li
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_pow_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_pow.ScalarList_out(Tensor[] self, Scalar[] exponent, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_pow_scalarlist_out ~(exponent : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_pow_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList_out" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
+  Frame.check f' (Raw.stubs__foreach_pow_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_pow.ScalarList_out" "self") self) (List.length self) (In.scalars f' exponent) (List.length exponent));
   Frame.leave f' ()
 
 (** aten::_foreach_powsum.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None) -> Tensor[] *)
@@ -110,13 +110,13 @@ let aten__foreach_powsum_scalar ?(ord : Scalar.t option) ?(dtype : Dtype.t optio
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_powsum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__foreach_powsum_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_powsum.Scalar_out(Tensor[] self, Scalar ord=2, ScalarType? dtype=None, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_powsum_scalar_out ?(ord : Scalar.t option) ?(dtype : Dtype.t option) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_powsum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar_out" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__foreach_powsum_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_powsum.Scalar_out" "self") self) (List.length self) (In.option C.null (In.scalar f') ord) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' ()
 
 (** aten::_foreach_reciprocal(Tensor[] self) -> Tensor[] *)
@@ -124,19 +124,19 @@ let aten__foreach_reciprocal (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_reciprocal result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_reciprocal result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_reciprocal_(Tensor(a!)[] self) -> () *)
 let aten__foreach_reciprocal_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_reciprocal_ (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_reciprocal_ (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_reciprocal.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_reciprocal_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_reciprocal_out (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_reciprocal_out (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_reciprocal.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_round(Tensor[] self) -> Tensor[] *)
@@ -144,19 +144,19 @@ let aten__foreach_round (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_round result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_round" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_round result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_round" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_round_(Tensor(a!)[] self) -> () *)
 let aten__foreach_round_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_round_ (In.list f' C.t (In.handle f' "aten::_foreach_round_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_round_ (In.list f' C.t (In.handle f' "aten::_foreach_round_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_round.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_round_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_round_out (In.list f' C.t (In.handle f' "aten::_foreach_round.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_round.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_round_out (In.list f' C.t (In.handle f' "aten::_foreach_round.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_round.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_rsqrt(Tensor[] self) -> Tensor[] *)
@@ -164,19 +164,19 @@ let aten__foreach_rsqrt (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_rsqrt result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_rsqrt result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_rsqrt_(Tensor(a!)[] self) -> () *)
 let aten__foreach_rsqrt_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_rsqrt_ (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_rsqrt_ (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_rsqrt.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_rsqrt_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_rsqrt_out (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_rsqrt_out (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_rsqrt.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sigmoid(Tensor[] self) -> Tensor[] *)
@@ -184,19 +184,19 @@ let aten__foreach_sigmoid (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sigmoid result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sigmoid result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sigmoid_(Tensor(a!)[] self) -> () *)
 let aten__foreach_sigmoid_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sigmoid_ (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sigmoid_ (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sigmoid.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sigmoid_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sigmoid_out (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sigmoid_out (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sigmoid.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sign(Tensor[] self) -> Tensor[] *)
@@ -204,19 +204,19 @@ let aten__foreach_sign (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sign result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sign" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sign result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sign" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sign_(Tensor(a!)[] self) -> () *)
 let aten__foreach_sign_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sign_ (In.list f' C.t (In.handle f' "aten::_foreach_sign_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sign_ (In.list f' C.t (In.handle f' "aten::_foreach_sign_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sign.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sign_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sign_out (In.list f' C.t (In.handle f' "aten::_foreach_sign.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sign.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sign_out (In.list f' C.t (In.handle f' "aten::_foreach_sign.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sign.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sin(Tensor[] self) -> Tensor[] *)
@@ -224,19 +224,19 @@ let aten__foreach_sin (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sin result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sin" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sin result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sin" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sin_(Tensor(a!)[] self) -> () *)
 let aten__foreach_sin_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sin_ (In.list f' C.t (In.handle f' "aten::_foreach_sin_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sin_ (In.list f' C.t (In.handle f' "aten::_foreach_sin_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sin.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sin_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sin_out (In.list f' C.t (In.handle f' "aten::_foreach_sin.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sin.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sin_out (In.list f' C.t (In.handle f' "aten::_foreach_sin.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sin.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sinh(Tensor[] self) -> Tensor[] *)
@@ -244,19 +244,19 @@ let aten__foreach_sinh (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sinh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sinh" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sinh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sinh" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sinh_(Tensor(a!)[] self) -> () *)
 let aten__foreach_sinh_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sinh_ (In.list f' C.t (In.handle f' "aten::_foreach_sinh_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sinh_ (In.list f' C.t (In.handle f' "aten::_foreach_sinh_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sinh.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sinh_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sinh_out (In.list f' C.t (In.handle f' "aten::_foreach_sinh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sinh.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sinh_out (In.list f' C.t (In.handle f' "aten::_foreach_sinh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sinh.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sqrt(Tensor[] self) -> Tensor[] *)
@@ -264,37 +264,37 @@ let aten__foreach_sqrt (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sqrt result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sqrt" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sqrt result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sqrt" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sqrt_(Tensor(a!)[] self) -> () *)
 let aten__foreach_sqrt_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sqrt_ (In.list f' C.t (In.handle f' "aten::_foreach_sqrt_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sqrt_ (In.list f' C.t (In.handle f' "aten::_foreach_sqrt_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sqrt.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sqrt_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sqrt_out (In.list f' C.t (In.handle f' "aten::_foreach_sqrt.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sqrt.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_sqrt_out (In.list f' C.t (In.handle f' "aten::_foreach_sqrt.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sqrt.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_sub_.List(Tensor(a!)[] self, Tensor[] other, *, Scalar alpha=1) -> () *)
 let aten__foreach_sub__list ?(alpha : Scalar.t option) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub__list (In.list f' C.t (In.handle f' "aten::_foreach_sub_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub_.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_sub__list (In.list f' C.t (In.handle f' "aten::_foreach_sub_.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub_.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_sub_.Scalar(Tensor(a!)[] self, Scalar scalar) -> () *)
 let aten__foreach_sub__scalar ~(scalar : Scalar.t) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub__scalar (In.list f' C.t (In.handle f' "aten::_foreach_sub_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_sub__scalar (In.list f' C.t (In.handle f' "aten::_foreach_sub_.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_sub_.ScalarList(Tensor(a!)[] self, Scalar[] scalars) -> () *)
 let aten__foreach_sub__scalarlist ~(scalars : Scalar.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_sub_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_sub__scalarlist (In.list f' C.t (In.handle f' "aten::_foreach_sub_.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_sub.List(Tensor[] self, Tensor[] other, *, Scalar alpha=1) -> Tensor[] *)
@@ -302,13 +302,13 @@ let aten__foreach_sub_list ?(alpha : Scalar.t option) (self : Tensor.t list) (ot
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sub_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_sub_list result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.List" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sub.List_out(Tensor[] self, Tensor[] other, *, Scalar alpha=1, Tensor(a!)[] out) -> () *)
 let aten__foreach_sub_list_out ?(alpha : Scalar.t option) ~(out : Tensor.t list) (self : Tensor.t list) (other : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub_list_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__foreach_sub_list_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_foreach_sub.List_out" "other") other) (List.length other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' ()
 
 (** aten::_foreach_sub.Scalar(Tensor[] self, Scalar scalar) -> Tensor[] *)
@@ -316,13 +316,13 @@ let aten__foreach_sub_scalar ~(scalar : Scalar.t) (self : Tensor.t list) : Tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sub_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_sub_scalar result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sub.Scalar_out(Tensor[] self, Scalar scalar, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sub_scalar_out ~(scalar : Scalar.t) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
+  Frame.check f' (Raw.stubs__foreach_sub_scalar_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.Scalar_out" "self") self) (List.length self) (In.scalar f' scalar));
   Frame.leave f' ()
 
 (** aten::_foreach_sub.ScalarList(Tensor[] self, Scalar[] scalars) -> Tensor[] *)
@@ -330,13 +330,13 @@ let aten__foreach_sub_scalarlist ~(scalars : Scalar.t list) (self : Tensor.t lis
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_sub_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_sub_scalarlist result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_sub.ScalarList_out(Tensor[] self, Scalar[] scalars, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_sub_scalarlist_out ~(scalars : Scalar.t list) ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_sub_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
+  Frame.check f' (Raw.stubs__foreach_sub_scalarlist_out (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_sub.ScalarList_out" "self") self) (List.length self) (In.scalars f' scalars) (List.length scalars));
   Frame.leave f' ()
 
 (** aten::_foreach_tan(Tensor[] self) -> Tensor[] *)
@@ -344,19 +344,19 @@ let aten__foreach_tan (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_tan result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_tan" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tan result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_tan" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_tan_(Tensor(a!)[] self) -> () *)
 let aten__foreach_tan_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_tan_ (In.list f' C.t (In.handle f' "aten::_foreach_tan_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tan_ (In.list f' C.t (In.handle f' "aten::_foreach_tan_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_tan.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_tan_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_tan_out (In.list f' C.t (In.handle f' "aten::_foreach_tan.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_tan.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tan_out (In.list f' C.t (In.handle f' "aten::_foreach_tan.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_tan.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_tanh(Tensor[] self) -> Tensor[] *)
@@ -364,19 +364,19 @@ let aten__foreach_tanh (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_tanh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_tanh" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tanh result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_tanh" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_tanh_(Tensor(a!)[] self) -> () *)
 let aten__foreach_tanh_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_tanh_ (In.list f' C.t (In.handle f' "aten::_foreach_tanh_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tanh_ (In.list f' C.t (In.handle f' "aten::_foreach_tanh_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_tanh.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_tanh_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_tanh_out (In.list f' C.t (In.handle f' "aten::_foreach_tanh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_tanh.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_tanh_out (In.list f' C.t (In.handle f' "aten::_foreach_tanh.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_tanh.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_trunc(Tensor[] self) -> Tensor[] *)
@@ -384,19 +384,19 @@ let aten__foreach_trunc (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_trunc result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_trunc" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_trunc result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_trunc" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_trunc_(Tensor(a!)[] self) -> () *)
 let aten__foreach_trunc_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_trunc_ (In.list f' C.t (In.handle f' "aten::_foreach_trunc_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_trunc_ (In.list f' C.t (In.handle f' "aten::_foreach_trunc_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_trunc.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_trunc_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_trunc_out (In.list f' C.t (In.handle f' "aten::_foreach_trunc.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_trunc.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_trunc_out (In.list f' C.t (In.handle f' "aten::_foreach_trunc.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_trunc.out" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_zero(Tensor[] self) -> Tensor[] self_out *)
@@ -404,17 +404,17 @@ let aten__foreach_zero (self : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__foreach_zero result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_zero" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_zero result' result_len' (In.list f' C.t (In.handle f' "aten::_foreach_zero" "self") self) (List.length self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_foreach_zero_(Tensor(a!)[] self) -> () *)
 let aten__foreach_zero_ (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_zero_ (In.list f' C.t (In.handle f' "aten::_foreach_zero_" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_zero_ (In.list f' C.t (In.handle f' "aten::_foreach_zero_" "self") self) (List.length self));
   Frame.leave f' ()
 
 (** aten::_foreach_zero.out(Tensor[] self, *, Tensor(a!)[] out) -> () *)
 let aten__foreach_zero_out ~(out : Tensor.t list) (self : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__foreach_zero_out (In.list f' C.t (In.handle f' "aten::_foreach_zero.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_zero.out" "self") self) (List.length self));
+  Frame.check f' (Raw.stubs__foreach_zero_out (In.list f' C.t (In.handle f' "aten::_foreach_zero.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_foreach_zero.out" "self") self) (List.length self));
   Frame.leave f' ()

@@ -6,30 +6,30 @@ open struct module Raw = Atenbind_raw.Part_aten_05 end
 (** aten::_functional_assert_async.msg(Tensor self, str assert_msg, Tensor dep_token) -> Tensor *)
 let aten__functional_assert_async_msg ~(assert_msg : string) (self : Tensor.t) (dep_token : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__functional_assert_async_msg result' (In.handle f' "aten::_functional_assert_async.msg" "self" self) (In.text f' "aten::_functional_assert_async.msg" "assert_msg" assert_msg) (In.handle f' "aten::_functional_assert_async.msg" "dep_token" dep_token));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__functional_assert_async_msg result' (In.handle f' "aten::_functional_assert_async.msg" "self" self) (In.text f' "aten::_functional_assert_async.msg" "assert_msg" assert_msg) (In.handle f' "aten::_functional_assert_async.msg" "dep_token" dep_token));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_functional_assert_scalar(Scalar self, str assert_msg, Tensor dep_token) -> Tensor *)
 let aten__functional_assert_scalar ~(self : Scalar.t) ~(assert_msg : string) (dep_token : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__functional_assert_scalar result' (In.scalar f' self) (In.text f' "aten::_functional_assert_scalar" "assert_msg" assert_msg) (In.handle f' "aten::_functional_assert_scalar" "dep_token" dep_token));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__functional_assert_scalar result' (In.scalar f' self) (In.text f' "aten::_functional_assert_scalar" "assert_msg" assert_msg) (In.handle f' "aten::_functional_assert_scalar" "dep_token" dep_token));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_functional_sym_constrain_range(Scalar size, int? min, int? max, Tensor dep_token) -> Tensor *)
 let aten__functional_sym_constrain_range ?(min : int option) ?(max : int option) ~(size : Scalar.t) (dep_token : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__functional_sym_constrain_range result' (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max) (In.handle f' "aten::_functional_sym_constrain_range" "dep_token" dep_token));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__functional_sym_constrain_range result' (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max) (In.handle f' "aten::_functional_sym_constrain_range" "dep_token" dep_token));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_functional_sym_constrain_range_for_size(Scalar size, int? min, int? max, Tensor dep_token) -> Tensor *)
 let aten__functional_sym_constrain_range_for_size ?(min : int option) ?(max : int option) ~(size : Scalar.t) (dep_token : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__functional_sym_constrain_range_for_size result' (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max) (In.handle f' "aten::_functional_sym_constrain_range_for_size" "dep_token" dep_token));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__functional_sym_constrain_range_for_size result' (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max) (In.handle f' "aten::_functional_sym_constrain_range_for_size" "dep_token" dep_token));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fused_adagrad(Tensor[] self, Tensor[] grads, Tensor[] state_sums, Tensor[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] state_sums_out, Tensor[] state_steps_out) *)
 let aten__fused_adagrad ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(lr_decay : float) ~(weight_decay : float) ~(eps : float) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (state_sums : Tensor.t list) (state_steps : Tensor.t list) : Tensor.t list * Tensor.t list * Tensor.t list * Tensor.t list =
@@ -42,25 +42,25 @@ let aten__fused_adagrad ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t o
   let result2_len' = Frame.room f' C.int 1 in
   let result3' = Frame.room f' C.(ptr t) 1 in
   let result3_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adagrad result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len', Out.list Tensor.of_raw result3' result3_len')
 
 (** aten::_fused_adagrad_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor(d!)[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adagrad_ ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(lr_decay : float) ~(weight_decay : float) ~(eps : float) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (state_sums : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adagrad_ (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad_" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad_ (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad_" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adagrad_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adagrad__tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(lr_decay : float) ~(weight_decay : float) ~(eps : float) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (state_sums : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adagrad__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad_.tensor_lr" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad_.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad_.tensor_lr" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad_.tensor_lr" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adagrad.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor(d!)[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adagrad_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(lr_decay : float) ~(weight_decay : float) ~(eps : float) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (state_sums : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adagrad_out (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad_out (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.out" "state_steps") state_steps) (List.length state_steps) lr lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adagrad.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] state_sums_out) *)
@@ -72,13 +72,13 @@ let aten__fused_adagrad_tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : 
   let result1_len' = Frame.room f' C.int 1 in
   let result2' = Frame.room f' C.(ptr t) 1 in
   let result2_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adagrad_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad.tensor_lr" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad.tensor_lr" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len')
 
 (** aten::_fused_adagrad.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adagrad_tensor_lr_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(lr_decay : float) ~(weight_decay : float) ~(eps : float) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (state_sums : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adagrad_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adagrad_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "state_sums") state_sums) (List.length state_sums) (In.list f' C.t (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "lr" lr) lr_decay weight_decay eps (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adagrad.tensor_lr_out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adam(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out) *)
@@ -94,25 +94,25 @@ let aten__fused_adam ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t opti
   let result3_len' = Frame.room f' C.int 1 in
   let result4' = Frame.room f' C.(ptr t) 1 in
   let result4_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adam result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adam" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adam" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len', Out.list Tensor.of_raw result3' result3_len', Out.list Tensor.of_raw result4' result4_len')
 
 (** aten::_fused_adam_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adam_ ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adam_ (In.list f' C.t (In.handle f' "aten::_fused_adam_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam_" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam_ (In.list f' C.t (In.handle f' "aten::_fused_adam_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam_" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adam_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adam__tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adam__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam_.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam_.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam_.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam_.tensor_lr" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adam.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adam_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adam_out (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam_out (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.out" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adam.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out) *)
@@ -128,13 +128,13 @@ let aten__fused_adam_tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Ten
   let result3_len' = Frame.room f' C.int 1 in
   let result4' = Frame.room f' C.(ptr t) 1 in
   let result4_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adam_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len', Out.list Tensor.of_raw result3' result3_len', Out.list Tensor.of_raw result4' result4_len')
 
 (** aten::_fused_adam.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adam_tensor_lr_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adam_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam.tensor_lr_out" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr_out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adam_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adam.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adam.tensor_lr_out" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adam.tensor_lr_out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adamw(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out) *)
@@ -150,25 +150,25 @@ let aten__fused_adamw ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t opt
   let result3_len' = Frame.room f' C.int 1 in
   let result4' = Frame.room f' C.(ptr t) 1 in
   let result4_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adamw result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adamw" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adamw" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len', Out.list Tensor.of_raw result3' result3_len', Out.list Tensor.of_raw result4' result4_len')
 
 (** aten::_fused_adamw_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adamw_ ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adamw_ (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw_" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw_ (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw_" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adamw_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_adamw__tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adamw__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw_.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw_.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw_.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw_.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw_.tensor_lr" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adamw.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adamw_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : float) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adamw_out (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw_out (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.out" "state_steps") state_steps) (List.length state_steps) lr beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_adamw.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out) *)
@@ -184,67 +184,67 @@ let aten__fused_adamw_tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Te
   let result3_len' = Frame.room f' C.int 1 in
   let result4' = Frame.room f' C.(ptr t) 1 in
   let result4_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_adamw_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' result3' result3_len' result4' result4_len' (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw.tensor_lr" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len', Out.list Tensor.of_raw result3' result3_len', Out.list Tensor.of_raw result4' result4_len')
 
 (** aten::_fused_adamw.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_adamw_tensor_lr_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(lr : Tensor.t) ~(beta1 : float) ~(beta2 : float) ~(weight_decay : float) ~(eps : float) ~(amsgrad : bool) ~(maximize : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (exp_avgs : Tensor.t list) (exp_avg_sqs : Tensor.t list) (max_exp_avg_sqs : Tensor.t list) (state_steps : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_adamw_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw.tensor_lr_out" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr_out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_adamw_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "exp_avgs") exp_avgs) (List.length exp_avgs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "exp_avg_sqs") exp_avg_sqs) (List.length exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "max_exp_avg_sqs") max_exp_avg_sqs) (List.length max_exp_avg_sqs) (In.list f' C.t (In.handle f' "aten::_fused_adamw.tensor_lr_out" "state_steps") state_steps) (List.length state_steps) (In.handle f' "aten::_fused_adamw.tensor_lr_out" "lr" lr) beta1 beta2 weight_decay eps (Bool.to_int amsgrad) (Bool.to_int maximize) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_adamw.tensor_lr_out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_dropout(Tensor self, float p, Generator? generator=None) -> (Tensor, Tensor) *)
 let aten__fused_dropout ?(generator : Generator.t option) ~(p : float) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__fused_dropout result' (In.handle f' "aten::_fused_dropout" "self" self) p (In.option C.null (In.handle f' "aten::_fused_dropout" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__fused_dropout result' (In.handle f' "aten::_fused_dropout" "self" self) p (In.option C.null (In.handle f' "aten::_fused_dropout" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_fused_dropout.out(Tensor self, float p, Generator? generator=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__fused_dropout_out ?(generator : Generator.t option) ~(p : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_dropout_out Out.discarded (In.handle f' "aten::_fused_dropout.out" "out0" out0) (In.handle f' "aten::_fused_dropout.out" "out1" out1) (In.handle f' "aten::_fused_dropout.out" "self" self) p (In.option C.null (In.handle f' "aten::_fused_dropout.out" "generator") generator));
+  Frame.check f' (Raw.stubs__fused_dropout_out Out.discarded (In.handle f' "aten::_fused_dropout.out" "out0" out0) (In.handle f' "aten::_fused_dropout.out" "out1" out1) (In.handle f' "aten::_fused_dropout.out" "self" self) p (In.option C.null (In.handle f' "aten::_fused_dropout.out" "generator") generator));
   Frame.leave f' (out0, out1)
 
 (** aten::_fused_moving_avg_obs_fq_helper(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> (Tensor output, Tensor mask) *)
 let aten__fused_moving_avg_obs_fq_helper ?(per_row_fake_quant : bool = false) ?(symmetric_quant : bool = false) ~(averaging_const : float) ~(quant_min : int) ~(quant_max : int) ~(ch_axis : int) (self : Tensor.t) (observer_on : Tensor.t) (fake_quant_on : Tensor.t) (running_min : Tensor.t) (running_max : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__fused_moving_avg_obs_fq_helper result' (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__fused_moving_avg_obs_fq_helper result' (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_fused_moving_avg_obs_fq_helper_functional(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor running_min, Tensor running_max, Tensor scale, Tensor zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> (Tensor output, Tensor mask, Tensor running_min_out, Tensor running_max_out, Tensor scale_out, Tensor zero_point_out) *)
 let aten__fused_moving_avg_obs_fq_helper_functional ?(per_row_fake_quant : bool = false) ?(symmetric_quant : bool = false) ~(averaging_const : float) ~(quant_min : int) ~(quant_max : int) ~(ch_axis : int) (self : Tensor.t) (observer_on : Tensor.t) (fake_quant_on : Tensor.t) (running_min : Tensor.t) (running_max : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 6 in
-  Errors.check (Raw.stubs__fused_moving_avg_obs_fq_helper_functional result' (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5))
+  let result' = Frame.tensors f' 6 in
+  Frame.check f' (Raw.stubs__fused_moving_avg_obs_fq_helper_functional result' (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper_functional" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5)
 
 (** aten::_fused_moving_avg_obs_fq_helper.out(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False, *, Tensor(e!) out0, Tensor(f!) out1) -> (Tensor(e!), Tensor(f!)) *)
 let aten__fused_moving_avg_obs_fq_helper_out ?(per_row_fake_quant : bool = false) ?(symmetric_quant : bool = false) ~(averaging_const : float) ~(quant_min : int) ~(quant_max : int) ~(ch_axis : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) (observer_on : Tensor.t) (fake_quant_on : Tensor.t) (running_min : Tensor.t) (running_max : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_moving_avg_obs_fq_helper_out Out.discarded (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "out0" out0) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "out1" out1) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
+  Frame.check f' (Raw.stubs__fused_moving_avg_obs_fq_helper_out Out.discarded (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "out0" out0) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "out1" out1) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "self" self) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "observer_on" observer_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "fake_quant_on" fake_quant_on) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "running_min" running_min) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "running_max" running_max) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "scale" scale) (In.handle f' "aten::_fused_moving_avg_obs_fq_helper.out" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
   Frame.leave f' (out0, out1)
 
 (** aten::_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? eps) -> (Tensor, Tensor) *)
 let aten__fused_rms_norm ?(weight : Tensor.t option) ?(eps : float option) ~(normalized_shape : int list) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__fused_rms_norm result' (In.handle f' "aten::_fused_rms_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::_fused_rms_norm" "weight") weight) (In.option 0. Fun.id eps) (In.is_null eps));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__fused_rms_norm result' (In.handle f' "aten::_fused_rms_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::_fused_rms_norm" "weight") weight) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_fused_rms_norm_backward(Tensor grad_out, Tensor input, int[] normalized_shape, Tensor rstd, Tensor? weight, bool[2] output_mask) -> (Tensor, Tensor) *)
 let aten__fused_rms_norm_backward ?(weight : Tensor.t option) ~(normalized_shape : int list) ~(output_mask : bool list) (grad_out : Tensor.t) (input : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__fused_rms_norm_backward result' (In.handle f' "aten::_fused_rms_norm_backward" "grad_out" grad_out) (In.handle f' "aten::_fused_rms_norm_backward" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::_fused_rms_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::_fused_rms_norm_backward" "weight") weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__fused_rms_norm_backward result' (In.handle f' "aten::_fused_rms_norm_backward" "grad_out" grad_out) (In.handle f' "aten::_fused_rms_norm_backward" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::_fused_rms_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::_fused_rms_norm_backward" "weight") weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_fused_sdp_choice(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> int *)
 let aten__fused_sdp_choice ?(attn_mask : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(scale : float option) ?(enable_gqa : bool = false) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__fused_sdp_choice result' (In.handle f' "aten::_fused_sdp_choice" "query" query) (In.handle f' "aten::_fused_sdp_choice" "key" key) (In.handle f' "aten::_fused_sdp_choice" "value" value) (In.option C.null (In.handle f' "aten::_fused_sdp_choice" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
+  Frame.check f' (Raw.stubs__fused_sdp_choice result' (In.handle f' "aten::_fused_sdp_choice" "query" query) (In.handle f' "aten::_fused_sdp_choice" "key" key) (In.handle f' "aten::_fused_sdp_choice" "value" value) (In.option C.null (In.handle f' "aten::_fused_sdp_choice" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_fused_sgd(Tensor[] self, Tensor[] grads, Tensor[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] momentum_buffer_list_out) *)
@@ -256,25 +256,25 @@ let aten__fused_sgd ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t optio
   let result1_len' = Frame.room f' C.int 1 in
   let result2' = Frame.room f' C.(ptr t) 1 in
   let result2_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_sgd result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_sgd" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_sgd" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len')
 
 (** aten::_fused_sgd_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_sgd_ ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(weight_decay : float) ~(momentum : float) ~(lr : float) ~(dampening : float) ~(nesterov : bool) ~(maximize : bool) ~(is_first_step : bool) (self : Tensor.t list) (grads : Tensor.t list) (momentum_buffer_list : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_sgd_ (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd_" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd_ (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd_" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd_" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd_" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_sgd_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> () *)
 let aten__fused_sgd__tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(weight_decay : float) ~(momentum : float) ~(lr : Tensor.t) ~(dampening : float) ~(nesterov : bool) ~(maximize : bool) ~(is_first_step : bool) (self : Tensor.t list) (grads : Tensor.t list) (momentum_buffer_list : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_sgd__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd_.tensor_lr" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd_.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd__tensor_lr (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd_.tensor_lr" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd_.tensor_lr" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd_.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd_.tensor_lr" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_sgd.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_sgd_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(weight_decay : float) ~(momentum : float) ~(lr : float) ~(dampening : float) ~(nesterov : bool) ~(maximize : bool) ~(is_first_step : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (momentum_buffer_list : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_sgd_out (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd_out (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.out" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum lr dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fused_sgd.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] momentum_buffer_list_out) *)
@@ -286,81 +286,81 @@ let aten__fused_sgd_tensor_lr ?(grad_scale : Tensor.t option) ?(found_inf : Tens
   let result1_len' = Frame.room f' C.int 1 in
   let result2' = Frame.room f' C.(ptr t) 1 in
   let result2_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__fused_sgd_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd.tensor_lr" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd_tensor_lr result0' result0_len' result1' result1_len' result2' result2_len' (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd.tensor_lr" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr" "found_inf") found_inf));
   Frame.leave f' (Out.list Tensor.of_raw result0' result0_len', Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len')
 
 (** aten::_fused_sgd.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> () *)
 let aten__fused_sgd_tensor_lr_out ?(grad_scale : Tensor.t option) ?(found_inf : Tensor.t option) ~(weight_decay : float) ~(momentum : float) ~(lr : Tensor.t) ~(dampening : float) ~(nesterov : bool) ~(maximize : bool) ~(is_first_step : bool) ~(out : Tensor.t list) (self : Tensor.t list) (grads : Tensor.t list) (momentum_buffer_list : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fused_sgd_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd.tensor_lr_out" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr_out" "found_inf") found_inf));
+  Frame.check f' (Raw.stubs__fused_sgd_tensor_lr_out (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "self") self) (List.length self) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "grads") grads) (List.length grads) (In.list f' C.t (In.handle f' "aten::_fused_sgd.tensor_lr_out" "momentum_buffer_list") momentum_buffer_list) (List.length momentum_buffer_list) weight_decay momentum (In.handle f' "aten::_fused_sgd.tensor_lr_out" "lr" lr) dampening (Bool.to_int nesterov) (Bool.to_int maximize) (Bool.to_int is_first_step) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr_out" "grad_scale") grad_scale) (In.option C.null (In.handle f' "aten::_fused_sgd.tensor_lr_out" "found_inf") found_inf));
   Frame.leave f' ()
 
 (** aten::_fw_primal(Tensor(a) self, int level) -> Tensor(a) *)
 let aten__fw_primal ~(level : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fw_primal result' (In.handle f' "aten::_fw_primal" "self" self) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fw_primal result' (In.handle f' "aten::_fw_primal" "self" self) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fw_primal_copy(Tensor self, int level) -> Tensor *)
 let aten__fw_primal_copy ~(level : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__fw_primal_copy result' (In.handle f' "aten::_fw_primal_copy" "self" self) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__fw_primal_copy result' (In.handle f' "aten::_fw_primal_copy" "self" self) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_fw_primal_copy.out(Tensor self, int level, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__fw_primal_copy_out ~(level : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__fw_primal_copy_out Out.discarded (In.handle f' "aten::_fw_primal_copy.out" "out" out) (In.handle f' "aten::_fw_primal_copy.out" "self" self) (Int64.of_int level));
+  Frame.check f' (Raw.stubs__fw_primal_copy_out Out.discarded (In.handle f' "aten::_fw_primal_copy.out" "out" out) (In.handle f' "aten::_fw_primal_copy.out" "self" self) (Int64.of_int level));
   Frame.leave f' (out)
 
 (** aten::_gather_sparse_backward(Tensor self, int dim, Tensor index, Tensor grad) -> Tensor *)
 let aten__gather_sparse_backward ~(dim : int) (self : Tensor.t) (index : Tensor.t) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__gather_sparse_backward result' (In.handle f' "aten::_gather_sparse_backward" "self" self) (Int64.of_int dim) (In.handle f' "aten::_gather_sparse_backward" "index" index) (In.handle f' "aten::_gather_sparse_backward" "grad" grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__gather_sparse_backward result' (In.handle f' "aten::_gather_sparse_backward" "self" self) (Int64.of_int dim) (In.handle f' "aten::_gather_sparse_backward" "index" index) (In.handle f' "aten::_gather_sparse_backward" "grad" grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_grid_sampler_2d_cpu_fallback(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor *)
 let aten__grid_sampler_2d_cpu_fallback ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__grid_sampler_2d_cpu_fallback result' (In.handle f' "aten::_grid_sampler_2d_cpu_fallback" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__grid_sampler_2d_cpu_fallback result' (In.handle f' "aten::_grid_sampler_2d_cpu_fallback" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_grid_sampler_2d_cpu_fallback_backward(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> (Tensor, Tensor) *)
 let aten__grid_sampler_2d_cpu_fallback_backward ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) (grad_output : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__grid_sampler_2d_cpu_fallback_backward result' (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "grad_output" grad_output) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__grid_sampler_2d_cpu_fallback_backward result' (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "grad_output" grad_output) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_grid_sampler_2d_cpu_fallback.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__grid_sampler_2d_cpu_fallback_out ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(out : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__grid_sampler_2d_cpu_fallback_out Out.discarded (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "out" out) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.check f' (Raw.stubs__grid_sampler_2d_cpu_fallback_out Out.discarded (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "out" out) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "input" input) (In.handle f' "aten::_grid_sampler_2d_cpu_fallback.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
   Frame.leave f' (out)
 
 (** aten::_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) -> Tensor *)
 let aten__grouped_mm ?(offs : Tensor.t option) ?(bias : Tensor.t option) ?(out_dtype : Dtype.t option) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__grouped_mm result' (In.handle f' "aten::_grouped_mm" "self" self) (In.handle f' "aten::_grouped_mm" "mat2" mat2) (In.option C.null (In.handle f' "aten::_grouped_mm" "offs") offs) (In.option C.null (In.handle f' "aten::_grouped_mm" "bias") bias) (In.option (-1) Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__grouped_mm result' (In.handle f' "aten::_grouped_mm" "self" self) (In.handle f' "aten::_grouped_mm" "mat2" mat2) (In.option C.null (In.handle f' "aten::_grouped_mm" "offs") offs) (In.option C.null (In.handle f' "aten::_grouped_mm" "bias") bias) (In.option (-1) Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_has_compatible_shallow_copy_type(Tensor self, Tensor from) -> bool *)
 let aten__has_compatible_shallow_copy_type (self : Tensor.t) (from : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__has_compatible_shallow_copy_type result' (In.handle f' "aten::_has_compatible_shallow_copy_type" "self" self) (In.handle f' "aten::_has_compatible_shallow_copy_type" "from" from));
+  Frame.check f' (Raw.stubs__has_compatible_shallow_copy_type result' (In.handle f' "aten::_has_compatible_shallow_copy_type" "self" self) (In.handle f' "aten::_has_compatible_shallow_copy_type" "from" from));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_has_same_storage_numel(Tensor self, Tensor other) -> bool *)
 let aten__has_same_storage_numel (self : Tensor.t) (other : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__has_same_storage_numel result' (In.handle f' "aten::_has_same_storage_numel" "self" self) (In.handle f' "aten::_has_same_storage_numel" "other" other));
+  Frame.check f' (Raw.stubs__has_same_storage_numel result' (In.handle f' "aten::_has_same_storage_numel" "self" self) (In.handle f' "aten::_has_same_storage_numel" "other" other));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_histogramdd_bin_edges(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False) -> Tensor[] *)
@@ -368,425 +368,425 @@ let aten__histogramdd_bin_edges ?(range : float list option) ?(weight : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__histogramdd_bin_edges result' result_len' (In.handle f' "aten::_histogramdd_bin_edges" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_bin_edges" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs__histogramdd_bin_edges result' result_len' (In.handle f' "aten::_histogramdd_bin_edges" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_bin_edges" "weight") weight) (Bool.to_int density));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_histogramdd_bin_edges.out(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!)[] out) -> () *)
 let aten__histogramdd_bin_edges_out ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(bins : int list) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__histogramdd_bin_edges_out (In.list f' C.t (In.handle f' "aten::_histogramdd_bin_edges.out" "out") out) (List.length out) (In.handle f' "aten::_histogramdd_bin_edges.out" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_bin_edges.out" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs__histogramdd_bin_edges_out (In.list f' C.t (In.handle f' "aten::_histogramdd_bin_edges.out" "out") out) (List.length out) (In.handle f' "aten::_histogramdd_bin_edges.out" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_bin_edges.out" "weight") weight) (Bool.to_int density));
   Frame.leave f' ()
 
 (** aten::_histogramdd_from_bin_cts(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False) -> Tensor *)
 let aten__histogramdd_from_bin_cts ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(bins : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__histogramdd_from_bin_cts result' (In.handle f' "aten::_histogramdd_from_bin_cts" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_cts" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__histogramdd_from_bin_cts result' (In.handle f' "aten::_histogramdd_from_bin_cts" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_cts" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_histogramdd_from_bin_cts.out(Tensor self, int[] bins, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten__histogramdd_from_bin_cts_out ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(bins : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__histogramdd_from_bin_cts_out Out.discarded (In.handle f' "aten::_histogramdd_from_bin_cts.out" "out" out) (In.handle f' "aten::_histogramdd_from_bin_cts.out" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_cts.out" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs__histogramdd_from_bin_cts_out Out.discarded (In.handle f' "aten::_histogramdd_from_bin_cts.out" "out" out) (In.handle f' "aten::_histogramdd_from_bin_cts.out" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_cts.out" "weight") weight) (Bool.to_int density));
   Frame.leave f' (out)
 
 (** aten::_histogramdd_from_bin_tensors(Tensor self, Tensor[] bins, *, Tensor? weight=None, bool density=False) -> Tensor *)
 let aten__histogramdd_from_bin_tensors ?(weight : Tensor.t option) ?(density : bool = false) (self : Tensor.t) (bins : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__histogramdd_from_bin_tensors result' (In.handle f' "aten::_histogramdd_from_bin_tensors" "self" self) (In.list f' C.t (In.handle f' "aten::_histogramdd_from_bin_tensors" "bins") bins) (List.length bins) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_tensors" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__histogramdd_from_bin_tensors result' (In.handle f' "aten::_histogramdd_from_bin_tensors" "self" self) (In.list f' C.t (In.handle f' "aten::_histogramdd_from_bin_tensors" "bins") bins) (List.length bins) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_tensors" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_histogramdd_from_bin_tensors.out(Tensor self, Tensor[] bins, *, Tensor? weight=None, bool density=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten__histogramdd_from_bin_tensors_out ?(weight : Tensor.t option) ?(density : bool = false) ~(out : Tensor.t) (self : Tensor.t) (bins : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__histogramdd_from_bin_tensors_out Out.discarded (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "out" out) (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "self" self) (In.list f' C.t (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "bins") bins) (List.length bins) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs__histogramdd_from_bin_tensors_out Out.discarded (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "out" out) (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "self" self) (In.list f' C.t (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "bins") bins) (List.length bins) (In.option C.null (In.handle f' "aten::_histogramdd_from_bin_tensors.out" "weight") weight) (Bool.to_int density));
   Frame.leave f' (out)
 
 (** aten::_index_put_impl(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, bool unsafe=False) -> Tensor *)
 let aten__index_put_impl ?(accumulate : bool = false) ?(unsafe : bool = false) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__index_put_impl result' (In.handle f' "aten::_index_put_impl" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__index_put_impl result' (In.handle f' "aten::_index_put_impl" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_index_put_impl_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False, bool unsafe=False) -> Tensor(a!) *)
 let aten__index_put_impl_ ?(accumulate : bool = false) ?(unsafe : bool = false) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__index_put_impl_ Out.discarded (In.handle f' "aten::_index_put_impl_" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl_" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl_" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
+  Frame.check f' (Raw.stubs__index_put_impl_ Out.discarded (In.handle f' "aten::_index_put_impl_" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl_" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl_" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
   Frame.leave f' (self)
 
 (** aten::_index_put_impl.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, bool unsafe=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__index_put_impl_out ?(accumulate : bool = false) ?(unsafe : bool = false) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__index_put_impl_out Out.discarded (In.handle f' "aten::_index_put_impl.out" "out" out) (In.handle f' "aten::_index_put_impl.out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl.out" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl.out" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
+  Frame.check f' (Raw.stubs__index_put_impl_out Out.discarded (In.handle f' "aten::_index_put_impl.out" "out" out) (In.handle f' "aten::_index_put_impl.out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_index_put_impl.out" "indices")) indices) (List.length indices) (In.handle f' "aten::_index_put_impl.out" "values" values) (Bool.to_int accumulate) (Bool.to_int unsafe));
   Frame.leave f' (out)
 
 (** aten::_indices(Tensor(a) self) -> Tensor(a) *)
 let aten__indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__indices result' (In.handle f' "aten::_indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__indices result' (In.handle f' "aten::_indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_indices_copy(Tensor self) -> Tensor *)
 let aten__indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__indices_copy result' (In.handle f' "aten::_indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__indices_copy result' (In.handle f' "aten::_indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__indices_copy_out Out.discarded (In.handle f' "aten::_indices_copy.out" "out" out) (In.handle f' "aten::_indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__indices_copy_out Out.discarded (In.handle f' "aten::_indices_copy.out" "out" out) (In.handle f' "aten::_indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_int_mm(Tensor self, Tensor mat2) -> Tensor *)
 let aten__int_mm (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__int_mm result' (In.handle f' "aten::_int_mm" "self" self) (In.handle f' "aten::_int_mm" "mat2" mat2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__int_mm result' (In.handle f' "aten::_int_mm" "self" self) (In.handle f' "aten::_int_mm" "mat2" mat2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_int_mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__int_mm_out ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__int_mm_out Out.discarded (In.handle f' "aten::_int_mm.out" "out" out) (In.handle f' "aten::_int_mm.out" "self" self) (In.handle f' "aten::_int_mm.out" "mat2" mat2));
+  Frame.check f' (Raw.stubs__int_mm_out Out.discarded (In.handle f' "aten::_int_mm.out" "out" out) (In.handle f' "aten::_int_mm.out" "self" self) (In.handle f' "aten::_int_mm.out" "mat2" mat2));
   Frame.leave f' (out)
 
 (** aten::_is_all_true(Tensor self) -> Tensor *)
 let aten__is_all_true (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__is_all_true result' (In.handle f' "aten::_is_all_true" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__is_all_true result' (In.handle f' "aten::_is_all_true" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_is_any_true(Tensor self) -> Tensor *)
 let aten__is_any_true (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__is_any_true result' (In.handle f' "aten::_is_any_true" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__is_any_true result' (In.handle f' "aten::_is_any_true" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_is_zerotensor(Tensor self) -> bool *)
 let aten__is_zerotensor (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__is_zerotensor result' (In.handle f' "aten::_is_zerotensor" "self" self));
+  Frame.check f' (Raw.stubs__is_zerotensor result' (In.handle f' "aten::_is_zerotensor" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_jagged_to_padded_dense_forward(Tensor values, Tensor[] offsets, SymInt[] max_lengths, float padding_value=0.0) -> Tensor *)
 let aten__jagged_to_padded_dense_forward ?(padding_value : float = 0.0) ~(max_lengths : int list) (values : Tensor.t) (offsets : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__jagged_to_padded_dense_forward result' (In.handle f' "aten::_jagged_to_padded_dense_forward" "values" values) (In.list f' C.t (In.handle f' "aten::_jagged_to_padded_dense_forward" "offsets") offsets) (List.length offsets) (In.list f' C.int64_t Int64.of_int max_lengths) (List.length max_lengths) padding_value);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__jagged_to_padded_dense_forward result' (In.handle f' "aten::_jagged_to_padded_dense_forward" "values" values) (In.list f' C.t (In.handle f' "aten::_jagged_to_padded_dense_forward" "offsets") offsets) (List.length offsets) (In.list f' C.int64_t Int64.of_int max_lengths) (List.length max_lengths) padding_value);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_lazy_clone(Tensor self) -> Tensor *)
 let aten__lazy_clone (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__lazy_clone result' (In.handle f' "aten::_lazy_clone" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__lazy_clone result' (In.handle f' "aten::_lazy_clone" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> () *)
 let aten__linalg_check_errors ~(api_name : string) ~(is_matrix : bool) (info : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_check_errors (In.handle f' "aten::_linalg_check_errors" "info" info) (In.text f' "aten::_linalg_check_errors" "api_name" api_name) (Bool.to_int is_matrix));
+  Frame.check f' (Raw.stubs__linalg_check_errors (In.handle f' "aten::_linalg_check_errors" "info" info) (In.text f' "aten::_linalg_check_errors" "api_name" api_name) (Bool.to_int is_matrix));
   Frame.leave f' ()
 
 (** aten::_linalg_det(Tensor A) -> (Tensor result, Tensor LU, Tensor pivots) *)
 let aten__linalg_det (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__linalg_det result' (In.handle f' "aten::_linalg_det" "A" a));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__linalg_det result' (In.handle f' "aten::_linalg_det" "A" a));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_linalg_det.result(Tensor A, *, Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots) -> (Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots) *)
 let aten__linalg_det_result ~(result : Tensor.t) ~(lu : Tensor.t) ~(pivots : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_det_result Out.discarded (In.handle f' "aten::_linalg_det.result" "result" result) (In.handle f' "aten::_linalg_det.result" "LU" lu) (In.handle f' "aten::_linalg_det.result" "pivots" pivots) (In.handle f' "aten::_linalg_det.result" "A" a));
+  Frame.check f' (Raw.stubs__linalg_det_result Out.discarded (In.handle f' "aten::_linalg_det.result" "result" result) (In.handle f' "aten::_linalg_det.result" "LU" lu) (In.handle f' "aten::_linalg_det.result" "pivots" pivots) (In.handle f' "aten::_linalg_det.result" "A" a));
   Frame.leave f' (result, lu, pivots)
 
 (** aten::_linalg_eigh(Tensor A, str UPLO="L", bool compute_v=True) -> (Tensor eigenvalues, Tensor eigenvectors) *)
 let aten__linalg_eigh ?(uplo : string = "L") ?(compute_v : bool = true) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__linalg_eigh result' (In.handle f' "aten::_linalg_eigh" "A" a) (In.text f' "aten::_linalg_eigh" "UPLO" uplo) (Bool.to_int compute_v));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__linalg_eigh result' (In.handle f' "aten::_linalg_eigh" "A" a) (In.text f' "aten::_linalg_eigh" "UPLO" uplo) (Bool.to_int compute_v));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_linalg_eigh.eigenvalues(Tensor A, str UPLO="L", bool compute_v=True, *, Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) *)
 let aten__linalg_eigh_eigenvalues ?(uplo : string = "L") ?(compute_v : bool = true) ~(eigenvalues : Tensor.t) ~(eigenvectors : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_eigh_eigenvalues Out.discarded (In.handle f' "aten::_linalg_eigh.eigenvalues" "eigenvalues" eigenvalues) (In.handle f' "aten::_linalg_eigh.eigenvalues" "eigenvectors" eigenvectors) (In.handle f' "aten::_linalg_eigh.eigenvalues" "A" a) (In.text f' "aten::_linalg_eigh.eigenvalues" "UPLO" uplo) (Bool.to_int compute_v));
+  Frame.check f' (Raw.stubs__linalg_eigh_eigenvalues Out.discarded (In.handle f' "aten::_linalg_eigh.eigenvalues" "eigenvalues" eigenvalues) (In.handle f' "aten::_linalg_eigh.eigenvalues" "eigenvectors" eigenvectors) (In.handle f' "aten::_linalg_eigh.eigenvalues" "A" a) (In.text f' "aten::_linalg_eigh.eigenvalues" "UPLO" uplo) (Bool.to_int compute_v));
   Frame.leave f' (eigenvalues, eigenvectors)
 
 (** aten::_linalg_eigvals(Tensor self) -> Tensor *)
 let aten__linalg_eigvals (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__linalg_eigvals result' (In.handle f' "aten::_linalg_eigvals" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__linalg_eigvals result' (In.handle f' "aten::_linalg_eigvals" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet, Tensor LU, Tensor pivots) *)
 let aten__linalg_slogdet (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__linalg_slogdet result' (In.handle f' "aten::_linalg_slogdet" "A" a));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__linalg_slogdet result' (In.handle f' "aten::_linalg_slogdet" "A" a));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_linalg_slogdet.sign(Tensor A, *, Tensor(a!) sign, Tensor(b!) logabsdet, Tensor(c!) LU, Tensor(d!) pivots) -> (Tensor(a!) sign, Tensor(b!) logabsdet, Tensor(c!) LU, Tensor(d!) pivots) *)
 let aten__linalg_slogdet_sign ~(sign : Tensor.t) ~(logabsdet : Tensor.t) ~(lu : Tensor.t) ~(pivots : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_slogdet_sign Out.discarded (In.handle f' "aten::_linalg_slogdet.sign" "sign" sign) (In.handle f' "aten::_linalg_slogdet.sign" "logabsdet" logabsdet) (In.handle f' "aten::_linalg_slogdet.sign" "LU" lu) (In.handle f' "aten::_linalg_slogdet.sign" "pivots" pivots) (In.handle f' "aten::_linalg_slogdet.sign" "A" a));
+  Frame.check f' (Raw.stubs__linalg_slogdet_sign Out.discarded (In.handle f' "aten::_linalg_slogdet.sign" "sign" sign) (In.handle f' "aten::_linalg_slogdet.sign" "logabsdet" logabsdet) (In.handle f' "aten::_linalg_slogdet.sign" "LU" lu) (In.handle f' "aten::_linalg_slogdet.sign" "pivots" pivots) (In.handle f' "aten::_linalg_slogdet.sign" "A" a));
   Frame.leave f' (sign, logabsdet, lu, pivots)
 
 (** aten::_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) -> (Tensor result, Tensor LU, Tensor pivots, Tensor info) *)
 let aten__linalg_solve_ex ?(left : bool = true) ?(check_errors : bool = false) (a : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__linalg_solve_ex result' (In.handle f' "aten::_linalg_solve_ex" "A" a) (In.handle f' "aten::_linalg_solve_ex" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__linalg_solve_ex result' (In.handle f' "aten::_linalg_solve_ex" "A" a) (In.handle f' "aten::_linalg_solve_ex" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_linalg_solve_ex.result(Tensor A, Tensor B, *, bool left=True, bool check_errors=False, Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots, Tensor(d!) info) -> (Tensor(a!) result, Tensor(b!) LU, Tensor(c!) pivots, Tensor(d!) info) *)
 let aten__linalg_solve_ex_result ?(left : bool = true) ?(check_errors : bool = false) ~(result : Tensor.t) ~(lu : Tensor.t) ~(pivots : Tensor.t) ~(info : Tensor.t) (a : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_solve_ex_result Out.discarded (In.handle f' "aten::_linalg_solve_ex.result" "result" result) (In.handle f' "aten::_linalg_solve_ex.result" "LU" lu) (In.handle f' "aten::_linalg_solve_ex.result" "pivots" pivots) (In.handle f' "aten::_linalg_solve_ex.result" "info" info) (In.handle f' "aten::_linalg_solve_ex.result" "A" a) (In.handle f' "aten::_linalg_solve_ex.result" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs__linalg_solve_ex_result Out.discarded (In.handle f' "aten::_linalg_solve_ex.result" "result" result) (In.handle f' "aten::_linalg_solve_ex.result" "LU" lu) (In.handle f' "aten::_linalg_solve_ex.result" "pivots" pivots) (In.handle f' "aten::_linalg_solve_ex.result" "info" info) (In.handle f' "aten::_linalg_solve_ex.result" "A" a) (In.handle f' "aten::_linalg_solve_ex.result" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
   Frame.leave f' (result, lu, pivots, info)
 
 (** aten::_linalg_svd(Tensor A, bool full_matrices=False, bool compute_uv=True, *, str? driver=None) -> (Tensor U, Tensor S, Tensor Vh) *)
 let aten__linalg_svd ?(full_matrices : bool = false) ?(compute_uv : bool = true) ?(driver : string option) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__linalg_svd result' (In.handle f' "aten::_linalg_svd" "A" a) (Bool.to_int full_matrices) (Bool.to_int compute_uv) (In.option In.no_text (In.text f' "aten::_linalg_svd" "driver") driver));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__linalg_svd result' (In.handle f' "aten::_linalg_svd" "A" a) (Bool.to_int full_matrices) (Bool.to_int compute_uv) (In.option In.no_text (In.text f' "aten::_linalg_svd" "driver") driver));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_linalg_svd.U(Tensor A, bool full_matrices=False, bool compute_uv=True, *, str? driver=None, Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) *)
 let aten__linalg_svd_u ?(full_matrices : bool = false) ?(compute_uv : bool = true) ?(driver : string option) ~(u : Tensor.t) ~(s : Tensor.t) ~(vh : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__linalg_svd_u Out.discarded (In.handle f' "aten::_linalg_svd.U" "U" u) (In.handle f' "aten::_linalg_svd.U" "S" s) (In.handle f' "aten::_linalg_svd.U" "Vh" vh) (In.handle f' "aten::_linalg_svd.U" "A" a) (Bool.to_int full_matrices) (Bool.to_int compute_uv) (In.option In.no_text (In.text f' "aten::_linalg_svd.U" "driver") driver));
+  Frame.check f' (Raw.stubs__linalg_svd_u Out.discarded (In.handle f' "aten::_linalg_svd.U" "U" u) (In.handle f' "aten::_linalg_svd.U" "S" s) (In.handle f' "aten::_linalg_svd.U" "Vh" vh) (In.handle f' "aten::_linalg_svd.U" "A" a) (Bool.to_int full_matrices) (Bool.to_int compute_uv) (In.option In.no_text (In.text f' "aten::_linalg_svd.U" "driver") driver));
   Frame.leave f' (u, s, vh)
 
 (** aten::_local_scalar_dense(Tensor self) -> Scalar *)
 let aten__local_scalar_dense (self : Tensor.t) : Scalar.t =
   let f' = Frame.enter () in
   let result' = Frame.scalars f' 1 in
-  Errors.check (Raw.stubs__local_scalar_dense result' (In.handle f' "aten::_local_scalar_dense" "self" self));
+  Frame.check f' (Raw.stubs__local_scalar_dense result' (In.handle f' "aten::_local_scalar_dense" "self" self));
   Frame.leave f' (Out.scalar result')
 
 (** aten::_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor *)
 let aten__log_softmax ~(dim : int) ~(half_to_float : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__log_softmax result' (In.handle f' "aten::_log_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__log_softmax result' (In.handle f' "aten::_log_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor *)
 let aten__log_softmax_backward_data ~(dim : int) ~(input_dtype : Dtype.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__log_softmax_backward_data result' (In.handle f' "aten::_log_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_log_softmax_backward_data" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__log_softmax_backward_data result' (In.handle f' "aten::_log_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_log_softmax_backward_data" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__log_softmax_backward_data_out ~(dim : int) ~(input_dtype : Dtype.t) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__log_softmax_backward_data_out Out.discarded (In.handle f' "aten::_log_softmax_backward_data.out" "out" out) (In.handle f' "aten::_log_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_log_softmax_backward_data.out" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
+  Frame.check f' (Raw.stubs__log_softmax_backward_data_out Out.discarded (In.handle f' "aten::_log_softmax_backward_data.out" "out" out) (In.handle f' "aten::_log_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_log_softmax_backward_data.out" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
   Frame.leave f' (out)
 
 (** aten::_log_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__log_softmax_out ~(dim : int) ~(half_to_float : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__log_softmax_out Out.discarded (In.handle f' "aten::_log_softmax.out" "out" out) (In.handle f' "aten::_log_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.check f' (Raw.stubs__log_softmax_out Out.discarded (In.handle f' "aten::_log_softmax.out" "out" out) (In.handle f' "aten::_log_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
   Frame.leave f' (out)
 
 (** aten::_logcumsumexp(Tensor self, int dim) -> Tensor *)
 let aten__logcumsumexp ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__logcumsumexp result' (In.handle f' "aten::_logcumsumexp" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__logcumsumexp result' (In.handle f' "aten::_logcumsumexp" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__logcumsumexp_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__logcumsumexp_out Out.discarded (In.handle f' "aten::_logcumsumexp.out" "out" out) (In.handle f' "aten::_logcumsumexp.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__logcumsumexp_out Out.discarded (In.handle f' "aten::_logcumsumexp.out" "out" out) (In.handle f' "aten::_logcumsumexp.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::_lstm_mps(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__lstm_mps ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (input : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 6 in
-  Errors.check (Raw.stubs__lstm_mps result' (In.handle f' "aten::_lstm_mps" "input" input) (In.list f' C.t (In.handle f' "aten::_lstm_mps" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::_lstm_mps" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5))
+  let result' = Frame.tensors f' 6 in
+  Frame.check f' (Raw.stubs__lstm_mps result' (In.handle f' "aten::_lstm_mps" "input" input) (In.list f' C.t (In.handle f' "aten::_lstm_mps" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::_lstm_mps" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5)
 
 (** aten::_lstm_mps.out(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4, Tensor(f!) out5) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!)) *)
 let aten__lstm_mps_out ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) ~(out4 : Tensor.t) ~(out5 : Tensor.t) (input : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__lstm_mps_out Out.discarded (In.handle f' "aten::_lstm_mps.out" "out0" out0) (In.handle f' "aten::_lstm_mps.out" "out1" out1) (In.handle f' "aten::_lstm_mps.out" "out2" out2) (In.handle f' "aten::_lstm_mps.out" "out3" out3) (In.handle f' "aten::_lstm_mps.out" "out4" out4) (In.handle f' "aten::_lstm_mps.out" "out5" out5) (In.handle f' "aten::_lstm_mps.out" "input" input) (In.list f' C.t (In.handle f' "aten::_lstm_mps.out" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::_lstm_mps.out" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.check f' (Raw.stubs__lstm_mps_out Out.discarded (In.handle f' "aten::_lstm_mps.out" "out0" out0) (In.handle f' "aten::_lstm_mps.out" "out1" out1) (In.handle f' "aten::_lstm_mps.out" "out2" out2) (In.handle f' "aten::_lstm_mps.out" "out3" out3) (In.handle f' "aten::_lstm_mps.out" "out4" out4) (In.handle f' "aten::_lstm_mps.out" "out5" out5) (In.handle f' "aten::_lstm_mps.out" "input" input) (In.list f' C.t (In.handle f' "aten::_lstm_mps.out" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::_lstm_mps.out" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
   Frame.leave f' (out0, out1, out2, out3, out4, out5)
 
 (** aten::_lu_with_info(Tensor self, bool pivot=True, bool check_errors=True) -> (Tensor LU, Tensor pivots, Tensor info) *)
 let aten__lu_with_info ?(pivot : bool = true) ?(check_errors : bool = true) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__lu_with_info result' (In.handle f' "aten::_lu_with_info" "self" self) (Bool.to_int pivot) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__lu_with_info result' (In.handle f' "aten::_lu_with_info" "self" self) (Bool.to_int pivot) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_make_dep_token( *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten__make_dep_token ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__make_dep_token result' (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__make_dep_token result' (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_make_dual(Tensor(a) primal, Tensor tangent, int level) -> Tensor(a) *)
 let aten__make_dual ~(level : int) (primal : Tensor.t) (tangent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__make_dual result' (In.handle f' "aten::_make_dual" "primal" primal) (In.handle f' "aten::_make_dual" "tangent" tangent) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__make_dual result' (In.handle f' "aten::_make_dual" "primal" primal) (In.handle f' "aten::_make_dual" "tangent" tangent) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_make_dual_copy(Tensor primal, Tensor tangent, int level) -> Tensor *)
 let aten__make_dual_copy ~(level : int) (primal : Tensor.t) (tangent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__make_dual_copy result' (In.handle f' "aten::_make_dual_copy" "primal" primal) (In.handle f' "aten::_make_dual_copy" "tangent" tangent) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__make_dual_copy result' (In.handle f' "aten::_make_dual_copy" "primal" primal) (In.handle f' "aten::_make_dual_copy" "tangent" tangent) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_make_dual_copy.out(Tensor primal, Tensor tangent, int level, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__make_dual_copy_out ~(level : int) ~(out : Tensor.t) (primal : Tensor.t) (tangent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__make_dual_copy_out Out.discarded (In.handle f' "aten::_make_dual_copy.out" "out" out) (In.handle f' "aten::_make_dual_copy.out" "primal" primal) (In.handle f' "aten::_make_dual_copy.out" "tangent" tangent) (Int64.of_int level));
+  Frame.check f' (Raw.stubs__make_dual_copy_out Out.discarded (In.handle f' "aten::_make_dual_copy.out" "out" out) (In.handle f' "aten::_make_dual_copy.out" "primal" primal) (In.handle f' "aten::_make_dual_copy.out" "tangent" tangent) (Int64.of_int level));
   Frame.leave f' (out)
 
 (** aten::_make_per_channel_quantized_tensor(Tensor self, Tensor scale, Tensor zero_point, int axis) -> Tensor *)
 let aten__make_per_channel_quantized_tensor ~(axis : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__make_per_channel_quantized_tensor result' (In.handle f' "aten::_make_per_channel_quantized_tensor" "self" self) (In.handle f' "aten::_make_per_channel_quantized_tensor" "scale" scale) (In.handle f' "aten::_make_per_channel_quantized_tensor" "zero_point" zero_point) (Int64.of_int axis));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__make_per_channel_quantized_tensor result' (In.handle f' "aten::_make_per_channel_quantized_tensor" "self" self) (In.handle f' "aten::_make_per_channel_quantized_tensor" "scale" scale) (In.handle f' "aten::_make_per_channel_quantized_tensor" "zero_point" zero_point) (Int64.of_int axis));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_make_per_channel_quantized_tensor.out(Tensor self, Tensor scale, Tensor zero_point, int axis, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__make_per_channel_quantized_tensor_out ~(axis : int) ~(out : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__make_per_channel_quantized_tensor_out Out.discarded (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "out" out) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "self" self) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "scale" scale) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "zero_point" zero_point) (Int64.of_int axis));
+  Frame.check f' (Raw.stubs__make_per_channel_quantized_tensor_out Out.discarded (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "out" out) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "self" self) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "scale" scale) (In.handle f' "aten::_make_per_channel_quantized_tensor.out" "zero_point" zero_point) (Int64.of_int axis));
   Frame.leave f' (out)
 
 (** aten::_make_per_tensor_quantized_tensor(Tensor self, float scale, int zero_point) -> Tensor *)
 let aten__make_per_tensor_quantized_tensor ~(scale : float) ~(zero_point : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__make_per_tensor_quantized_tensor result' (In.handle f' "aten::_make_per_tensor_quantized_tensor" "self" self) scale (Int64.of_int zero_point));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__make_per_tensor_quantized_tensor result' (In.handle f' "aten::_make_per_tensor_quantized_tensor" "self" self) scale (Int64.of_int zero_point));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_make_per_tensor_quantized_tensor.out(Tensor self, float scale, int zero_point, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__make_per_tensor_quantized_tensor_out ~(scale : float) ~(zero_point : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__make_per_tensor_quantized_tensor_out Out.discarded (In.handle f' "aten::_make_per_tensor_quantized_tensor.out" "out" out) (In.handle f' "aten::_make_per_tensor_quantized_tensor.out" "self" self) scale (Int64.of_int zero_point));
+  Frame.check f' (Raw.stubs__make_per_tensor_quantized_tensor_out Out.discarded (In.handle f' "aten::_make_per_tensor_quantized_tensor.out" "out" out) (In.handle f' "aten::_make_per_tensor_quantized_tensor.out" "self" self) scale (Int64.of_int zero_point));
   Frame.leave f' (out)
 
 (** aten::_masked_scale(Tensor self, Tensor mask, float scale) -> Tensor *)
 let aten__masked_scale ~(scale : float) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__masked_scale result' (In.handle f' "aten::_masked_scale" "self" self) (In.handle f' "aten::_masked_scale" "mask" mask) scale);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__masked_scale result' (In.handle f' "aten::_masked_scale" "self" self) (In.handle f' "aten::_masked_scale" "mask" mask) scale);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_masked_scale.out(Tensor self, Tensor mask, float scale, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__masked_scale_out ~(scale : float) ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__masked_scale_out Out.discarded (In.handle f' "aten::_masked_scale.out" "out" out) (In.handle f' "aten::_masked_scale.out" "self" self) (In.handle f' "aten::_masked_scale.out" "mask" mask) scale);
+  Frame.check f' (Raw.stubs__masked_scale_out Out.discarded (In.handle f' "aten::_masked_scale.out" "out" out) (In.handle f' "aten::_masked_scale.out" "self" self) (In.handle f' "aten::_masked_scale.out" "mask" mask) scale);
   Frame.leave f' (out)
 
 (** aten::_masked_softmax(Tensor self, Tensor mask, int? dim=None, int? mask_type=None) -> Tensor *)
 let aten__masked_softmax ?(dim : int option) ?(mask_type : int option) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__masked_softmax result' (In.handle f' "aten::_masked_softmax" "self" self) (In.handle f' "aten::_masked_softmax" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__masked_softmax result' (In.handle f' "aten::_masked_softmax" "self" self) (In.handle f' "aten::_masked_softmax" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_masked_softmax_backward(Tensor grad_output, Tensor output, Tensor mask, int? dim=None) -> Tensor *)
 let aten__masked_softmax_backward ?(dim : int option) (grad_output : Tensor.t) (output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__masked_softmax_backward result' (In.handle f' "aten::_masked_softmax_backward" "grad_output" grad_output) (In.handle f' "aten::_masked_softmax_backward" "output" output) (In.handle f' "aten::_masked_softmax_backward" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__masked_softmax_backward result' (In.handle f' "aten::_masked_softmax_backward" "grad_output" grad_output) (In.handle f' "aten::_masked_softmax_backward" "output" output) (In.handle f' "aten::_masked_softmax_backward" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_masked_softmax_backward.out(Tensor grad_output, Tensor output, Tensor mask, int? dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__masked_softmax_backward_out ?(dim : int option) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__masked_softmax_backward_out Out.discarded (In.handle f' "aten::_masked_softmax_backward.out" "out" out) (In.handle f' "aten::_masked_softmax_backward.out" "grad_output" grad_output) (In.handle f' "aten::_masked_softmax_backward.out" "output" output) (In.handle f' "aten::_masked_softmax_backward.out" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.check f' (Raw.stubs__masked_softmax_backward_out Out.discarded (In.handle f' "aten::_masked_softmax_backward.out" "out" out) (In.handle f' "aten::_masked_softmax_backward.out" "grad_output" grad_output) (In.handle f' "aten::_masked_softmax_backward.out" "output" output) (In.handle f' "aten::_masked_softmax_backward.out" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim));
   Frame.leave f' (out)
 
 (** aten::_masked_softmax.out(Tensor self, Tensor mask, int? dim=None, int? mask_type=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__masked_softmax_out ?(dim : int option) ?(mask_type : int option) ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__masked_softmax_out Out.discarded (In.handle f' "aten::_masked_softmax.out" "out" out) (In.handle f' "aten::_masked_softmax.out" "self" self) (In.handle f' "aten::_masked_softmax.out" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.check f' (Raw.stubs__masked_softmax_out Out.discarded (In.handle f' "aten::_masked_softmax.out" "out" out) (In.handle f' "aten::_masked_softmax.out" "self" self) (In.handle f' "aten::_masked_softmax.out" "mask" mask) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
   Frame.leave f' (out)
 
 (** aten::_mixed_dtypes_linear(Tensor input, Tensor weight, Tensor scale, *, Tensor? bias=None, str? activation=None) -> Tensor *)
 let aten__mixed_dtypes_linear ?(bias : Tensor.t option) ?(activation : string option) (input : Tensor.t) (weight : Tensor.t) (scale : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__mixed_dtypes_linear result' (In.handle f' "aten::_mixed_dtypes_linear" "input" input) (In.handle f' "aten::_mixed_dtypes_linear" "weight" weight) (In.handle f' "aten::_mixed_dtypes_linear" "scale" scale) (In.option C.null (In.handle f' "aten::_mixed_dtypes_linear" "bias") bias) (In.option In.no_text (In.text f' "aten::_mixed_dtypes_linear" "activation") activation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__mixed_dtypes_linear result' (In.handle f' "aten::_mixed_dtypes_linear" "input" input) (In.handle f' "aten::_mixed_dtypes_linear" "weight" weight) (In.handle f' "aten::_mixed_dtypes_linear" "scale" scale) (In.option C.null (In.handle f' "aten::_mixed_dtypes_linear" "bias") bias) (In.option In.no_text (In.text f' "aten::_mixed_dtypes_linear" "activation") activation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_mkldnn_reshape(Tensor self, int[] shape) -> Tensor *)
 let aten__mkldnn_reshape ~(shape : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__mkldnn_reshape result' (In.handle f' "aten::_mkldnn_reshape" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__mkldnn_reshape result' (In.handle f' "aten::_mkldnn_reshape" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_mkldnn_reshape.out(Tensor self, int[] shape, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__mkldnn_reshape_out ~(shape : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__mkldnn_reshape_out Out.discarded (In.handle f' "aten::_mkldnn_reshape.out" "out" out) (In.handle f' "aten::_mkldnn_reshape.out" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
+  Frame.check f' (Raw.stubs__mkldnn_reshape_out Out.discarded (In.handle f' "aten::_mkldnn_reshape.out" "out" out) (In.handle f' "aten::_mkldnn_reshape.out" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
   Frame.leave f' (out)
 
 (** aten::_mkldnn_transpose(Tensor self, int dim0, int dim1) -> Tensor *)
 let aten__mkldnn_transpose ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__mkldnn_transpose result' (In.handle f' "aten::_mkldnn_transpose" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__mkldnn_transpose result' (In.handle f' "aten::_mkldnn_transpose" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_mkldnn_transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!) *)
 let aten__mkldnn_transpose_ ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__mkldnn_transpose_ Out.discarded (In.handle f' "aten::_mkldnn_transpose_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.check f' (Raw.stubs__mkldnn_transpose_ Out.discarded (In.handle f' "aten::_mkldnn_transpose_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
   Frame.leave f' (self)
 
 (** aten::_mkldnn_transpose.out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__mkldnn_transpose_out ~(dim0 : int) ~(dim1 : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__mkldnn_transpose_out Out.discarded (In.handle f' "aten::_mkldnn_transpose.out" "out" out) (In.handle f' "aten::_mkldnn_transpose.out" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.check f' (Raw.stubs__mkldnn_transpose_out Out.discarded (In.handle f' "aten::_mkldnn_transpose.out" "out" out) (In.handle f' "aten::_mkldnn_transpose.out" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
   Frame.leave f' (out)
 
 (** aten::_mps_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten__mps_convolution ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__mps_convolution result' (In.handle f' "aten::_mps_convolution" "self" self) (In.handle f' "aten::_mps_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_mps_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__mps_convolution result' (In.handle f' "aten::_mps_convolution" "self" self) (In.handle f' "aten::_mps_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_mps_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_mps_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__mps_convolution_out ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__mps_convolution_out Out.discarded (In.handle f' "aten::_mps_convolution.out" "out" out) (In.handle f' "aten::_mps_convolution.out" "self" self) (In.handle f' "aten::_mps_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_mps_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs__mps_convolution_out Out.discarded (In.handle f' "aten::_mps_convolution.out" "out" out) (In.handle f' "aten::_mps_convolution.out" "self" self) (In.handle f' "aten::_mps_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_mps_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::_mps_convolution_transpose(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten__mps_convolution_transpose ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__mps_convolution_transpose result' (In.handle f' "aten::_mps_convolution_transpose" "self" self) (In.handle f' "aten::_mps_convolution_transpose" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__mps_convolution_transpose result' (In.handle f' "aten::_mps_convolution_transpose" "self" self) (In.handle f' "aten::_mps_convolution_transpose" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_mps_convolution_transpose.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__mps_convolution_transpose_out ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__mps_convolution_transpose_out Out.discarded (In.handle f' "aten::_mps_convolution_transpose.out" "out" out) (In.handle f' "aten::_mps_convolution_transpose.out" "self" self) (In.handle f' "aten::_mps_convolution_transpose.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs__mps_convolution_transpose_out Out.discarded (In.handle f' "aten::_mps_convolution_transpose.out" "out" out) (In.handle f' "aten::_mps_convolution_transpose.out" "self" self) (In.handle f' "aten::_mps_convolution_transpose.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
   Frame.leave f' (out)

@@ -6,854 +6,854 @@ open struct module Raw = Atenbind_raw.Part_aten_06 end
 (** aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten__native_batch_norm_legit ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__native_batch_norm_legit result' (In.handle f' "aten::_native_batch_norm_legit" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit" "running_var" running_var) (Bool.to_int training) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__native_batch_norm_legit result' (In.handle f' "aten::_native_batch_norm_legit" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit" "running_var" running_var) (Bool.to_int training) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out) *)
 let aten__native_batch_norm_legit_functional ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__native_batch_norm_legit_functional result' (In.handle f' "aten::_native_batch_norm_legit_functional" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_functional" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_functional" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_functional" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_functional" "running_var" running_var) (Bool.to_int training) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_functional result' (In.handle f' "aten::_native_batch_norm_legit_functional" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_functional" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_functional" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_functional" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_functional" "running_var" running_var) (Bool.to_int training) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten__native_batch_norm_legit_no_stats ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__native_batch_norm_legit_no_stats result' (In.handle f' "aten::_native_batch_norm_legit.no_stats" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats" "bias") bias) (Bool.to_int training) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_no_stats result' (In.handle f' "aten::_native_batch_norm_legit.no_stats" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats" "bias") bias) (Bool.to_int training) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_native_batch_norm_legit.no_stats_out(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__native_batch_norm_legit_no_stats_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) ~(out : Tensor.t) ~(save_mean : Tensor.t) ~(save_invstd : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__native_batch_norm_legit_no_stats_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "out" out) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "save_mean" save_mean) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "save_invstd" save_invstd) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "bias") bias) (Bool.to_int training) momentum eps);
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_no_stats_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "out" out) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "save_mean" save_mean) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "save_invstd" save_invstd) (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.no_stats_out" "bias") bias) (Bool.to_int training) momentum eps);
   Frame.leave f' (out, save_mean, save_invstd)
 
 (** aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten__native_batch_norm_legit_no_training ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__native_batch_norm_legit_no_training result' (In.handle f' "aten::_native_batch_norm_legit_no_training" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_no_training" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_no_training" "running_var" running_var) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_no_training result' (In.handle f' "aten::_native_batch_norm_legit_no_training" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_no_training" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_no_training" "running_var" running_var) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_native_batch_norm_legit_no_training.out(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__native_batch_norm_legit_no_training_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(momentum : float) ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__native_batch_norm_legit_no_training_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out0" out0) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out1" out1) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out2" out2) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "running_var" running_var) momentum eps);
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_no_training_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out0" out0) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out1" out1) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "out2" out2) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit_no_training.out" "running_var" running_var) momentum eps);
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd) -> (Tensor(d!), Tensor(e!), Tensor(f!)) *)
 let aten__native_batch_norm_legit_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) ~(out : Tensor.t) ~(save_mean : Tensor.t) ~(save_invstd : Tensor.t) (input : Tensor.t) (running_mean : Tensor.t) (running_var : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__native_batch_norm_legit_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit.out" "out" out) (In.handle f' "aten::_native_batch_norm_legit.out" "save_mean" save_mean) (In.handle f' "aten::_native_batch_norm_legit.out" "save_invstd" save_invstd) (In.handle f' "aten::_native_batch_norm_legit.out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.out" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit.out" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit.out" "running_var" running_var) (Bool.to_int training) momentum eps);
+  Frame.check f' (Raw.stubs__native_batch_norm_legit_out Out.discarded (In.handle f' "aten::_native_batch_norm_legit.out" "out" out) (In.handle f' "aten::_native_batch_norm_legit.out" "save_mean" save_mean) (In.handle f' "aten::_native_batch_norm_legit.out" "save_invstd" save_invstd) (In.handle f' "aten::_native_batch_norm_legit.out" "input" input) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.out" "weight") weight) (In.option C.null (In.handle f' "aten::_native_batch_norm_legit.out" "bias") bias) (In.handle f' "aten::_native_batch_norm_legit.out" "running_mean" running_mean) (In.handle f' "aten::_native_batch_norm_legit.out" "running_var" running_var) (Bool.to_int training) momentum eps);
   Frame.leave f' (out, save_mean, save_invstd)
 
 (** aten::_native_multi_head_attention(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool need_weights=True, bool average_attn_weights=True, int? mask_type=None) -> (Tensor, Tensor) *)
 let aten__native_multi_head_attention ?(mask : Tensor.t option) ?(need_weights : bool = true) ?(average_attn_weights : bool = true) ?(mask_type : int option) ~(embed_dim : int) ~(num_head : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__native_multi_head_attention result' (In.handle f' "aten::_native_multi_head_attention" "query" query) (In.handle f' "aten::_native_multi_head_attention" "key" key) (In.handle f' "aten::_native_multi_head_attention" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_native_multi_head_attention" "qkv_weight" qkv_weight) (In.handle f' "aten::_native_multi_head_attention" "qkv_bias" qkv_bias) (In.handle f' "aten::_native_multi_head_attention" "proj_weight" proj_weight) (In.handle f' "aten::_native_multi_head_attention" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_native_multi_head_attention" "mask") mask) (Bool.to_int need_weights) (Bool.to_int average_attn_weights) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__native_multi_head_attention result' (In.handle f' "aten::_native_multi_head_attention" "query" query) (In.handle f' "aten::_native_multi_head_attention" "key" key) (In.handle f' "aten::_native_multi_head_attention" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_native_multi_head_attention" "qkv_weight" qkv_weight) (In.handle f' "aten::_native_multi_head_attention" "qkv_bias" qkv_bias) (In.handle f' "aten::_native_multi_head_attention" "proj_weight" proj_weight) (In.handle f' "aten::_native_multi_head_attention" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_native_multi_head_attention" "mask") mask) (Bool.to_int need_weights) (Bool.to_int average_attn_weights) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_native_multi_head_attention.out(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, bool need_weights=True, bool average_attn_weights=True, int? mask_type=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__native_multi_head_attention_out ?(mask : Tensor.t option) ?(need_weights : bool = true) ?(average_attn_weights : bool = true) ?(mask_type : int option) ~(embed_dim : int) ~(num_head : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__native_multi_head_attention_out Out.discarded (In.handle f' "aten::_native_multi_head_attention.out" "out0" out0) (In.handle f' "aten::_native_multi_head_attention.out" "out1" out1) (In.handle f' "aten::_native_multi_head_attention.out" "query" query) (In.handle f' "aten::_native_multi_head_attention.out" "key" key) (In.handle f' "aten::_native_multi_head_attention.out" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_native_multi_head_attention.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_native_multi_head_attention.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_native_multi_head_attention.out" "proj_weight" proj_weight) (In.handle f' "aten::_native_multi_head_attention.out" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_native_multi_head_attention.out" "mask") mask) (Bool.to_int need_weights) (Bool.to_int average_attn_weights) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.check f' (Raw.stubs__native_multi_head_attention_out Out.discarded (In.handle f' "aten::_native_multi_head_attention.out" "out0" out0) (In.handle f' "aten::_native_multi_head_attention.out" "out1" out1) (In.handle f' "aten::_native_multi_head_attention.out" "query" query) (In.handle f' "aten::_native_multi_head_attention.out" "key" key) (In.handle f' "aten::_native_multi_head_attention.out" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_native_multi_head_attention.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_native_multi_head_attention.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_native_multi_head_attention.out" "proj_weight" proj_weight) (In.handle f' "aten::_native_multi_head_attention.out" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_native_multi_head_attention.out" "mask") mask) (Bool.to_int need_weights) (Bool.to_int average_attn_weights) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
   Frame.leave f' (out0, out1)
 
 (** aten::_neg_view(Tensor(a) self) -> Tensor(a) *)
 let aten__neg_view (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__neg_view result' (In.handle f' "aten::_neg_view" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__neg_view result' (In.handle f' "aten::_neg_view" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_neg_view_copy(Tensor self) -> Tensor *)
 let aten__neg_view_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__neg_view_copy result' (In.handle f' "aten::_neg_view_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__neg_view_copy result' (In.handle f' "aten::_neg_view_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_neg_view_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__neg_view_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__neg_view_copy_out Out.discarded (In.handle f' "aten::_neg_view_copy.out" "out" out) (In.handle f' "aten::_neg_view_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__neg_view_copy_out Out.discarded (In.handle f' "aten::_neg_view_copy.out" "out" out) (In.handle f' "aten::_neg_view_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_nested_compute_contiguous_strides_offsets(Tensor nested_size) -> (Tensor, Tensor) *)
 let aten__nested_compute_contiguous_strides_offsets (nested_size : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__nested_compute_contiguous_strides_offsets result' (In.handle f' "aten::_nested_compute_contiguous_strides_offsets" "nested_size" nested_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__nested_compute_contiguous_strides_offsets result' (In.handle f' "aten::_nested_compute_contiguous_strides_offsets" "nested_size" nested_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_nested_from_padded(Tensor padded, Tensor cpu_nested_shape_example, bool fuse_transform_0213=False) -> Tensor *)
 let aten__nested_from_padded ?(fuse_transform_0213 : bool = false) (padded : Tensor.t) (cpu_nested_shape_example : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_from_padded result' (In.handle f' "aten::_nested_from_padded" "padded" padded) (In.handle f' "aten::_nested_from_padded" "cpu_nested_shape_example" cpu_nested_shape_example) (Bool.to_int fuse_transform_0213));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_from_padded result' (In.handle f' "aten::_nested_from_padded" "padded" padded) (In.handle f' "aten::_nested_from_padded" "cpu_nested_shape_example" cpu_nested_shape_example) (Bool.to_int fuse_transform_0213));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_from_padded_and_nested_example(Tensor padded, Tensor nt_example) -> Tensor *)
 let aten__nested_from_padded_and_nested_example (padded : Tensor.t) (nt_example : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_from_padded_and_nested_example result' (In.handle f' "aten::_nested_from_padded_and_nested_example" "padded" padded) (In.handle f' "aten::_nested_from_padded_and_nested_example" "nt_example" nt_example));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_from_padded_and_nested_example result' (In.handle f' "aten::_nested_from_padded_and_nested_example" "padded" padded) (In.handle f' "aten::_nested_from_padded_and_nested_example" "nt_example" nt_example));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_from_padded_and_nested_example.out(Tensor padded, Tensor nt_example, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_from_padded_and_nested_example_out ~(out : Tensor.t) (padded : Tensor.t) (nt_example : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_from_padded_and_nested_example_out Out.discarded (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "out" out) (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "padded" padded) (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "nt_example" nt_example));
+  Frame.check f' (Raw.stubs__nested_from_padded_and_nested_example_out Out.discarded (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "out" out) (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "padded" padded) (In.handle f' "aten::_nested_from_padded_and_nested_example.out" "nt_example" nt_example));
   Frame.leave f' (out)
 
 (** aten::_nested_from_padded.out(Tensor padded, Tensor cpu_nested_shape_example, bool fuse_transform_0213=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_from_padded_out ?(fuse_transform_0213 : bool = false) ~(out : Tensor.t) (padded : Tensor.t) (cpu_nested_shape_example : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_from_padded_out Out.discarded (In.handle f' "aten::_nested_from_padded.out" "out" out) (In.handle f' "aten::_nested_from_padded.out" "padded" padded) (In.handle f' "aten::_nested_from_padded.out" "cpu_nested_shape_example" cpu_nested_shape_example) (Bool.to_int fuse_transform_0213));
+  Frame.check f' (Raw.stubs__nested_from_padded_out Out.discarded (In.handle f' "aten::_nested_from_padded.out" "out" out) (In.handle f' "aten::_nested_from_padded.out" "padded" padded) (In.handle f' "aten::_nested_from_padded.out" "cpu_nested_shape_example" cpu_nested_shape_example) (Bool.to_int fuse_transform_0213));
   Frame.leave f' (out)
 
 (** aten::_nested_from_padded_tensor(Tensor padded, Tensor offsets, Tensor dummy, int ragged_idx=1, Tensor? min_seqlen=None, Tensor? max_seqlen=None, SymInt? sum_S=None) -> Tensor *)
 let aten__nested_from_padded_tensor ?(ragged_idx : int = 1) ?(min_seqlen : Tensor.t option) ?(max_seqlen : Tensor.t option) ?(sum_s : int option) (padded : Tensor.t) (offsets : Tensor.t) (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_from_padded_tensor result' (In.handle f' "aten::_nested_from_padded_tensor" "padded" padded) (In.handle f' "aten::_nested_from_padded_tensor" "offsets" offsets) (In.handle f' "aten::_nested_from_padded_tensor" "dummy" dummy) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_from_padded_tensor" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_from_padded_tensor" "max_seqlen") max_seqlen) (In.option 0L Int64.of_int sum_s) (In.is_null sum_s));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_from_padded_tensor result' (In.handle f' "aten::_nested_from_padded_tensor" "padded" padded) (In.handle f' "aten::_nested_from_padded_tensor" "offsets" offsets) (In.handle f' "aten::_nested_from_padded_tensor" "dummy" dummy) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_from_padded_tensor" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_from_padded_tensor" "max_seqlen") max_seqlen) (In.option 0L Int64.of_int sum_s) (In.is_null sum_s));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_jagged_dummy(Tensor any) -> Tensor *)
 let aten__nested_get_jagged_dummy (any : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_jagged_dummy result' (In.handle f' "aten::_nested_get_jagged_dummy" "any" any));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_jagged_dummy result' (In.handle f' "aten::_nested_get_jagged_dummy" "any" any));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_lengths(Tensor self) -> Tensor *)
 let aten__nested_get_lengths (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_lengths result' (In.handle f' "aten::_nested_get_lengths" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_lengths result' (In.handle f' "aten::_nested_get_lengths" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_max_seqlen(Tensor self) -> Tensor *)
 let aten__nested_get_max_seqlen (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_max_seqlen result' (In.handle f' "aten::_nested_get_max_seqlen" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_max_seqlen result' (In.handle f' "aten::_nested_get_max_seqlen" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_min_seqlen(Tensor self) -> Tensor *)
 let aten__nested_get_min_seqlen (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_min_seqlen result' (In.handle f' "aten::_nested_get_min_seqlen" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_min_seqlen result' (In.handle f' "aten::_nested_get_min_seqlen" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_offsets(Tensor self) -> Tensor *)
 let aten__nested_get_offsets (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_offsets result' (In.handle f' "aten::_nested_get_offsets" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_offsets result' (In.handle f' "aten::_nested_get_offsets" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_ragged_idx(Tensor self) -> int *)
 let aten__nested_get_ragged_idx (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__nested_get_ragged_idx result' (In.handle f' "aten::_nested_get_ragged_idx" "self" self));
+  Frame.check f' (Raw.stubs__nested_get_ragged_idx result' (In.handle f' "aten::_nested_get_ragged_idx" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_nested_get_values(Tensor(a) self) -> Tensor(a) *)
 let aten__nested_get_values (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_values result' (In.handle f' "aten::_nested_get_values" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_values result' (In.handle f' "aten::_nested_get_values" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_values_copy(Tensor self) -> Tensor *)
 let aten__nested_get_values_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_get_values_copy result' (In.handle f' "aten::_nested_get_values_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_get_values_copy result' (In.handle f' "aten::_nested_get_values_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_get_values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_get_values_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_get_values_copy_out Out.discarded (In.handle f' "aten::_nested_get_values_copy.out" "out" out) (In.handle f' "aten::_nested_get_values_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__nested_get_values_copy_out Out.discarded (In.handle f' "aten::_nested_get_values_copy.out" "out" out) (In.handle f' "aten::_nested_get_values_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_nested_select_backward(Tensor grad_output, Tensor self, int dim, SymInt index) -> Tensor *)
 let aten__nested_select_backward ~(dim : int) ~(index : int) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_select_backward result' (In.handle f' "aten::_nested_select_backward" "grad_output" grad_output) (In.handle f' "aten::_nested_select_backward" "self" self) (Int64.of_int dim) (Int64.of_int index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_select_backward result' (In.handle f' "aten::_nested_select_backward" "grad_output" grad_output) (In.handle f' "aten::_nested_select_backward" "self" self) (Int64.of_int dim) (Int64.of_int index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_sum_backward(Tensor grad, Tensor self, int[1]? dim, bool keepdim=False) -> Tensor *)
 let aten__nested_sum_backward ?(dim : int list option) ?(keepdim : bool = false) (grad : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_sum_backward result' (In.handle f' "aten::_nested_sum_backward" "grad" grad) (In.handle f' "aten::_nested_sum_backward" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_sum_backward result' (In.handle f' "aten::_nested_sum_backward" "grad" grad) (In.handle f' "aten::_nested_sum_backward" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_from_mask(Tensor t, Tensor mask, bool mask_check=True) -> Tensor *)
 let aten__nested_tensor_from_mask ?(mask_check : bool = true) (t : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_from_mask result' (In.handle f' "aten::_nested_tensor_from_mask" "t" t) (In.handle f' "aten::_nested_tensor_from_mask" "mask" mask) (Bool.to_int mask_check));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_from_mask result' (In.handle f' "aten::_nested_tensor_from_mask" "t" t) (In.handle f' "aten::_nested_tensor_from_mask" "mask" mask) (Bool.to_int mask_check));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_from_mask_left_aligned(Tensor t, Tensor mask) -> bool *)
 let aten__nested_tensor_from_mask_left_aligned (t : Tensor.t) (mask : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__nested_tensor_from_mask_left_aligned result' (In.handle f' "aten::_nested_tensor_from_mask_left_aligned" "t" t) (In.handle f' "aten::_nested_tensor_from_mask_left_aligned" "mask" mask));
+  Frame.check f' (Raw.stubs__nested_tensor_from_mask_left_aligned result' (In.handle f' "aten::_nested_tensor_from_mask_left_aligned" "t" t) (In.handle f' "aten::_nested_tensor_from_mask_left_aligned" "mask" mask));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_nested_tensor_from_mask.out(Tensor t, Tensor mask, bool mask_check=True, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_tensor_from_mask_out ?(mask_check : bool = true) ~(out : Tensor.t) (t : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_tensor_from_mask_out Out.discarded (In.handle f' "aten::_nested_tensor_from_mask.out" "out" out) (In.handle f' "aten::_nested_tensor_from_mask.out" "t" t) (In.handle f' "aten::_nested_tensor_from_mask.out" "mask" mask) (Bool.to_int mask_check));
+  Frame.check f' (Raw.stubs__nested_tensor_from_mask_out Out.discarded (In.handle f' "aten::_nested_tensor_from_mask.out" "out" out) (In.handle f' "aten::_nested_tensor_from_mask.out" "t" t) (In.handle f' "aten::_nested_tensor_from_mask.out" "mask" mask) (Bool.to_int mask_check));
   Frame.leave f' (out)
 
 (** aten::_nested_tensor_from_tensor_list(Tensor[] list, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__nested_tensor_from_tensor_list ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) (list : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_from_tensor_list result' (In.list f' C.t (In.handle f' "aten::_nested_tensor_from_tensor_list" "list") list) (List.length list) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_from_tensor_list result' (In.list f' C.t (In.handle f' "aten::_nested_tensor_from_tensor_list" "list") list) (List.length list) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_from_tensor_list.out(Tensor[] list, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_tensor_from_tensor_list_out ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(out : Tensor.t) (list : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_tensor_from_tensor_list_out Out.discarded (In.handle f' "aten::_nested_tensor_from_tensor_list.out" "out" out) (In.list f' C.t (In.handle f' "aten::_nested_tensor_from_tensor_list.out" "list") list) (List.length list) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.check f' (Raw.stubs__nested_tensor_from_tensor_list_out Out.discarded (In.handle f' "aten::_nested_tensor_from_tensor_list.out" "out" out) (In.list f' C.t (In.handle f' "aten::_nested_tensor_from_tensor_list.out" "list") list) (List.length list) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
   Frame.leave f' (out)
 
 (** aten::_nested_tensor_size(Tensor self) -> Tensor *)
 let aten__nested_tensor_size (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_size result' (In.handle f' "aten::_nested_tensor_size" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_size result' (In.handle f' "aten::_nested_tensor_size" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_size.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_tensor_size_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_tensor_size_out Out.discarded (In.handle f' "aten::_nested_tensor_size.out" "out" out) (In.handle f' "aten::_nested_tensor_size.out" "self" self));
+  Frame.check f' (Raw.stubs__nested_tensor_size_out Out.discarded (In.handle f' "aten::_nested_tensor_size.out" "out" out) (In.handle f' "aten::_nested_tensor_size.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_nested_tensor_softmax_with_shape(Tensor self, Tensor query) -> Tensor *)
 let aten__nested_tensor_softmax_with_shape (self : Tensor.t) (query : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_softmax_with_shape result' (In.handle f' "aten::_nested_tensor_softmax_with_shape" "self" self) (In.handle f' "aten::_nested_tensor_softmax_with_shape" "query" query));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_softmax_with_shape result' (In.handle f' "aten::_nested_tensor_softmax_with_shape" "self" self) (In.handle f' "aten::_nested_tensor_softmax_with_shape" "query" query));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_storage_offsets(Tensor self) -> Tensor *)
 let aten__nested_tensor_storage_offsets (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_storage_offsets result' (In.handle f' "aten::_nested_tensor_storage_offsets" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_storage_offsets result' (In.handle f' "aten::_nested_tensor_storage_offsets" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_storage_offsets.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_tensor_storage_offsets_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_tensor_storage_offsets_out Out.discarded (In.handle f' "aten::_nested_tensor_storage_offsets.out" "out" out) (In.handle f' "aten::_nested_tensor_storage_offsets.out" "self" self));
+  Frame.check f' (Raw.stubs__nested_tensor_storage_offsets_out Out.discarded (In.handle f' "aten::_nested_tensor_storage_offsets.out" "out" out) (In.handle f' "aten::_nested_tensor_storage_offsets.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_nested_tensor_strides(Tensor self) -> Tensor *)
 let aten__nested_tensor_strides (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_tensor_strides result' (In.handle f' "aten::_nested_tensor_strides" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_tensor_strides result' (In.handle f' "aten::_nested_tensor_strides" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_tensor_strides.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_tensor_strides_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_tensor_strides_out Out.discarded (In.handle f' "aten::_nested_tensor_strides.out" "out" out) (In.handle f' "aten::_nested_tensor_strides.out" "self" self));
+  Frame.check f' (Raw.stubs__nested_tensor_strides_out Out.discarded (In.handle f' "aten::_nested_tensor_strides.out" "out" out) (In.handle f' "aten::_nested_tensor_strides.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_nested_view_from_buffer(Tensor(a) self, Tensor nested_size, Tensor nested_strides, Tensor offsets) -> Tensor(a) *)
 let aten__nested_view_from_buffer (self : Tensor.t) (nested_size : Tensor.t) (nested_strides : Tensor.t) (offsets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_view_from_buffer result' (In.handle f' "aten::_nested_view_from_buffer" "self" self) (In.handle f' "aten::_nested_view_from_buffer" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer" "offsets" offsets));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_view_from_buffer result' (In.handle f' "aten::_nested_view_from_buffer" "self" self) (In.handle f' "aten::_nested_view_from_buffer" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer" "offsets" offsets));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_view_from_buffer_copy(Tensor self, Tensor nested_size, Tensor nested_strides, Tensor offsets) -> Tensor *)
 let aten__nested_view_from_buffer_copy (self : Tensor.t) (nested_size : Tensor.t) (nested_strides : Tensor.t) (offsets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_view_from_buffer_copy result' (In.handle f' "aten::_nested_view_from_buffer_copy" "self" self) (In.handle f' "aten::_nested_view_from_buffer_copy" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer_copy" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer_copy" "offsets" offsets));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_view_from_buffer_copy result' (In.handle f' "aten::_nested_view_from_buffer_copy" "self" self) (In.handle f' "aten::_nested_view_from_buffer_copy" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer_copy" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer_copy" "offsets" offsets));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_view_from_buffer_copy.out(Tensor self, Tensor nested_size, Tensor nested_strides, Tensor offsets, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_view_from_buffer_copy_out ~(out : Tensor.t) (self : Tensor.t) (nested_size : Tensor.t) (nested_strides : Tensor.t) (offsets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_view_from_buffer_copy_out Out.discarded (In.handle f' "aten::_nested_view_from_buffer_copy.out" "out" out) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "self" self) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "offsets" offsets));
+  Frame.check f' (Raw.stubs__nested_view_from_buffer_copy_out Out.discarded (In.handle f' "aten::_nested_view_from_buffer_copy.out" "out" out) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "self" self) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "nested_size" nested_size) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "nested_strides" nested_strides) (In.handle f' "aten::_nested_view_from_buffer_copy.out" "offsets" offsets));
   Frame.leave f' (out)
 
 (** aten::_nested_view_from_jagged(Tensor(a) self, Tensor offsets, Tensor dummy, Tensor? lengths=None, int ragged_idx=1, Tensor? min_seqlen=None, Tensor? max_seqlen=None) -> Tensor(a) *)
 let aten__nested_view_from_jagged ?(lengths : Tensor.t option) ?(ragged_idx : int = 1) ?(min_seqlen : Tensor.t option) ?(max_seqlen : Tensor.t option) (self : Tensor.t) (offsets : Tensor.t) (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_view_from_jagged result' (In.handle f' "aten::_nested_view_from_jagged" "self" self) (In.handle f' "aten::_nested_view_from_jagged" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "max_seqlen") max_seqlen));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_view_from_jagged result' (In.handle f' "aten::_nested_view_from_jagged" "self" self) (In.handle f' "aten::_nested_view_from_jagged" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged" "max_seqlen") max_seqlen));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_view_from_jagged_copy(Tensor self, Tensor offsets, Tensor dummy, Tensor? lengths=None, int ragged_idx=1, Tensor? min_seqlen=None, Tensor? max_seqlen=None) -> Tensor *)
 let aten__nested_view_from_jagged_copy ?(lengths : Tensor.t option) ?(ragged_idx : int = 1) ?(min_seqlen : Tensor.t option) ?(max_seqlen : Tensor.t option) (self : Tensor.t) (offsets : Tensor.t) (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nested_view_from_jagged_copy result' (In.handle f' "aten::_nested_view_from_jagged_copy" "self" self) (In.handle f' "aten::_nested_view_from_jagged_copy" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged_copy" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "max_seqlen") max_seqlen));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nested_view_from_jagged_copy result' (In.handle f' "aten::_nested_view_from_jagged_copy" "self" self) (In.handle f' "aten::_nested_view_from_jagged_copy" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged_copy" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy" "max_seqlen") max_seqlen));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nested_view_from_jagged_copy.out(Tensor self, Tensor offsets, Tensor dummy, Tensor? lengths=None, int ragged_idx=1, Tensor? min_seqlen=None, Tensor? max_seqlen=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nested_view_from_jagged_copy_out ?(lengths : Tensor.t option) ?(ragged_idx : int = 1) ?(min_seqlen : Tensor.t option) ?(max_seqlen : Tensor.t option) ~(out : Tensor.t) (self : Tensor.t) (offsets : Tensor.t) (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nested_view_from_jagged_copy_out Out.discarded (In.handle f' "aten::_nested_view_from_jagged_copy.out" "out" out) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "self" self) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "max_seqlen") max_seqlen));
+  Frame.check f' (Raw.stubs__nested_view_from_jagged_copy_out Out.discarded (In.handle f' "aten::_nested_view_from_jagged_copy.out" "out" out) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "self" self) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "offsets" offsets) (In.handle f' "aten::_nested_view_from_jagged_copy.out" "dummy" dummy) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "lengths") lengths) (Int64.of_int ragged_idx) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "min_seqlen") min_seqlen) (In.option C.null (In.handle f' "aten::_nested_view_from_jagged_copy.out" "max_seqlen") max_seqlen));
   Frame.leave f' (out)
 
 (** aten::_new_zeros_with_same_feature_meta(Tensor self, Tensor other, *, int self_num_batch_dims=0) -> Tensor *)
 let aten__new_zeros_with_same_feature_meta ?(self_num_batch_dims : int = 0) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__new_zeros_with_same_feature_meta result' (In.handle f' "aten::_new_zeros_with_same_feature_meta" "self" self) (In.handle f' "aten::_new_zeros_with_same_feature_meta" "other" other) (Int64.of_int self_num_batch_dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__new_zeros_with_same_feature_meta result' (In.handle f' "aten::_new_zeros_with_same_feature_meta" "self" self) (In.handle f' "aten::_new_zeros_with_same_feature_meta" "other" other) (Int64.of_int self_num_batch_dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_new_zeros_with_same_feature_meta.out(Tensor self, Tensor other, *, int self_num_batch_dims=0, Tensor(a!) out) -> Tensor(a!) *)
 let aten__new_zeros_with_same_feature_meta_out ?(self_num_batch_dims : int = 0) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__new_zeros_with_same_feature_meta_out Out.discarded (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "out" out) (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "self" self) (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "other" other) (Int64.of_int self_num_batch_dims));
+  Frame.check f' (Raw.stubs__new_zeros_with_same_feature_meta_out Out.discarded (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "out" out) (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "self" self) (In.handle f' "aten::_new_zeros_with_same_feature_meta.out" "other" other) (Int64.of_int self_num_batch_dims));
   Frame.leave f' (out)
 
 (** aten::_nnpack_available() -> bool *)
 let aten__nnpack_available () : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__nnpack_available result');
+  Frame.check f' (Raw.stubs__nnpack_available result');
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_nnpack_spatial_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1) -> Tensor *)
 let aten__nnpack_spatial_convolution ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ~(padding : int list) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__nnpack_spatial_convolution result' (In.handle f' "aten::_nnpack_spatial_convolution" "input" input) (In.handle f' "aten::_nnpack_spatial_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_nnpack_spatial_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__nnpack_spatial_convolution result' (In.handle f' "aten::_nnpack_spatial_convolution" "input" input) (In.handle f' "aten::_nnpack_spatial_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::_nnpack_spatial_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_nnpack_spatial_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__nnpack_spatial_convolution_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ~(padding : int list) ~(out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__nnpack_spatial_convolution_out Out.discarded (In.handle f' "aten::_nnpack_spatial_convolution.out" "out" out) (In.handle f' "aten::_nnpack_spatial_convolution.out" "input" input) (In.handle f' "aten::_nnpack_spatial_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_nnpack_spatial_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs__nnpack_spatial_convolution_out Out.discarded (In.handle f' "aten::_nnpack_spatial_convolution.out" "out" out) (In.handle f' "aten::_nnpack_spatial_convolution.out" "input" input) (In.handle f' "aten::_nnpack_spatial_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::_nnpack_spatial_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::_nnz(Tensor self) -> int *)
 let aten__nnz (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__nnz result' (In.handle f' "aten::_nnz" "self" self));
+  Frame.check f' (Raw.stubs__nnz result' (In.handle f' "aten::_nnz" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_pack_padded_sequence(Tensor input, Tensor lengths, bool batch_first) -> (Tensor, Tensor) *)
 let aten__pack_padded_sequence ~(batch_first : bool) (input : Tensor.t) (lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__pack_padded_sequence result' (In.handle f' "aten::_pack_padded_sequence" "input" input) (In.handle f' "aten::_pack_padded_sequence" "lengths" lengths) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__pack_padded_sequence result' (In.handle f' "aten::_pack_padded_sequence" "input" input) (In.handle f' "aten::_pack_padded_sequence" "lengths" lengths) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_pack_padded_sequence_backward(Tensor grad, SymInt[] input_size, Tensor batch_sizes, bool batch_first) -> Tensor *)
 let aten__pack_padded_sequence_backward ~(input_size : int list) ~(batch_first : bool) (grad : Tensor.t) (batch_sizes : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pack_padded_sequence_backward result' (In.handle f' "aten::_pack_padded_sequence_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::_pack_padded_sequence_backward" "batch_sizes" batch_sizes) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pack_padded_sequence_backward result' (In.handle f' "aten::_pack_padded_sequence_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::_pack_padded_sequence_backward" "batch_sizes" batch_sizes) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pack_padded_sequence.out(Tensor input, Tensor lengths, bool batch_first, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__pack_padded_sequence_out ~(batch_first : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) (lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__pack_padded_sequence_out Out.discarded (In.handle f' "aten::_pack_padded_sequence.out" "out0" out0) (In.handle f' "aten::_pack_padded_sequence.out" "out1" out1) (In.handle f' "aten::_pack_padded_sequence.out" "input" input) (In.handle f' "aten::_pack_padded_sequence.out" "lengths" lengths) (Bool.to_int batch_first));
+  Frame.check f' (Raw.stubs__pack_padded_sequence_out Out.discarded (In.handle f' "aten::_pack_padded_sequence.out" "out0" out0) (In.handle f' "aten::_pack_padded_sequence.out" "out1" out1) (In.handle f' "aten::_pack_padded_sequence.out" "input" input) (In.handle f' "aten::_pack_padded_sequence.out" "lengths" lengths) (Bool.to_int batch_first));
   Frame.leave f' (out0, out1)
 
 (** aten::_pad_circular(Tensor self, SymInt[] pad) -> Tensor *)
 let aten__pad_circular ~(pad : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pad_circular result' (In.handle f' "aten::_pad_circular" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pad_circular result' (In.handle f' "aten::_pad_circular" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pad_enum(Tensor self, SymInt[] pad, int mode, float? value=None) -> Tensor *)
 let aten__pad_enum ?(value : float option) ~(pad : int list) ~(mode : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pad_enum result' (In.handle f' "aten::_pad_enum" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (Int64.of_int mode) (In.option 0. Fun.id value) (In.is_null value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pad_enum result' (In.handle f' "aten::_pad_enum" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (Int64.of_int mode) (In.option 0. Fun.id value) (In.is_null value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pad_packed_sequence(Tensor data, Tensor batch_sizes, bool batch_first, Scalar padding_value, int total_length) -> (Tensor, Tensor) *)
 let aten__pad_packed_sequence ~(batch_first : bool) ~(padding_value : Scalar.t) ~(total_length : int) (data : Tensor.t) (batch_sizes : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__pad_packed_sequence result' (In.handle f' "aten::_pad_packed_sequence" "data" data) (In.handle f' "aten::_pad_packed_sequence" "batch_sizes" batch_sizes) (Bool.to_int batch_first) (In.scalar f' padding_value) (Int64.of_int total_length));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__pad_packed_sequence result' (In.handle f' "aten::_pad_packed_sequence" "data" data) (In.handle f' "aten::_pad_packed_sequence" "batch_sizes" batch_sizes) (Bool.to_int batch_first) (In.scalar f' padding_value) (Int64.of_int total_length));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_padded_dense_to_jagged_forward(Tensor dense, Tensor[] offsets, SymInt? total_L=None) -> Tensor *)
 let aten__padded_dense_to_jagged_forward ?(total_l : int option) (dense : Tensor.t) (offsets : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__padded_dense_to_jagged_forward result' (In.handle f' "aten::_padded_dense_to_jagged_forward" "dense" dense) (In.list f' C.t (In.handle f' "aten::_padded_dense_to_jagged_forward" "offsets") offsets) (List.length offsets) (In.option 0L Int64.of_int total_l) (In.is_null total_l));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__padded_dense_to_jagged_forward result' (In.handle f' "aten::_padded_dense_to_jagged_forward" "dense" dense) (In.list f' C.t (In.handle f' "aten::_padded_dense_to_jagged_forward" "offsets") offsets) (List.length offsets) (In.option 0L Int64.of_int total_l) (In.is_null total_l));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pdist_backward(Tensor grad, Tensor self, float p, Tensor pdist) -> Tensor *)
 let aten__pdist_backward ~(p : float) (grad : Tensor.t) (self : Tensor.t) (pdist : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pdist_backward result' (In.handle f' "aten::_pdist_backward" "grad" grad) (In.handle f' "aten::_pdist_backward" "self" self) p (In.handle f' "aten::_pdist_backward" "pdist" pdist));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pdist_backward result' (In.handle f' "aten::_pdist_backward" "grad" grad) (In.handle f' "aten::_pdist_backward" "self" self) p (In.handle f' "aten::_pdist_backward" "pdist" pdist));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pdist_backward.out(Tensor grad, Tensor self, float p, Tensor pdist, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__pdist_backward_out ~(p : float) ~(out : Tensor.t) (grad : Tensor.t) (self : Tensor.t) (pdist : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__pdist_backward_out Out.discarded (In.handle f' "aten::_pdist_backward.out" "out" out) (In.handle f' "aten::_pdist_backward.out" "grad" grad) (In.handle f' "aten::_pdist_backward.out" "self" self) p (In.handle f' "aten::_pdist_backward.out" "pdist" pdist));
+  Frame.check f' (Raw.stubs__pdist_backward_out Out.discarded (In.handle f' "aten::_pdist_backward.out" "out" out) (In.handle f' "aten::_pdist_backward.out" "grad" grad) (In.handle f' "aten::_pdist_backward.out" "self" self) p (In.handle f' "aten::_pdist_backward.out" "pdist" pdist));
   Frame.leave f' (out)
 
 (** aten::_pdist_forward(Tensor self, float p=2) -> Tensor *)
 let aten__pdist_forward ?(p : float = 2.0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pdist_forward result' (In.handle f' "aten::_pdist_forward" "self" self) p);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pdist_forward result' (In.handle f' "aten::_pdist_forward" "self" self) p);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pdist_forward.out(Tensor self, float p=2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__pdist_forward_out ?(p : float = 2.0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__pdist_forward_out Out.discarded (In.handle f' "aten::_pdist_forward.out" "out" out) (In.handle f' "aten::_pdist_forward.out" "self" self) p);
+  Frame.check f' (Raw.stubs__pdist_forward_out Out.discarded (In.handle f' "aten::_pdist_forward.out" "out" out) (In.handle f' "aten::_pdist_forward.out" "self" self) p);
   Frame.leave f' (out)
 
 (** aten::_philox_key_fold_in(Tensor key, int data) -> Tensor *)
 let aten__philox_key_fold_in ~(data : int) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__philox_key_fold_in result' (In.handle f' "aten::_philox_key_fold_in" "key" key) (Int64.of_int data));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__philox_key_fold_in result' (In.handle f' "aten::_philox_key_fold_in" "key" key) (Int64.of_int data));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_philox_key_split(Tensor key, int num_splits) -> Tensor *)
 let aten__philox_key_split ~(num_splits : int) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__philox_key_split result' (In.handle f' "aten::_philox_key_split" "key" key) (Int64.of_int num_splits));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__philox_key_split result' (In.handle f' "aten::_philox_key_split" "key" key) (Int64.of_int num_splits));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_philox_normal(Tensor self, Tensor key, float mean=0, float std=1) -> Tensor *)
 let aten__philox_normal ?(mean : float = 0.0) ?(std : float = 1.0) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__philox_normal result' (In.handle f' "aten::_philox_normal" "self" self) (In.handle f' "aten::_philox_normal" "key" key) mean std);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__philox_normal result' (In.handle f' "aten::_philox_normal" "self" self) (In.handle f' "aten::_philox_normal" "key" key) mean std);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_philox_normal_(Tensor(a!) self, Tensor key, float mean=0, float std=1) -> Tensor(a!) *)
 let aten__philox_normal_ ?(mean : float = 0.0) ?(std : float = 1.0) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__philox_normal_ Out.discarded (In.handle f' "aten::_philox_normal_" "self" self) (In.handle f' "aten::_philox_normal_" "key" key) mean std);
+  Frame.check f' (Raw.stubs__philox_normal_ Out.discarded (In.handle f' "aten::_philox_normal_" "self" self) (In.handle f' "aten::_philox_normal_" "key" key) mean std);
   Frame.leave f' (self)
 
 (** aten::_philox_normal.out(Tensor self, Tensor key, float mean=0, float std=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__philox_normal_out ?(mean : float = 0.0) ?(std : float = 1.0) ~(out : Tensor.t) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__philox_normal_out Out.discarded (In.handle f' "aten::_philox_normal.out" "out" out) (In.handle f' "aten::_philox_normal.out" "self" self) (In.handle f' "aten::_philox_normal.out" "key" key) mean std);
+  Frame.check f' (Raw.stubs__philox_normal_out Out.discarded (In.handle f' "aten::_philox_normal.out" "out" out) (In.handle f' "aten::_philox_normal.out" "self" self) (In.handle f' "aten::_philox_normal.out" "key" key) mean std);
   Frame.leave f' (out)
 
 (** aten::_philox_uniform(Tensor self, Tensor key, float low=0, float high=1) -> Tensor *)
 let aten__philox_uniform ?(low : float = 0.0) ?(high : float = 1.0) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__philox_uniform result' (In.handle f' "aten::_philox_uniform" "self" self) (In.handle f' "aten::_philox_uniform" "key" key) low high);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__philox_uniform result' (In.handle f' "aten::_philox_uniform" "self" self) (In.handle f' "aten::_philox_uniform" "key" key) low high);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_philox_uniform_(Tensor(a!) self, Tensor key, float low=0, float high=1) -> Tensor(a!) *)
 let aten__philox_uniform_ ?(low : float = 0.0) ?(high : float = 1.0) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__philox_uniform_ Out.discarded (In.handle f' "aten::_philox_uniform_" "self" self) (In.handle f' "aten::_philox_uniform_" "key" key) low high);
+  Frame.check f' (Raw.stubs__philox_uniform_ Out.discarded (In.handle f' "aten::_philox_uniform_" "self" self) (In.handle f' "aten::_philox_uniform_" "key" key) low high);
   Frame.leave f' (self)
 
 (** aten::_philox_uniform.out(Tensor self, Tensor key, float low=0, float high=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__philox_uniform_out ?(low : float = 0.0) ?(high : float = 1.0) ~(out : Tensor.t) (self : Tensor.t) (key : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__philox_uniform_out Out.discarded (In.handle f' "aten::_philox_uniform.out" "out" out) (In.handle f' "aten::_philox_uniform.out" "self" self) (In.handle f' "aten::_philox_uniform.out" "key" key) low high);
+  Frame.check f' (Raw.stubs__philox_uniform_out Out.discarded (In.handle f' "aten::_philox_uniform.out" "out" out) (In.handle f' "aten::_philox_uniform.out" "self" self) (In.handle f' "aten::_philox_uniform.out" "key" key) low high);
   Frame.leave f' (out)
 
 (** aten::_pin_memory(Tensor self, Device? device=None) -> Tensor *)
 let aten__pin_memory ?(device : Device.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__pin_memory result' (In.handle f' "aten::_pin_memory" "self" self) (In.option (-1) Device.to_int device));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__pin_memory result' (In.handle f' "aten::_pin_memory" "self" self) (In.option (-1) Device.to_int device));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_pin_memory.out(Tensor self, Device? device=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__pin_memory_out ?(device : Device.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__pin_memory_out Out.discarded (In.handle f' "aten::_pin_memory.out" "out" out) (In.handle f' "aten::_pin_memory.out" "self" self) (In.option (-1) Device.to_int device));
+  Frame.check f' (Raw.stubs__pin_memory_out Out.discarded (In.handle f' "aten::_pin_memory.out" "out" out) (In.handle f' "aten::_pin_memory.out" "self" self) (In.option (-1) Device.to_int device));
   Frame.leave f' (out)
 
 (** aten::_prelu_kernel(Tensor self, Tensor weight) -> Tensor *)
 let aten__prelu_kernel (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__prelu_kernel result' (In.handle f' "aten::_prelu_kernel" "self" self) (In.handle f' "aten::_prelu_kernel" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__prelu_kernel result' (In.handle f' "aten::_prelu_kernel" "self" self) (In.handle f' "aten::_prelu_kernel" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_prelu_kernel_backward(Tensor grad_output, Tensor self, Tensor weight) -> (Tensor, Tensor) *)
 let aten__prelu_kernel_backward (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__prelu_kernel_backward result' (In.handle f' "aten::_prelu_kernel_backward" "grad_output" grad_output) (In.handle f' "aten::_prelu_kernel_backward" "self" self) (In.handle f' "aten::_prelu_kernel_backward" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__prelu_kernel_backward result' (In.handle f' "aten::_prelu_kernel_backward" "grad_output" grad_output) (In.handle f' "aten::_prelu_kernel_backward" "self" self) (In.handle f' "aten::_prelu_kernel_backward" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_print(str s) -> () *)
 let aten__print ~(s : string) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__print (In.text f' "aten::_print" "s" s));
+  Frame.check f' (Raw.stubs__print (In.text f' "aten::_print" "s" s));
   Frame.leave f' ()
 
 (** aten::_propagate_xla_data(Tensor input, Tensor output) -> () *)
 let aten__propagate_xla_data (input : Tensor.t) (output : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__propagate_xla_data (In.handle f' "aten::_propagate_xla_data" "input" input) (In.handle f' "aten::_propagate_xla_data" "output" output));
+  Frame.check f' (Raw.stubs__propagate_xla_data (In.handle f' "aten::_propagate_xla_data" "input" input) (In.handle f' "aten::_propagate_xla_data" "output" output));
   Frame.leave f' ()
 
 (** aten::_remove_batch_dim(Tensor self, int level, SymInt batch_size, int out_dim) -> Tensor *)
 let aten__remove_batch_dim ~(level : int) ~(batch_size : int) ~(out_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__remove_batch_dim result' (In.handle f' "aten::_remove_batch_dim" "self" self) (Int64.of_int level) (Int64.of_int batch_size) (Int64.of_int out_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__remove_batch_dim result' (In.handle f' "aten::_remove_batch_dim" "self" self) (Int64.of_int level) (Int64.of_int batch_size) (Int64.of_int out_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a) *)
 let aten__reshape_alias ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__reshape_alias result' (In.handle f' "aten::_reshape_alias" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__reshape_alias result' (In.handle f' "aten::_reshape_alias" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_reshape_alias_copy(Tensor self, SymInt[] size, SymInt[] stride) -> Tensor *)
 let aten__reshape_alias_copy ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__reshape_alias_copy result' (In.handle f' "aten::_reshape_alias_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__reshape_alias_copy result' (In.handle f' "aten::_reshape_alias_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_reshape_alias_copy.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__reshape_alias_copy_out ~(size : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__reshape_alias_copy_out Out.discarded (In.handle f' "aten::_reshape_alias_copy.out" "out" out) (In.handle f' "aten::_reshape_alias_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs__reshape_alias_copy_out Out.discarded (In.handle f' "aten::_reshape_alias_copy.out" "out" out) (In.handle f' "aten::_reshape_alias_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::_reshape_copy(Tensor self, SymInt[] size) -> Tensor *)
 let aten__reshape_copy ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__reshape_copy result' (In.handle f' "aten::_reshape_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__reshape_copy result' (In.handle f' "aten::_reshape_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_reshape_from_tensor(Tensor self, Tensor shape) -> Tensor *)
 let aten__reshape_from_tensor (self : Tensor.t) (shape : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__reshape_from_tensor result' (In.handle f' "aten::_reshape_from_tensor" "self" self) (In.handle f' "aten::_reshape_from_tensor" "shape" shape));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__reshape_from_tensor result' (In.handle f' "aten::_reshape_from_tensor" "self" self) (In.handle f' "aten::_reshape_from_tensor" "shape" shape));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_resize_output(Tensor self, SymInt[] size, Device device) -> Tensor *)
 let aten__resize_output ~(size : int list) ~(device : Device.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__resize_output result' (In.handle f' "aten::_resize_output" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__resize_output result' (In.handle f' "aten::_resize_output" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_resize_output_(Tensor(a!) self, SymInt[] size, Device device) -> Tensor(a!) *)
 let aten__resize_output_ ~(size : int list) ~(device : Device.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__resize_output_ Out.discarded (In.handle f' "aten::_resize_output_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
+  Frame.check f' (Raw.stubs__resize_output_ Out.discarded (In.handle f' "aten::_resize_output_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
   Frame.leave f' (self)
 
 (** aten::_resize_output.out(Tensor self, SymInt[] size, Device device, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__resize_output_out ~(size : int list) ~(device : Device.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__resize_output_out Out.discarded (In.handle f' "aten::_resize_output.out" "out" out) (In.handle f' "aten::_resize_output.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
+  Frame.check f' (Raw.stubs__resize_output_out Out.discarded (In.handle f' "aten::_resize_output.out" "out" out) (In.handle f' "aten::_resize_output.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Device.to_int device));
   Frame.leave f' (out)
 
 (** aten::_rowwise_prune(Tensor weight, Tensor mask, ScalarType compressed_indices_dtype) -> (Tensor, Tensor) *)
 let aten__rowwise_prune ~(compressed_indices_dtype : Dtype.t) (weight : Tensor.t) (mask : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__rowwise_prune result' (In.handle f' "aten::_rowwise_prune" "weight" weight) (In.handle f' "aten::_rowwise_prune" "mask" mask) (Dtype.to_int compressed_indices_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__rowwise_prune result' (In.handle f' "aten::_rowwise_prune" "weight" weight) (In.handle f' "aten::_rowwise_prune" "mask" mask) (Dtype.to_int compressed_indices_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten__safe_softmax ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__safe_softmax result' (In.handle f' "aten::_safe_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__safe_softmax result' (In.handle f' "aten::_safe_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sample_dirichlet(Tensor self, Generator? generator=None) -> Tensor *)
 let aten__sample_dirichlet ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sample_dirichlet result' (In.handle f' "aten::_sample_dirichlet" "self" self) (In.option C.null (In.handle f' "aten::_sample_dirichlet" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sample_dirichlet result' (In.handle f' "aten::_sample_dirichlet" "self" self) (In.option C.null (In.handle f' "aten::_sample_dirichlet" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sample_dirichlet.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sample_dirichlet_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sample_dirichlet_out Out.discarded (In.handle f' "aten::_sample_dirichlet.out" "out" out) (In.handle f' "aten::_sample_dirichlet.out" "self" self) (In.option C.null (In.handle f' "aten::_sample_dirichlet.out" "generator") generator));
+  Frame.check f' (Raw.stubs__sample_dirichlet_out Out.discarded (In.handle f' "aten::_sample_dirichlet.out" "out" out) (In.handle f' "aten::_sample_dirichlet.out" "self" self) (In.option C.null (In.handle f' "aten::_sample_dirichlet.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::_saturate_weight_to_fp16(Tensor weight) -> Tensor *)
 let aten__saturate_weight_to_fp16 (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__saturate_weight_to_fp16 result' (In.handle f' "aten::_saturate_weight_to_fp16" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__saturate_weight_to_fp16 result' (In.handle f' "aten::_saturate_weight_to_fp16" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_scaled_dot_product_attention_math(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, Tensor? dropout_mask=None, *, float? scale=None, bool enable_gqa=False) -> (Tensor, Tensor) *)
 let aten__scaled_dot_product_attention_math ?(attn_mask : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(dropout_mask : Tensor.t option) ?(scale : float option) ?(enable_gqa : bool = false) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__scaled_dot_product_attention_math result' (In.handle f' "aten::_scaled_dot_product_attention_math" "query" query) (In.handle f' "aten::_scaled_dot_product_attention_math" "key" key) (In.handle f' "aten::_scaled_dot_product_attention_math" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math" "dropout_mask") dropout_mask) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_attention_math result' (In.handle f' "aten::_scaled_dot_product_attention_math" "query" query) (In.handle f' "aten::_scaled_dot_product_attention_math" "key" key) (In.handle f' "aten::_scaled_dot_product_attention_math" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math" "dropout_mask") dropout_mask) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_scaled_dot_product_attention_math_for_mps(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, Tensor? dropout_mask=None, *, float? scale=None, bool enable_gqa=False) -> (Tensor, Tensor) *)
 let aten__scaled_dot_product_attention_math_for_mps ?(attn_mask : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(dropout_mask : Tensor.t option) ?(scale : float option) ?(enable_gqa : bool = false) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__scaled_dot_product_attention_math_for_mps result' (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "query" query) (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "key" key) (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "dropout_mask") dropout_mask) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_attention_math_for_mps result' (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "query" query) (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "key" key) (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_attention_math_for_mps" "dropout_mask") dropout_mask) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_scaled_dot_product_cudnn_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_bias, bool compute_log_sumexp, float dropout_p=0.0, bool is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, Tensor philox_seed, Tensor philox_offset, Tensor debug_attn_mask) *)
 let aten__scaled_dot_product_cudnn_attention ?(attn_bias : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(return_debug_mask : bool = false) ?(scale : float option) ~(compute_log_sumexp : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
+  let result' = Frame.tensors f' 7 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__scaled_dot_product_cudnn_attention result' result4' result5' (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "attn_bias") attn_bias) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  Frame.check f' (Raw.stubs__scaled_dot_product_cudnn_attention result' result4' result5' (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_cudnn_attention" "attn_bias") attn_bias) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::_scaled_dot_product_cudnn_attention_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor out, Tensor logsumexp, Tensor philox_seed, Tensor philox_offset, Tensor attn_bias, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, *, float? scale=None) -> (Tensor, Tensor, Tensor) *)
 let aten__scaled_dot_product_cudnn_attention_backward ?(scale : float option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) (attn_bias : Tensor.t) (cum_seq_q : Tensor.t) (cum_seq_k : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__scaled_dot_product_cudnn_attention_backward result' (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "philox_offset" philox_offset) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_cudnn_attention_backward result' (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "philox_offset" philox_offset) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_cudnn_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_scaled_dot_product_efficient_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_bias, bool compute_log_sumexp, float dropout_p=0.0, bool is_causal=False, *, float? scale=None) -> (Tensor output, Tensor log_sumexp, Tensor philox_seed, Tensor philox_offset) *)
 let aten__scaled_dot_product_efficient_attention ?(attn_bias : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(scale : float option) ~(compute_log_sumexp : bool) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__scaled_dot_product_efficient_attention result' (In.handle f' "aten::_scaled_dot_product_efficient_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_efficient_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_efficient_attention" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_efficient_attention" "attn_bias") attn_bias) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_efficient_attention result' (In.handle f' "aten::_scaled_dot_product_efficient_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_efficient_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_efficient_attention" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_efficient_attention" "attn_bias") attn_bias) (Bool.to_int compute_log_sumexp) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_scaled_dot_product_efficient_attention_backward(Tensor grad_out_, Tensor query, Tensor key, Tensor value, Tensor attn_bias, Tensor out, Tensor logsumexp, Tensor philox_seed, Tensor philox_offset, float dropout_p, bool[4] grad_input_mask, bool is_causal=False, *, float? scale=None) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten__scaled_dot_product_efficient_attention_backward ?(is_causal : bool = false) ?(scale : float option) ~(dropout_p : float) ~(grad_input_mask : bool list) (grad_out_ : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (attn_bias : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__scaled_dot_product_efficient_attention_backward result' (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "grad_out_" grad_out_) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "philox_offset" philox_offset) dropout_p (In.list f' C.int Bool.to_int grad_input_mask) (List.length grad_input_mask) (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_efficient_attention_backward result' (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "grad_out_" grad_out_) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "attn_bias" attn_bias) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_efficient_attention_backward" "philox_offset" philox_offset) dropout_p (In.list f' C.int Bool.to_int grad_input_mask) (List.length grad_input_mask) (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_scaled_dot_product_flash_attention(Tensor query, Tensor key, Tensor value, float dropout_p=0.0, bool is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, Tensor rng_state, Tensor unused, Tensor debug_attn_mask) *)
 let aten__scaled_dot_product_flash_attention ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(return_debug_mask : bool = false) ?(scale : float option) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
+  let result' = Frame.tensors f' 7 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__scaled_dot_product_flash_attention result' result4' result5' (In.handle f' "aten::_scaled_dot_product_flash_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention" "value" value) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  Frame.check f' (Raw.stubs__scaled_dot_product_flash_attention result' result4' result5' (In.handle f' "aten::_scaled_dot_product_flash_attention" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention" "value" value) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::_scaled_dot_product_flash_attention_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor out, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, Tensor philox_seed, Tensor philox_offset, *, float? scale=None) -> (Tensor grad_query, Tensor grad_key, Tensor grad_value) *)
 let aten__scaled_dot_product_flash_attention_backward ?(scale : float option) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (cum_seq_q : Tensor.t) (cum_seq_k : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__scaled_dot_product_flash_attention_backward result' (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "philox_offset" philox_offset) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_flash_attention_backward result' (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_flash_attention_backward" "philox_offset" philox_offset) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, float? scale=None) -> (Tensor output, Tensor logsumexp) *)
 let aten__scaled_dot_product_flash_attention_for_cpu ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(attn_mask : Tensor.t option) ?(scale : float option) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__scaled_dot_product_flash_attention_for_cpu result' (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "value" value) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "attn_mask") attn_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_flash_attention_for_cpu result' (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "value" value) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu" "attn_mask") attn_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor out, Tensor logsumexp, float dropout_p, bool is_causal, *, Tensor? attn_mask=None, float? scale=None) -> (Tensor grad_query, Tensor grad_key, Tensor grad_value) *)
 let aten__scaled_dot_product_flash_attention_for_cpu_backward ?(attn_mask : Tensor.t option) ?(scale : float option) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__scaled_dot_product_flash_attention_for_cpu_backward result' (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "logsumexp" logsumexp) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "attn_mask") attn_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_flash_attention_for_cpu_backward result' (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "logsumexp" logsumexp) dropout_p (Bool.to_int is_causal) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention_for_cpu_backward" "attn_mask") attn_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_scaled_dot_product_flash_attention.quantized(Tensor query, Tensor key, Tensor value, Tensor? q_descale, Tensor? k_descale, Tensor? v_descale, float dropout_p=0.0, bool is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, Tensor rng_state, Tensor unused, Tensor debug_attn_mask) *)
 let aten__scaled_dot_product_flash_attention_quantized ?(q_descale : Tensor.t option) ?(k_descale : Tensor.t option) ?(v_descale : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(return_debug_mask : bool = false) ?(scale : float option) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
+  let result' = Frame.tensors f' 7 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__scaled_dot_product_flash_attention_quantized result' result4' result5' (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "q_descale") q_descale) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "k_descale") k_descale) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "v_descale") v_descale) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  Frame.check f' (Raw.stubs__scaled_dot_product_flash_attention_quantized result' result4' result5' (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "query" query) (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "key" key) (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "q_descale") q_descale) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "k_descale") k_descale) (In.option C.null (In.handle f' "aten::_scaled_dot_product_flash_attention.quantized" "v_descale") v_descale) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::_scaled_dot_product_fused_attention_overrideable(Tensor query, Tensor key, Tensor value, Tensor? attn_bias=None, float dropout_p=0.0, bool is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, Tensor philox_seed, Tensor philox_offset, Tensor debug_attn_mask) *)
 let aten__scaled_dot_product_fused_attention_overrideable ?(attn_bias : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(return_debug_mask : bool = false) ?(scale : float option) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * int * int * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
+  let result' = Frame.tensors f' 7 in
   let result4' = Frame.room f' C.int64_t 1 in
   let result5' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__scaled_dot_product_fused_attention_overrideable result' result4' result5' (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "query" query) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "key" key) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "attn_bias") attn_bias) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  Frame.check f' (Raw.stubs__scaled_dot_product_fused_attention_overrideable result' result4' result5' (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "query" query) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "key" key) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "value" value) (In.option C.null (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable" "attn_bias") attn_bias) dropout_p (Bool.to_int is_causal) (Bool.to_int return_debug_mask) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Out.int (Out.at result4' 0), Out.int (Out.at result5' 0), Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::_scaled_dot_product_fused_attention_overrideable_backward(Tensor grad_out, Tensor query, Tensor key, Tensor value, Tensor attn_bias, bool[4] grad_input_mask, Tensor out, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, Tensor philox_seed, Tensor philox_offset, *, float? scale=None) -> (Tensor grad_query, Tensor grad_key, Tensor grad_value, Tensor grad_attn_bias) *)
 let aten__scaled_dot_product_fused_attention_overrideable_backward ?(scale : float option) ~(grad_input_mask : bool list) ~(max_q : int) ~(max_k : int) ~(dropout_p : float) ~(is_causal : bool) (grad_out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (attn_bias : Tensor.t) (out : Tensor.t) (logsumexp : Tensor.t) (cum_seq_q : Tensor.t) (cum_seq_k : Tensor.t) (philox_seed : Tensor.t) (philox_offset : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs__scaled_dot_product_fused_attention_overrideable_backward result' (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "attn_bias" attn_bias) (In.list f' C.int Bool.to_int grad_input_mask) (List.length grad_input_mask) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "philox_offset" philox_offset) (In.option 0. Fun.id scale) (In.is_null scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs__scaled_dot_product_fused_attention_overrideable_backward result' (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "grad_out" grad_out) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "query" query) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "key" key) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "value" value) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "attn_bias" attn_bias) (In.list f' C.int Bool.to_int grad_input_mask) (List.length grad_input_mask) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "out" out) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "logsumexp" logsumexp) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "cum_seq_q" cum_seq_q) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "cum_seq_k" cum_seq_k) (Int64.of_int max_q) (Int64.of_int max_k) dropout_p (Bool.to_int is_causal) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "philox_seed" philox_seed) (In.handle f' "aten::_scaled_dot_product_fused_attention_overrideable_backward" "philox_offset" philox_offset) (In.option 0. Fun.id scale) (In.is_null scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::_scaled_grouped_mm(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? offs=None, Tensor? bias=None, Tensor? scale_result=None, ScalarType? out_dtype=None, bool use_fast_accum=False) -> Tensor *)
 let aten__scaled_grouped_mm ?(offs : Tensor.t option) ?(bias : Tensor.t option) ?(scale_result : Tensor.t option) ?(out_dtype : Dtype.t option) ?(use_fast_accum : bool = false) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t) (scale_b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__scaled_grouped_mm result' (In.handle f' "aten::_scaled_grouped_mm" "self" self) (In.handle f' "aten::_scaled_grouped_mm" "mat2" mat2) (In.handle f' "aten::_scaled_grouped_mm" "scale_a" scale_a) (In.handle f' "aten::_scaled_grouped_mm" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "offs") offs) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__scaled_grouped_mm result' (In.handle f' "aten::_scaled_grouped_mm" "self" self) (In.handle f' "aten::_scaled_grouped_mm" "mat2" mat2) (In.handle f' "aten::_scaled_grouped_mm" "scale_a" scale_a) (In.handle f' "aten::_scaled_grouped_mm" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "offs") offs) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_scaled_grouped_mm_v2(Tensor self, Tensor mat2, Tensor[] scale_a, int[] recipe_a, int[] swizzle_a, Tensor[] scale_b, int[] recipe_b, int[] swizzle_b, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None, int[] contraction_dim=[], bool use_fast_accum=False) -> Tensor *)
 let aten__scaled_grouped_mm_v2 ?(offs : Tensor.t option) ?(bias : Tensor.t option) ?(out_dtype : Dtype.t option) ?(contraction_dim : int list = []) ?(use_fast_accum : bool = false) ~(recipe_a : int list) ~(swizzle_a : int list) ~(recipe_b : int list) ~(swizzle_b : int list) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t list) (scale_b : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__scaled_grouped_mm_v2 result' (In.handle f' "aten::_scaled_grouped_mm_v2" "self" self) (In.handle f' "aten::_scaled_grouped_mm_v2" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_grouped_mm_v2" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_grouped_mm_v2" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm_v2" "offs") offs) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm_v2" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__scaled_grouped_mm_v2 result' (In.handle f' "aten::_scaled_grouped_mm_v2" "self" self) (In.handle f' "aten::_scaled_grouped_mm_v2" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_grouped_mm_v2" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_grouped_mm_v2" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm_v2" "offs") offs) (In.option C.null (In.handle f' "aten::_scaled_grouped_mm_v2" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_scaled_mm(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias=None, Tensor? scale_result=None, ScalarType? out_dtype=None, bool use_fast_accum=False) -> Tensor *)
 let aten__scaled_mm ?(bias : Tensor.t option) ?(scale_result : Tensor.t option) ?(out_dtype : Dtype.t option) ?(use_fast_accum : bool = false) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t) (scale_b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__scaled_mm result' (In.handle f' "aten::_scaled_mm" "self" self) (In.handle f' "aten::_scaled_mm" "mat2" mat2) (In.handle f' "aten::_scaled_mm" "scale_a" scale_a) (In.handle f' "aten::_scaled_mm" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_mm" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__scaled_mm result' (In.handle f' "aten::_scaled_mm" "self" self) (In.handle f' "aten::_scaled_mm" "mat2" mat2) (In.handle f' "aten::_scaled_mm" "scale_a" scale_a) (In.handle f' "aten::_scaled_mm" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_mm" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_mm" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_scaled_mm.out(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias=None, Tensor? scale_result=None, ScalarType? out_dtype=None, bool use_fast_accum=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__scaled_mm_out ?(bias : Tensor.t option) ?(scale_result : Tensor.t option) ?(out_dtype : Dtype.t option) ?(use_fast_accum : bool = false) ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t) (scale_b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__scaled_mm_out Out.discarded (In.handle f' "aten::_scaled_mm.out" "out" out) (In.handle f' "aten::_scaled_mm.out" "self" self) (In.handle f' "aten::_scaled_mm.out" "mat2" mat2) (In.handle f' "aten::_scaled_mm.out" "scale_a" scale_a) (In.handle f' "aten::_scaled_mm.out" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_mm.out" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_mm.out" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
+  Frame.check f' (Raw.stubs__scaled_mm_out Out.discarded (In.handle f' "aten::_scaled_mm.out" "out" out) (In.handle f' "aten::_scaled_mm.out" "self" self) (In.handle f' "aten::_scaled_mm.out" "mat2" mat2) (In.handle f' "aten::_scaled_mm.out" "scale_a" scale_a) (In.handle f' "aten::_scaled_mm.out" "scale_b" scale_b) (In.option C.null (In.handle f' "aten::_scaled_mm.out" "bias") bias) (In.option C.null (In.handle f' "aten::_scaled_mm.out" "scale_result") scale_result) (In.option (-1) Dtype.to_int out_dtype) (Bool.to_int use_fast_accum));
   Frame.leave f' (out)
 
 (** aten::_scaled_mm_v2(Tensor self, Tensor mat2, Tensor[] scale_a, int[] recipe_a, int[] swizzle_a, Tensor[] scale_b, int[] recipe_b, int[] swizzle_b, Tensor? bias, ScalarType? out_dtype, int[] contraction_dim=[], bool use_fast_accum=False) -> Tensor *)
 let aten__scaled_mm_v2 ?(bias : Tensor.t option) ?(out_dtype : Dtype.t option) ?(contraction_dim : int list = []) ?(use_fast_accum : bool = false) ~(recipe_a : int list) ~(swizzle_a : int list) ~(recipe_b : int list) ~(swizzle_b : int list) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t list) (scale_b : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__scaled_mm_v2 result' (In.handle f' "aten::_scaled_mm_v2" "self" self) (In.handle f' "aten::_scaled_mm_v2" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_mm_v2" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__scaled_mm_v2 result' (In.handle f' "aten::_scaled_mm_v2" "self" self) (In.handle f' "aten::_scaled_mm_v2" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_mm_v2" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_scaled_mm_v2.out(Tensor self, Tensor mat2, Tensor[] scale_a, int[] recipe_a, int[] swizzle_a, Tensor[] scale_b, int[] recipe_b, int[] swizzle_b, Tensor? bias, ScalarType? out_dtype, int[] contraction_dim=[], bool use_fast_accum=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__scaled_mm_v2_out ?(bias : Tensor.t option) ?(out_dtype : Dtype.t option) ?(contraction_dim : int list = []) ?(use_fast_accum : bool = false) ~(recipe_a : int list) ~(swizzle_a : int list) ~(recipe_b : int list) ~(swizzle_b : int list) ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) (scale_a : Tensor.t list) (scale_b : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__scaled_mm_v2_out Out.discarded (In.handle f' "aten::_scaled_mm_v2.out" "out" out) (In.handle f' "aten::_scaled_mm_v2.out" "self" self) (In.handle f' "aten::_scaled_mm_v2.out" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2.out" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2.out" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_mm_v2.out" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
+  Frame.check f' (Raw.stubs__scaled_mm_v2_out Out.discarded (In.handle f' "aten::_scaled_mm_v2.out" "out" out) (In.handle f' "aten::_scaled_mm_v2.out" "self" self) (In.handle f' "aten::_scaled_mm_v2.out" "mat2" mat2) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2.out" "scale_a") scale_a) (List.length scale_a) (In.list f' C.int64_t Int64.of_int recipe_a) (List.length recipe_a) (In.list f' C.int64_t Int64.of_int swizzle_a) (List.length swizzle_a) (In.list f' C.t (In.handle f' "aten::_scaled_mm_v2.out" "scale_b") scale_b) (List.length scale_b) (In.list f' C.int64_t Int64.of_int recipe_b) (List.length recipe_b) (In.list f' C.int64_t Int64.of_int swizzle_b) (List.length swizzle_b) (In.option C.null (In.handle f' "aten::_scaled_mm_v2.out" "bias") bias) (In.option (-1) Dtype.to_int out_dtype) (In.list f' C.int64_t Int64.of_int contraction_dim) (List.length contraction_dim) (Bool.to_int use_fast_accum));
   Frame.leave f' (out)
 
 (** aten::_segment_reduce_backward(Tensor grad, Tensor output, Tensor data, str reduce, *, Tensor? lengths=None, Tensor? offsets=None, int axis=0, Scalar? initial=None) -> Tensor *)
 let aten__segment_reduce_backward ?(lengths : Tensor.t option) ?(offsets : Tensor.t option) ?(axis : int = 0) ?(initial : Scalar.t option) ~(reduce : string) (grad : Tensor.t) (output : Tensor.t) (data : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__segment_reduce_backward result' (In.handle f' "aten::_segment_reduce_backward" "grad" grad) (In.handle f' "aten::_segment_reduce_backward" "output" output) (In.handle f' "aten::_segment_reduce_backward" "data" data) (In.text f' "aten::_segment_reduce_backward" "reduce" reduce) (In.option C.null (In.handle f' "aten::_segment_reduce_backward" "lengths") lengths) (In.option C.null (In.handle f' "aten::_segment_reduce_backward" "offsets") offsets) (Int64.of_int axis) (In.option C.null (In.scalar f') initial));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__segment_reduce_backward result' (In.handle f' "aten::_segment_reduce_backward" "grad" grad) (In.handle f' "aten::_segment_reduce_backward" "output" output) (In.handle f' "aten::_segment_reduce_backward" "data" data) (In.text f' "aten::_segment_reduce_backward" "reduce" reduce) (In.option C.null (In.handle f' "aten::_segment_reduce_backward" "lengths") lengths) (In.option C.null (In.handle f' "aten::_segment_reduce_backward" "offsets") offsets) (Int64.of_int axis) (In.option C.null (In.scalar f') initial));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_segment_reduce_backward.out(Tensor grad, Tensor output, Tensor data, str reduce, *, Tensor? lengths=None, Tensor? offsets=None, int axis=0, Scalar? initial=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__segment_reduce_backward_out ?(lengths : Tensor.t option) ?(offsets : Tensor.t option) ?(axis : int = 0) ?(initial : Scalar.t option) ~(reduce : string) ~(out : Tensor.t) (grad : Tensor.t) (output : Tensor.t) (data : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__segment_reduce_backward_out Out.discarded (In.handle f' "aten::_segment_reduce_backward.out" "out" out) (In.handle f' "aten::_segment_reduce_backward.out" "grad" grad) (In.handle f' "aten::_segment_reduce_backward.out" "output" output) (In.handle f' "aten::_segment_reduce_backward.out" "data" data) (In.text f' "aten::_segment_reduce_backward.out" "reduce" reduce) (In.option C.null (In.handle f' "aten::_segment_reduce_backward.out" "lengths") lengths) (In.option C.null (In.handle f' "aten::_segment_reduce_backward.out" "offsets") offsets) (Int64.of_int axis) (In.option C.null (In.scalar f') initial));
+  Frame.check f' (Raw.stubs__segment_reduce_backward_out Out.discarded (In.handle f' "aten::_segment_reduce_backward.out" "out" out) (In.handle f' "aten::_segment_reduce_backward.out" "grad" grad) (In.handle f' "aten::_segment_reduce_backward.out" "output" output) (In.handle f' "aten::_segment_reduce_backward.out" "data" data) (In.text f' "aten::_segment_reduce_backward.out" "reduce" reduce) (In.option C.null (In.handle f' "aten::_segment_reduce_backward.out" "lengths") lengths) (In.option C.null (In.handle f' "aten::_segment_reduce_backward.out" "offsets") offsets) (Int64.of_int axis) (In.option C.null (In.scalar f') initial));
   Frame.leave f' (out)
 
 (** aten::_shape_as_tensor(Tensor self) -> Tensor *)
 let aten__shape_as_tensor (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__shape_as_tensor result' (In.handle f' "aten::_shape_as_tensor" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__shape_as_tensor result' (In.handle f' "aten::_shape_as_tensor" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_slow_conv2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, *, Tensor(a!) grad_input, Tensor(b!) grad_weight, Tensor(c!) grad_bias) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__slow_conv2d_backward_grad_input ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(grad_input : Tensor.t) ~(grad_weight : Tensor.t) ~(grad_bias : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__slow_conv2d_backward_grad_input Out.discarded (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_weight" grad_weight) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_bias" grad_bias) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "self" self) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs__slow_conv2d_backward_grad_input Out.discarded (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_weight" grad_weight) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_bias" grad_bias) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "self" self) (In.handle f' "aten::_slow_conv2d_backward.grad_input" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input, grad_weight, grad_bias)
 
 (** aten::_slow_conv2d_backward.output_mask(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias) *)
 let aten__slow_conv2d_backward_output_mask ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(output_mask : bool list) (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__slow_conv2d_backward_output_mask result' (In.handle f' "aten::_slow_conv2d_backward.output_mask" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.output_mask" "self" self) (In.handle f' "aten::_slow_conv2d_backward.output_mask" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__slow_conv2d_backward_output_mask result' (In.handle f' "aten::_slow_conv2d_backward.output_mask" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.output_mask" "self" self) (In.handle f' "aten::_slow_conv2d_backward.output_mask" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_slow_conv2d_backward.output_mask_out(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__slow_conv2d_backward_output_mask_out ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__slow_conv2d_backward_output_mask_out Out.discarded (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out0" out0) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out1" out1) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out2" out2) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "self" self) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs__slow_conv2d_backward_output_mask_out Out.discarded (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out0" out0) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out1" out1) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "out2" out2) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "grad_output" grad_output) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "self" self) (In.handle f' "aten::_slow_conv2d_backward.output_mask_out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_slow_conv2d_forward(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding) -> Tensor *)
 let aten__slow_conv2d_forward ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__slow_conv2d_forward result' (In.handle f' "aten::_slow_conv2d_forward" "self" self) (In.handle f' "aten::_slow_conv2d_forward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_slow_conv2d_forward" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__slow_conv2d_forward result' (In.handle f' "aten::_slow_conv2d_forward" "self" self) (In.handle f' "aten::_slow_conv2d_forward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_slow_conv2d_forward" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_slow_conv2d_forward.output(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias, SymInt[2] stride, SymInt[2] padding, *, Tensor(a!) output) -> Tensor(a!) *)
 let aten__slow_conv2d_forward_output ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__slow_conv2d_forward_output Out.discarded (In.handle f' "aten::_slow_conv2d_forward.output" "output" output) (In.handle f' "aten::_slow_conv2d_forward.output" "self" self) (In.handle f' "aten::_slow_conv2d_forward.output" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_slow_conv2d_forward.output" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs__slow_conv2d_forward_output Out.discarded (In.handle f' "aten::_slow_conv2d_forward.output" "output" output) (In.handle f' "aten::_slow_conv2d_forward.output" "self" self) (In.handle f' "aten::_slow_conv2d_forward.output" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::_slow_conv2d_forward.output" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (output)
 
 (** aten::_sobol_engine_draw(Tensor quasi, int n, Tensor sobolstate, int dimension, int num_generated, ScalarType? dtype) -> (Tensor, Tensor) *)
 let aten__sobol_engine_draw ?(dtype : Dtype.t option) ~(n : int) ~(dimension : int) ~(num_generated : int) (quasi : Tensor.t) (sobolstate : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__sobol_engine_draw result' (In.handle f' "aten::_sobol_engine_draw" "quasi" quasi) (Int64.of_int n) (In.handle f' "aten::_sobol_engine_draw" "sobolstate" sobolstate) (Int64.of_int dimension) (Int64.of_int num_generated) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__sobol_engine_draw result' (In.handle f' "aten::_sobol_engine_draw" "quasi" quasi) (Int64.of_int n) (In.handle f' "aten::_sobol_engine_draw" "sobolstate" sobolstate) (Int64.of_int dimension) (Int64.of_int num_generated) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_sobol_engine_ff_(Tensor(a!) self, int n, Tensor sobolstate, int dimension, int num_generated) -> Tensor(a!) *)
 let aten__sobol_engine_ff_ ~(n : int) ~(dimension : int) ~(num_generated : int) (self : Tensor.t) (sobolstate : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sobol_engine_ff_ Out.discarded (In.handle f' "aten::_sobol_engine_ff_" "self" self) (Int64.of_int n) (In.handle f' "aten::_sobol_engine_ff_" "sobolstate" sobolstate) (Int64.of_int dimension) (Int64.of_int num_generated));
+  Frame.check f' (Raw.stubs__sobol_engine_ff_ Out.discarded (In.handle f' "aten::_sobol_engine_ff_" "self" self) (Int64.of_int n) (In.handle f' "aten::_sobol_engine_ff_" "sobolstate" sobolstate) (Int64.of_int dimension) (Int64.of_int num_generated));
   Frame.leave f' (self)
 
 (** aten::_sobol_engine_initialize_state_(Tensor(a!) self, int dimension) -> Tensor(a!) *)
 let aten__sobol_engine_initialize_state_ ~(dimension : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sobol_engine_initialize_state_ Out.discarded (In.handle f' "aten::_sobol_engine_initialize_state_" "self" self) (Int64.of_int dimension));
+  Frame.check f' (Raw.stubs__sobol_engine_initialize_state_ Out.discarded (In.handle f' "aten::_sobol_engine_initialize_state_" "self" self) (Int64.of_int dimension));
   Frame.leave f' (self)
 
 (** aten::_sobol_engine_scramble_(Tensor(a!) self, Tensor ltm, int dimension) -> Tensor(a!) *)
 let aten__sobol_engine_scramble_ ~(dimension : int) (self : Tensor.t) (ltm : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sobol_engine_scramble_ Out.discarded (In.handle f' "aten::_sobol_engine_scramble_" "self" self) (In.handle f' "aten::_sobol_engine_scramble_" "ltm" ltm) (Int64.of_int dimension));
+  Frame.check f' (Raw.stubs__sobol_engine_scramble_ Out.discarded (In.handle f' "aten::_sobol_engine_scramble_" "self" self) (In.handle f' "aten::_sobol_engine_scramble_" "ltm" ltm) (Int64.of_int dimension));
   Frame.leave f' (self)
 
 (** aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor *)
 let aten__softmax ~(dim : int) ~(half_to_float : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__softmax result' (In.handle f' "aten::_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__softmax result' (In.handle f' "aten::_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor *)
 let aten__softmax_backward_data ~(dim : int) ~(input_dtype : Dtype.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__softmax_backward_data result' (In.handle f' "aten::_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_softmax_backward_data" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__softmax_backward_data result' (In.handle f' "aten::_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_softmax_backward_data" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__softmax_backward_data_out ~(dim : int) ~(input_dtype : Dtype.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__softmax_backward_data_out Out.discarded (In.handle f' "aten::_softmax_backward_data.out" "grad_input" grad_input) (In.handle f' "aten::_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_softmax_backward_data.out" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
+  Frame.check f' (Raw.stubs__softmax_backward_data_out Out.discarded (In.handle f' "aten::_softmax_backward_data.out" "grad_input" grad_input) (In.handle f' "aten::_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_softmax_backward_data.out" "output" output) (Int64.of_int dim) (Dtype.to_int input_dtype));
   Frame.leave f' (grad_input)
 
 (** aten::_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__softmax_out ~(dim : int) ~(half_to_float : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__softmax_out Out.discarded (In.handle f' "aten::_softmax.out" "out" out) (In.handle f' "aten::_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.check f' (Raw.stubs__softmax_out Out.discarded (In.handle f' "aten::_softmax.out" "out" out) (In.handle f' "aten::_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
   Frame.leave f' (out)

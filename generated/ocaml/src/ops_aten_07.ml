@@ -6,636 +6,636 @@ open struct module Raw = Atenbind_raw.Part_aten_07 end
 (** aten::_sparse_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten__sparse_addmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_addmm result' (In.handle f' "aten::_sparse_addmm" "self" self) (In.handle f' "aten::_sparse_addmm" "mat1" mat1) (In.handle f' "aten::_sparse_addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_addmm result' (In.handle f' "aten::_sparse_addmm" "self" self) (In.handle f' "aten::_sparse_addmm" "mat1" mat1) (In.handle f' "aten::_sparse_addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_addmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_addmm_out Out.discarded (In.handle f' "aten::_sparse_addmm.out" "out" out) (In.handle f' "aten::_sparse_addmm.out" "self" self) (In.handle f' "aten::_sparse_addmm.out" "mat1" mat1) (In.handle f' "aten::_sparse_addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs__sparse_addmm_out Out.discarded (In.handle f' "aten::_sparse_addmm.out" "out" out) (In.handle f' "aten::_sparse_addmm.out" "self" self) (In.handle f' "aten::_sparse_addmm.out" "mat1" mat1) (In.handle f' "aten::_sparse_addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::_sparse_broadcast_to(Tensor(a) self, int[] size) -> Tensor(a) *)
 let aten__sparse_broadcast_to ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_broadcast_to result' (In.handle f' "aten::_sparse_broadcast_to" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_broadcast_to result' (In.handle f' "aten::_sparse_broadcast_to" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_broadcast_to_copy(Tensor self, int[] size) -> Tensor *)
 let aten__sparse_broadcast_to_copy ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_broadcast_to_copy result' (In.handle f' "aten::_sparse_broadcast_to_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_broadcast_to_copy result' (In.handle f' "aten::_sparse_broadcast_to_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_broadcast_to_copy.out(Tensor self, int[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_broadcast_to_copy_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_broadcast_to_copy_out Out.discarded (In.handle f' "aten::_sparse_broadcast_to_copy.out" "out" out) (In.handle f' "aten::_sparse_broadcast_to_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs__sparse_broadcast_to_copy_out Out.discarded (In.handle f' "aten::_sparse_broadcast_to_copy.out" "out" out) (In.handle f' "aten::_sparse_broadcast_to_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::_sparse_bsc_tensor_unsafe(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__sparse_bsc_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_bsc_tensor_unsafe result' (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "ccol_indices" ccol_indices) (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "row_indices" row_indices) (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_bsc_tensor_unsafe result' (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "ccol_indices" ccol_indices) (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "row_indices" row_indices) (In.handle f' "aten::_sparse_bsc_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_bsr_tensor_unsafe(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__sparse_bsr_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_bsr_tensor_unsafe result' (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "crow_indices" crow_indices) (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "col_indices" col_indices) (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_bsr_tensor_unsafe result' (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "crow_indices" crow_indices) (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "col_indices" col_indices) (In.handle f' "aten::_sparse_bsr_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_compressed_tensor_unsafe(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__sparse_compressed_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (compressed_indices : Tensor.t) (plain_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_compressed_tensor_unsafe result' (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "compressed_indices" compressed_indices) (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "plain_indices" plain_indices) (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_compressed_tensor_unsafe result' (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "compressed_indices" compressed_indices) (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "plain_indices" plain_indices) (In.handle f' "aten::_sparse_compressed_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_compressed_tensor_with_dims(int nnz, int dense_dim, int[] size, int[] blocksize, ScalarType index_dtype, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten__sparse_compressed_tensor_with_dims ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(nnz : int) ~(dense_dim : int) ~(size : int list) ~(blocksize : int list) ~(index_dtype : Dtype.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_compressed_tensor_with_dims result' (Int64.of_int nnz) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (Dtype.to_int index_dtype) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_compressed_tensor_with_dims result' (Int64.of_int nnz) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (Dtype.to_int index_dtype) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_coo_tensor_unsafe(Tensor indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor *)
 let aten__sparse_coo_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(is_coalesced : bool option) ~(size : int list) (indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_coo_tensor_unsafe result' (In.handle f' "aten::_sparse_coo_tensor_unsafe" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_coo_tensor_unsafe result' (In.handle f' "aten::_sparse_coo_tensor_unsafe" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_coo_tensor_with_dims(int sparse_dim, int dense_dim, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten__sparse_coo_tensor_with_dims ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(sparse_dim : int) ~(dense_dim : int) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_coo_tensor_with_dims result' (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_coo_tensor_with_dims result' (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_coo_tensor_with_dims_and_tensors(int sparse_dim, int dense_dim, SymInt[] size, Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False, bool? is_coalesced=None) -> Tensor *)
 let aten__sparse_coo_tensor_with_dims_and_tensors ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ?(is_coalesced : bool option) ~(sparse_dim : int) ~(dense_dim : int) ~(size : int list) (indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_coo_tensor_with_dims_and_tensors result' (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_coo_tensor_with_dims_and_tensors result' (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_coo_tensor_with_dims_and_tensors.out(int sparse_dim, int dense_dim, SymInt[] size, Tensor indices, Tensor values, *, bool? is_coalesced=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_coo_tensor_with_dims_and_tensors_out ?(is_coalesced : bool option) ~(sparse_dim : int) ~(dense_dim : int) ~(size : int list) ~(out : Tensor.t) (indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_coo_tensor_with_dims_and_tensors_out Out.discarded (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "out" out) (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "values" values) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
+  Frame.check f' (Raw.stubs__sparse_coo_tensor_with_dims_and_tensors_out Out.discarded (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "out" out) (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "indices" indices) (In.handle f' "aten::_sparse_coo_tensor_with_dims_and_tensors.out" "values" values) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
   Frame.leave f' (out)
 
 (** aten::_sparse_coo_tensor_with_dims.out(int sparse_dim, int dense_dim, int[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_coo_tensor_with_dims_out ~(sparse_dim : int) ~(dense_dim : int) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_coo_tensor_with_dims_out Out.discarded (In.handle f' "aten::_sparse_coo_tensor_with_dims.out" "out" out) (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs__sparse_coo_tensor_with_dims_out Out.discarded (In.handle f' "aten::_sparse_coo_tensor_with_dims.out" "out" out) (Int64.of_int sparse_dim) (Int64.of_int dense_dim) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::_sparse_csc_tensor_unsafe(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__sparse_csc_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_csc_tensor_unsafe result' (In.handle f' "aten::_sparse_csc_tensor_unsafe" "ccol_indices" ccol_indices) (In.handle f' "aten::_sparse_csc_tensor_unsafe" "row_indices" row_indices) (In.handle f' "aten::_sparse_csc_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_csc_tensor_unsafe result' (In.handle f' "aten::_sparse_csc_tensor_unsafe" "ccol_indices" ccol_indices) (In.handle f' "aten::_sparse_csc_tensor_unsafe" "row_indices" row_indices) (In.handle f' "aten::_sparse_csc_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_csr_prod.dim_dtype(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten__sparse_csr_prod_dim_dtype ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_csr_prod_dim_dtype result' (In.handle f' "aten::_sparse_csr_prod.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_csr_prod_dim_dtype result' (In.handle f' "aten::_sparse_csr_prod.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_csr_prod.dim_dtype_out(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_csr_prod_dim_dtype_out ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_csr_prod_dim_dtype_out Out.discarded (In.handle f' "aten::_sparse_csr_prod.dim_dtype_out" "out" out) (In.handle f' "aten::_sparse_csr_prod.dim_dtype_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__sparse_csr_prod_dim_dtype_out Out.discarded (In.handle f' "aten::_sparse_csr_prod.dim_dtype_out" "out" out) (In.handle f' "aten::_sparse_csr_prod.dim_dtype_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::_sparse_csr_sum.dim_dtype(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten__sparse_csr_sum_dim_dtype ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_csr_sum_dim_dtype result' (In.handle f' "aten::_sparse_csr_sum.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_csr_sum_dim_dtype result' (In.handle f' "aten::_sparse_csr_sum.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_csr_sum.dim_dtype_out(Tensor self, int[1] dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_csr_sum_dim_dtype_out ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_csr_sum_dim_dtype_out Out.discarded (In.handle f' "aten::_sparse_csr_sum.dim_dtype_out" "out" out) (In.handle f' "aten::_sparse_csr_sum.dim_dtype_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs__sparse_csr_sum_dim_dtype_out Out.discarded (In.handle f' "aten::_sparse_csr_sum.dim_dtype_out" "out" out) (In.handle f' "aten::_sparse_csr_sum.dim_dtype_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::_sparse_csr_tensor_unsafe(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten__sparse_csr_tensor_unsafe ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_csr_tensor_unsafe result' (In.handle f' "aten::_sparse_csr_tensor_unsafe" "crow_indices" crow_indices) (In.handle f' "aten::_sparse_csr_tensor_unsafe" "col_indices" col_indices) (In.handle f' "aten::_sparse_csr_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_csr_tensor_unsafe result' (In.handle f' "aten::_sparse_csr_tensor_unsafe" "crow_indices" crow_indices) (In.handle f' "aten::_sparse_csr_tensor_unsafe" "col_indices" col_indices) (In.handle f' "aten::_sparse_csr_tensor_unsafe" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor *)
 let aten__sparse_log_softmax ~(dim : int) ~(half_to_float : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_log_softmax result' (In.handle f' "aten::_sparse_log_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_log_softmax result' (In.handle f' "aten::_sparse_log_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, Tensor self) -> Tensor *)
 let aten__sparse_log_softmax_backward_data ~(dim : int) (grad_output : Tensor.t) (output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_log_softmax_backward_data result' (In.handle f' "aten::_sparse_log_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_sparse_log_softmax_backward_data" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_log_softmax_backward_data" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_log_softmax_backward_data result' (In.handle f' "aten::_sparse_log_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_sparse_log_softmax_backward_data" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_log_softmax_backward_data" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_log_softmax_backward_data_out ~(dim : int) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_log_softmax_backward_data_out Out.discarded (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "out" out) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "self" self));
+  Frame.check f' (Raw.stubs__sparse_log_softmax_backward_data_out Out.discarded (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "out" out) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_log_softmax_backward_data.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_sparse_log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten__sparse_log_softmax_int ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_log_softmax_int result' (In.handle f' "aten::_sparse_log_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_log_softmax_int result' (In.handle f' "aten::_sparse_log_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_log_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_log_softmax_out ~(dim : int) ~(half_to_float : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_log_softmax_out Out.discarded (In.handle f' "aten::_sparse_log_softmax.out" "out" out) (In.handle f' "aten::_sparse_log_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.check f' (Raw.stubs__sparse_log_softmax_out Out.discarded (In.handle f' "aten::_sparse_log_softmax.out" "out" out) (In.handle f' "aten::_sparse_log_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
   Frame.leave f' (out)
 
 (** aten::_sparse_mask_projection(Tensor self, Tensor mask, bool accumulate_matches=False) -> Tensor *)
 let aten__sparse_mask_projection ?(accumulate_matches : bool = false) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_mask_projection result' (In.handle f' "aten::_sparse_mask_projection" "self" self) (In.handle f' "aten::_sparse_mask_projection" "mask" mask) (Bool.to_int accumulate_matches));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_mask_projection result' (In.handle f' "aten::_sparse_mask_projection" "self" self) (In.handle f' "aten::_sparse_mask_projection" "mask" mask) (Bool.to_int accumulate_matches));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_mask_projection.out(Tensor self, Tensor mask, bool accumulate_matches=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_mask_projection_out ?(accumulate_matches : bool = false) ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_mask_projection_out Out.discarded (In.handle f' "aten::_sparse_mask_projection.out" "out" out) (In.handle f' "aten::_sparse_mask_projection.out" "self" self) (In.handle f' "aten::_sparse_mask_projection.out" "mask" mask) (Bool.to_int accumulate_matches));
+  Frame.check f' (Raw.stubs__sparse_mask_projection_out Out.discarded (In.handle f' "aten::_sparse_mask_projection.out" "out" out) (In.handle f' "aten::_sparse_mask_projection.out" "self" self) (In.handle f' "aten::_sparse_mask_projection.out" "mask" mask) (Bool.to_int accumulate_matches));
   Frame.leave f' (out)
 
 (** aten::_sparse_mm(Tensor sparse, Tensor dense) -> Tensor *)
 let aten__sparse_mm (sparse : Tensor.t) (dense : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_mm result' (In.handle f' "aten::_sparse_mm" "sparse" sparse) (In.handle f' "aten::_sparse_mm" "dense" dense));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_mm result' (In.handle f' "aten::_sparse_mm" "sparse" sparse) (In.handle f' "aten::_sparse_mm" "dense" dense));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_mm.reduce(Tensor sparse, Tensor dense, str reduce) -> Tensor *)
 let aten__sparse_mm_reduce ~(reduce : string) (sparse : Tensor.t) (dense : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_mm_reduce result' (In.handle f' "aten::_sparse_mm.reduce" "sparse" sparse) (In.handle f' "aten::_sparse_mm.reduce" "dense" dense) (In.text f' "aten::_sparse_mm.reduce" "reduce" reduce));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_mm_reduce result' (In.handle f' "aten::_sparse_mm.reduce" "sparse" sparse) (In.handle f' "aten::_sparse_mm.reduce" "dense" dense) (In.text f' "aten::_sparse_mm.reduce" "reduce" reduce));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_mm_reduce_impl(Tensor self, Tensor other, str reduce) -> (Tensor, Tensor) *)
 let aten__sparse_mm_reduce_impl ~(reduce : string) (self : Tensor.t) (other : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__sparse_mm_reduce_impl result' (In.handle f' "aten::_sparse_mm_reduce_impl" "self" self) (In.handle f' "aten::_sparse_mm_reduce_impl" "other" other) (In.text f' "aten::_sparse_mm_reduce_impl" "reduce" reduce));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__sparse_mm_reduce_impl result' (In.handle f' "aten::_sparse_mm_reduce_impl" "self" self) (In.handle f' "aten::_sparse_mm_reduce_impl" "other" other) (In.text f' "aten::_sparse_mm_reduce_impl" "reduce" reduce));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_sparse_mm_reduce_impl_backward(Tensor self, Tensor grad_out, Tensor weight, str reduce, Tensor arg_out, bool[2] output_mask) -> (Tensor, Tensor) *)
 let aten__sparse_mm_reduce_impl_backward ~(reduce : string) ~(output_mask : bool list) (self : Tensor.t) (grad_out : Tensor.t) (weight : Tensor.t) (arg_out : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__sparse_mm_reduce_impl_backward result' (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "self" self) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "grad_out" grad_out) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "weight" weight) (In.text f' "aten::_sparse_mm_reduce_impl_backward" "reduce" reduce) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "arg_out" arg_out) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__sparse_mm_reduce_impl_backward result' (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "self" self) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "grad_out" grad_out) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "weight" weight) (In.text f' "aten::_sparse_mm_reduce_impl_backward" "reduce" reduce) (In.handle f' "aten::_sparse_mm_reduce_impl_backward" "arg_out" arg_out) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_sparse_semi_structured_addmm(Tensor input, Tensor mat1, Tensor mat1_meta, Tensor mat2, *, Scalar alpha=1, Scalar beta=1, ScalarType? out_dtype=None) -> Tensor *)
 let aten__sparse_semi_structured_addmm ?(alpha : Scalar.t option) ?(beta : Scalar.t option) ?(out_dtype : Dtype.t option) (input : Tensor.t) (mat1 : Tensor.t) (mat1_meta : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_semi_structured_addmm result' (In.handle f' "aten::_sparse_semi_structured_addmm" "input" input) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat1" mat1) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat1_meta" mat1_meta) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat2" mat2) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') beta) (In.option (-1) Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_addmm result' (In.handle f' "aten::_sparse_semi_structured_addmm" "input" input) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat1" mat1) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat1_meta" mat1_meta) (In.handle f' "aten::_sparse_semi_structured_addmm" "mat2" mat2) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') beta) (In.option (-1) Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_semi_structured_apply(Tensor input, Tensor thread_masks) -> (Tensor, Tensor) *)
 let aten__sparse_semi_structured_apply (input : Tensor.t) (thread_masks : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__sparse_semi_structured_apply result' (In.handle f' "aten::_sparse_semi_structured_apply" "input" input) (In.handle f' "aten::_sparse_semi_structured_apply" "thread_masks" thread_masks));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_apply result' (In.handle f' "aten::_sparse_semi_structured_apply" "input" input) (In.handle f' "aten::_sparse_semi_structured_apply" "thread_masks" thread_masks));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_sparse_semi_structured_apply_dense(Tensor input, Tensor thread_masks) -> Tensor *)
 let aten__sparse_semi_structured_apply_dense (input : Tensor.t) (thread_masks : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_semi_structured_apply_dense result' (In.handle f' "aten::_sparse_semi_structured_apply_dense" "input" input) (In.handle f' "aten::_sparse_semi_structured_apply_dense" "thread_masks" thread_masks));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_apply_dense result' (In.handle f' "aten::_sparse_semi_structured_apply_dense" "input" input) (In.handle f' "aten::_sparse_semi_structured_apply_dense" "thread_masks" thread_masks));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_semi_structured_linear(Tensor input, Tensor weight, Tensor meta, *, Tensor? bias=None, str? activation=None, ScalarType? out_dtype=None) -> Tensor *)
 let aten__sparse_semi_structured_linear ?(bias : Tensor.t option) ?(activation : string option) ?(out_dtype : Dtype.t option) (input : Tensor.t) (weight : Tensor.t) (meta : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_semi_structured_linear result' (In.handle f' "aten::_sparse_semi_structured_linear" "input" input) (In.handle f' "aten::_sparse_semi_structured_linear" "weight" weight) (In.handle f' "aten::_sparse_semi_structured_linear" "meta" meta) (In.option C.null (In.handle f' "aten::_sparse_semi_structured_linear" "bias") bias) (In.option In.no_text (In.text f' "aten::_sparse_semi_structured_linear" "activation") activation) (In.option (-1) Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_linear result' (In.handle f' "aten::_sparse_semi_structured_linear" "input" input) (In.handle f' "aten::_sparse_semi_structured_linear" "weight" weight) (In.handle f' "aten::_sparse_semi_structured_linear" "meta" meta) (In.option C.null (In.handle f' "aten::_sparse_semi_structured_linear" "bias") bias) (In.option In.no_text (In.text f' "aten::_sparse_semi_structured_linear" "activation") activation) (In.option (-1) Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_semi_structured_mm(Tensor mat1, Tensor mat1_meta, Tensor mat2, *, ScalarType? out_dtype=None) -> Tensor *)
 let aten__sparse_semi_structured_mm ?(out_dtype : Dtype.t option) (mat1 : Tensor.t) (mat1_meta : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_semi_structured_mm result' (In.handle f' "aten::_sparse_semi_structured_mm" "mat1" mat1) (In.handle f' "aten::_sparse_semi_structured_mm" "mat1_meta" mat1_meta) (In.handle f' "aten::_sparse_semi_structured_mm" "mat2" mat2) (In.option (-1) Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_mm result' (In.handle f' "aten::_sparse_semi_structured_mm" "mat1" mat1) (In.handle f' "aten::_sparse_semi_structured_mm" "mat1_meta" mat1_meta) (In.handle f' "aten::_sparse_semi_structured_mm" "mat2" mat2) (In.option (-1) Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_semi_structured_tile(Tensor input, str algorithm="", bool use_cutlass=True) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__sparse_semi_structured_tile ?(algorithm : string = "") ?(use_cutlass : bool = true) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__sparse_semi_structured_tile result' (In.handle f' "aten::_sparse_semi_structured_tile" "input" input) (In.text f' "aten::_sparse_semi_structured_tile" "algorithm" algorithm) (Bool.to_int use_cutlass));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__sparse_semi_structured_tile result' (In.handle f' "aten::_sparse_semi_structured_tile" "input" input) (In.text f' "aten::_sparse_semi_structured_tile" "algorithm" algorithm) (Bool.to_int use_cutlass));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_sparse_softmax(Tensor self, int dim, bool half_to_float) -> Tensor *)
 let aten__sparse_softmax ~(dim : int) ~(half_to_float : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_softmax result' (In.handle f' "aten::_sparse_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_softmax result' (In.handle f' "aten::_sparse_softmax" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_softmax_backward_data(Tensor grad_output, Tensor output, int dim, Tensor self) -> Tensor *)
 let aten__sparse_softmax_backward_data ~(dim : int) (grad_output : Tensor.t) (output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_softmax_backward_data result' (In.handle f' "aten::_sparse_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_sparse_softmax_backward_data" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_softmax_backward_data" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_softmax_backward_data result' (In.handle f' "aten::_sparse_softmax_backward_data" "grad_output" grad_output) (In.handle f' "aten::_sparse_softmax_backward_data" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_softmax_backward_data" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_softmax_backward_data_out ~(dim : int) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_softmax_backward_data_out Out.discarded (In.handle f' "aten::_sparse_softmax_backward_data.out" "out" out) (In.handle f' "aten::_sparse_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_sparse_softmax_backward_data.out" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_softmax_backward_data.out" "self" self));
+  Frame.check f' (Raw.stubs__sparse_softmax_backward_data_out Out.discarded (In.handle f' "aten::_sparse_softmax_backward_data.out" "out" out) (In.handle f' "aten::_sparse_softmax_backward_data.out" "grad_output" grad_output) (In.handle f' "aten::_sparse_softmax_backward_data.out" "output" output) (Int64.of_int dim) (In.handle f' "aten::_sparse_softmax_backward_data.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_sparse_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten__sparse_softmax_int ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_softmax_int result' (In.handle f' "aten::_sparse_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_softmax_int result' (In.handle f' "aten::_sparse_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_softmax_out ~(dim : int) ~(half_to_float : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_softmax_out Out.discarded (In.handle f' "aten::_sparse_softmax.out" "out" out) (In.handle f' "aten::_sparse_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
+  Frame.check f' (Raw.stubs__sparse_softmax_out Out.discarded (In.handle f' "aten::_sparse_softmax.out" "out" out) (In.handle f' "aten::_sparse_softmax.out" "self" self) (Int64.of_int dim) (Bool.to_int half_to_float));
   Frame.leave f' (out)
 
 (** aten::_sparse_sparse_matmul(Tensor self, Tensor other) -> Tensor *)
 let aten__sparse_sparse_matmul (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sparse_matmul result' (In.handle f' "aten::_sparse_sparse_matmul" "self" self) (In.handle f' "aten::_sparse_sparse_matmul" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sparse_matmul result' (In.handle f' "aten::_sparse_sparse_matmul" "self" self) (In.handle f' "aten::_sparse_sparse_matmul" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_sparse_matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_sparse_matmul_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_sparse_matmul_out Out.discarded (In.handle f' "aten::_sparse_sparse_matmul.out" "out" out) (In.handle f' "aten::_sparse_sparse_matmul.out" "self" self) (In.handle f' "aten::_sparse_sparse_matmul.out" "other" other));
+  Frame.check f' (Raw.stubs__sparse_sparse_matmul_out Out.discarded (In.handle f' "aten::_sparse_sparse_matmul.out" "out" out) (In.handle f' "aten::_sparse_sparse_matmul.out" "self" self) (In.handle f' "aten::_sparse_sparse_matmul.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::_sparse_sum(Tensor self) -> Tensor *)
 let aten__sparse_sum (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sum result' (In.handle f' "aten::_sparse_sum" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sum result' (In.handle f' "aten::_sparse_sum" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_sum_backward(Tensor grad, Tensor self, int[] dim) -> Tensor *)
 let aten__sparse_sum_backward ~(dim : int list) (grad : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sum_backward result' (In.handle f' "aten::_sparse_sum_backward" "grad" grad) (In.handle f' "aten::_sparse_sum_backward" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sum_backward result' (In.handle f' "aten::_sparse_sum_backward" "grad" grad) (In.handle f' "aten::_sparse_sum_backward" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_sum_backward.out(Tensor grad, Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_sum_backward_out ~(dim : int list) ~(out : Tensor.t) (grad : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_sum_backward_out Out.discarded (In.handle f' "aten::_sparse_sum_backward.out" "out" out) (In.handle f' "aten::_sparse_sum_backward.out" "grad" grad) (In.handle f' "aten::_sparse_sum_backward.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.check f' (Raw.stubs__sparse_sum_backward_out Out.discarded (In.handle f' "aten::_sparse_sum_backward.out" "out" out) (In.handle f' "aten::_sparse_sum_backward.out" "grad" grad) (In.handle f' "aten::_sparse_sum_backward.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
   Frame.leave f' (out)
 
 (** aten::_sparse_sum.dim(Tensor self, int[1] dim) -> Tensor *)
 let aten__sparse_sum_dim ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sum_dim result' (In.handle f' "aten::_sparse_sum.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sum_dim result' (In.handle f' "aten::_sparse_sum.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_sum.dim_dtype(Tensor self, int[1] dim, *, ScalarType dtype) -> Tensor *)
 let aten__sparse_sum_dim_dtype ~(dim : int list) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sum_dim_dtype result' (In.handle f' "aten::_sparse_sum.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sum_dim_dtype result' (In.handle f' "aten::_sparse_sum.dim_dtype" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_sparse_sum.dim_out(Tensor self, int[1] dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__sparse_sum_dim_out ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__sparse_sum_dim_out Out.discarded (In.handle f' "aten::_sparse_sum.dim_out" "out" out) (In.handle f' "aten::_sparse_sum.dim_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.check f' (Raw.stubs__sparse_sum_dim_out Out.discarded (In.handle f' "aten::_sparse_sum.dim_out" "out" out) (In.handle f' "aten::_sparse_sum.dim_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
   Frame.leave f' (out)
 
 (** aten::_sparse_sum.dtype(Tensor self, *, ScalarType dtype) -> Tensor *)
 let aten__sparse_sum_dtype ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__sparse_sum_dtype result' (In.handle f' "aten::_sparse_sum.dtype" "self" self) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__sparse_sum_dtype result' (In.handle f' "aten::_sparse_sum.dtype" "self" self) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_spdiags(Tensor diagonals, Tensor offsets, int[] shape, Layout? layout=None) -> Tensor *)
 let aten__spdiags ?(layout : Layout.t option) ~(shape : int list) (diagonals : Tensor.t) (offsets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__spdiags result' (In.handle f' "aten::_spdiags" "diagonals" diagonals) (In.handle f' "aten::_spdiags" "offsets" offsets) (In.list f' C.int64_t Int64.of_int shape) (List.length shape) (In.option (-1) Layout.to_int layout));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__spdiags result' (In.handle f' "aten::_spdiags" "diagonals" diagonals) (In.handle f' "aten::_spdiags" "offsets" offsets) (In.list f' C.int64_t Int64.of_int shape) (List.length shape) (In.option (-1) Layout.to_int layout));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_spdiags.out(Tensor diagonals, Tensor offsets, int[] shape, Layout? layout=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__spdiags_out ?(layout : Layout.t option) ~(shape : int list) ~(out : Tensor.t) (diagonals : Tensor.t) (offsets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__spdiags_out Out.discarded (In.handle f' "aten::_spdiags.out" "out" out) (In.handle f' "aten::_spdiags.out" "diagonals" diagonals) (In.handle f' "aten::_spdiags.out" "offsets" offsets) (In.list f' C.int64_t Int64.of_int shape) (List.length shape) (In.option (-1) Layout.to_int layout));
+  Frame.check f' (Raw.stubs__spdiags_out Out.discarded (In.handle f' "aten::_spdiags.out" "out" out) (In.handle f' "aten::_spdiags.out" "diagonals" diagonals) (In.handle f' "aten::_spdiags.out" "offsets" offsets) (In.list f' C.int64_t Int64.of_int shape) (List.length shape) (In.option (-1) Layout.to_int layout));
   Frame.leave f' (out)
 
 (** aten::_spsolve(Tensor A, Tensor B, *, bool left=True) -> Tensor *)
 let aten__spsolve ?(left : bool = true) (a : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__spsolve result' (In.handle f' "aten::_spsolve" "A" a) (In.handle f' "aten::_spsolve" "B" b) (Bool.to_int left));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__spsolve result' (In.handle f' "aten::_spsolve" "A" a) (In.handle f' "aten::_spsolve" "B" b) (Bool.to_int left));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_stack(Tensor[] tensors, int dim=0) -> Tensor *)
 let aten__stack ?(dim : int = 0) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__stack result' (In.list f' C.t (In.handle f' "aten::_stack" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__stack result' (In.list f' C.t (In.handle f' "aten::_stack" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__stack_out ?(dim : int = 0) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__stack_out Out.discarded (In.handle f' "aten::_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::_stack.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__stack_out Out.discarded (In.handle f' "aten::_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::_stack.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::_standard_gamma(Tensor self, Generator? generator=None) -> Tensor *)
 let aten__standard_gamma ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__standard_gamma result' (In.handle f' "aten::_standard_gamma" "self" self) (In.option C.null (In.handle f' "aten::_standard_gamma" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__standard_gamma result' (In.handle f' "aten::_standard_gamma" "self" self) (In.option C.null (In.handle f' "aten::_standard_gamma" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_standard_gamma_grad(Tensor self, Tensor output) -> Tensor *)
 let aten__standard_gamma_grad (self : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__standard_gamma_grad result' (In.handle f' "aten::_standard_gamma_grad" "self" self) (In.handle f' "aten::_standard_gamma_grad" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__standard_gamma_grad result' (In.handle f' "aten::_standard_gamma_grad" "self" self) (In.handle f' "aten::_standard_gamma_grad" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_standard_gamma_grad.out(Tensor self, Tensor output, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__standard_gamma_grad_out ~(out : Tensor.t) (self : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__standard_gamma_grad_out Out.discarded (In.handle f' "aten::_standard_gamma_grad.out" "out" out) (In.handle f' "aten::_standard_gamma_grad.out" "self" self) (In.handle f' "aten::_standard_gamma_grad.out" "output" output));
+  Frame.check f' (Raw.stubs__standard_gamma_grad_out Out.discarded (In.handle f' "aten::_standard_gamma_grad.out" "out" out) (In.handle f' "aten::_standard_gamma_grad.out" "self" self) (In.handle f' "aten::_standard_gamma_grad.out" "output" output));
   Frame.leave f' (out)
 
 (** aten::_standard_gamma.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__standard_gamma_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__standard_gamma_out Out.discarded (In.handle f' "aten::_standard_gamma.out" "out" out) (In.handle f' "aten::_standard_gamma.out" "self" self) (In.option C.null (In.handle f' "aten::_standard_gamma.out" "generator") generator));
+  Frame.check f' (Raw.stubs__standard_gamma_out Out.discarded (In.handle f' "aten::_standard_gamma.out" "out" out) (In.handle f' "aten::_standard_gamma.out" "self" self) (In.option C.null (In.handle f' "aten::_standard_gamma.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::_test_ambiguous_defaults.a(Tensor dummy, int a=1, int b=1) -> Tensor *)
 let aten__test_ambiguous_defaults_a ?(a : int = 1) ?(b : int = 1) (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_ambiguous_defaults_a result' (In.handle f' "aten::_test_ambiguous_defaults.a" "dummy" dummy) (Int64.of_int a) (Int64.of_int b));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_ambiguous_defaults_a result' (In.handle f' "aten::_test_ambiguous_defaults.a" "dummy" dummy) (Int64.of_int a) (Int64.of_int b));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_ambiguous_defaults.b(Tensor dummy, int a=2, str b="2") -> Tensor *)
 let aten__test_ambiguous_defaults_b ?(a : int = 2) ?(b : string = "2") (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_ambiguous_defaults_b result' (In.handle f' "aten::_test_ambiguous_defaults.b" "dummy" dummy) (Int64.of_int a) (In.text f' "aten::_test_ambiguous_defaults.b" "b" b));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_ambiguous_defaults_b result' (In.handle f' "aten::_test_ambiguous_defaults.b" "dummy" dummy) (Int64.of_int a) (In.text f' "aten::_test_ambiguous_defaults.b" "b" b));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_autograd_multiple_dispatch.fullcoverage(Tensor self) -> Tensor *)
 let aten__test_autograd_multiple_dispatch_fullcoverage (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_fullcoverage result' (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_fullcoverage result' (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_autograd_multiple_dispatch.fullcoverage_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_autograd_multiple_dispatch_fullcoverage_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_fullcoverage_out Out.discarded (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage_out" "out" out) (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage_out" "self" self));
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_fullcoverage_out Out.discarded (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage_out" "out" out) (In.handle f' "aten::_test_autograd_multiple_dispatch.fullcoverage_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_test_autograd_multiple_dispatch.ntonly(Tensor self, bool b) -> Tensor *)
 let aten__test_autograd_multiple_dispatch_ntonly ~(b : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_ntonly result' (In.handle f' "aten::_test_autograd_multiple_dispatch.ntonly" "self" self) (Bool.to_int b));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_ntonly result' (In.handle f' "aten::_test_autograd_multiple_dispatch.ntonly" "self" self) (Bool.to_int b));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_autograd_multiple_dispatch_view(Tensor(a) self) -> Tensor(a) *)
 let aten__test_autograd_multiple_dispatch_view (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_view result' (In.handle f' "aten::_test_autograd_multiple_dispatch_view" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_view result' (In.handle f' "aten::_test_autograd_multiple_dispatch_view" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_autograd_multiple_dispatch_view_copy(Tensor self) -> Tensor *)
 let aten__test_autograd_multiple_dispatch_view_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_view_copy result' (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_view_copy result' (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_autograd_multiple_dispatch_view_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_autograd_multiple_dispatch_view_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_autograd_multiple_dispatch_view_copy_out Out.discarded (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy.out" "out" out) (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__test_autograd_multiple_dispatch_view_copy_out Out.discarded (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy.out" "out" out) (In.handle f' "aten::_test_autograd_multiple_dispatch_view_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_test_check_tensor(Tensor self) -> Tensor *)
 let aten__test_check_tensor (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_check_tensor result' (In.handle f' "aten::_test_check_tensor" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_check_tensor result' (In.handle f' "aten::_test_check_tensor" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_functorch_fallback(Tensor self, Tensor other) -> Tensor *)
 let aten__test_functorch_fallback (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_functorch_fallback result' (In.handle f' "aten::_test_functorch_fallback" "self" self) (In.handle f' "aten::_test_functorch_fallback" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_functorch_fallback result' (In.handle f' "aten::_test_functorch_fallback" "self" self) (In.handle f' "aten::_test_functorch_fallback" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_functorch_fallback.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_functorch_fallback_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_functorch_fallback_out Out.discarded (In.handle f' "aten::_test_functorch_fallback.out" "out" out) (In.handle f' "aten::_test_functorch_fallback.out" "self" self) (In.handle f' "aten::_test_functorch_fallback.out" "other" other));
+  Frame.check f' (Raw.stubs__test_functorch_fallback_out Out.discarded (In.handle f' "aten::_test_functorch_fallback.out" "out" out) (In.handle f' "aten::_test_functorch_fallback.out" "self" self) (In.handle f' "aten::_test_functorch_fallback.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::_test_optional_filled_intlist(Tensor values, int[2]? addends) -> Tensor *)
 let aten__test_optional_filled_intlist ?(addends : int list option) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_optional_filled_intlist result' (In.handle f' "aten::_test_optional_filled_intlist" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_optional_filled_intlist result' (In.handle f' "aten::_test_optional_filled_intlist" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_optional_filled_intlist.out(Tensor values, int[2]? addends, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_optional_filled_intlist_out ?(addends : int list option) ~(out : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_optional_filled_intlist_out Out.discarded (In.handle f' "aten::_test_optional_filled_intlist.out" "out" out) (In.handle f' "aten::_test_optional_filled_intlist.out" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.check f' (Raw.stubs__test_optional_filled_intlist_out Out.discarded (In.handle f' "aten::_test_optional_filled_intlist.out" "out" out) (In.handle f' "aten::_test_optional_filled_intlist.out" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
   Frame.leave f' (out)
 
 (** aten::_test_optional_floatlist(Tensor values, float[]? addends) -> Tensor *)
 let aten__test_optional_floatlist ?(addends : float list option) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_optional_floatlist result' (In.handle f' "aten::_test_optional_floatlist" "values" values) (In.list f' C.double Fun.id (Option.value addends ~default:[])) (In.option (-1) List.length addends));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_optional_floatlist result' (In.handle f' "aten::_test_optional_floatlist" "values" values) (In.list f' C.double Fun.id (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_optional_floatlist.out(Tensor values, float[]? addends, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_optional_floatlist_out ?(addends : float list option) ~(out : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_optional_floatlist_out Out.discarded (In.handle f' "aten::_test_optional_floatlist.out" "out" out) (In.handle f' "aten::_test_optional_floatlist.out" "values" values) (In.list f' C.double Fun.id (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.check f' (Raw.stubs__test_optional_floatlist_out Out.discarded (In.handle f' "aten::_test_optional_floatlist.out" "out" out) (In.handle f' "aten::_test_optional_floatlist.out" "values" values) (In.list f' C.double Fun.id (Option.value addends ~default:[])) (In.option (-1) List.length addends));
   Frame.leave f' (out)
 
 (** aten::_test_optional_intlist(Tensor values, int[]? addends) -> Tensor *)
 let aten__test_optional_intlist ?(addends : int list option) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_optional_intlist result' (In.handle f' "aten::_test_optional_intlist" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_optional_intlist result' (In.handle f' "aten::_test_optional_intlist" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_optional_intlist.out(Tensor values, int[]? addends, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_optional_intlist_out ?(addends : int list option) ~(out : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_optional_intlist_out Out.discarded (In.handle f' "aten::_test_optional_intlist.out" "out" out) (In.handle f' "aten::_test_optional_intlist.out" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
+  Frame.check f' (Raw.stubs__test_optional_intlist_out Out.discarded (In.handle f' "aten::_test_optional_intlist.out" "out" out) (In.handle f' "aten::_test_optional_intlist.out" "values" values) (In.list f' C.int64_t Int64.of_int (Option.value addends ~default:[])) (In.option (-1) List.length addends));
   Frame.leave f' (out)
 
 (** aten::_test_parallel_materialize(Tensor self, int num_parallel, bool skip_first=False) -> Tensor *)
 let aten__test_parallel_materialize ?(skip_first : bool = false) ~(num_parallel : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_parallel_materialize result' (In.handle f' "aten::_test_parallel_materialize" "self" self) (Int64.of_int num_parallel) (Bool.to_int skip_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_parallel_materialize result' (In.handle f' "aten::_test_parallel_materialize" "self" self) (Int64.of_int num_parallel) (Bool.to_int skip_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_serialization_subcmul(Tensor self, Tensor other, Scalar alpha=1) -> Tensor *)
 let aten__test_serialization_subcmul ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_serialization_subcmul result' (In.handle f' "aten::_test_serialization_subcmul" "self" self) (In.handle f' "aten::_test_serialization_subcmul" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_serialization_subcmul result' (In.handle f' "aten::_test_serialization_subcmul" "self" self) (In.handle f' "aten::_test_serialization_subcmul" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_string_default(Tensor dummy, str a='\''\\', str b=''\'\\') -> Tensor *)
 let aten__test_string_default ?(a : string = "\"'\\") ?(b : string = "\"'\\") (dummy : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_string_default result' (In.handle f' "aten::_test_string_default" "dummy" dummy) (In.text f' "aten::_test_string_default" "a" a) (In.text f' "aten::_test_string_default" "b" b));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_string_default result' (In.handle f' "aten::_test_string_default" "dummy" dummy) (In.text f' "aten::_test_string_default" "a" a) (In.text f' "aten::_test_string_default" "b" b));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_warn_in_autograd(Tensor self) -> Tensor *)
 let aten__test_warn_in_autograd (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__test_warn_in_autograd result' (In.handle f' "aten::_test_warn_in_autograd" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__test_warn_in_autograd result' (In.handle f' "aten::_test_warn_in_autograd" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_test_warn_in_autograd.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__test_warn_in_autograd_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__test_warn_in_autograd_out Out.discarded (In.handle f' "aten::_test_warn_in_autograd.out" "out" out) (In.handle f' "aten::_test_warn_in_autograd.out" "self" self));
+  Frame.check f' (Raw.stubs__test_warn_in_autograd_out Out.discarded (In.handle f' "aten::_test_warn_in_autograd.out" "out" out) (In.handle f' "aten::_test_warn_in_autograd.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_thnn_differentiable_gru_cell_backward(Tensor grad_hy, Tensor input_gates, Tensor hidden_gates, Tensor hx, Tensor? input_bias, Tensor? hidden_bias) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__thnn_differentiable_gru_cell_backward ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) (grad_hy : Tensor.t) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (hx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__thnn_differentiable_gru_cell_backward result' (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "input_gates" input_gates) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hidden_bias") hidden_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__thnn_differentiable_gru_cell_backward result' (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "input_gates" input_gates) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_differentiable_gru_cell_backward" "hidden_bias") hidden_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_thnn_differentiable_lstm_cell_backward(Tensor? grad_hy, Tensor? grad_cy, Tensor input_gates, Tensor hidden_gates, Tensor? input_bias, Tensor? hidden_bias, Tensor cx, Tensor cy) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__thnn_differentiable_lstm_cell_backward ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (cx : Tensor.t) (cy : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__thnn_differentiable_lstm_cell_backward result' (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "input_gates" input_gates) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "hidden_gates" hidden_gates) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "hidden_bias") hidden_bias) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "cx" cx) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "cy" cy));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__thnn_differentiable_lstm_cell_backward result' (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "input_gates" input_gates) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "hidden_gates" hidden_gates) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "hidden_bias") hidden_bias) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "cx" cx) (In.handle f' "aten::_thnn_differentiable_lstm_cell_backward" "cy" cy));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_thnn_fused_gru_cell(Tensor input_gates, Tensor hidden_gates, Tensor hx, Tensor? input_bias=None, Tensor? hidden_bias=None) -> (Tensor, Tensor) *)
 let aten__thnn_fused_gru_cell ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (hx : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__thnn_fused_gru_cell result' (In.handle f' "aten::_thnn_fused_gru_cell" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_gru_cell" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_gru_cell" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell" "hidden_bias") hidden_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__thnn_fused_gru_cell result' (In.handle f' "aten::_thnn_fused_gru_cell" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_gru_cell" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_gru_cell" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell" "hidden_bias") hidden_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_thnn_fused_gru_cell_backward(Tensor grad_hy, Tensor workspace, bool has_bias) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__thnn_fused_gru_cell_backward ~(has_bias : bool) (grad_hy : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__thnn_fused_gru_cell_backward result' (In.handle f' "aten::_thnn_fused_gru_cell_backward" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_fused_gru_cell_backward" "workspace" workspace) (Bool.to_int has_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__thnn_fused_gru_cell_backward result' (In.handle f' "aten::_thnn_fused_gru_cell_backward" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_fused_gru_cell_backward" "workspace" workspace) (Bool.to_int has_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_thnn_fused_gru_cell_backward.out(Tensor grad_hy, Tensor workspace, bool has_bias, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!)) *)
 let aten__thnn_fused_gru_cell_backward_out ~(has_bias : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) ~(out4 : Tensor.t) (grad_hy : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__thnn_fused_gru_cell_backward_out Out.discarded (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out0" out0) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out1" out1) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out2" out2) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out3" out3) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out4" out4) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "workspace" workspace) (Bool.to_int has_bias));
+  Frame.check f' (Raw.stubs__thnn_fused_gru_cell_backward_out Out.discarded (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out0" out0) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out1" out1) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out2" out2) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out3" out3) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "out4" out4) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "grad_hy" grad_hy) (In.handle f' "aten::_thnn_fused_gru_cell_backward.out" "workspace" workspace) (Bool.to_int has_bias));
   Frame.leave f' (out0, out1, out2, out3, out4)
 
 (** aten::_thnn_fused_gru_cell.out(Tensor input_gates, Tensor hidden_gates, Tensor hx, Tensor? input_bias=None, Tensor? hidden_bias=None, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__thnn_fused_gru_cell_out ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (hx : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__thnn_fused_gru_cell_out Out.discarded (In.handle f' "aten::_thnn_fused_gru_cell.out" "out0" out0) (In.handle f' "aten::_thnn_fused_gru_cell.out" "out1" out1) (In.handle f' "aten::_thnn_fused_gru_cell.out" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_gru_cell.out" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_gru_cell.out" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell.out" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell.out" "hidden_bias") hidden_bias));
+  Frame.check f' (Raw.stubs__thnn_fused_gru_cell_out Out.discarded (In.handle f' "aten::_thnn_fused_gru_cell.out" "out0" out0) (In.handle f' "aten::_thnn_fused_gru_cell.out" "out1" out1) (In.handle f' "aten::_thnn_fused_gru_cell.out" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_gru_cell.out" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_gru_cell.out" "hx" hx) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell.out" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_gru_cell.out" "hidden_bias") hidden_bias));
   Frame.leave f' (out0, out1)
 
 (** aten::_thnn_fused_lstm_cell(Tensor input_gates, Tensor hidden_gates, Tensor cx, Tensor? input_bias=None, Tensor? hidden_bias=None) -> (Tensor, Tensor, Tensor) *)
 let aten__thnn_fused_lstm_cell ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (cx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__thnn_fused_lstm_cell result' (In.handle f' "aten::_thnn_fused_lstm_cell" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_lstm_cell" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_lstm_cell" "cx" cx) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell" "hidden_bias") hidden_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__thnn_fused_lstm_cell result' (In.handle f' "aten::_thnn_fused_lstm_cell" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_lstm_cell" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_lstm_cell" "cx" cx) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell" "hidden_bias") hidden_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_thnn_fused_lstm_cell_backward(Tensor? grad_hy, Tensor? grad_cy, Tensor cx, Tensor cy, Tensor workspace, bool has_bias) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten__thnn_fused_lstm_cell_backward ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(has_bias : bool) (cx : Tensor.t) (cy : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs__thnn_fused_lstm_cell_backward result' (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "workspace" workspace) (Bool.to_int has_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs__thnn_fused_lstm_cell_backward result' (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward" "workspace" workspace) (Bool.to_int has_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::_thnn_fused_lstm_cell_backward_impl(Tensor? grad_hy, Tensor? grad_cy, Tensor cx, Tensor cy, Tensor workspace, bool has_bias) -> (Tensor, Tensor, Tensor) *)
 let aten__thnn_fused_lstm_cell_backward_impl ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(has_bias : bool) (cx : Tensor.t) (cy : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__thnn_fused_lstm_cell_backward_impl result' (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "workspace" workspace) (Bool.to_int has_bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__thnn_fused_lstm_cell_backward_impl result' (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl" "workspace" workspace) (Bool.to_int has_bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_thnn_fused_lstm_cell_backward_impl.out(Tensor? grad_hy, Tensor? grad_cy, Tensor cx, Tensor cy, Tensor workspace, bool has_bias, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__thnn_fused_lstm_cell_backward_impl_out ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(has_bias : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (cx : Tensor.t) (cy : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__thnn_fused_lstm_cell_backward_impl_out Out.discarded (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out0" out0) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out1" out1) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out2" out2) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "workspace" workspace) (Bool.to_int has_bias));
+  Frame.check f' (Raw.stubs__thnn_fused_lstm_cell_backward_impl_out Out.discarded (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out0" out0) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out1" out1) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "out2" out2) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "grad_cy") grad_cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "cx" cx) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "cy" cy) (In.handle f' "aten::_thnn_fused_lstm_cell_backward_impl.out" "workspace" workspace) (Bool.to_int has_bias));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_thnn_fused_lstm_cell.out(Tensor input_gates, Tensor hidden_gates, Tensor cx, Tensor? input_bias=None, Tensor? hidden_bias=None, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__thnn_fused_lstm_cell_out ?(input_bias : Tensor.t option) ?(hidden_bias : Tensor.t option) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input_gates : Tensor.t) (hidden_gates : Tensor.t) (cx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__thnn_fused_lstm_cell_out Out.discarded (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out0" out0) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out1" out1) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out2" out2) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "cx" cx) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell.out" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell.out" "hidden_bias") hidden_bias));
+  Frame.check f' (Raw.stubs__thnn_fused_lstm_cell_out Out.discarded (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out0" out0) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out1" out1) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "out2" out2) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "input_gates" input_gates) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "hidden_gates" hidden_gates) (In.handle f' "aten::_thnn_fused_lstm_cell.out" "cx" cx) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell.out" "input_bias") input_bias) (In.option C.null (In.handle f' "aten::_thnn_fused_lstm_cell.out" "hidden_bias") hidden_bias));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor *)
 let aten__to_copy ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(non_blocking : bool = false) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_copy result' (In.handle f' "aten::_to_copy" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Bool.to_int non_blocking) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_copy result' (In.handle f' "aten::_to_copy" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Bool.to_int non_blocking) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_copy.out(Tensor self, *, bool non_blocking=False, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_copy_out ?(non_blocking : bool = false) ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_copy_out Out.discarded (In.handle f' "aten::_to_copy.out" "out" out) (In.handle f' "aten::_to_copy.out" "self" self) (Bool.to_int non_blocking) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs__to_copy_out Out.discarded (In.handle f' "aten::_to_copy.out" "out" out) (In.handle f' "aten::_to_copy.out" "self" self) (Bool.to_int non_blocking) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::_to_cpu(Tensor[] tensors) -> Tensor[] *)
@@ -643,168 +643,168 @@ let aten__to_cpu (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__to_cpu result' result_len' (In.list f' C.t (In.handle f' "aten::_to_cpu" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs__to_cpu result' result_len' (In.list f' C.t (In.handle f' "aten::_to_cpu" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::_to_dense(Tensor self, ScalarType? dtype=None, bool? masked_grad=None) -> Tensor *)
 let aten__to_dense ?(dtype : Dtype.t option) ?(masked_grad : bool option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_dense result' (In.handle f' "aten::_to_dense" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_dense result' (In.handle f' "aten::_to_dense" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_dense.out(Tensor self, ScalarType? dtype=None, bool? masked_grad=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_dense_out ?(dtype : Dtype.t option) ?(masked_grad : bool option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_dense_out Out.discarded (In.handle f' "aten::_to_dense.out" "out" out) (In.handle f' "aten::_to_dense.out" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
+  Frame.check f' (Raw.stubs__to_dense_out Out.discarded (In.handle f' "aten::_to_dense.out" "out" out) (In.handle f' "aten::_to_dense.out" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
   Frame.leave f' (out)
 
 (** aten::_to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor *)
 let aten__to_sparse ?(layout : Layout.t option) ?(blocksize : int list option) ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse result' (In.handle f' "aten::_to_sparse" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse result' (In.handle f' "aten::_to_sparse" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor *)
 let aten__to_sparse_bsc ?(dense_dim : int option) ~(blocksize : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse_bsc result' (In.handle f' "aten::_to_sparse_bsc" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse_bsc result' (In.handle f' "aten::_to_sparse_bsc" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse_bsc.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_bsc_out ?(dense_dim : int option) ~(blocksize : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_bsc_out Out.discarded (In.handle f' "aten::_to_sparse_bsc.out" "out" out) (In.handle f' "aten::_to_sparse_bsc.out" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.check f' (Raw.stubs__to_sparse_bsc_out Out.discarded (In.handle f' "aten::_to_sparse_bsc.out" "out" out) (In.handle f' "aten::_to_sparse_bsc.out" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
   Frame.leave f' (out)
 
 (** aten::_to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor *)
 let aten__to_sparse_bsr ?(dense_dim : int option) ~(blocksize : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse_bsr result' (In.handle f' "aten::_to_sparse_bsr" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse_bsr result' (In.handle f' "aten::_to_sparse_bsr" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse_bsr.out(Tensor self, int[2] blocksize, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_bsr_out ?(dense_dim : int option) ~(blocksize : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_bsr_out Out.discarded (In.handle f' "aten::_to_sparse_bsr.out" "out" out) (In.handle f' "aten::_to_sparse_bsr.out" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.check f' (Raw.stubs__to_sparse_bsr_out Out.discarded (In.handle f' "aten::_to_sparse_bsr.out" "out" out) (In.handle f' "aten::_to_sparse_bsr.out" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
   Frame.leave f' (out)
 
 (** aten::_to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor *)
 let aten__to_sparse_csc ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse_csc result' (In.handle f' "aten::_to_sparse_csc" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse_csc result' (In.handle f' "aten::_to_sparse_csc" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse_csc.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_csc_out ?(dense_dim : int option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_csc_out Out.discarded (In.handle f' "aten::_to_sparse_csc.out" "out" out) (In.handle f' "aten::_to_sparse_csc.out" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.check f' (Raw.stubs__to_sparse_csc_out Out.discarded (In.handle f' "aten::_to_sparse_csc.out" "out" out) (In.handle f' "aten::_to_sparse_csc.out" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
   Frame.leave f' (out)
 
 (** aten::_to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor *)
 let aten__to_sparse_csr ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse_csr result' (In.handle f' "aten::_to_sparse_csr" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse_csr result' (In.handle f' "aten::_to_sparse_csr" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse_csr.out(Tensor self, int? dense_dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_csr_out ?(dense_dim : int option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_csr_out Out.discarded (In.handle f' "aten::_to_sparse_csr.out" "out" out) (In.handle f' "aten::_to_sparse_csr.out" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.check f' (Raw.stubs__to_sparse_csr_out Out.discarded (In.handle f' "aten::_to_sparse_csr.out" "out" out) (In.handle f' "aten::_to_sparse_csr.out" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
   Frame.leave f' (out)
 
 (** aten::_to_sparse.out(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_out ?(layout : Layout.t option) ?(blocksize : int list option) ?(dense_dim : int option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_out Out.discarded (In.handle f' "aten::_to_sparse.out" "out" out) (In.handle f' "aten::_to_sparse.out" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.check f' (Raw.stubs__to_sparse_out Out.discarded (In.handle f' "aten::_to_sparse.out" "out" out) (In.handle f' "aten::_to_sparse.out" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
   Frame.leave f' (out)
 
 (** aten::_to_sparse_semi_structured(Tensor dense) -> (Tensor, Tensor) *)
 let aten__to_sparse_semi_structured (dense : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__to_sparse_semi_structured result' (In.handle f' "aten::_to_sparse_semi_structured" "dense" dense));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__to_sparse_semi_structured result' (In.handle f' "aten::_to_sparse_semi_structured" "dense" dense));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor *)
 let aten__to_sparse_sparse_dim ~(sparse_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__to_sparse_sparse_dim result' (In.handle f' "aten::_to_sparse.sparse_dim" "self" self) (Int64.of_int sparse_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__to_sparse_sparse_dim result' (In.handle f' "aten::_to_sparse.sparse_dim" "self" self) (Int64.of_int sparse_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_to_sparse.sparse_dim_out(Tensor self, int sparse_dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__to_sparse_sparse_dim_out ~(sparse_dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__to_sparse_sparse_dim_out Out.discarded (In.handle f' "aten::_to_sparse.sparse_dim_out" "out" out) (In.handle f' "aten::_to_sparse.sparse_dim_out" "self" self) (Int64.of_int sparse_dim));
+  Frame.check f' (Raw.stubs__to_sparse_sparse_dim_out Out.discarded (In.handle f' "aten::_to_sparse.sparse_dim_out" "out" out) (In.handle f' "aten::_to_sparse.sparse_dim_out" "self" self) (Int64.of_int sparse_dim));
   Frame.leave f' (out)
 
 (** aten::_transform_bias_rescale_qkv(Tensor qkv, Tensor qkv_bias, int num_heads) -> (Tensor, Tensor, Tensor) *)
 let aten__transform_bias_rescale_qkv ~(num_heads : int) (qkv : Tensor.t) (qkv_bias : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__transform_bias_rescale_qkv result' (In.handle f' "aten::_transform_bias_rescale_qkv" "qkv" qkv) (In.handle f' "aten::_transform_bias_rescale_qkv" "qkv_bias" qkv_bias) (Int64.of_int num_heads));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__transform_bias_rescale_qkv result' (In.handle f' "aten::_transform_bias_rescale_qkv" "qkv" qkv) (In.handle f' "aten::_transform_bias_rescale_qkv" "qkv_bias" qkv_bias) (Int64.of_int num_heads));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_transform_bias_rescale_qkv.out(Tensor qkv, Tensor qkv_bias, int num_heads, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__transform_bias_rescale_qkv_out ~(num_heads : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (qkv : Tensor.t) (qkv_bias : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__transform_bias_rescale_qkv_out Out.discarded (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out0" out0) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out1" out1) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out2" out2) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "qkv" qkv) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "qkv_bias" qkv_bias) (Int64.of_int num_heads));
+  Frame.check f' (Raw.stubs__transform_bias_rescale_qkv_out Out.discarded (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out0" out0) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out1" out1) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "out2" out2) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "qkv" qkv) (In.handle f' "aten::_transform_bias_rescale_qkv.out" "qkv_bias" qkv_bias) (Int64.of_int num_heads));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_transformer_encoder_layer_fwd(Tensor src, int embed_dim, int num_heads, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor norm_weight_1, Tensor norm_bias_1, Tensor norm_weight_2, Tensor norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None) -> Tensor *)
 let aten__transformer_encoder_layer_fwd ?(mask : Tensor.t option) ?(mask_type : int option) ~(embed_dim : int) ~(num_heads : int) ~(use_gelu : bool) ~(norm_first : bool) ~(eps : float) (src : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) (norm_weight_1 : Tensor.t) (norm_bias_1 : Tensor.t) (norm_weight_2 : Tensor.t) (norm_bias_2 : Tensor.t) (ffn_weight_1 : Tensor.t) (ffn_bias_1 : Tensor.t) (ffn_weight_2 : Tensor.t) (ffn_bias_2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__transformer_encoder_layer_fwd result' (In.handle f' "aten::_transformer_encoder_layer_fwd" "src" src) (Int64.of_int embed_dim) (Int64.of_int num_heads) (In.handle f' "aten::_transformer_encoder_layer_fwd" "qkv_weight" qkv_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd" "qkv_bias" qkv_bias) (In.handle f' "aten::_transformer_encoder_layer_fwd" "proj_weight" proj_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd" "proj_bias" proj_bias) (Bool.to_int use_gelu) (Bool.to_int norm_first) eps (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_weight_1" norm_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_bias_1" norm_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_weight_2" norm_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_bias_2" norm_bias_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_weight_1" ffn_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_bias_1" ffn_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_weight_2" ffn_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_bias_2" ffn_bias_2) (In.option C.null (In.handle f' "aten::_transformer_encoder_layer_fwd" "mask") mask) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__transformer_encoder_layer_fwd result' (In.handle f' "aten::_transformer_encoder_layer_fwd" "src" src) (Int64.of_int embed_dim) (Int64.of_int num_heads) (In.handle f' "aten::_transformer_encoder_layer_fwd" "qkv_weight" qkv_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd" "qkv_bias" qkv_bias) (In.handle f' "aten::_transformer_encoder_layer_fwd" "proj_weight" proj_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd" "proj_bias" proj_bias) (Bool.to_int use_gelu) (Bool.to_int norm_first) eps (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_weight_1" norm_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_bias_1" norm_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_weight_2" norm_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "norm_bias_2" norm_bias_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_weight_1" ffn_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_bias_1" ffn_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_weight_2" ffn_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd" "ffn_bias_2" ffn_bias_2) (In.option C.null (In.handle f' "aten::_transformer_encoder_layer_fwd" "mask") mask) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_transformer_encoder_layer_fwd.out(Tensor src, int embed_dim, int num_heads, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, bool use_gelu, bool norm_first, float eps, Tensor norm_weight_1, Tensor norm_bias_1, Tensor norm_weight_2, Tensor norm_bias_2, Tensor ffn_weight_1, Tensor ffn_bias_1, Tensor ffn_weight_2, Tensor ffn_bias_2, Tensor? mask=None, int? mask_type=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__transformer_encoder_layer_fwd_out ?(mask : Tensor.t option) ?(mask_type : int option) ~(embed_dim : int) ~(num_heads : int) ~(use_gelu : bool) ~(norm_first : bool) ~(eps : float) ~(out : Tensor.t) (src : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) (norm_weight_1 : Tensor.t) (norm_bias_1 : Tensor.t) (norm_weight_2 : Tensor.t) (norm_bias_2 : Tensor.t) (ffn_weight_1 : Tensor.t) (ffn_bias_1 : Tensor.t) (ffn_weight_2 : Tensor.t) (ffn_bias_2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__transformer_encoder_layer_fwd_out Out.discarded (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "out" out) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "src" src) (Int64.of_int embed_dim) (Int64.of_int num_heads) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "proj_weight" proj_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "proj_bias" proj_bias) (Bool.to_int use_gelu) (Bool.to_int norm_first) eps (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_weight_1" norm_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_bias_1" norm_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_weight_2" norm_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_bias_2" norm_bias_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_weight_1" ffn_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_bias_1" ffn_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_weight_2" ffn_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_bias_2" ffn_bias_2) (In.option C.null (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "mask") mask) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
+  Frame.check f' (Raw.stubs__transformer_encoder_layer_fwd_out Out.discarded (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "out" out) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "src" src) (Int64.of_int embed_dim) (Int64.of_int num_heads) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "proj_weight" proj_weight) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "proj_bias" proj_bias) (Bool.to_int use_gelu) (Bool.to_int norm_first) eps (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_weight_1" norm_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_bias_1" norm_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_weight_2" norm_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "norm_bias_2" norm_bias_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_weight_1" ffn_weight_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_bias_1" ffn_bias_1) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_weight_2" ffn_weight_2) (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "ffn_bias_2" ffn_bias_2) (In.option C.null (In.handle f' "aten::_transformer_encoder_layer_fwd.out" "mask") mask) (In.option 0L Int64.of_int mask_type) (In.is_null mask_type));
   Frame.leave f' (out)
 
 (** aten::_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, int unroll_dim=1) -> Tensor *)
 let aten__trilinear ?(unroll_dim : int = 1) ~(expand1 : int list) ~(expand2 : int list) ~(expand3 : int list) ~(sumdim : int list) (i1 : Tensor.t) (i2 : Tensor.t) (i3 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__trilinear result' (In.handle f' "aten::_trilinear" "i1" i1) (In.handle f' "aten::_trilinear" "i2" i2) (In.handle f' "aten::_trilinear" "i3" i3) (In.list f' C.int64_t Int64.of_int expand1) (List.length expand1) (In.list f' C.int64_t Int64.of_int expand2) (List.length expand2) (In.list f' C.int64_t Int64.of_int expand3) (List.length expand3) (In.list f' C.int64_t Int64.of_int sumdim) (List.length sumdim) (Int64.of_int unroll_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__trilinear result' (In.handle f' "aten::_trilinear" "i1" i1) (In.handle f' "aten::_trilinear" "i2" i2) (In.handle f' "aten::_trilinear" "i3" i3) (In.list f' C.int64_t Int64.of_int expand1) (List.length expand1) (In.list f' C.int64_t Int64.of_int expand2) (List.length expand2) (In.list f' C.int64_t Int64.of_int expand3) (List.length expand3) (In.list f' C.int64_t Int64.of_int sumdim) (List.length sumdim) (Int64.of_int unroll_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_trilinear.out(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, int unroll_dim=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__trilinear_out ?(unroll_dim : int = 1) ~(expand1 : int list) ~(expand2 : int list) ~(expand3 : int list) ~(sumdim : int list) ~(out : Tensor.t) (i1 : Tensor.t) (i2 : Tensor.t) (i3 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__trilinear_out Out.discarded (In.handle f' "aten::_trilinear.out" "out" out) (In.handle f' "aten::_trilinear.out" "i1" i1) (In.handle f' "aten::_trilinear.out" "i2" i2) (In.handle f' "aten::_trilinear.out" "i3" i3) (In.list f' C.int64_t Int64.of_int expand1) (List.length expand1) (In.list f' C.int64_t Int64.of_int expand2) (List.length expand2) (In.list f' C.int64_t Int64.of_int expand3) (List.length expand3) (In.list f' C.int64_t Int64.of_int sumdim) (List.length sumdim) (Int64.of_int unroll_dim));
+  Frame.check f' (Raw.stubs__trilinear_out Out.discarded (In.handle f' "aten::_trilinear.out" "out" out) (In.handle f' "aten::_trilinear.out" "i1" i1) (In.handle f' "aten::_trilinear.out" "i2" i2) (In.handle f' "aten::_trilinear.out" "i3" i3) (In.list f' C.int64_t Int64.of_int expand1) (List.length expand1) (In.list f' C.int64_t Int64.of_int expand2) (List.length expand2) (In.list f' C.int64_t Int64.of_int expand3) (List.length expand3) (In.list f' C.int64_t Int64.of_int sumdim) (List.length sumdim) (Int64.of_int unroll_dim));
   Frame.leave f' (out)
 
 (** aten::_triton_multi_head_attention(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None) -> Tensor *)
 let aten__triton_multi_head_attention ?(mask : Tensor.t option) ~(embed_dim : int) ~(num_head : int) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__triton_multi_head_attention result' (In.handle f' "aten::_triton_multi_head_attention" "query" query) (In.handle f' "aten::_triton_multi_head_attention" "key" key) (In.handle f' "aten::_triton_multi_head_attention" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_triton_multi_head_attention" "qkv_weight" qkv_weight) (In.handle f' "aten::_triton_multi_head_attention" "qkv_bias" qkv_bias) (In.handle f' "aten::_triton_multi_head_attention" "proj_weight" proj_weight) (In.handle f' "aten::_triton_multi_head_attention" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_triton_multi_head_attention" "mask") mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__triton_multi_head_attention result' (In.handle f' "aten::_triton_multi_head_attention" "query" query) (In.handle f' "aten::_triton_multi_head_attention" "key" key) (In.handle f' "aten::_triton_multi_head_attention" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_triton_multi_head_attention" "qkv_weight" qkv_weight) (In.handle f' "aten::_triton_multi_head_attention" "qkv_bias" qkv_bias) (In.handle f' "aten::_triton_multi_head_attention" "proj_weight" proj_weight) (In.handle f' "aten::_triton_multi_head_attention" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_triton_multi_head_attention" "mask") mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_triton_multi_head_attention.out(Tensor query, Tensor key, Tensor value, int embed_dim, int num_head, Tensor qkv_weight, Tensor qkv_bias, Tensor proj_weight, Tensor proj_bias, Tensor? mask=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__triton_multi_head_attention_out ?(mask : Tensor.t option) ~(embed_dim : int) ~(num_head : int) ~(out : Tensor.t) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) (qkv_weight : Tensor.t) (qkv_bias : Tensor.t) (proj_weight : Tensor.t) (proj_bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__triton_multi_head_attention_out Out.discarded (In.handle f' "aten::_triton_multi_head_attention.out" "out" out) (In.handle f' "aten::_triton_multi_head_attention.out" "query" query) (In.handle f' "aten::_triton_multi_head_attention.out" "key" key) (In.handle f' "aten::_triton_multi_head_attention.out" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_triton_multi_head_attention.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_triton_multi_head_attention.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_triton_multi_head_attention.out" "proj_weight" proj_weight) (In.handle f' "aten::_triton_multi_head_attention.out" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_triton_multi_head_attention.out" "mask") mask));
+  Frame.check f' (Raw.stubs__triton_multi_head_attention_out Out.discarded (In.handle f' "aten::_triton_multi_head_attention.out" "out" out) (In.handle f' "aten::_triton_multi_head_attention.out" "query" query) (In.handle f' "aten::_triton_multi_head_attention.out" "key" key) (In.handle f' "aten::_triton_multi_head_attention.out" "value" value) (Int64.of_int embed_dim) (Int64.of_int num_head) (In.handle f' "aten::_triton_multi_head_attention.out" "qkv_weight" qkv_weight) (In.handle f' "aten::_triton_multi_head_attention.out" "qkv_bias" qkv_bias) (In.handle f' "aten::_triton_multi_head_attention.out" "proj_weight" proj_weight) (In.handle f' "aten::_triton_multi_head_attention.out" "proj_bias" proj_bias) (In.option C.null (In.handle f' "aten::_triton_multi_head_attention.out" "mask") mask));
   Frame.leave f' (out)
 
 (** aten::_triton_scaled_dot_attention(Tensor q, Tensor k, Tensor v, float dropout_p=0.0) -> Tensor *)
 let aten__triton_scaled_dot_attention ?(dropout_p : float = 0.0) (q : Tensor.t) (k : Tensor.t) (v : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__triton_scaled_dot_attention result' (In.handle f' "aten::_triton_scaled_dot_attention" "q" q) (In.handle f' "aten::_triton_scaled_dot_attention" "k" k) (In.handle f' "aten::_triton_scaled_dot_attention" "v" v) dropout_p);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__triton_scaled_dot_attention result' (In.handle f' "aten::_triton_scaled_dot_attention" "q" q) (In.handle f' "aten::_triton_scaled_dot_attention" "k" k) (In.handle f' "aten::_triton_scaled_dot_attention" "v" v) dropout_p);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_triton_scaled_dot_attention.out(Tensor q, Tensor k, Tensor v, float dropout_p=0.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__triton_scaled_dot_attention_out ?(dropout_p : float = 0.0) ~(out : Tensor.t) (q : Tensor.t) (k : Tensor.t) (v : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__triton_scaled_dot_attention_out Out.discarded (In.handle f' "aten::_triton_scaled_dot_attention.out" "out" out) (In.handle f' "aten::_triton_scaled_dot_attention.out" "q" q) (In.handle f' "aten::_triton_scaled_dot_attention.out" "k" k) (In.handle f' "aten::_triton_scaled_dot_attention.out" "v" v) dropout_p);
+  Frame.check f' (Raw.stubs__triton_scaled_dot_attention_out Out.discarded (In.handle f' "aten::_triton_scaled_dot_attention.out" "out" out) (In.handle f' "aten::_triton_scaled_dot_attention.out" "q" q) (In.handle f' "aten::_triton_scaled_dot_attention.out" "k" k) (In.handle f' "aten::_triton_scaled_dot_attention.out" "v" v) dropout_p);
   Frame.leave f' (out)

@@ -6,457 +6,457 @@ open struct module Raw = Atenbind_raw.Part_aten_08 end
 (** aten::_unique(Tensor self, bool sorted=True, bool return_inverse=False) -> (Tensor, Tensor) *)
 let aten__unique ?(sorted : bool = true) ?(return_inverse : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__unique result' (In.handle f' "aten::_unique" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__unique result' (In.handle f' "aten::_unique" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_unique2(Tensor self, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor) *)
 let aten__unique2 ?(sorted : bool = true) ?(return_inverse : bool = false) ?(return_counts : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs__unique2 result' (In.handle f' "aten::_unique2" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs__unique2 result' (In.handle f' "aten::_unique2" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::_unique2.out(Tensor self, bool sorted=True, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten__unique2_out ?(sorted : bool = true) ?(return_inverse : bool = false) ?(return_counts : bool = false) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__unique2_out Out.discarded (In.handle f' "aten::_unique2.out" "out0" out0) (In.handle f' "aten::_unique2.out" "out1" out1) (In.handle f' "aten::_unique2.out" "out2" out2) (In.handle f' "aten::_unique2.out" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.check f' (Raw.stubs__unique2_out Out.discarded (In.handle f' "aten::_unique2.out" "out0" out0) (In.handle f' "aten::_unique2.out" "out1" out1) (In.handle f' "aten::_unique2.out" "out2" out2) (In.handle f' "aten::_unique2.out" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::_unique.out(Tensor self, bool sorted=True, bool return_inverse=False, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__unique_out ?(sorted : bool = true) ?(return_inverse : bool = false) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__unique_out Out.discarded (In.handle f' "aten::_unique.out" "out0" out0) (In.handle f' "aten::_unique.out" "out1" out1) (In.handle f' "aten::_unique.out" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse));
+  Frame.check f' (Raw.stubs__unique_out Out.discarded (In.handle f' "aten::_unique.out" "out0" out0) (In.handle f' "aten::_unique.out" "out1" out1) (In.handle f' "aten::_unique.out" "self" self) (Bool.to_int sorted) (Bool.to_int return_inverse));
   Frame.leave f' (out0, out1)
 
 (** aten::_unpack_dual(Tensor(a) dual, int level) -> (Tensor(a) primal, Tensor tangent) *)
 let aten__unpack_dual ~(level : int) (dual : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__unpack_dual result' (In.handle f' "aten::_unpack_dual" "dual" dual) (Int64.of_int level));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__unpack_dual result' (In.handle f' "aten::_unpack_dual" "dual" dual) (Int64.of_int level));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_unsafe_index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor *)
 let aten__unsafe_index_put ?(accumulate : bool = false) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__unsafe_index_put result' (In.handle f' "aten::_unsafe_index_put" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_index_put" "indices")) indices) (List.length indices) (In.handle f' "aten::_unsafe_index_put" "values" values) (Bool.to_int accumulate));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__unsafe_index_put result' (In.handle f' "aten::_unsafe_index_put" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_index_put" "indices")) indices) (List.length indices) (In.handle f' "aten::_unsafe_index_put" "values" values) (Bool.to_int accumulate));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor *)
 let aten__unsafe_index_tensor (self : Tensor.t) (indices : Tensor.t option list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__unsafe_index_tensor result' (In.handle f' "aten::_unsafe_index.Tensor" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_index.Tensor" "indices")) indices) (List.length indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__unsafe_index_tensor result' (In.handle f' "aten::_unsafe_index.Tensor" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_index.Tensor" "indices")) indices) (List.length indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_unsafe_masked_index(Tensor self, Tensor mask, Tensor?[] indices, Scalar fill) -> Tensor *)
 let aten__unsafe_masked_index ~(fill : Scalar.t) (self : Tensor.t) (mask : Tensor.t) (indices : Tensor.t option list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__unsafe_masked_index result' (In.handle f' "aten::_unsafe_masked_index" "self" self) (In.handle f' "aten::_unsafe_masked_index" "mask" mask) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_masked_index" "indices")) indices) (List.length indices) (In.scalar f' fill));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__unsafe_masked_index result' (In.handle f' "aten::_unsafe_masked_index" "self" self) (In.handle f' "aten::_unsafe_masked_index" "mask" mask) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_masked_index" "indices")) indices) (List.length indices) (In.scalar f' fill));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_unsafe_masked_index_put_accumulate(Tensor self, Tensor mask, Tensor?[] indices, Tensor values) -> Tensor *)
 let aten__unsafe_masked_index_put_accumulate (self : Tensor.t) (mask : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__unsafe_masked_index_put_accumulate result' (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "self" self) (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "mask" mask) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "indices")) indices) (List.length indices) (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "values" values));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__unsafe_masked_index_put_accumulate result' (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "self" self) (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "mask" mask) (In.list f' C.t (In.option C.null (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "indices")) indices) (List.length indices) (In.handle f' "aten::_unsafe_masked_index_put_accumulate" "values" values));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_unsafe_view(Tensor self, SymInt[] size) -> Tensor *)
 let aten__unsafe_view ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__unsafe_view result' (In.handle f' "aten::_unsafe_view" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__unsafe_view result' (In.handle f' "aten::_unsafe_view" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_unsafe_view.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__unsafe_view_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__unsafe_view_out Out.discarded (In.handle f' "aten::_unsafe_view.out" "out" out) (In.handle f' "aten::_unsafe_view.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs__unsafe_view_out Out.discarded (In.handle f' "aten::_unsafe_view.out" "out" out) (In.handle f' "aten::_unsafe_view.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::_upsample_bicubic2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_bicubic2d_aa ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bicubic2d_aa result' (In.handle f' "aten::_upsample_bicubic2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bicubic2d_aa result' (In.handle f' "aten::_upsample_bicubic2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_bicubic2d_aa_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_bicubic2d_aa_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bicubic2d_aa_backward result' (In.handle f' "aten::_upsample_bicubic2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bicubic2d_aa_backward result' (In.handle f' "aten::_upsample_bicubic2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_bicubic2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_bicubic2d_aa_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_bicubic2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_bicubic2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_bicubic2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_bicubic2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_bicubic2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_bicubic2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_bicubic2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_bicubic2d_aa_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_bicubic2d_aa_out Out.discarded (In.handle f' "aten::_upsample_bicubic2d_aa.out" "out" out) (In.handle f' "aten::_upsample_bicubic2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_bicubic2d_aa_out Out.discarded (In.handle f' "aten::_upsample_bicubic2d_aa.out" "out" out) (In.handle f' "aten::_upsample_bicubic2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::_upsample_bicubic2d_aa.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten__upsample_bicubic2d_aa_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bicubic2d_aa_vec result' (In.handle f' "aten::_upsample_bicubic2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bicubic2d_aa_vec result' (In.handle f' "aten::_upsample_bicubic2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_bilinear2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_bilinear2d_aa ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bilinear2d_aa result' (In.handle f' "aten::_upsample_bilinear2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bilinear2d_aa result' (In.handle f' "aten::_upsample_bilinear2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_bilinear2d_aa_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_bilinear2d_aa_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bilinear2d_aa_backward result' (In.handle f' "aten::_upsample_bilinear2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bilinear2d_aa_backward result' (In.handle f' "aten::_upsample_bilinear2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_bilinear2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_bilinear2d_aa_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_bilinear2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_bilinear2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_bilinear2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_bilinear2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_bilinear2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_bilinear2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_bilinear2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_bilinear2d_aa_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_bilinear2d_aa_out Out.discarded (In.handle f' "aten::_upsample_bilinear2d_aa.out" "out" out) (In.handle f' "aten::_upsample_bilinear2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_bilinear2d_aa_out Out.discarded (In.handle f' "aten::_upsample_bilinear2d_aa.out" "out" out) (In.handle f' "aten::_upsample_bilinear2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::_upsample_bilinear2d_aa.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten__upsample_bilinear2d_aa_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_bilinear2d_aa_vec result' (In.handle f' "aten::_upsample_bilinear2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_bilinear2d_aa_vec result' (In.handle f' "aten::_upsample_bilinear2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_lanczos2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_lanczos2d_aa ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_lanczos2d_aa result' (In.handle f' "aten::_upsample_lanczos2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_lanczos2d_aa result' (In.handle f' "aten::_upsample_lanczos2d_aa" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_lanczos2d_aa_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_lanczos2d_aa_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_lanczos2d_aa_backward result' (In.handle f' "aten::_upsample_lanczos2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_lanczos2d_aa_backward result' (In.handle f' "aten::_upsample_lanczos2d_aa_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_lanczos2d_aa_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_lanczos2d_aa_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_lanczos2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_lanczos2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_lanczos2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_lanczos2d_aa_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_lanczos2d_aa_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_lanczos2d_aa_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_lanczos2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_lanczos2d_aa_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_lanczos2d_aa_out Out.discarded (In.handle f' "aten::_upsample_lanczos2d_aa.out" "out" out) (In.handle f' "aten::_upsample_lanczos2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_lanczos2d_aa_out Out.discarded (In.handle f' "aten::_upsample_lanczos2d_aa.out" "out" out) (In.handle f' "aten::_upsample_lanczos2d_aa.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::_upsample_lanczos2d_aa.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten__upsample_lanczos2d_aa_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_lanczos2d_aa_vec result' (In.handle f' "aten::_upsample_lanczos2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_lanczos2d_aa_vec result' (In.handle f' "aten::_upsample_lanczos2d_aa.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact1d(Tensor self, SymInt[1] output_size, float? scales=None) -> Tensor *)
 let aten__upsample_nearest_exact1d ?(scales : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact1d result' (In.handle f' "aten::_upsample_nearest_exact1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact1d result' (In.handle f' "aten::_upsample_nearest_exact1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact1d_backward(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None) -> Tensor *)
 let aten__upsample_nearest_exact1d_backward ?(scales : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact1d_backward result' (In.handle f' "aten::_upsample_nearest_exact1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact1d_backward result' (In.handle f' "aten::_upsample_nearest_exact1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_nearest_exact1d_backward_grad_input ?(scales : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact1d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact1d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_nearest_exact1d.out(Tensor self, SymInt[1] output_size, float? scales=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_nearest_exact1d_out ?(scales : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact1d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact1d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact1d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact1d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (out)
 
 (** aten::_upsample_nearest_exact1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten__upsample_nearest_exact1d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact1d_vec result' (In.handle f' "aten::_upsample_nearest_exact1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact1d_vec result' (In.handle f' "aten::_upsample_nearest_exact1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_nearest_exact2d ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact2d result' (In.handle f' "aten::_upsample_nearest_exact2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact2d result' (In.handle f' "aten::_upsample_nearest_exact2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_nearest_exact2d_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact2d_backward result' (In.handle f' "aten::_upsample_nearest_exact2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact2d_backward result' (In.handle f' "aten::_upsample_nearest_exact2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_nearest_exact2d_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact2d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact2d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_nearest_exact2d.out(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_nearest_exact2d_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact2d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact2d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact2d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact2d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::_upsample_nearest_exact2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten__upsample_nearest_exact2d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact2d_vec result' (In.handle f' "aten::_upsample_nearest_exact2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact2d_vec result' (In.handle f' "aten::_upsample_nearest_exact2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_nearest_exact3d ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact3d result' (In.handle f' "aten::_upsample_nearest_exact3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact3d result' (In.handle f' "aten::_upsample_nearest_exact3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact3d_backward(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten__upsample_nearest_exact3d_backward ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact3d_backward result' (In.handle f' "aten::_upsample_nearest_exact3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact3d_backward result' (In.handle f' "aten::_upsample_nearest_exact3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_upsample_nearest_exact3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten__upsample_nearest_exact3d_backward_grad_input ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact3d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact3d_backward_grad_input Out.discarded (In.handle f' "aten::_upsample_nearest_exact3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::_upsample_nearest_exact3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::_upsample_nearest_exact3d.out(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__upsample_nearest_exact3d_out ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__upsample_nearest_exact3d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact3d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs__upsample_nearest_exact3d_out Out.discarded (In.handle f' "aten::_upsample_nearest_exact3d.out" "out" out) (In.handle f' "aten::_upsample_nearest_exact3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::_upsample_nearest_exact3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten__upsample_nearest_exact3d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__upsample_nearest_exact3d_vec result' (In.handle f' "aten::_upsample_nearest_exact3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__upsample_nearest_exact3d_vec result' (In.handle f' "aten::_upsample_nearest_exact3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_use_cudnn_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank) -> bool *)
 let aten__use_cudnn_ctc_loss ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) (log_probs : Tensor.t) (targets : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__use_cudnn_ctc_loss result' (In.handle f' "aten::_use_cudnn_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_use_cudnn_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank));
+  Frame.check f' (Raw.stubs__use_cudnn_ctc_loss result' (In.handle f' "aten::_use_cudnn_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_use_cudnn_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_use_cudnn_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank) -> bool *)
 let aten__use_cudnn_ctc_loss_tensor ~(blank : int) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__use_cudnn_ctc_loss_tensor result' (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank));
+  Frame.check f' (Raw.stubs__use_cudnn_ctc_loss_tensor result' (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_use_cudnn_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_use_cudnn_rnn_flatten_weight() -> bool *)
 let aten__use_cudnn_rnn_flatten_weight () : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__use_cudnn_rnn_flatten_weight result');
+  Frame.check f' (Raw.stubs__use_cudnn_rnn_flatten_weight result');
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_use_miopen_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank) -> bool *)
 let aten__use_miopen_ctc_loss ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) (log_probs : Tensor.t) (targets : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__use_miopen_ctc_loss result' (In.handle f' "aten::_use_miopen_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_use_miopen_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank));
+  Frame.check f' (Raw.stubs__use_miopen_ctc_loss result' (In.handle f' "aten::_use_miopen_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::_use_miopen_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_use_miopen_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank) -> bool *)
 let aten__use_miopen_ctc_loss_tensor ~(blank : int) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__use_miopen_ctc_loss_tensor result' (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank));
+  Frame.check f' (Raw.stubs__use_miopen_ctc_loss_tensor result' (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::_use_miopen_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::_validate_compressed_sparse_indices(bool is_crow, Tensor compressed_idx, Tensor plain_idx, int cdim, int dim, int nnz) -> () *)
 let aten__validate_compressed_sparse_indices ~(is_crow : bool) ~(cdim : int) ~(dim : int) ~(nnz : int) (compressed_idx : Tensor.t) (plain_idx : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_compressed_sparse_indices (Bool.to_int is_crow) (In.handle f' "aten::_validate_compressed_sparse_indices" "compressed_idx" compressed_idx) (In.handle f' "aten::_validate_compressed_sparse_indices" "plain_idx" plain_idx) (Int64.of_int cdim) (Int64.of_int dim) (Int64.of_int nnz));
+  Frame.check f' (Raw.stubs__validate_compressed_sparse_indices (Bool.to_int is_crow) (In.handle f' "aten::_validate_compressed_sparse_indices" "compressed_idx" compressed_idx) (In.handle f' "aten::_validate_compressed_sparse_indices" "plain_idx" plain_idx) (Int64.of_int cdim) (Int64.of_int dim) (Int64.of_int nnz));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_bsc_tensor_args(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_bsc_tensor_args ?(check_pinning : bool option) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_bsc_tensor_args (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "ccol_indices" ccol_indices) (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "row_indices" row_indices) (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_bsc_tensor_args (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "ccol_indices" ccol_indices) (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "row_indices" row_indices) (In.handle f' "aten::_validate_sparse_bsc_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_bsr_tensor_args(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_bsr_tensor_args ?(check_pinning : bool option) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_bsr_tensor_args (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "crow_indices" crow_indices) (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "col_indices" col_indices) (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_bsr_tensor_args (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "crow_indices" crow_indices) (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "col_indices" col_indices) (In.handle f' "aten::_validate_sparse_bsr_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_compressed_tensor_args(Tensor compressed_indices, Tensor plain_indices, Tensor values, int[] size, Layout layout, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_compressed_tensor_args ?(check_pinning : bool option) ~(size : int list) ~(layout : Layout.t) (compressed_indices : Tensor.t) (plain_indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_compressed_tensor_args (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "compressed_indices" compressed_indices) (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "plain_indices" plain_indices) (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Layout.to_int layout) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_compressed_tensor_args (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "compressed_indices" compressed_indices) (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "plain_indices" plain_indices) (In.handle f' "aten::_validate_sparse_compressed_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Layout.to_int layout) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_coo_tensor_args(Tensor indices, Tensor values, int[] size, bool? is_coalesced=None, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_coo_tensor_args ?(is_coalesced : bool option) ?(check_pinning : bool option) ~(size : int list) (indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_coo_tensor_args (In.handle f' "aten::_validate_sparse_coo_tensor_args" "indices" indices) (In.handle f' "aten::_validate_sparse_coo_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_coo_tensor_args (In.handle f' "aten::_validate_sparse_coo_tensor_args" "indices" indices) (In.handle f' "aten::_validate_sparse_coo_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_csc_tensor_args(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_csc_tensor_args ?(check_pinning : bool option) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_csc_tensor_args (In.handle f' "aten::_validate_sparse_csc_tensor_args" "ccol_indices" ccol_indices) (In.handle f' "aten::_validate_sparse_csc_tensor_args" "row_indices" row_indices) (In.handle f' "aten::_validate_sparse_csc_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_csc_tensor_args (In.handle f' "aten::_validate_sparse_csc_tensor_args" "ccol_indices" ccol_indices) (In.handle f' "aten::_validate_sparse_csc_tensor_args" "row_indices" row_indices) (In.handle f' "aten::_validate_sparse_csc_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_validate_sparse_csr_tensor_args(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, bool? check_pinning=None) -> () *)
 let aten__validate_sparse_csr_tensor_args ?(check_pinning : bool option) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__validate_sparse_csr_tensor_args (In.handle f' "aten::_validate_sparse_csr_tensor_args" "crow_indices" crow_indices) (In.handle f' "aten::_validate_sparse_csr_tensor_args" "col_indices" col_indices) (In.handle f' "aten::_validate_sparse_csr_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
+  Frame.check f' (Raw.stubs__validate_sparse_csr_tensor_args (In.handle f' "aten::_validate_sparse_csr_tensor_args" "crow_indices" crow_indices) (In.handle f' "aten::_validate_sparse_csr_tensor_args" "col_indices" col_indices) (In.handle f' "aten::_validate_sparse_csr_tensor_args" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option 0 Bool.to_int check_pinning) (In.is_null check_pinning));
   Frame.leave f' ()
 
 (** aten::_values(Tensor(a) self) -> Tensor(a) *)
 let aten__values (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__values result' (In.handle f' "aten::_values" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__values result' (In.handle f' "aten::_values" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_values_copy(Tensor self) -> Tensor *)
 let aten__values_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__values_copy result' (In.handle f' "aten::_values_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__values_copy result' (In.handle f' "aten::_values_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten__values_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__values_copy_out Out.discarded (In.handle f' "aten::_values_copy.out" "out" out) (In.handle f' "aten::_values_copy.out" "self" self));
+  Frame.check f' (Raw.stubs__values_copy_out Out.discarded (In.handle f' "aten::_values_copy.out" "out" out) (In.handle f' "aten::_values_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::_version(Tensor self) -> int *)
 let aten__version (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs__version result' (In.handle f' "aten::_version" "self" self));
+  Frame.check f' (Raw.stubs__version result' (In.handle f' "aten::_version" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::_weight_int4pack_mm(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor *)
 let aten__weight_int4pack_mm ~(qgroupsize : int) (self : Tensor.t) (mat2 : Tensor.t) (qscaleandzeros : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__weight_int4pack_mm result' (In.handle f' "aten::_weight_int4pack_mm" "self" self) (In.handle f' "aten::_weight_int4pack_mm" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm" "qScaleAndZeros" qscaleandzeros));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__weight_int4pack_mm result' (In.handle f' "aten::_weight_int4pack_mm" "self" self) (In.handle f' "aten::_weight_int4pack_mm" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm" "qScaleAndZeros" qscaleandzeros));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_weight_int4pack_mm_for_cpu(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor *)
 let aten__weight_int4pack_mm_for_cpu ~(qgroupsize : int) (self : Tensor.t) (mat2 : Tensor.t) (qscaleandzeros : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__weight_int4pack_mm_for_cpu result' (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "self" self) (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "qScaleAndZeros" qscaleandzeros));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__weight_int4pack_mm_for_cpu result' (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "self" self) (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm_for_cpu" "qScaleAndZeros" qscaleandzeros));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_weight_int4pack_mm_with_scales_and_zeros(Tensor self, Tensor mat2, int qGroupSize, Tensor qScale, Tensor qZeros) -> Tensor *)
 let aten__weight_int4pack_mm_with_scales_and_zeros ~(qgroupsize : int) (self : Tensor.t) (mat2 : Tensor.t) (qscale : Tensor.t) (qzeros : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__weight_int4pack_mm_with_scales_and_zeros result' (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "self" self) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "qScale" qscale) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "qZeros" qzeros));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__weight_int4pack_mm_with_scales_and_zeros result' (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "self" self) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "mat2" mat2) (Int64.of_int qgroupsize) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "qScale" qscale) (In.handle f' "aten::_weight_int4pack_mm_with_scales_and_zeros" "qZeros" qzeros));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_weight_int8pack_mm(Tensor self, Tensor mat2, Tensor scales) -> Tensor *)
 let aten__weight_int8pack_mm (self : Tensor.t) (mat2 : Tensor.t) (scales : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__weight_int8pack_mm result' (In.handle f' "aten::_weight_int8pack_mm" "self" self) (In.handle f' "aten::_weight_int8pack_mm" "mat2" mat2) (In.handle f' "aten::_weight_int8pack_mm" "scales" scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__weight_int8pack_mm result' (In.handle f' "aten::_weight_int8pack_mm" "self" self) (In.handle f' "aten::_weight_int8pack_mm" "mat2" mat2) (In.handle f' "aten::_weight_int8pack_mm" "scales" scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor *)
 let aten__weight_norm ?(dim : int = 0) (v : Tensor.t) (g : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__weight_norm result' (In.handle f' "aten::_weight_norm" "v" v) (In.handle f' "aten::_weight_norm" "g" g) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__weight_norm result' (In.handle f' "aten::_weight_norm" "v" v) (In.handle f' "aten::_weight_norm" "g" g) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_weight_norm_differentiable_backward(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim) -> (Tensor, Tensor) *)
 let aten__weight_norm_differentiable_backward ~(dim : int) (grad_w : Tensor.t) (saved_v : Tensor.t) (saved_g : Tensor.t) (saved_norms : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__weight_norm_differentiable_backward result' (In.handle f' "aten::_weight_norm_differentiable_backward" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_norms" saved_norms) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__weight_norm_differentiable_backward result' (In.handle f' "aten::_weight_norm_differentiable_backward" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_differentiable_backward" "saved_norms" saved_norms) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor) *)
 let aten__weight_norm_interface ?(dim : int = 0) (v : Tensor.t) (g : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__weight_norm_interface result' (In.handle f' "aten::_weight_norm_interface" "v" v) (In.handle f' "aten::_weight_norm_interface" "g" g) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__weight_norm_interface result' (In.handle f' "aten::_weight_norm_interface" "v" v) (In.handle f' "aten::_weight_norm_interface" "g" g) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_weight_norm_interface_backward(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim) -> (Tensor, Tensor) *)
 let aten__weight_norm_interface_backward ~(dim : int) (grad_w : Tensor.t) (saved_v : Tensor.t) (saved_g : Tensor.t) (saved_norms : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__weight_norm_interface_backward result' (In.handle f' "aten::_weight_norm_interface_backward" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_interface_backward" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_interface_backward" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_interface_backward" "saved_norms" saved_norms) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__weight_norm_interface_backward result' (In.handle f' "aten::_weight_norm_interface_backward" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_interface_backward" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_interface_backward" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_interface_backward" "saved_norms" saved_norms) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::_weight_norm_interface_backward.out(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__weight_norm_interface_backward_out ~(dim : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (grad_w : Tensor.t) (saved_v : Tensor.t) (saved_g : Tensor.t) (saved_norms : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__weight_norm_interface_backward_out Out.discarded (In.handle f' "aten::_weight_norm_interface_backward.out" "out0" out0) (In.handle f' "aten::_weight_norm_interface_backward.out" "out1" out1) (In.handle f' "aten::_weight_norm_interface_backward.out" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_norms" saved_norms) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__weight_norm_interface_backward_out Out.discarded (In.handle f' "aten::_weight_norm_interface_backward.out" "out0" out0) (In.handle f' "aten::_weight_norm_interface_backward.out" "out1" out1) (In.handle f' "aten::_weight_norm_interface_backward.out" "grad_w" grad_w) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_v" saved_v) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_g" saved_g) (In.handle f' "aten::_weight_norm_interface_backward.out" "saved_norms" saved_norms) (Int64.of_int dim));
   Frame.leave f' (out0, out1)
 
 (** aten::_weight_norm_interface.out(Tensor v, Tensor g, int dim=0, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten__weight_norm_interface_out ?(dim : int = 0) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (v : Tensor.t) (g : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs__weight_norm_interface_out Out.discarded (In.handle f' "aten::_weight_norm_interface.out" "out0" out0) (In.handle f' "aten::_weight_norm_interface.out" "out1" out1) (In.handle f' "aten::_weight_norm_interface.out" "v" v) (In.handle f' "aten::_weight_norm_interface.out" "g" g) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs__weight_norm_interface_out Out.discarded (In.handle f' "aten::_weight_norm_interface.out" "out0" out0) (In.handle f' "aten::_weight_norm_interface.out" "out1" out1) (In.handle f' "aten::_weight_norm_interface.out" "v" v) (In.handle f' "aten::_weight_norm_interface.out" "g" g) (Int64.of_int dim));
   Frame.leave f' (out0, out1)
 
 (** aten::_wrapped_linear_prepack(Tensor weight, Tensor weight_scale, Tensor weight_zero_point, Tensor bias) -> Tensor *)
 let aten__wrapped_linear_prepack (weight : Tensor.t) (weight_scale : Tensor.t) (weight_zero_point : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__wrapped_linear_prepack result' (In.handle f' "aten::_wrapped_linear_prepack" "weight" weight) (In.handle f' "aten::_wrapped_linear_prepack" "weight_scale" weight_scale) (In.handle f' "aten::_wrapped_linear_prepack" "weight_zero_point" weight_zero_point) (In.handle f' "aten::_wrapped_linear_prepack" "bias" bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__wrapped_linear_prepack result' (In.handle f' "aten::_wrapped_linear_prepack" "weight" weight) (In.handle f' "aten::_wrapped_linear_prepack" "weight_scale" weight_scale) (In.handle f' "aten::_wrapped_linear_prepack" "weight_zero_point" weight_zero_point) (In.handle f' "aten::_wrapped_linear_prepack" "bias" bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::_wrapped_quantized_linear_prepacked(Tensor input, Tensor input_scale, Tensor input_zero_point, Tensor packed_weight, Tensor output_scale, Tensor output_zero_point, int out_channel) -> Tensor *)
 let aten__wrapped_quantized_linear_prepacked ~(out_channel : int) (input : Tensor.t) (input_scale : Tensor.t) (input_zero_point : Tensor.t) (packed_weight : Tensor.t) (output_scale : Tensor.t) (output_zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__wrapped_quantized_linear_prepacked result' (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input" input) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input_scale" input_scale) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input_zero_point" input_zero_point) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "packed_weight" packed_weight) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "output_scale" output_scale) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "output_zero_point" output_zero_point) (Int64.of_int out_channel));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__wrapped_quantized_linear_prepacked result' (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input" input) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input_scale" input_scale) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "input_zero_point" input_zero_point) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "packed_weight" packed_weight) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "output_scale" output_scale) (In.handle f' "aten::_wrapped_quantized_linear_prepacked" "output_zero_point" output_zero_point) (Int64.of_int out_channel));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,760 +6,760 @@ open struct module Raw = Atenbind_raw.Part_aten_09 end
 (** aten::abs(Tensor self) -> Tensor *)
 let aten_abs (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_abs result' (In.handle f' "aten::abs" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_abs result' (In.handle f' "aten::abs" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::abs_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_abs_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_abs_ Out.discarded (In.handle f' "aten::abs_" "self" self));
+  Frame.check f' (Raw.stubs_abs_ Out.discarded (In.handle f' "aten::abs_" "self" self));
   Frame.leave f' (self)
 
 (** aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_abs_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_abs_out Out.discarded (In.handle f' "aten::abs.out" "out" out) (In.handle f' "aten::abs.out" "self" self));
+  Frame.check f' (Raw.stubs_abs_out Out.discarded (In.handle f' "aten::abs.out" "out" out) (In.handle f' "aten::abs.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::absolute(Tensor self) -> Tensor *)
 let aten_absolute (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_absolute result' (In.handle f' "aten::absolute" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_absolute result' (In.handle f' "aten::absolute" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::absolute_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_absolute_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_absolute_ Out.discarded (In.handle f' "aten::absolute_" "self" self));
+  Frame.check f' (Raw.stubs_absolute_ Out.discarded (In.handle f' "aten::absolute_" "self" self));
   Frame.leave f' (self)
 
 (** aten::absolute.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_absolute_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_absolute_out Out.discarded (In.handle f' "aten::absolute.out" "out" out) (In.handle f' "aten::absolute.out" "self" self));
+  Frame.check f' (Raw.stubs_absolute_out Out.discarded (In.handle f' "aten::absolute.out" "out" out) (In.handle f' "aten::absolute.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::acos(Tensor self) -> Tensor *)
 let aten_acos (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_acos result' (In.handle f' "aten::acos" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_acos result' (In.handle f' "aten::acos" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::acos_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_acos_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_acos_ Out.discarded (In.handle f' "aten::acos_" "self" self));
+  Frame.check f' (Raw.stubs_acos_ Out.discarded (In.handle f' "aten::acos_" "self" self));
   Frame.leave f' (self)
 
 (** aten::acos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_acos_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_acos_out Out.discarded (In.handle f' "aten::acos.out" "out" out) (In.handle f' "aten::acos.out" "self" self));
+  Frame.check f' (Raw.stubs_acos_out Out.discarded (In.handle f' "aten::acos.out" "out" out) (In.handle f' "aten::acos.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::acosh(Tensor self) -> Tensor *)
 let aten_acosh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_acosh result' (In.handle f' "aten::acosh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_acosh result' (In.handle f' "aten::acosh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::acosh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_acosh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_acosh_ Out.discarded (In.handle f' "aten::acosh_" "self" self));
+  Frame.check f' (Raw.stubs_acosh_ Out.discarded (In.handle f' "aten::acosh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::acosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_acosh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_acosh_out Out.discarded (In.handle f' "aten::acosh.out" "out" out) (In.handle f' "aten::acosh.out" "self" self));
+  Frame.check f' (Raw.stubs_acosh_out Out.discarded (In.handle f' "aten::acosh.out" "out" out) (In.handle f' "aten::acosh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor *)
 let aten_adaptive_avg_pool1d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adaptive_avg_pool1d result' (In.handle f' "aten::adaptive_avg_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adaptive_avg_pool1d result' (In.handle f' "aten::adaptive_avg_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::adaptive_avg_pool1d.out(Tensor self, int[1] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_adaptive_avg_pool1d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_avg_pool1d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool1d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_adaptive_avg_pool1d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool1d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor *)
 let aten_adaptive_avg_pool2d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adaptive_avg_pool2d result' (In.handle f' "aten::adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adaptive_avg_pool2d result' (In.handle f' "aten::adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_adaptive_avg_pool2d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor *)
 let aten_adaptive_avg_pool3d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adaptive_avg_pool3d result' (In.handle f' "aten::adaptive_avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adaptive_avg_pool3d result' (In.handle f' "aten::adaptive_avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::adaptive_avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_adaptive_avg_pool3d_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_avg_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "self" self));
+  Frame.check f' (Raw.stubs_adaptive_avg_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_avg_pool3d_backward.grad_input" "self" self));
   Frame.leave f' (grad_input)
 
 (** aten::adaptive_avg_pool3d.out(Tensor self, SymInt[3] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_adaptive_avg_pool3d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_avg_pool3d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool3d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_adaptive_avg_pool3d_out Out.discarded (In.handle f' "aten::adaptive_avg_pool3d.out" "out" out) (In.handle f' "aten::adaptive_avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor) *)
 let aten_adaptive_max_pool1d ~(output_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_adaptive_max_pool1d result' (In.handle f' "aten::adaptive_max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_adaptive_max_pool1d result' (In.handle f' "aten::adaptive_max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor) *)
 let aten_adaptive_max_pool2d ~(output_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_adaptive_max_pool2d result' (In.handle f' "aten::adaptive_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_adaptive_max_pool2d result' (In.handle f' "aten::adaptive_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor *)
 let aten_adaptive_max_pool2d_backward (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adaptive_max_pool2d_backward result' (In.handle f' "aten::adaptive_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool2d_backward" "self" self) (In.handle f' "aten::adaptive_max_pool2d_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adaptive_max_pool2d_backward result' (In.handle f' "aten::adaptive_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool2d_backward" "self" self) (In.handle f' "aten::adaptive_max_pool2d_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::adaptive_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_adaptive_max_pool2d_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_max_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "self" self) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_adaptive_max_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "self" self) (In.handle f' "aten::adaptive_max_pool2d_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::adaptive_max_pool2d.out(Tensor self, int[2] output_size, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_adaptive_max_pool2d_out ~(output_size : int list) ~(out : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_max_pool2d_out Out.discarded (In.handle f' "aten::adaptive_max_pool2d.out" "out" out) (In.handle f' "aten::adaptive_max_pool2d.out" "indices" indices) (In.handle f' "aten::adaptive_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_adaptive_max_pool2d_out Out.discarded (In.handle f' "aten::adaptive_max_pool2d.out" "out" out) (In.handle f' "aten::adaptive_max_pool2d.out" "indices" indices) (In.handle f' "aten::adaptive_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out, indices)
 
 (** aten::adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor) *)
 let aten_adaptive_max_pool3d ~(output_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_adaptive_max_pool3d result' (In.handle f' "aten::adaptive_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_adaptive_max_pool3d result' (In.handle f' "aten::adaptive_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor *)
 let aten_adaptive_max_pool3d_backward (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adaptive_max_pool3d_backward result' (In.handle f' "aten::adaptive_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool3d_backward" "self" self) (In.handle f' "aten::adaptive_max_pool3d_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adaptive_max_pool3d_backward result' (In.handle f' "aten::adaptive_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool3d_backward" "self" self) (In.handle f' "aten::adaptive_max_pool3d_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_adaptive_max_pool3d_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_max_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "self" self) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_adaptive_max_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "self" self) (In.handle f' "aten::adaptive_max_pool3d_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::adaptive_max_pool3d.out(Tensor self, int[3] output_size, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_adaptive_max_pool3d_out ~(output_size : int list) ~(out : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_adaptive_max_pool3d_out Out.discarded (In.handle f' "aten::adaptive_max_pool3d.out" "out" out) (In.handle f' "aten::adaptive_max_pool3d.out" "indices" indices) (In.handle f' "aten::adaptive_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_adaptive_max_pool3d_out Out.discarded (In.handle f' "aten::adaptive_max_pool3d.out" "out" out) (In.handle f' "aten::adaptive_max_pool3d.out" "indices" indices) (In.handle f' "aten::adaptive_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out, indices)
 
 (** aten::add_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!) *)
 let aten_add__scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_add__scalar Out.discarded (In.handle f' "aten::add_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_add__scalar Out.discarded (In.handle f' "aten::add_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::add_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!) *)
 let aten_add__tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_add__tensor Out.discarded (In.handle f' "aten::add_.Tensor" "self" self) (In.handle f' "aten::add_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_add__tensor Out.discarded (In.handle f' "aten::add_.Tensor" "self" self) (In.handle f' "aten::add_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_add_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_add_out Out.discarded (In.handle f' "aten::add.out" "out" out) (In.handle f' "aten::add.out" "self" self) (In.handle f' "aten::add.out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_add_out Out.discarded (In.handle f' "aten::add.out" "out" out) (In.handle f' "aten::add.out" "self" self) (In.handle f' "aten::add.out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor *)
 let aten_add_scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_add_scalar result' (In.handle f' "aten::add.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_add_scalar result' (In.handle f' "aten::add.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::add.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_add_scalar_out ?(alpha : Scalar.t option) ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_add_scalar_out Out.discarded (In.handle f' "aten::add.Scalar_out" "out" out) (In.handle f' "aten::add.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_add_scalar_out Out.discarded (In.handle f' "aten::add.Scalar_out" "out" out) (In.handle f' "aten::add.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor *)
 let aten_add_tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_add_tensor result' (In.handle f' "aten::add.Tensor" "self" self) (In.handle f' "aten::add.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_add_tensor result' (In.handle f' "aten::add.Tensor" "self" self) (In.handle f' "aten::add.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_addbmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addbmm result' (In.handle f' "aten::addbmm" "self" self) (In.handle f' "aten::addbmm" "batch1" batch1) (In.handle f' "aten::addbmm" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addbmm result' (In.handle f' "aten::addbmm" "self" self) (In.handle f' "aten::addbmm" "batch1" batch1) (In.handle f' "aten::addbmm" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!) *)
 let aten_addbmm_ ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addbmm_ Out.discarded (In.handle f' "aten::addbmm_" "self" self) (In.handle f' "aten::addbmm_" "batch1" batch1) (In.handle f' "aten::addbmm_" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addbmm_ Out.discarded (In.handle f' "aten::addbmm_" "self" self) (In.handle f' "aten::addbmm_" "batch1" batch1) (In.handle f' "aten::addbmm_" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::addbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addbmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addbmm_out Out.discarded (In.handle f' "aten::addbmm.out" "out" out) (In.handle f' "aten::addbmm.out" "self" self) (In.handle f' "aten::addbmm.out" "batch1" batch1) (In.handle f' "aten::addbmm.out" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addbmm_out Out.discarded (In.handle f' "aten::addbmm.out" "out" out) (In.handle f' "aten::addbmm.out" "self" self) (In.handle f' "aten::addbmm.out" "batch1" batch1) (In.handle f' "aten::addbmm.out" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor *)
 let aten_addcdiv ?(value : Scalar.t option) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addcdiv result' (In.handle f' "aten::addcdiv" "self" self) (In.handle f' "aten::addcdiv" "tensor1" tensor1) (In.handle f' "aten::addcdiv" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addcdiv result' (In.handle f' "aten::addcdiv" "self" self) (In.handle f' "aten::addcdiv" "tensor1" tensor1) (In.handle f' "aten::addcdiv" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addcdiv_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!) *)
 let aten_addcdiv_ ?(value : Scalar.t option) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addcdiv_ Out.discarded (In.handle f' "aten::addcdiv_" "self" self) (In.handle f' "aten::addcdiv_" "tensor1" tensor1) (In.handle f' "aten::addcdiv_" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs_addcdiv_ Out.discarded (In.handle f' "aten::addcdiv_" "self" self) (In.handle f' "aten::addcdiv_" "tensor1" tensor1) (In.handle f' "aten::addcdiv_" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (self)
 
 (** aten::addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addcdiv_out ?(value : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addcdiv_out Out.discarded (In.handle f' "aten::addcdiv.out" "out" out) (In.handle f' "aten::addcdiv.out" "self" self) (In.handle f' "aten::addcdiv.out" "tensor1" tensor1) (In.handle f' "aten::addcdiv.out" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs_addcdiv_out Out.discarded (In.handle f' "aten::addcdiv.out" "out" out) (In.handle f' "aten::addcdiv.out" "self" self) (In.handle f' "aten::addcdiv.out" "tensor1" tensor1) (In.handle f' "aten::addcdiv.out" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (out)
 
 (** aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor *)
 let aten_addcmul ?(value : Scalar.t option) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addcmul result' (In.handle f' "aten::addcmul" "self" self) (In.handle f' "aten::addcmul" "tensor1" tensor1) (In.handle f' "aten::addcmul" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addcmul result' (In.handle f' "aten::addcmul" "self" self) (In.handle f' "aten::addcmul" "tensor1" tensor1) (In.handle f' "aten::addcmul" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addcmul_(Tensor(a!) self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor(a!) *)
 let aten_addcmul_ ?(value : Scalar.t option) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addcmul_ Out.discarded (In.handle f' "aten::addcmul_" "self" self) (In.handle f' "aten::addcmul_" "tensor1" tensor1) (In.handle f' "aten::addcmul_" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs_addcmul_ Out.discarded (In.handle f' "aten::addcmul_" "self" self) (In.handle f' "aten::addcmul_" "tensor1" tensor1) (In.handle f' "aten::addcmul_" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (self)
 
 (** aten::addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addcmul_out ?(value : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (tensor1 : Tensor.t) (tensor2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addcmul_out Out.discarded (In.handle f' "aten::addcmul.out" "out" out) (In.handle f' "aten::addcmul.out" "self" self) (In.handle f' "aten::addcmul.out" "tensor1" tensor1) (In.handle f' "aten::addcmul.out" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs_addcmul_out Out.discarded (In.handle f' "aten::addcmul.out" "out" out) (In.handle f' "aten::addcmul.out" "self" self) (In.handle f' "aten::addcmul.out" "tensor1" tensor1) (In.handle f' "aten::addcmul.out" "tensor2" tensor2) (In.option C.null (In.scalar f') value));
   Frame.leave f' (out)
 
 (** aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_addmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addmm result' (In.handle f' "aten::addmm" "self" self) (In.handle f' "aten::addmm" "mat1" mat1) (In.handle f' "aten::addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addmm result' (In.handle f' "aten::addmm" "self" self) (In.handle f' "aten::addmm" "mat1" mat1) (In.handle f' "aten::addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addmm_(Tensor(a!) self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!) *)
 let aten_addmm_ ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addmm_ Out.discarded (In.handle f' "aten::addmm_" "self" self) (In.handle f' "aten::addmm_" "mat1" mat1) (In.handle f' "aten::addmm_" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addmm_ Out.discarded (In.handle f' "aten::addmm_" "self" self) (In.handle f' "aten::addmm_" "mat1" mat1) (In.handle f' "aten::addmm_" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::addmm.dtype(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_addmm_dtype ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out_dtype : Dtype.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addmm_dtype result' (In.handle f' "aten::addmm.dtype" "self" self) (In.handle f' "aten::addmm.dtype" "mat1" mat1) (In.handle f' "aten::addmm.dtype" "mat2" mat2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addmm_dtype result' (In.handle f' "aten::addmm.dtype" "self" self) (In.handle f' "aten::addmm.dtype" "mat1" mat1) (In.handle f' "aten::addmm.dtype" "mat2" mat2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addmm_dtype_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out_dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addmm_dtype_out Out.discarded (In.handle f' "aten::addmm.dtype_out" "out" out) (In.handle f' "aten::addmm.dtype_out" "self" self) (In.handle f' "aten::addmm.dtype_out" "mat1" mat1) (In.handle f' "aten::addmm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addmm_dtype_out Out.discarded (In.handle f' "aten::addmm.dtype_out" "out" out) (In.handle f' "aten::addmm.dtype_out" "self" self) (In.handle f' "aten::addmm.dtype_out" "mat1" mat1) (In.handle f' "aten::addmm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addmm_out Out.discarded (In.handle f' "aten::addmm.out" "out" out) (In.handle f' "aten::addmm.out" "self" self) (In.handle f' "aten::addmm.out" "mat1" mat1) (In.handle f' "aten::addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addmm_out Out.discarded (In.handle f' "aten::addmm.out" "out" out) (In.handle f' "aten::addmm.out" "self" self) (In.handle f' "aten::addmm.out" "mat1" mat1) (In.handle f' "aten::addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_addmv ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat : Tensor.t) (vec : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addmv result' (In.handle f' "aten::addmv" "self" self) (In.handle f' "aten::addmv" "mat" mat) (In.handle f' "aten::addmv" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addmv result' (In.handle f' "aten::addmv" "self" self) (In.handle f' "aten::addmv" "mat" mat) (In.handle f' "aten::addmv" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addmv_(Tensor(a!) self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!) *)
 let aten_addmv_ ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat : Tensor.t) (vec : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addmv_ Out.discarded (In.handle f' "aten::addmv_" "self" self) (In.handle f' "aten::addmv_" "mat" mat) (In.handle f' "aten::addmv_" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addmv_ Out.discarded (In.handle f' "aten::addmv_" "self" self) (In.handle f' "aten::addmv_" "mat" mat) (In.handle f' "aten::addmv_" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::addmv.out(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addmv_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (mat : Tensor.t) (vec : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addmv_out Out.discarded (In.handle f' "aten::addmv.out" "out" out) (In.handle f' "aten::addmv.out" "self" self) (In.handle f' "aten::addmv.out" "mat" mat) (In.handle f' "aten::addmv.out" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addmv_out Out.discarded (In.handle f' "aten::addmv.out" "out" out) (In.handle f' "aten::addmv.out" "self" self) (In.handle f' "aten::addmv.out" "mat" mat) (In.handle f' "aten::addmv.out" "vec" vec) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_addr ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (vec1 : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_addr result' (In.handle f' "aten::addr" "self" self) (In.handle f' "aten::addr" "vec1" vec1) (In.handle f' "aten::addr" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_addr result' (In.handle f' "aten::addr" "self" self) (In.handle f' "aten::addr" "vec1" vec1) (In.handle f' "aten::addr" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::addr_(Tensor(a!) self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!) *)
 let aten_addr_ ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (vec1 : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addr_ Out.discarded (In.handle f' "aten::addr_" "self" self) (In.handle f' "aten::addr_" "vec1" vec1) (In.handle f' "aten::addr_" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addr_ Out.discarded (In.handle f' "aten::addr_" "self" self) (In.handle f' "aten::addr_" "vec1" vec1) (In.handle f' "aten::addr_" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::addr.out(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_addr_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (vec1 : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_addr_out Out.discarded (In.handle f' "aten::addr.out" "out" out) (In.handle f' "aten::addr.out" "self" self) (In.handle f' "aten::addr.out" "vec1" vec1) (In.handle f' "aten::addr.out" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_addr_out Out.discarded (In.handle f' "aten::addr.out" "out" out) (In.handle f' "aten::addr.out" "self" self) (In.handle f' "aten::addr.out" "vec1" vec1) (In.handle f' "aten::addr.out" "vec2" vec2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::adjoint(Tensor(a) self) -> Tensor(a) *)
 let aten_adjoint (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_adjoint result' (In.handle f' "aten::adjoint" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_adjoint result' (In.handle f' "aten::adjoint" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor *)
 let aten_affine_grid_generator ~(size : int list) ~(align_corners : bool) (theta : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_affine_grid_generator result' (In.handle f' "aten::affine_grid_generator" "theta" theta) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_affine_grid_generator result' (In.handle f' "aten::affine_grid_generator" "theta" theta) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::affine_grid_generator_backward(Tensor grad, SymInt[] size, bool align_corners) -> Tensor *)
 let aten_affine_grid_generator_backward ~(size : int list) ~(align_corners : bool) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_affine_grid_generator_backward result' (In.handle f' "aten::affine_grid_generator_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_affine_grid_generator_backward result' (In.handle f' "aten::affine_grid_generator_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::affine_grid_generator.out(Tensor theta, SymInt[] size, bool align_corners, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_affine_grid_generator_out ~(size : int list) ~(align_corners : bool) ~(out : Tensor.t) (theta : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_affine_grid_generator_out Out.discarded (In.handle f' "aten::affine_grid_generator.out" "out" out) (In.handle f' "aten::affine_grid_generator.out" "theta" theta) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
+  Frame.check f' (Raw.stubs_affine_grid_generator_out Out.discarded (In.handle f' "aten::affine_grid_generator.out" "out" out) (In.handle f' "aten::affine_grid_generator.out" "theta" theta) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int align_corners));
   Frame.leave f' (out)
 
 (** aten::alias(Tensor(a) self) -> Tensor(a) *)
 let aten_alias (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_alias result' (In.handle f' "aten::alias" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_alias result' (In.handle f' "aten::alias" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::alias_copy(Tensor self) -> Tensor *)
 let aten_alias_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_alias_copy result' (In.handle f' "aten::alias_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_alias_copy result' (In.handle f' "aten::alias_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::alias_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_alias_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_alias_copy_out Out.discarded (In.handle f' "aten::alias_copy.out" "out" out) (In.handle f' "aten::alias_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_alias_copy_out Out.discarded (In.handle f' "aten::alias_copy.out" "out" out) (In.handle f' "aten::alias_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::all(Tensor self) -> Tensor *)
 let aten_all (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_all result' (In.handle f' "aten::all" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_all result' (In.handle f' "aten::all" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::all.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_all_all_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_all_all_out Out.discarded (In.handle f' "aten::all.all_out" "out" out) (In.handle f' "aten::all.all_out" "self" self));
+  Frame.check f' (Raw.stubs_all_all_out Out.discarded (In.handle f' "aten::all.all_out" "out" out) (In.handle f' "aten::all.all_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor *)
 let aten_all_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_all_dim result' (In.handle f' "aten::all.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_all_dim result' (In.handle f' "aten::all.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor *)
 let aten_all_dims ?(dim : int list option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_all_dims result' (In.handle f' "aten::all.dims" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_all_dims result' (In.handle f' "aten::all.dims" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::all.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_all_dims_out ?(dim : int list option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_all_dims_out Out.discarded (In.handle f' "aten::all.dims_out" "out" out) (In.handle f' "aten::all.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_all_dims_out Out.discarded (In.handle f' "aten::all.dims_out" "out" out) (In.handle f' "aten::all.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::all.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_all_out ?(keepdim : bool = false) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_all_out Out.discarded (In.handle f' "aten::all.out" "out" out) (In.handle f' "aten::all.out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_all_out Out.discarded (In.handle f' "aten::all.out" "out" out) (In.handle f' "aten::all.out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> bool *)
 let aten_allclose ?(rtol : float = 1e-05) ?(atol : float = 1e-08) ?(equal_nan : bool = false) (self : Tensor.t) (other : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_allclose result' (In.handle f' "aten::allclose" "self" self) (In.handle f' "aten::allclose" "other" other) rtol atol (Bool.to_int equal_nan));
+  Frame.check f' (Raw.stubs_allclose result' (In.handle f' "aten::allclose" "self" self) (In.handle f' "aten::allclose" "other" other) rtol atol (Bool.to_int equal_nan));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor *)
 let aten_alpha_dropout ~(p : float) ~(train : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_alpha_dropout result' (In.handle f' "aten::alpha_dropout" "input" input) p (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_alpha_dropout result' (In.handle f' "aten::alpha_dropout" "input" input) p (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!) *)
 let aten_alpha_dropout_ ~(p : float) ~(train : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_alpha_dropout_ Out.discarded (In.handle f' "aten::alpha_dropout_" "self" self) p (Bool.to_int train));
+  Frame.check f' (Raw.stubs_alpha_dropout_ Out.discarded (In.handle f' "aten::alpha_dropout_" "self" self) p (Bool.to_int train));
   Frame.leave f' (self)
 
 (** aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor *)
 let aten_amax ?(dim : int list = []) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_amax result' (In.handle f' "aten::amax" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_amax result' (In.handle f' "aten::amax" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::amax.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_amax_out ?(dim : int list = []) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_amax_out Out.discarded (In.handle f' "aten::amax.out" "out" out) (In.handle f' "aten::amax.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_amax_out Out.discarded (In.handle f' "aten::amax.out" "out" out) (In.handle f' "aten::amax.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor *)
 let aten_amin ?(dim : int list = []) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_amin result' (In.handle f' "aten::amin" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_amin result' (In.handle f' "aten::amin" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::amin.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_amin_out ?(dim : int list = []) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_amin_out Out.discarded (In.handle f' "aten::amin.out" "out" out) (In.handle f' "aten::amin.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_amin_out Out.discarded (In.handle f' "aten::amin.out" "out" out) (In.handle f' "aten::amin.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max) *)
 let aten_aminmax ?(dim : int option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_aminmax result' (In.handle f' "aten::aminmax" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_aminmax result' (In.handle f' "aten::aminmax" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::aminmax.out(Tensor self, *, int? dim=None, bool keepdim=False, Tensor(a!) min, Tensor(b!) max) -> (Tensor(a!) min, Tensor(b!) max) *)
 let aten_aminmax_out ?(dim : int option) ?(keepdim : bool = false) ~(min : Tensor.t) ~(max : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_aminmax_out Out.discarded (In.handle f' "aten::aminmax.out" "min" min) (In.handle f' "aten::aminmax.out" "max" max) (In.handle f' "aten::aminmax.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_aminmax_out Out.discarded (In.handle f' "aten::aminmax.out" "min" min) (In.handle f' "aten::aminmax.out" "max" max) (In.handle f' "aten::aminmax.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
   Frame.leave f' (min, max)
 
 (** aten::angle(Tensor self) -> Tensor *)
 let aten_angle (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_angle result' (In.handle f' "aten::angle" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_angle result' (In.handle f' "aten::angle" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_angle_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_angle_out Out.discarded (In.handle f' "aten::angle.out" "out" out) (In.handle f' "aten::angle.out" "self" self));
+  Frame.check f' (Raw.stubs_angle_out Out.discarded (In.handle f' "aten::angle.out" "out" out) (In.handle f' "aten::angle.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::any(Tensor self) -> Tensor *)
 let aten_any (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_any result' (In.handle f' "aten::any" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_any result' (In.handle f' "aten::any" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::any.all_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_any_all_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_any_all_out Out.discarded (In.handle f' "aten::any.all_out" "out" out) (In.handle f' "aten::any.all_out" "self" self));
+  Frame.check f' (Raw.stubs_any_all_out Out.discarded (In.handle f' "aten::any.all_out" "out" out) (In.handle f' "aten::any.all_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor *)
 let aten_any_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_any_dim result' (In.handle f' "aten::any.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_any_dim result' (In.handle f' "aten::any.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor *)
 let aten_any_dims ?(dim : int list option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_any_dims result' (In.handle f' "aten::any.dims" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_any_dims result' (In.handle f' "aten::any.dims" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::any.dims_out(Tensor self, int[]? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_any_dims_out ?(dim : int list option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_any_dims_out Out.discarded (In.handle f' "aten::any.dims_out" "out" out) (In.handle f' "aten::any.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_any_dims_out Out.discarded (In.handle f' "aten::any.dims_out" "out" out) (In.handle f' "aten::any.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::any.out(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_any_out ?(keepdim : bool = false) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_any_out Out.discarded (In.handle f' "aten::any.out" "out" out) (In.handle f' "aten::any.out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_any_out Out.discarded (In.handle f' "aten::any.out" "out" out) (In.handle f' "aten::any.out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_arange ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(end_ : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arange result' (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arange result' (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arange.out(Scalar end, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arange_out ~(end_ : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arange_out Out.discarded (In.handle f' "aten::arange.out" "out" out) (In.scalar f' end_));
+  Frame.check f' (Raw.stubs_arange_out Out.discarded (In.handle f' "aten::arange.out" "out" out) (In.scalar f' end_));
   Frame.leave f' (out)
 
 (** aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_arange_start ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arange_start result' (In.scalar f' start) (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arange_start result' (In.scalar f' start) (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arange.start_out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arange_start_out ?(step : Scalar.t option) ~(start : Scalar.t) ~(end_ : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arange_start_out Out.discarded (In.handle f' "aten::arange.start_out" "out" out) (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step));
+  Frame.check f' (Raw.stubs_arange_start_out Out.discarded (In.handle f' "aten::arange.start_out" "out" out) (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step));
   Frame.leave f' (out)
 
 (** aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_arange_start_step ?(step : Scalar.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arange_start_step result' (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arange_start_step result' (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arccos(Tensor self) -> Tensor *)
 let aten_arccos (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arccos result' (In.handle f' "aten::arccos" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arccos result' (In.handle f' "aten::arccos" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arccos_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arccos_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arccos_ Out.discarded (In.handle f' "aten::arccos_" "self" self));
+  Frame.check f' (Raw.stubs_arccos_ Out.discarded (In.handle f' "aten::arccos_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arccos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arccos_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arccos_out Out.discarded (In.handle f' "aten::arccos.out" "out" out) (In.handle f' "aten::arccos.out" "self" self));
+  Frame.check f' (Raw.stubs_arccos_out Out.discarded (In.handle f' "aten::arccos.out" "out" out) (In.handle f' "aten::arccos.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::arccosh(Tensor self) -> Tensor *)
 let aten_arccosh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arccosh result' (In.handle f' "aten::arccosh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arccosh result' (In.handle f' "aten::arccosh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arccosh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arccosh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arccosh_ Out.discarded (In.handle f' "aten::arccosh_" "self" self));
+  Frame.check f' (Raw.stubs_arccosh_ Out.discarded (In.handle f' "aten::arccosh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arccosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arccosh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arccosh_out Out.discarded (In.handle f' "aten::arccosh.out" "out" out) (In.handle f' "aten::arccosh.out" "self" self));
+  Frame.check f' (Raw.stubs_arccosh_out Out.discarded (In.handle f' "aten::arccosh.out" "out" out) (In.handle f' "aten::arccosh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::arcsin(Tensor self) -> Tensor *)
 let aten_arcsin (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arcsin result' (In.handle f' "aten::arcsin" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arcsin result' (In.handle f' "aten::arcsin" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arcsin_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arcsin_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arcsin_ Out.discarded (In.handle f' "aten::arcsin_" "self" self));
+  Frame.check f' (Raw.stubs_arcsin_ Out.discarded (In.handle f' "aten::arcsin_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arcsin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arcsin_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arcsin_out Out.discarded (In.handle f' "aten::arcsin.out" "out" out) (In.handle f' "aten::arcsin.out" "self" self));
+  Frame.check f' (Raw.stubs_arcsin_out Out.discarded (In.handle f' "aten::arcsin.out" "out" out) (In.handle f' "aten::arcsin.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::arcsinh(Tensor self) -> Tensor *)
 let aten_arcsinh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arcsinh result' (In.handle f' "aten::arcsinh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arcsinh result' (In.handle f' "aten::arcsinh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arcsinh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arcsinh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arcsinh_ Out.discarded (In.handle f' "aten::arcsinh_" "self" self));
+  Frame.check f' (Raw.stubs_arcsinh_ Out.discarded (In.handle f' "aten::arcsinh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arcsinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arcsinh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arcsinh_out Out.discarded (In.handle f' "aten::arcsinh.out" "out" out) (In.handle f' "aten::arcsinh.out" "self" self));
+  Frame.check f' (Raw.stubs_arcsinh_out Out.discarded (In.handle f' "aten::arcsinh.out" "out" out) (In.handle f' "aten::arcsinh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::arctan(Tensor self) -> Tensor *)
 let aten_arctan (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arctan result' (In.handle f' "aten::arctan" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arctan result' (In.handle f' "aten::arctan" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arctan2(Tensor self, Tensor other) -> Tensor *)
 let aten_arctan2 (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arctan2 result' (In.handle f' "aten::arctan2" "self" self) (In.handle f' "aten::arctan2" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arctan2 result' (In.handle f' "aten::arctan2" "self" self) (In.handle f' "aten::arctan2" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arctan2_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_arctan2_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctan2_ Out.discarded (In.handle f' "aten::arctan2_" "self" self) (In.handle f' "aten::arctan2_" "other" other));
+  Frame.check f' (Raw.stubs_arctan2_ Out.discarded (In.handle f' "aten::arctan2_" "self" self) (In.handle f' "aten::arctan2_" "other" other));
   Frame.leave f' (self)
 
 (** aten::arctan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arctan2_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctan2_out Out.discarded (In.handle f' "aten::arctan2.out" "out" out) (In.handle f' "aten::arctan2.out" "self" self) (In.handle f' "aten::arctan2.out" "other" other));
+  Frame.check f' (Raw.stubs_arctan2_out Out.discarded (In.handle f' "aten::arctan2.out" "out" out) (In.handle f' "aten::arctan2.out" "self" self) (In.handle f' "aten::arctan2.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::arctan_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arctan_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctan_ Out.discarded (In.handle f' "aten::arctan_" "self" self));
+  Frame.check f' (Raw.stubs_arctan_ Out.discarded (In.handle f' "aten::arctan_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arctan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arctan_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctan_out Out.discarded (In.handle f' "aten::arctan.out" "out" out) (In.handle f' "aten::arctan.out" "self" self));
+  Frame.check f' (Raw.stubs_arctan_out Out.discarded (In.handle f' "aten::arctan.out" "out" out) (In.handle f' "aten::arctan.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::arctanh(Tensor self) -> Tensor *)
 let aten_arctanh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_arctanh result' (In.handle f' "aten::arctanh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_arctanh result' (In.handle f' "aten::arctanh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::arctanh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_arctanh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctanh_ Out.discarded (In.handle f' "aten::arctanh_" "self" self));
+  Frame.check f' (Raw.stubs_arctanh_ Out.discarded (In.handle f' "aten::arctanh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::arctanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_arctanh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_arctanh_out Out.discarded (In.handle f' "aten::arctanh.out" "out" out) (In.handle f' "aten::arctanh.out" "self" self));
+  Frame.check f' (Raw.stubs_arctanh_out Out.discarded (In.handle f' "aten::arctanh.out" "out" out) (In.handle f' "aten::arctanh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor *)
 let aten_argmax ?(dim : int option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_argmax result' (In.handle f' "aten::argmax" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_argmax result' (In.handle f' "aten::argmax" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::argmax.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_argmax_out ?(dim : int option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_argmax_out Out.discarded (In.handle f' "aten::argmax.out" "out" out) (In.handle f' "aten::argmax.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_argmax_out Out.discarded (In.handle f' "aten::argmax.out" "out" out) (In.handle f' "aten::argmax.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor *)
 let aten_argmin ?(dim : int option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_argmin result' (In.handle f' "aten::argmin" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_argmin result' (In.handle f' "aten::argmin" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::argmin.out(Tensor self, int? dim=None, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_argmin_out ?(dim : int option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_argmin_out Out.discarded (In.handle f' "aten::argmin.out" "out" out) (In.handle f' "aten::argmin.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_argmin_out Out.discarded (In.handle f' "aten::argmin.out" "out" out) (In.handle f' "aten::argmin.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor *)
 let aten_argsort ?(dim : int = (-1)) ?(descending : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_argsort result' (In.handle f' "aten::argsort" "self" self) (Int64.of_int dim) (Bool.to_int descending));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_argsort result' (In.handle f' "aten::argsort" "self" self) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor *)
 let aten_argsort_stable ?(dim : int = (-1)) ?(descending : bool = false) ~(stable : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_argsort_stable result' (In.handle f' "aten::argsort.stable" "self" self) (Bool.to_int stable) (Int64.of_int dim) (Bool.to_int descending));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_argsort_stable result' (In.handle f' "aten::argsort.stable" "self" self) (Bool.to_int stable) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::argsort.stable_out(Tensor self, *, bool stable, int dim=-1, bool descending=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_argsort_stable_out ?(dim : int = (-1)) ?(descending : bool = false) ~(stable : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_argsort_stable_out Out.discarded (In.handle f' "aten::argsort.stable_out" "out" out) (In.handle f' "aten::argsort.stable_out" "self" self) (Bool.to_int stable) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.check f' (Raw.stubs_argsort_stable_out Out.discarded (In.handle f' "aten::argsort.stable_out" "out" out) (In.handle f' "aten::argsort.stable_out" "self" self) (Bool.to_int stable) (Int64.of_int dim) (Bool.to_int descending));
   Frame.leave f' (out)
 
 (** aten::argwhere(Tensor self) -> Tensor *)
 let aten_argwhere (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_argwhere result' (In.handle f' "aten::argwhere" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_argwhere result' (In.handle f' "aten::argwhere" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,457 +6,457 @@ open struct module Raw = Atenbind_raw.Part_aten_10 end
 (** aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a) *)
 let aten_as_strided ?(storage_offset : int option) ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_as_strided result' (In.handle f' "aten::as_strided" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_as_strided result' (In.handle f' "aten::as_strided" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::as_strided_(Tensor(a!) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a!) *)
 let aten_as_strided_ ?(storage_offset : int option) ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_as_strided_ Out.discarded (In.handle f' "aten::as_strided_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.check f' (Raw.stubs_as_strided_ Out.discarded (In.handle f' "aten::as_strided_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
   Frame.leave f' (self)
 
 (** aten::as_strided_copy(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor *)
 let aten_as_strided_copy ?(storage_offset : int option) ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_as_strided_copy result' (In.handle f' "aten::as_strided_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_as_strided_copy result' (In.handle f' "aten::as_strided_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::as_strided_copy.out(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_as_strided_copy_out ?(storage_offset : int option) ~(size : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_as_strided_copy_out Out.discarded (In.handle f' "aten::as_strided_copy.out" "out" out) (In.handle f' "aten::as_strided_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.check f' (Raw.stubs_as_strided_copy_out Out.discarded (In.handle f' "aten::as_strided_copy.out" "out" out) (In.handle f' "aten::as_strided_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
   Frame.leave f' (out)
 
 (** aten::as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor *)
 let aten_as_strided_scatter ?(storage_offset : int option) ~(size : int list) ~(stride : int list) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_as_strided_scatter result' (In.handle f' "aten::as_strided_scatter" "self" self) (In.handle f' "aten::as_strided_scatter" "src" src) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_as_strided_scatter result' (In.handle f' "aten::as_strided_scatter" "self" self) (In.handle f' "aten::as_strided_scatter" "src" src) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::as_strided_scatter.out(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_as_strided_scatter_out ?(storage_offset : int option) ~(size : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_as_strided_scatter_out Out.discarded (In.handle f' "aten::as_strided_scatter.out" "out" out) (In.handle f' "aten::as_strided_scatter.out" "self" self) (In.handle f' "aten::as_strided_scatter.out" "src" src) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
+  Frame.check f' (Raw.stubs_as_strided_scatter_out Out.discarded (In.handle f' "aten::as_strided_scatter.out" "out" out) (In.handle f' "aten::as_strided_scatter.out" "self" self) (In.handle f' "aten::as_strided_scatter.out" "src" src) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option 0L Int64.of_int storage_offset) (In.is_null storage_offset));
   Frame.leave f' (out)
 
 (** aten::asin(Tensor self) -> Tensor *)
 let aten_asin (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_asin result' (In.handle f' "aten::asin" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_asin result' (In.handle f' "aten::asin" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::asin_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_asin_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_asin_ Out.discarded (In.handle f' "aten::asin_" "self" self));
+  Frame.check f' (Raw.stubs_asin_ Out.discarded (In.handle f' "aten::asin_" "self" self));
   Frame.leave f' (self)
 
 (** aten::asin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_asin_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_asin_out Out.discarded (In.handle f' "aten::asin.out" "out" out) (In.handle f' "aten::asin.out" "self" self));
+  Frame.check f' (Raw.stubs_asin_out Out.discarded (In.handle f' "aten::asin.out" "out" out) (In.handle f' "aten::asin.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::asinh(Tensor self) -> Tensor *)
 let aten_asinh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_asinh result' (In.handle f' "aten::asinh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_asinh result' (In.handle f' "aten::asinh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::asinh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_asinh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_asinh_ Out.discarded (In.handle f' "aten::asinh_" "self" self));
+  Frame.check f' (Raw.stubs_asinh_ Out.discarded (In.handle f' "aten::asinh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::asinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_asinh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_asinh_out Out.discarded (In.handle f' "aten::asinh.out" "out" out) (In.handle f' "aten::asinh.out" "self" self));
+  Frame.check f' (Raw.stubs_asinh_out Out.discarded (In.handle f' "aten::asinh.out" "out" out) (In.handle f' "aten::asinh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::atan(Tensor self) -> Tensor *)
 let aten_atan (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atan result' (In.handle f' "aten::atan" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atan result' (In.handle f' "aten::atan" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atan2(Tensor self, Tensor other) -> Tensor *)
 let aten_atan2 (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atan2 result' (In.handle f' "aten::atan2" "self" self) (In.handle f' "aten::atan2" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atan2 result' (In.handle f' "aten::atan2" "self" self) (In.handle f' "aten::atan2" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atan2_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_atan2_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atan2_ Out.discarded (In.handle f' "aten::atan2_" "self" self) (In.handle f' "aten::atan2_" "other" other));
+  Frame.check f' (Raw.stubs_atan2_ Out.discarded (In.handle f' "aten::atan2_" "self" self) (In.handle f' "aten::atan2_" "other" other));
   Frame.leave f' (self)
 
 (** aten::atan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_atan2_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atan2_out Out.discarded (In.handle f' "aten::atan2.out" "out" out) (In.handle f' "aten::atan2.out" "self" self) (In.handle f' "aten::atan2.out" "other" other));
+  Frame.check f' (Raw.stubs_atan2_out Out.discarded (In.handle f' "aten::atan2.out" "out" out) (In.handle f' "aten::atan2.out" "self" self) (In.handle f' "aten::atan2.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::atan_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_atan_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atan_ Out.discarded (In.handle f' "aten::atan_" "self" self));
+  Frame.check f' (Raw.stubs_atan_ Out.discarded (In.handle f' "aten::atan_" "self" self));
   Frame.leave f' (self)
 
 (** aten::atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_atan_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atan_out Out.discarded (In.handle f' "aten::atan.out" "out" out) (In.handle f' "aten::atan.out" "self" self));
+  Frame.check f' (Raw.stubs_atan_out Out.discarded (In.handle f' "aten::atan.out" "out" out) (In.handle f' "aten::atan.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::atanh(Tensor self) -> Tensor *)
 let aten_atanh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atanh result' (In.handle f' "aten::atanh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atanh result' (In.handle f' "aten::atanh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atanh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_atanh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atanh_ Out.discarded (In.handle f' "aten::atanh_" "self" self));
+  Frame.check f' (Raw.stubs_atanh_ Out.discarded (In.handle f' "aten::atanh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::atanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_atanh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_atanh_out Out.discarded (In.handle f' "aten::atanh.out" "out" out) (In.handle f' "aten::atanh.out" "self" self));
+  Frame.check f' (Raw.stubs_atanh_out Out.discarded (In.handle f' "aten::atanh.out" "out" out) (In.handle f' "aten::atanh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::atleast_1d(Tensor self) -> Tensor *)
 let aten_atleast_1d (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atleast_1d result' (In.handle f' "aten::atleast_1d" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atleast_1d result' (In.handle f' "aten::atleast_1d" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atleast_1d.Sequence(Tensor[] tensors) -> Tensor[] *)
 let aten_atleast_1d_sequence (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_atleast_1d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_1d.Sequence" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_atleast_1d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_1d.Sequence" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::atleast_2d(Tensor self) -> Tensor *)
 let aten_atleast_2d (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atleast_2d result' (In.handle f' "aten::atleast_2d" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atleast_2d result' (In.handle f' "aten::atleast_2d" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atleast_2d.Sequence(Tensor[] tensors) -> Tensor[] *)
 let aten_atleast_2d_sequence (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_atleast_2d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_2d.Sequence" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_atleast_2d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_2d.Sequence" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::atleast_3d(Tensor self) -> Tensor *)
 let aten_atleast_3d (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_atleast_3d result' (In.handle f' "aten::atleast_3d" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_atleast_3d result' (In.handle f' "aten::atleast_3d" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::atleast_3d.Sequence(Tensor[] tensors) -> Tensor[] *)
 let aten_atleast_3d_sequence (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_atleast_3d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_3d.Sequence" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_atleast_3d_sequence result' result_len' (In.list f' C.t (In.handle f' "aten::atleast_3d.Sequence" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True) -> Tensor *)
 let aten_avg_pool1d ?(stride : int list = []) ?(padding : int list = [0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_avg_pool1d result' (In.handle f' "aten::avg_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_avg_pool1d result' (In.handle f' "aten::avg_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::avg_pool1d.out(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, bool ceil_mode=False, bool count_include_pad=True, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_avg_pool1d_out ?(stride : int list = []) ?(padding : int list = [0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_avg_pool1d_out Out.discarded (In.handle f' "aten::avg_pool1d.out" "out" out) (In.handle f' "aten::avg_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad));
+  Frame.check f' (Raw.stubs_avg_pool1d_out Out.discarded (In.handle f' "aten::avg_pool1d.out" "out" out) (In.handle f' "aten::avg_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad));
   Frame.leave f' (out)
 
 (** aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor *)
 let aten_avg_pool2d ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ?(divisor_override : int option) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_avg_pool2d result' (In.handle f' "aten::avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_avg_pool2d result' (In.handle f' "aten::avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor *)
 let aten_avg_pool2d_backward ?(divisor_override : int option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(ceil_mode : bool) ~(count_include_pad : bool) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_avg_pool2d_backward result' (In.handle f' "aten::avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::avg_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_avg_pool2d_backward result' (In.handle f' "aten::avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::avg_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::avg_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, int? divisor_override, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_avg_pool2d_backward_grad_input ?(divisor_override : int option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(ceil_mode : bool) ~(count_include_pad : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_avg_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::avg_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::avg_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::avg_pool2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.check f' (Raw.stubs_avg_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::avg_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::avg_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::avg_pool2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
   Frame.leave f' (grad_input)
 
 (** aten::avg_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_avg_pool2d_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ?(divisor_override : int option) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_avg_pool2d_out Out.discarded (In.handle f' "aten::avg_pool2d.out" "out" out) (In.handle f' "aten::avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.check f' (Raw.stubs_avg_pool2d_out Out.discarded (In.handle f' "aten::avg_pool2d.out" "out" out) (In.handle f' "aten::avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
   Frame.leave f' (out)
 
 (** aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor *)
 let aten_avg_pool3d ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ?(divisor_override : int option) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_avg_pool3d result' (In.handle f' "aten::avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_avg_pool3d result' (In.handle f' "aten::avg_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor *)
 let aten_avg_pool3d_backward ?(divisor_override : int option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(ceil_mode : bool) ~(count_include_pad : bool) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_avg_pool3d_backward result' (In.handle f' "aten::avg_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::avg_pool3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_avg_pool3d_backward result' (In.handle f' "aten::avg_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::avg_pool3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, int? divisor_override, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_avg_pool3d_backward_grad_input ?(divisor_override : int option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(ceil_mode : bool) ~(count_include_pad : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_avg_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::avg_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::avg_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::avg_pool3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.check f' (Raw.stubs_avg_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::avg_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::avg_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::avg_pool3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
   Frame.leave f' (grad_input)
 
 (** aten::avg_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_avg_pool3d_out ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(ceil_mode : bool = false) ?(count_include_pad : bool = true) ?(divisor_override : int option) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_avg_pool3d_out Out.discarded (In.handle f' "aten::avg_pool3d.out" "out" out) (In.handle f' "aten::avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
+  Frame.check f' (Raw.stubs_avg_pool3d_out Out.discarded (In.handle f' "aten::avg_pool3d.out" "out" out) (In.handle f' "aten::avg_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (Bool.to_int ceil_mode) (Bool.to_int count_include_pad) (In.option 0L Int64.of_int divisor_override) (In.is_null divisor_override));
   Frame.leave f' (out)
 
 (** aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_baddbmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_baddbmm result' (In.handle f' "aten::baddbmm" "self" self) (In.handle f' "aten::baddbmm" "batch1" batch1) (In.handle f' "aten::baddbmm" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_baddbmm result' (In.handle f' "aten::baddbmm" "self" self) (In.handle f' "aten::baddbmm" "batch1" batch1) (In.handle f' "aten::baddbmm" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::baddbmm_(Tensor(a!) self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor(a!) *)
 let aten_baddbmm_ ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_baddbmm_ Out.discarded (In.handle f' "aten::baddbmm_" "self" self) (In.handle f' "aten::baddbmm_" "batch1" batch1) (In.handle f' "aten::baddbmm_" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_baddbmm_ Out.discarded (In.handle f' "aten::baddbmm_" "self" self) (In.handle f' "aten::baddbmm_" "batch1" batch1) (In.handle f' "aten::baddbmm_" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::baddbmm.dtype(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_baddbmm_dtype ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out_dtype : Dtype.t) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_baddbmm_dtype result' (In.handle f' "aten::baddbmm.dtype" "self" self) (In.handle f' "aten::baddbmm.dtype" "batch1" batch1) (In.handle f' "aten::baddbmm.dtype" "batch2" batch2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_baddbmm_dtype result' (In.handle f' "aten::baddbmm.dtype" "self" self) (In.handle f' "aten::baddbmm.dtype" "batch1" batch1) (In.handle f' "aten::baddbmm.dtype" "batch2" batch2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_baddbmm_dtype_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out_dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_baddbmm_dtype_out Out.discarded (In.handle f' "aten::baddbmm.dtype_out" "out" out) (In.handle f' "aten::baddbmm.dtype_out" "self" self) (In.handle f' "aten::baddbmm.dtype_out" "batch1" batch1) (In.handle f' "aten::baddbmm.dtype_out" "batch2" batch2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_baddbmm_dtype_out Out.discarded (In.handle f' "aten::baddbmm.dtype_out" "out" out) (In.handle f' "aten::baddbmm.dtype_out" "self" self) (In.handle f' "aten::baddbmm.dtype_out" "batch1" batch1) (In.handle f' "aten::baddbmm.dtype_out" "batch2" batch2) (Dtype.to_int out_dtype) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_baddbmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (batch1 : Tensor.t) (batch2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_baddbmm_out Out.discarded (In.handle f' "aten::baddbmm.out" "out" out) (In.handle f' "aten::baddbmm.out" "self" self) (In.handle f' "aten::baddbmm.out" "batch1" batch1) (In.handle f' "aten::baddbmm.out" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_baddbmm_out Out.discarded (In.handle f' "aten::baddbmm.out" "out" out) (In.handle f' "aten::baddbmm.out" "self" self) (In.handle f' "aten::baddbmm.out" "batch1" batch1) (In.handle f' "aten::baddbmm.out" "batch2" batch2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_bartlett_window ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bartlett_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bartlett_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bartlett_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bartlett_window_out ~(window_length : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bartlett_window_out Out.discarded (In.handle f' "aten::bartlett_window.out" "out" out) (Int64.of_int window_length));
+  Frame.check f' (Raw.stubs_bartlett_window_out Out.discarded (In.handle f' "aten::bartlett_window.out" "out" out) (Int64.of_int window_length));
   Frame.leave f' (out)
 
 (** aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_bartlett_window_periodic ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bartlett_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bartlett_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bartlett_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bartlett_window_periodic_out ~(window_length : int) ~(periodic : bool) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bartlett_window_periodic_out Out.discarded (In.handle f' "aten::bartlett_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
+  Frame.check f' (Raw.stubs_bartlett_window_periodic_out Out.discarded (In.handle f' "aten::bartlett_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
   Frame.leave f' (out)
 
 (** aten::batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) -> Tensor *)
 let aten_batch_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) ~(cudnn_enabled : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_batch_norm result' (In.handle f' "aten::batch_norm" "input" input) (In.option C.null (In.handle f' "aten::batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm" "running_var") running_var) (Bool.to_int training) momentum eps (Bool.to_int cudnn_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_batch_norm result' (In.handle f' "aten::batch_norm" "input" input) (In.option C.null (In.handle f' "aten::batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm" "running_var") running_var) (Bool.to_int training) momentum eps (Bool.to_int cudnn_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, bool update, float eps, bool[3] output_mask, Tensor reserve) -> (Tensor, Tensor, Tensor) *)
 let aten_batch_norm_backward ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var : Tensor.t option) ~(update : bool) ~(eps : float) ~(output_mask : bool list) (grad_out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) (reserve : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_batch_norm_backward result' (In.handle f' "aten::batch_norm_backward" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward" "input" input) (In.handle f' "aten::batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::batch_norm_backward" "save_var") save_var) (Bool.to_int update) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask) (In.handle f' "aten::batch_norm_backward" "reserve" reserve));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_batch_norm_backward result' (In.handle f' "aten::batch_norm_backward" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward" "input" input) (In.handle f' "aten::batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::batch_norm_backward" "save_var") save_var) (Bool.to_int update) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask) (In.handle f' "aten::batch_norm_backward" "reserve" reserve));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::batch_norm_backward_elemt(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, Tensor sum_dy, Tensor sum_dy_xmu, Tensor count) -> Tensor *)
 let aten_batch_norm_backward_elemt ?(weight : Tensor.t option) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (sum_dy : Tensor.t) (sum_dy_xmu : Tensor.t) (count : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_batch_norm_backward_elemt result' (In.handle f' "aten::batch_norm_backward_elemt" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_elemt" "input" input) (In.handle f' "aten::batch_norm_backward_elemt" "mean" mean) (In.handle f' "aten::batch_norm_backward_elemt" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_elemt" "weight") weight) (In.handle f' "aten::batch_norm_backward_elemt" "sum_dy" sum_dy) (In.handle f' "aten::batch_norm_backward_elemt" "sum_dy_xmu" sum_dy_xmu) (In.handle f' "aten::batch_norm_backward_elemt" "count" count));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_batch_norm_backward_elemt result' (In.handle f' "aten::batch_norm_backward_elemt" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_elemt" "input" input) (In.handle f' "aten::batch_norm_backward_elemt" "mean" mean) (In.handle f' "aten::batch_norm_backward_elemt" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_elemt" "weight") weight) (In.handle f' "aten::batch_norm_backward_elemt" "sum_dy" sum_dy) (In.handle f' "aten::batch_norm_backward_elemt" "sum_dy_xmu" sum_dy_xmu) (In.handle f' "aten::batch_norm_backward_elemt" "count" count));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::batch_norm_backward_elemt.out(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, Tensor sum_dy, Tensor sum_dy_xmu, Tensor count, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_batch_norm_backward_elemt_out ?(weight : Tensor.t option) ~(out : Tensor.t) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (sum_dy : Tensor.t) (sum_dy_xmu : Tensor.t) (count : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_backward_elemt_out Out.discarded (In.handle f' "aten::batch_norm_backward_elemt.out" "out" out) (In.handle f' "aten::batch_norm_backward_elemt.out" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_elemt.out" "input" input) (In.handle f' "aten::batch_norm_backward_elemt.out" "mean" mean) (In.handle f' "aten::batch_norm_backward_elemt.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_elemt.out" "weight") weight) (In.handle f' "aten::batch_norm_backward_elemt.out" "sum_dy" sum_dy) (In.handle f' "aten::batch_norm_backward_elemt.out" "sum_dy_xmu" sum_dy_xmu) (In.handle f' "aten::batch_norm_backward_elemt.out" "count" count));
+  Frame.check f' (Raw.stubs_batch_norm_backward_elemt_out Out.discarded (In.handle f' "aten::batch_norm_backward_elemt.out" "out" out) (In.handle f' "aten::batch_norm_backward_elemt.out" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_elemt.out" "input" input) (In.handle f' "aten::batch_norm_backward_elemt.out" "mean" mean) (In.handle f' "aten::batch_norm_backward_elemt.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_elemt.out" "weight") weight) (In.handle f' "aten::batch_norm_backward_elemt.out" "sum_dy" sum_dy) (In.handle f' "aten::batch_norm_backward_elemt.out" "sum_dy_xmu" sum_dy_xmu) (In.handle f' "aten::batch_norm_backward_elemt.out" "count" count));
   Frame.leave f' (out)
 
 (** aten::batch_norm_backward_reduce(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, bool input_g, bool weight_g, bool bias_g) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten_batch_norm_backward_reduce ?(weight : Tensor.t option) ~(input_g : bool) ~(weight_g : bool) ~(bias_g : bool) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_batch_norm_backward_reduce result' (In.handle f' "aten::batch_norm_backward_reduce" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_reduce" "input" input) (In.handle f' "aten::batch_norm_backward_reduce" "mean" mean) (In.handle f' "aten::batch_norm_backward_reduce" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_reduce" "weight") weight) (Bool.to_int input_g) (Bool.to_int weight_g) (Bool.to_int bias_g));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_batch_norm_backward_reduce result' (In.handle f' "aten::batch_norm_backward_reduce" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_reduce" "input" input) (In.handle f' "aten::batch_norm_backward_reduce" "mean" mean) (In.handle f' "aten::batch_norm_backward_reduce" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_reduce" "weight") weight) (Bool.to_int input_g) (Bool.to_int weight_g) (Bool.to_int bias_g));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::batch_norm_backward_reduce.out(Tensor grad_out, Tensor input, Tensor mean, Tensor invstd, Tensor? weight, bool input_g, bool weight_g, bool bias_g, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten_batch_norm_backward_reduce_out ?(weight : Tensor.t option) ~(input_g : bool) ~(weight_g : bool) ~(bias_g : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_backward_reduce_out Out.discarded (In.handle f' "aten::batch_norm_backward_reduce.out" "out0" out0) (In.handle f' "aten::batch_norm_backward_reduce.out" "out1" out1) (In.handle f' "aten::batch_norm_backward_reduce.out" "out2" out2) (In.handle f' "aten::batch_norm_backward_reduce.out" "out3" out3) (In.handle f' "aten::batch_norm_backward_reduce.out" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_reduce.out" "input" input) (In.handle f' "aten::batch_norm_backward_reduce.out" "mean" mean) (In.handle f' "aten::batch_norm_backward_reduce.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_reduce.out" "weight") weight) (Bool.to_int input_g) (Bool.to_int weight_g) (Bool.to_int bias_g));
+  Frame.check f' (Raw.stubs_batch_norm_backward_reduce_out Out.discarded (In.handle f' "aten::batch_norm_backward_reduce.out" "out0" out0) (In.handle f' "aten::batch_norm_backward_reduce.out" "out1" out1) (In.handle f' "aten::batch_norm_backward_reduce.out" "out2" out2) (In.handle f' "aten::batch_norm_backward_reduce.out" "out3" out3) (In.handle f' "aten::batch_norm_backward_reduce.out" "grad_out" grad_out) (In.handle f' "aten::batch_norm_backward_reduce.out" "input" input) (In.handle f' "aten::batch_norm_backward_reduce.out" "mean" mean) (In.handle f' "aten::batch_norm_backward_reduce.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_backward_reduce.out" "weight") weight) (Bool.to_int input_g) (Bool.to_int weight_g) (Bool.to_int bias_g));
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::batch_norm_elemt(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps) -> Tensor *)
 let aten_batch_norm_elemt ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(eps : float) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_batch_norm_elemt result' (In.handle f' "aten::batch_norm_elemt" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_elemt" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm_elemt" "bias") bias) (In.handle f' "aten::batch_norm_elemt" "mean" mean) (In.handle f' "aten::batch_norm_elemt" "invstd" invstd) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_batch_norm_elemt result' (In.handle f' "aten::batch_norm_elemt" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_elemt" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm_elemt" "bias") bias) (In.handle f' "aten::batch_norm_elemt" "mean" mean) (In.handle f' "aten::batch_norm_elemt" "invstd" invstd) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::batch_norm_elemt.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_batch_norm_elemt_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(eps : float) ~(out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_elemt_out Out.discarded (In.handle f' "aten::batch_norm_elemt.out" "out" out) (In.handle f' "aten::batch_norm_elemt.out" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_elemt.out" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm_elemt.out" "bias") bias) (In.handle f' "aten::batch_norm_elemt.out" "mean" mean) (In.handle f' "aten::batch_norm_elemt.out" "invstd" invstd) eps);
+  Frame.check f' (Raw.stubs_batch_norm_elemt_out Out.discarded (In.handle f' "aten::batch_norm_elemt.out" "out" out) (In.handle f' "aten::batch_norm_elemt.out" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_elemt.out" "weight") weight) (In.option C.null (In.handle f' "aten::batch_norm_elemt.out" "bias") bias) (In.handle f' "aten::batch_norm_elemt.out" "mean" mean) (In.handle f' "aten::batch_norm_elemt.out" "invstd" invstd) eps);
   Frame.leave f' (out)
 
 (** aten::batch_norm_gather_stats(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, int count) -> (Tensor, Tensor) *)
 let aten_batch_norm_gather_stats ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) ~(count : int) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_gather_stats result' (In.handle f' "aten::batch_norm_gather_stats" "input" input) (In.handle f' "aten::batch_norm_gather_stats" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats" "running_var") running_var) momentum eps (Int64.of_int count));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_gather_stats result' (In.handle f' "aten::batch_norm_gather_stats" "input" input) (In.handle f' "aten::batch_norm_gather_stats" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats" "running_var") running_var) momentum eps (Int64.of_int count));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::batch_norm_gather_stats.out(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, int count, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_batch_norm_gather_stats_out ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) ~(count : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_gather_stats_out Out.discarded (In.handle f' "aten::batch_norm_gather_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_gather_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_gather_stats.out" "input" input) (In.handle f' "aten::batch_norm_gather_stats.out" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats.out" "running_var") running_var) momentum eps (Int64.of_int count));
+  Frame.check f' (Raw.stubs_batch_norm_gather_stats_out Out.discarded (In.handle f' "aten::batch_norm_gather_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_gather_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_gather_stats.out" "input" input) (In.handle f' "aten::batch_norm_gather_stats.out" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats.out" "running_var") running_var) momentum eps (Int64.of_int count));
   Frame.leave f' (out0, out1)
 
 (** aten::batch_norm_gather_stats_with_counts(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor) *)
 let aten_batch_norm_gather_stats_with_counts ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (counts : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_gather_stats_with_counts result' (In.handle f' "aten::batch_norm_gather_stats_with_counts" "input" input) (In.handle f' "aten::batch_norm_gather_stats_with_counts" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats_with_counts" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts" "running_var") running_var) momentum eps (In.handle f' "aten::batch_norm_gather_stats_with_counts" "counts" counts));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_gather_stats_with_counts result' (In.handle f' "aten::batch_norm_gather_stats_with_counts" "input" input) (In.handle f' "aten::batch_norm_gather_stats_with_counts" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats_with_counts" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts" "running_var") running_var) momentum eps (In.handle f' "aten::batch_norm_gather_stats_with_counts" "counts" counts));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::batch_norm_gather_stats_with_counts.out(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_batch_norm_gather_stats_with_counts_out ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (counts : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_gather_stats_with_counts_out Out.discarded (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "out0" out0) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "out1" out1) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "input" input) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "running_var") running_var) momentum eps (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "counts" counts));
+  Frame.check f' (Raw.stubs_batch_norm_gather_stats_with_counts_out Out.discarded (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "out0" out0) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "out1" out1) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "input" input) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "mean" mean) (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "invstd" invstd) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "running_var") running_var) momentum eps (In.handle f' "aten::batch_norm_gather_stats_with_counts.out" "counts" counts));
   Frame.leave f' (out0, out1)
 
 (** aten::batch_norm_stats(Tensor input, float eps) -> (Tensor, Tensor) *)
 let aten_batch_norm_stats ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_stats result' (In.handle f' "aten::batch_norm_stats" "input" input) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_stats result' (In.handle f' "aten::batch_norm_stats" "input" input) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::batch_norm_stats.out(Tensor input, float eps, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_batch_norm_stats_out ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_stats_out Out.discarded (In.handle f' "aten::batch_norm_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_stats.out" "input" input) eps);
+  Frame.check f' (Raw.stubs_batch_norm_stats_out Out.discarded (In.handle f' "aten::batch_norm_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_stats.out" "input" input) eps);
   Frame.leave f' (out0, out1)
 
 (** aten::batch_norm_update_stats(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum) -> (Tensor, Tensor) *)
 let aten_batch_norm_update_stats ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_update_stats result' (In.handle f' "aten::batch_norm_update_stats" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_update_stats" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_update_stats" "running_var") running_var) momentum);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_update_stats result' (In.handle f' "aten::batch_norm_update_stats" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_update_stats" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_update_stats" "running_var") running_var) momentum);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::batch_norm_update_stats.out(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_batch_norm_update_stats_out ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_batch_norm_update_stats_out Out.discarded (In.handle f' "aten::batch_norm_update_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_update_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_update_stats.out" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_update_stats.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_update_stats.out" "running_var") running_var) momentum);
+  Frame.check f' (Raw.stubs_batch_norm_update_stats_out Out.discarded (In.handle f' "aten::batch_norm_update_stats.out" "out0" out0) (In.handle f' "aten::batch_norm_update_stats.out" "out1" out1) (In.handle f' "aten::batch_norm_update_stats.out" "input" input) (In.option C.null (In.handle f' "aten::batch_norm_update_stats.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::batch_norm_update_stats.out" "running_var") running_var) momentum);
   Frame.leave f' (out0, out1)
 
 (** aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor *)
 let aten_bernoulli ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bernoulli result' (In.handle f' "aten::bernoulli" "self" self) (In.option C.null (In.handle f' "aten::bernoulli" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bernoulli result' (In.handle f' "aten::bernoulli" "self" self) (In.option C.null (In.handle f' "aten::bernoulli" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_bernoulli__float ?(p : float = 0.5) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bernoulli__float Out.discarded (In.handle f' "aten::bernoulli_.float" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli_.float" "generator") generator));
+  Frame.check f' (Raw.stubs_bernoulli__float Out.discarded (In.handle f' "aten::bernoulli_.float" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli_.float" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::bernoulli_.Tensor(Tensor(a!) self, Tensor p, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_bernoulli__tensor ?(generator : Generator.t option) (self : Tensor.t) (p : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bernoulli__tensor Out.discarded (In.handle f' "aten::bernoulli_.Tensor" "self" self) (In.handle f' "aten::bernoulli_.Tensor" "p" p) (In.option C.null (In.handle f' "aten::bernoulli_.Tensor" "generator") generator));
+  Frame.check f' (Raw.stubs_bernoulli__tensor Out.discarded (In.handle f' "aten::bernoulli_.Tensor" "self" self) (In.handle f' "aten::bernoulli_.Tensor" "p" p) (In.option C.null (In.handle f' "aten::bernoulli_.Tensor" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::bernoulli.float_out(Tensor self, float p=0.5, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bernoulli_float_out ?(p : float = 0.5) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bernoulli_float_out Out.discarded (In.handle f' "aten::bernoulli.float_out" "out" out) (In.handle f' "aten::bernoulli.float_out" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli.float_out" "generator") generator));
+  Frame.check f' (Raw.stubs_bernoulli_float_out Out.discarded (In.handle f' "aten::bernoulli.float_out" "out" out) (In.handle f' "aten::bernoulli.float_out" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli.float_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::bernoulli.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bernoulli_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bernoulli_out Out.discarded (In.handle f' "aten::bernoulli.out" "out" out) (In.handle f' "aten::bernoulli.out" "self" self) (In.option C.null (In.handle f' "aten::bernoulli.out" "generator") generator));
+  Frame.check f' (Raw.stubs_bernoulli_out Out.discarded (In.handle f' "aten::bernoulli.out" "out" out) (In.handle f' "aten::bernoulli.out" "self" self) (In.option C.null (In.handle f' "aten::bernoulli.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::bernoulli.p(Tensor self, float p, *, Generator? generator=None) -> Tensor *)
 let aten_bernoulli_p ?(generator : Generator.t option) ~(p : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bernoulli_p result' (In.handle f' "aten::bernoulli.p" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli.p" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bernoulli_p result' (In.handle f' "aten::bernoulli.p" "self" self) p (In.option C.null (In.handle f' "aten::bernoulli.p" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? generator=None) -> Tensor *)
 let aten_bernoulli_tensor ?(generator : Generator.t option) (self : Tensor.t) (p : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bernoulli_tensor result' (In.handle f' "aten::bernoulli.Tensor" "self" self) (In.handle f' "aten::bernoulli.Tensor" "p" p) (In.option C.null (In.handle f' "aten::bernoulli.Tensor" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bernoulli_tensor result' (In.handle f' "aten::bernoulli.Tensor" "self" self) (In.handle f' "aten::bernoulli.Tensor" "p" p) (In.option C.null (In.handle f' "aten::bernoulli.Tensor" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bernoulli.Tensor_out(Tensor self, Tensor p, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bernoulli_tensor_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) (p : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bernoulli_tensor_out Out.discarded (In.handle f' "aten::bernoulli.Tensor_out" "out" out) (In.handle f' "aten::bernoulli.Tensor_out" "self" self) (In.handle f' "aten::bernoulli.Tensor_out" "p" p) (In.option C.null (In.handle f' "aten::bernoulli.Tensor_out" "generator") generator));
+  Frame.check f' (Raw.stubs_bernoulli_tensor_out Out.discarded (In.handle f' "aten::bernoulli.Tensor_out" "out" out) (In.handle f' "aten::bernoulli.Tensor_out" "self" self) (In.handle f' "aten::bernoulli.Tensor_out" "p" p) (In.option C.null (In.handle f' "aten::bernoulli.Tensor_out" "generator") generator));
   Frame.leave f' (out)

@@ -6,412 +6,412 @@ open struct module Raw = Atenbind_raw.Part_aten_11 end
 (** aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor *)
 let aten_bilinear ?(bias : Tensor.t option) (input1 : Tensor.t) (input2 : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bilinear result' (In.handle f' "aten::bilinear" "input1" input1) (In.handle f' "aten::bilinear" "input2" input2) (In.handle f' "aten::bilinear" "weight" weight) (In.option C.null (In.handle f' "aten::bilinear" "bias") bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bilinear result' (In.handle f' "aten::bilinear" "input1" input1) (In.handle f' "aten::bilinear" "input2" input2) (In.handle f' "aten::bilinear" "weight" weight) (In.option C.null (In.handle f' "aten::bilinear" "bias") bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor *)
 let aten_binary_cross_entropy ?(weight : Tensor.t option) ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_binary_cross_entropy result' (In.handle f' "aten::binary_cross_entropy" "self" self) (In.handle f' "aten::binary_cross_entropy" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy" "weight") weight) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_binary_cross_entropy result' (In.handle f' "aten::binary_cross_entropy" "self" self) (In.handle f' "aten::binary_cross_entropy" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy" "weight") weight) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor *)
 let aten_binary_cross_entropy_backward ?(weight : Tensor.t option) ?(reduction : int = 1) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_binary_cross_entropy_backward result' (In.handle f' "aten::binary_cross_entropy_backward" "grad_output" grad_output) (In.handle f' "aten::binary_cross_entropy_backward" "self" self) (In.handle f' "aten::binary_cross_entropy_backward" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_backward" "weight") weight) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_binary_cross_entropy_backward result' (In.handle f' "aten::binary_cross_entropy_backward" "grad_output" grad_output) (In.handle f' "aten::binary_cross_entropy_backward" "self" self) (In.handle f' "aten::binary_cross_entropy_backward" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_backward" "weight") weight) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_binary_cross_entropy_backward_grad_input ?(weight : Tensor.t option) ?(reduction : int = 1) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_binary_cross_entropy_backward_grad_input Out.discarded (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "self" self) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "weight") weight) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_binary_cross_entropy_backward_grad_input Out.discarded (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "self" self) (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_backward.grad_input" "weight") weight) (Int64.of_int reduction));
   Frame.leave f' (grad_input)
 
 (** aten::binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_binary_cross_entropy_out ?(weight : Tensor.t option) ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_binary_cross_entropy_out Out.discarded (In.handle f' "aten::binary_cross_entropy.out" "out" out) (In.handle f' "aten::binary_cross_entropy.out" "self" self) (In.handle f' "aten::binary_cross_entropy.out" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy.out" "weight") weight) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_binary_cross_entropy_out Out.discarded (In.handle f' "aten::binary_cross_entropy.out" "out" out) (In.handle f' "aten::binary_cross_entropy.out" "self" self) (In.handle f' "aten::binary_cross_entropy.out" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy.out" "weight") weight) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor *)
 let aten_binary_cross_entropy_with_logits ?(weight : Tensor.t option) ?(pos_weight : Tensor.t option) ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_binary_cross_entropy_with_logits result' (In.handle f' "aten::binary_cross_entropy_with_logits" "self" self) (In.handle f' "aten::binary_cross_entropy_with_logits" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits" "weight") weight) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits" "pos_weight") pos_weight) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_binary_cross_entropy_with_logits result' (In.handle f' "aten::binary_cross_entropy_with_logits" "self" self) (In.handle f' "aten::binary_cross_entropy_with_logits" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits" "weight") weight) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits" "pos_weight") pos_weight) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::binary_cross_entropy_with_logits.out(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_binary_cross_entropy_with_logits_out ?(weight : Tensor.t option) ?(pos_weight : Tensor.t option) ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_binary_cross_entropy_with_logits_out Out.discarded (In.handle f' "aten::binary_cross_entropy_with_logits.out" "out" out) (In.handle f' "aten::binary_cross_entropy_with_logits.out" "self" self) (In.handle f' "aten::binary_cross_entropy_with_logits.out" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits.out" "weight") weight) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits.out" "pos_weight") pos_weight) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_binary_cross_entropy_with_logits_out Out.discarded (In.handle f' "aten::binary_cross_entropy_with_logits.out" "out" out) (In.handle f' "aten::binary_cross_entropy_with_logits.out" "self" self) (In.handle f' "aten::binary_cross_entropy_with_logits.out" "target" target) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits.out" "weight") weight) (In.option C.null (In.handle f' "aten::binary_cross_entropy_with_logits.out" "pos_weight") pos_weight) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor *)
 let aten_bincount ?(weights : Tensor.t option) ?(minlength : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bincount result' (In.handle f' "aten::bincount" "self" self) (In.option C.null (In.handle f' "aten::bincount" "weights") weights) (Int64.of_int minlength));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bincount result' (In.handle f' "aten::bincount" "self" self) (In.option C.null (In.handle f' "aten::bincount" "weights") weights) (Int64.of_int minlength));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bincount.out(Tensor self, Tensor? weights=None, SymInt minlength=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bincount_out ?(weights : Tensor.t option) ?(minlength : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bincount_out Out.discarded (In.handle f' "aten::bincount.out" "out" out) (In.handle f' "aten::bincount.out" "self" self) (In.option C.null (In.handle f' "aten::bincount.out" "weights") weights) (Int64.of_int minlength));
+  Frame.check f' (Raw.stubs_bincount_out Out.discarded (In.handle f' "aten::bincount.out" "out" out) (In.handle f' "aten::bincount.out" "self" self) (In.option C.null (In.handle f' "aten::bincount.out" "weights") weights) (Int64.of_int minlength));
   Frame.leave f' (out)
 
 (** aten::binomial(Tensor count, Tensor prob, Generator? generator=None) -> Tensor *)
 let aten_binomial ?(generator : Generator.t option) (count : Tensor.t) (prob : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_binomial result' (In.handle f' "aten::binomial" "count" count) (In.handle f' "aten::binomial" "prob" prob) (In.option C.null (In.handle f' "aten::binomial" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_binomial result' (In.handle f' "aten::binomial" "count" count) (In.handle f' "aten::binomial" "prob" prob) (In.option C.null (In.handle f' "aten::binomial" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::binomial.out(Tensor count, Tensor prob, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_binomial_out ?(generator : Generator.t option) ~(out : Tensor.t) (count : Tensor.t) (prob : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_binomial_out Out.discarded (In.handle f' "aten::binomial.out" "out" out) (In.handle f' "aten::binomial.out" "count" count) (In.handle f' "aten::binomial.out" "prob" prob) (In.option C.null (In.handle f' "aten::binomial.out" "generator") generator));
+  Frame.check f' (Raw.stubs_binomial_out Out.discarded (In.handle f' "aten::binomial.out" "out" out) (In.handle f' "aten::binomial.out" "count" count) (In.handle f' "aten::binomial.out" "prob" prob) (In.option C.null (In.handle f' "aten::binomial.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::bitwise_and_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_bitwise_and__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_and__scalar Out.discarded (In.handle f' "aten::bitwise_and_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_and__scalar Out.discarded (In.handle f' "aten::bitwise_and_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::bitwise_and_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_bitwise_and__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_and__tensor Out.discarded (In.handle f' "aten::bitwise_and_.Tensor" "self" self) (In.handle f' "aten::bitwise_and_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_and__tensor Out.discarded (In.handle f' "aten::bitwise_and_.Tensor" "self" self) (In.handle f' "aten::bitwise_and_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_bitwise_and_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_and_scalar result' (In.handle f' "aten::bitwise_and.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_and_scalar result' (In.handle f' "aten::bitwise_and.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_and.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_and_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_and_scalar_out Out.discarded (In.handle f' "aten::bitwise_and.Scalar_out" "out" out) (In.handle f' "aten::bitwise_and.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_and_scalar_out Out.discarded (In.handle f' "aten::bitwise_and.Scalar_out" "out" out) (In.handle f' "aten::bitwise_and.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::bitwise_and.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_bitwise_and_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_and_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_and.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_and_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_and.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_and.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_and_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_and_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_and.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_and.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_and_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_and.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_and.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_bitwise_and_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_and_tensor result' (In.handle f' "aten::bitwise_and.Tensor" "self" self) (In.handle f' "aten::bitwise_and.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_and_tensor result' (In.handle f' "aten::bitwise_and.Tensor" "self" self) (In.handle f' "aten::bitwise_and.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_and.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_and_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_and_tensor_out Out.discarded (In.handle f' "aten::bitwise_and.Tensor_out" "out" out) (In.handle f' "aten::bitwise_and.Tensor_out" "self" self) (In.handle f' "aten::bitwise_and.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_and_tensor_out Out.discarded (In.handle f' "aten::bitwise_and.Tensor_out" "out" out) (In.handle f' "aten::bitwise_and.Tensor_out" "self" self) (In.handle f' "aten::bitwise_and.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_left_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_bitwise_left_shift__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_left_shift__tensor Out.discarded (In.handle f' "aten::bitwise_left_shift_.Tensor" "self" self) (In.handle f' "aten::bitwise_left_shift_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_left_shift__tensor Out.discarded (In.handle f' "aten::bitwise_left_shift_.Tensor" "self" self) (In.handle f' "aten::bitwise_left_shift_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::bitwise_left_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_bitwise_left_shift__tensor_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_left_shift__tensor_scalar Out.discarded (In.handle f' "aten::bitwise_left_shift_.Tensor_Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_left_shift__tensor_scalar Out.discarded (In.handle f' "aten::bitwise_left_shift_.Tensor_Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::bitwise_left_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_bitwise_left_shift_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_left_shift_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_left_shift_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_left_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_left_shift_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_left_shift_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_left_shift_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_left_shift.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_left_shift.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_bitwise_left_shift_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_left_shift_tensor result' (In.handle f' "aten::bitwise_left_shift.Tensor" "self" self) (In.handle f' "aten::bitwise_left_shift.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_left_shift_tensor result' (In.handle f' "aten::bitwise_left_shift.Tensor" "self" self) (In.handle f' "aten::bitwise_left_shift.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_left_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_left_shift_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_left_shift_tensor_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Tensor_out" "out" out) (In.handle f' "aten::bitwise_left_shift.Tensor_out" "self" self) (In.handle f' "aten::bitwise_left_shift.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_left_shift_tensor_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Tensor_out" "out" out) (In.handle f' "aten::bitwise_left_shift.Tensor_out" "self" self) (In.handle f' "aten::bitwise_left_shift.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_left_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_bitwise_left_shift_tensor_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_left_shift_tensor_scalar result' (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_left_shift_tensor_scalar result' (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_left_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_left_shift_tensor_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_left_shift_tensor_scalar_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar_out" "out" out) (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_left_shift_tensor_scalar_out Out.discarded (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar_out" "out" out) (In.handle f' "aten::bitwise_left_shift.Tensor_Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::bitwise_not(Tensor self) -> Tensor *)
 let aten_bitwise_not (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_not result' (In.handle f' "aten::bitwise_not" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_not result' (In.handle f' "aten::bitwise_not" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_not_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_bitwise_not_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_not_ Out.discarded (In.handle f' "aten::bitwise_not_" "self" self));
+  Frame.check f' (Raw.stubs_bitwise_not_ Out.discarded (In.handle f' "aten::bitwise_not_" "self" self));
   Frame.leave f' (self)
 
 (** aten::bitwise_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_not_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_not_out Out.discarded (In.handle f' "aten::bitwise_not.out" "out" out) (In.handle f' "aten::bitwise_not.out" "self" self));
+  Frame.check f' (Raw.stubs_bitwise_not_out Out.discarded (In.handle f' "aten::bitwise_not.out" "out" out) (In.handle f' "aten::bitwise_not.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::bitwise_or_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_bitwise_or__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_or__scalar Out.discarded (In.handle f' "aten::bitwise_or_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_or__scalar Out.discarded (In.handle f' "aten::bitwise_or_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::bitwise_or_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_bitwise_or__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_or__tensor Out.discarded (In.handle f' "aten::bitwise_or_.Tensor" "self" self) (In.handle f' "aten::bitwise_or_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_or__tensor Out.discarded (In.handle f' "aten::bitwise_or_.Tensor" "self" self) (In.handle f' "aten::bitwise_or_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::bitwise_or.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_bitwise_or_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_or_scalar result' (In.handle f' "aten::bitwise_or.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_or_scalar result' (In.handle f' "aten::bitwise_or.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_or.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_or_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_or_scalar_out Out.discarded (In.handle f' "aten::bitwise_or.Scalar_out" "out" out) (In.handle f' "aten::bitwise_or.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_or_scalar_out Out.discarded (In.handle f' "aten::bitwise_or.Scalar_out" "out" out) (In.handle f' "aten::bitwise_or.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::bitwise_or.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_bitwise_or_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_or_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_or.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_or_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_or.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_or.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_or_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_or_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_or.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_or.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_or_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_or.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_or.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_bitwise_or_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_or_tensor result' (In.handle f' "aten::bitwise_or.Tensor" "self" self) (In.handle f' "aten::bitwise_or.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_or_tensor result' (In.handle f' "aten::bitwise_or.Tensor" "self" self) (In.handle f' "aten::bitwise_or.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_or.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_or_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_or_tensor_out Out.discarded (In.handle f' "aten::bitwise_or.Tensor_out" "out" out) (In.handle f' "aten::bitwise_or.Tensor_out" "self" self) (In.handle f' "aten::bitwise_or.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_or_tensor_out Out.discarded (In.handle f' "aten::bitwise_or.Tensor_out" "out" out) (In.handle f' "aten::bitwise_or.Tensor_out" "self" self) (In.handle f' "aten::bitwise_or.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_right_shift_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_bitwise_right_shift__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_right_shift__tensor Out.discarded (In.handle f' "aten::bitwise_right_shift_.Tensor" "self" self) (In.handle f' "aten::bitwise_right_shift_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_right_shift__tensor Out.discarded (In.handle f' "aten::bitwise_right_shift_.Tensor" "self" self) (In.handle f' "aten::bitwise_right_shift_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::bitwise_right_shift_.Tensor_Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_bitwise_right_shift__tensor_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_right_shift__tensor_scalar Out.discarded (In.handle f' "aten::bitwise_right_shift_.Tensor_Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_right_shift__tensor_scalar Out.discarded (In.handle f' "aten::bitwise_right_shift_.Tensor_Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_bitwise_right_shift_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_right_shift_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_right_shift_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_right_shift.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_right_shift_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_right_shift_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_right_shift_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_right_shift.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_right_shift.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_bitwise_right_shift_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_right_shift_tensor result' (In.handle f' "aten::bitwise_right_shift.Tensor" "self" self) (In.handle f' "aten::bitwise_right_shift.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_right_shift_tensor result' (In.handle f' "aten::bitwise_right_shift.Tensor" "self" self) (In.handle f' "aten::bitwise_right_shift.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_right_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_right_shift_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_right_shift_tensor_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Tensor_out" "out" out) (In.handle f' "aten::bitwise_right_shift.Tensor_out" "self" self) (In.handle f' "aten::bitwise_right_shift.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_right_shift_tensor_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Tensor_out" "out" out) (In.handle f' "aten::bitwise_right_shift.Tensor_out" "self" self) (In.handle f' "aten::bitwise_right_shift.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_bitwise_right_shift_tensor_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_right_shift_tensor_scalar result' (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_right_shift_tensor_scalar result' (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_right_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_right_shift_tensor_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_right_shift_tensor_scalar_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar_out" "out" out) (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_right_shift_tensor_scalar_out Out.discarded (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar_out" "out" out) (In.handle f' "aten::bitwise_right_shift.Tensor_Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::bitwise_xor_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_bitwise_xor__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_xor__scalar Out.discarded (In.handle f' "aten::bitwise_xor_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_xor__scalar Out.discarded (In.handle f' "aten::bitwise_xor_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::bitwise_xor_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_bitwise_xor__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_xor__tensor Out.discarded (In.handle f' "aten::bitwise_xor_.Tensor" "self" self) (In.handle f' "aten::bitwise_xor_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_xor__tensor Out.discarded (In.handle f' "aten::bitwise_xor_.Tensor" "self" self) (In.handle f' "aten::bitwise_xor_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::bitwise_xor.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_bitwise_xor_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_xor_scalar result' (In.handle f' "aten::bitwise_xor.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_xor_scalar result' (In.handle f' "aten::bitwise_xor.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_xor.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_xor_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_xor_scalar_out Out.discarded (In.handle f' "aten::bitwise_xor.Scalar_out" "out" out) (In.handle f' "aten::bitwise_xor.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_bitwise_xor_scalar_out Out.discarded (In.handle f' "aten::bitwise_xor.Scalar_out" "out" out) (In.handle f' "aten::bitwise_xor.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::bitwise_xor.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_bitwise_xor_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_xor_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_xor.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_xor_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::bitwise_xor.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_xor.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_xor_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_xor_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_xor.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_xor.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_xor_scalar_tensor_out Out.discarded (In.handle f' "aten::bitwise_xor.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bitwise_xor.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_bitwise_xor_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bitwise_xor_tensor result' (In.handle f' "aten::bitwise_xor.Tensor" "self" self) (In.handle f' "aten::bitwise_xor.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bitwise_xor_tensor result' (In.handle f' "aten::bitwise_xor.Tensor" "self" self) (In.handle f' "aten::bitwise_xor.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bitwise_xor.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bitwise_xor_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bitwise_xor_tensor_out Out.discarded (In.handle f' "aten::bitwise_xor.Tensor_out" "out" out) (In.handle f' "aten::bitwise_xor.Tensor_out" "self" self) (In.handle f' "aten::bitwise_xor.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_bitwise_xor_tensor_out Out.discarded (In.handle f' "aten::bitwise_xor.Tensor_out" "out" out) (In.handle f' "aten::bitwise_xor.Tensor_out" "self" self) (In.handle f' "aten::bitwise_xor.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_blackman_window ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_blackman_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_blackman_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::blackman_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_blackman_window_out ~(window_length : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_blackman_window_out Out.discarded (In.handle f' "aten::blackman_window.out" "out" out) (Int64.of_int window_length));
+  Frame.check f' (Raw.stubs_blackman_window_out Out.discarded (In.handle f' "aten::blackman_window.out" "out" out) (Int64.of_int window_length));
   Frame.leave f' (out)
 
 (** aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_blackman_window_periodic ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_blackman_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_blackman_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::blackman_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_blackman_window_periodic_out ~(window_length : int) ~(periodic : bool) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_blackman_window_periodic_out Out.discarded (In.handle f' "aten::blackman_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
+  Frame.check f' (Raw.stubs_blackman_window_periodic_out Out.discarded (In.handle f' "aten::blackman_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
   Frame.leave f' (out)
 
 (** aten::block_diag(Tensor[] tensors) -> Tensor *)
 let aten_block_diag (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_block_diag result' (In.list f' C.t (In.handle f' "aten::block_diag" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_block_diag result' (In.list f' C.t (In.handle f' "aten::block_diag" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::block_diag.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_block_diag_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_block_diag_out Out.discarded (In.handle f' "aten::block_diag.out" "out" out) (In.list f' C.t (In.handle f' "aten::block_diag.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_block_diag_out Out.discarded (In.handle f' "aten::block_diag.out" "out" out) (In.list f' C.t (In.handle f' "aten::block_diag.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::bmm(Tensor self, Tensor mat2) -> Tensor *)
 let aten_bmm (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bmm result' (In.handle f' "aten::bmm" "self" self) (In.handle f' "aten::bmm" "mat2" mat2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bmm result' (In.handle f' "aten::bmm" "self" self) (In.handle f' "aten::bmm" "mat2" mat2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor *)
 let aten_bmm_dtype ~(out_dtype : Dtype.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bmm_dtype result' (In.handle f' "aten::bmm.dtype" "self" self) (In.handle f' "aten::bmm.dtype" "mat2" mat2) (Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bmm_dtype result' (In.handle f' "aten::bmm.dtype" "self" self) (In.handle f' "aten::bmm.dtype" "mat2" mat2) (Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bmm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bmm_dtype_out ~(out_dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bmm_dtype_out Out.discarded (In.handle f' "aten::bmm.dtype_out" "out" out) (In.handle f' "aten::bmm.dtype_out" "self" self) (In.handle f' "aten::bmm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype));
+  Frame.check f' (Raw.stubs_bmm_dtype_out Out.discarded (In.handle f' "aten::bmm.dtype_out" "out" out) (In.handle f' "aten::bmm.dtype_out" "self" self) (In.handle f' "aten::bmm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype));
   Frame.leave f' (out)
 
 (** aten::bmm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bmm_out ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bmm_out Out.discarded (In.handle f' "aten::bmm.out" "out" out) (In.handle f' "aten::bmm.out" "self" self) (In.handle f' "aten::bmm.out" "mat2" mat2));
+  Frame.check f' (Raw.stubs_bmm_out Out.discarded (In.handle f' "aten::bmm.out" "out" out) (In.handle f' "aten::bmm.out" "self" self) (In.handle f' "aten::bmm.out" "mat2" mat2));
   Frame.leave f' (out)
 
 (** aten::broadcast_tensors(Tensor[] tensors) -> Tensor[] *)
@@ -419,38 +419,38 @@ let aten_broadcast_tensors (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_broadcast_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::broadcast_tensors" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_broadcast_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::broadcast_tensors" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a) *)
 let aten_broadcast_to ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_broadcast_to result' (In.handle f' "aten::broadcast_to" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_broadcast_to result' (In.handle f' "aten::broadcast_to" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bucketize.Scalar(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor *)
 let aten_bucketize_scalar ?(out_int32 : bool = false) ?(right : bool = false) ~(self : Scalar.t) (boundaries : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bucketize_scalar result' (In.scalar f' self) (In.handle f' "aten::bucketize.Scalar" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bucketize_scalar result' (In.scalar f' self) (In.handle f' "aten::bucketize.Scalar" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bucketize.Scalar_out(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bucketize_scalar_out ?(out_int32 : bool = false) ?(right : bool = false) ~(self : Scalar.t) ~(out : Tensor.t) (boundaries : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bucketize_scalar_out Out.discarded (In.handle f' "aten::bucketize.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bucketize.Scalar_out" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
+  Frame.check f' (Raw.stubs_bucketize_scalar_out Out.discarded (In.handle f' "aten::bucketize.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::bucketize.Scalar_out" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
   Frame.leave f' (out)
 
 (** aten::bucketize.Tensor(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor *)
 let aten_bucketize_tensor ?(out_int32 : bool = false) ?(right : bool = false) (self : Tensor.t) (boundaries : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_bucketize_tensor result' (In.handle f' "aten::bucketize.Tensor" "self" self) (In.handle f' "aten::bucketize.Tensor" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_bucketize_tensor result' (In.handle f' "aten::bucketize.Tensor" "self" self) (In.handle f' "aten::bucketize.Tensor" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::bucketize.Tensor_out(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_bucketize_tensor_out ?(out_int32 : bool = false) ?(right : bool = false) ~(out : Tensor.t) (self : Tensor.t) (boundaries : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_bucketize_tensor_out Out.discarded (In.handle f' "aten::bucketize.Tensor_out" "out" out) (In.handle f' "aten::bucketize.Tensor_out" "self" self) (In.handle f' "aten::bucketize.Tensor_out" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
+  Frame.check f' (Raw.stubs_bucketize_tensor_out Out.discarded (In.handle f' "aten::bucketize.Tensor_out" "out" out) (In.handle f' "aten::bucketize.Tensor_out" "self" self) (In.handle f' "aten::bucketize.Tensor_out" "boundaries" boundaries) (Bool.to_int out_int32) (Bool.to_int right));
   Frame.leave f' (out)

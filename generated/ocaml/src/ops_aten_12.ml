@@ -7,737 +7,737 @@ open struct module Raw = Atenbind_raw.Part_aten_12 end
 let aten_can_cast ~(from_ : Dtype.t) ~(to_ : Dtype.t) () : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_can_cast result' (Dtype.to_int from_) (Dtype.to_int to_));
+  Frame.check f' (Raw.stubs_can_cast result' (Dtype.to_int from_) (Dtype.to_int to_));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::cartesian_prod(Tensor[] tensors) -> Tensor *)
 let aten_cartesian_prod (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cartesian_prod result' (In.list f' C.t (In.handle f' "aten::cartesian_prod" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cartesian_prod result' (In.list f' C.t (In.handle f' "aten::cartesian_prod" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cat(Tensor[] tensors, int dim=0) -> Tensor *)
 let aten_cat ?(dim : int = 0) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cat result' (In.list f' C.t (In.handle f' "aten::cat" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cat result' (In.list f' C.t (In.handle f' "aten::cat" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cat_out ?(dim : int = 0) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cat_out Out.discarded (In.handle f' "aten::cat.out" "out" out) (In.list f' C.t (In.handle f' "aten::cat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_cat_out Out.discarded (In.handle f' "aten::cat.out" "out" out) (In.list f' C.t (In.handle f' "aten::cat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::cauchy(Tensor self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor *)
 let aten_cauchy ?(median : float = 0.0) ?(sigma : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cauchy result' (In.handle f' "aten::cauchy" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cauchy result' (In.handle f' "aten::cauchy" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cauchy_(Tensor(a!) self, float median=0, float sigma=1, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_cauchy_ ?(median : float = 0.0) ?(sigma : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cauchy_ Out.discarded (In.handle f' "aten::cauchy_" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy_" "generator") generator));
+  Frame.check f' (Raw.stubs_cauchy_ Out.discarded (In.handle f' "aten::cauchy_" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::cauchy.out(Tensor self, float median=0, float sigma=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cauchy_out ?(median : float = 0.0) ?(sigma : float = 1.0) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cauchy_out Out.discarded (In.handle f' "aten::cauchy.out" "out" out) (In.handle f' "aten::cauchy.out" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy.out" "generator") generator));
+  Frame.check f' (Raw.stubs_cauchy_out Out.discarded (In.handle f' "aten::cauchy.out" "out" out) (In.handle f' "aten::cauchy.out" "self" self) median sigma (In.option C.null (In.handle f' "aten::cauchy.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::ccol_indices(Tensor(a) self) -> Tensor(a) *)
 let aten_ccol_indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ccol_indices result' (In.handle f' "aten::ccol_indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ccol_indices result' (In.handle f' "aten::ccol_indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ccol_indices_copy(Tensor self) -> Tensor *)
 let aten_ccol_indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ccol_indices_copy result' (In.handle f' "aten::ccol_indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ccol_indices_copy result' (In.handle f' "aten::ccol_indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ccol_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ccol_indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ccol_indices_copy_out Out.discarded (In.handle f' "aten::ccol_indices_copy.out" "out" out) (In.handle f' "aten::ccol_indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_ccol_indices_copy_out Out.discarded (In.handle f' "aten::ccol_indices_copy.out" "out" out) (In.handle f' "aten::ccol_indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor *)
 let aten_cdist ?(p : float = 2.0) ?(compute_mode : int option) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cdist result' (In.handle f' "aten::cdist" "x1" x1) (In.handle f' "aten::cdist" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cdist result' (In.handle f' "aten::cdist" "x1" x1) (In.handle f' "aten::cdist" "x2" x2) p (In.option 0L Int64.of_int compute_mode) (In.is_null compute_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ceil(Tensor self) -> Tensor *)
 let aten_ceil (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ceil result' (In.handle f' "aten::ceil" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ceil result' (In.handle f' "aten::ceil" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ceil_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_ceil_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ceil_ Out.discarded (In.handle f' "aten::ceil_" "self" self));
+  Frame.check f' (Raw.stubs_ceil_ Out.discarded (In.handle f' "aten::ceil_" "self" self));
   Frame.leave f' (self)
 
 (** aten::ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ceil_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ceil_out Out.discarded (In.handle f' "aten::ceil.out" "out" out) (In.handle f' "aten::ceil.out" "self" self));
+  Frame.check f' (Raw.stubs_ceil_out Out.discarded (In.handle f' "aten::ceil.out" "out" out) (In.handle f' "aten::ceil.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor *)
 let aten_celu ?(alpha : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_celu result' (In.handle f' "aten::celu" "self" self) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_celu result' (In.handle f' "aten::celu" "self" self) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::celu_(Tensor(a!) self, Scalar alpha=1.0) -> Tensor(a!) *)
 let aten_celu_ ?(alpha : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_celu_ Out.discarded (In.handle f' "aten::celu_" "self" self) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_celu_ Out.discarded (In.handle f' "aten::celu_" "self" self) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::celu.out(Tensor self, Scalar alpha=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_celu_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_celu_out Out.discarded (In.handle f' "aten::celu.out" "out" out) (In.handle f' "aten::celu.out" "self" self) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_celu_out Out.discarded (In.handle f' "aten::celu.out" "out" out) (In.handle f' "aten::celu.out" "self" self) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::chain_matmul(Tensor[] matrices) -> Tensor *)
 let aten_chain_matmul (matrices : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_chain_matmul result' (In.list f' C.t (In.handle f' "aten::chain_matmul" "matrices") matrices) (List.length matrices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_chain_matmul result' (In.list f' C.t (In.handle f' "aten::chain_matmul" "matrices") matrices) (List.length matrices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::chain_matmul.out(Tensor[] matrices, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_chain_matmul_out ~(out : Tensor.t) (matrices : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_chain_matmul_out Out.discarded (In.handle f' "aten::chain_matmul.out" "out" out) (In.list f' C.t (In.handle f' "aten::chain_matmul.out" "matrices") matrices) (List.length matrices));
+  Frame.check f' (Raw.stubs_chain_matmul_out Out.discarded (In.handle f' "aten::chain_matmul.out" "out" out) (In.list f' C.t (In.handle f' "aten::chain_matmul.out" "matrices") matrices) (List.length matrices));
   Frame.leave f' (out)
 
 (** aten::chalf(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_chalf ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_chalf result' (In.handle f' "aten::chalf" "self" self) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_chalf result' (In.handle f' "aten::chalf" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::channel_shuffle(Tensor self, SymInt groups) -> Tensor *)
 let aten_channel_shuffle ~(groups : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_channel_shuffle result' (In.handle f' "aten::channel_shuffle" "self" self) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_channel_shuffle result' (In.handle f' "aten::channel_shuffle" "self" self) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::channel_shuffle.out(Tensor self, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_channel_shuffle_out ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_channel_shuffle_out Out.discarded (In.handle f' "aten::channel_shuffle.out" "out" out) (In.handle f' "aten::channel_shuffle.out" "self" self) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_channel_shuffle_out Out.discarded (In.handle f' "aten::channel_shuffle.out" "out" out) (In.handle f' "aten::channel_shuffle.out" "self" self) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::cholesky(Tensor self, bool upper=False) -> Tensor *)
 let aten_cholesky ?(upper : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cholesky result' (In.handle f' "aten::cholesky" "self" self) (Bool.to_int upper));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cholesky result' (In.handle f' "aten::cholesky" "self" self) (Bool.to_int upper));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cholesky_inverse(Tensor self, bool upper=False) -> Tensor *)
 let aten_cholesky_inverse ?(upper : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cholesky_inverse result' (In.handle f' "aten::cholesky_inverse" "self" self) (Bool.to_int upper));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cholesky_inverse result' (In.handle f' "aten::cholesky_inverse" "self" self) (Bool.to_int upper));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cholesky_inverse.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cholesky_inverse_out ?(upper : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cholesky_inverse_out Out.discarded (In.handle f' "aten::cholesky_inverse.out" "out" out) (In.handle f' "aten::cholesky_inverse.out" "self" self) (Bool.to_int upper));
+  Frame.check f' (Raw.stubs_cholesky_inverse_out Out.discarded (In.handle f' "aten::cholesky_inverse.out" "out" out) (In.handle f' "aten::cholesky_inverse.out" "self" self) (Bool.to_int upper));
   Frame.leave f' (out)
 
 (** aten::cholesky.out(Tensor self, bool upper=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cholesky_out ?(upper : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cholesky_out Out.discarded (In.handle f' "aten::cholesky.out" "out" out) (In.handle f' "aten::cholesky.out" "self" self) (Bool.to_int upper));
+  Frame.check f' (Raw.stubs_cholesky_out Out.discarded (In.handle f' "aten::cholesky.out" "out" out) (In.handle f' "aten::cholesky.out" "self" self) (Bool.to_int upper));
   Frame.leave f' (out)
 
 (** aten::cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor *)
 let aten_cholesky_solve ?(upper : bool = false) (self : Tensor.t) (input2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cholesky_solve result' (In.handle f' "aten::cholesky_solve" "self" self) (In.handle f' "aten::cholesky_solve" "input2" input2) (Bool.to_int upper));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cholesky_solve result' (In.handle f' "aten::cholesky_solve" "self" self) (In.handle f' "aten::cholesky_solve" "input2" input2) (Bool.to_int upper));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cholesky_solve.out(Tensor self, Tensor input2, bool upper=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cholesky_solve_out ?(upper : bool = false) ~(out : Tensor.t) (self : Tensor.t) (input2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cholesky_solve_out Out.discarded (In.handle f' "aten::cholesky_solve.out" "out" out) (In.handle f' "aten::cholesky_solve.out" "self" self) (In.handle f' "aten::cholesky_solve.out" "input2" input2) (Bool.to_int upper));
+  Frame.check f' (Raw.stubs_cholesky_solve_out Out.discarded (In.handle f' "aten::cholesky_solve.out" "out" out) (In.handle f' "aten::cholesky_solve.out" "self" self) (In.handle f' "aten::cholesky_solve.out" "input2" input2) (Bool.to_int upper));
   Frame.leave f' (out)
 
 (** aten::choose_qparams_optimized(Tensor input, int numel, int n_bins, float ratio, int bit_width) -> (Tensor, Tensor) *)
 let aten_choose_qparams_optimized ~(numel : int) ~(n_bins : int) ~(ratio : float) ~(bit_width : int) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_choose_qparams_optimized result' (In.handle f' "aten::choose_qparams_optimized" "input" input) (Int64.of_int numel) (Int64.of_int n_bins) ratio (Int64.of_int bit_width));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_choose_qparams_optimized result' (In.handle f' "aten::choose_qparams_optimized" "input" input) (Int64.of_int numel) (Int64.of_int n_bins) ratio (Int64.of_int bit_width));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::chunk(Tensor(a -> * ) self, int chunks, int dim=0) -> Tensor(a)[] *)
 let aten_chunk ?(dim : int = 0) ~(chunks : int) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_chunk result' result_len' (In.handle f' "aten::chunk" "self" self) (Int64.of_int chunks) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_chunk result' result_len' (In.handle f' "aten::chunk" "self" self) (Int64.of_int chunks) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor *)
 let aten_clamp ?(min : Scalar.t option) ?(max : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp result' (In.handle f' "aten::clamp" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp result' (In.handle f' "aten::clamp" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!) *)
 let aten_clamp_ ?(min : Scalar.t option) ?(max : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_ Out.discarded (In.handle f' "aten::clamp_" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.check f' (Raw.stubs_clamp_ Out.discarded (In.handle f' "aten::clamp_" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
   Frame.leave f' (self)
 
 (** aten::clamp_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!) *)
 let aten_clamp__tensor ?(min : Tensor.t option) ?(max : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp__tensor Out.discarded (In.handle f' "aten::clamp_.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clamp_.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clamp_.Tensor" "max") max));
+  Frame.check f' (Raw.stubs_clamp__tensor Out.discarded (In.handle f' "aten::clamp_.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clamp_.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clamp_.Tensor" "max") max));
   Frame.leave f' (self)
 
 (** aten::clamp_max(Tensor self, Scalar max) -> Tensor *)
 let aten_clamp_max ~(max : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp_max result' (In.handle f' "aten::clamp_max" "self" self) (In.scalar f' max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp_max result' (In.handle f' "aten::clamp_max" "self" self) (In.scalar f' max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp_max_(Tensor(a!) self, Scalar max) -> Tensor(a!) *)
 let aten_clamp_max_ ~(max : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_max_ Out.discarded (In.handle f' "aten::clamp_max_" "self" self) (In.scalar f' max));
+  Frame.check f' (Raw.stubs_clamp_max_ Out.discarded (In.handle f' "aten::clamp_max_" "self" self) (In.scalar f' max));
   Frame.leave f' (self)
 
 (** aten::clamp_max_.Tensor(Tensor(a!) self, Tensor max) -> Tensor(a!) *)
 let aten_clamp_max__tensor (self : Tensor.t) (max : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_max__tensor Out.discarded (In.handle f' "aten::clamp_max_.Tensor" "self" self) (In.handle f' "aten::clamp_max_.Tensor" "max" max));
+  Frame.check f' (Raw.stubs_clamp_max__tensor Out.discarded (In.handle f' "aten::clamp_max_.Tensor" "self" self) (In.handle f' "aten::clamp_max_.Tensor" "max" max));
   Frame.leave f' (self)
 
 (** aten::clamp_max.out(Tensor self, Scalar max, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_max_out ~(max : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_max_out Out.discarded (In.handle f' "aten::clamp_max.out" "out" out) (In.handle f' "aten::clamp_max.out" "self" self) (In.scalar f' max));
+  Frame.check f' (Raw.stubs_clamp_max_out Out.discarded (In.handle f' "aten::clamp_max.out" "out" out) (In.handle f' "aten::clamp_max.out" "self" self) (In.scalar f' max));
   Frame.leave f' (out)
 
 (** aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor *)
 let aten_clamp_max_tensor (self : Tensor.t) (max : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp_max_tensor result' (In.handle f' "aten::clamp_max.Tensor" "self" self) (In.handle f' "aten::clamp_max.Tensor" "max" max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp_max_tensor result' (In.handle f' "aten::clamp_max.Tensor" "self" self) (In.handle f' "aten::clamp_max.Tensor" "max" max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp_max.Tensor_out(Tensor self, Tensor max, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_max_tensor_out ~(out : Tensor.t) (self : Tensor.t) (max : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_max_tensor_out Out.discarded (In.handle f' "aten::clamp_max.Tensor_out" "out" out) (In.handle f' "aten::clamp_max.Tensor_out" "self" self) (In.handle f' "aten::clamp_max.Tensor_out" "max" max));
+  Frame.check f' (Raw.stubs_clamp_max_tensor_out Out.discarded (In.handle f' "aten::clamp_max.Tensor_out" "out" out) (In.handle f' "aten::clamp_max.Tensor_out" "self" self) (In.handle f' "aten::clamp_max.Tensor_out" "max" max));
   Frame.leave f' (out)
 
 (** aten::clamp_min(Tensor self, Scalar min) -> Tensor *)
 let aten_clamp_min ~(min : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp_min result' (In.handle f' "aten::clamp_min" "self" self) (In.scalar f' min));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp_min result' (In.handle f' "aten::clamp_min" "self" self) (In.scalar f' min));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp_min_(Tensor(a!) self, Scalar min) -> Tensor(a!) *)
 let aten_clamp_min_ ~(min : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_min_ Out.discarded (In.handle f' "aten::clamp_min_" "self" self) (In.scalar f' min));
+  Frame.check f' (Raw.stubs_clamp_min_ Out.discarded (In.handle f' "aten::clamp_min_" "self" self) (In.scalar f' min));
   Frame.leave f' (self)
 
 (** aten::clamp_min_.Tensor(Tensor(a!) self, Tensor min) -> Tensor(a!) *)
 let aten_clamp_min__tensor (self : Tensor.t) (min : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_min__tensor Out.discarded (In.handle f' "aten::clamp_min_.Tensor" "self" self) (In.handle f' "aten::clamp_min_.Tensor" "min" min));
+  Frame.check f' (Raw.stubs_clamp_min__tensor Out.discarded (In.handle f' "aten::clamp_min_.Tensor" "self" self) (In.handle f' "aten::clamp_min_.Tensor" "min" min));
   Frame.leave f' (self)
 
 (** aten::clamp_min.out(Tensor self, Scalar min, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_min_out ~(min : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_min_out Out.discarded (In.handle f' "aten::clamp_min.out" "out" out) (In.handle f' "aten::clamp_min.out" "self" self) (In.scalar f' min));
+  Frame.check f' (Raw.stubs_clamp_min_out Out.discarded (In.handle f' "aten::clamp_min.out" "out" out) (In.handle f' "aten::clamp_min.out" "self" self) (In.scalar f' min));
   Frame.leave f' (out)
 
 (** aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor *)
 let aten_clamp_min_tensor (self : Tensor.t) (min : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp_min_tensor result' (In.handle f' "aten::clamp_min.Tensor" "self" self) (In.handle f' "aten::clamp_min.Tensor" "min" min));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp_min_tensor result' (In.handle f' "aten::clamp_min.Tensor" "self" self) (In.handle f' "aten::clamp_min.Tensor" "min" min));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp_min.Tensor_out(Tensor self, Tensor min, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_min_tensor_out ~(out : Tensor.t) (self : Tensor.t) (min : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_min_tensor_out Out.discarded (In.handle f' "aten::clamp_min.Tensor_out" "out" out) (In.handle f' "aten::clamp_min.Tensor_out" "self" self) (In.handle f' "aten::clamp_min.Tensor_out" "min" min));
+  Frame.check f' (Raw.stubs_clamp_min_tensor_out Out.discarded (In.handle f' "aten::clamp_min.Tensor_out" "out" out) (In.handle f' "aten::clamp_min.Tensor_out" "self" self) (In.handle f' "aten::clamp_min.Tensor_out" "min" min));
   Frame.leave f' (out)
 
 (** aten::clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_out ?(min : Scalar.t option) ?(max : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_out Out.discarded (In.handle f' "aten::clamp.out" "out" out) (In.handle f' "aten::clamp.out" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.check f' (Raw.stubs_clamp_out Out.discarded (In.handle f' "aten::clamp.out" "out" out) (In.handle f' "aten::clamp.out" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
   Frame.leave f' (out)
 
 (** aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor *)
 let aten_clamp_tensor ?(min : Tensor.t option) ?(max : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clamp_tensor result' (In.handle f' "aten::clamp.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clamp.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clamp.Tensor" "max") max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clamp_tensor result' (In.handle f' "aten::clamp.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clamp.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clamp.Tensor" "max") max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clamp.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clamp_tensor_out ?(min : Tensor.t option) ?(max : Tensor.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clamp_tensor_out Out.discarded (In.handle f' "aten::clamp.Tensor_out" "out" out) (In.handle f' "aten::clamp.Tensor_out" "self" self) (In.option C.null (In.handle f' "aten::clamp.Tensor_out" "min") min) (In.option C.null (In.handle f' "aten::clamp.Tensor_out" "max") max));
+  Frame.check f' (Raw.stubs_clamp_tensor_out Out.discarded (In.handle f' "aten::clamp.Tensor_out" "out" out) (In.handle f' "aten::clamp.Tensor_out" "self" self) (In.option C.null (In.handle f' "aten::clamp.Tensor_out" "min") min) (In.option C.null (In.handle f' "aten::clamp.Tensor_out" "max") max));
   Frame.leave f' (out)
 
 (** aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor *)
 let aten_clip ?(min : Scalar.t option) ?(max : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clip result' (In.handle f' "aten::clip" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clip result' (In.handle f' "aten::clip" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clip_(Tensor(a!) self, Scalar? min=None, Scalar? max=None) -> Tensor(a!) *)
 let aten_clip_ ?(min : Scalar.t option) ?(max : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clip_ Out.discarded (In.handle f' "aten::clip_" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.check f' (Raw.stubs_clip_ Out.discarded (In.handle f' "aten::clip_" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
   Frame.leave f' (self)
 
 (** aten::clip_.Tensor(Tensor(a!) self, Tensor? min=None, Tensor? max=None) -> Tensor(a!) *)
 let aten_clip__tensor ?(min : Tensor.t option) ?(max : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clip__tensor Out.discarded (In.handle f' "aten::clip_.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clip_.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clip_.Tensor" "max") max));
+  Frame.check f' (Raw.stubs_clip__tensor Out.discarded (In.handle f' "aten::clip_.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clip_.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clip_.Tensor" "max") max));
   Frame.leave f' (self)
 
 (** aten::clip.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clip_out ?(min : Scalar.t option) ?(max : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clip_out Out.discarded (In.handle f' "aten::clip.out" "out" out) (In.handle f' "aten::clip.out" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.check f' (Raw.stubs_clip_out Out.discarded (In.handle f' "aten::clip.out" "out" out) (In.handle f' "aten::clip.out" "self" self) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
   Frame.leave f' (out)
 
 (** aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor *)
 let aten_clip_tensor ?(min : Tensor.t option) ?(max : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clip_tensor result' (In.handle f' "aten::clip.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clip.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clip.Tensor" "max") max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clip_tensor result' (In.handle f' "aten::clip.Tensor" "self" self) (In.option C.null (In.handle f' "aten::clip.Tensor" "min") min) (In.option C.null (In.handle f' "aten::clip.Tensor" "max") max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clip.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clip_tensor_out ?(min : Tensor.t option) ?(max : Tensor.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clip_tensor_out Out.discarded (In.handle f' "aten::clip.Tensor_out" "out" out) (In.handle f' "aten::clip.Tensor_out" "self" self) (In.option C.null (In.handle f' "aten::clip.Tensor_out" "min") min) (In.option C.null (In.handle f' "aten::clip.Tensor_out" "max") max));
+  Frame.check f' (Raw.stubs_clip_tensor_out Out.discarded (In.handle f' "aten::clip.Tensor_out" "out" out) (In.handle f' "aten::clip.Tensor_out" "self" self) (In.option C.null (In.handle f' "aten::clip.Tensor_out" "min") min) (In.option C.null (In.handle f' "aten::clip.Tensor_out" "max") max));
   Frame.leave f' (out)
 
 (** aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_clone ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clone result' (In.handle f' "aten::clone" "self" self) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clone result' (In.handle f' "aten::clone" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::clone.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_clone_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clone_out Out.discarded (In.handle f' "aten::clone.out" "out" out) (In.handle f' "aten::clone.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_clone_out Out.discarded (In.handle f' "aten::clone.out" "out" out) (In.handle f' "aten::clone.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::coalesce(Tensor(a) self) -> Tensor(a) *)
 let aten_coalesce (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_coalesce result' (In.handle f' "aten::coalesce" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_coalesce result' (In.handle f' "aten::coalesce" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor *)
 let aten_col2im ~(output_size : int list) ~(kernel_size : int list) ~(dilation : int list) ~(padding : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_col2im result' (In.handle f' "aten::col2im" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_col2im result' (In.handle f' "aten::col2im" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::col2im.out(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_col2im_out ~(output_size : int list) ~(kernel_size : int list) ~(dilation : int list) ~(padding : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_col2im_out Out.discarded (In.handle f' "aten::col2im.out" "out" out) (In.handle f' "aten::col2im.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_col2im_out Out.discarded (In.handle f' "aten::col2im.out" "out" out) (In.handle f' "aten::col2im.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::col_indices(Tensor(a) self) -> Tensor(a) *)
 let aten_col_indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_col_indices result' (In.handle f' "aten::col_indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_col_indices result' (In.handle f' "aten::col_indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::col_indices_copy(Tensor self) -> Tensor *)
 let aten_col_indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_col_indices_copy result' (In.handle f' "aten::col_indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_col_indices_copy result' (In.handle f' "aten::col_indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::col_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_col_indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_col_indices_copy_out Out.discarded (In.handle f' "aten::col_indices_copy.out" "out" out) (In.handle f' "aten::col_indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_col_indices_copy_out Out.discarded (In.handle f' "aten::col_indices_copy.out" "out" out) (In.handle f' "aten::col_indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::column_stack(Tensor[] tensors) -> Tensor *)
 let aten_column_stack (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_column_stack result' (In.list f' C.t (In.handle f' "aten::column_stack" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_column_stack result' (In.list f' C.t (In.handle f' "aten::column_stack" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::column_stack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_column_stack_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_column_stack_out Out.discarded (In.handle f' "aten::column_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::column_stack.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_column_stack_out Out.discarded (In.handle f' "aten::column_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::column_stack.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::combinations(Tensor self, int r=2, bool with_replacement=False) -> Tensor *)
 let aten_combinations ?(r : int = 2) ?(with_replacement : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_combinations result' (In.handle f' "aten::combinations" "self" self) (Int64.of_int r) (Bool.to_int with_replacement));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_combinations result' (In.handle f' "aten::combinations" "self" self) (Int64.of_int r) (Bool.to_int with_replacement));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::complex(Tensor real, Tensor imag) -> Tensor *)
 let aten_complex (real : Tensor.t) (imag : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_complex result' (In.handle f' "aten::complex" "real" real) (In.handle f' "aten::complex" "imag" imag));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_complex result' (In.handle f' "aten::complex" "real" real) (In.handle f' "aten::complex" "imag" imag));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::complex.out(Tensor real, Tensor imag, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_complex_out ~(out : Tensor.t) (real : Tensor.t) (imag : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_complex_out Out.discarded (In.handle f' "aten::complex.out" "out" out) (In.handle f' "aten::complex.out" "real" real) (In.handle f' "aten::complex.out" "imag" imag));
+  Frame.check f' (Raw.stubs_complex_out Out.discarded (In.handle f' "aten::complex.out" "out" out) (In.handle f' "aten::complex.out" "real" real) (In.handle f' "aten::complex.out" "imag" imag));
   Frame.leave f' (out)
 
 (** aten::concat(Tensor[] tensors, int dim=0) -> Tensor *)
 let aten_concat ?(dim : int = 0) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_concat result' (In.list f' C.t (In.handle f' "aten::concat" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_concat result' (In.list f' C.t (In.handle f' "aten::concat" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::concat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_concat_out ?(dim : int = 0) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_concat_out Out.discarded (In.handle f' "aten::concat.out" "out" out) (In.list f' C.t (In.handle f' "aten::concat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_concat_out Out.discarded (In.handle f' "aten::concat.out" "out" out) (In.list f' C.t (In.handle f' "aten::concat.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::concatenate(Tensor[] tensors, int dim=0) -> Tensor *)
 let aten_concatenate ?(dim : int = 0) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_concatenate result' (In.list f' C.t (In.handle f' "aten::concatenate" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_concatenate result' (In.list f' C.t (In.handle f' "aten::concatenate" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::concatenate.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_concatenate_out ?(dim : int = 0) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_concatenate_out Out.discarded (In.handle f' "aten::concatenate.out" "out" out) (In.list f' C.t (In.handle f' "aten::concatenate.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_concatenate_out Out.discarded (In.handle f' "aten::concatenate.out" "out" out) (In.list f' C.t (In.handle f' "aten::concatenate.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::conj(Tensor(a) self) -> Tensor(a) *)
 let aten_conj (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conj result' (In.handle f' "aten::conj" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conj result' (In.handle f' "aten::conj" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conj_physical(Tensor self) -> Tensor *)
 let aten_conj_physical (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conj_physical result' (In.handle f' "aten::conj_physical" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conj_physical result' (In.handle f' "aten::conj_physical" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conj_physical_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_conj_physical_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_conj_physical_ Out.discarded (In.handle f' "aten::conj_physical_" "self" self));
+  Frame.check f' (Raw.stubs_conj_physical_ Out.discarded (In.handle f' "aten::conj_physical_" "self" self));
   Frame.leave f' (self)
 
 (** aten::conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_conj_physical_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_conj_physical_out Out.discarded (In.handle f' "aten::conj_physical.out" "out" out) (In.handle f' "aten::conj_physical.out" "self" self));
+  Frame.check f' (Raw.stubs_conj_physical_out Out.discarded (In.handle f' "aten::conj_physical.out" "out" out) (In.handle f' "aten::conj_physical.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor *)
 let aten_constant_pad_nd ?(value : Scalar.t option) ~(pad : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_constant_pad_nd result' (In.handle f' "aten::constant_pad_nd" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.option C.null (In.scalar f') value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_constant_pad_nd result' (In.handle f' "aten::constant_pad_nd" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.option C.null (In.scalar f') value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_constant_pad_nd_out ?(value : Scalar.t option) ~(pad : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_constant_pad_nd_out Out.discarded (In.handle f' "aten::constant_pad_nd.out" "out" out) (In.handle f' "aten::constant_pad_nd.out" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.option C.null (In.scalar f') value));
+  Frame.check f' (Raw.stubs_constant_pad_nd_out Out.discarded (In.handle f' "aten::constant_pad_nd.out" "out" out) (In.handle f' "aten::constant_pad_nd.out" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.option C.null (In.scalar f') value));
   Frame.leave f' (out)
 
 (** aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a) *)
 let aten_contiguous ?(memory_format : Memory_format.t = Memory_format.Contiguous_format) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_contiguous result' (In.handle f' "aten::contiguous" "self" self) (Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_contiguous result' (In.handle f' "aten::contiguous" "self" self) (Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv1d ?(bias : Tensor.t option) ?(stride : int list = [1]) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv1d result' (In.handle f' "aten::conv1d" "input" input) (In.handle f' "aten::conv1d" "weight" weight) (In.option C.null (In.handle f' "aten::conv1d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv1d result' (In.handle f' "aten::conv1d" "input" input) (In.handle f' "aten::conv1d" "weight" weight) (In.option C.null (In.handle f' "aten::conv1d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, str padding="valid", SymInt[1] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv1d_padding ?(bias : Tensor.t option) ?(stride : int list = [1]) ?(padding : string = "valid") ?(dilation : int list = [1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv1d_padding result' (In.handle f' "aten::conv1d.padding" "input" input) (In.handle f' "aten::conv1d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv1d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv1d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv1d_padding result' (In.handle f' "aten::conv1d.padding" "input" input) (In.handle f' "aten::conv1d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv1d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv1d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv2d ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv2d result' (In.handle f' "aten::conv2d" "input" input) (In.handle f' "aten::conv2d" "weight" weight) (In.option C.null (In.handle f' "aten::conv2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv2d result' (In.handle f' "aten::conv2d" "input" input) (In.handle f' "aten::conv2d" "weight" weight) (In.option C.null (In.handle f' "aten::conv2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, str padding="valid", SymInt[2] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv2d_padding ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : string = "valid") ?(dilation : int list = [1; 1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv2d_padding result' (In.handle f' "aten::conv2d.padding" "input" input) (In.handle f' "aten::conv2d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv2d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv2d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv2d_padding result' (In.handle f' "aten::conv2d.padding" "input" input) (In.handle f' "aten::conv2d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv2d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv2d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv3d ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv3d result' (In.handle f' "aten::conv3d" "input" input) (In.handle f' "aten::conv3d" "weight" weight) (In.option C.null (In.handle f' "aten::conv3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv3d result' (In.handle f' "aten::conv3d" "input" input) (In.handle f' "aten::conv3d" "weight" weight) (In.option C.null (In.handle f' "aten::conv3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, str padding="valid", SymInt[3] dilation=1, SymInt groups=1) -> Tensor *)
 let aten_conv3d_padding ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : string = "valid") ?(dilation : int list = [1; 1; 1]) ?(groups : int = 1) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv3d_padding result' (In.handle f' "aten::conv3d.padding" "input" input) (In.handle f' "aten::conv3d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv3d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv3d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv3d_padding result' (In.handle f' "aten::conv3d.padding" "input" input) (In.handle f' "aten::conv3d.padding" "weight" weight) (In.option C.null (In.handle f' "aten::conv3d.padding" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.text f' "aten::conv3d.padding" "padding" padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv_depthwise3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation) -> Tensor *)
 let aten_conv_depthwise3d ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv_depthwise3d result' (In.handle f' "aten::conv_depthwise3d" "self" self) (In.handle f' "aten::conv_depthwise3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::conv_depthwise3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv_depthwise3d result' (In.handle f' "aten::conv_depthwise3d" "self" self) (In.handle f' "aten::conv_depthwise3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::conv_depthwise3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv_depthwise3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, SymInt[3] dilation, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_conv_depthwise3d_out ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_conv_depthwise3d_out Out.discarded (In.handle f' "aten::conv_depthwise3d.out" "out" out) (In.handle f' "aten::conv_depthwise3d.out" "self" self) (In.handle f' "aten::conv_depthwise3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::conv_depthwise3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs_conv_depthwise3d_out Out.discarded (In.handle f' "aten::conv_depthwise3d.out" "out" out) (In.handle f' "aten::conv_depthwise3d.out" "self" self) (In.handle f' "aten::conv_depthwise3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::conv_depthwise3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor *)
 let aten_conv_tbc ?(pad : int = 0) (self : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv_tbc result' (In.handle f' "aten::conv_tbc" "self" self) (In.handle f' "aten::conv_tbc" "weight" weight) (In.handle f' "aten::conv_tbc" "bias" bias) (Int64.of_int pad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv_tbc result' (In.handle f' "aten::conv_tbc" "self" self) (In.handle f' "aten::conv_tbc" "weight" weight) (In.handle f' "aten::conv_tbc" "bias" bias) (Int64.of_int pad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv_tbc_backward(Tensor self, Tensor input, Tensor weight, Tensor bias, int pad) -> (Tensor, Tensor, Tensor) *)
 let aten_conv_tbc_backward ~(pad : int) (self : Tensor.t) (input : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_conv_tbc_backward result' (In.handle f' "aten::conv_tbc_backward" "self" self) (In.handle f' "aten::conv_tbc_backward" "input" input) (In.handle f' "aten::conv_tbc_backward" "weight" weight) (In.handle f' "aten::conv_tbc_backward" "bias" bias) (Int64.of_int pad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_conv_tbc_backward result' (In.handle f' "aten::conv_tbc_backward" "self" self) (In.handle f' "aten::conv_tbc_backward" "input" input) (In.handle f' "aten::conv_tbc_backward" "weight" weight) (In.handle f' "aten::conv_tbc_backward" "bias" bias) (Int64.of_int pad));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::conv_tbc.out(Tensor self, Tensor weight, Tensor bias, int pad=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_conv_tbc_out ?(pad : int = 0) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_conv_tbc_out Out.discarded (In.handle f' "aten::conv_tbc.out" "out" out) (In.handle f' "aten::conv_tbc.out" "self" self) (In.handle f' "aten::conv_tbc.out" "weight" weight) (In.handle f' "aten::conv_tbc.out" "bias" bias) (Int64.of_int pad));
+  Frame.check f' (Raw.stubs_conv_tbc_out Out.discarded (In.handle f' "aten::conv_tbc.out" "out" out) (In.handle f' "aten::conv_tbc.out" "self" self) (In.handle f' "aten::conv_tbc.out" "weight" weight) (In.handle f' "aten::conv_tbc.out" "bias" bias) (Int64.of_int pad));
   Frame.leave f' (out)
 
 (** aten::conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, SymInt groups=1, SymInt[1] dilation=1) -> Tensor *)
 let aten_conv_transpose1d ?(bias : Tensor.t option) ?(stride : int list = [1]) ?(padding : int list = [0]) ?(output_padding : int list = [0]) ?(groups : int = 1) ?(dilation : int list = [1]) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv_transpose1d result' (In.handle f' "aten::conv_transpose1d" "input" input) (In.handle f' "aten::conv_transpose1d" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose1d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv_transpose1d result' (In.handle f' "aten::conv_transpose1d" "input" input) (In.handle f' "aten::conv_transpose1d" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose1d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt groups=1, SymInt[2] dilation=1) -> Tensor *)
 let aten_conv_transpose2d_input ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(output_padding : int list = [0; 0]) ?(groups : int = 1) ?(dilation : int list = [1; 1]) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv_transpose2d_input result' (In.handle f' "aten::conv_transpose2d.input" "input" input) (In.handle f' "aten::conv_transpose2d.input" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose2d.input" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv_transpose2d_input result' (In.handle f' "aten::conv_transpose2d.input" "input" input) (In.handle f' "aten::conv_transpose2d.input" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose2d.input" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt groups=1, SymInt[3] dilation=1) -> Tensor *)
 let aten_conv_transpose3d_input ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(output_padding : int list = [0; 0; 0]) ?(groups : int = 1) ?(dilation : int list = [1; 1; 1]) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_conv_transpose3d_input result' (In.handle f' "aten::conv_transpose3d.input" "input" input) (In.handle f' "aten::conv_transpose3d.input" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose3d.input" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_conv_transpose3d_input result' (In.handle f' "aten::conv_transpose3d.input" "input" input) (In.handle f' "aten::conv_transpose3d.input" "weight" weight) (In.option C.null (In.handle f' "aten::conv_transpose3d.input" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor *)
 let aten_convolution ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_convolution result' (In.handle f' "aten::convolution" "input" input) (In.handle f' "aten::convolution" "weight" weight) (In.option C.null (In.handle f' "aten::convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_convolution result' (In.handle f' "aten::convolution" "input" input) (In.handle f' "aten::convolution" "weight" weight) (In.option C.null (In.handle f' "aten::convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::convolution_backward(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_convolution_backward ?(bias_sizes : int list option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(output_mask : bool list) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_convolution_backward result' (In.handle f' "aten::convolution_backward" "grad_output" grad_output) (In.handle f' "aten::convolution_backward" "input" input) (In.handle f' "aten::convolution_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int (Option.value bias_sizes ~default:[])) (In.option (-1) List.length bias_sizes) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_convolution_backward result' (In.handle f' "aten::convolution_backward" "grad_output" grad_output) (In.handle f' "aten::convolution_backward" "input" input) (In.handle f' "aten::convolution_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int (Option.value bias_sizes ~default:[])) (In.option (-1) List.length bias_sizes) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::convolution_backward.out(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_convolution_backward_out ?(bias_sizes : int list option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_convolution_backward_out Out.discarded (In.handle f' "aten::convolution_backward.out" "out0" out0) (In.handle f' "aten::convolution_backward.out" "out1" out1) (In.handle f' "aten::convolution_backward.out" "out2" out2) (In.handle f' "aten::convolution_backward.out" "grad_output" grad_output) (In.handle f' "aten::convolution_backward.out" "input" input) (In.handle f' "aten::convolution_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int (Option.value bias_sizes ~default:[])) (In.option (-1) List.length bias_sizes) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_convolution_backward_out Out.discarded (In.handle f' "aten::convolution_backward.out" "out0" out0) (In.handle f' "aten::convolution_backward.out" "out1" out1) (In.handle f' "aten::convolution_backward.out" "out2" out2) (In.handle f' "aten::convolution_backward.out" "grad_output" grad_output) (In.handle f' "aten::convolution_backward.out" "input" input) (In.handle f' "aten::convolution_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int (Option.value bias_sizes ~default:[])) (In.option (-1) List.length bias_sizes) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::convolution_backward_overrideable(Tensor grad_output, Tensor input, Tensor weight, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias) *)
 let aten_convolution_backward_overrideable ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(output_mask : bool list) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_convolution_backward_overrideable result' (In.handle f' "aten::convolution_backward_overrideable" "grad_output" grad_output) (In.handle f' "aten::convolution_backward_overrideable" "input" input) (In.handle f' "aten::convolution_backward_overrideable" "weight" weight) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_convolution_backward_overrideable result' (In.handle f' "aten::convolution_backward_overrideable" "grad_output" grad_output) (In.handle f' "aten::convolution_backward_overrideable" "input" input) (In.handle f' "aten::convolution_backward_overrideable" "weight" weight) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::convolution_backward_overrideable.out(Tensor grad_output, Tensor input, Tensor weight, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_convolution_backward_overrideable_out ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_convolution_backward_overrideable_out Out.discarded (In.handle f' "aten::convolution_backward_overrideable.out" "out0" out0) (In.handle f' "aten::convolution_backward_overrideable.out" "out1" out1) (In.handle f' "aten::convolution_backward_overrideable.out" "out2" out2) (In.handle f' "aten::convolution_backward_overrideable.out" "grad_output" grad_output) (In.handle f' "aten::convolution_backward_overrideable.out" "input" input) (In.handle f' "aten::convolution_backward_overrideable.out" "weight" weight) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_convolution_backward_overrideable_out Out.discarded (In.handle f' "aten::convolution_backward_overrideable.out" "out0" out0) (In.handle f' "aten::convolution_backward_overrideable.out" "out1" out1) (In.handle f' "aten::convolution_backward_overrideable.out" "out2" out2) (In.handle f' "aten::convolution_backward_overrideable.out" "grad_output" grad_output) (In.handle f' "aten::convolution_backward_overrideable.out" "input" input) (In.handle f' "aten::convolution_backward_overrideable.out" "weight" weight) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_convolution_out ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_convolution_out Out.discarded (In.handle f' "aten::convolution.out" "out" out) (In.handle f' "aten::convolution.out" "input" input) (In.handle f' "aten::convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_convolution_out Out.discarded (In.handle f' "aten::convolution.out" "out" out) (In.handle f' "aten::convolution.out" "input" input) (In.handle f' "aten::convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::convolution_overrideable(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor *)
 let aten_convolution_overrideable ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_convolution_overrideable result' (In.handle f' "aten::convolution_overrideable" "input" input) (In.handle f' "aten::convolution_overrideable" "weight" weight) (In.option C.null (In.handle f' "aten::convolution_overrideable" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_convolution_overrideable result' (In.handle f' "aten::convolution_overrideable" "input" input) (In.handle f' "aten::convolution_overrideable" "weight" weight) (In.option C.null (In.handle f' "aten::convolution_overrideable" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::convolution_overrideable.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_convolution_overrideable_out ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(transposed : bool) ~(output_padding : int list) ~(groups : int) ~(out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_convolution_overrideable_out Out.discarded (In.handle f' "aten::convolution_overrideable.out" "out" out) (In.handle f' "aten::convolution_overrideable.out" "input" input) (In.handle f' "aten::convolution_overrideable.out" "weight" weight) (In.option C.null (In.handle f' "aten::convolution_overrideable.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_convolution_overrideable_out Out.discarded (In.handle f' "aten::convolution_overrideable.out" "out" out) (In.handle f' "aten::convolution_overrideable.out" "input" input) (In.handle f' "aten::convolution_overrideable.out" "weight" weight) (In.option C.null (In.handle f' "aten::convolution_overrideable.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int transposed) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor *)
 let aten_copy ?(non_blocking : bool = false) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_copy result' (In.handle f' "aten::copy" "self" self) (In.handle f' "aten::copy" "src" src) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_copy result' (In.handle f' "aten::copy" "self" self) (In.handle f' "aten::copy" "src" src) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!) *)
 let aten_copy_ ?(non_blocking : bool = false) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copy_ Out.discarded (In.handle f' "aten::copy_" "self" self) (In.handle f' "aten::copy_" "src" src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs_copy_ Out.discarded (In.handle f' "aten::copy_" "self" self) (In.handle f' "aten::copy_" "src" src) (Bool.to_int non_blocking));
   Frame.leave f' (self)
 
 (** aten::copy.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_copy_out ?(non_blocking : bool = false) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copy_out Out.discarded (In.handle f' "aten::copy.out" "out" out) (In.handle f' "aten::copy.out" "self" self) (In.handle f' "aten::copy.out" "src" src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs_copy_out Out.discarded (In.handle f' "aten::copy.out" "out" out) (In.handle f' "aten::copy.out" "self" self) (In.handle f' "aten::copy.out" "src" src) (Bool.to_int non_blocking));
   Frame.leave f' (out)
 
 (** aten::copy_sparse_to_sparse(Tensor self, Tensor src, bool non_blocking=False) -> Tensor *)
 let aten_copy_sparse_to_sparse ?(non_blocking : bool = false) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_copy_sparse_to_sparse result' (In.handle f' "aten::copy_sparse_to_sparse" "self" self) (In.handle f' "aten::copy_sparse_to_sparse" "src" src) (Bool.to_int non_blocking));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_copy_sparse_to_sparse result' (In.handle f' "aten::copy_sparse_to_sparse" "self" self) (In.handle f' "aten::copy_sparse_to_sparse" "src" src) (Bool.to_int non_blocking));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::copy_sparse_to_sparse_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!) *)
 let aten_copy_sparse_to_sparse_ ?(non_blocking : bool = false) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copy_sparse_to_sparse_ Out.discarded (In.handle f' "aten::copy_sparse_to_sparse_" "self" self) (In.handle f' "aten::copy_sparse_to_sparse_" "src" src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs_copy_sparse_to_sparse_ Out.discarded (In.handle f' "aten::copy_sparse_to_sparse_" "self" self) (In.handle f' "aten::copy_sparse_to_sparse_" "src" src) (Bool.to_int non_blocking));
   Frame.leave f' (self)
 
 (** aten::copy_sparse_to_sparse.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_copy_sparse_to_sparse_out ?(non_blocking : bool = false) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copy_sparse_to_sparse_out Out.discarded (In.handle f' "aten::copy_sparse_to_sparse.out" "out" out) (In.handle f' "aten::copy_sparse_to_sparse.out" "self" self) (In.handle f' "aten::copy_sparse_to_sparse.out" "src" src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs_copy_sparse_to_sparse_out Out.discarded (In.handle f' "aten::copy_sparse_to_sparse.out" "out" out) (In.handle f' "aten::copy_sparse_to_sparse.out" "self" self) (In.handle f' "aten::copy_sparse_to_sparse.out" "src" src) (Bool.to_int non_blocking));
   Frame.leave f' (out)
 
 (** aten::copysign_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_copysign__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copysign__scalar Out.discarded (In.handle f' "aten::copysign_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_copysign__scalar Out.discarded (In.handle f' "aten::copysign_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::copysign_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_copysign__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copysign__tensor Out.discarded (In.handle f' "aten::copysign_.Tensor" "self" self) (In.handle f' "aten::copysign_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_copysign__tensor Out.discarded (In.handle f' "aten::copysign_.Tensor" "self" self) (In.handle f' "aten::copysign_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::copysign.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_copysign_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copysign_out Out.discarded (In.handle f' "aten::copysign.out" "out" out) (In.handle f' "aten::copysign.out" "self" self) (In.handle f' "aten::copysign.out" "other" other));
+  Frame.check f' (Raw.stubs_copysign_out Out.discarded (In.handle f' "aten::copysign.out" "out" out) (In.handle f' "aten::copysign.out" "self" self) (In.handle f' "aten::copysign.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_copysign_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_copysign_scalar result' (In.handle f' "aten::copysign.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_copysign_scalar result' (In.handle f' "aten::copysign.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::copysign.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_copysign_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copysign_scalar_out Out.discarded (In.handle f' "aten::copysign.Scalar_out" "out" out) (In.handle f' "aten::copysign.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_copysign_scalar_out Out.discarded (In.handle f' "aten::copysign.Scalar_out" "out" out) (In.handle f' "aten::copysign.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_copysign_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_copysign_tensor result' (In.handle f' "aten::copysign.Tensor" "self" self) (In.handle f' "aten::copysign.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_copysign_tensor result' (In.handle f' "aten::copysign.Tensor" "self" self) (In.handle f' "aten::copysign.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::corrcoef(Tensor self) -> Tensor *)
 let aten_corrcoef (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_corrcoef result' (In.handle f' "aten::corrcoef" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_corrcoef result' (In.handle f' "aten::corrcoef" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,367 +6,367 @@ open struct module Raw = Atenbind_raw.Part_aten_13 end
 (** aten::cos(Tensor self) -> Tensor *)
 let aten_cos (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cos result' (In.handle f' "aten::cos" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cos result' (In.handle f' "aten::cos" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cos_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_cos_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cos_ Out.discarded (In.handle f' "aten::cos_" "self" self));
+  Frame.check f' (Raw.stubs_cos_ Out.discarded (In.handle f' "aten::cos_" "self" self));
   Frame.leave f' (self)
 
 (** aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cos_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cos_out Out.discarded (In.handle f' "aten::cos.out" "out" out) (In.handle f' "aten::cos.out" "self" self));
+  Frame.check f' (Raw.stubs_cos_out Out.discarded (In.handle f' "aten::cos.out" "out" out) (In.handle f' "aten::cos.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::cosh(Tensor self) -> Tensor *)
 let aten_cosh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cosh result' (In.handle f' "aten::cosh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cosh result' (In.handle f' "aten::cosh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cosh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_cosh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cosh_ Out.discarded (In.handle f' "aten::cosh_" "self" self));
+  Frame.check f' (Raw.stubs_cosh_ Out.discarded (In.handle f' "aten::cosh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::cosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cosh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cosh_out Out.discarded (In.handle f' "aten::cosh.out" "out" out) (In.handle f' "aten::cosh.out" "self" self));
+  Frame.check f' (Raw.stubs_cosh_out Out.discarded (In.handle f' "aten::cosh.out" "out" out) (In.handle f' "aten::cosh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor *)
 let aten_cosine_embedding_loss ?(margin : float = 0.0) ?(reduction : int = 1) (input1 : Tensor.t) (input2 : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cosine_embedding_loss result' (In.handle f' "aten::cosine_embedding_loss" "input1" input1) (In.handle f' "aten::cosine_embedding_loss" "input2" input2) (In.handle f' "aten::cosine_embedding_loss" "target" target) margin (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cosine_embedding_loss result' (In.handle f' "aten::cosine_embedding_loss" "input1" input1) (In.handle f' "aten::cosine_embedding_loss" "input2" input2) (In.handle f' "aten::cosine_embedding_loss" "target" target) margin (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor *)
 let aten_cosine_similarity ?(dim : int = 1) ?(eps : float = 1e-08) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cosine_similarity result' (In.handle f' "aten::cosine_similarity" "x1" x1) (In.handle f' "aten::cosine_similarity" "x2" x2) (Int64.of_int dim) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cosine_similarity result' (In.handle f' "aten::cosine_similarity" "x1" x1) (In.handle f' "aten::cosine_similarity" "x2" x2) (Int64.of_int dim) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::count_nonzero(Tensor self, int? dim=None) -> Tensor *)
 let aten_count_nonzero ?(dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_count_nonzero result' (In.handle f' "aten::count_nonzero" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_count_nonzero result' (In.handle f' "aten::count_nonzero" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor *)
 let aten_count_nonzero_dim_intlist ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_count_nonzero_dim_intlist result' (In.handle f' "aten::count_nonzero.dim_IntList" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_count_nonzero_dim_intlist result' (In.handle f' "aten::count_nonzero.dim_IntList" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::count_nonzero.dim_IntList_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_count_nonzero_dim_intlist_out ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_count_nonzero_dim_intlist_out Out.discarded (In.handle f' "aten::count_nonzero.dim_IntList_out" "out" out) (In.handle f' "aten::count_nonzero.dim_IntList_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.check f' (Raw.stubs_count_nonzero_dim_intlist_out Out.discarded (In.handle f' "aten::count_nonzero.dim_IntList_out" "out" out) (In.handle f' "aten::count_nonzero.dim_IntList_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
   Frame.leave f' (out)
 
 (** aten::count_nonzero.out(Tensor self, int? dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_count_nonzero_out ?(dim : int option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_count_nonzero_out Out.discarded (In.handle f' "aten::count_nonzero.out" "out" out) (In.handle f' "aten::count_nonzero.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.check f' (Raw.stubs_count_nonzero_out Out.discarded (In.handle f' "aten::count_nonzero.out" "out" out) (In.handle f' "aten::count_nonzero.out" "self" self) (In.option 0L Int64.of_int dim) (In.is_null dim));
   Frame.leave f' (out)
 
 (** aten::cov(Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None) -> Tensor *)
 let aten_cov ?(correction : int = 1) ?(fweights : Tensor.t option) ?(aweights : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cov result' (In.handle f' "aten::cov" "self" self) (Int64.of_int correction) (In.option C.null (In.handle f' "aten::cov" "fweights") fweights) (In.option C.null (In.handle f' "aten::cov" "aweights") aweights));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cov result' (In.handle f' "aten::cov" "self" self) (Int64.of_int correction) (In.option C.null (In.handle f' "aten::cov" "fweights") fweights) (In.option C.null (In.handle f' "aten::cov" "aweights") aweights));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor *)
 let aten_cross ?(dim : int option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cross result' (In.handle f' "aten::cross" "self" self) (In.handle f' "aten::cross" "other" other) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cross result' (In.handle f' "aten::cross" "self" self) (In.handle f' "aten::cross" "other" other) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor *)
 let aten_cross_entropy_loss ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) ?(label_smoothing : float = 0.0) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cross_entropy_loss result' (In.handle f' "aten::cross_entropy_loss" "self" self) (In.handle f' "aten::cross_entropy_loss" "target" target) (In.option C.null (In.handle f' "aten::cross_entropy_loss" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) label_smoothing);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cross_entropy_loss result' (In.handle f' "aten::cross_entropy_loss" "self" self) (In.handle f' "aten::cross_entropy_loss" "target" target) (In.option C.null (In.handle f' "aten::cross_entropy_loss" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) label_smoothing);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cross.out(Tensor self, Tensor other, int? dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cross_out ?(dim : int option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cross_out Out.discarded (In.handle f' "aten::cross.out" "out" out) (In.handle f' "aten::cross.out" "self" self) (In.handle f' "aten::cross.out" "other" other) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.check f' (Raw.stubs_cross_out Out.discarded (In.handle f' "aten::cross.out" "out" out) (In.handle f' "aten::cross.out" "self" self) (In.handle f' "aten::cross.out" "other" other) (In.option 0L Int64.of_int dim) (In.is_null dim));
   Frame.leave f' (out)
 
 (** aten::crow_indices(Tensor(a) self) -> Tensor(a) *)
 let aten_crow_indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_crow_indices result' (In.handle f' "aten::crow_indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_crow_indices result' (In.handle f' "aten::crow_indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::crow_indices_copy(Tensor self) -> Tensor *)
 let aten_crow_indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_crow_indices_copy result' (In.handle f' "aten::crow_indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_crow_indices_copy result' (In.handle f' "aten::crow_indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::crow_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_crow_indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_crow_indices_copy_out Out.discarded (In.handle f' "aten::crow_indices_copy.out" "out" out) (In.handle f' "aten::crow_indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_crow_indices_copy_out Out.discarded (In.handle f' "aten::crow_indices_copy.out" "out" out) (In.handle f' "aten::crow_indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor *)
 let aten_ctc_loss_intlist ?(blank : int = 0) ?(reduction : int = 1) ?(zero_infinity : bool = false) ~(input_lengths : int list) ~(target_lengths : int list) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ctc_loss_intlist result' (In.handle f' "aten::ctc_loss.IntList" "log_probs" log_probs) (In.handle f' "aten::ctc_loss.IntList" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Int64.of_int reduction) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ctc_loss_intlist result' (In.handle f' "aten::ctc_loss.IntList" "log_probs" log_probs) (In.handle f' "aten::ctc_loss.IntList" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Int64.of_int reduction) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor *)
 let aten_ctc_loss_tensor ?(blank : int = 0) ?(reduction : int = 1) ?(zero_infinity : bool = false) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ctc_loss_tensor result' (In.handle f' "aten::ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Int64.of_int reduction) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ctc_loss_tensor result' (In.handle f' "aten::ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Int64.of_int reduction) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_affine_grid_generator(Tensor theta, int N, int C, int H, int W) -> Tensor grid *)
 let aten_cudnn_affine_grid_generator ~(n : int) ~(c : int) ~(h : int) ~(w : int) (theta : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_affine_grid_generator result' (In.handle f' "aten::cudnn_affine_grid_generator" "theta" theta) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_affine_grid_generator result' (In.handle f' "aten::cudnn_affine_grid_generator" "theta" theta) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_affine_grid_generator_backward(Tensor grad, int N, int C, int H, int W) -> Tensor grad_theta *)
 let aten_cudnn_affine_grid_generator_backward ~(n : int) ~(c : int) ~(h : int) ~(w : int) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_affine_grid_generator_backward result' (In.handle f' "aten::cudnn_affine_grid_generator_backward" "grad" grad) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_affine_grid_generator_backward result' (In.handle f' "aten::cudnn_affine_grid_generator_backward" "grad" grad) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_affine_grid_generator_backward.out(Tensor grad, int N, int C, int H, int W, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_affine_grid_generator_backward_out ~(n : int) ~(c : int) ~(h : int) ~(w : int) ~(out : Tensor.t) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_affine_grid_generator_backward_out Out.discarded (In.handle f' "aten::cudnn_affine_grid_generator_backward.out" "out" out) (In.handle f' "aten::cudnn_affine_grid_generator_backward.out" "grad" grad) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
+  Frame.check f' (Raw.stubs_cudnn_affine_grid_generator_backward_out Out.discarded (In.handle f' "aten::cudnn_affine_grid_generator_backward.out" "out" out) (In.handle f' "aten::cudnn_affine_grid_generator_backward.out" "grad" grad) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
   Frame.leave f' (out)
 
 (** aten::cudnn_affine_grid_generator.out(Tensor theta, int N, int C, int H, int W, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_affine_grid_generator_out ~(n : int) ~(c : int) ~(h : int) ~(w : int) ~(out : Tensor.t) (theta : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_affine_grid_generator_out Out.discarded (In.handle f' "aten::cudnn_affine_grid_generator.out" "out" out) (In.handle f' "aten::cudnn_affine_grid_generator.out" "theta" theta) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
+  Frame.check f' (Raw.stubs_cudnn_affine_grid_generator_out Out.discarded (In.handle f' "aten::cudnn_affine_grid_generator.out" "out" out) (In.handle f' "aten::cudnn_affine_grid_generator.out" "theta" theta) (Int64.of_int n) (Int64.of_int c) (Int64.of_int h) (Int64.of_int w));
   Frame.leave f' (out)
 
 (** aten::cudnn_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten_cudnn_batch_norm ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(exponential_average_factor : float) ~(epsilon : float) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_cudnn_batch_norm result' (In.handle f' "aten::cudnn_batch_norm" "input" input) (In.handle f' "aten::cudnn_batch_norm" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_cudnn_batch_norm result' (In.handle f' "aten::cudnn_batch_norm" "input" input) (In.handle f' "aten::cudnn_batch_norm" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::cudnn_batch_norm_backward(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon, Tensor reserveSpace) -> (Tensor, Tensor, Tensor) *)
 let aten_cudnn_batch_norm_backward ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var : Tensor.t option) ~(epsilon : float) (input : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) (reservespace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_cudnn_batch_norm_backward result' (In.handle f' "aten::cudnn_batch_norm_backward" "input" input) (In.handle f' "aten::cudnn_batch_norm_backward" "grad_output" grad_output) (In.handle f' "aten::cudnn_batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "save_var") save_var) epsilon (In.handle f' "aten::cudnn_batch_norm_backward" "reserveSpace" reservespace));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_cudnn_batch_norm_backward result' (In.handle f' "aten::cudnn_batch_norm_backward" "input" input) (In.handle f' "aten::cudnn_batch_norm_backward" "grad_output" grad_output) (In.handle f' "aten::cudnn_batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward" "save_var") save_var) epsilon (In.handle f' "aten::cudnn_batch_norm_backward" "reserveSpace" reservespace));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::cudnn_batch_norm_backward.out(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon, Tensor reserveSpace, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_cudnn_batch_norm_backward_out ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var : Tensor.t option) ~(epsilon : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) (reservespace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_batch_norm_backward_out Out.discarded (In.handle f' "aten::cudnn_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::cudnn_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::cudnn_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::cudnn_batch_norm_backward.out" "input" input) (In.handle f' "aten::cudnn_batch_norm_backward.out" "grad_output" grad_output) (In.handle f' "aten::cudnn_batch_norm_backward.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "save_var") save_var) epsilon (In.handle f' "aten::cudnn_batch_norm_backward.out" "reserveSpace" reservespace));
+  Frame.check f' (Raw.stubs_cudnn_batch_norm_backward_out Out.discarded (In.handle f' "aten::cudnn_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::cudnn_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::cudnn_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::cudnn_batch_norm_backward.out" "input" input) (In.handle f' "aten::cudnn_batch_norm_backward.out" "grad_output" grad_output) (In.handle f' "aten::cudnn_batch_norm_backward.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm_backward.out" "save_var") save_var) epsilon (In.handle f' "aten::cudnn_batch_norm_backward.out" "reserveSpace" reservespace));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::cudnn_batch_norm.out(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten_cudnn_batch_norm_out ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(exponential_average_factor : float) ~(epsilon : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_batch_norm_out Out.discarded (In.handle f' "aten::cudnn_batch_norm.out" "out0" out0) (In.handle f' "aten::cudnn_batch_norm.out" "out1" out1) (In.handle f' "aten::cudnn_batch_norm.out" "out2" out2) (In.handle f' "aten::cudnn_batch_norm.out" "out3" out3) (In.handle f' "aten::cudnn_batch_norm.out" "input" input) (In.handle f' "aten::cudnn_batch_norm.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
+  Frame.check f' (Raw.stubs_cudnn_batch_norm_out Out.discarded (In.handle f' "aten::cudnn_batch_norm.out" "out0" out0) (In.handle f' "aten::cudnn_batch_norm.out" "out1" out1) (In.handle f' "aten::cudnn_batch_norm.out" "out2" out2) (In.handle f' "aten::cudnn_batch_norm.out" "out3" out3) (In.handle f' "aten::cudnn_batch_norm.out" "input" input) (In.handle f' "aten::cudnn_batch_norm.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::cudnn_batch_norm.out" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::cudnn_convolution(Tensor self, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor *)
 let aten_cudnn_convolution ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(allow_tf32 : bool) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_convolution result' (In.handle f' "aten::cudnn_convolution" "self" self) (In.handle f' "aten::cudnn_convolution" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_convolution result' (In.handle f' "aten::cudnn_convolution" "self" self) (In.handle f' "aten::cudnn_convolution" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten_cudnn_convolution_add_relu ?(alpha : Scalar.t option) ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) (z : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_convolution_add_relu result' (In.handle f' "aten::cudnn_convolution_add_relu" "self" self) (In.handle f' "aten::cudnn_convolution_add_relu" "weight" weight) (In.handle f' "aten::cudnn_convolution_add_relu" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::cudnn_convolution_add_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_convolution_add_relu result' (In.handle f' "aten::cudnn_convolution_add_relu" "self" self) (In.handle f' "aten::cudnn_convolution_add_relu" "weight" weight) (In.handle f' "aten::cudnn_convolution_add_relu" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::cudnn_convolution_add_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_convolution_add_relu.out(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_convolution_add_relu_out ?(alpha : Scalar.t option) ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) (z : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_convolution_add_relu_out Out.discarded (In.handle f' "aten::cudnn_convolution_add_relu.out" "out" out) (In.handle f' "aten::cudnn_convolution_add_relu.out" "self" self) (In.handle f' "aten::cudnn_convolution_add_relu.out" "weight" weight) (In.handle f' "aten::cudnn_convolution_add_relu.out" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::cudnn_convolution_add_relu.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_cudnn_convolution_add_relu_out Out.discarded (In.handle f' "aten::cudnn_convolution_add_relu.out" "out" out) (In.handle f' "aten::cudnn_convolution_add_relu.out" "self" self) (In.handle f' "aten::cudnn_convolution_add_relu.out" "weight" weight) (In.handle f' "aten::cudnn_convolution_add_relu.out" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::cudnn_convolution_add_relu.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::cudnn_convolution.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_convolution_out ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(allow_tf32 : bool) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_convolution_out Out.discarded (In.handle f' "aten::cudnn_convolution.out" "out" out) (In.handle f' "aten::cudnn_convolution.out" "self" self) (In.handle f' "aten::cudnn_convolution.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
+  Frame.check f' (Raw.stubs_cudnn_convolution_out Out.discarded (In.handle f' "aten::cudnn_convolution.out" "out" out) (In.handle f' "aten::cudnn_convolution.out" "self" self) (In.handle f' "aten::cudnn_convolution.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
   Frame.leave f' (out)
 
 (** aten::cudnn_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten_cudnn_convolution_relu ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_convolution_relu result' (In.handle f' "aten::cudnn_convolution_relu" "self" self) (In.handle f' "aten::cudnn_convolution_relu" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_convolution_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_convolution_relu result' (In.handle f' "aten::cudnn_convolution_relu" "self" self) (In.handle f' "aten::cudnn_convolution_relu" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_convolution_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_convolution_relu.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_convolution_relu_out ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_convolution_relu_out Out.discarded (In.handle f' "aten::cudnn_convolution_relu.out" "out" out) (In.handle f' "aten::cudnn_convolution_relu.out" "self" self) (In.handle f' "aten::cudnn_convolution_relu.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_convolution_relu.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_cudnn_convolution_relu_out Out.discarded (In.handle f' "aten::cudnn_convolution_relu.out" "out" out) (In.handle f' "aten::cudnn_convolution_relu.out" "self" self) (In.handle f' "aten::cudnn_convolution_relu.out" "weight" weight) (In.option C.null (In.handle f' "aten::cudnn_convolution_relu.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::cudnn_convolution_transpose(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32) -> Tensor *)
 let aten_cudnn_convolution_transpose ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(allow_tf32 : bool) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_convolution_transpose result' (In.handle f' "aten::cudnn_convolution_transpose" "self" self) (In.handle f' "aten::cudnn_convolution_transpose" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_convolution_transpose result' (In.handle f' "aten::cudnn_convolution_transpose" "self" self) (In.handle f' "aten::cudnn_convolution_transpose" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_convolution_transpose.out(Tensor self, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, bool allow_tf32, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_convolution_transpose_out ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(allow_tf32 : bool) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_convolution_transpose_out Out.discarded (In.handle f' "aten::cudnn_convolution_transpose.out" "out" out) (In.handle f' "aten::cudnn_convolution_transpose.out" "self" self) (In.handle f' "aten::cudnn_convolution_transpose.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
+  Frame.check f' (Raw.stubs_cudnn_convolution_transpose_out Out.discarded (In.handle f' "aten::cudnn_convolution_transpose.out" "out" out) (In.handle f' "aten::cudnn_convolution_transpose.out" "self" self) (In.handle f' "aten::cudnn_convolution_transpose.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic) (Bool.to_int allow_tf32));
   Frame.leave f' (out)
 
 (** aten::cudnn_grid_sampler(Tensor self, Tensor grid) -> Tensor output *)
 let aten_cudnn_grid_sampler (self : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cudnn_grid_sampler result' (In.handle f' "aten::cudnn_grid_sampler" "self" self) (In.handle f' "aten::cudnn_grid_sampler" "grid" grid));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cudnn_grid_sampler result' (In.handle f' "aten::cudnn_grid_sampler" "self" self) (In.handle f' "aten::cudnn_grid_sampler" "grid" grid));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cudnn_grid_sampler_backward(Tensor self, Tensor grid, Tensor grad_output) -> (Tensor grad_self, Tensor grad_grid) *)
 let aten_cudnn_grid_sampler_backward (self : Tensor.t) (grid : Tensor.t) (grad_output : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_cudnn_grid_sampler_backward result' (In.handle f' "aten::cudnn_grid_sampler_backward" "self" self) (In.handle f' "aten::cudnn_grid_sampler_backward" "grid" grid) (In.handle f' "aten::cudnn_grid_sampler_backward" "grad_output" grad_output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_cudnn_grid_sampler_backward result' (In.handle f' "aten::cudnn_grid_sampler_backward" "self" self) (In.handle f' "aten::cudnn_grid_sampler_backward" "grid" grid) (In.handle f' "aten::cudnn_grid_sampler_backward" "grad_output" grad_output));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::cudnn_grid_sampler_backward.out(Tensor self, Tensor grid, Tensor grad_output, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_cudnn_grid_sampler_backward_out ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) (grid : Tensor.t) (grad_output : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_grid_sampler_backward_out Out.discarded (In.handle f' "aten::cudnn_grid_sampler_backward.out" "out0" out0) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "out1" out1) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "self" self) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "grid" grid) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "grad_output" grad_output));
+  Frame.check f' (Raw.stubs_cudnn_grid_sampler_backward_out Out.discarded (In.handle f' "aten::cudnn_grid_sampler_backward.out" "out0" out0) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "out1" out1) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "self" self) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "grid" grid) (In.handle f' "aten::cudnn_grid_sampler_backward.out" "grad_output" grad_output));
   Frame.leave f' (out0, out1)
 
 (** aten::cudnn_grid_sampler.out(Tensor self, Tensor grid, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cudnn_grid_sampler_out ~(out : Tensor.t) (self : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cudnn_grid_sampler_out Out.discarded (In.handle f' "aten::cudnn_grid_sampler.out" "out" out) (In.handle f' "aten::cudnn_grid_sampler.out" "self" self) (In.handle f' "aten::cudnn_grid_sampler.out" "grid" grid));
+  Frame.check f' (Raw.stubs_cudnn_grid_sampler_out Out.discarded (In.handle f' "aten::cudnn_grid_sampler.out" "out" out) (In.handle f' "aten::cudnn_grid_sampler.out" "self" self) (In.handle f' "aten::cudnn_grid_sampler.out" "grid" grid));
   Frame.leave f' (out)
 
 (** aten::cudnn_is_acceptable(Tensor self) -> bool *)
 let aten_cudnn_is_acceptable (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_cudnn_is_acceptable result' (In.handle f' "aten::cudnn_is_acceptable" "self" self));
+  Frame.check f' (Raw.stubs_cudnn_is_acceptable result' (In.handle f' "aten::cudnn_is_acceptable" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::cummax(Tensor self, int dim) -> (Tensor values, Tensor indices) *)
 let aten_cummax ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_cummax result' (In.handle f' "aten::cummax" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_cummax result' (In.handle f' "aten::cummax" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::cummax.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_cummax_out ~(dim : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cummax_out Out.discarded (In.handle f' "aten::cummax.out" "values" values) (In.handle f' "aten::cummax.out" "indices" indices) (In.handle f' "aten::cummax.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_cummax_out Out.discarded (In.handle f' "aten::cummax.out" "values" values) (In.handle f' "aten::cummax.out" "indices" indices) (In.handle f' "aten::cummax.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (values, indices)
 
 (** aten::cummaxmin_backward(Tensor grad, Tensor input, Tensor indices, int dim) -> Tensor *)
 let aten_cummaxmin_backward ~(dim : int) (grad : Tensor.t) (input : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cummaxmin_backward result' (In.handle f' "aten::cummaxmin_backward" "grad" grad) (In.handle f' "aten::cummaxmin_backward" "input" input) (In.handle f' "aten::cummaxmin_backward" "indices" indices) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cummaxmin_backward result' (In.handle f' "aten::cummaxmin_backward" "grad" grad) (In.handle f' "aten::cummaxmin_backward" "input" input) (In.handle f' "aten::cummaxmin_backward" "indices" indices) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cummin(Tensor self, int dim) -> (Tensor values, Tensor indices) *)
 let aten_cummin ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_cummin result' (In.handle f' "aten::cummin" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_cummin result' (In.handle f' "aten::cummin" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::cummin.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_cummin_out ~(dim : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cummin_out Out.discarded (In.handle f' "aten::cummin.out" "values" values) (In.handle f' "aten::cummin.out" "indices" indices) (In.handle f' "aten::cummin.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_cummin_out Out.discarded (In.handle f' "aten::cummin.out" "values" values) (In.handle f' "aten::cummin.out" "indices" indices) (In.handle f' "aten::cummin.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (values, indices)
 
 (** aten::cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor *)
 let aten_cumprod ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cumprod result' (In.handle f' "aten::cumprod" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cumprod result' (In.handle f' "aten::cumprod" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cumprod_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!) *)
 let aten_cumprod_ ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cumprod_ Out.discarded (In.handle f' "aten::cumprod_" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_cumprod_ Out.discarded (In.handle f' "aten::cumprod_" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (self)
 
 (** aten::cumprod_backward(Tensor grad, Tensor input, int dim, Tensor output) -> Tensor *)
 let aten_cumprod_backward ~(dim : int) (grad : Tensor.t) (input : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cumprod_backward result' (In.handle f' "aten::cumprod_backward" "grad" grad) (In.handle f' "aten::cumprod_backward" "input" input) (Int64.of_int dim) (In.handle f' "aten::cumprod_backward" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cumprod_backward result' (In.handle f' "aten::cumprod_backward" "grad" grad) (In.handle f' "aten::cumprod_backward" "input" input) (Int64.of_int dim) (In.handle f' "aten::cumprod_backward" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cumprod.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cumprod_out ?(dtype : Dtype.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cumprod_out Out.discarded (In.handle f' "aten::cumprod.out" "out" out) (In.handle f' "aten::cumprod.out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_cumprod_out Out.discarded (In.handle f' "aten::cumprod.out" "out" out) (In.handle f' "aten::cumprod.out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor *)
 let aten_cumsum ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cumsum result' (In.handle f' "aten::cumsum" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cumsum result' (In.handle f' "aten::cumsum" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cumsum_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!) *)
 let aten_cumsum_ ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cumsum_ Out.discarded (In.handle f' "aten::cumsum_" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_cumsum_ Out.discarded (In.handle f' "aten::cumsum_" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (self)
 
 (** aten::cumsum.out(Tensor self, int dim, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_cumsum_out ?(dtype : Dtype.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_cumsum_out Out.discarded (In.handle f' "aten::cumsum.out" "out" out) (In.handle f' "aten::cumsum.out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_cumsum_out Out.discarded (In.handle f' "aten::cumsum.out" "out" out) (In.handle f' "aten::cumsum.out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::cumulative_trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor *)
 let aten_cumulative_trapezoid_dx ?(dx : Scalar.t option) ?(dim : int = (-1)) (y : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cumulative_trapezoid_dx result' (In.handle f' "aten::cumulative_trapezoid.dx" "y" y) (In.option C.null (In.scalar f') dx) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cumulative_trapezoid_dx result' (In.handle f' "aten::cumulative_trapezoid.dx" "y" y) (In.option C.null (In.scalar f') dx) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::cumulative_trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor *)
 let aten_cumulative_trapezoid_x ?(dim : int = (-1)) (y : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_cumulative_trapezoid_x result' (In.handle f' "aten::cumulative_trapezoid.x" "y" y) (In.handle f' "aten::cumulative_trapezoid.x" "x" x) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_cumulative_trapezoid_x result' (In.handle f' "aten::cumulative_trapezoid.x" "y" y) (In.handle f' "aten::cumulative_trapezoid.x" "x" x) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

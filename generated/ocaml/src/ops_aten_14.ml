@@ -6,47 +6,47 @@ open struct module Raw = Atenbind_raw.Part_aten_14 end
 (** aten::data(Tensor self) -> Tensor *)
 let aten_data (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_data result' (In.handle f' "aten::data" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_data result' (In.handle f' "aten::data" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::deg2rad(Tensor self) -> Tensor *)
 let aten_deg2rad (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_deg2rad result' (In.handle f' "aten::deg2rad" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_deg2rad result' (In.handle f' "aten::deg2rad" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::deg2rad_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_deg2rad_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_deg2rad_ Out.discarded (In.handle f' "aten::deg2rad_" "self" self));
+  Frame.check f' (Raw.stubs_deg2rad_ Out.discarded (In.handle f' "aten::deg2rad_" "self" self));
   Frame.leave f' (self)
 
 (** aten::deg2rad.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_deg2rad_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_deg2rad_out Out.discarded (In.handle f' "aten::deg2rad.out" "out" out) (In.handle f' "aten::deg2rad.out" "self" self));
+  Frame.check f' (Raw.stubs_deg2rad_out Out.discarded (In.handle f' "aten::deg2rad.out" "out" out) (In.handle f' "aten::deg2rad.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::dense_dim(Tensor self) -> int *)
 let aten_dense_dim (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_dense_dim result' (In.handle f' "aten::dense_dim" "self" self));
+  Frame.check f' (Raw.stubs_dense_dim result' (In.handle f' "aten::dense_dim" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::dequantize.self(Tensor self) -> Tensor *)
 let aten_dequantize_self (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dequantize_self result' (In.handle f' "aten::dequantize.self" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dequantize_self result' (In.handle f' "aten::dequantize.self" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dequantize.self_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_dequantize_self_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dequantize_self_out Out.discarded (In.handle f' "aten::dequantize.self_out" "out" out) (In.handle f' "aten::dequantize.self_out" "self" self));
+  Frame.check f' (Raw.stubs_dequantize_self_out Out.discarded (In.handle f' "aten::dequantize.self_out" "out" out) (In.handle f' "aten::dequantize.self_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::dequantize.tensors(Tensor[] tensors) -> Tensor[] *)
@@ -54,343 +54,343 @@ let aten_dequantize_tensors (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_dequantize_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::dequantize.tensors" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_dequantize_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::dequantize.tensors" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::dequantize.tensors_out(Tensor[] tensors, *, Tensor(a!)[] out) -> () *)
 let aten_dequantize_tensors_out ~(out : Tensor.t list) (tensors : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dequantize_tensors_out (In.list f' C.t (In.handle f' "aten::dequantize.tensors_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::dequantize.tensors_out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_dequantize_tensors_out (In.list f' C.t (In.handle f' "aten::dequantize.tensors_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::dequantize.tensors_out" "tensors") tensors) (List.length tensors));
   Frame.leave f' ()
 
 (** aten::det(Tensor self) -> Tensor *)
 let aten_det (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_det result' (In.handle f' "aten::det" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_det result' (In.handle f' "aten::det" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::detach(Tensor(a) self) -> Tensor(a) *)
 let aten_detach (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_detach result' (In.handle f' "aten::detach" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_detach result' (In.handle f' "aten::detach" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::detach_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_detach_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_detach_ Out.discarded (In.handle f' "aten::detach_" "self" self));
+  Frame.check f' (Raw.stubs_detach_ Out.discarded (In.handle f' "aten::detach_" "self" self));
   Frame.leave f' (self)
 
 (** aten::detach_copy(Tensor self) -> Tensor *)
 let aten_detach_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_detach_copy result' (In.handle f' "aten::detach_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_detach_copy result' (In.handle f' "aten::detach_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::detach_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_detach_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_detach_copy_out Out.discarded (In.handle f' "aten::detach_copy.out" "out" out) (In.handle f' "aten::detach_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_detach_copy_out Out.discarded (In.handle f' "aten::detach_copy.out" "out" out) (In.handle f' "aten::detach_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::diag(Tensor self, int diagonal=0) -> Tensor *)
 let aten_diag ?(diagonal : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diag result' (In.handle f' "aten::diag" "self" self) (Int64.of_int diagonal));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diag result' (In.handle f' "aten::diag" "self" self) (Int64.of_int diagonal));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor *)
 let aten_diag_embed ?(offset : int = 0) ?(dim1 : int = (-2)) ?(dim2 : int = (-1)) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diag_embed result' (In.handle f' "aten::diag_embed" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diag_embed result' (In.handle f' "aten::diag_embed" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diag_embed.out(Tensor self, int offset=0, int dim1=-2, int dim2=-1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diag_embed_out ?(offset : int = 0) ?(dim1 : int = (-2)) ?(dim2 : int = (-1)) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diag_embed_out Out.discarded (In.handle f' "aten::diag_embed.out" "out" out) (In.handle f' "aten::diag_embed.out" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.check f' (Raw.stubs_diag_embed_out Out.discarded (In.handle f' "aten::diag_embed.out" "out" out) (In.handle f' "aten::diag_embed.out" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
   Frame.leave f' (out)
 
 (** aten::diag.out(Tensor self, int diagonal=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diag_out ?(diagonal : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diag_out Out.discarded (In.handle f' "aten::diag.out" "out" out) (In.handle f' "aten::diag.out" "self" self) (Int64.of_int diagonal));
+  Frame.check f' (Raw.stubs_diag_out Out.discarded (In.handle f' "aten::diag.out" "out" out) (In.handle f' "aten::diag.out" "self" self) (Int64.of_int diagonal));
   Frame.leave f' (out)
 
 (** aten::diagflat(Tensor self, int offset=0) -> Tensor *)
 let aten_diagflat ?(offset : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diagflat result' (In.handle f' "aten::diagflat" "self" self) (Int64.of_int offset));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diagflat result' (In.handle f' "aten::diagflat" "self" self) (Int64.of_int offset));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a) *)
 let aten_diagonal ?(offset : int = 0) ?(dim1 : int = 0) ?(dim2 : int = 1) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diagonal result' (In.handle f' "aten::diagonal" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diagonal result' (In.handle f' "aten::diagonal" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2) -> Tensor *)
 let aten_diagonal_backward ~(input_sizes : int list) ~(offset : int) ~(dim1 : int) ~(dim2 : int) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diagonal_backward result' (In.handle f' "aten::diagonal_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diagonal_backward result' (In.handle f' "aten::diagonal_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diagonal_backward.out(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, int dim2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diagonal_backward_out ~(input_sizes : int list) ~(offset : int) ~(dim1 : int) ~(dim2 : int) ~(out : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diagonal_backward_out Out.discarded (In.handle f' "aten::diagonal_backward.out" "out" out) (In.handle f' "aten::diagonal_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.check f' (Raw.stubs_diagonal_backward_out Out.discarded (In.handle f' "aten::diagonal_backward.out" "out" out) (In.handle f' "aten::diagonal_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
   Frame.leave f' (out)
 
 (** aten::diagonal_copy(Tensor self, int offset=0, int dim1=0, int dim2=1) -> Tensor *)
 let aten_diagonal_copy ?(offset : int = 0) ?(dim1 : int = 0) ?(dim2 : int = 1) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diagonal_copy result' (In.handle f' "aten::diagonal_copy" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diagonal_copy result' (In.handle f' "aten::diagonal_copy" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diagonal_copy.out(Tensor self, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diagonal_copy_out ?(offset : int = 0) ?(dim1 : int = 0) ?(dim2 : int = 1) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diagonal_copy_out Out.discarded (In.handle f' "aten::diagonal_copy.out" "out" out) (In.handle f' "aten::diagonal_copy.out" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.check f' (Raw.stubs_diagonal_copy_out Out.discarded (In.handle f' "aten::diagonal_copy.out" "out" out) (In.handle f' "aten::diagonal_copy.out" "self" self) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
   Frame.leave f' (out)
 
 (** aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> Tensor *)
 let aten_diagonal_scatter ?(offset : int = 0) ?(dim1 : int = 0) ?(dim2 : int = 1) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diagonal_scatter result' (In.handle f' "aten::diagonal_scatter" "self" self) (In.handle f' "aten::diagonal_scatter" "src" src) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diagonal_scatter result' (In.handle f' "aten::diagonal_scatter" "self" self) (In.handle f' "aten::diagonal_scatter" "src" src) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diagonal_scatter.out(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diagonal_scatter_out ?(offset : int = 0) ?(dim1 : int = 0) ?(dim2 : int = 1) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diagonal_scatter_out Out.discarded (In.handle f' "aten::diagonal_scatter.out" "out" out) (In.handle f' "aten::diagonal_scatter.out" "self" self) (In.handle f' "aten::diagonal_scatter.out" "src" src) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.check f' (Raw.stubs_diagonal_scatter_out Out.discarded (In.handle f' "aten::diagonal_scatter.out" "out" out) (In.handle f' "aten::diagonal_scatter.out" "self" self) (In.handle f' "aten::diagonal_scatter.out" "src" src) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
   Frame.leave f' (out)
 
 (** aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor *)
 let aten_diff ?(n : int = 1) ?(dim : int = (-1)) ?(prepend : Tensor.t option) ?(append : Tensor.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_diff result' (In.handle f' "aten::diff" "self" self) (Int64.of_int n) (Int64.of_int dim) (In.option C.null (In.handle f' "aten::diff" "prepend") prepend) (In.option C.null (In.handle f' "aten::diff" "append") append));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_diff result' (In.handle f' "aten::diff" "self" self) (Int64.of_int n) (Int64.of_int dim) (In.option C.null (In.handle f' "aten::diff" "prepend") prepend) (In.option C.null (In.handle f' "aten::diff" "append") append));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::diff.out(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_diff_out ?(n : int = 1) ?(dim : int = (-1)) ?(prepend : Tensor.t option) ?(append : Tensor.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_diff_out Out.discarded (In.handle f' "aten::diff.out" "out" out) (In.handle f' "aten::diff.out" "self" self) (Int64.of_int n) (Int64.of_int dim) (In.option C.null (In.handle f' "aten::diff.out" "prepend") prepend) (In.option C.null (In.handle f' "aten::diff.out" "append") append));
+  Frame.check f' (Raw.stubs_diff_out Out.discarded (In.handle f' "aten::diff.out" "out" out) (In.handle f' "aten::diff.out" "self" self) (Int64.of_int n) (Int64.of_int dim) (In.option C.null (In.handle f' "aten::diff.out" "prepend") prepend) (In.option C.null (In.handle f' "aten::diff.out" "append") append));
   Frame.leave f' (out)
 
 (** aten::digamma(Tensor self) -> Tensor *)
 let aten_digamma (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_digamma result' (In.handle f' "aten::digamma" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_digamma result' (In.handle f' "aten::digamma" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::digamma_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_digamma_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_digamma_ Out.discarded (In.handle f' "aten::digamma_" "self" self));
+  Frame.check f' (Raw.stubs_digamma_ Out.discarded (In.handle f' "aten::digamma_" "self" self));
   Frame.leave f' (self)
 
 (** aten::digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_digamma_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_digamma_out Out.discarded (In.handle f' "aten::digamma.out" "out" out) (In.handle f' "aten::digamma.out" "self" self));
+  Frame.check f' (Raw.stubs_digamma_out Out.discarded (In.handle f' "aten::digamma.out" "out" out) (In.handle f' "aten::digamma.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::dim(Tensor self) -> int *)
 let aten_dim (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_dim result' (In.handle f' "aten::dim" "self" self));
+  Frame.check f' (Raw.stubs_dim result' (In.handle f' "aten::dim" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor *)
 let aten_dist ?(p : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dist result' (In.handle f' "aten::dist" "self" self) (In.handle f' "aten::dist" "other" other) (In.option C.null (In.scalar f') p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dist result' (In.handle f' "aten::dist" "self" self) (In.handle f' "aten::dist" "other" other) (In.option C.null (In.scalar f') p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dist.out(Tensor self, Tensor other, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_dist_out ?(p : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dist_out Out.discarded (In.handle f' "aten::dist.out" "out" out) (In.handle f' "aten::dist.out" "self" self) (In.handle f' "aten::dist.out" "other" other) (In.option C.null (In.scalar f') p));
+  Frame.check f' (Raw.stubs_dist_out Out.discarded (In.handle f' "aten::dist.out" "out" out) (In.handle f' "aten::dist.out" "self" self) (In.handle f' "aten::dist.out" "other" other) (In.option C.null (In.scalar f') p));
   Frame.leave f' (out)
 
 (** aten::div_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_div__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div__scalar Out.discarded (In.handle f' "aten::div_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_div__scalar Out.discarded (In.handle f' "aten::div_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::div_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!) *)
 let aten_div__scalar_mode ?(rounding_mode : string option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div__scalar_mode Out.discarded (In.handle f' "aten::div_.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div_.Scalar_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_div__scalar_mode Out.discarded (In.handle f' "aten::div_.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div_.Scalar_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (self)
 
 (** aten::div_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_div__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div__tensor Out.discarded (In.handle f' "aten::div_.Tensor" "self" self) (In.handle f' "aten::div_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_div__tensor Out.discarded (In.handle f' "aten::div_.Tensor" "self" self) (In.handle f' "aten::div_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::div_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!) *)
 let aten_div__tensor_mode ?(rounding_mode : string option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div__tensor_mode Out.discarded (In.handle f' "aten::div_.Tensor_mode" "self" self) (In.handle f' "aten::div_.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::div_.Tensor_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_div__tensor_mode Out.discarded (In.handle f' "aten::div_.Tensor_mode" "self" self) (In.handle f' "aten::div_.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::div_.Tensor_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (self)
 
 (** aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_div_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div_out Out.discarded (In.handle f' "aten::div.out" "out" out) (In.handle f' "aten::div.out" "self" self) (In.handle f' "aten::div.out" "other" other));
+  Frame.check f' (Raw.stubs_div_out Out.discarded (In.handle f' "aten::div.out" "out" out) (In.handle f' "aten::div.out" "self" self) (In.handle f' "aten::div.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::div.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!) *)
 let aten_div_out_mode ?(rounding_mode : string option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div_out_mode Out.discarded (In.handle f' "aten::div.out_mode" "out" out) (In.handle f' "aten::div.out_mode" "self" self) (In.handle f' "aten::div.out_mode" "other" other) (In.option In.no_text (In.text f' "aten::div.out_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_div_out_mode Out.discarded (In.handle f' "aten::div.out_mode" "out" out) (In.handle f' "aten::div.out_mode" "self" self) (In.handle f' "aten::div.out_mode" "other" other) (In.option In.no_text (In.text f' "aten::div.out_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (out)
 
 (** aten::div.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_div_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_div_scalar result' (In.handle f' "aten::div.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_div_scalar result' (In.handle f' "aten::div.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor *)
 let aten_div_scalar_mode ?(rounding_mode : string option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_div_scalar_mode result' (In.handle f' "aten::div.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div.Scalar_mode" "rounding_mode") rounding_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_div_scalar_mode result' (In.handle f' "aten::div.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div.Scalar_mode" "rounding_mode") rounding_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::div.Scalar_mode_out(Tensor self, Scalar other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!) *)
 let aten_div_scalar_mode_out ?(rounding_mode : string option) ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div_scalar_mode_out Out.discarded (In.handle f' "aten::div.Scalar_mode_out" "out" out) (In.handle f' "aten::div.Scalar_mode_out" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div.Scalar_mode_out" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_div_scalar_mode_out Out.discarded (In.handle f' "aten::div.Scalar_mode_out" "out" out) (In.handle f' "aten::div.Scalar_mode_out" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::div.Scalar_mode_out" "rounding_mode") rounding_mode));
   Frame.leave f' (out)
 
 (** aten::div.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_div_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_div_scalar_out Out.discarded (In.handle f' "aten::div.Scalar_out" "out" out) (In.handle f' "aten::div.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_div_scalar_out Out.discarded (In.handle f' "aten::div.Scalar_out" "out" out) (In.handle f' "aten::div.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::div.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_div_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_div_tensor result' (In.handle f' "aten::div.Tensor" "self" self) (In.handle f' "aten::div.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_div_tensor result' (In.handle f' "aten::div.Tensor" "self" self) (In.handle f' "aten::div.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor *)
 let aten_div_tensor_mode ?(rounding_mode : string option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_div_tensor_mode result' (In.handle f' "aten::div.Tensor_mode" "self" self) (In.handle f' "aten::div.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::div.Tensor_mode" "rounding_mode") rounding_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_div_tensor_mode result' (In.handle f' "aten::div.Tensor_mode" "self" self) (In.handle f' "aten::div.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::div.Tensor_mode" "rounding_mode") rounding_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_divide__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide__scalar Out.discarded (In.handle f' "aten::divide_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_divide__scalar Out.discarded (In.handle f' "aten::divide_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::divide_.Scalar_mode(Tensor(a!) self, Scalar other, *, str? rounding_mode) -> Tensor(a!) *)
 let aten_divide__scalar_mode ?(rounding_mode : string option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide__scalar_mode Out.discarded (In.handle f' "aten::divide_.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::divide_.Scalar_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_divide__scalar_mode Out.discarded (In.handle f' "aten::divide_.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::divide_.Scalar_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (self)
 
 (** aten::divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_divide__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide__tensor Out.discarded (In.handle f' "aten::divide_.Tensor" "self" self) (In.handle f' "aten::divide_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_divide__tensor Out.discarded (In.handle f' "aten::divide_.Tensor" "self" self) (In.handle f' "aten::divide_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::divide_.Tensor_mode(Tensor(a!) self, Tensor other, *, str? rounding_mode) -> Tensor(a!) *)
 let aten_divide__tensor_mode ?(rounding_mode : string option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide__tensor_mode Out.discarded (In.handle f' "aten::divide_.Tensor_mode" "self" self) (In.handle f' "aten::divide_.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide_.Tensor_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_divide__tensor_mode Out.discarded (In.handle f' "aten::divide_.Tensor_mode" "self" self) (In.handle f' "aten::divide_.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide_.Tensor_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (self)
 
 (** aten::divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_divide_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide_out Out.discarded (In.handle f' "aten::divide.out" "out" out) (In.handle f' "aten::divide.out" "self" self) (In.handle f' "aten::divide.out" "other" other));
+  Frame.check f' (Raw.stubs_divide_out Out.discarded (In.handle f' "aten::divide.out" "out" out) (In.handle f' "aten::divide.out" "self" self) (In.handle f' "aten::divide.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::divide.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!) *)
 let aten_divide_out_mode ?(rounding_mode : string option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_divide_out_mode Out.discarded (In.handle f' "aten::divide.out_mode" "out" out) (In.handle f' "aten::divide.out_mode" "self" self) (In.handle f' "aten::divide.out_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide.out_mode" "rounding_mode") rounding_mode));
+  Frame.check f' (Raw.stubs_divide_out_mode Out.discarded (In.handle f' "aten::divide.out_mode" "out" out) (In.handle f' "aten::divide.out_mode" "self" self) (In.handle f' "aten::divide.out_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide.out_mode" "rounding_mode") rounding_mode));
   Frame.leave f' (out)
 
 (** aten::divide.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_divide_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_divide_scalar result' (In.handle f' "aten::divide.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_divide_scalar result' (In.handle f' "aten::divide.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::divide.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor *)
 let aten_divide_scalar_mode ?(rounding_mode : string option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_divide_scalar_mode result' (In.handle f' "aten::divide.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::divide.Scalar_mode" "rounding_mode") rounding_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_divide_scalar_mode result' (In.handle f' "aten::divide.Scalar_mode" "self" self) (In.scalar f' other) (In.option In.no_text (In.text f' "aten::divide.Scalar_mode" "rounding_mode") rounding_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::divide.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_divide_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_divide_tensor result' (In.handle f' "aten::divide.Tensor" "self" self) (In.handle f' "aten::divide.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_divide_tensor result' (In.handle f' "aten::divide.Tensor" "self" self) (In.handle f' "aten::divide.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::divide.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor *)
 let aten_divide_tensor_mode ?(rounding_mode : string option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_divide_tensor_mode result' (In.handle f' "aten::divide.Tensor_mode" "self" self) (In.handle f' "aten::divide.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide.Tensor_mode" "rounding_mode") rounding_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_divide_tensor_mode result' (In.handle f' "aten::divide.Tensor_mode" "self" self) (In.handle f' "aten::divide.Tensor_mode" "other" other) (In.option In.no_text (In.text f' "aten::divide.Tensor_mode" "rounding_mode") rounding_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dot(Tensor self, Tensor tensor) -> Tensor *)
 let aten_dot (self : Tensor.t) (tensor : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dot result' (In.handle f' "aten::dot" "self" self) (In.handle f' "aten::dot" "tensor" tensor));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dot result' (In.handle f' "aten::dot" "self" self) (In.handle f' "aten::dot" "tensor" tensor));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dot.out(Tensor self, Tensor tensor, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_dot_out ~(out : Tensor.t) (self : Tensor.t) (tensor : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dot_out Out.discarded (In.handle f' "aten::dot.out" "out" out) (In.handle f' "aten::dot.out" "self" self) (In.handle f' "aten::dot.out" "tensor" tensor));
+  Frame.check f' (Raw.stubs_dot_out Out.discarded (In.handle f' "aten::dot.out" "out" out) (In.handle f' "aten::dot.out" "self" self) (In.handle f' "aten::dot.out" "tensor" tensor));
   Frame.leave f' (out)
 
 (** aten::dropout(Tensor input, float p, bool train) -> Tensor *)
 let aten_dropout ~(p : float) ~(train : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dropout result' (In.handle f' "aten::dropout" "input" input) p (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dropout result' (In.handle f' "aten::dropout" "input" input) p (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!) *)
 let aten_dropout_ ~(p : float) ~(train : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dropout_ Out.discarded (In.handle f' "aten::dropout_" "self" self) p (Bool.to_int train));
+  Frame.check f' (Raw.stubs_dropout_ Out.discarded (In.handle f' "aten::dropout_" "self" self) p (Bool.to_int train));
   Frame.leave f' (self)
 
 (** aten::dsplit.array(Tensor(a -> * ) self, int[] indices) -> Tensor(a)[] *)
@@ -398,7 +398,7 @@ let aten_dsplit_array ~(indices : int list) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_dsplit_array result' result_len' (In.handle f' "aten::dsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
+  Frame.check f' (Raw.stubs_dsplit_array result' result_len' (In.handle f' "aten::dsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::dsplit.int(Tensor(a -> * ) self, int sections) -> Tensor(a)[] *)
@@ -406,426 +406,426 @@ let aten_dsplit_int ~(sections : int) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_dsplit_int result' result_len' (In.handle f' "aten::dsplit.int" "self" self) (Int64.of_int sections));
+  Frame.check f' (Raw.stubs_dsplit_int result' result_len' (In.handle f' "aten::dsplit.int" "self" self) (Int64.of_int sections));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::dstack(Tensor[] tensors) -> Tensor *)
 let aten_dstack (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dstack result' (In.list f' C.t (In.handle f' "aten::dstack" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dstack result' (In.list f' C.t (In.handle f' "aten::dstack" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::dstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_dstack_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_dstack_out Out.discarded (In.handle f' "aten::dstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::dstack.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_dstack_out Out.discarded (In.handle f' "aten::dstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::dstack.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor *)
 let aten_einsum ?(path : int list option) ~(equation : string) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_einsum result' (In.text f' "aten::einsum" "equation" equation) (In.list f' C.t (In.handle f' "aten::einsum" "tensors") tensors) (List.length tensors) (In.list f' C.int64_t Int64.of_int (Option.value path ~default:[])) (In.option (-1) List.length path));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_einsum result' (In.text f' "aten::einsum" "equation" equation) (In.list f' C.t (In.handle f' "aten::einsum" "tensors") tensors) (List.length tensors) (In.list f' C.int64_t Int64.of_int (Option.value path ~default:[])) (In.option (-1) List.length path));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor *)
 let aten_elu ?(alpha : Scalar.t option) ?(scale : Scalar.t option) ?(input_scale : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_elu result' (In.handle f' "aten::elu" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_elu result' (In.handle f' "aten::elu" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::elu_(Tensor(a!) self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor(a!) *)
 let aten_elu_ ?(alpha : Scalar.t option) ?(scale : Scalar.t option) ?(input_scale : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_elu_ Out.discarded (In.handle f' "aten::elu_" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
+  Frame.check f' (Raw.stubs_elu_ Out.discarded (In.handle f' "aten::elu_" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
   Frame.leave f' (self)
 
 (** aten::elu_backward(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, bool is_result, Tensor self_or_result) -> Tensor *)
 let aten_elu_backward ~(alpha : Scalar.t) ~(scale : Scalar.t) ~(input_scale : Scalar.t) ~(is_result : bool) (grad_output : Tensor.t) (self_or_result : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_elu_backward result' (In.handle f' "aten::elu_backward" "grad_output" grad_output) (In.scalar f' alpha) (In.scalar f' scale) (In.scalar f' input_scale) (Bool.to_int is_result) (In.handle f' "aten::elu_backward" "self_or_result" self_or_result));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_elu_backward result' (In.handle f' "aten::elu_backward" "grad_output" grad_output) (In.scalar f' alpha) (In.scalar f' scale) (In.scalar f' input_scale) (Bool.to_int is_result) (In.handle f' "aten::elu_backward" "self_or_result" self_or_result));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::elu_backward.grad_input(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, bool is_result, Tensor self_or_result, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_elu_backward_grad_input ~(alpha : Scalar.t) ~(scale : Scalar.t) ~(input_scale : Scalar.t) ~(is_result : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self_or_result : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_elu_backward_grad_input Out.discarded (In.handle f' "aten::elu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::elu_backward.grad_input" "grad_output" grad_output) (In.scalar f' alpha) (In.scalar f' scale) (In.scalar f' input_scale) (Bool.to_int is_result) (In.handle f' "aten::elu_backward.grad_input" "self_or_result" self_or_result));
+  Frame.check f' (Raw.stubs_elu_backward_grad_input Out.discarded (In.handle f' "aten::elu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::elu_backward.grad_input" "grad_output" grad_output) (In.scalar f' alpha) (In.scalar f' scale) (In.scalar f' input_scale) (Bool.to_int is_result) (In.handle f' "aten::elu_backward.grad_input" "self_or_result" self_or_result));
   Frame.leave f' (grad_input)
 
 (** aten::elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_elu_out ?(alpha : Scalar.t option) ?(scale : Scalar.t option) ?(input_scale : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_elu_out Out.discarded (In.handle f' "aten::elu.out" "out" out) (In.handle f' "aten::elu.out" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
+  Frame.check f' (Raw.stubs_elu_out Out.discarded (In.handle f' "aten::elu.out" "out" out) (In.handle f' "aten::elu.out" "self" self) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.scalar f') scale) (In.option C.null (In.scalar f') input_scale));
   Frame.leave f' (out)
 
 (** aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor *)
 let aten_embedding ?(padding_idx : int = (-1)) ?(scale_grad_by_freq : bool = false) ?(sparse : bool = false) (weight : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_embedding result' (In.handle f' "aten::embedding" "weight" weight) (In.handle f' "aten::embedding" "indices" indices) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_embedding result' (In.handle f' "aten::embedding" "weight" weight) (In.handle f' "aten::embedding" "indices" indices) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor *)
 let aten_embedding_backward ~(num_weights : int) ~(padding_idx : int) ~(scale_grad_by_freq : bool) ~(sparse : bool) (grad : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_embedding_backward result' (In.handle f' "aten::embedding_backward" "grad" grad) (In.handle f' "aten::embedding_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_embedding_backward result' (In.handle f' "aten::embedding_backward" "grad" grad) (In.handle f' "aten::embedding_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten_embedding_bag ?(scale_grad_by_freq : bool = false) ?(mode : int = 0) ?(sparse : bool = false) ?(per_sample_weights : Tensor.t option) ?(include_last_offset : bool = false) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_embedding_bag result' (In.handle f' "aten::embedding_bag" "weight" weight) (In.handle f' "aten::embedding_bag" "indices" indices) (In.handle f' "aten::embedding_bag" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::embedding_bag" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_embedding_bag result' (In.handle f' "aten::embedding_bag" "weight" weight) (In.handle f' "aten::embedding_bag" "indices" indices) (In.handle f' "aten::embedding_bag" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::embedding_bag" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten_embedding_bag_padding_idx ?(per_sample_weights : Tensor.t option) ?(padding_idx : int option) ~(scale_grad_by_freq : bool) ~(mode : int) ~(sparse : bool) ~(include_last_offset : bool) (weight : Tensor.t) (indices : Tensor.t) (offsets : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_embedding_bag_padding_idx result' (In.handle f' "aten::embedding_bag.padding_idx" "weight" weight) (In.handle f' "aten::embedding_bag.padding_idx" "indices" indices) (In.handle f' "aten::embedding_bag.padding_idx" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::embedding_bag.padding_idx" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (In.option 0L Int64.of_int padding_idx) (In.is_null padding_idx));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_embedding_bag_padding_idx result' (In.handle f' "aten::embedding_bag.padding_idx" "weight" weight) (In.handle f' "aten::embedding_bag.padding_idx" "indices" indices) (In.handle f' "aten::embedding_bag.padding_idx" "offsets" offsets) (Bool.to_int scale_grad_by_freq) (Int64.of_int mode) (Bool.to_int sparse) (In.option C.null (In.handle f' "aten::embedding_bag.padding_idx" "per_sample_weights") per_sample_weights) (Bool.to_int include_last_offset) (In.option 0L Int64.of_int padding_idx) (In.is_null padding_idx));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq) -> Tensor *)
 let aten_embedding_dense_backward ~(num_weights : int) ~(padding_idx : int) ~(scale_grad_by_freq : bool) (grad_output : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_embedding_dense_backward result' (In.handle f' "aten::embedding_dense_backward" "grad_output" grad_output) (In.handle f' "aten::embedding_dense_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_embedding_dense_backward result' (In.handle f' "aten::embedding_dense_backward" "grad_output" grad_output) (In.handle f' "aten::embedding_dense_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::embedding_dense_backward.out(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool scale_grad_by_freq, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_embedding_dense_backward_out ~(num_weights : int) ~(padding_idx : int) ~(scale_grad_by_freq : bool) ~(out : Tensor.t) (grad_output : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_embedding_dense_backward_out Out.discarded (In.handle f' "aten::embedding_dense_backward.out" "out" out) (In.handle f' "aten::embedding_dense_backward.out" "grad_output" grad_output) (In.handle f' "aten::embedding_dense_backward.out" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
+  Frame.check f' (Raw.stubs_embedding_dense_backward_out Out.discarded (In.handle f' "aten::embedding_dense_backward.out" "out" out) (In.handle f' "aten::embedding_dense_backward.out" "grad_output" grad_output) (In.handle f' "aten::embedding_dense_backward.out" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
   Frame.leave f' (out)
 
 (** aten::embedding.out(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_embedding_out ?(padding_idx : int = (-1)) ?(scale_grad_by_freq : bool = false) ?(sparse : bool = false) ~(out : Tensor.t) (weight : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_embedding_out Out.discarded (In.handle f' "aten::embedding.out" "out" out) (In.handle f' "aten::embedding.out" "weight" weight) (In.handle f' "aten::embedding.out" "indices" indices) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
+  Frame.check f' (Raw.stubs_embedding_out Out.discarded (In.handle f' "aten::embedding.out" "out" out) (In.handle f' "aten::embedding.out" "weight" weight) (In.handle f' "aten::embedding.out" "indices" indices) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq) (Bool.to_int sparse));
   Frame.leave f' (out)
 
 (** aten::embedding_renorm(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor *)
 let aten_embedding_renorm ~(max_norm : float) ~(norm_type : float) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_embedding_renorm result' (In.handle f' "aten::embedding_renorm" "self" self) (In.handle f' "aten::embedding_renorm" "indices" indices) max_norm norm_type);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_embedding_renorm result' (In.handle f' "aten::embedding_renorm" "self" self) (In.handle f' "aten::embedding_renorm" "indices" indices) max_norm norm_type);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::embedding_renorm_(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!) *)
 let aten_embedding_renorm_ ~(max_norm : float) ~(norm_type : float) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_embedding_renorm_ Out.discarded (In.handle f' "aten::embedding_renorm_" "self" self) (In.handle f' "aten::embedding_renorm_" "indices" indices) max_norm norm_type);
+  Frame.check f' (Raw.stubs_embedding_renorm_ Out.discarded (In.handle f' "aten::embedding_renorm_" "self" self) (In.handle f' "aten::embedding_renorm_" "indices" indices) max_norm norm_type);
   Frame.leave f' (self)
 
 (** aten::embedding_renorm.out(Tensor self, Tensor indices, float max_norm, float norm_type, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_embedding_renorm_out ~(max_norm : float) ~(norm_type : float) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_embedding_renorm_out Out.discarded (In.handle f' "aten::embedding_renorm.out" "out" out) (In.handle f' "aten::embedding_renorm.out" "self" self) (In.handle f' "aten::embedding_renorm.out" "indices" indices) max_norm norm_type);
+  Frame.check f' (Raw.stubs_embedding_renorm_out Out.discarded (In.handle f' "aten::embedding_renorm.out" "out" out) (In.handle f' "aten::embedding_renorm.out" "self" self) (In.handle f' "aten::embedding_renorm.out" "indices" indices) max_norm norm_type);
   Frame.leave f' (out)
 
 (** aten::embedding_sparse_backward(Tensor grad, Tensor indices, int num_weights, int padding_idx, bool scale_grad_by_freq) -> Tensor *)
 let aten_embedding_sparse_backward ~(num_weights : int) ~(padding_idx : int) ~(scale_grad_by_freq : bool) (grad : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_embedding_sparse_backward result' (In.handle f' "aten::embedding_sparse_backward" "grad" grad) (In.handle f' "aten::embedding_sparse_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_embedding_sparse_backward result' (In.handle f' "aten::embedding_sparse_backward" "grad" grad) (In.handle f' "aten::embedding_sparse_backward" "indices" indices) (Int64.of_int num_weights) (Int64.of_int padding_idx) (Bool.to_int scale_grad_by_freq));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_empty_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_like result' (In.handle f' "aten::empty_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_like result' (In.handle f' "aten::empty_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_empty_like_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_empty_like_out Out.discarded (In.handle f' "aten::empty_like.out" "out" out) (In.handle f' "aten::empty_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_empty_like_out Out.discarded (In.handle f' "aten::empty_like.out" "out" out) (In.handle f' "aten::empty_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_empty_memory_format ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_memory_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_memory_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty.out(SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_empty_out ?(memory_format : Memory_format.t option) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_empty_out Out.discarded (In.handle f' "aten::empty.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_empty_out Out.discarded (In.handle f' "aten::empty.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_empty_permuted ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) ~(physical_layout : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_permuted result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int physical_layout) (List.length physical_layout) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_permuted result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int physical_layout) (List.length physical_layout) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty_permuted.out(SymInt[] size, int[] physical_layout, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_empty_permuted_out ~(size : int list) ~(physical_layout : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_empty_permuted_out Out.discarded (In.handle f' "aten::empty_permuted.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int physical_layout) (List.length physical_layout));
+  Frame.check f' (Raw.stubs_empty_permuted_out Out.discarded (In.handle f' "aten::empty_permuted.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int physical_layout) (List.length physical_layout));
   Frame.leave f' (out)
 
 (** aten::empty_quantized(int[] size, Tensor qtensor, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_empty_quantized ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(size : int list) (qtensor : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::empty_quantized" "qtensor" qtensor) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_quantized result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::empty_quantized" "qtensor" qtensor) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty_quantized.out(int[] size, Tensor qtensor, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_empty_quantized_out ?(memory_format : Memory_format.t option) ~(size : int list) ~(out : Tensor.t) (qtensor : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_empty_quantized_out Out.discarded (In.handle f' "aten::empty_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::empty_quantized.out" "qtensor" qtensor) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_empty_quantized_out Out.discarded (In.handle f' "aten::empty_quantized.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.handle f' "aten::empty_quantized.out" "qtensor" qtensor) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_empty_strided ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) ~(stride : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_strided result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_strided result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_empty_strided_out ~(size : int list) ~(stride : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_empty_strided_out Out.discarded (In.handle f' "aten::empty_strided.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_empty_strided_out Out.discarded (In.handle f' "aten::empty_strided.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::eq_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_eq__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eq__scalar Out.discarded (In.handle f' "aten::eq_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_eq__scalar Out.discarded (In.handle f' "aten::eq_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::eq_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_eq__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eq__tensor Out.discarded (In.handle f' "aten::eq_.Tensor" "self" self) (In.handle f' "aten::eq_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_eq__tensor Out.discarded (In.handle f' "aten::eq_.Tensor" "self" self) (In.handle f' "aten::eq_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::eq.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_eq_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_eq_scalar result' (In.handle f' "aten::eq.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_eq_scalar result' (In.handle f' "aten::eq.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::eq.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_eq_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eq_scalar_out Out.discarded (In.handle f' "aten::eq.Scalar_out" "out" out) (In.handle f' "aten::eq.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_eq_scalar_out Out.discarded (In.handle f' "aten::eq.Scalar_out" "out" out) (In.handle f' "aten::eq.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::eq.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_eq_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_eq_tensor result' (In.handle f' "aten::eq.Tensor" "self" self) (In.handle f' "aten::eq.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_eq_tensor result' (In.handle f' "aten::eq.Tensor" "self" self) (In.handle f' "aten::eq.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::eq.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_eq_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eq_tensor_out Out.discarded (In.handle f' "aten::eq.Tensor_out" "out" out) (In.handle f' "aten::eq.Tensor_out" "self" self) (In.handle f' "aten::eq.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_eq_tensor_out Out.discarded (In.handle f' "aten::eq.Tensor_out" "out" out) (In.handle f' "aten::eq.Tensor_out" "self" self) (In.handle f' "aten::eq.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::equal(Tensor self, Tensor other) -> bool *)
 let aten_equal (self : Tensor.t) (other : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_equal result' (In.handle f' "aten::equal" "self" self) (In.handle f' "aten::equal" "other" other));
+  Frame.check f' (Raw.stubs_equal result' (In.handle f' "aten::equal" "self" self) (In.handle f' "aten::equal" "other" other));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::erf(Tensor self) -> Tensor *)
 let aten_erf (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_erf result' (In.handle f' "aten::erf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_erf result' (In.handle f' "aten::erf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::erf_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_erf_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erf_ Out.discarded (In.handle f' "aten::erf_" "self" self));
+  Frame.check f' (Raw.stubs_erf_ Out.discarded (In.handle f' "aten::erf_" "self" self));
   Frame.leave f' (self)
 
 (** aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_erf_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erf_out Out.discarded (In.handle f' "aten::erf.out" "out" out) (In.handle f' "aten::erf.out" "self" self));
+  Frame.check f' (Raw.stubs_erf_out Out.discarded (In.handle f' "aten::erf.out" "out" out) (In.handle f' "aten::erf.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::erfc(Tensor self) -> Tensor *)
 let aten_erfc (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_erfc result' (In.handle f' "aten::erfc" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_erfc result' (In.handle f' "aten::erfc" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::erfc_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_erfc_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erfc_ Out.discarded (In.handle f' "aten::erfc_" "self" self));
+  Frame.check f' (Raw.stubs_erfc_ Out.discarded (In.handle f' "aten::erfc_" "self" self));
   Frame.leave f' (self)
 
 (** aten::erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_erfc_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erfc_out Out.discarded (In.handle f' "aten::erfc.out" "out" out) (In.handle f' "aten::erfc.out" "self" self));
+  Frame.check f' (Raw.stubs_erfc_out Out.discarded (In.handle f' "aten::erfc.out" "out" out) (In.handle f' "aten::erfc.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::erfinv(Tensor self) -> Tensor *)
 let aten_erfinv (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_erfinv result' (In.handle f' "aten::erfinv" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_erfinv result' (In.handle f' "aten::erfinv" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::erfinv_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_erfinv_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erfinv_ Out.discarded (In.handle f' "aten::erfinv_" "self" self));
+  Frame.check f' (Raw.stubs_erfinv_ Out.discarded (In.handle f' "aten::erfinv_" "self" self));
   Frame.leave f' (self)
 
 (** aten::erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_erfinv_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_erfinv_out Out.discarded (In.handle f' "aten::erfinv.out" "out" out) (In.handle f' "aten::erfinv.out" "self" self));
+  Frame.check f' (Raw.stubs_erfinv_out Out.discarded (In.handle f' "aten::erfinv.out" "out" out) (In.handle f' "aten::erfinv.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::exp(Tensor self) -> Tensor *)
 let aten_exp (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_exp result' (In.handle f' "aten::exp" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_exp result' (In.handle f' "aten::exp" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::exp2(Tensor self) -> Tensor *)
 let aten_exp2 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_exp2 result' (In.handle f' "aten::exp2" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_exp2 result' (In.handle f' "aten::exp2" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::exp2_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_exp2_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exp2_ Out.discarded (In.handle f' "aten::exp2_" "self" self));
+  Frame.check f' (Raw.stubs_exp2_ Out.discarded (In.handle f' "aten::exp2_" "self" self));
   Frame.leave f' (self)
 
 (** aten::exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_exp2_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exp2_out Out.discarded (In.handle f' "aten::exp2.out" "out" out) (In.handle f' "aten::exp2.out" "self" self));
+  Frame.check f' (Raw.stubs_exp2_out Out.discarded (In.handle f' "aten::exp2.out" "out" out) (In.handle f' "aten::exp2.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::exp_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_exp_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exp_ Out.discarded (In.handle f' "aten::exp_" "self" self));
+  Frame.check f' (Raw.stubs_exp_ Out.discarded (In.handle f' "aten::exp_" "self" self));
   Frame.leave f' (self)
 
 (** aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_exp_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exp_out Out.discarded (In.handle f' "aten::exp.out" "out" out) (In.handle f' "aten::exp.out" "self" self));
+  Frame.check f' (Raw.stubs_exp_out Out.discarded (In.handle f' "aten::exp.out" "out" out) (In.handle f' "aten::exp.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a) *)
 let aten_expand ?(implicit : bool = false) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_expand result' (In.handle f' "aten::expand" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_expand result' (In.handle f' "aten::expand" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a) *)
 let aten_expand_as (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_expand_as result' (In.handle f' "aten::expand_as" "self" self) (In.handle f' "aten::expand_as" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_expand_as result' (In.handle f' "aten::expand_as" "self" self) (In.handle f' "aten::expand_as" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::expand_copy(Tensor self, SymInt[] size, *, bool implicit=False) -> Tensor *)
 let aten_expand_copy ?(implicit : bool = false) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_expand_copy result' (In.handle f' "aten::expand_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_expand_copy result' (In.handle f' "aten::expand_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::expand_copy.out(Tensor self, SymInt[] size, *, bool implicit=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_expand_copy_out ?(implicit : bool = false) ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_expand_copy_out Out.discarded (In.handle f' "aten::expand_copy.out" "out" out) (In.handle f' "aten::expand_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
+  Frame.check f' (Raw.stubs_expand_copy_out Out.discarded (In.handle f' "aten::expand_copy.out" "out" out) (In.handle f' "aten::expand_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Bool.to_int implicit));
   Frame.leave f' (out)
 
 (** aten::expm1(Tensor self) -> Tensor *)
 let aten_expm1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_expm1 result' (In.handle f' "aten::expm1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_expm1 result' (In.handle f' "aten::expm1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::expm1_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_expm1_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_expm1_ Out.discarded (In.handle f' "aten::expm1_" "self" self));
+  Frame.check f' (Raw.stubs_expm1_ Out.discarded (In.handle f' "aten::expm1_" "self" self));
   Frame.leave f' (self)
 
 (** aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_expm1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_expm1_out Out.discarded (In.handle f' "aten::expm1.out" "out" out) (In.handle f' "aten::expm1.out" "self" self));
+  Frame.check f' (Raw.stubs_expm1_out Out.discarded (In.handle f' "aten::expm1.out" "out" out) (In.handle f' "aten::expm1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::exponential(Tensor self, float lambd=1, *, Generator? generator=None) -> Tensor *)
 let aten_exponential ?(lambd : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_exponential result' (In.handle f' "aten::exponential" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_exponential result' (In.handle f' "aten::exponential" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::exponential_(Tensor(a!) self, float lambd=1, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_exponential_ ?(lambd : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exponential_ Out.discarded (In.handle f' "aten::exponential_" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential_" "generator") generator));
+  Frame.check f' (Raw.stubs_exponential_ Out.discarded (In.handle f' "aten::exponential_" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::exponential.out(Tensor self, float lambd=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_exponential_out ?(lambd : float = 1.0) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_exponential_out Out.discarded (In.handle f' "aten::exponential.out" "out" out) (In.handle f' "aten::exponential.out" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential.out" "generator") generator));
+  Frame.check f' (Raw.stubs_exponential_out Out.discarded (In.handle f' "aten::exponential.out" "out" out) (In.handle f' "aten::exponential.out" "self" self) lambd (In.option C.null (In.handle f' "aten::exponential.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_eye ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_eye result' (Int64.of_int n) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_eye result' (Int64.of_int n) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_eye_m ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) ~(m : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_eye_m result' (Int64.of_int n) (Int64.of_int m) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_eye_m result' (Int64.of_int n) (Int64.of_int m) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::eye.m_out(SymInt n, SymInt m, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_eye_m_out ~(n : int) ~(m : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eye_m_out Out.discarded (In.handle f' "aten::eye.m_out" "out" out) (Int64.of_int n) (Int64.of_int m));
+  Frame.check f' (Raw.stubs_eye_m_out Out.discarded (In.handle f' "aten::eye.m_out" "out" out) (Int64.of_int n) (Int64.of_int m));
   Frame.leave f' (out)
 
 (** aten::eye.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_eye_out ~(n : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_eye_out Out.discarded (In.handle f' "aten::eye.out" "out" out) (Int64.of_int n));
+  Frame.check f' (Raw.stubs_eye_out Out.discarded (In.handle f' "aten::eye.out" "out" out) (Int64.of_int n));
   Frame.leave f' (out)

@@ -6,495 +6,495 @@ open struct module Raw = Atenbind_raw.Part_aten_15 end
 (** aten::fake_quantize_per_channel_affine(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> Tensor *)
 let aten_fake_quantize_per_channel_affine ~(axis : int) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fake_quantize_per_channel_affine result' (In.handle f' "aten::fake_quantize_per_channel_affine" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_channel_affine result' (In.handle f' "aten::fake_quantize_per_channel_affine" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fake_quantize_per_channel_affine_cachemask(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max) -> (Tensor output, Tensor mask) *)
 let aten_fake_quantize_per_channel_affine_cachemask ~(axis : int) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_fake_quantize_per_channel_affine_cachemask result' (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_channel_affine_cachemask result' (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::fake_quantize_per_channel_affine_cachemask_backward(Tensor grad, Tensor mask) -> Tensor *)
 let aten_fake_quantize_per_channel_affine_cachemask_backward (grad : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fake_quantize_per_channel_affine_cachemask_backward result' (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask_backward" "grad" grad) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask_backward" "mask" mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_channel_affine_cachemask_backward result' (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask_backward" "grad" grad) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask_backward" "mask" mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fake_quantize_per_channel_affine_cachemask.out(Tensor self, Tensor scale, Tensor zero_point, int axis, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_fake_quantize_per_channel_affine_cachemask_out ~(axis : int) ~(quant_min : int) ~(quant_max : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fake_quantize_per_channel_affine_cachemask_out Out.discarded (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "out0" out0) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "out1" out1) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.check f' (Raw.stubs_fake_quantize_per_channel_affine_cachemask_out Out.discarded (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "out0" out0) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "out1" out1) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "self" self) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "scale" scale) (In.handle f' "aten::fake_quantize_per_channel_affine_cachemask.out" "zero_point" zero_point) (Int64.of_int axis) (Int64.of_int quant_min) (Int64.of_int quant_max));
   Frame.leave f' (out0, out1)
 
 (** aten::fake_quantize_per_tensor_affine(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> Tensor *)
 let aten_fake_quantize_per_tensor_affine ~(scale : float) ~(zero_point : int) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fake_quantize_per_tensor_affine result' (In.handle f' "aten::fake_quantize_per_tensor_affine" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_tensor_affine result' (In.handle f' "aten::fake_quantize_per_tensor_affine" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fake_quantize_per_tensor_affine_cachemask(Tensor self, float scale, int zero_point, int quant_min, int quant_max) -> (Tensor output, Tensor mask) *)
 let aten_fake_quantize_per_tensor_affine_cachemask ~(scale : float) ~(zero_point : int) ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_fake_quantize_per_tensor_affine_cachemask result' (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_tensor_affine_cachemask result' (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::fake_quantize_per_tensor_affine_cachemask_backward(Tensor grad, Tensor mask) -> Tensor *)
 let aten_fake_quantize_per_tensor_affine_cachemask_backward (grad : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fake_quantize_per_tensor_affine_cachemask_backward result' (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask_backward" "grad" grad) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask_backward" "mask" mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_tensor_affine_cachemask_backward result' (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask_backward" "grad" grad) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask_backward" "mask" mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fake_quantize_per_tensor_affine_cachemask.out(Tensor self, float scale, int zero_point, int quant_min, int quant_max, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_fake_quantize_per_tensor_affine_cachemask_out ~(scale : float) ~(zero_point : int) ~(quant_min : int) ~(quant_max : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fake_quantize_per_tensor_affine_cachemask_out Out.discarded (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "out0" out0) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "out1" out1) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.check f' (Raw.stubs_fake_quantize_per_tensor_affine_cachemask_out Out.discarded (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "out0" out0) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "out1" out1) (In.handle f' "aten::fake_quantize_per_tensor_affine_cachemask.out" "self" self) scale (Int64.of_int zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
   Frame.leave f' (out0, out1)
 
 (** aten::fake_quantize_per_tensor_affine.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, int quant_min, int quant_max) -> Tensor *)
 let aten_fake_quantize_per_tensor_affine_tensor_qparams ~(quant_min : int) ~(quant_max : int) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fake_quantize_per_tensor_affine_tensor_qparams result' (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "self" self) (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "scale" scale) (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fake_quantize_per_tensor_affine_tensor_qparams result' (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "self" self) (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "scale" scale) (In.handle f' "aten::fake_quantize_per_tensor_affine.tensor_qparams" "zero_point" zero_point) (Int64.of_int quant_min) (Int64.of_int quant_max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_fp16_weight(Tensor input, Tensor packed_weight, Tensor bias) -> Tensor *)
 let aten_fbgemm_linear_fp16_weight (input : Tensor.t) (packed_weight : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_fp16_weight result' (In.handle f' "aten::fbgemm_linear_fp16_weight" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight" "packed_weight" packed_weight) (In.handle f' "aten::fbgemm_linear_fp16_weight" "bias" bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_fp16_weight result' (In.handle f' "aten::fbgemm_linear_fp16_weight" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight" "packed_weight" packed_weight) (In.handle f' "aten::fbgemm_linear_fp16_weight" "bias" bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_fp16_weight_fp32_activation(Tensor input, Tensor packed_weight, Tensor? bias) -> Tensor *)
 let aten_fbgemm_linear_fp16_weight_fp32_activation ?(bias : Tensor.t option) (input : Tensor.t) (packed_weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_fp16_weight_fp32_activation result' (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "packed_weight" packed_weight) (In.option C.null (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "bias") bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_fp16_weight_fp32_activation result' (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "packed_weight" packed_weight) (In.option C.null (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation" "bias") bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_fp16_weight_fp32_activation.out(Tensor input, Tensor packed_weight, Tensor? bias, Tensor(a!) output) -> Tensor *)
 let aten_fbgemm_linear_fp16_weight_fp32_activation_out ?(bias : Tensor.t option) (input : Tensor.t) (packed_weight : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_fp16_weight_fp32_activation_out result' (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "packed_weight" packed_weight) (In.option C.null (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "bias") bias) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_fp16_weight_fp32_activation_out result' (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "packed_weight" packed_weight) (In.option C.null (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "bias") bias) (In.handle f' "aten::fbgemm_linear_fp16_weight_fp32_activation.out" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_fp16_weight.out(Tensor input, Tensor packed_weight, Tensor bias, Tensor(a!) output) -> Tensor *)
 let aten_fbgemm_linear_fp16_weight_out (input : Tensor.t) (packed_weight : Tensor.t) (bias : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_fp16_weight_out result' (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "packed_weight" packed_weight) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "bias" bias) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_fp16_weight_out result' (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "input" input) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "packed_weight" packed_weight) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "bias" bias) (In.handle f' "aten::fbgemm_linear_fp16_weight.out" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_int8_weight(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor *)
 let aten_fbgemm_linear_int8_weight ~(weight_scale : Scalar.t) ~(weight_zero_point : Scalar.t) (input : Tensor.t) (weight : Tensor.t) (packed : Tensor.t) (col_offsets : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_int8_weight result' (In.handle f' "aten::fbgemm_linear_int8_weight" "input" input) (In.handle f' "aten::fbgemm_linear_int8_weight" "weight" weight) (In.handle f' "aten::fbgemm_linear_int8_weight" "packed" packed) (In.handle f' "aten::fbgemm_linear_int8_weight" "col_offsets" col_offsets) (In.scalar f' weight_scale) (In.scalar f' weight_zero_point) (In.handle f' "aten::fbgemm_linear_int8_weight" "bias" bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_int8_weight result' (In.handle f' "aten::fbgemm_linear_int8_weight" "input" input) (In.handle f' "aten::fbgemm_linear_int8_weight" "weight" weight) (In.handle f' "aten::fbgemm_linear_int8_weight" "packed" packed) (In.handle f' "aten::fbgemm_linear_int8_weight" "col_offsets" col_offsets) (In.scalar f' weight_scale) (In.scalar f' weight_zero_point) (In.handle f' "aten::fbgemm_linear_int8_weight" "bias" bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_int8_weight_fp32_activation(Tensor input, Tensor weight, Tensor packed, Tensor col_offsets, Scalar weight_scale, Scalar weight_zero_point, Tensor bias) -> Tensor *)
 let aten_fbgemm_linear_int8_weight_fp32_activation ~(weight_scale : Scalar.t) ~(weight_zero_point : Scalar.t) (input : Tensor.t) (weight : Tensor.t) (packed : Tensor.t) (col_offsets : Tensor.t) (bias : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_int8_weight_fp32_activation result' (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "input" input) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "weight" weight) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "packed" packed) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "col_offsets" col_offsets) (In.scalar f' weight_scale) (In.scalar f' weight_zero_point) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "bias" bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_linear_int8_weight_fp32_activation result' (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "input" input) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "weight" weight) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "packed" packed) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "col_offsets" col_offsets) (In.scalar f' weight_scale) (In.scalar f' weight_zero_point) (In.handle f' "aten::fbgemm_linear_int8_weight_fp32_activation" "bias" bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_linear_quantize_weight(Tensor input) -> (Tensor, Tensor, float, int) *)
 let aten_fbgemm_linear_quantize_weight (input : Tensor.t) : Tensor.t * Tensor.t * float * int =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
+  let result' = Frame.tensors f' 2 in
   let result2' = Frame.room f' C.double 1 in
   let result3' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_fbgemm_linear_quantize_weight result' result2' result3' (In.handle f' "aten::fbgemm_linear_quantize_weight" "input" input));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), (Out.at result2' 0), Out.int (Out.at result3' 0))
+  Frame.check f' (Raw.stubs_fbgemm_linear_quantize_weight result' result2' result3' (In.handle f' "aten::fbgemm_linear_quantize_weight" "input" input));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, (Out.at result2' 0), Out.int (Out.at result3' 0))
 
 (** aten::fbgemm_pack_gemm_matrix_fp16(Tensor input) -> Tensor *)
 let aten_fbgemm_pack_gemm_matrix_fp16 (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_pack_gemm_matrix_fp16 result' (In.handle f' "aten::fbgemm_pack_gemm_matrix_fp16" "input" input));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_pack_gemm_matrix_fp16 result' (In.handle f' "aten::fbgemm_pack_gemm_matrix_fp16" "input" input));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_pack_quantized_matrix(Tensor input) -> Tensor *)
 let aten_fbgemm_pack_quantized_matrix (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_pack_quantized_matrix result' (In.handle f' "aten::fbgemm_pack_quantized_matrix" "input" input));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_pack_quantized_matrix result' (In.handle f' "aten::fbgemm_pack_quantized_matrix" "input" input));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fbgemm_pack_quantized_matrix.KN(Tensor input, int K, int N) -> Tensor *)
 let aten_fbgemm_pack_quantized_matrix_kn ~(k : int) ~(n : int) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fbgemm_pack_quantized_matrix_kn result' (In.handle f' "aten::fbgemm_pack_quantized_matrix.KN" "input" input) (Int64.of_int k) (Int64.of_int n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fbgemm_pack_quantized_matrix_kn result' (In.handle f' "aten::fbgemm_pack_quantized_matrix.KN" "input" input) (Int64.of_int k) (Int64.of_int n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::feature_alpha_dropout(Tensor input, float p, bool train) -> Tensor *)
 let aten_feature_alpha_dropout ~(p : float) ~(train : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_feature_alpha_dropout result' (In.handle f' "aten::feature_alpha_dropout" "input" input) p (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_feature_alpha_dropout result' (In.handle f' "aten::feature_alpha_dropout" "input" input) p (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!) *)
 let aten_feature_alpha_dropout_ ~(p : float) ~(train : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_feature_alpha_dropout_ Out.discarded (In.handle f' "aten::feature_alpha_dropout_" "self" self) p (Bool.to_int train));
+  Frame.check f' (Raw.stubs_feature_alpha_dropout_ Out.discarded (In.handle f' "aten::feature_alpha_dropout_" "self" self) p (Bool.to_int train));
   Frame.leave f' (self)
 
 (** aten::feature_dropout(Tensor input, float p, bool train) -> Tensor *)
 let aten_feature_dropout ~(p : float) ~(train : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_feature_dropout result' (In.handle f' "aten::feature_dropout" "input" input) p (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_feature_dropout result' (In.handle f' "aten::feature_dropout" "input" input) p (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!) *)
 let aten_feature_dropout_ ~(p : float) ~(train : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_feature_dropout_ Out.discarded (In.handle f' "aten::feature_dropout_" "self" self) p (Bool.to_int train));
+  Frame.check f' (Raw.stubs_feature_dropout_ Out.discarded (In.handle f' "aten::feature_dropout_" "self" self) p (Bool.to_int train));
   Frame.leave f' (self)
 
 (** aten::fft_fft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_fft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_fft result' (In.handle f' "aten::fft_fft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_fft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_fft result' (In.handle f' "aten::fft_fft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_fft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_fft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_fft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_fft2 result' (In.handle f' "aten::fft_fft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_fft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_fft2 result' (In.handle f' "aten::fft_fft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_fft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_fft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_fft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_fft2_out Out.discarded (In.handle f' "aten::fft_fft2.out" "out" out) (In.handle f' "aten::fft_fft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_fft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_fft2_out Out.discarded (In.handle f' "aten::fft_fft2.out" "out" out) (In.handle f' "aten::fft_fft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_fft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_fft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_fft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_fft_out Out.discarded (In.handle f' "aten::fft_fft.out" "out" out) (In.handle f' "aten::fft_fft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_fft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_fft_out Out.discarded (In.handle f' "aten::fft_fft.out" "out" out) (In.handle f' "aten::fft_fft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_fft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_fft_fftfreq ?(d : float = 1.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_fftfreq result' (Int64.of_int n) d (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_fftfreq result' (Int64.of_int n) d (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_fftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_fftfreq_out ?(d : float = 1.0) ~(n : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_fftfreq_out Out.discarded (In.handle f' "aten::fft_fftfreq.out" "out" out) (Int64.of_int n) d);
+  Frame.check f' (Raw.stubs_fft_fftfreq_out Out.discarded (In.handle f' "aten::fft_fftfreq.out" "out" out) (Int64.of_int n) d);
   Frame.leave f' (out)
 
 (** aten::fft_fftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_fftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_fftn result' (In.handle f' "aten::fft_fftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_fftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_fftn result' (In.handle f' "aten::fft_fftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_fftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_fftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_fftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_fftn_out Out.discarded (In.handle f' "aten::fft_fftn.out" "out" out) (In.handle f' "aten::fft_fftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_fftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_fftn_out Out.discarded (In.handle f' "aten::fft_fftn.out" "out" out) (In.handle f' "aten::fft_fftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_fftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor *)
 let aten_fft_fftshift ?(dim : int list option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_fftshift result' (In.handle f' "aten::fft_fftshift" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_fftshift result' (In.handle f' "aten::fft_fftshift" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_hfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_hfft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_hfft result' (In.handle f' "aten::fft_hfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_hfft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_hfft result' (In.handle f' "aten::fft_hfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_hfft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_hfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_hfft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_hfft2 result' (In.handle f' "aten::fft_hfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_hfft2 result' (In.handle f' "aten::fft_hfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_hfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_hfft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_hfft2_out Out.discarded (In.handle f' "aten::fft_hfft2.out" "out" out) (In.handle f' "aten::fft_hfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_hfft2_out Out.discarded (In.handle f' "aten::fft_hfft2.out" "out" out) (In.handle f' "aten::fft_hfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_hfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_hfft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_hfft_out Out.discarded (In.handle f' "aten::fft_hfft.out" "out" out) (In.handle f' "aten::fft_hfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_hfft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_hfft_out Out.discarded (In.handle f' "aten::fft_hfft.out" "out" out) (In.handle f' "aten::fft_hfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_hfft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_hfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_hfftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_hfftn result' (In.handle f' "aten::fft_hfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_hfftn result' (In.handle f' "aten::fft_hfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_hfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_hfftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_hfftn_out Out.discarded (In.handle f' "aten::fft_hfftn.out" "out" out) (In.handle f' "aten::fft_hfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_hfftn_out Out.discarded (In.handle f' "aten::fft_hfftn.out" "out" out) (In.handle f' "aten::fft_hfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_hfftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ifft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_ifft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ifft result' (In.handle f' "aten::fft_ifft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ifft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ifft result' (In.handle f' "aten::fft_ifft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ifft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ifft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_ifft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ifft2 result' (In.handle f' "aten::fft_ifft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ifft2 result' (In.handle f' "aten::fft_ifft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ifft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ifft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ifft2_out Out.discarded (In.handle f' "aten::fft_ifft2.out" "out" out) (In.handle f' "aten::fft_ifft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ifft2_out Out.discarded (In.handle f' "aten::fft_ifft2.out" "out" out) (In.handle f' "aten::fft_ifft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ifft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ifft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ifft_out Out.discarded (In.handle f' "aten::fft_ifft.out" "out" out) (In.handle f' "aten::fft_ifft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ifft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ifft_out Out.discarded (In.handle f' "aten::fft_ifft.out" "out" out) (In.handle f' "aten::fft_ifft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ifft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ifftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_ifftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ifftn result' (In.handle f' "aten::fft_ifftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ifftn result' (In.handle f' "aten::fft_ifftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ifftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ifftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ifftn_out Out.discarded (In.handle f' "aten::fft_ifftn.out" "out" out) (In.handle f' "aten::fft_ifftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ifftn_out Out.discarded (In.handle f' "aten::fft_ifftn.out" "out" out) (In.handle f' "aten::fft_ifftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ifftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor *)
 let aten_fft_ifftshift ?(dim : int list option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ifftshift result' (In.handle f' "aten::fft_ifftshift" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ifftshift result' (In.handle f' "aten::fft_ifftshift" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ihfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_ihfft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ihfft result' (In.handle f' "aten::fft_ihfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ihfft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ihfft result' (In.handle f' "aten::fft_ihfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ihfft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ihfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_ihfft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ihfft2 result' (In.handle f' "aten::fft_ihfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ihfft2 result' (In.handle f' "aten::fft_ihfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ihfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ihfft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ihfft2_out Out.discarded (In.handle f' "aten::fft_ihfft2.out" "out" out) (In.handle f' "aten::fft_ihfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ihfft2_out Out.discarded (In.handle f' "aten::fft_ihfft2.out" "out" out) (In.handle f' "aten::fft_ihfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ihfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ihfft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ihfft_out Out.discarded (In.handle f' "aten::fft_ihfft.out" "out" out) (In.handle f' "aten::fft_ihfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ihfft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ihfft_out Out.discarded (In.handle f' "aten::fft_ihfft.out" "out" out) (In.handle f' "aten::fft_ihfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_ihfft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_ihfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_ihfftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_ihfftn result' (In.handle f' "aten::fft_ihfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_ihfftn result' (In.handle f' "aten::fft_ihfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_ihfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_ihfftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_ihfftn_out Out.discarded (In.handle f' "aten::fft_ihfftn.out" "out" out) (In.handle f' "aten::fft_ihfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_ihfftn_out Out.discarded (In.handle f' "aten::fft_ihfftn.out" "out" out) (In.handle f' "aten::fft_ihfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_ihfftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_irfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_irfft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_irfft result' (In.handle f' "aten::fft_irfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_irfft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_irfft result' (In.handle f' "aten::fft_irfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_irfft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_irfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_irfft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_irfft2 result' (In.handle f' "aten::fft_irfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_irfft2 result' (In.handle f' "aten::fft_irfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_irfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_irfft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_irfft2_out Out.discarded (In.handle f' "aten::fft_irfft2.out" "out" out) (In.handle f' "aten::fft_irfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_irfft2_out Out.discarded (In.handle f' "aten::fft_irfft2.out" "out" out) (In.handle f' "aten::fft_irfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_irfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_irfft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_irfft_out Out.discarded (In.handle f' "aten::fft_irfft.out" "out" out) (In.handle f' "aten::fft_irfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_irfft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_irfft_out Out.discarded (In.handle f' "aten::fft_irfft.out" "out" out) (In.handle f' "aten::fft_irfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_irfft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_irfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_irfftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_irfftn result' (In.handle f' "aten::fft_irfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_irfftn result' (In.handle f' "aten::fft_irfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_irfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_irfftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_irfftn_out Out.discarded (In.handle f' "aten::fft_irfftn.out" "out" out) (In.handle f' "aten::fft_irfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_irfftn_out Out.discarded (In.handle f' "aten::fft_irfftn.out" "out" out) (In.handle f' "aten::fft_irfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_irfftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_rfft(Tensor self, SymInt? n=None, int dim=-1, str? norm=None) -> Tensor *)
 let aten_fft_rfft ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_rfft result' (In.handle f' "aten::fft_rfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_rfft" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_rfft result' (In.handle f' "aten::fft_rfft" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_rfft" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_rfft2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None) -> Tensor *)
 let aten_fft_rfft2 ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_rfft2 result' (In.handle f' "aten::fft_rfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfft2" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_rfft2 result' (In.handle f' "aten::fft_rfft2" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfft2" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_rfft2.out(Tensor self, SymInt[1]? s=None, int[1] dim=[-2,-1], str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_rfft2_out ?(s : int list option) ?(dim : int list = [(-2); (-1)]) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_rfft2_out Out.discarded (In.handle f' "aten::fft_rfft2.out" "out" out) (In.handle f' "aten::fft_rfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfft2.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_rfft2_out Out.discarded (In.handle f' "aten::fft_rfft2.out" "out" out) (In.handle f' "aten::fft_rfft2.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfft2.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_rfft.out(Tensor self, SymInt? n=None, int dim=-1, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_rfft_out ?(n : int option) ?(dim : int = (-1)) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_rfft_out Out.discarded (In.handle f' "aten::fft_rfft.out" "out" out) (In.handle f' "aten::fft_rfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_rfft.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_rfft_out Out.discarded (In.handle f' "aten::fft_rfft.out" "out" out) (In.handle f' "aten::fft_rfft.out" "self" self) (In.option 0L Int64.of_int n) (In.is_null n) (Int64.of_int dim) (In.option In.no_text (In.text f' "aten::fft_rfft.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_fft_rfftfreq ?(d : float = 1.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_rfftfreq result' (Int64.of_int n) d (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_rfftfreq result' (Int64.of_int n) d (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_rfftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_rfftfreq_out ?(d : float = 1.0) ~(n : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_rfftfreq_out Out.discarded (In.handle f' "aten::fft_rfftfreq.out" "out" out) (Int64.of_int n) d);
+  Frame.check f' (Raw.stubs_fft_rfftfreq_out Out.discarded (In.handle f' "aten::fft_rfftfreq.out" "out" out) (Int64.of_int n) d);
   Frame.leave f' (out)
 
 (** aten::fft_rfftn(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None) -> Tensor *)
 let aten_fft_rfftn ?(s : int list option) ?(dim : int list option) ?(norm : string option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_rfftn result' (In.handle f' "aten::fft_rfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfftn" "norm") norm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_rfftn result' (In.handle f' "aten::fft_rfftn" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfftn" "norm") norm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fft_rfftn.out(Tensor self, SymInt[1]? s=None, int[1]? dim=None, str? norm=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fft_rfftn_out ?(s : int list option) ?(dim : int list option) ?(norm : string option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fft_rfftn_out Out.discarded (In.handle f' "aten::fft_rfftn.out" "out" out) (In.handle f' "aten::fft_rfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfftn.out" "norm") norm));
+  Frame.check f' (Raw.stubs_fft_rfftn_out Out.discarded (In.handle f' "aten::fft_rfftn.out" "out" out) (In.handle f' "aten::fft_rfftn.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value s ~default:[])) (In.option (-1) List.length s) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option In.no_text (In.text f' "aten::fft_rfftn.out" "norm") norm));
   Frame.leave f' (out)
 
 (** aten::fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!) *)
 let aten_fill__scalar ~(value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fill__scalar Out.discarded (In.handle f' "aten::fill_.Scalar" "self" self) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_fill__scalar Out.discarded (In.handle f' "aten::fill_.Scalar" "self" self) (In.scalar f' value));
   Frame.leave f' (self)
 
 (** aten::fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!) *)
 let aten_fill__tensor (self : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fill__tensor Out.discarded (In.handle f' "aten::fill_.Tensor" "self" self) (In.handle f' "aten::fill_.Tensor" "value" value));
+  Frame.check f' (Raw.stubs_fill__tensor Out.discarded (In.handle f' "aten::fill_.Tensor" "self" self) (In.handle f' "aten::fill_.Tensor" "value" value));
   Frame.leave f' (self)
 
 (** aten::fill_diagonal_(Tensor(a!) self, Scalar fill_value, bool wrap=False) -> Tensor(a!) *)
 let aten_fill_diagonal_ ?(wrap : bool = false) ~(fill_value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fill_diagonal_ Out.discarded (In.handle f' "aten::fill_diagonal_" "self" self) (In.scalar f' fill_value) (Bool.to_int wrap));
+  Frame.check f' (Raw.stubs_fill_diagonal_ Out.discarded (In.handle f' "aten::fill_diagonal_" "self" self) (In.scalar f' fill_value) (Bool.to_int wrap));
   Frame.leave f' (self)
 
 (** aten::fill.Scalar(Tensor self, Scalar value) -> Tensor *)
 let aten_fill_scalar ~(value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fill_scalar result' (In.handle f' "aten::fill.Scalar" "self" self) (In.scalar f' value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fill_scalar result' (In.handle f' "aten::fill.Scalar" "self" self) (In.scalar f' value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fill.Scalar_out(Tensor self, Scalar value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fill_scalar_out ~(value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fill_scalar_out Out.discarded (In.handle f' "aten::fill.Scalar_out" "out" out) (In.handle f' "aten::fill.Scalar_out" "self" self) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_fill_scalar_out Out.discarded (In.handle f' "aten::fill.Scalar_out" "out" out) (In.handle f' "aten::fill.Scalar_out" "self" self) (In.scalar f' value));
   Frame.leave f' (out)
 
 (** aten::fill.Tensor(Tensor self, Tensor value) -> Tensor *)
 let aten_fill_tensor (self : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fill_tensor result' (In.handle f' "aten::fill.Tensor" "self" self) (In.handle f' "aten::fill.Tensor" "value" value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fill_tensor result' (In.handle f' "aten::fill.Tensor" "self" self) (In.handle f' "aten::fill.Tensor" "value" value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fill.Tensor_out(Tensor self, Tensor value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fill_tensor_out ~(out : Tensor.t) (self : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fill_tensor_out Out.discarded (In.handle f' "aten::fill.Tensor_out" "out" out) (In.handle f' "aten::fill.Tensor_out" "self" self) (In.handle f' "aten::fill.Tensor_out" "value" value));
+  Frame.check f' (Raw.stubs_fill_tensor_out Out.discarded (In.handle f' "aten::fill.Tensor_out" "out" out) (In.handle f' "aten::fill.Tensor_out" "self" self) (In.handle f' "aten::fill.Tensor_out" "value" value));
   Frame.leave f' (out)
 
 (** aten::fix(Tensor self) -> Tensor *)
 let aten_fix (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fix result' (In.handle f' "aten::fix" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fix result' (In.handle f' "aten::fix" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fix_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_fix_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fix_ Out.discarded (In.handle f' "aten::fix_" "self" self));
+  Frame.check f' (Raw.stubs_fix_ Out.discarded (In.handle f' "aten::fix_" "self" self));
   Frame.leave f' (self)
 
 (** aten::fix.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fix_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fix_out Out.discarded (In.handle f' "aten::fix.out" "out" out) (In.handle f' "aten::fix.out" "self" self));
+  Frame.check f' (Raw.stubs_fix_out Out.discarded (In.handle f' "aten::fix.out" "out" out) (In.handle f' "aten::fix.out" "self" self));
   Frame.leave f' (out)

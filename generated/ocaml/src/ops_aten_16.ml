@@ -6,570 +6,570 @@ open struct module Raw = Atenbind_raw.Part_aten_16 end
 (** aten::flatten_dense_tensors(Tensor[] tensors) -> Tensor *)
 let aten_flatten_dense_tensors (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_flatten_dense_tensors result' (In.list f' C.t (In.handle f' "aten::flatten_dense_tensors" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_flatten_dense_tensors result' (In.list f' C.t (In.handle f' "aten::flatten_dense_tensors" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a) *)
 let aten_flatten_using_ints ?(start_dim : int = 0) ?(end_dim : int = (-1)) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_flatten_using_ints result' (In.handle f' "aten::flatten.using_ints" "self" self) (Int64.of_int start_dim) (Int64.of_int end_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_flatten_using_ints result' (In.handle f' "aten::flatten.using_ints" "self" self) (Int64.of_int start_dim) (Int64.of_int end_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::flip(Tensor self, int[] dims) -> Tensor *)
 let aten_flip ~(dims : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_flip result' (In.handle f' "aten::flip" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_flip result' (In.handle f' "aten::flip" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::flip.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_flip_out ~(dims : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_flip_out Out.discarded (In.handle f' "aten::flip.out" "out" out) (In.handle f' "aten::flip.out" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.check f' (Raw.stubs_flip_out Out.discarded (In.handle f' "aten::flip.out" "out" out) (In.handle f' "aten::flip.out" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
   Frame.leave f' (out)
 
 (** aten::fliplr(Tensor self) -> Tensor *)
 let aten_fliplr (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fliplr result' (In.handle f' "aten::fliplr" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fliplr result' (In.handle f' "aten::fliplr" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::flipud(Tensor self) -> Tensor *)
 let aten_flipud (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_flipud result' (In.handle f' "aten::flipud" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_flipud result' (In.handle f' "aten::flipud" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::float_power_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!) *)
 let aten_float_power__scalar ~(exponent : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_float_power__scalar Out.discarded (In.handle f' "aten::float_power_.Scalar" "self" self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs_float_power__scalar Out.discarded (In.handle f' "aten::float_power_.Scalar" "self" self) (In.scalar f' exponent));
   Frame.leave f' (self)
 
 (** aten::float_power_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!) *)
 let aten_float_power__tensor (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_float_power__tensor Out.discarded (In.handle f' "aten::float_power_.Tensor" "self" self) (In.handle f' "aten::float_power_.Tensor" "exponent" exponent));
+  Frame.check f' (Raw.stubs_float_power__tensor Out.discarded (In.handle f' "aten::float_power_.Tensor" "self" self) (In.handle f' "aten::float_power_.Tensor" "exponent" exponent));
   Frame.leave f' (self)
 
 (** aten::float_power.Scalar(Scalar self, Tensor exponent) -> Tensor *)
 let aten_float_power_scalar ~(self : Scalar.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_float_power_scalar result' (In.scalar f' self) (In.handle f' "aten::float_power.Scalar" "exponent" exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_float_power_scalar result' (In.scalar f' self) (In.handle f' "aten::float_power.Scalar" "exponent" exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::float_power.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_float_power_scalar_out ~(self : Scalar.t) ~(out : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_float_power_scalar_out Out.discarded (In.handle f' "aten::float_power.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::float_power.Scalar_out" "exponent" exponent));
+  Frame.check f' (Raw.stubs_float_power_scalar_out Out.discarded (In.handle f' "aten::float_power.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::float_power.Scalar_out" "exponent" exponent));
   Frame.leave f' (out)
 
 (** aten::float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor *)
 let aten_float_power_tensor_scalar ~(exponent : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_float_power_tensor_scalar result' (In.handle f' "aten::float_power.Tensor_Scalar" "self" self) (In.scalar f' exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_float_power_tensor_scalar result' (In.handle f' "aten::float_power.Tensor_Scalar" "self" self) (In.scalar f' exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::float_power.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_float_power_tensor_scalar_out ~(exponent : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_float_power_tensor_scalar_out Out.discarded (In.handle f' "aten::float_power.Tensor_Scalar_out" "out" out) (In.handle f' "aten::float_power.Tensor_Scalar_out" "self" self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs_float_power_tensor_scalar_out Out.discarded (In.handle f' "aten::float_power.Tensor_Scalar_out" "out" out) (In.handle f' "aten::float_power.Tensor_Scalar_out" "self" self) (In.scalar f' exponent));
   Frame.leave f' (out)
 
 (** aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor *)
 let aten_float_power_tensor_tensor (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_float_power_tensor_tensor result' (In.handle f' "aten::float_power.Tensor_Tensor" "self" self) (In.handle f' "aten::float_power.Tensor_Tensor" "exponent" exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_float_power_tensor_tensor result' (In.handle f' "aten::float_power.Tensor_Tensor" "self" self) (In.handle f' "aten::float_power.Tensor_Tensor" "exponent" exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::float_power.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_float_power_tensor_tensor_out ~(out : Tensor.t) (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_float_power_tensor_tensor_out Out.discarded (In.handle f' "aten::float_power.Tensor_Tensor_out" "out" out) (In.handle f' "aten::float_power.Tensor_Tensor_out" "self" self) (In.handle f' "aten::float_power.Tensor_Tensor_out" "exponent" exponent));
+  Frame.check f' (Raw.stubs_float_power_tensor_tensor_out Out.discarded (In.handle f' "aten::float_power.Tensor_Tensor_out" "out" out) (In.handle f' "aten::float_power.Tensor_Tensor_out" "self" self) (In.handle f' "aten::float_power.Tensor_Tensor_out" "exponent" exponent));
   Frame.leave f' (out)
 
 (** aten::floor(Tensor self) -> Tensor *)
 let aten_floor (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_floor result' (In.handle f' "aten::floor" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_floor result' (In.handle f' "aten::floor" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::floor_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_floor_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_ Out.discarded (In.handle f' "aten::floor_" "self" self));
+  Frame.check f' (Raw.stubs_floor_ Out.discarded (In.handle f' "aten::floor_" "self" self));
   Frame.leave f' (self)
 
 (** aten::floor_divide(Tensor self, Tensor other) -> Tensor *)
 let aten_floor_divide (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_floor_divide result' (In.handle f' "aten::floor_divide" "self" self) (In.handle f' "aten::floor_divide" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_floor_divide result' (In.handle f' "aten::floor_divide" "self" self) (In.handle f' "aten::floor_divide" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::floor_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_floor_divide__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_divide__scalar Out.discarded (In.handle f' "aten::floor_divide_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_floor_divide__scalar Out.discarded (In.handle f' "aten::floor_divide_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::floor_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_floor_divide__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_divide__tensor Out.discarded (In.handle f' "aten::floor_divide_.Tensor" "self" self) (In.handle f' "aten::floor_divide_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_floor_divide__tensor Out.discarded (In.handle f' "aten::floor_divide_.Tensor" "self" self) (In.handle f' "aten::floor_divide_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::floor_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_floor_divide_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_divide_out Out.discarded (In.handle f' "aten::floor_divide.out" "out" out) (In.handle f' "aten::floor_divide.out" "self" self) (In.handle f' "aten::floor_divide.out" "other" other));
+  Frame.check f' (Raw.stubs_floor_divide_out Out.discarded (In.handle f' "aten::floor_divide.out" "out" out) (In.handle f' "aten::floor_divide.out" "self" self) (In.handle f' "aten::floor_divide.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_floor_divide_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_floor_divide_scalar result' (In.handle f' "aten::floor_divide.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_floor_divide_scalar result' (In.handle f' "aten::floor_divide.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::floor_divide.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_floor_divide_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_divide_scalar_out Out.discarded (In.handle f' "aten::floor_divide.Scalar_out" "out" out) (In.handle f' "aten::floor_divide.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_floor_divide_scalar_out Out.discarded (In.handle f' "aten::floor_divide.Scalar_out" "out" out) (In.handle f' "aten::floor_divide.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::floor.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_floor_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_floor_out Out.discarded (In.handle f' "aten::floor.out" "out" out) (In.handle f' "aten::floor.out" "self" self));
+  Frame.check f' (Raw.stubs_floor_out Out.discarded (In.handle f' "aten::floor.out" "out" out) (In.handle f' "aten::floor.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::fmax(Tensor self, Tensor other) -> Tensor *)
 let aten_fmax (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fmax result' (In.handle f' "aten::fmax" "self" self) (In.handle f' "aten::fmax" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fmax result' (In.handle f' "aten::fmax" "self" self) (In.handle f' "aten::fmax" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fmax.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fmax_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmax_out Out.discarded (In.handle f' "aten::fmax.out" "out" out) (In.handle f' "aten::fmax.out" "self" self) (In.handle f' "aten::fmax.out" "other" other));
+  Frame.check f' (Raw.stubs_fmax_out Out.discarded (In.handle f' "aten::fmax.out" "out" out) (In.handle f' "aten::fmax.out" "self" self) (In.handle f' "aten::fmax.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::fmin(Tensor self, Tensor other) -> Tensor *)
 let aten_fmin (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fmin result' (In.handle f' "aten::fmin" "self" self) (In.handle f' "aten::fmin" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fmin result' (In.handle f' "aten::fmin" "self" self) (In.handle f' "aten::fmin" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fmin.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fmin_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmin_out Out.discarded (In.handle f' "aten::fmin.out" "out" out) (In.handle f' "aten::fmin.out" "self" self) (In.handle f' "aten::fmin.out" "other" other));
+  Frame.check f' (Raw.stubs_fmin_out Out.discarded (In.handle f' "aten::fmin.out" "out" out) (In.handle f' "aten::fmin.out" "self" self) (In.handle f' "aten::fmin.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::fmod_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_fmod__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmod__scalar Out.discarded (In.handle f' "aten::fmod_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_fmod__scalar Out.discarded (In.handle f' "aten::fmod_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::fmod_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_fmod__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmod__tensor Out.discarded (In.handle f' "aten::fmod_.Tensor" "self" self) (In.handle f' "aten::fmod_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_fmod__tensor Out.discarded (In.handle f' "aten::fmod_.Tensor" "self" self) (In.handle f' "aten::fmod_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_fmod_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fmod_scalar result' (In.handle f' "aten::fmod.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fmod_scalar result' (In.handle f' "aten::fmod.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fmod.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fmod_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmod_scalar_out Out.discarded (In.handle f' "aten::fmod.Scalar_out" "out" out) (In.handle f' "aten::fmod.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_fmod_scalar_out Out.discarded (In.handle f' "aten::fmod.Scalar_out" "out" out) (In.handle f' "aten::fmod.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_fmod_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fmod_tensor result' (In.handle f' "aten::fmod.Tensor" "self" self) (In.handle f' "aten::fmod.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fmod_tensor result' (In.handle f' "aten::fmod.Tensor" "self" self) (In.handle f' "aten::fmod.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fmod.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_fmod_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fmod_tensor_out Out.discarded (In.handle f' "aten::fmod.Tensor_out" "out" out) (In.handle f' "aten::fmod.Tensor_out" "self" self) (In.handle f' "aten::fmod.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_fmod_tensor_out Out.discarded (In.handle f' "aten::fmod.Tensor_out" "out" out) (In.handle f' "aten::fmod.Tensor_out" "self" self) (In.handle f' "aten::fmod.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::frac(Tensor self) -> Tensor *)
 let aten_frac (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_frac result' (In.handle f' "aten::frac" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_frac result' (In.handle f' "aten::frac" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::frac_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_frac_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_frac_ Out.discarded (In.handle f' "aten::frac_" "self" self));
+  Frame.check f' (Raw.stubs_frac_ Out.discarded (In.handle f' "aten::frac_" "self" self));
   Frame.leave f' (self)
 
 (** aten::frac.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_frac_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_frac_out Out.discarded (In.handle f' "aten::frac.out" "out" out) (In.handle f' "aten::frac.out" "self" self));
+  Frame.check f' (Raw.stubs_frac_out Out.discarded (In.handle f' "aten::frac.out" "out" out) (In.handle f' "aten::frac.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples) -> (Tensor, Tensor) *)
 let aten_fractional_max_pool2d ~(kernel_size : int list) ~(output_size : int list) (self : Tensor.t) (random_samples : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_fractional_max_pool2d result' (In.handle f' "aten::fractional_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d" "random_samples" random_samples));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_fractional_max_pool2d result' (In.handle f' "aten::fractional_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d" "random_samples" random_samples));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::fractional_max_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] output_size, Tensor indices) -> Tensor *)
 let aten_fractional_max_pool2d_backward ~(kernel_size : int list) ~(output_size : int list) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fractional_max_pool2d_backward result' (In.handle f' "aten::fractional_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fractional_max_pool2d_backward result' (In.handle f' "aten::fractional_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fractional_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_fractional_max_pool2d_backward_grad_input ~(kernel_size : int list) ~(output_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fractional_max_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_fractional_max_pool2d_backward_grad_input Out.discarded (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::fractional_max_pool2d.output(Tensor self, int[2] kernel_size, int[2] output_size, Tensor random_samples, *, Tensor(a!) output, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_fractional_max_pool2d_output ~(kernel_size : int list) ~(output_size : int list) ~(output : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) (random_samples : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fractional_max_pool2d_output Out.discarded (In.handle f' "aten::fractional_max_pool2d.output" "output" output) (In.handle f' "aten::fractional_max_pool2d.output" "indices" indices) (In.handle f' "aten::fractional_max_pool2d.output" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d.output" "random_samples" random_samples));
+  Frame.check f' (Raw.stubs_fractional_max_pool2d_output Out.discarded (In.handle f' "aten::fractional_max_pool2d.output" "output" output) (In.handle f' "aten::fractional_max_pool2d.output" "indices" indices) (In.handle f' "aten::fractional_max_pool2d.output" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool2d.output" "random_samples" random_samples));
   Frame.leave f' (output, indices)
 
 (** aten::fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, Tensor random_samples) -> (Tensor, Tensor) *)
 let aten_fractional_max_pool3d ~(kernel_size : int list) ~(output_size : int list) (self : Tensor.t) (random_samples : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_fractional_max_pool3d result' (In.handle f' "aten::fractional_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d" "random_samples" random_samples));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_fractional_max_pool3d result' (In.handle f' "aten::fractional_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d" "random_samples" random_samples));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::fractional_max_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices) -> Tensor *)
 let aten_fractional_max_pool3d_backward ~(kernel_size : int list) ~(output_size : int list) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fractional_max_pool3d_backward result' (In.handle f' "aten::fractional_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fractional_max_pool3d_backward result' (In.handle f' "aten::fractional_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::fractional_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_fractional_max_pool3d_backward_grad_input ~(kernel_size : int list) ~(output_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fractional_max_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_fractional_max_pool3d_backward_grad_input Out.discarded (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::fractional_max_pool3d.output(Tensor self, int[3] kernel_size, int[3] output_size, Tensor random_samples, *, Tensor(a!) output, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_fractional_max_pool3d_output ~(kernel_size : int list) ~(output_size : int list) ~(output : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) (random_samples : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_fractional_max_pool3d_output Out.discarded (In.handle f' "aten::fractional_max_pool3d.output" "output" output) (In.handle f' "aten::fractional_max_pool3d.output" "indices" indices) (In.handle f' "aten::fractional_max_pool3d.output" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d.output" "random_samples" random_samples));
+  Frame.check f' (Raw.stubs_fractional_max_pool3d_output Out.discarded (In.handle f' "aten::fractional_max_pool3d.output" "output" output) (In.handle f' "aten::fractional_max_pool3d.output" "indices" indices) (In.handle f' "aten::fractional_max_pool3d.output" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.handle f' "aten::fractional_max_pool3d.output" "random_samples" random_samples));
   Frame.leave f' (output, indices)
 
 (** aten::frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent) *)
 let aten_frexp_tensor (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_frexp_tensor result' (In.handle f' "aten::frexp.Tensor" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_frexp_tensor result' (In.handle f' "aten::frexp.Tensor" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::frexp.Tensor_out(Tensor self, *, Tensor(a!) mantissa, Tensor(b!) exponent) -> (Tensor(a!) mantissa, Tensor(b!) exponent) *)
 let aten_frexp_tensor_out ~(mantissa : Tensor.t) ~(exponent : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_frexp_tensor_out Out.discarded (In.handle f' "aten::frexp.Tensor_out" "mantissa" mantissa) (In.handle f' "aten::frexp.Tensor_out" "exponent" exponent) (In.handle f' "aten::frexp.Tensor_out" "self" self));
+  Frame.check f' (Raw.stubs_frexp_tensor_out Out.discarded (In.handle f' "aten::frexp.Tensor_out" "mantissa" mantissa) (In.handle f' "aten::frexp.Tensor_out" "exponent" exponent) (In.handle f' "aten::frexp.Tensor_out" "self" self));
   Frame.leave f' (mantissa, exponent)
 
 (** aten::frobenius_norm.dim(Tensor self, int[1] dim, bool keepdim=False) -> Tensor *)
 let aten_frobenius_norm_dim ?(keepdim : bool = false) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_frobenius_norm_dim result' (In.handle f' "aten::frobenius_norm.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_frobenius_norm_dim result' (In.handle f' "aten::frobenius_norm.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::frobenius_norm.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_frobenius_norm_out ?(keepdim : bool = false) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_frobenius_norm_out Out.discarded (In.handle f' "aten::frobenius_norm.out" "out" out) (In.handle f' "aten::frobenius_norm.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_frobenius_norm_out Out.discarded (In.handle f' "aten::frobenius_norm.out" "out" out) (In.handle f' "aten::frobenius_norm.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::from_file(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_from_file ?(shared : bool option) ?(size : int option = Some 0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(filename : string) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_from_file result' (In.text f' "aten::from_file" "filename" filename) (In.option 0 Bool.to_int shared) (In.is_null shared) (In.option 0L Int64.of_int size) (In.is_null size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_from_file result' (In.text f' "aten::from_file" "filename" filename) (In.option 0 Bool.to_int shared) (In.is_null shared) (In.option 0L Int64.of_int size) (In.is_null size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::from_file.out(str filename, bool? shared=None, int? size=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_from_file_out ?(shared : bool option) ?(size : int option = Some 0) ~(filename : string) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_from_file_out Out.discarded (In.handle f' "aten::from_file.out" "out" out) (In.text f' "aten::from_file.out" "filename" filename) (In.option 0 Bool.to_int shared) (In.is_null shared) (In.option 0L Int64.of_int size) (In.is_null size));
+  Frame.check f' (Raw.stubs_from_file_out Out.discarded (In.handle f' "aten::from_file.out" "out" out) (In.text f' "aten::from_file.out" "filename" filename) (In.option 0 Bool.to_int shared) (In.is_null shared) (In.option 0L Int64.of_int size) (In.is_null size));
   Frame.leave f' (out)
 
 (** aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_full ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) ~(fill_value : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_full result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_full result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_full_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(fill_value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_full_like result' (In.handle f' "aten::full_like" "self" self) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_full_like result' (In.handle f' "aten::full_like" "self" self) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_full_like_out ?(memory_format : Memory_format.t option) ~(fill_value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_full_like_out Out.discarded (In.handle f' "aten::full_like.out" "out" out) (In.handle f' "aten::full_like.out" "self" self) (In.scalar f' fill_value) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_full_like_out Out.discarded (In.handle f' "aten::full_like.out" "out" out) (In.handle f' "aten::full_like.out" "self" self) (In.scalar f' fill_value) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::full.out(SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_full_out ~(size : int list) ~(fill_value : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_full_out Out.discarded (In.handle f' "aten::full.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value));
+  Frame.check f' (Raw.stubs_full_out Out.discarded (In.handle f' "aten::full.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value));
   Frame.leave f' (out)
 
 (** aten::fused_moving_avg_obs_fake_quant(Tensor self, Tensor observer_on, Tensor fake_quant_on, Tensor(a!) running_min, Tensor(b!) running_max, Tensor(c!) scale, Tensor(d!) zero_point, float averaging_const, int quant_min, int quant_max, int ch_axis, bool per_row_fake_quant=False, bool symmetric_quant=False) -> Tensor *)
 let aten_fused_moving_avg_obs_fake_quant ?(per_row_fake_quant : bool = false) ?(symmetric_quant : bool = false) ~(averaging_const : float) ~(quant_min : int) ~(quant_max : int) ~(ch_axis : int) (self : Tensor.t) (observer_on : Tensor.t) (fake_quant_on : Tensor.t) (running_min : Tensor.t) (running_max : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fused_moving_avg_obs_fake_quant result' (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "self" self) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "observer_on" observer_on) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "fake_quant_on" fake_quant_on) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "running_min" running_min) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "running_max" running_max) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "scale" scale) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fused_moving_avg_obs_fake_quant result' (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "self" self) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "observer_on" observer_on) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "fake_quant_on" fake_quant_on) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "running_min" running_min) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "running_max" running_max) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "scale" scale) (In.handle f' "aten::fused_moving_avg_obs_fake_quant" "zero_point" zero_point) averaging_const (Int64.of_int quant_min) (Int64.of_int quant_max) (Int64.of_int ch_axis) (Bool.to_int per_row_fake_quant) (Bool.to_int symmetric_quant));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor *)
 let aten_gather ?(sparse_grad : bool = false) ~(dim : int) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gather result' (In.handle f' "aten::gather" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather" "index" index) (Bool.to_int sparse_grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gather result' (In.handle f' "aten::gather" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather" "index" index) (Bool.to_int sparse_grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gather_backward(Tensor grad, Tensor self, int dim, Tensor index, bool sparse_grad) -> Tensor *)
 let aten_gather_backward ~(dim : int) ~(sparse_grad : bool) (grad : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gather_backward result' (In.handle f' "aten::gather_backward" "grad" grad) (In.handle f' "aten::gather_backward" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather_backward" "index" index) (Bool.to_int sparse_grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gather_backward result' (In.handle f' "aten::gather_backward" "grad" grad) (In.handle f' "aten::gather_backward" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather_backward" "index" index) (Bool.to_int sparse_grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_gather_out ?(sparse_grad : bool = false) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gather_out Out.discarded (In.handle f' "aten::gather.out" "out" out) (In.handle f' "aten::gather.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather.out" "index" index) (Bool.to_int sparse_grad));
+  Frame.check f' (Raw.stubs_gather_out Out.discarded (In.handle f' "aten::gather.out" "out" out) (In.handle f' "aten::gather.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::gather.out" "index" index) (Bool.to_int sparse_grad));
   Frame.leave f' (out)
 
 (** aten::gcd(Tensor self, Tensor other) -> Tensor *)
 let aten_gcd (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gcd result' (In.handle f' "aten::gcd" "self" self) (In.handle f' "aten::gcd" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gcd result' (In.handle f' "aten::gcd" "self" self) (In.handle f' "aten::gcd" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gcd_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_gcd_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gcd_ Out.discarded (In.handle f' "aten::gcd_" "self" self) (In.handle f' "aten::gcd_" "other" other));
+  Frame.check f' (Raw.stubs_gcd_ Out.discarded (In.handle f' "aten::gcd_" "self" self) (In.handle f' "aten::gcd_" "other" other));
   Frame.leave f' (self)
 
 (** aten::gcd.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_gcd_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gcd_out Out.discarded (In.handle f' "aten::gcd.out" "out" out) (In.handle f' "aten::gcd.out" "self" self) (In.handle f' "aten::gcd.out" "other" other));
+  Frame.check f' (Raw.stubs_gcd_out Out.discarded (In.handle f' "aten::gcd.out" "out" out) (In.handle f' "aten::gcd.out" "self" self) (In.handle f' "aten::gcd.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::ge_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_ge__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ge__scalar Out.discarded (In.handle f' "aten::ge_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_ge__scalar Out.discarded (In.handle f' "aten::ge_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::ge_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_ge__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ge__tensor Out.discarded (In.handle f' "aten::ge_.Tensor" "self" self) (In.handle f' "aten::ge_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_ge__tensor Out.discarded (In.handle f' "aten::ge_.Tensor" "self" self) (In.handle f' "aten::ge_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::ge.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_ge_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ge_scalar result' (In.handle f' "aten::ge.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ge_scalar result' (In.handle f' "aten::ge.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ge.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ge_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ge_scalar_out Out.discarded (In.handle f' "aten::ge.Scalar_out" "out" out) (In.handle f' "aten::ge.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_ge_scalar_out Out.discarded (In.handle f' "aten::ge.Scalar_out" "out" out) (In.handle f' "aten::ge.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::ge.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_ge_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ge_tensor result' (In.handle f' "aten::ge.Tensor" "self" self) (In.handle f' "aten::ge.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ge_tensor result' (In.handle f' "aten::ge.Tensor" "self" self) (In.handle f' "aten::ge.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ge.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ge_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ge_tensor_out Out.discarded (In.handle f' "aten::ge.Tensor_out" "out" out) (In.handle f' "aten::ge.Tensor_out" "self" self) (In.handle f' "aten::ge.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_ge_tensor_out Out.discarded (In.handle f' "aten::ge.Tensor_out" "out" out) (In.handle f' "aten::ge.Tensor_out" "self" self) (In.handle f' "aten::ge.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::gelu(Tensor self, *, str approximate='none') -> Tensor *)
 let aten_gelu ?(approximate : string = "none") (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gelu result' (In.handle f' "aten::gelu" "self" self) (In.text f' "aten::gelu" "approximate" approximate));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gelu result' (In.handle f' "aten::gelu" "self" self) (In.text f' "aten::gelu" "approximate" approximate));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gelu_(Tensor(a!) self, *, str approximate='none') -> Tensor(a!) *)
 let aten_gelu_ ?(approximate : string = "none") (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gelu_ Out.discarded (In.handle f' "aten::gelu_" "self" self) (In.text f' "aten::gelu_" "approximate" approximate));
+  Frame.check f' (Raw.stubs_gelu_ Out.discarded (In.handle f' "aten::gelu_" "self" self) (In.text f' "aten::gelu_" "approximate" approximate));
   Frame.leave f' (self)
 
 (** aten::gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor *)
 let aten_gelu_backward ?(approximate : string = "none") (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gelu_backward result' (In.handle f' "aten::gelu_backward" "grad_output" grad_output) (In.handle f' "aten::gelu_backward" "self" self) (In.text f' "aten::gelu_backward" "approximate" approximate));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gelu_backward result' (In.handle f' "aten::gelu_backward" "grad_output" grad_output) (In.handle f' "aten::gelu_backward" "self" self) (In.text f' "aten::gelu_backward" "approximate" approximate));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gelu_backward.grad_input(Tensor grad_output, Tensor self, *, str approximate='none', Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_gelu_backward_grad_input ?(approximate : string = "none") ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gelu_backward_grad_input Out.discarded (In.handle f' "aten::gelu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::gelu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::gelu_backward.grad_input" "self" self) (In.text f' "aten::gelu_backward.grad_input" "approximate" approximate));
+  Frame.check f' (Raw.stubs_gelu_backward_grad_input Out.discarded (In.handle f' "aten::gelu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::gelu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::gelu_backward.grad_input" "self" self) (In.text f' "aten::gelu_backward.grad_input" "approximate" approximate));
   Frame.leave f' (grad_input)
 
 (** aten::gelu.out(Tensor self, *, str approximate='none', Tensor(a!) out) -> Tensor(a!) *)
 let aten_gelu_out ?(approximate : string = "none") ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gelu_out Out.discarded (In.handle f' "aten::gelu.out" "out" out) (In.handle f' "aten::gelu.out" "self" self) (In.text f' "aten::gelu.out" "approximate" approximate));
+  Frame.check f' (Raw.stubs_gelu_out Out.discarded (In.handle f' "aten::gelu.out" "out" out) (In.handle f' "aten::gelu.out" "self" self) (In.text f' "aten::gelu.out" "approximate" approximate));
   Frame.leave f' (out)
 
 (** aten::geometric(Tensor self, float p, *, Generator? generator=None) -> Tensor *)
 let aten_geometric ?(generator : Generator.t option) ~(p : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_geometric result' (In.handle f' "aten::geometric" "self" self) p (In.option C.null (In.handle f' "aten::geometric" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_geometric result' (In.handle f' "aten::geometric" "self" self) p (In.option C.null (In.handle f' "aten::geometric" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::geometric_(Tensor(a!) self, float p, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_geometric_ ?(generator : Generator.t option) ~(p : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_geometric_ Out.discarded (In.handle f' "aten::geometric_" "self" self) p (In.option C.null (In.handle f' "aten::geometric_" "generator") generator));
+  Frame.check f' (Raw.stubs_geometric_ Out.discarded (In.handle f' "aten::geometric_" "self" self) p (In.option C.null (In.handle f' "aten::geometric_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::geometric.out(Tensor self, float p, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_geometric_out ?(generator : Generator.t option) ~(p : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_geometric_out Out.discarded (In.handle f' "aten::geometric.out" "out" out) (In.handle f' "aten::geometric.out" "self" self) p (In.option C.null (In.handle f' "aten::geometric.out" "generator") generator));
+  Frame.check f' (Raw.stubs_geometric_out Out.discarded (In.handle f' "aten::geometric.out" "out" out) (In.handle f' "aten::geometric.out" "self" self) p (In.option C.null (In.handle f' "aten::geometric.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::geqrf(Tensor self) -> (Tensor a, Tensor tau) *)
 let aten_geqrf (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_geqrf result' (In.handle f' "aten::geqrf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_geqrf result' (In.handle f' "aten::geqrf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::geqrf.a(Tensor self, *, Tensor(a!) a, Tensor(b!) tau) -> (Tensor(a!) a, Tensor(b!) tau) *)
 let aten_geqrf_a ~(a : Tensor.t) ~(tau : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_geqrf_a Out.discarded (In.handle f' "aten::geqrf.a" "a" a) (In.handle f' "aten::geqrf.a" "tau" tau) (In.handle f' "aten::geqrf.a" "self" self));
+  Frame.check f' (Raw.stubs_geqrf_a Out.discarded (In.handle f' "aten::geqrf.a" "a" a) (In.handle f' "aten::geqrf.a" "tau" tau) (In.handle f' "aten::geqrf.a" "self" self));
   Frame.leave f' (a, tau)
 
 (** aten::ger(Tensor self, Tensor vec2) -> Tensor *)
 let aten_ger (self : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ger result' (In.handle f' "aten::ger" "self" self) (In.handle f' "aten::ger" "vec2" vec2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ger result' (In.handle f' "aten::ger" "self" self) (In.handle f' "aten::ger" "vec2" vec2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ger.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ger_out ~(out : Tensor.t) (self : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ger_out Out.discarded (In.handle f' "aten::ger.out" "out" out) (In.handle f' "aten::ger.out" "self" self) (In.handle f' "aten::ger.out" "vec2" vec2));
+  Frame.check f' (Raw.stubs_ger_out Out.discarded (In.handle f' "aten::ger.out" "out" out) (In.handle f' "aten::ger.out" "self" self) (In.handle f' "aten::ger.out" "vec2" vec2));
   Frame.leave f' (out)
 
 (** aten::get_device(Tensor self) -> int *)
 let aten_get_device (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_get_device result' (In.handle f' "aten::get_device" "self" self));
+  Frame.check f' (Raw.stubs_get_device result' (In.handle f' "aten::get_device" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::glu(Tensor self, int dim=-1) -> Tensor *)
 let aten_glu ?(dim : int = (-1)) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_glu result' (In.handle f' "aten::glu" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_glu result' (In.handle f' "aten::glu" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::glu_backward(Tensor grad_output, Tensor self, int dim) -> Tensor *)
 let aten_glu_backward ~(dim : int) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_glu_backward result' (In.handle f' "aten::glu_backward" "grad_output" grad_output) (In.handle f' "aten::glu_backward" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_glu_backward result' (In.handle f' "aten::glu_backward" "grad_output" grad_output) (In.handle f' "aten::glu_backward" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::glu_backward.grad_input(Tensor grad_output, Tensor self, int dim, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_glu_backward_grad_input ~(dim : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_glu_backward_grad_input Out.discarded (In.handle f' "aten::glu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::glu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::glu_backward.grad_input" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_glu_backward_grad_input Out.discarded (In.handle f' "aten::glu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::glu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::glu_backward.grad_input" "self" self) (Int64.of_int dim));
   Frame.leave f' (grad_input)
 
 (** aten::glu_backward_jvp(Tensor grad_x, Tensor grad_glu, Tensor x, Tensor dgrad_glu, Tensor dx, int dim) -> Tensor *)
 let aten_glu_backward_jvp ~(dim : int) (grad_x : Tensor.t) (grad_glu : Tensor.t) (x : Tensor.t) (dgrad_glu : Tensor.t) (dx : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_glu_backward_jvp result' (In.handle f' "aten::glu_backward_jvp" "grad_x" grad_x) (In.handle f' "aten::glu_backward_jvp" "grad_glu" grad_glu) (In.handle f' "aten::glu_backward_jvp" "x" x) (In.handle f' "aten::glu_backward_jvp" "dgrad_glu" dgrad_glu) (In.handle f' "aten::glu_backward_jvp" "dx" dx) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_glu_backward_jvp result' (In.handle f' "aten::glu_backward_jvp" "grad_x" grad_x) (In.handle f' "aten::glu_backward_jvp" "grad_glu" grad_glu) (In.handle f' "aten::glu_backward_jvp" "x" x) (In.handle f' "aten::glu_backward_jvp" "dgrad_glu" dgrad_glu) (In.handle f' "aten::glu_backward_jvp" "dx" dx) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::glu_backward_jvp.out(Tensor grad_x, Tensor grad_glu, Tensor x, Tensor dgrad_glu, Tensor dx, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_glu_backward_jvp_out ~(dim : int) ~(out : Tensor.t) (grad_x : Tensor.t) (grad_glu : Tensor.t) (x : Tensor.t) (dgrad_glu : Tensor.t) (dx : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_glu_backward_jvp_out Out.discarded (In.handle f' "aten::glu_backward_jvp.out" "out" out) (In.handle f' "aten::glu_backward_jvp.out" "grad_x" grad_x) (In.handle f' "aten::glu_backward_jvp.out" "grad_glu" grad_glu) (In.handle f' "aten::glu_backward_jvp.out" "x" x) (In.handle f' "aten::glu_backward_jvp.out" "dgrad_glu" dgrad_glu) (In.handle f' "aten::glu_backward_jvp.out" "dx" dx) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_glu_backward_jvp_out Out.discarded (In.handle f' "aten::glu_backward_jvp.out" "out" out) (In.handle f' "aten::glu_backward_jvp.out" "grad_x" grad_x) (In.handle f' "aten::glu_backward_jvp.out" "grad_glu" grad_glu) (In.handle f' "aten::glu_backward_jvp.out" "x" x) (In.handle f' "aten::glu_backward_jvp.out" "dgrad_glu" dgrad_glu) (In.handle f' "aten::glu_backward_jvp.out" "dx" dx) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::glu_jvp(Tensor glu, Tensor x, Tensor dx, int dim) -> Tensor *)
 let aten_glu_jvp ~(dim : int) (glu : Tensor.t) (x : Tensor.t) (dx : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_glu_jvp result' (In.handle f' "aten::glu_jvp" "glu" glu) (In.handle f' "aten::glu_jvp" "x" x) (In.handle f' "aten::glu_jvp" "dx" dx) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_glu_jvp result' (In.handle f' "aten::glu_jvp" "glu" glu) (In.handle f' "aten::glu_jvp" "x" x) (In.handle f' "aten::glu_jvp" "dx" dx) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::glu_jvp.out(Tensor glu, Tensor x, Tensor dx, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_glu_jvp_out ~(dim : int) ~(out : Tensor.t) (glu : Tensor.t) (x : Tensor.t) (dx : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_glu_jvp_out Out.discarded (In.handle f' "aten::glu_jvp.out" "out" out) (In.handle f' "aten::glu_jvp.out" "glu" glu) (In.handle f' "aten::glu_jvp.out" "x" x) (In.handle f' "aten::glu_jvp.out" "dx" dx) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_glu_jvp_out Out.discarded (In.handle f' "aten::glu_jvp.out" "out" out) (In.handle f' "aten::glu_jvp.out" "glu" glu) (In.handle f' "aten::glu_jvp.out" "x" x) (In.handle f' "aten::glu_jvp.out" "dx" dx) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::glu.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_glu_out ?(dim : int = (-1)) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_glu_out Out.discarded (In.handle f' "aten::glu.out" "out" out) (In.handle f' "aten::glu.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_glu_out Out.discarded (In.handle f' "aten::glu.out" "out" out) (In.handle f' "aten::glu.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::gradient.array(Tensor self, *, int[] dim, int edge_order=1) -> Tensor[] *)
@@ -577,7 +577,7 @@ let aten_gradient_array ?(edge_order : int = 1) ~(dim : int list) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_array result' result_len' (In.handle f' "aten::gradient.array" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_array result' result_len' (In.handle f' "aten::gradient.array" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.scalararray(Tensor self, *, Scalar spacing, int[] dim, int edge_order=1) -> Tensor[] *)
@@ -585,7 +585,7 @@ let aten_gradient_scalararray ?(edge_order : int = 1) ~(spacing : Scalar.t) ~(di
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_scalararray result' result_len' (In.handle f' "aten::gradient.scalararray" "self" self) (In.scalar f' spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_scalararray result' result_len' (In.handle f' "aten::gradient.scalararray" "self" self) (In.scalar f' spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.scalarint(Tensor self, *, Scalar? spacing=None, int? dim=None, int edge_order=1) -> Tensor[] *)
@@ -593,7 +593,7 @@ let aten_gradient_scalarint ?(spacing : Scalar.t option) ?(dim : int option) ?(e
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_scalarint result' result_len' (In.handle f' "aten::gradient.scalarint" "self" self) (In.option C.null (In.scalar f') spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_scalarint result' result_len' (In.handle f' "aten::gradient.scalarint" "self" self) (In.option C.null (In.scalar f') spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.scalarrayarray(Tensor self, *, Scalar[] spacing, int[] dim, int edge_order=1) -> Tensor[] *)
@@ -601,7 +601,7 @@ let aten_gradient_scalarrayarray ?(edge_order : int = 1) ~(spacing : Scalar.t li
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_scalarrayarray result' result_len' (In.handle f' "aten::gradient.scalarrayarray" "self" self) (In.scalars f' spacing) (List.length spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_scalarrayarray result' result_len' (In.handle f' "aten::gradient.scalarrayarray" "self" self) (In.scalars f' spacing) (List.length spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.scalarrayint(Tensor self, *, Scalar[] spacing, int? dim=None, int edge_order=1) -> Tensor[] *)
@@ -609,7 +609,7 @@ let aten_gradient_scalarrayint ?(dim : int option) ?(edge_order : int = 1) ~(spa
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_scalarrayint result' result_len' (In.handle f' "aten::gradient.scalarrayint" "self" self) (In.scalars f' spacing) (List.length spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_scalarrayint result' result_len' (In.handle f' "aten::gradient.scalarrayint" "self" self) (In.scalars f' spacing) (List.length spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.tensorarray(Tensor self, *, Tensor[] spacing, int[] dim, int edge_order=1) -> Tensor[] *)
@@ -617,7 +617,7 @@ let aten_gradient_tensorarray ?(edge_order : int = 1) ~(spacing : Tensor.t list)
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_tensorarray result' result_len' (In.handle f' "aten::gradient.tensorarray" "self" self) (In.list f' C.t (In.handle f' "aten::gradient.tensorarray" "spacing") spacing) (List.length spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_tensorarray result' result_len' (In.handle f' "aten::gradient.tensorarray" "self" self) (In.list f' C.t (In.handle f' "aten::gradient.tensorarray" "spacing") spacing) (List.length spacing) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::gradient.tensorarrayint(Tensor self, *, Tensor[] spacing, int? dim=None, int edge_order=1) -> Tensor[] *)
@@ -625,206 +625,206 @@ let aten_gradient_tensorarrayint ?(dim : int option) ?(edge_order : int = 1) ~(s
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_gradient_tensorarrayint result' result_len' (In.handle f' "aten::gradient.tensorarrayint" "self" self) (In.list f' C.t (In.handle f' "aten::gradient.tensorarrayint" "spacing") spacing) (List.length spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
+  Frame.check f' (Raw.stubs_gradient_tensorarrayint result' result_len' (In.handle f' "aten::gradient.tensorarrayint" "self" self) (In.list f' C.t (In.handle f' "aten::gradient.tensorarrayint" "spacing") spacing) (List.length spacing) (In.option 0L Int64.of_int dim) (In.is_null dim) (Int64.of_int edge_order));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::greater_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_greater__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater__scalar Out.discarded (In.handle f' "aten::greater_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_greater__scalar Out.discarded (In.handle f' "aten::greater_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::greater_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_greater__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater__tensor Out.discarded (In.handle f' "aten::greater_.Tensor" "self" self) (In.handle f' "aten::greater_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_greater__tensor Out.discarded (In.handle f' "aten::greater_.Tensor" "self" self) (In.handle f' "aten::greater_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::greater_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_greater_equal__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_equal__scalar Out.discarded (In.handle f' "aten::greater_equal_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_greater_equal__scalar Out.discarded (In.handle f' "aten::greater_equal_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::greater_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_greater_equal__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_equal__tensor Out.discarded (In.handle f' "aten::greater_equal_.Tensor" "self" self) (In.handle f' "aten::greater_equal_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_greater_equal__tensor Out.discarded (In.handle f' "aten::greater_equal_.Tensor" "self" self) (In.handle f' "aten::greater_equal_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::greater_equal.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_greater_equal_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_greater_equal_scalar result' (In.handle f' "aten::greater_equal.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_greater_equal_scalar result' (In.handle f' "aten::greater_equal.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::greater_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_greater_equal_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_equal_scalar_out Out.discarded (In.handle f' "aten::greater_equal.Scalar_out" "out" out) (In.handle f' "aten::greater_equal.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_greater_equal_scalar_out Out.discarded (In.handle f' "aten::greater_equal.Scalar_out" "out" out) (In.handle f' "aten::greater_equal.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_greater_equal_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_greater_equal_tensor result' (In.handle f' "aten::greater_equal.Tensor" "self" self) (In.handle f' "aten::greater_equal.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_greater_equal_tensor result' (In.handle f' "aten::greater_equal.Tensor" "self" self) (In.handle f' "aten::greater_equal.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::greater_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_greater_equal_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_equal_tensor_out Out.discarded (In.handle f' "aten::greater_equal.Tensor_out" "out" out) (In.handle f' "aten::greater_equal.Tensor_out" "self" self) (In.handle f' "aten::greater_equal.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_greater_equal_tensor_out Out.discarded (In.handle f' "aten::greater_equal.Tensor_out" "out" out) (In.handle f' "aten::greater_equal.Tensor_out" "self" self) (In.handle f' "aten::greater_equal.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::greater.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_greater_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_greater_scalar result' (In.handle f' "aten::greater.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_greater_scalar result' (In.handle f' "aten::greater.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::greater.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_greater_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_scalar_out Out.discarded (In.handle f' "aten::greater.Scalar_out" "out" out) (In.handle f' "aten::greater.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_greater_scalar_out Out.discarded (In.handle f' "aten::greater.Scalar_out" "out" out) (In.handle f' "aten::greater.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::greater.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_greater_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_greater_tensor result' (In.handle f' "aten::greater.Tensor" "self" self) (In.handle f' "aten::greater.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_greater_tensor result' (In.handle f' "aten::greater.Tensor" "self" self) (In.handle f' "aten::greater.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::greater.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_greater_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_greater_tensor_out Out.discarded (In.handle f' "aten::greater.Tensor_out" "out" out) (In.handle f' "aten::greater.Tensor_out" "self" self) (In.handle f' "aten::greater.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_greater_tensor_out Out.discarded (In.handle f' "aten::greater.Tensor_out" "out" out) (In.handle f' "aten::greater.Tensor_out" "self" self) (In.handle f' "aten::greater.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::grid_sampler(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor *)
 let aten_grid_sampler ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_grid_sampler result' (In.handle f' "aten::grid_sampler" "input" input) (In.handle f' "aten::grid_sampler" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_grid_sampler result' (In.handle f' "aten::grid_sampler" "input" input) (In.handle f' "aten::grid_sampler" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor *)
 let aten_grid_sampler_2d ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_grid_sampler_2d result' (In.handle f' "aten::grid_sampler_2d" "input" input) (In.handle f' "aten::grid_sampler_2d" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_grid_sampler_2d result' (In.handle f' "aten::grid_sampler_2d" "input" input) (In.handle f' "aten::grid_sampler_2d" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::grid_sampler_2d_backward(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask) -> (Tensor, Tensor) *)
 let aten_grid_sampler_2d_backward ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(output_mask : bool list) (grad_output : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_grid_sampler_2d_backward result' (In.handle f' "aten::grid_sampler_2d_backward" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_2d_backward" "input" input) (In.handle f' "aten::grid_sampler_2d_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_grid_sampler_2d_backward result' (In.handle f' "aten::grid_sampler_2d_backward" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_2d_backward" "input" input) (In.handle f' "aten::grid_sampler_2d_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::grid_sampler_2d_backward.out(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_grid_sampler_2d_backward_out ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (grad_output : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_grid_sampler_2d_backward_out Out.discarded (In.handle f' "aten::grid_sampler_2d_backward.out" "out0" out0) (In.handle f' "aten::grid_sampler_2d_backward.out" "out1" out1) (In.handle f' "aten::grid_sampler_2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_2d_backward.out" "input" input) (In.handle f' "aten::grid_sampler_2d_backward.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_grid_sampler_2d_backward_out Out.discarded (In.handle f' "aten::grid_sampler_2d_backward.out" "out0" out0) (In.handle f' "aten::grid_sampler_2d_backward.out" "out1" out1) (In.handle f' "aten::grid_sampler_2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_2d_backward.out" "input" input) (In.handle f' "aten::grid_sampler_2d_backward.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1)
 
 (** aten::grid_sampler_2d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_grid_sampler_2d_out ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(out : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_grid_sampler_2d_out Out.discarded (In.handle f' "aten::grid_sampler_2d.out" "out" out) (In.handle f' "aten::grid_sampler_2d.out" "input" input) (In.handle f' "aten::grid_sampler_2d.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.check f' (Raw.stubs_grid_sampler_2d_out Out.discarded (In.handle f' "aten::grid_sampler_2d.out" "out" out) (In.handle f' "aten::grid_sampler_2d.out" "input" input) (In.handle f' "aten::grid_sampler_2d.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
   Frame.leave f' (out)
 
 (** aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor *)
 let aten_grid_sampler_3d ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_grid_sampler_3d result' (In.handle f' "aten::grid_sampler_3d" "input" input) (In.handle f' "aten::grid_sampler_3d" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_grid_sampler_3d result' (In.handle f' "aten::grid_sampler_3d" "input" input) (In.handle f' "aten::grid_sampler_3d" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::grid_sampler_3d_backward(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask) -> (Tensor, Tensor) *)
 let aten_grid_sampler_3d_backward ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(output_mask : bool list) (grad_output : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_grid_sampler_3d_backward result' (In.handle f' "aten::grid_sampler_3d_backward" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_3d_backward" "input" input) (In.handle f' "aten::grid_sampler_3d_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_grid_sampler_3d_backward result' (In.handle f' "aten::grid_sampler_3d_backward" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_3d_backward" "input" input) (In.handle f' "aten::grid_sampler_3d_backward" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::grid_sampler_3d_backward.out(Tensor grad_output, Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_grid_sampler_3d_backward_out ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (grad_output : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_grid_sampler_3d_backward_out Out.discarded (In.handle f' "aten::grid_sampler_3d_backward.out" "out0" out0) (In.handle f' "aten::grid_sampler_3d_backward.out" "out1" out1) (In.handle f' "aten::grid_sampler_3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_3d_backward.out" "input" input) (In.handle f' "aten::grid_sampler_3d_backward.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_grid_sampler_3d_backward_out Out.discarded (In.handle f' "aten::grid_sampler_3d_backward.out" "out0" out0) (In.handle f' "aten::grid_sampler_3d_backward.out" "out1" out1) (In.handle f' "aten::grid_sampler_3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::grid_sampler_3d_backward.out" "input" input) (In.handle f' "aten::grid_sampler_3d_backward.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1)
 
 (** aten::grid_sampler_3d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_grid_sampler_3d_out ~(interpolation_mode : int) ~(padding_mode : int) ~(align_corners : bool) ~(out : Tensor.t) (input : Tensor.t) (grid : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_grid_sampler_3d_out Out.discarded (In.handle f' "aten::grid_sampler_3d.out" "out" out) (In.handle f' "aten::grid_sampler_3d.out" "input" input) (In.handle f' "aten::grid_sampler_3d.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
+  Frame.check f' (Raw.stubs_grid_sampler_3d_out Out.discarded (In.handle f' "aten::grid_sampler_3d.out" "out" out) (In.handle f' "aten::grid_sampler_3d.out" "input" input) (In.handle f' "aten::grid_sampler_3d.out" "grid" grid) (Int64.of_int interpolation_mode) (Int64.of_int padding_mode) (Bool.to_int align_corners));
   Frame.leave f' (out)
 
 (** aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor *)
 let aten_group_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(eps : float = 1e-05) ?(cudnn_enabled : bool = true) ~(num_groups : int) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_group_norm result' (In.handle f' "aten::group_norm" "input" input) (Int64.of_int num_groups) (In.option C.null (In.handle f' "aten::group_norm" "weight") weight) (In.option C.null (In.handle f' "aten::group_norm" "bias") bias) eps (Bool.to_int cudnn_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_group_norm result' (In.handle f' "aten::group_norm" "input" input) (Int64.of_int num_groups) (In.option C.null (In.handle f' "aten::group_norm" "weight") weight) (In.option C.null (In.handle f' "aten::group_norm" "bias") bias) eps (Bool.to_int cudnn_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor *)
 let aten_gru_cell ?(b_ih : Tensor.t option) ?(b_hh : Tensor.t option) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gru_cell result' (In.handle f' "aten::gru_cell" "input" input) (In.handle f' "aten::gru_cell" "hx" hx) (In.handle f' "aten::gru_cell" "w_ih" w_ih) (In.handle f' "aten::gru_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::gru_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::gru_cell" "b_hh") b_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gru_cell result' (In.handle f' "aten::gru_cell" "input" input) (In.handle f' "aten::gru_cell" "hx" hx) (In.handle f' "aten::gru_cell" "w_ih" w_ih) (In.handle f' "aten::gru_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::gru_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::gru_cell" "b_hh") b_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gru.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor) *)
 let aten_gru_data ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (data : Tensor.t) (batch_sizes : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_gru_data result' (In.handle f' "aten::gru.data" "data" data) (In.handle f' "aten::gru.data" "batch_sizes" batch_sizes) (In.handle f' "aten::gru.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::gru.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_gru_data result' (In.handle f' "aten::gru.data" "data" data) (In.handle f' "aten::gru.data" "batch_sizes" batch_sizes) (In.handle f' "aten::gru.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::gru.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::gru.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor) *)
 let aten_gru_input ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (input : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_gru_input result' (In.handle f' "aten::gru.input" "input" input) (In.handle f' "aten::gru.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::gru.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_gru_input result' (In.handle f' "aten::gru.input" "input" input) (In.handle f' "aten::gru.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::gru.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::gt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_gt__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gt__scalar Out.discarded (In.handle f' "aten::gt_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_gt__scalar Out.discarded (In.handle f' "aten::gt_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::gt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_gt__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gt__tensor Out.discarded (In.handle f' "aten::gt_.Tensor" "self" self) (In.handle f' "aten::gt_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_gt__tensor Out.discarded (In.handle f' "aten::gt_.Tensor" "self" self) (In.handle f' "aten::gt_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::gt.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_gt_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gt_scalar result' (In.handle f' "aten::gt.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gt_scalar result' (In.handle f' "aten::gt.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_gt_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gt_scalar_out Out.discarded (In.handle f' "aten::gt.Scalar_out" "out" out) (In.handle f' "aten::gt.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_gt_scalar_out Out.discarded (In.handle f' "aten::gt.Scalar_out" "out" out) (In.handle f' "aten::gt.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::gt.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_gt_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_gt_tensor result' (In.handle f' "aten::gt.Tensor" "self" self) (In.handle f' "aten::gt.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_gt_tensor result' (In.handle f' "aten::gt.Tensor" "self" self) (In.handle f' "aten::gt.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::gt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_gt_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_gt_tensor_out Out.discarded (In.handle f' "aten::gt.Tensor_out" "out" out) (In.handle f' "aten::gt.Tensor_out" "self" self) (In.handle f' "aten::gt.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_gt_tensor_out Out.discarded (In.handle f' "aten::gt.Tensor_out" "out" out) (In.handle f' "aten::gt.Tensor_out" "self" self) (In.handle f' "aten::gt.Tensor_out" "other" other));
   Frame.leave f' (out)

@@ -6,314 +6,314 @@ open struct module Raw = Atenbind_raw.Part_aten_17 end
 (** aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hamming_window ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hamming_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hamming_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hamming_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hamming_window_out ~(window_length : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hamming_window_out Out.discarded (In.handle f' "aten::hamming_window.out" "out" out) (Int64.of_int window_length));
+  Frame.check f' (Raw.stubs_hamming_window_out Out.discarded (In.handle f' "aten::hamming_window.out" "out" out) (Int64.of_int window_length));
   Frame.leave f' (out)
 
 (** aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hamming_window_periodic ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hamming_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hamming_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hamming_window_periodic_alpha ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) ~(alpha : float) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hamming_window_periodic_alpha result' (Int64.of_int window_length) (Bool.to_int periodic) alpha (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hamming_window_periodic_alpha result' (Int64.of_int window_length) (Bool.to_int periodic) alpha (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hamming_window_periodic_alpha_beta ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) ~(alpha : float) ~(beta : float) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hamming_window_periodic_alpha_beta result' (Int64.of_int window_length) (Bool.to_int periodic) alpha beta (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hamming_window_periodic_alpha_beta result' (Int64.of_int window_length) (Bool.to_int periodic) alpha beta (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hamming_window.periodic_alpha_beta_out(int window_length, bool periodic, float alpha, float beta, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hamming_window_periodic_alpha_beta_out ~(window_length : int) ~(periodic : bool) ~(alpha : float) ~(beta : float) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hamming_window_periodic_alpha_beta_out Out.discarded (In.handle f' "aten::hamming_window.periodic_alpha_beta_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) alpha beta);
+  Frame.check f' (Raw.stubs_hamming_window_periodic_alpha_beta_out Out.discarded (In.handle f' "aten::hamming_window.periodic_alpha_beta_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) alpha beta);
   Frame.leave f' (out)
 
 (** aten::hamming_window.periodic_alpha_out(int window_length, bool periodic, float alpha, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hamming_window_periodic_alpha_out ~(window_length : int) ~(periodic : bool) ~(alpha : float) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hamming_window_periodic_alpha_out Out.discarded (In.handle f' "aten::hamming_window.periodic_alpha_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) alpha);
+  Frame.check f' (Raw.stubs_hamming_window_periodic_alpha_out Out.discarded (In.handle f' "aten::hamming_window.periodic_alpha_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) alpha);
   Frame.leave f' (out)
 
 (** aten::hamming_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hamming_window_periodic_out ~(window_length : int) ~(periodic : bool) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hamming_window_periodic_out Out.discarded (In.handle f' "aten::hamming_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
+  Frame.check f' (Raw.stubs_hamming_window_periodic_out Out.discarded (In.handle f' "aten::hamming_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
   Frame.leave f' (out)
 
 (** aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hann_window ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hann_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hann_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hann_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hann_window_out ~(window_length : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hann_window_out Out.discarded (In.handle f' "aten::hann_window.out" "out" out) (Int64.of_int window_length));
+  Frame.check f' (Raw.stubs_hann_window_out Out.discarded (In.handle f' "aten::hann_window.out" "out" out) (Int64.of_int window_length));
   Frame.leave f' (out)
 
 (** aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_hann_window_periodic ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hann_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hann_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hann_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hann_window_periodic_out ~(window_length : int) ~(periodic : bool) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hann_window_periodic_out Out.discarded (In.handle f' "aten::hann_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
+  Frame.check f' (Raw.stubs_hann_window_periodic_out Out.discarded (In.handle f' "aten::hann_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
   Frame.leave f' (out)
 
 (** aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor *)
 let aten_hardshrink ?(lambd : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardshrink result' (In.handle f' "aten::hardshrink" "self" self) (In.option C.null (In.scalar f') lambd));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardshrink result' (In.handle f' "aten::hardshrink" "self" self) (In.option C.null (In.scalar f') lambd));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor *)
 let aten_hardshrink_backward ~(lambd : Scalar.t) (grad_out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardshrink_backward result' (In.handle f' "aten::hardshrink_backward" "grad_out" grad_out) (In.handle f' "aten::hardshrink_backward" "self" self) (In.scalar f' lambd));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardshrink_backward result' (In.handle f' "aten::hardshrink_backward" "grad_out" grad_out) (In.handle f' "aten::hardshrink_backward" "self" self) (In.scalar f' lambd));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardshrink_backward.grad_input(Tensor grad_out, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_hardshrink_backward_grad_input ~(lambd : Scalar.t) ~(grad_input : Tensor.t) (grad_out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardshrink_backward_grad_input Out.discarded (In.handle f' "aten::hardshrink_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardshrink_backward.grad_input" "grad_out" grad_out) (In.handle f' "aten::hardshrink_backward.grad_input" "self" self) (In.scalar f' lambd));
+  Frame.check f' (Raw.stubs_hardshrink_backward_grad_input Out.discarded (In.handle f' "aten::hardshrink_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardshrink_backward.grad_input" "grad_out" grad_out) (In.handle f' "aten::hardshrink_backward.grad_input" "self" self) (In.scalar f' lambd));
   Frame.leave f' (grad_input)
 
 (** aten::hardshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hardshrink_out ?(lambd : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardshrink_out Out.discarded (In.handle f' "aten::hardshrink.out" "out" out) (In.handle f' "aten::hardshrink.out" "self" self) (In.option C.null (In.scalar f') lambd));
+  Frame.check f' (Raw.stubs_hardshrink_out Out.discarded (In.handle f' "aten::hardshrink.out" "out" out) (In.handle f' "aten::hardshrink.out" "self" self) (In.option C.null (In.scalar f') lambd));
   Frame.leave f' (out)
 
 (** aten::hardsigmoid(Tensor self) -> Tensor *)
 let aten_hardsigmoid (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardsigmoid result' (In.handle f' "aten::hardsigmoid" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardsigmoid result' (In.handle f' "aten::hardsigmoid" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardsigmoid_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_hardsigmoid_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardsigmoid_ Out.discarded (In.handle f' "aten::hardsigmoid_" "self" self));
+  Frame.check f' (Raw.stubs_hardsigmoid_ Out.discarded (In.handle f' "aten::hardsigmoid_" "self" self));
   Frame.leave f' (self)
 
 (** aten::hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten_hardsigmoid_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardsigmoid_backward result' (In.handle f' "aten::hardsigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::hardsigmoid_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardsigmoid_backward result' (In.handle f' "aten::hardsigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::hardsigmoid_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardsigmoid_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_hardsigmoid_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardsigmoid_backward_grad_input Out.discarded (In.handle f' "aten::hardsigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardsigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::hardsigmoid_backward.grad_input" "self" self));
+  Frame.check f' (Raw.stubs_hardsigmoid_backward_grad_input Out.discarded (In.handle f' "aten::hardsigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardsigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::hardsigmoid_backward.grad_input" "self" self));
   Frame.leave f' (grad_input)
 
 (** aten::hardsigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hardsigmoid_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardsigmoid_out Out.discarded (In.handle f' "aten::hardsigmoid.out" "out" out) (In.handle f' "aten::hardsigmoid.out" "self" self));
+  Frame.check f' (Raw.stubs_hardsigmoid_out Out.discarded (In.handle f' "aten::hardsigmoid.out" "out" out) (In.handle f' "aten::hardsigmoid.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::hardswish(Tensor self) -> Tensor *)
 let aten_hardswish (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardswish result' (In.handle f' "aten::hardswish" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardswish result' (In.handle f' "aten::hardswish" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardswish_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_hardswish_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardswish_ Out.discarded (In.handle f' "aten::hardswish_" "self" self));
+  Frame.check f' (Raw.stubs_hardswish_ Out.discarded (In.handle f' "aten::hardswish_" "self" self));
   Frame.leave f' (self)
 
 (** aten::hardswish_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten_hardswish_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardswish_backward result' (In.handle f' "aten::hardswish_backward" "grad_output" grad_output) (In.handle f' "aten::hardswish_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardswish_backward result' (In.handle f' "aten::hardswish_backward" "grad_output" grad_output) (In.handle f' "aten::hardswish_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardswish_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hardswish_backward_out ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardswish_backward_out Out.discarded (In.handle f' "aten::hardswish_backward.out" "out" out) (In.handle f' "aten::hardswish_backward.out" "grad_output" grad_output) (In.handle f' "aten::hardswish_backward.out" "self" self));
+  Frame.check f' (Raw.stubs_hardswish_backward_out Out.discarded (In.handle f' "aten::hardswish_backward.out" "out" out) (In.handle f' "aten::hardswish_backward.out" "grad_output" grad_output) (In.handle f' "aten::hardswish_backward.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::hardswish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hardswish_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardswish_out Out.discarded (In.handle f' "aten::hardswish.out" "out" out) (In.handle f' "aten::hardswish.out" "self" self));
+  Frame.check f' (Raw.stubs_hardswish_out Out.discarded (In.handle f' "aten::hardswish.out" "out" out) (In.handle f' "aten::hardswish.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor *)
 let aten_hardtanh ?(min_val : Scalar.t option) ?(max_val : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardtanh result' (In.handle f' "aten::hardtanh" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardtanh result' (In.handle f' "aten::hardtanh" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardtanh_(Tensor(a!) self, Scalar min_val=-1, Scalar max_val=1) -> Tensor(a!) *)
 let aten_hardtanh_ ?(min_val : Scalar.t option) ?(max_val : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardtanh_ Out.discarded (In.handle f' "aten::hardtanh_" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
+  Frame.check f' (Raw.stubs_hardtanh_ Out.discarded (In.handle f' "aten::hardtanh_" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
   Frame.leave f' (self)
 
 (** aten::hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor *)
 let aten_hardtanh_backward ~(min_val : Scalar.t) ~(max_val : Scalar.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hardtanh_backward result' (In.handle f' "aten::hardtanh_backward" "grad_output" grad_output) (In.handle f' "aten::hardtanh_backward" "self" self) (In.scalar f' min_val) (In.scalar f' max_val));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hardtanh_backward result' (In.handle f' "aten::hardtanh_backward" "grad_output" grad_output) (In.handle f' "aten::hardtanh_backward" "self" self) (In.scalar f' min_val) (In.scalar f' max_val));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hardtanh_backward.grad_input(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_hardtanh_backward_grad_input ~(min_val : Scalar.t) ~(max_val : Scalar.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardtanh_backward_grad_input Out.discarded (In.handle f' "aten::hardtanh_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardtanh_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::hardtanh_backward.grad_input" "self" self) (In.scalar f' min_val) (In.scalar f' max_val));
+  Frame.check f' (Raw.stubs_hardtanh_backward_grad_input Out.discarded (In.handle f' "aten::hardtanh_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::hardtanh_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::hardtanh_backward.grad_input" "self" self) (In.scalar f' min_val) (In.scalar f' max_val));
   Frame.leave f' (grad_input)
 
 (** aten::hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hardtanh_out ?(min_val : Scalar.t option) ?(max_val : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hardtanh_out Out.discarded (In.handle f' "aten::hardtanh.out" "out" out) (In.handle f' "aten::hardtanh.out" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
+  Frame.check f' (Raw.stubs_hardtanh_out Out.discarded (In.handle f' "aten::hardtanh.out" "out" out) (In.handle f' "aten::hardtanh.out" "self" self) (In.option C.null (In.scalar f') min_val) (In.option C.null (In.scalar f') max_val));
   Frame.leave f' (out)
 
 (** aten::hash_tensor(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0) -> Tensor *)
 let aten_hash_tensor ?(dim : int list = []) ?(keepdim : bool = false) ?(mode : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hash_tensor result' (In.handle f' "aten::hash_tensor" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Int64.of_int mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hash_tensor result' (In.handle f' "aten::hash_tensor" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Int64.of_int mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hash_tensor.out(Tensor self, int[1] dim=[], *, bool keepdim=False, int mode=0, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hash_tensor_out ?(dim : int list = []) ?(keepdim : bool = false) ?(mode : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hash_tensor_out Out.discarded (In.handle f' "aten::hash_tensor.out" "out" out) (In.handle f' "aten::hash_tensor.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Int64.of_int mode));
+  Frame.check f' (Raw.stubs_hash_tensor_out Out.discarded (In.handle f' "aten::hash_tensor.out" "out" out) (In.handle f' "aten::hash_tensor.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Int64.of_int mode));
   Frame.leave f' (out)
 
 (** aten::heaviside(Tensor self, Tensor values) -> Tensor *)
 let aten_heaviside (self : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_heaviside result' (In.handle f' "aten::heaviside" "self" self) (In.handle f' "aten::heaviside" "values" values));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_heaviside result' (In.handle f' "aten::heaviside" "self" self) (In.handle f' "aten::heaviside" "values" values));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::heaviside_(Tensor(a!) self, Tensor values) -> Tensor(a!) *)
 let aten_heaviside_ (self : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_heaviside_ Out.discarded (In.handle f' "aten::heaviside_" "self" self) (In.handle f' "aten::heaviside_" "values" values));
+  Frame.check f' (Raw.stubs_heaviside_ Out.discarded (In.handle f' "aten::heaviside_" "self" self) (In.handle f' "aten::heaviside_" "values" values));
   Frame.leave f' (self)
 
 (** aten::heaviside.out(Tensor self, Tensor values, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_heaviside_out ~(out : Tensor.t) (self : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_heaviside_out Out.discarded (In.handle f' "aten::heaviside.out" "out" out) (In.handle f' "aten::heaviside.out" "self" self) (In.handle f' "aten::heaviside.out" "values" values));
+  Frame.check f' (Raw.stubs_heaviside_out Out.discarded (In.handle f' "aten::heaviside.out" "out" out) (In.handle f' "aten::heaviside.out" "self" self) (In.handle f' "aten::heaviside.out" "values" values));
   Frame.leave f' (out)
 
 (** aten::hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor *)
 let aten_hinge_embedding_loss ?(margin : float = 1.0) ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hinge_embedding_loss result' (In.handle f' "aten::hinge_embedding_loss" "self" self) (In.handle f' "aten::hinge_embedding_loss" "target" target) margin (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hinge_embedding_loss result' (In.handle f' "aten::hinge_embedding_loss" "self" self) (In.handle f' "aten::hinge_embedding_loss" "target" target) margin (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor *)
 let aten_histc ?(bins : int = 100) ?(min : Scalar.t option) ?(max : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_histc result' (In.handle f' "aten::histc" "self" self) (Int64.of_int bins) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_histc result' (In.handle f' "aten::histc" "self" self) (Int64.of_int bins) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::histc.out(Tensor self, int bins=100, Scalar min=0, Scalar max=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_histc_out ?(bins : int = 100) ?(min : Scalar.t option) ?(max : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_histc_out Out.discarded (In.handle f' "aten::histc.out" "out" out) (In.handle f' "aten::histc.out" "self" self) (Int64.of_int bins) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
+  Frame.check f' (Raw.stubs_histc_out Out.discarded (In.handle f' "aten::histc.out" "out" out) (In.handle f' "aten::histc.out" "self" self) (Int64.of_int bins) (In.option C.null (In.scalar f') min) (In.option C.null (In.scalar f') max));
   Frame.leave f' (out)
 
 (** aten::histogram.bin_ct(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges) *)
 let aten_histogram_bin_ct ?(bins : int = 100) ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_histogram_bin_ct result' (In.handle f' "aten::histogram.bin_ct" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogram.bin_ct" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_histogram_bin_ct result' (In.handle f' "aten::histogram.bin_ct" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogram.bin_ct" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::histogram.bin_ct_out(Tensor self, int bins=100, *, float[]? range=None, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges) *)
 let aten_histogram_bin_ct_out ?(bins : int = 100) ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(hist : Tensor.t) ~(bin_edges : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_histogram_bin_ct_out Out.discarded (In.handle f' "aten::histogram.bin_ct_out" "hist" hist) (In.handle f' "aten::histogram.bin_ct_out" "bin_edges" bin_edges) (In.handle f' "aten::histogram.bin_ct_out" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogram.bin_ct_out" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs_histogram_bin_ct_out Out.discarded (In.handle f' "aten::histogram.bin_ct_out" "hist" hist) (In.handle f' "aten::histogram.bin_ct_out" "bin_edges" bin_edges) (In.handle f' "aten::histogram.bin_ct_out" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogram.bin_ct_out" "weight") weight) (Bool.to_int density));
   Frame.leave f' (hist, bin_edges)
 
 (** aten::histogram.bins_tensor(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor bin_edges) *)
 let aten_histogram_bins_tensor ?(weight : Tensor.t option) ?(density : bool = false) (self : Tensor.t) (bins : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_histogram_bins_tensor result' (In.handle f' "aten::histogram.bins_tensor" "self" self) (In.handle f' "aten::histogram.bins_tensor" "bins" bins) (In.option C.null (In.handle f' "aten::histogram.bins_tensor" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_histogram_bins_tensor result' (In.handle f' "aten::histogram.bins_tensor" "self" self) (In.handle f' "aten::histogram.bins_tensor" "bins" bins) (In.option C.null (In.handle f' "aten::histogram.bins_tensor" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::histogram.bins_tensor_out(Tensor self, Tensor bins, *, Tensor? weight=None, bool density=False, Tensor(a!) hist, Tensor(b!) bin_edges) -> (Tensor(a!) hist, Tensor(b!) bin_edges) *)
 let aten_histogram_bins_tensor_out ?(weight : Tensor.t option) ?(density : bool = false) ~(hist : Tensor.t) ~(bin_edges : Tensor.t) (self : Tensor.t) (bins : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_histogram_bins_tensor_out Out.discarded (In.handle f' "aten::histogram.bins_tensor_out" "hist" hist) (In.handle f' "aten::histogram.bins_tensor_out" "bin_edges" bin_edges) (In.handle f' "aten::histogram.bins_tensor_out" "self" self) (In.handle f' "aten::histogram.bins_tensor_out" "bins" bins) (In.option C.null (In.handle f' "aten::histogram.bins_tensor_out" "weight") weight) (Bool.to_int density));
+  Frame.check f' (Raw.stubs_histogram_bins_tensor_out Out.discarded (In.handle f' "aten::histogram.bins_tensor_out" "hist" hist) (In.handle f' "aten::histogram.bins_tensor_out" "bin_edges" bin_edges) (In.handle f' "aten::histogram.bins_tensor_out" "self" self) (In.handle f' "aten::histogram.bins_tensor_out" "bins" bins) (In.option C.null (In.handle f' "aten::histogram.bins_tensor_out" "weight") weight) (Bool.to_int density));
   Frame.leave f' (hist, bin_edges)
 
 (** aten::histogramdd(Tensor self, int[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges) *)
 let aten_histogramdd ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(bins : int list) (self : Tensor.t) : Tensor.t * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
+  let result' = Frame.tensors f' 1 in
   let result1' = Frame.room f' C.(ptr t) 1 in
   let result1_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_histogramdd result' result1' result1_len' (In.handle f' "aten::histogramdd" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Out.list Tensor.of_raw result1' result1_len')
+  Frame.check f' (Raw.stubs_histogramdd result' result1' result1_len' (In.handle f' "aten::histogramdd" "self" self) (In.list f' C.int64_t Int64.of_int bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Out.list Tensor.of_raw result1' result1_len')
 
 (** aten::histogramdd.int_bins(Tensor self, int bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges) *)
 let aten_histogramdd_int_bins ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) ~(bins : int) (self : Tensor.t) : Tensor.t * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
+  let result' = Frame.tensors f' 1 in
   let result1' = Frame.room f' C.(ptr t) 1 in
   let result1_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_histogramdd_int_bins result' result1' result1_len' (In.handle f' "aten::histogramdd.int_bins" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd.int_bins" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Out.list Tensor.of_raw result1' result1_len')
+  Frame.check f' (Raw.stubs_histogramdd_int_bins result' result1' result1_len' (In.handle f' "aten::histogramdd.int_bins" "self" self) (Int64.of_int bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd.int_bins" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Out.list Tensor.of_raw result1' result1_len')
 
 (** aten::histogramdd.TensorList_bins(Tensor self, Tensor[] bins, float[]? range=None, Tensor? weight=None, bool density=False) -> (Tensor hist, Tensor[] bin_edges) *)
 let aten_histogramdd_tensorlist_bins ?(range : float list option) ?(weight : Tensor.t option) ?(density : bool = false) (self : Tensor.t) (bins : Tensor.t list) : Tensor.t * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
+  let result' = Frame.tensors f' 1 in
   let result1' = Frame.room f' C.(ptr t) 1 in
   let result1_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_histogramdd_tensorlist_bins result' result1' result1_len' (In.handle f' "aten::histogramdd.TensorList_bins" "self" self) (In.list f' C.t (In.handle f' "aten::histogramdd.TensorList_bins" "bins") bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd.TensorList_bins" "weight") weight) (Bool.to_int density));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Out.list Tensor.of_raw result1' result1_len')
+  Frame.check f' (Raw.stubs_histogramdd_tensorlist_bins result' result1' result1_len' (In.handle f' "aten::histogramdd.TensorList_bins" "self" self) (In.list f' C.t (In.handle f' "aten::histogramdd.TensorList_bins" "bins") bins) (List.length bins) (In.list f' C.double Fun.id (Option.value range ~default:[])) (In.option (-1) List.length range) (In.option C.null (In.handle f' "aten::histogramdd.TensorList_bins" "weight") weight) (Bool.to_int density));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Out.list Tensor.of_raw result1' result1_len')
 
 (** aten::hsplit.array(Tensor(a -> * ) self, int[] indices) -> Tensor(a)[] *)
 let aten_hsplit_array ~(indices : int list) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_hsplit_array result' result_len' (In.handle f' "aten::hsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
+  Frame.check f' (Raw.stubs_hsplit_array result' result_len' (In.handle f' "aten::hsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::hsplit.int(Tensor(a -> * ) self, int sections) -> Tensor(a)[] *)
@@ -321,373 +321,373 @@ let aten_hsplit_int ~(sections : int) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_hsplit_int result' result_len' (In.handle f' "aten::hsplit.int" "self" self) (Int64.of_int sections));
+  Frame.check f' (Raw.stubs_hsplit_int result' result_len' (In.handle f' "aten::hsplit.int" "self" self) (Int64.of_int sections));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::hspmm(Tensor mat1, Tensor mat2) -> Tensor *)
 let aten_hspmm (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hspmm result' (In.handle f' "aten::hspmm" "mat1" mat1) (In.handle f' "aten::hspmm" "mat2" mat2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hspmm result' (In.handle f' "aten::hspmm" "mat1" mat1) (In.handle f' "aten::hspmm" "mat2" mat2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hspmm.out(Tensor mat1, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hspmm_out ~(out : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hspmm_out Out.discarded (In.handle f' "aten::hspmm.out" "out" out) (In.handle f' "aten::hspmm.out" "mat1" mat1) (In.handle f' "aten::hspmm.out" "mat2" mat2));
+  Frame.check f' (Raw.stubs_hspmm_out Out.discarded (In.handle f' "aten::hspmm.out" "out" out) (In.handle f' "aten::hspmm.out" "mat1" mat1) (In.handle f' "aten::hspmm.out" "mat2" mat2));
   Frame.leave f' (out)
 
 (** aten::hstack(Tensor[] tensors) -> Tensor *)
 let aten_hstack (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hstack result' (In.list f' C.t (In.handle f' "aten::hstack" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hstack result' (In.list f' C.t (In.handle f' "aten::hstack" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hstack_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hstack_out Out.discarded (In.handle f' "aten::hstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::hstack.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_hstack_out Out.discarded (In.handle f' "aten::hstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::hstack.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::huber_loss(Tensor self, Tensor target, int reduction=Mean, float delta=1.0) -> Tensor *)
 let aten_huber_loss ?(reduction : int = 1) ?(delta : float = 1.0) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_huber_loss result' (In.handle f' "aten::huber_loss" "self" self) (In.handle f' "aten::huber_loss" "target" target) (Int64.of_int reduction) delta);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_huber_loss result' (In.handle f' "aten::huber_loss" "self" self) (In.handle f' "aten::huber_loss" "target" target) (Int64.of_int reduction) delta);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta) -> Tensor *)
 let aten_huber_loss_backward ~(reduction : int) ~(delta : float) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_huber_loss_backward result' (In.handle f' "aten::huber_loss_backward" "grad_output" grad_output) (In.handle f' "aten::huber_loss_backward" "self" self) (In.handle f' "aten::huber_loss_backward" "target" target) (Int64.of_int reduction) delta);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_huber_loss_backward result' (In.handle f' "aten::huber_loss_backward" "grad_output" grad_output) (In.handle f' "aten::huber_loss_backward" "self" self) (In.handle f' "aten::huber_loss_backward" "target" target) (Int64.of_int reduction) delta);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_huber_loss_backward_out ~(reduction : int) ~(delta : float) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_huber_loss_backward_out Out.discarded (In.handle f' "aten::huber_loss_backward.out" "grad_input" grad_input) (In.handle f' "aten::huber_loss_backward.out" "grad_output" grad_output) (In.handle f' "aten::huber_loss_backward.out" "self" self) (In.handle f' "aten::huber_loss_backward.out" "target" target) (Int64.of_int reduction) delta);
+  Frame.check f' (Raw.stubs_huber_loss_backward_out Out.discarded (In.handle f' "aten::huber_loss_backward.out" "grad_input" grad_input) (In.handle f' "aten::huber_loss_backward.out" "grad_output" grad_output) (In.handle f' "aten::huber_loss_backward.out" "self" self) (In.handle f' "aten::huber_loss_backward.out" "target" target) (Int64.of_int reduction) delta);
   Frame.leave f' (grad_input)
 
 (** aten::huber_loss.out(Tensor self, Tensor target, int reduction=Mean, float delta=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_huber_loss_out ?(reduction : int = 1) ?(delta : float = 1.0) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_huber_loss_out Out.discarded (In.handle f' "aten::huber_loss.out" "out" out) (In.handle f' "aten::huber_loss.out" "self" self) (In.handle f' "aten::huber_loss.out" "target" target) (Int64.of_int reduction) delta);
+  Frame.check f' (Raw.stubs_huber_loss_out Out.discarded (In.handle f' "aten::huber_loss.out" "out" out) (In.handle f' "aten::huber_loss.out" "self" self) (In.handle f' "aten::huber_loss.out" "target" target) (Int64.of_int reduction) delta);
   Frame.leave f' (out)
 
 (** aten::hypot(Tensor self, Tensor other) -> Tensor *)
 let aten_hypot (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_hypot result' (In.handle f' "aten::hypot" "self" self) (In.handle f' "aten::hypot" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_hypot result' (In.handle f' "aten::hypot" "self" self) (In.handle f' "aten::hypot" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::hypot_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_hypot_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hypot_ Out.discarded (In.handle f' "aten::hypot_" "self" self) (In.handle f' "aten::hypot_" "other" other));
+  Frame.check f' (Raw.stubs_hypot_ Out.discarded (In.handle f' "aten::hypot_" "self" self) (In.handle f' "aten::hypot_" "other" other));
   Frame.leave f' (self)
 
 (** aten::hypot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_hypot_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_hypot_out Out.discarded (In.handle f' "aten::hypot.out" "out" out) (In.handle f' "aten::hypot.out" "self" self) (In.handle f' "aten::hypot.out" "other" other));
+  Frame.check f' (Raw.stubs_hypot_out Out.discarded (In.handle f' "aten::hypot.out" "out" out) (In.handle f' "aten::hypot.out" "self" self) (In.handle f' "aten::hypot.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::i0(Tensor self) -> Tensor *)
 let aten_i0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_i0 result' (In.handle f' "aten::i0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_i0 result' (In.handle f' "aten::i0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::i0_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_i0_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_i0_ Out.discarded (In.handle f' "aten::i0_" "self" self));
+  Frame.check f' (Raw.stubs_i0_ Out.discarded (In.handle f' "aten::i0_" "self" self));
   Frame.leave f' (self)
 
 (** aten::i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_i0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_i0_out Out.discarded (In.handle f' "aten::i0.out" "out" out) (In.handle f' "aten::i0.out" "self" self));
+  Frame.check f' (Raw.stubs_i0_out Out.discarded (In.handle f' "aten::i0.out" "out" out) (In.handle f' "aten::i0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::igamma(Tensor self, Tensor other) -> Tensor *)
 let aten_igamma (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_igamma result' (In.handle f' "aten::igamma" "self" self) (In.handle f' "aten::igamma" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_igamma result' (In.handle f' "aten::igamma" "self" self) (In.handle f' "aten::igamma" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::igamma_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_igamma_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_igamma_ Out.discarded (In.handle f' "aten::igamma_" "self" self) (In.handle f' "aten::igamma_" "other" other));
+  Frame.check f' (Raw.stubs_igamma_ Out.discarded (In.handle f' "aten::igamma_" "self" self) (In.handle f' "aten::igamma_" "other" other));
   Frame.leave f' (self)
 
 (** aten::igamma.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_igamma_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_igamma_out Out.discarded (In.handle f' "aten::igamma.out" "out" out) (In.handle f' "aten::igamma.out" "self" self) (In.handle f' "aten::igamma.out" "other" other));
+  Frame.check f' (Raw.stubs_igamma_out Out.discarded (In.handle f' "aten::igamma.out" "out" out) (In.handle f' "aten::igamma.out" "self" self) (In.handle f' "aten::igamma.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::igammac(Tensor self, Tensor other) -> Tensor *)
 let aten_igammac (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_igammac result' (In.handle f' "aten::igammac" "self" self) (In.handle f' "aten::igammac" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_igammac result' (In.handle f' "aten::igammac" "self" self) (In.handle f' "aten::igammac" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::igammac_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_igammac_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_igammac_ Out.discarded (In.handle f' "aten::igammac_" "self" self) (In.handle f' "aten::igammac_" "other" other));
+  Frame.check f' (Raw.stubs_igammac_ Out.discarded (In.handle f' "aten::igammac_" "self" self) (In.handle f' "aten::igammac_" "other" other));
   Frame.leave f' (self)
 
 (** aten::igammac.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_igammac_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_igammac_out Out.discarded (In.handle f' "aten::igammac.out" "out" out) (In.handle f' "aten::igammac.out" "self" self) (In.handle f' "aten::igammac.out" "other" other));
+  Frame.check f' (Raw.stubs_igammac_out Out.discarded (In.handle f' "aten::igammac.out" "out" out) (In.handle f' "aten::igammac.out" "self" self) (In.handle f' "aten::igammac.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor *)
 let aten_im2col ~(kernel_size : int list) ~(dilation : int list) ~(padding : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_im2col result' (In.handle f' "aten::im2col" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_im2col result' (In.handle f' "aten::im2col" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::im2col.out(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_im2col_out ~(kernel_size : int list) ~(dilation : int list) ~(padding : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_im2col_out Out.discarded (In.handle f' "aten::im2col.out" "out" out) (In.handle f' "aten::im2col.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_im2col_out Out.discarded (In.handle f' "aten::im2col.out" "out" out) (In.handle f' "aten::im2col.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::imag(Tensor(a) self) -> Tensor(a) *)
 let aten_imag (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_imag result' (In.handle f' "aten::imag" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_imag result' (In.handle f' "aten::imag" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor *)
 let aten_index_add ?(alpha : Scalar.t option) ~(dim : int) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_add result' (In.handle f' "aten::index_add" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add" "index" index) (In.handle f' "aten::index_add" "source" source) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_add result' (In.handle f' "aten::index_add" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add" "index" index) (In.handle f' "aten::index_add" "source" source) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!) *)
 let aten_index_add_ ?(alpha : Scalar.t option) ~(dim : int) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_add_ Out.discarded (In.handle f' "aten::index_add_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add_" "index" index) (In.handle f' "aten::index_add_" "source" source) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_index_add_ Out.discarded (In.handle f' "aten::index_add_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add_" "index" index) (In.handle f' "aten::index_add_" "source" source) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::index_add.out(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_add_out ?(alpha : Scalar.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_add_out Out.discarded (In.handle f' "aten::index_add.out" "out" out) (In.handle f' "aten::index_add.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add.out" "index" index) (In.handle f' "aten::index_add.out" "source" source) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_index_add_out Out.discarded (In.handle f' "aten::index_add.out" "out" out) (In.handle f' "aten::index_add.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_add.out" "index" index) (In.handle f' "aten::index_add.out" "source" source) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor *)
 let aten_index_copy ~(dim : int) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_copy result' (In.handle f' "aten::index_copy" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy" "index" index) (In.handle f' "aten::index_copy" "source" source));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_copy result' (In.handle f' "aten::index_copy" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy" "index" index) (In.handle f' "aten::index_copy" "source" source));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!) *)
 let aten_index_copy_ ~(dim : int) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_copy_ Out.discarded (In.handle f' "aten::index_copy_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy_" "index" index) (In.handle f' "aten::index_copy_" "source" source));
+  Frame.check f' (Raw.stubs_index_copy_ Out.discarded (In.handle f' "aten::index_copy_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy_" "index" index) (In.handle f' "aten::index_copy_" "source" source));
   Frame.leave f' (self)
 
 (** aten::index_copy.out(Tensor self, int dim, Tensor index, Tensor source, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_copy_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_copy_out Out.discarded (In.handle f' "aten::index_copy.out" "out" out) (In.handle f' "aten::index_copy.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy.out" "index" index) (In.handle f' "aten::index_copy.out" "source" source));
+  Frame.check f' (Raw.stubs_index_copy_out Out.discarded (In.handle f' "aten::index_copy.out" "out" out) (In.handle f' "aten::index_copy.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_copy.out" "index" index) (In.handle f' "aten::index_copy.out" "source" source));
   Frame.leave f' (out)
 
 (** aten::index_fill_.int_Scalar(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!) *)
 let aten_index_fill__int_scalar ~(dim : int) ~(value : Scalar.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_fill__int_scalar Out.discarded (In.handle f' "aten::index_fill_.int_Scalar" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill_.int_Scalar" "index" index) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_index_fill__int_scalar Out.discarded (In.handle f' "aten::index_fill_.int_Scalar" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill_.int_Scalar" "index" index) (In.scalar f' value));
   Frame.leave f' (self)
 
 (** aten::index_fill_.int_Tensor(Tensor(a!) self, int dim, Tensor index, Tensor value) -> Tensor(a!) *)
 let aten_index_fill__int_tensor ~(dim : int) (self : Tensor.t) (index : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_fill__int_tensor Out.discarded (In.handle f' "aten::index_fill_.int_Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill_.int_Tensor" "index" index) (In.handle f' "aten::index_fill_.int_Tensor" "value" value));
+  Frame.check f' (Raw.stubs_index_fill__int_tensor Out.discarded (In.handle f' "aten::index_fill_.int_Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill_.int_Tensor" "index" index) (In.handle f' "aten::index_fill_.int_Tensor" "value" value));
   Frame.leave f' (self)
 
 (** aten::index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor *)
 let aten_index_fill_int_scalar ~(dim : int) ~(value : Scalar.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_fill_int_scalar result' (In.handle f' "aten::index_fill.int_Scalar" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Scalar" "index" index) (In.scalar f' value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_fill_int_scalar result' (In.handle f' "aten::index_fill.int_Scalar" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Scalar" "index" index) (In.scalar f' value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_fill.int_Scalar_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_fill_int_scalar_out ~(dim : int) ~(value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_fill_int_scalar_out Out.discarded (In.handle f' "aten::index_fill.int_Scalar_out" "out" out) (In.handle f' "aten::index_fill.int_Scalar_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Scalar_out" "index" index) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_index_fill_int_scalar_out Out.discarded (In.handle f' "aten::index_fill.int_Scalar_out" "out" out) (In.handle f' "aten::index_fill.int_Scalar_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Scalar_out" "index" index) (In.scalar f' value));
   Frame.leave f' (out)
 
 (** aten::index_fill.int_Tensor(Tensor self, int dim, Tensor index, Tensor value) -> Tensor *)
 let aten_index_fill_int_tensor ~(dim : int) (self : Tensor.t) (index : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_fill_int_tensor result' (In.handle f' "aten::index_fill.int_Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Tensor" "index" index) (In.handle f' "aten::index_fill.int_Tensor" "value" value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_fill_int_tensor result' (In.handle f' "aten::index_fill.int_Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Tensor" "index" index) (In.handle f' "aten::index_fill.int_Tensor" "value" value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_fill.int_Tensor_out(Tensor self, int dim, Tensor index, Tensor value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_fill_int_tensor_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_fill_int_tensor_out Out.discarded (In.handle f' "aten::index_fill.int_Tensor_out" "out" out) (In.handle f' "aten::index_fill.int_Tensor_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Tensor_out" "index" index) (In.handle f' "aten::index_fill.int_Tensor_out" "value" value));
+  Frame.check f' (Raw.stubs_index_fill_int_tensor_out Out.discarded (In.handle f' "aten::index_fill.int_Tensor_out" "out" out) (In.handle f' "aten::index_fill.int_Tensor_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_fill.int_Tensor_out" "index" index) (In.handle f' "aten::index_fill.int_Tensor_out" "value" value));
   Frame.leave f' (out)
 
 (** aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor *)
 let aten_index_put ?(accumulate : bool = false) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_put result' (In.handle f' "aten::index_put" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put" "values" values) (Bool.to_int accumulate));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_put result' (In.handle f' "aten::index_put" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put" "values" values) (Bool.to_int accumulate));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!) *)
 let aten_index_put_ ?(accumulate : bool = false) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_put_ Out.discarded (In.handle f' "aten::index_put_" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put_" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put_" "values" values) (Bool.to_int accumulate));
+  Frame.check f' (Raw.stubs_index_put_ Out.discarded (In.handle f' "aten::index_put_" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put_" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put_" "values" values) (Bool.to_int accumulate));
   Frame.leave f' (self)
 
 (** aten::index_put.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_put_out ?(accumulate : bool = false) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t option list) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_put_out Out.discarded (In.handle f' "aten::index_put.out" "out" out) (In.handle f' "aten::index_put.out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put.out" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put.out" "values" values) (Bool.to_int accumulate));
+  Frame.check f' (Raw.stubs_index_put_out Out.discarded (In.handle f' "aten::index_put.out" "out" out) (In.handle f' "aten::index_put.out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index_put.out" "indices")) indices) (List.length indices) (In.handle f' "aten::index_put.out" "values" values) (Bool.to_int accumulate));
   Frame.leave f' (out)
 
 (** aten::index_reduce(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor *)
 let aten_index_reduce ?(include_self : bool = true) ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_reduce result' (In.handle f' "aten::index_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce" "index" index) (In.handle f' "aten::index_reduce" "source" source) (In.text f' "aten::index_reduce" "reduce" reduce) (Bool.to_int include_self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_reduce result' (In.handle f' "aten::index_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce" "index" index) (In.handle f' "aten::index_reduce" "source" source) (In.text f' "aten::index_reduce" "reduce" reduce) (Bool.to_int include_self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_reduce_(Tensor(a!) self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True) -> Tensor(a!) *)
 let aten_index_reduce_ ?(include_self : bool = true) ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_reduce_ Out.discarded (In.handle f' "aten::index_reduce_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce_" "index" index) (In.handle f' "aten::index_reduce_" "source" source) (In.text f' "aten::index_reduce_" "reduce" reduce) (Bool.to_int include_self));
+  Frame.check f' (Raw.stubs_index_reduce_ Out.discarded (In.handle f' "aten::index_reduce_" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce_" "index" index) (In.handle f' "aten::index_reduce_" "source" source) (In.text f' "aten::index_reduce_" "reduce" reduce) (Bool.to_int include_self));
   Frame.leave f' (self)
 
 (** aten::index_reduce.out(Tensor self, int dim, Tensor index, Tensor source, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_reduce_out ?(include_self : bool = true) ~(dim : int) ~(reduce : string) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_reduce_out Out.discarded (In.handle f' "aten::index_reduce.out" "out" out) (In.handle f' "aten::index_reduce.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce.out" "index" index) (In.handle f' "aten::index_reduce.out" "source" source) (In.text f' "aten::index_reduce.out" "reduce" reduce) (Bool.to_int include_self));
+  Frame.check f' (Raw.stubs_index_reduce_out Out.discarded (In.handle f' "aten::index_reduce.out" "out" out) (In.handle f' "aten::index_reduce.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_reduce.out" "index" index) (In.handle f' "aten::index_reduce.out" "source" source) (In.text f' "aten::index_reduce.out" "reduce" reduce) (Bool.to_int include_self));
   Frame.leave f' (out)
 
 (** aten::index_select(Tensor self, int dim, Tensor index) -> Tensor *)
 let aten_index_select ~(dim : int) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_select result' (In.handle f' "aten::index_select" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_select" "index" index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_select result' (In.handle f' "aten::index_select" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_select" "index" index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_select_backward(Tensor grad, SymInt[] self_sizes, int dim, Tensor index) -> Tensor *)
 let aten_index_select_backward ~(self_sizes : int list) ~(dim : int) (grad : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_select_backward result' (In.handle f' "aten::index_select_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int self_sizes) (List.length self_sizes) (Int64.of_int dim) (In.handle f' "aten::index_select_backward" "index" index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_select_backward result' (In.handle f' "aten::index_select_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int self_sizes) (List.length self_sizes) (Int64.of_int dim) (In.handle f' "aten::index_select_backward" "index" index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index_select.out(Tensor self, int dim, Tensor index, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_select_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_select_out Out.discarded (In.handle f' "aten::index_select.out" "out" out) (In.handle f' "aten::index_select.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_select.out" "index" index));
+  Frame.check f' (Raw.stubs_index_select_out Out.discarded (In.handle f' "aten::index_select.out" "out" out) (In.handle f' "aten::index_select.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::index_select.out" "index" index));
   Frame.leave f' (out)
 
 (** aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor *)
 let aten_index_tensor (self : Tensor.t) (indices : Tensor.t option list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_index_tensor result' (In.handle f' "aten::index.Tensor" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index.Tensor" "indices")) indices) (List.length indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_index_tensor result' (In.handle f' "aten::index.Tensor" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index.Tensor" "indices")) indices) (List.length indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::index.Tensor_out(Tensor self, Tensor?[] indices, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_index_tensor_out ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t option list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_index_tensor_out Out.discarded (In.handle f' "aten::index.Tensor_out" "out" out) (In.handle f' "aten::index.Tensor_out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index.Tensor_out" "indices")) indices) (List.length indices));
+  Frame.check f' (Raw.stubs_index_tensor_out Out.discarded (In.handle f' "aten::index.Tensor_out" "out" out) (In.handle f' "aten::index.Tensor_out" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "aten::index.Tensor_out" "indices")) indices) (List.length indices));
   Frame.leave f' (out)
 
 (** aten::indices(Tensor(a) self) -> Tensor(a) *)
 let aten_indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_indices result' (In.handle f' "aten::indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_indices result' (In.handle f' "aten::indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::indices_copy(Tensor self) -> Tensor *)
 let aten_indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_indices_copy result' (In.handle f' "aten::indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_indices_copy result' (In.handle f' "aten::indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_indices_copy_out Out.discarded (In.handle f' "aten::indices_copy.out" "out" out) (In.handle f' "aten::indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_indices_copy_out Out.discarded (In.handle f' "aten::indices_copy.out" "out" out) (In.handle f' "aten::indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::infinitely_differentiable_gelu_backward(Tensor grad, Tensor self) -> Tensor *)
 let aten_infinitely_differentiable_gelu_backward (grad : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_infinitely_differentiable_gelu_backward result' (In.handle f' "aten::infinitely_differentiable_gelu_backward" "grad" grad) (In.handle f' "aten::infinitely_differentiable_gelu_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_infinitely_differentiable_gelu_backward result' (In.handle f' "aten::infinitely_differentiable_gelu_backward" "grad" grad) (In.handle f' "aten::infinitely_differentiable_gelu_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::inner(Tensor self, Tensor other) -> Tensor *)
 let aten_inner (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_inner result' (In.handle f' "aten::inner" "self" self) (In.handle f' "aten::inner" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_inner result' (In.handle f' "aten::inner" "self" self) (In.handle f' "aten::inner" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::inner.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_inner_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_inner_out Out.discarded (In.handle f' "aten::inner.out" "out" out) (In.handle f' "aten::inner.out" "self" self) (In.handle f' "aten::inner.out" "other" other));
+  Frame.check f' (Raw.stubs_inner_out Out.discarded (In.handle f' "aten::inner.out" "out" out) (In.handle f' "aten::inner.out" "self" self) (In.handle f' "aten::inner.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor *)
 let aten_instance_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(use_input_stats : bool) ~(momentum : float) ~(eps : float) ~(cudnn_enabled : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_instance_norm result' (In.handle f' "aten::instance_norm" "input" input) (In.option C.null (In.handle f' "aten::instance_norm" "weight") weight) (In.option C.null (In.handle f' "aten::instance_norm" "bias") bias) (In.option C.null (In.handle f' "aten::instance_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::instance_norm" "running_var") running_var) (Bool.to_int use_input_stats) momentum eps (Bool.to_int cudnn_enabled));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_instance_norm result' (In.handle f' "aten::instance_norm" "input" input) (In.option C.null (In.handle f' "aten::instance_norm" "weight") weight) (In.option C.null (In.handle f' "aten::instance_norm" "bias") bias) (In.option C.null (In.handle f' "aten::instance_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::instance_norm" "running_var") running_var) (Bool.to_int use_input_stats) momentum eps (Bool.to_int cudnn_enabled));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::int_repr(Tensor self) -> Tensor *)
 let aten_int_repr (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_int_repr result' (In.handle f' "aten::int_repr" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_int_repr result' (In.handle f' "aten::int_repr" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::int_repr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_int_repr_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_int_repr_out Out.discarded (In.handle f' "aten::int_repr.out" "out" out) (In.handle f' "aten::int_repr.out" "self" self));
+  Frame.check f' (Raw.stubs_int_repr_out Out.discarded (In.handle f' "aten::int_repr.out" "out" out) (In.handle f' "aten::int_repr.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::inverse(Tensor self) -> Tensor *)
 let aten_inverse (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_inverse result' (In.handle f' "aten::inverse" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_inverse result' (In.handle f' "aten::inverse" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::inverse.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_inverse_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_inverse_out Out.discarded (In.handle f' "aten::inverse.out" "out" out) (In.handle f' "aten::inverse.out" "self" self));
+  Frame.check f' (Raw.stubs_inverse_out Out.discarded (In.handle f' "aten::inverse.out" "out" out) (In.handle f' "aten::inverse.out" "self" self));
   Frame.leave f' (out)

@@ -7,596 +7,596 @@ open struct module Raw = Atenbind_raw.Part_aten_18 end
 let aten_is_coalesced (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_coalesced result' (In.handle f' "aten::is_coalesced" "self" self));
+  Frame.check f' (Raw.stubs_is_coalesced result' (In.handle f' "aten::is_coalesced" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_complex(Tensor self) -> bool *)
 let aten_is_complex (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_complex result' (In.handle f' "aten::is_complex" "self" self));
+  Frame.check f' (Raw.stubs_is_complex result' (In.handle f' "aten::is_complex" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_conj(Tensor self) -> bool *)
 let aten_is_conj (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_conj result' (In.handle f' "aten::is_conj" "self" self));
+  Frame.check f' (Raw.stubs_is_conj result' (In.handle f' "aten::is_conj" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_contiguous(Tensor self) -> bool *)
 let aten_is_contiguous (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_contiguous result' (In.handle f' "aten::is_contiguous" "self" self));
+  Frame.check f' (Raw.stubs_is_contiguous result' (In.handle f' "aten::is_contiguous" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_contiguous.memory_format(Tensor self, MemoryFormat memory_format) -> bool *)
 let aten_is_contiguous_memory_format ~(memory_format : Memory_format.t) (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_contiguous_memory_format result' (In.handle f' "aten::is_contiguous.memory_format" "self" self) (Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_is_contiguous_memory_format result' (In.handle f' "aten::is_contiguous.memory_format" "self" self) (Memory_format.to_int memory_format));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_distributed(Tensor self) -> bool *)
 let aten_is_distributed (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_distributed result' (In.handle f' "aten::is_distributed" "self" self));
+  Frame.check f' (Raw.stubs_is_distributed result' (In.handle f' "aten::is_distributed" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_floating_point(Tensor self) -> bool *)
 let aten_is_floating_point (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_floating_point result' (In.handle f' "aten::is_floating_point" "self" self));
+  Frame.check f' (Raw.stubs_is_floating_point result' (In.handle f' "aten::is_floating_point" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_inference(Tensor self) -> bool *)
 let aten_is_inference (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_inference result' (In.handle f' "aten::is_inference" "self" self));
+  Frame.check f' (Raw.stubs_is_inference result' (In.handle f' "aten::is_inference" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_leaf(Tensor self) -> bool *)
 let aten_is_leaf (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_leaf result' (In.handle f' "aten::is_leaf" "self" self));
+  Frame.check f' (Raw.stubs_is_leaf result' (In.handle f' "aten::is_leaf" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_neg(Tensor self) -> bool *)
 let aten_is_neg (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_neg result' (In.handle f' "aten::is_neg" "self" self));
+  Frame.check f' (Raw.stubs_is_neg result' (In.handle f' "aten::is_neg" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_nonzero(Tensor self) -> bool *)
 let aten_is_nonzero (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_nonzero result' (In.handle f' "aten::is_nonzero" "self" self));
+  Frame.check f' (Raw.stubs_is_nonzero result' (In.handle f' "aten::is_nonzero" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_pinned(Tensor self, Device? device=None) -> bool *)
 let aten_is_pinned ?(device : Device.t option) (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_pinned result' (In.handle f' "aten::is_pinned" "self" self) (In.option (-1) Device.to_int device));
+  Frame.check f' (Raw.stubs_is_pinned result' (In.handle f' "aten::is_pinned" "self" self) (In.option (-1) Device.to_int device));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_same_size(Tensor self, Tensor other) -> bool *)
 let aten_is_same_size (self : Tensor.t) (other : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_same_size result' (In.handle f' "aten::is_same_size" "self" self) (In.handle f' "aten::is_same_size" "other" other));
+  Frame.check f' (Raw.stubs_is_same_size result' (In.handle f' "aten::is_same_size" "self" self) (In.handle f' "aten::is_same_size" "other" other));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_set_to(Tensor self, Tensor tensor) -> bool *)
 let aten_is_set_to (self : Tensor.t) (tensor : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_set_to result' (In.handle f' "aten::is_set_to" "self" self) (In.handle f' "aten::is_set_to" "tensor" tensor));
+  Frame.check f' (Raw.stubs_is_set_to result' (In.handle f' "aten::is_set_to" "self" self) (In.handle f' "aten::is_set_to" "tensor" tensor));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_signed(Tensor self) -> bool *)
 let aten_is_signed (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_signed result' (In.handle f' "aten::is_signed" "self" self));
+  Frame.check f' (Raw.stubs_is_signed result' (In.handle f' "aten::is_signed" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::is_vulkan_available() -> bool *)
 let aten_is_vulkan_available () : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_is_vulkan_available result');
+  Frame.check f' (Raw.stubs_is_vulkan_available result');
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor *)
 let aten_isclose ?(rtol : float = 1e-05) ?(atol : float = 1e-08) ?(equal_nan : bool = false) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isclose result' (In.handle f' "aten::isclose" "self" self) (In.handle f' "aten::isclose" "other" other) rtol atol (Bool.to_int equal_nan));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isclose result' (In.handle f' "aten::isclose" "self" self) (In.handle f' "aten::isclose" "other" other) rtol atol (Bool.to_int equal_nan));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isfinite(Tensor self) -> Tensor *)
 let aten_isfinite (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isfinite result' (In.handle f' "aten::isfinite" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isfinite result' (In.handle f' "aten::isfinite" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isin.Scalar_Tensor(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor *)
 let aten_isin_scalar_tensor ?(assume_unique : bool = false) ?(invert : bool = false) ~(element : Scalar.t) (test_elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isin_scalar_tensor result' (In.scalar f' element) (In.handle f' "aten::isin.Scalar_Tensor" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isin_scalar_tensor result' (In.scalar f' element) (In.handle f' "aten::isin.Scalar_Tensor" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isin.Scalar_Tensor_out(Scalar element, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isin_scalar_tensor_out ?(assume_unique : bool = false) ?(invert : bool = false) ~(element : Scalar.t) ~(out : Tensor.t) (test_elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isin_scalar_tensor_out Out.discarded (In.handle f' "aten::isin.Scalar_Tensor_out" "out" out) (In.scalar f' element) (In.handle f' "aten::isin.Scalar_Tensor_out" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.check f' (Raw.stubs_isin_scalar_tensor_out Out.discarded (In.handle f' "aten::isin.Scalar_Tensor_out" "out" out) (In.scalar f' element) (In.handle f' "aten::isin.Scalar_Tensor_out" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
   Frame.leave f' (out)
 
 (** aten::isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False) -> Tensor *)
 let aten_isin_tensor_scalar ?(assume_unique : bool = false) ?(invert : bool = false) ~(test_element : Scalar.t) (elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isin_tensor_scalar result' (In.handle f' "aten::isin.Tensor_Scalar" "elements" elements) (In.scalar f' test_element) (Bool.to_int assume_unique) (Bool.to_int invert));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isin_tensor_scalar result' (In.handle f' "aten::isin.Tensor_Scalar" "elements" elements) (In.scalar f' test_element) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isin.Tensor_Scalar_out(Tensor elements, Scalar test_element, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isin_tensor_scalar_out ?(assume_unique : bool = false) ?(invert : bool = false) ~(test_element : Scalar.t) ~(out : Tensor.t) (elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isin_tensor_scalar_out Out.discarded (In.handle f' "aten::isin.Tensor_Scalar_out" "out" out) (In.handle f' "aten::isin.Tensor_Scalar_out" "elements" elements) (In.scalar f' test_element) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.check f' (Raw.stubs_isin_tensor_scalar_out Out.discarded (In.handle f' "aten::isin.Tensor_Scalar_out" "out" out) (In.handle f' "aten::isin.Tensor_Scalar_out" "elements" elements) (In.scalar f' test_element) (Bool.to_int assume_unique) (Bool.to_int invert));
   Frame.leave f' (out)
 
 (** aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False) -> Tensor *)
 let aten_isin_tensor_tensor ?(assume_unique : bool = false) ?(invert : bool = false) (elements : Tensor.t) (test_elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isin_tensor_tensor result' (In.handle f' "aten::isin.Tensor_Tensor" "elements" elements) (In.handle f' "aten::isin.Tensor_Tensor" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isin_tensor_tensor result' (In.handle f' "aten::isin.Tensor_Tensor" "elements" elements) (In.handle f' "aten::isin.Tensor_Tensor" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool invert=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isin_tensor_tensor_out ?(assume_unique : bool = false) ?(invert : bool = false) ~(out : Tensor.t) (elements : Tensor.t) (test_elements : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isin_tensor_tensor_out Out.discarded (In.handle f' "aten::isin.Tensor_Tensor_out" "out" out) (In.handle f' "aten::isin.Tensor_Tensor_out" "elements" elements) (In.handle f' "aten::isin.Tensor_Tensor_out" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
+  Frame.check f' (Raw.stubs_isin_tensor_tensor_out Out.discarded (In.handle f' "aten::isin.Tensor_Tensor_out" "out" out) (In.handle f' "aten::isin.Tensor_Tensor_out" "elements" elements) (In.handle f' "aten::isin.Tensor_Tensor_out" "test_elements" test_elements) (Bool.to_int assume_unique) (Bool.to_int invert));
   Frame.leave f' (out)
 
 (** aten::isinf(Tensor self) -> Tensor *)
 let aten_isinf (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isinf result' (In.handle f' "aten::isinf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isinf result' (In.handle f' "aten::isinf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isinf_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isinf_out Out.discarded (In.handle f' "aten::isinf.out" "out" out) (In.handle f' "aten::isinf.out" "self" self));
+  Frame.check f' (Raw.stubs_isinf_out Out.discarded (In.handle f' "aten::isinf.out" "out" out) (In.handle f' "aten::isinf.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::isnan(Tensor self) -> Tensor *)
 let aten_isnan (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isnan result' (In.handle f' "aten::isnan" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isnan result' (In.handle f' "aten::isnan" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isnan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isnan_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isnan_out Out.discarded (In.handle f' "aten::isnan.out" "out" out) (In.handle f' "aten::isnan.out" "self" self));
+  Frame.check f' (Raw.stubs_isnan_out Out.discarded (In.handle f' "aten::isnan.out" "out" out) (In.handle f' "aten::isnan.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::isneginf(Tensor self) -> Tensor *)
 let aten_isneginf (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isneginf result' (In.handle f' "aten::isneginf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isneginf result' (In.handle f' "aten::isneginf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isneginf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isneginf_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isneginf_out Out.discarded (In.handle f' "aten::isneginf.out" "out" out) (In.handle f' "aten::isneginf.out" "self" self));
+  Frame.check f' (Raw.stubs_isneginf_out Out.discarded (In.handle f' "aten::isneginf.out" "out" out) (In.handle f' "aten::isneginf.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::isposinf(Tensor self) -> Tensor *)
 let aten_isposinf (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isposinf result' (In.handle f' "aten::isposinf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isposinf result' (In.handle f' "aten::isposinf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::isposinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_isposinf_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_isposinf_out Out.discarded (In.handle f' "aten::isposinf.out" "out" out) (In.handle f' "aten::isposinf.out" "self" self));
+  Frame.check f' (Raw.stubs_isposinf_out Out.discarded (In.handle f' "aten::isposinf.out" "out" out) (In.handle f' "aten::isposinf.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::isreal(Tensor self) -> Tensor *)
 let aten_isreal (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_isreal result' (In.handle f' "aten::isreal" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_isreal result' (In.handle f' "aten::isreal" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, bool return_complex=False) -> Tensor *)
 let aten_istft ?(hop_length : int option) ?(win_length : int option) ?(window : Tensor.t option) ?(center : bool = true) ?(normalized : bool = false) ?(onesided : bool option) ?(length : int option) ?(return_complex : bool = false) ~(n_fft : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_istft result' (In.handle f' "aten::istft" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::istft" "window") window) (Bool.to_int center) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0L Int64.of_int length) (In.is_null length) (Bool.to_int return_complex));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_istft result' (In.handle f' "aten::istft" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::istft" "window") window) (Bool.to_int center) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0L Int64.of_int length) (In.is_null length) (Bool.to_int return_complex));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::item(Tensor self) -> Scalar *)
 let aten_item (self : Tensor.t) : Scalar.t =
   let f' = Frame.enter () in
   let result' = Frame.scalars f' 1 in
-  Errors.check (Raw.stubs_item result' (In.handle f' "aten::item" "self" self));
+  Frame.check f' (Raw.stubs_item result' (In.handle f' "aten::item" "self" self));
   Frame.leave f' (Out.scalar result')
 
 (** aten::kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_kaiser_window ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kaiser_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kaiser_window result' (Int64.of_int window_length) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_kaiser_window_beta ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) ~(beta : float) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kaiser_window_beta result' (Int64.of_int window_length) (Bool.to_int periodic) beta (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kaiser_window_beta result' (Int64.of_int window_length) (Bool.to_int periodic) beta (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::kaiser_window.beta_out(int window_length, bool periodic, float beta, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_kaiser_window_beta_out ~(window_length : int) ~(periodic : bool) ~(beta : float) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_kaiser_window_beta_out Out.discarded (In.handle f' "aten::kaiser_window.beta_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) beta);
+  Frame.check f' (Raw.stubs_kaiser_window_beta_out Out.discarded (In.handle f' "aten::kaiser_window.beta_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic) beta);
   Frame.leave f' (out)
 
 (** aten::kaiser_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_kaiser_window_out ~(window_length : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_kaiser_window_out Out.discarded (In.handle f' "aten::kaiser_window.out" "out" out) (Int64.of_int window_length));
+  Frame.check f' (Raw.stubs_kaiser_window_out Out.discarded (In.handle f' "aten::kaiser_window.out" "out" out) (Int64.of_int window_length));
   Frame.leave f' (out)
 
 (** aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_kaiser_window_periodic ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(window_length : int) ~(periodic : bool) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kaiser_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kaiser_window_periodic result' (Int64.of_int window_length) (Bool.to_int periodic) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::kaiser_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_kaiser_window_periodic_out ~(window_length : int) ~(periodic : bool) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_kaiser_window_periodic_out Out.discarded (In.handle f' "aten::kaiser_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
+  Frame.check f' (Raw.stubs_kaiser_window_periodic_out Out.discarded (In.handle f' "aten::kaiser_window.periodic_out" "out" out) (Int64.of_int window_length) (Bool.to_int periodic));
   Frame.leave f' (out)
 
 (** aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor *)
 let aten_kl_div ?(reduction : int = 1) ?(log_target : bool = false) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kl_div result' (In.handle f' "aten::kl_div" "self" self) (In.handle f' "aten::kl_div" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kl_div result' (In.handle f' "aten::kl_div" "self" self) (In.handle f' "aten::kl_div" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::kron(Tensor self, Tensor other) -> Tensor *)
 let aten_kron (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kron result' (In.handle f' "aten::kron" "self" self) (In.handle f' "aten::kron" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kron result' (In.handle f' "aten::kron" "self" self) (In.handle f' "aten::kron" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::kron.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_kron_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_kron_out Out.discarded (In.handle f' "aten::kron.out" "out" out) (In.handle f' "aten::kron.out" "self" self) (In.handle f' "aten::kron.out" "other" other));
+  Frame.check f' (Raw.stubs_kron_out Out.discarded (In.handle f' "aten::kron.out" "out" out) (In.handle f' "aten::kron.out" "self" self) (In.handle f' "aten::kron.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_kthvalue ?(dim : int = (-1)) ?(keepdim : bool = false) ~(k : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_kthvalue result' (In.handle f' "aten::kthvalue" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_kthvalue result' (In.handle f' "aten::kthvalue" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::kthvalue.values(Tensor self, SymInt k, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_kthvalue_values ?(dim : int = (-1)) ?(keepdim : bool = false) ~(k : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_kthvalue_values Out.discarded (In.handle f' "aten::kthvalue.values" "values" values) (In.handle f' "aten::kthvalue.values" "indices" indices) (In.handle f' "aten::kthvalue.values" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_kthvalue_values Out.discarded (In.handle f' "aten::kthvalue.values" "values" values) (In.handle f' "aten::kthvalue.values" "indices" indices) (In.handle f' "aten::kthvalue.values" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (values, indices)
 
 (** aten::l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor *)
 let aten_l1_loss ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_l1_loss result' (In.handle f' "aten::l1_loss" "self" self) (In.handle f' "aten::l1_loss" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_l1_loss result' (In.handle f' "aten::l1_loss" "self" self) (In.handle f' "aten::l1_loss" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor *)
 let aten_layer_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(eps : float = 1e-05) ?(cudnn_enable : bool = true) ~(normalized_shape : int list) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_layer_norm result' (In.handle f' "aten::layer_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::layer_norm" "weight") weight) (In.option C.null (In.handle f' "aten::layer_norm" "bias") bias) eps (Bool.to_int cudnn_enable));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_layer_norm result' (In.handle f' "aten::layer_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::layer_norm" "weight") weight) (In.option C.null (In.handle f' "aten::layer_norm" "bias") bias) eps (Bool.to_int cudnn_enable));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lcm(Tensor self, Tensor other) -> Tensor *)
 let aten_lcm (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lcm result' (In.handle f' "aten::lcm" "self" self) (In.handle f' "aten::lcm" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lcm result' (In.handle f' "aten::lcm" "self" self) (In.handle f' "aten::lcm" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lcm_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_lcm_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lcm_ Out.discarded (In.handle f' "aten::lcm_" "self" self) (In.handle f' "aten::lcm_" "other" other));
+  Frame.check f' (Raw.stubs_lcm_ Out.discarded (In.handle f' "aten::lcm_" "self" self) (In.handle f' "aten::lcm_" "other" other));
   Frame.leave f' (self)
 
 (** aten::lcm.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lcm_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lcm_out Out.discarded (In.handle f' "aten::lcm.out" "out" out) (In.handle f' "aten::lcm.out" "self" self) (In.handle f' "aten::lcm.out" "other" other));
+  Frame.check f' (Raw.stubs_lcm_out Out.discarded (In.handle f' "aten::lcm.out" "out" out) (In.handle f' "aten::lcm.out" "self" self) (In.handle f' "aten::lcm.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::ldexp_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_ldexp_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ldexp_ Out.discarded (In.handle f' "aten::ldexp_" "self" self) (In.handle f' "aten::ldexp_" "other" other));
+  Frame.check f' (Raw.stubs_ldexp_ Out.discarded (In.handle f' "aten::ldexp_" "self" self) (In.handle f' "aten::ldexp_" "other" other));
   Frame.leave f' (self)
 
 (** aten::ldexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ldexp_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ldexp_out Out.discarded (In.handle f' "aten::ldexp.out" "out" out) (In.handle f' "aten::ldexp.out" "self" self) (In.handle f' "aten::ldexp.out" "other" other));
+  Frame.check f' (Raw.stubs_ldexp_out Out.discarded (In.handle f' "aten::ldexp.out" "out" out) (In.handle f' "aten::ldexp.out" "self" self) (In.handle f' "aten::ldexp.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_ldexp_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ldexp_tensor result' (In.handle f' "aten::ldexp.Tensor" "self" self) (In.handle f' "aten::ldexp.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ldexp_tensor result' (In.handle f' "aten::ldexp.Tensor" "self" self) (In.handle f' "aten::ldexp.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::le_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_le__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_le__scalar Out.discarded (In.handle f' "aten::le_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_le__scalar Out.discarded (In.handle f' "aten::le_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::le_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_le__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_le__tensor Out.discarded (In.handle f' "aten::le_.Tensor" "self" self) (In.handle f' "aten::le_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_le__tensor Out.discarded (In.handle f' "aten::le_.Tensor" "self" self) (In.handle f' "aten::le_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::le.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_le_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_le_scalar result' (In.handle f' "aten::le.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_le_scalar result' (In.handle f' "aten::le.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::le.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_le_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_le_scalar_out Out.discarded (In.handle f' "aten::le.Scalar_out" "out" out) (In.handle f' "aten::le.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_le_scalar_out Out.discarded (In.handle f' "aten::le.Scalar_out" "out" out) (In.handle f' "aten::le.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::le.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_le_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_le_tensor result' (In.handle f' "aten::le.Tensor" "self" self) (In.handle f' "aten::le.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_le_tensor result' (In.handle f' "aten::le.Tensor" "self" self) (In.handle f' "aten::le.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::le.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_le_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_le_tensor_out Out.discarded (In.handle f' "aten::le.Tensor_out" "out" out) (In.handle f' "aten::le.Tensor_out" "self" self) (In.handle f' "aten::le.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_le_tensor_out Out.discarded (In.handle f' "aten::le.Tensor_out" "out" out) (In.handle f' "aten::le.Tensor_out" "self" self) (In.handle f' "aten::le.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor *)
 let aten_leaky_relu ?(negative_slope : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_leaky_relu result' (In.handle f' "aten::leaky_relu" "self" self) (In.option C.null (In.scalar f') negative_slope));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_leaky_relu result' (In.handle f' "aten::leaky_relu" "self" self) (In.option C.null (In.scalar f') negative_slope));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::leaky_relu_(Tensor(a!) self, Scalar negative_slope=0.01) -> Tensor(a!) *)
 let aten_leaky_relu_ ?(negative_slope : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_leaky_relu_ Out.discarded (In.handle f' "aten::leaky_relu_" "self" self) (In.option C.null (In.scalar f') negative_slope));
+  Frame.check f' (Raw.stubs_leaky_relu_ Out.discarded (In.handle f' "aten::leaky_relu_" "self" self) (In.option C.null (In.scalar f') negative_slope));
   Frame.leave f' (self)
 
 (** aten::leaky_relu_backward(Tensor grad_output, Tensor self, Scalar negative_slope, bool self_is_result) -> Tensor *)
 let aten_leaky_relu_backward ~(negative_slope : Scalar.t) ~(self_is_result : bool) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_leaky_relu_backward result' (In.handle f' "aten::leaky_relu_backward" "grad_output" grad_output) (In.handle f' "aten::leaky_relu_backward" "self" self) (In.scalar f' negative_slope) (Bool.to_int self_is_result));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_leaky_relu_backward result' (In.handle f' "aten::leaky_relu_backward" "grad_output" grad_output) (In.handle f' "aten::leaky_relu_backward" "self" self) (In.scalar f' negative_slope) (Bool.to_int self_is_result));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::leaky_relu_backward.grad_input(Tensor grad_output, Tensor self, Scalar negative_slope, bool self_is_result, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_leaky_relu_backward_grad_input ~(negative_slope : Scalar.t) ~(self_is_result : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_leaky_relu_backward_grad_input Out.discarded (In.handle f' "aten::leaky_relu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::leaky_relu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::leaky_relu_backward.grad_input" "self" self) (In.scalar f' negative_slope) (Bool.to_int self_is_result));
+  Frame.check f' (Raw.stubs_leaky_relu_backward_grad_input Out.discarded (In.handle f' "aten::leaky_relu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::leaky_relu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::leaky_relu_backward.grad_input" "self" self) (In.scalar f' negative_slope) (Bool.to_int self_is_result));
   Frame.leave f' (grad_input)
 
 (** aten::leaky_relu.out(Tensor self, Scalar negative_slope=0.01, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_leaky_relu_out ?(negative_slope : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_leaky_relu_out Out.discarded (In.handle f' "aten::leaky_relu.out" "out" out) (In.handle f' "aten::leaky_relu.out" "self" self) (In.option C.null (In.scalar f') negative_slope));
+  Frame.check f' (Raw.stubs_leaky_relu_out Out.discarded (In.handle f' "aten::leaky_relu.out" "out" out) (In.handle f' "aten::leaky_relu.out" "self" self) (In.option C.null (In.scalar f') negative_slope));
   Frame.leave f' (out)
 
 (** aten::lerp_.Scalar(Tensor(a!) self, Tensor end, Scalar weight) -> Tensor(a!) *)
 let aten_lerp__scalar ~(weight : Scalar.t) (self : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lerp__scalar Out.discarded (In.handle f' "aten::lerp_.Scalar" "self" self) (In.handle f' "aten::lerp_.Scalar" "end" end_) (In.scalar f' weight));
+  Frame.check f' (Raw.stubs_lerp__scalar Out.discarded (In.handle f' "aten::lerp_.Scalar" "self" self) (In.handle f' "aten::lerp_.Scalar" "end" end_) (In.scalar f' weight));
   Frame.leave f' (self)
 
 (** aten::lerp_.Tensor(Tensor(a!) self, Tensor end, Tensor weight) -> Tensor(a!) *)
 let aten_lerp__tensor (self : Tensor.t) (end_ : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lerp__tensor Out.discarded (In.handle f' "aten::lerp_.Tensor" "self" self) (In.handle f' "aten::lerp_.Tensor" "end" end_) (In.handle f' "aten::lerp_.Tensor" "weight" weight));
+  Frame.check f' (Raw.stubs_lerp__tensor Out.discarded (In.handle f' "aten::lerp_.Tensor" "self" self) (In.handle f' "aten::lerp_.Tensor" "end" end_) (In.handle f' "aten::lerp_.Tensor" "weight" weight));
   Frame.leave f' (self)
 
 (** aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor *)
 let aten_lerp_scalar ~(weight : Scalar.t) (self : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lerp_scalar result' (In.handle f' "aten::lerp.Scalar" "self" self) (In.handle f' "aten::lerp.Scalar" "end" end_) (In.scalar f' weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lerp_scalar result' (In.handle f' "aten::lerp.Scalar" "self" self) (In.handle f' "aten::lerp.Scalar" "end" end_) (In.scalar f' weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lerp.Scalar_out(Tensor self, Tensor end, Scalar weight, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lerp_scalar_out ~(weight : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lerp_scalar_out Out.discarded (In.handle f' "aten::lerp.Scalar_out" "out" out) (In.handle f' "aten::lerp.Scalar_out" "self" self) (In.handle f' "aten::lerp.Scalar_out" "end" end_) (In.scalar f' weight));
+  Frame.check f' (Raw.stubs_lerp_scalar_out Out.discarded (In.handle f' "aten::lerp.Scalar_out" "out" out) (In.handle f' "aten::lerp.Scalar_out" "self" self) (In.handle f' "aten::lerp.Scalar_out" "end" end_) (In.scalar f' weight));
   Frame.leave f' (out)
 
 (** aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor *)
 let aten_lerp_tensor (self : Tensor.t) (end_ : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lerp_tensor result' (In.handle f' "aten::lerp.Tensor" "self" self) (In.handle f' "aten::lerp.Tensor" "end" end_) (In.handle f' "aten::lerp.Tensor" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lerp_tensor result' (In.handle f' "aten::lerp.Tensor" "self" self) (In.handle f' "aten::lerp.Tensor" "end" end_) (In.handle f' "aten::lerp.Tensor" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lerp.Tensor_out(Tensor self, Tensor end, Tensor weight, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lerp_tensor_out ~(out : Tensor.t) (self : Tensor.t) (end_ : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lerp_tensor_out Out.discarded (In.handle f' "aten::lerp.Tensor_out" "out" out) (In.handle f' "aten::lerp.Tensor_out" "self" self) (In.handle f' "aten::lerp.Tensor_out" "end" end_) (In.handle f' "aten::lerp.Tensor_out" "weight" weight));
+  Frame.check f' (Raw.stubs_lerp_tensor_out Out.discarded (In.handle f' "aten::lerp.Tensor_out" "out" out) (In.handle f' "aten::lerp.Tensor_out" "self" self) (In.handle f' "aten::lerp.Tensor_out" "end" end_) (In.handle f' "aten::lerp.Tensor_out" "weight" weight));
   Frame.leave f' (out)
 
 (** aten::less_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_less__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less__scalar Out.discarded (In.handle f' "aten::less_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_less__scalar Out.discarded (In.handle f' "aten::less_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::less_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_less__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less__tensor Out.discarded (In.handle f' "aten::less_.Tensor" "self" self) (In.handle f' "aten::less_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_less__tensor Out.discarded (In.handle f' "aten::less_.Tensor" "self" self) (In.handle f' "aten::less_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::less_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_less_equal__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_equal__scalar Out.discarded (In.handle f' "aten::less_equal_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_less_equal__scalar Out.discarded (In.handle f' "aten::less_equal_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::less_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_less_equal__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_equal__tensor Out.discarded (In.handle f' "aten::less_equal_.Tensor" "self" self) (In.handle f' "aten::less_equal_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_less_equal__tensor Out.discarded (In.handle f' "aten::less_equal_.Tensor" "self" self) (In.handle f' "aten::less_equal_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::less_equal.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_less_equal_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_less_equal_scalar result' (In.handle f' "aten::less_equal.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_less_equal_scalar result' (In.handle f' "aten::less_equal.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::less_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_less_equal_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_equal_scalar_out Out.discarded (In.handle f' "aten::less_equal.Scalar_out" "out" out) (In.handle f' "aten::less_equal.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_less_equal_scalar_out Out.discarded (In.handle f' "aten::less_equal.Scalar_out" "out" out) (In.handle f' "aten::less_equal.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::less_equal.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_less_equal_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_less_equal_tensor result' (In.handle f' "aten::less_equal.Tensor" "self" self) (In.handle f' "aten::less_equal.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_less_equal_tensor result' (In.handle f' "aten::less_equal.Tensor" "self" self) (In.handle f' "aten::less_equal.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::less_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_less_equal_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_equal_tensor_out Out.discarded (In.handle f' "aten::less_equal.Tensor_out" "out" out) (In.handle f' "aten::less_equal.Tensor_out" "self" self) (In.handle f' "aten::less_equal.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_less_equal_tensor_out Out.discarded (In.handle f' "aten::less_equal.Tensor_out" "out" out) (In.handle f' "aten::less_equal.Tensor_out" "self" self) (In.handle f' "aten::less_equal.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::less.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_less_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_less_scalar result' (In.handle f' "aten::less.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_less_scalar result' (In.handle f' "aten::less.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::less.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_less_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_scalar_out Out.discarded (In.handle f' "aten::less.Scalar_out" "out" out) (In.handle f' "aten::less.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_less_scalar_out Out.discarded (In.handle f' "aten::less.Scalar_out" "out" out) (In.handle f' "aten::less.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::less.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_less_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_less_tensor result' (In.handle f' "aten::less.Tensor" "self" self) (In.handle f' "aten::less.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_less_tensor result' (In.handle f' "aten::less.Tensor" "self" self) (In.handle f' "aten::less.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::less.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_less_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_less_tensor_out Out.discarded (In.handle f' "aten::less.Tensor_out" "out" out) (In.handle f' "aten::less.Tensor_out" "self" self) (In.handle f' "aten::less.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_less_tensor_out Out.discarded (In.handle f' "aten::less.Tensor_out" "out" out) (In.handle f' "aten::less.Tensor_out" "self" self) (In.handle f' "aten::less.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::lgamma(Tensor self) -> Tensor *)
 let aten_lgamma (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lgamma result' (In.handle f' "aten::lgamma" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lgamma result' (In.handle f' "aten::lgamma" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lgamma_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_lgamma_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lgamma_ Out.discarded (In.handle f' "aten::lgamma_" "self" self));
+  Frame.check f' (Raw.stubs_lgamma_ Out.discarded (In.handle f' "aten::lgamma_" "self" self));
   Frame.leave f' (self)
 
 (** aten::lgamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lgamma_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lgamma_out Out.discarded (In.handle f' "aten::lgamma.out" "out" out) (In.handle f' "aten::lgamma.out" "self" self));
+  Frame.check f' (Raw.stubs_lgamma_out Out.discarded (In.handle f' "aten::lgamma.out" "out" out) (In.handle f' "aten::lgamma.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::lift(Tensor self) -> Tensor *)
 let aten_lift (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lift result' (In.handle f' "aten::lift" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lift result' (In.handle f' "aten::lift" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lift_fresh(Tensor(a) self) -> Tensor(a) *)
 let aten_lift_fresh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lift_fresh result' (In.handle f' "aten::lift_fresh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lift_fresh result' (In.handle f' "aten::lift_fresh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lift_fresh_copy(Tensor self) -> Tensor *)
 let aten_lift_fresh_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lift_fresh_copy result' (In.handle f' "aten::lift_fresh_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lift_fresh_copy result' (In.handle f' "aten::lift_fresh_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lift_fresh_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lift_fresh_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lift_fresh_copy_out Out.discarded (In.handle f' "aten::lift_fresh_copy.out" "out" out) (In.handle f' "aten::lift_fresh_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_lift_fresh_copy_out Out.discarded (In.handle f' "aten::lift_fresh_copy.out" "out" out) (In.handle f' "aten::lift_fresh_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::lift.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lift_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lift_out Out.discarded (In.handle f' "aten::lift.out" "out" out) (In.handle f' "aten::lift.out" "self" self));
+  Frame.check f' (Raw.stubs_lift_out Out.discarded (In.handle f' "aten::lift.out" "out" out) (In.handle f' "aten::lift.out" "self" self));
   Frame.leave f' (out)

@@ -6,722 +6,722 @@ open struct module Raw = Atenbind_raw.Part_aten_19 end
 (** aten::linalg__powsum(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg__powsum ?(ord : Scalar.t option) ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg__powsum result' (In.handle f' "aten::linalg__powsum" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg__powsum result' (In.handle f' "aten::linalg__powsum" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor *)
 let aten_linalg_cholesky ?(upper : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_cholesky result' (In.handle f' "aten::linalg_cholesky" "self" self) (Bool.to_int upper));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_cholesky result' (In.handle f' "aten::linalg_cholesky" "self" self) (Bool.to_int upper));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_cholesky_ex(Tensor self, *, bool upper=False, bool check_errors=False) -> (Tensor L, Tensor info) *)
 let aten_linalg_cholesky_ex ?(upper : bool = false) ?(check_errors : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_cholesky_ex result' (In.handle f' "aten::linalg_cholesky_ex" "self" self) (Bool.to_int upper) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_cholesky_ex result' (In.handle f' "aten::linalg_cholesky_ex" "self" self) (Bool.to_int upper) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_cholesky_ex.L(Tensor self, *, bool upper=False, bool check_errors=False, Tensor(a!) L, Tensor(b!) info) -> (Tensor(a!) L, Tensor(b!) info) *)
 let aten_linalg_cholesky_ex_l ?(upper : bool = false) ?(check_errors : bool = false) ~(l : Tensor.t) ~(info : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_cholesky_ex_l Out.discarded (In.handle f' "aten::linalg_cholesky_ex.L" "L" l) (In.handle f' "aten::linalg_cholesky_ex.L" "info" info) (In.handle f' "aten::linalg_cholesky_ex.L" "self" self) (Bool.to_int upper) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs_linalg_cholesky_ex_l Out.discarded (In.handle f' "aten::linalg_cholesky_ex.L" "L" l) (In.handle f' "aten::linalg_cholesky_ex.L" "info" info) (In.handle f' "aten::linalg_cholesky_ex.L" "self" self) (Bool.to_int upper) (Bool.to_int check_errors));
   Frame.leave f' (l, info)
 
 (** aten::linalg_cholesky.out(Tensor self, *, bool upper=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_cholesky_out ?(upper : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_cholesky_out Out.discarded (In.handle f' "aten::linalg_cholesky.out" "out" out) (In.handle f' "aten::linalg_cholesky.out" "self" self) (Bool.to_int upper));
+  Frame.check f' (Raw.stubs_linalg_cholesky_out Out.discarded (In.handle f' "aten::linalg_cholesky.out" "out" out) (In.handle f' "aten::linalg_cholesky.out" "self" self) (Bool.to_int upper));
   Frame.leave f' (out)
 
 (** aten::linalg_cond(Tensor self, Scalar? p=None) -> Tensor *)
 let aten_linalg_cond ?(p : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_cond result' (In.handle f' "aten::linalg_cond" "self" self) (In.option C.null (In.scalar f') p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_cond result' (In.handle f' "aten::linalg_cond" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_cond.out(Tensor self, Scalar? p=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_cond_out ?(p : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_cond_out Out.discarded (In.handle f' "aten::linalg_cond.out" "out" out) (In.handle f' "aten::linalg_cond.out" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.check f' (Raw.stubs_linalg_cond_out Out.discarded (In.handle f' "aten::linalg_cond.out" "out" out) (In.handle f' "aten::linalg_cond.out" "self" self) (In.option C.null (In.scalar f') p));
   Frame.leave f' (out)
 
 (** aten::linalg_cond.p_str(Tensor self, str p) -> Tensor *)
 let aten_linalg_cond_p_str ~(p : string) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_cond_p_str result' (In.handle f' "aten::linalg_cond.p_str" "self" self) (In.text f' "aten::linalg_cond.p_str" "p" p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_cond_p_str result' (In.handle f' "aten::linalg_cond.p_str" "self" self) (In.text f' "aten::linalg_cond.p_str" "p" p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_cond.p_str_out(Tensor self, str p, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_cond_p_str_out ~(p : string) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_cond_p_str_out Out.discarded (In.handle f' "aten::linalg_cond.p_str_out" "out" out) (In.handle f' "aten::linalg_cond.p_str_out" "self" self) (In.text f' "aten::linalg_cond.p_str_out" "p" p));
+  Frame.check f' (Raw.stubs_linalg_cond_p_str_out Out.discarded (In.handle f' "aten::linalg_cond.p_str_out" "out" out) (In.handle f' "aten::linalg_cond.p_str_out" "self" self) (In.text f' "aten::linalg_cond.p_str_out" "p" p));
   Frame.leave f' (out)
 
 (** aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor *)
 let aten_linalg_cross ?(dim : int = (-1)) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_cross result' (In.handle f' "aten::linalg_cross" "self" self) (In.handle f' "aten::linalg_cross" "other" other) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_cross result' (In.handle f' "aten::linalg_cross" "self" self) (In.handle f' "aten::linalg_cross" "other" other) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_cross.out(Tensor self, Tensor other, *, int dim=-1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_cross_out ?(dim : int = (-1)) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_cross_out Out.discarded (In.handle f' "aten::linalg_cross.out" "out" out) (In.handle f' "aten::linalg_cross.out" "self" self) (In.handle f' "aten::linalg_cross.out" "other" other) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_linalg_cross_out Out.discarded (In.handle f' "aten::linalg_cross.out" "out" out) (In.handle f' "aten::linalg_cross.out" "self" self) (In.handle f' "aten::linalg_cross.out" "other" other) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::linalg_det(Tensor A) -> Tensor *)
 let aten_linalg_det (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_det result' (In.handle f' "aten::linalg_det" "A" a));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_det result' (In.handle f' "aten::linalg_det" "A" a));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_det.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_det_out ~(out : Tensor.t) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_det_out Out.discarded (In.handle f' "aten::linalg_det.out" "out" out) (In.handle f' "aten::linalg_det.out" "A" a));
+  Frame.check f' (Raw.stubs_linalg_det_out Out.discarded (In.handle f' "aten::linalg_det.out" "out" out) (In.handle f' "aten::linalg_det.out" "A" a));
   Frame.leave f' (out)
 
 (** aten::linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a) *)
 let aten_linalg_diagonal ?(offset : int = 0) ?(dim1 : int = (-2)) ?(dim2 : int = (-1)) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_diagonal result' (In.handle f' "aten::linalg_diagonal" "A" a) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_diagonal result' (In.handle f' "aten::linalg_diagonal" "A" a) (Int64.of_int offset) (Int64.of_int dim1) (Int64.of_int dim2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors) *)
 let aten_linalg_eig (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_eig result' (In.handle f' "aten::linalg_eig" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_eig result' (In.handle f' "aten::linalg_eig" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_eig.out(Tensor self, *, Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) *)
 let aten_linalg_eig_out ~(eigenvalues : Tensor.t) ~(eigenvectors : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_eig_out Out.discarded (In.handle f' "aten::linalg_eig.out" "eigenvalues" eigenvalues) (In.handle f' "aten::linalg_eig.out" "eigenvectors" eigenvectors) (In.handle f' "aten::linalg_eig.out" "self" self));
+  Frame.check f' (Raw.stubs_linalg_eig_out Out.discarded (In.handle f' "aten::linalg_eig.out" "eigenvalues" eigenvalues) (In.handle f' "aten::linalg_eig.out" "eigenvectors" eigenvectors) (In.handle f' "aten::linalg_eig.out" "self" self));
   Frame.leave f' (eigenvalues, eigenvectors)
 
 (** aten::linalg_eigh(Tensor self, str UPLO="L") -> (Tensor eigenvalues, Tensor eigenvectors) *)
 let aten_linalg_eigh ?(uplo : string = "L") (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_eigh result' (In.handle f' "aten::linalg_eigh" "self" self) (In.text f' "aten::linalg_eigh" "UPLO" uplo));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_eigh result' (In.handle f' "aten::linalg_eigh" "self" self) (In.text f' "aten::linalg_eigh" "UPLO" uplo));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_eigh.eigvals(Tensor self, str UPLO="L", *, Tensor(a!) eigvals, Tensor(b!) eigvecs) -> (Tensor(a!) eigenvalues, Tensor(b!) eigenvectors) *)
 let aten_linalg_eigh_eigvals ?(uplo : string = "L") ~(eigvals : Tensor.t) ~(eigvecs : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_eigh_eigvals Out.discarded (In.handle f' "aten::linalg_eigh.eigvals" "eigvals" eigvals) (In.handle f' "aten::linalg_eigh.eigvals" "eigvecs" eigvecs) (In.handle f' "aten::linalg_eigh.eigvals" "self" self) (In.text f' "aten::linalg_eigh.eigvals" "UPLO" uplo));
+  Frame.check f' (Raw.stubs_linalg_eigh_eigvals Out.discarded (In.handle f' "aten::linalg_eigh.eigvals" "eigvals" eigvals) (In.handle f' "aten::linalg_eigh.eigvals" "eigvecs" eigvecs) (In.handle f' "aten::linalg_eigh.eigvals" "self" self) (In.text f' "aten::linalg_eigh.eigvals" "UPLO" uplo));
   Frame.leave f' (eigvals, eigvecs)
 
 (** aten::linalg_eigvals(Tensor self) -> Tensor *)
 let aten_linalg_eigvals (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_eigvals result' (In.handle f' "aten::linalg_eigvals" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_eigvals result' (In.handle f' "aten::linalg_eigvals" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_eigvals.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_eigvals_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_eigvals_out Out.discarded (In.handle f' "aten::linalg_eigvals.out" "out" out) (In.handle f' "aten::linalg_eigvals.out" "self" self));
+  Frame.check f' (Raw.stubs_linalg_eigvals_out Out.discarded (In.handle f' "aten::linalg_eigvals.out" "out" out) (In.handle f' "aten::linalg_eigvals.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::linalg_eigvalsh(Tensor self, str UPLO="L") -> Tensor *)
 let aten_linalg_eigvalsh ?(uplo : string = "L") (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_eigvalsh result' (In.handle f' "aten::linalg_eigvalsh" "self" self) (In.text f' "aten::linalg_eigvalsh" "UPLO" uplo));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_eigvalsh result' (In.handle f' "aten::linalg_eigvalsh" "self" self) (In.text f' "aten::linalg_eigvalsh" "UPLO" uplo));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_eigvalsh.out(Tensor self, str UPLO="L", *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_eigvalsh_out ?(uplo : string = "L") ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_eigvalsh_out Out.discarded (In.handle f' "aten::linalg_eigvalsh.out" "out" out) (In.handle f' "aten::linalg_eigvalsh.out" "self" self) (In.text f' "aten::linalg_eigvalsh.out" "UPLO" uplo));
+  Frame.check f' (Raw.stubs_linalg_eigvalsh_out Out.discarded (In.handle f' "aten::linalg_eigvalsh.out" "out" out) (In.handle f' "aten::linalg_eigvalsh.out" "self" self) (In.text f' "aten::linalg_eigvalsh.out" "UPLO" uplo));
   Frame.leave f' (out)
 
 (** aten::linalg_householder_product(Tensor input, Tensor tau) -> Tensor *)
 let aten_linalg_householder_product (input : Tensor.t) (tau : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_householder_product result' (In.handle f' "aten::linalg_householder_product" "input" input) (In.handle f' "aten::linalg_householder_product" "tau" tau));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_householder_product result' (In.handle f' "aten::linalg_householder_product" "input" input) (In.handle f' "aten::linalg_householder_product" "tau" tau));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_householder_product.out(Tensor input, Tensor tau, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_householder_product_out ~(out : Tensor.t) (input : Tensor.t) (tau : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_householder_product_out Out.discarded (In.handle f' "aten::linalg_householder_product.out" "out" out) (In.handle f' "aten::linalg_householder_product.out" "input" input) (In.handle f' "aten::linalg_householder_product.out" "tau" tau));
+  Frame.check f' (Raw.stubs_linalg_householder_product_out Out.discarded (In.handle f' "aten::linalg_householder_product.out" "out" out) (In.handle f' "aten::linalg_householder_product.out" "input" input) (In.handle f' "aten::linalg_householder_product.out" "tau" tau));
   Frame.leave f' (out)
 
 (** aten::linalg_inv(Tensor A) -> Tensor *)
 let aten_linalg_inv (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_inv result' (In.handle f' "aten::linalg_inv" "A" a));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_inv result' (In.handle f' "aten::linalg_inv" "A" a));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info) *)
 let aten_linalg_inv_ex ?(check_errors : bool = false) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_inv_ex result' (In.handle f' "aten::linalg_inv_ex" "A" a) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_inv_ex result' (In.handle f' "aten::linalg_inv_ex" "A" a) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_inv_ex.inverse(Tensor A, *, bool check_errors=False, Tensor(a!) inverse, Tensor(b!) info) -> (Tensor(a!) inverse, Tensor(b!) info) *)
 let aten_linalg_inv_ex_inverse ?(check_errors : bool = false) ~(inverse : Tensor.t) ~(info : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_inv_ex_inverse Out.discarded (In.handle f' "aten::linalg_inv_ex.inverse" "inverse" inverse) (In.handle f' "aten::linalg_inv_ex.inverse" "info" info) (In.handle f' "aten::linalg_inv_ex.inverse" "A" a) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs_linalg_inv_ex_inverse Out.discarded (In.handle f' "aten::linalg_inv_ex.inverse" "inverse" inverse) (In.handle f' "aten::linalg_inv_ex.inverse" "info" info) (In.handle f' "aten::linalg_inv_ex.inverse" "A" a) (Bool.to_int check_errors));
   Frame.leave f' (inverse, info)
 
 (** aten::linalg_inv.out(Tensor A, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_inv_out ~(out : Tensor.t) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_inv_out Out.discarded (In.handle f' "aten::linalg_inv.out" "out" out) (In.handle f' "aten::linalg_inv.out" "A" a));
+  Frame.check f' (Raw.stubs_linalg_inv_out Out.discarded (In.handle f' "aten::linalg_inv.out" "out" out) (In.handle f' "aten::linalg_inv.out" "A" a));
   Frame.leave f' (out)
 
 (** aten::linalg_ldl_factor(Tensor self, *, bool hermitian=False) -> (Tensor LD, Tensor pivots) *)
 let aten_linalg_ldl_factor ?(hermitian : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_ldl_factor result' (In.handle f' "aten::linalg_ldl_factor" "self" self) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_ldl_factor result' (In.handle f' "aten::linalg_ldl_factor" "self" self) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_ldl_factor_ex(Tensor self, *, bool hermitian=False, bool check_errors=False) -> (Tensor LD, Tensor pivots, Tensor info) *)
 let aten_linalg_ldl_factor_ex ?(hermitian : bool = false) ?(check_errors : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_linalg_ldl_factor_ex result' (In.handle f' "aten::linalg_ldl_factor_ex" "self" self) (Bool.to_int hermitian) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_linalg_ldl_factor_ex result' (In.handle f' "aten::linalg_ldl_factor_ex" "self" self) (Bool.to_int hermitian) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::linalg_ldl_factor_ex.out(Tensor self, *, bool hermitian=False, bool check_errors=False, Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LD, Tensor(b!) pivots, Tensor(c!) info) *)
 let aten_linalg_ldl_factor_ex_out ?(hermitian : bool = false) ?(check_errors : bool = false) ~(ld : Tensor.t) ~(pivots : Tensor.t) ~(info : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_ldl_factor_ex_out Out.discarded (In.handle f' "aten::linalg_ldl_factor_ex.out" "LD" ld) (In.handle f' "aten::linalg_ldl_factor_ex.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_factor_ex.out" "info" info) (In.handle f' "aten::linalg_ldl_factor_ex.out" "self" self) (Bool.to_int hermitian) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs_linalg_ldl_factor_ex_out Out.discarded (In.handle f' "aten::linalg_ldl_factor_ex.out" "LD" ld) (In.handle f' "aten::linalg_ldl_factor_ex.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_factor_ex.out" "info" info) (In.handle f' "aten::linalg_ldl_factor_ex.out" "self" self) (Bool.to_int hermitian) (Bool.to_int check_errors));
   Frame.leave f' (ld, pivots, info)
 
 (** aten::linalg_ldl_factor.out(Tensor self, *, bool hermitian=False, Tensor(a!) LD, Tensor(b!) pivots) -> (Tensor(a!) LD, Tensor(b!) pivots) *)
 let aten_linalg_ldl_factor_out ?(hermitian : bool = false) ~(ld : Tensor.t) ~(pivots : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_ldl_factor_out Out.discarded (In.handle f' "aten::linalg_ldl_factor.out" "LD" ld) (In.handle f' "aten::linalg_ldl_factor.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_factor.out" "self" self) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_ldl_factor_out Out.discarded (In.handle f' "aten::linalg_ldl_factor.out" "LD" ld) (In.handle f' "aten::linalg_ldl_factor.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_factor.out" "self" self) (Bool.to_int hermitian));
   Frame.leave f' (ld, pivots)
 
 (** aten::linalg_ldl_solve(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False) -> Tensor *)
 let aten_linalg_ldl_solve ?(hermitian : bool = false) (ld : Tensor.t) (pivots : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_ldl_solve result' (In.handle f' "aten::linalg_ldl_solve" "LD" ld) (In.handle f' "aten::linalg_ldl_solve" "pivots" pivots) (In.handle f' "aten::linalg_ldl_solve" "B" b) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_ldl_solve result' (In.handle f' "aten::linalg_ldl_solve" "LD" ld) (In.handle f' "aten::linalg_ldl_solve" "pivots" pivots) (In.handle f' "aten::linalg_ldl_solve" "B" b) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_ldl_solve.out(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_ldl_solve_out ?(hermitian : bool = false) ~(out : Tensor.t) (ld : Tensor.t) (pivots : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_ldl_solve_out Out.discarded (In.handle f' "aten::linalg_ldl_solve.out" "out" out) (In.handle f' "aten::linalg_ldl_solve.out" "LD" ld) (In.handle f' "aten::linalg_ldl_solve.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_solve.out" "B" b) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_ldl_solve_out Out.discarded (In.handle f' "aten::linalg_ldl_solve.out" "out" out) (In.handle f' "aten::linalg_ldl_solve.out" "LD" ld) (In.handle f' "aten::linalg_ldl_solve.out" "pivots" pivots) (In.handle f' "aten::linalg_ldl_solve.out" "B" b) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_lstsq(Tensor self, Tensor b, float? rcond=None, *, str? driver=None) -> (Tensor solution, Tensor residuals, Tensor rank, Tensor singular_values) *)
 let aten_linalg_lstsq ?(rcond : float option) ?(driver : string option) (self : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_linalg_lstsq result' (In.handle f' "aten::linalg_lstsq" "self" self) (In.handle f' "aten::linalg_lstsq" "b" b) (In.option 0. Fun.id rcond) (In.is_null rcond) (In.option In.no_text (In.text f' "aten::linalg_lstsq" "driver") driver));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_linalg_lstsq result' (In.handle f' "aten::linalg_lstsq" "self" self) (In.handle f' "aten::linalg_lstsq" "b" b) (In.option 0. Fun.id rcond) (In.is_null rcond) (In.option In.no_text (In.text f' "aten::linalg_lstsq" "driver") driver));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::linalg_lstsq.out(Tensor self, Tensor b, float? rcond=None, *, str? driver=None, Tensor(a!) solution, Tensor(b!) residuals, Tensor(c!) rank, Tensor(d!) singular_values) -> (Tensor(a!) solution, Tensor(b!) residuals, Tensor(c!) rank, Tensor(d!) singular_values) *)
 let aten_linalg_lstsq_out ?(rcond : float option) ?(driver : string option) ~(solution : Tensor.t) ~(residuals : Tensor.t) ~(rank : Tensor.t) ~(singular_values : Tensor.t) (self : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_lstsq_out Out.discarded (In.handle f' "aten::linalg_lstsq.out" "solution" solution) (In.handle f' "aten::linalg_lstsq.out" "residuals" residuals) (In.handle f' "aten::linalg_lstsq.out" "rank" rank) (In.handle f' "aten::linalg_lstsq.out" "singular_values" singular_values) (In.handle f' "aten::linalg_lstsq.out" "self" self) (In.handle f' "aten::linalg_lstsq.out" "b" b) (In.option 0. Fun.id rcond) (In.is_null rcond) (In.option In.no_text (In.text f' "aten::linalg_lstsq.out" "driver") driver));
+  Frame.check f' (Raw.stubs_linalg_lstsq_out Out.discarded (In.handle f' "aten::linalg_lstsq.out" "solution" solution) (In.handle f' "aten::linalg_lstsq.out" "residuals" residuals) (In.handle f' "aten::linalg_lstsq.out" "rank" rank) (In.handle f' "aten::linalg_lstsq.out" "singular_values" singular_values) (In.handle f' "aten::linalg_lstsq.out" "self" self) (In.handle f' "aten::linalg_lstsq.out" "b" b) (In.option 0. Fun.id rcond) (In.is_null rcond) (In.option In.no_text (In.text f' "aten::linalg_lstsq.out" "driver") driver));
   Frame.leave f' (solution, residuals, rank, singular_values)
 
 (** aten::linalg_lu(Tensor A, *, bool pivot=True) -> (Tensor P, Tensor L, Tensor U) *)
 let aten_linalg_lu ?(pivot : bool = true) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_linalg_lu result' (In.handle f' "aten::linalg_lu" "A" a) (Bool.to_int pivot));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_linalg_lu result' (In.handle f' "aten::linalg_lu" "A" a) (Bool.to_int pivot));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::linalg_lu_factor(Tensor A, *, bool pivot=True) -> (Tensor LU, Tensor pivots) *)
 let aten_linalg_lu_factor ?(pivot : bool = true) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_lu_factor result' (In.handle f' "aten::linalg_lu_factor" "A" a) (Bool.to_int pivot));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_lu_factor result' (In.handle f' "aten::linalg_lu_factor" "A" a) (Bool.to_int pivot));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_lu_factor_ex(Tensor A, *, bool pivot=True, bool check_errors=False) -> (Tensor LU, Tensor pivots, Tensor info) *)
 let aten_linalg_lu_factor_ex ?(pivot : bool = true) ?(check_errors : bool = false) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_linalg_lu_factor_ex result' (In.handle f' "aten::linalg_lu_factor_ex" "A" a) (Bool.to_int pivot) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_linalg_lu_factor_ex result' (In.handle f' "aten::linalg_lu_factor_ex" "A" a) (Bool.to_int pivot) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::linalg_lu_factor_ex.out(Tensor A, *, bool pivot=True, bool check_errors=False, Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info) -> (Tensor(a!) LU, Tensor(b!) pivots, Tensor(c!) info) *)
 let aten_linalg_lu_factor_ex_out ?(pivot : bool = true) ?(check_errors : bool = false) ~(lu : Tensor.t) ~(pivots : Tensor.t) ~(info : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_lu_factor_ex_out Out.discarded (In.handle f' "aten::linalg_lu_factor_ex.out" "LU" lu) (In.handle f' "aten::linalg_lu_factor_ex.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_factor_ex.out" "info" info) (In.handle f' "aten::linalg_lu_factor_ex.out" "A" a) (Bool.to_int pivot) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs_linalg_lu_factor_ex_out Out.discarded (In.handle f' "aten::linalg_lu_factor_ex.out" "LU" lu) (In.handle f' "aten::linalg_lu_factor_ex.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_factor_ex.out" "info" info) (In.handle f' "aten::linalg_lu_factor_ex.out" "A" a) (Bool.to_int pivot) (Bool.to_int check_errors));
   Frame.leave f' (lu, pivots, info)
 
 (** aten::linalg_lu_factor.out(Tensor A, *, bool pivot=True, Tensor(a!) LU, Tensor(b!) pivots) -> (Tensor(a!) LU, Tensor(b!) pivots) *)
 let aten_linalg_lu_factor_out ?(pivot : bool = true) ~(lu : Tensor.t) ~(pivots : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_lu_factor_out Out.discarded (In.handle f' "aten::linalg_lu_factor.out" "LU" lu) (In.handle f' "aten::linalg_lu_factor.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_factor.out" "A" a) (Bool.to_int pivot));
+  Frame.check f' (Raw.stubs_linalg_lu_factor_out Out.discarded (In.handle f' "aten::linalg_lu_factor.out" "LU" lu) (In.handle f' "aten::linalg_lu_factor.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_factor.out" "A" a) (Bool.to_int pivot));
   Frame.leave f' (lu, pivots)
 
 (** aten::linalg_lu.out(Tensor A, *, bool pivot=True, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) *)
 let aten_linalg_lu_out ?(pivot : bool = true) ~(p : Tensor.t) ~(l : Tensor.t) ~(u : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_lu_out Out.discarded (In.handle f' "aten::linalg_lu.out" "P" p) (In.handle f' "aten::linalg_lu.out" "L" l) (In.handle f' "aten::linalg_lu.out" "U" u) (In.handle f' "aten::linalg_lu.out" "A" a) (Bool.to_int pivot));
+  Frame.check f' (Raw.stubs_linalg_lu_out Out.discarded (In.handle f' "aten::linalg_lu.out" "P" p) (In.handle f' "aten::linalg_lu.out" "L" l) (In.handle f' "aten::linalg_lu.out" "U" u) (In.handle f' "aten::linalg_lu.out" "A" a) (Bool.to_int pivot));
   Frame.leave f' (p, l, u)
 
 (** aten::linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False) -> Tensor *)
 let aten_linalg_lu_solve ?(left : bool = true) ?(adjoint : bool = false) (lu : Tensor.t) (pivots : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_lu_solve result' (In.handle f' "aten::linalg_lu_solve" "LU" lu) (In.handle f' "aten::linalg_lu_solve" "pivots" pivots) (In.handle f' "aten::linalg_lu_solve" "B" b) (Bool.to_int left) (Bool.to_int adjoint));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_lu_solve result' (In.handle f' "aten::linalg_lu_solve" "LU" lu) (In.handle f' "aten::linalg_lu_solve" "pivots" pivots) (In.handle f' "aten::linalg_lu_solve" "B" b) (Bool.to_int left) (Bool.to_int adjoint));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_lu_solve.out(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, bool adjoint=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_lu_solve_out ?(left : bool = true) ?(adjoint : bool = false) ~(out : Tensor.t) (lu : Tensor.t) (pivots : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_lu_solve_out Out.discarded (In.handle f' "aten::linalg_lu_solve.out" "out" out) (In.handle f' "aten::linalg_lu_solve.out" "LU" lu) (In.handle f' "aten::linalg_lu_solve.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_solve.out" "B" b) (Bool.to_int left) (Bool.to_int adjoint));
+  Frame.check f' (Raw.stubs_linalg_lu_solve_out Out.discarded (In.handle f' "aten::linalg_lu_solve.out" "out" out) (In.handle f' "aten::linalg_lu_solve.out" "LU" lu) (In.handle f' "aten::linalg_lu_solve.out" "pivots" pivots) (In.handle f' "aten::linalg_lu_solve.out" "B" b) (Bool.to_int left) (Bool.to_int adjoint));
   Frame.leave f' (out)
 
 (** aten::linalg_matmul(Tensor self, Tensor other) -> Tensor *)
 let aten_linalg_matmul (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matmul result' (In.handle f' "aten::linalg_matmul" "self" self) (In.handle f' "aten::linalg_matmul" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matmul result' (In.handle f' "aten::linalg_matmul" "self" self) (In.handle f' "aten::linalg_matmul" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matmul_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matmul_out Out.discarded (In.handle f' "aten::linalg_matmul.out" "out" out) (In.handle f' "aten::linalg_matmul.out" "self" self) (In.handle f' "aten::linalg_matmul.out" "other" other));
+  Frame.check f' (Raw.stubs_linalg_matmul_out Out.discarded (In.handle f' "aten::linalg_matmul.out" "out" out) (In.handle f' "aten::linalg_matmul.out" "self" self) (In.handle f' "aten::linalg_matmul.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_exp(Tensor self) -> Tensor *)
 let aten_linalg_matrix_exp (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_exp result' (In.handle f' "aten::linalg_matrix_exp" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_exp result' (In.handle f' "aten::linalg_matrix_exp" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_exp_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_exp_out Out.discarded (In.handle f' "aten::linalg_matrix_exp.out" "out" out) (In.handle f' "aten::linalg_matrix_exp.out" "self" self));
+  Frame.check f' (Raw.stubs_linalg_matrix_exp_out Out.discarded (In.handle f' "aten::linalg_matrix_exp.out" "out" out) (In.handle f' "aten::linalg_matrix_exp.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg_matrix_norm ?(dim : int list = [(-2); (-1)]) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(ord : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_norm result' (In.handle f' "aten::linalg_matrix_norm" "self" self) (In.scalar f' ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_norm result' (In.handle f' "aten::linalg_matrix_norm" "self" self) (In.scalar f' ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_norm.out(Tensor self, Scalar ord, int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_norm_out ?(dim : int list = [(-2); (-1)]) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(ord : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_norm_out Out.discarded (In.handle f' "aten::linalg_matrix_norm.out" "out" out) (In.handle f' "aten::linalg_matrix_norm.out" "self" self) (In.scalar f' ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_linalg_matrix_norm_out Out.discarded (In.handle f' "aten::linalg_matrix_norm.out" "out" out) (In.handle f' "aten::linalg_matrix_norm.out" "self" self) (In.scalar f' ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg_matrix_norm_str_ord ?(ord : string = "fro") ?(dim : int list = [(-2); (-1)]) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_norm_str_ord result' (In.handle f' "aten::linalg_matrix_norm.str_ord" "self" self) (In.text f' "aten::linalg_matrix_norm.str_ord" "ord" ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_norm_str_ord result' (In.handle f' "aten::linalg_matrix_norm.str_ord" "self" self) (In.text f' "aten::linalg_matrix_norm.str_ord" "ord" ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_norm.str_ord_out(Tensor self, str ord='fro', int[] dim=[-2,-1], bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_norm_str_ord_out ?(ord : string = "fro") ?(dim : int list = [(-2); (-1)]) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_norm_str_ord_out Out.discarded (In.handle f' "aten::linalg_matrix_norm.str_ord_out" "out" out) (In.handle f' "aten::linalg_matrix_norm.str_ord_out" "self" self) (In.text f' "aten::linalg_matrix_norm.str_ord_out" "ord" ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_linalg_matrix_norm_str_ord_out Out.discarded (In.handle f' "aten::linalg_matrix_norm.str_ord_out" "out" out) (In.handle f' "aten::linalg_matrix_norm.str_ord_out" "self" self) (In.text f' "aten::linalg_matrix_norm.str_ord_out" "ord" ord) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_power(Tensor self, int n) -> Tensor *)
 let aten_linalg_matrix_power ~(n : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_power result' (In.handle f' "aten::linalg_matrix_power" "self" self) (Int64.of_int n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_power result' (In.handle f' "aten::linalg_matrix_power" "self" self) (Int64.of_int n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_power_out ~(n : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_power_out Out.discarded (In.handle f' "aten::linalg_matrix_power.out" "out" out) (In.handle f' "aten::linalg_matrix_power.out" "self" self) (Int64.of_int n));
+  Frame.check f' (Raw.stubs_linalg_matrix_power_out Out.discarded (In.handle f' "aten::linalg_matrix_power.out" "out" out) (In.handle f' "aten::linalg_matrix_power.out" "self" self) (Int64.of_int n));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_rank(Tensor self, float tol, bool hermitian=False) -> Tensor *)
 let aten_linalg_matrix_rank ?(hermitian : bool = false) ~(tol : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_rank result' (In.handle f' "aten::linalg_matrix_rank" "self" self) tol (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_rank result' (In.handle f' "aten::linalg_matrix_rank" "self" self) tol (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_rank.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor *)
 let aten_linalg_matrix_rank_atol_rtol_float ?(atol : float option) ?(rtol : float option) ?(hermitian : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_rank_atol_rtol_float result' (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_atol_rtol_float result' (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_rank.atol_rtol_float_out(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_rank_atol_rtol_float_out ?(atol : float option) ?(rtol : float option) ?(hermitian : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_rank_atol_rtol_float_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float_out" "out" out) (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float_out" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_atol_rtol_float_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float_out" "out" out) (In.handle f' "aten::linalg_matrix_rank.atol_rtol_float_out" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_rank.atol_rtol_tensor(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor *)
 let aten_linalg_matrix_rank_atol_rtol_tensor ?(atol : Tensor.t option) ?(rtol : Tensor.t option) ?(hermitian : bool = false) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_rank_atol_rtol_tensor result' (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "input" input) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "rtol") rtol) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_atol_rtol_tensor result' (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "input" input) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor" "rtol") rtol) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_matrix_rank.atol_rtol_tensor_out(Tensor input, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_rank_atol_rtol_tensor_out ?(atol : Tensor.t option) ?(rtol : Tensor.t option) ?(hermitian : bool = false) ~(out : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_rank_atol_rtol_tensor_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "out" out) (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "input" input) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "rtol") rtol) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_atol_rtol_tensor_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "out" out) (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "input" input) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_matrix_rank.atol_rtol_tensor_out" "rtol") rtol) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_rank.out(Tensor self, float tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_rank_out ?(hermitian : bool = false) ~(tol : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_rank_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.out" "out" out) (In.handle f' "aten::linalg_matrix_rank.out" "self" self) tol (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_out Out.discarded (In.handle f' "aten::linalg_matrix_rank.out" "out" out) (In.handle f' "aten::linalg_matrix_rank.out" "self" self) tol (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_rank.out_tol_tensor(Tensor input, Tensor tol, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_matrix_rank_out_tol_tensor ?(hermitian : bool = false) ~(out : Tensor.t) (input : Tensor.t) (tol : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_matrix_rank_out_tol_tensor Out.discarded (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "out" out) (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "input" input) (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "tol" tol) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_out_tol_tensor Out.discarded (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "out" out) (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "input" input) (In.handle f' "aten::linalg_matrix_rank.out_tol_tensor" "tol" tol) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_matrix_rank.tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor *)
 let aten_linalg_matrix_rank_tol_tensor ?(hermitian : bool = false) (input : Tensor.t) (tol : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_matrix_rank_tol_tensor result' (In.handle f' "aten::linalg_matrix_rank.tol_tensor" "input" input) (In.handle f' "aten::linalg_matrix_rank.tol_tensor" "tol" tol) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_matrix_rank_tol_tensor result' (In.handle f' "aten::linalg_matrix_rank.tol_tensor" "input" input) (In.handle f' "aten::linalg_matrix_rank.tol_tensor" "tol" tol) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_multi_dot(Tensor[] tensors) -> Tensor *)
 let aten_linalg_multi_dot (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_multi_dot result' (In.list f' C.t (In.handle f' "aten::linalg_multi_dot" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_multi_dot result' (In.list f' C.t (In.handle f' "aten::linalg_multi_dot" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_multi_dot.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_multi_dot_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_multi_dot_out Out.discarded (In.handle f' "aten::linalg_multi_dot.out" "out" out) (In.list f' C.t (In.handle f' "aten::linalg_multi_dot.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_linalg_multi_dot_out Out.discarded (In.handle f' "aten::linalg_multi_dot.out" "out" out) (In.list f' C.t (In.handle f' "aten::linalg_multi_dot.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg_norm ?(ord : Scalar.t option) ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_norm result' (In.handle f' "aten::linalg_norm" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_norm result' (In.handle f' "aten::linalg_norm" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_norm.ord_str(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg_norm_ord_str ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(ord : string) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_norm_ord_str result' (In.handle f' "aten::linalg_norm.ord_str" "self" self) (In.text f' "aten::linalg_norm.ord_str" "ord" ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_norm_ord_str result' (In.handle f' "aten::linalg_norm.ord_str" "self" self) (In.text f' "aten::linalg_norm.ord_str" "ord" ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_norm.ord_str_out(Tensor self, str ord, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_norm_ord_str_out ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(ord : string) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_norm_ord_str_out Out.discarded (In.handle f' "aten::linalg_norm.ord_str_out" "out" out) (In.handle f' "aten::linalg_norm.ord_str_out" "self" self) (In.text f' "aten::linalg_norm.ord_str_out" "ord" ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_linalg_norm_ord_str_out Out.discarded (In.handle f' "aten::linalg_norm.ord_str_out" "out" out) (In.handle f' "aten::linalg_norm.ord_str_out" "self" self) (In.text f' "aten::linalg_norm.ord_str_out" "ord" ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::linalg_norm.out(Tensor self, Scalar? ord=None, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_norm_out ?(ord : Scalar.t option) ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_norm_out Out.discarded (In.handle f' "aten::linalg_norm.out" "out" out) (In.handle f' "aten::linalg_norm.out" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_linalg_norm_out Out.discarded (In.handle f' "aten::linalg_norm.out" "out" out) (In.handle f' "aten::linalg_norm.out" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor *)
 let aten_linalg_pinv ?(hermitian : bool = false) ~(rcond : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_pinv result' (In.handle f' "aten::linalg_pinv" "self" self) rcond (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_pinv result' (In.handle f' "aten::linalg_pinv" "self" self) rcond (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor *)
 let aten_linalg_pinv_atol_rtol_float ?(atol : float option) ?(rtol : float option) ?(hermitian : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_pinv_atol_rtol_float result' (In.handle f' "aten::linalg_pinv.atol_rtol_float" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_pinv_atol_rtol_float result' (In.handle f' "aten::linalg_pinv.atol_rtol_float" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_pinv.atol_rtol_float_out(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_pinv_atol_rtol_float_out ?(atol : float option) ?(rtol : float option) ?(hermitian : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_pinv_atol_rtol_float_out Out.discarded (In.handle f' "aten::linalg_pinv.atol_rtol_float_out" "out" out) (In.handle f' "aten::linalg_pinv.atol_rtol_float_out" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_pinv_atol_rtol_float_out Out.discarded (In.handle f' "aten::linalg_pinv.atol_rtol_float_out" "out" out) (In.handle f' "aten::linalg_pinv.atol_rtol_float_out" "self" self) (In.option 0. Fun.id atol) (In.is_null atol) (In.option 0. Fun.id rtol) (In.is_null rtol) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False) -> Tensor *)
 let aten_linalg_pinv_atol_rtol_tensor ?(atol : Tensor.t option) ?(rtol : Tensor.t option) ?(hermitian : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_pinv_atol_rtol_tensor result' (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "self" self) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "rtol") rtol) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_pinv_atol_rtol_tensor result' (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "self" self) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor" "rtol") rtol) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_pinv.atol_rtol_tensor_out(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, bool hermitian=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_pinv_atol_rtol_tensor_out ?(atol : Tensor.t option) ?(rtol : Tensor.t option) ?(hermitian : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_pinv_atol_rtol_tensor_out Out.discarded (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "out" out) (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "self" self) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "rtol") rtol) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_pinv_atol_rtol_tensor_out Out.discarded (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "out" out) (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "self" self) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "atol") atol) (In.option C.null (In.handle f' "aten::linalg_pinv.atol_rtol_tensor_out" "rtol") rtol) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_pinv.out(Tensor self, float rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_pinv_out ?(hermitian : bool = false) ~(rcond : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_pinv_out Out.discarded (In.handle f' "aten::linalg_pinv.out" "out" out) (In.handle f' "aten::linalg_pinv.out" "self" self) rcond (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_pinv_out Out.discarded (In.handle f' "aten::linalg_pinv.out" "out" out) (In.handle f' "aten::linalg_pinv.out" "self" self) rcond (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_pinv.out_rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_pinv_out_rcond_tensor ?(hermitian : bool = false) ~(out : Tensor.t) (self : Tensor.t) (rcond : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_pinv_out_rcond_tensor Out.discarded (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "out" out) (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "self" self) (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "rcond" rcond) (Bool.to_int hermitian));
+  Frame.check f' (Raw.stubs_linalg_pinv_out_rcond_tensor Out.discarded (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "out" out) (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "self" self) (In.handle f' "aten::linalg_pinv.out_rcond_tensor" "rcond" rcond) (Bool.to_int hermitian));
   Frame.leave f' (out)
 
 (** aten::linalg_pinv.rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor *)
 let aten_linalg_pinv_rcond_tensor ?(hermitian : bool = false) (self : Tensor.t) (rcond : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_pinv_rcond_tensor result' (In.handle f' "aten::linalg_pinv.rcond_tensor" "self" self) (In.handle f' "aten::linalg_pinv.rcond_tensor" "rcond" rcond) (Bool.to_int hermitian));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_pinv_rcond_tensor result' (In.handle f' "aten::linalg_pinv.rcond_tensor" "self" self) (In.handle f' "aten::linalg_pinv.rcond_tensor" "rcond" rcond) (Bool.to_int hermitian));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_qr(Tensor A, str mode='reduced') -> (Tensor Q, Tensor R) *)
 let aten_linalg_qr ?(mode : string = "reduced") (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_qr result' (In.handle f' "aten::linalg_qr" "A" a) (In.text f' "aten::linalg_qr" "mode" mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_qr result' (In.handle f' "aten::linalg_qr" "A" a) (In.text f' "aten::linalg_qr" "mode" mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_qr.out(Tensor A, str mode='reduced', *, Tensor(a!) Q, Tensor(b!) R) -> (Tensor(a!) Q, Tensor(b!) R) *)
 let aten_linalg_qr_out ?(mode : string = "reduced") ~(q : Tensor.t) ~(r : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_qr_out Out.discarded (In.handle f' "aten::linalg_qr.out" "Q" q) (In.handle f' "aten::linalg_qr.out" "R" r) (In.handle f' "aten::linalg_qr.out" "A" a) (In.text f' "aten::linalg_qr.out" "mode" mode));
+  Frame.check f' (Raw.stubs_linalg_qr_out Out.discarded (In.handle f' "aten::linalg_qr.out" "Q" q) (In.handle f' "aten::linalg_qr.out" "R" r) (In.handle f' "aten::linalg_qr.out" "A" a) (In.text f' "aten::linalg_qr.out" "mode" mode));
   Frame.leave f' (q, r)
 
 (** aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet) *)
 let aten_linalg_slogdet (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_slogdet result' (In.handle f' "aten::linalg_slogdet" "A" a));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_slogdet result' (In.handle f' "aten::linalg_slogdet" "A" a));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_slogdet.out(Tensor A, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet) *)
 let aten_linalg_slogdet_out ~(sign : Tensor.t) ~(logabsdet : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_slogdet_out Out.discarded (In.handle f' "aten::linalg_slogdet.out" "sign" sign) (In.handle f' "aten::linalg_slogdet.out" "logabsdet" logabsdet) (In.handle f' "aten::linalg_slogdet.out" "A" a));
+  Frame.check f' (Raw.stubs_linalg_slogdet_out Out.discarded (In.handle f' "aten::linalg_slogdet.out" "sign" sign) (In.handle f' "aten::linalg_slogdet.out" "logabsdet" logabsdet) (In.handle f' "aten::linalg_slogdet.out" "A" a));
   Frame.leave f' (sign, logabsdet)
 
 (** aten::linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor *)
 let aten_linalg_solve ?(left : bool = true) (a : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_solve result' (In.handle f' "aten::linalg_solve" "A" a) (In.handle f' "aten::linalg_solve" "B" b) (Bool.to_int left));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_solve result' (In.handle f' "aten::linalg_solve" "A" a) (In.handle f' "aten::linalg_solve" "B" b) (Bool.to_int left));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) -> (Tensor result, Tensor info) *)
 let aten_linalg_solve_ex ?(left : bool = true) ?(check_errors : bool = false) (a : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_linalg_solve_ex result' (In.handle f' "aten::linalg_solve_ex" "A" a) (In.handle f' "aten::linalg_solve_ex" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_linalg_solve_ex result' (In.handle f' "aten::linalg_solve_ex" "A" a) (In.handle f' "aten::linalg_solve_ex" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::linalg_solve_ex.out(Tensor A, Tensor B, *, bool left=True, bool check_errors=False, Tensor(a!) result, Tensor(b!) info) -> (Tensor(a!) result, Tensor(b!) info) *)
 let aten_linalg_solve_ex_out ?(left : bool = true) ?(check_errors : bool = false) ~(result : Tensor.t) ~(info : Tensor.t) (a : Tensor.t) (b : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_solve_ex_out Out.discarded (In.handle f' "aten::linalg_solve_ex.out" "result" result) (In.handle f' "aten::linalg_solve_ex.out" "info" info) (In.handle f' "aten::linalg_solve_ex.out" "A" a) (In.handle f' "aten::linalg_solve_ex.out" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
+  Frame.check f' (Raw.stubs_linalg_solve_ex_out Out.discarded (In.handle f' "aten::linalg_solve_ex.out" "result" result) (In.handle f' "aten::linalg_solve_ex.out" "info" info) (In.handle f' "aten::linalg_solve_ex.out" "A" a) (In.handle f' "aten::linalg_solve_ex.out" "B" b) (Bool.to_int left) (Bool.to_int check_errors));
   Frame.leave f' (result, info)
 
 (** aten::linalg_solve.out(Tensor A, Tensor B, *, bool left=True, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_solve_out ?(left : bool = true) ~(out : Tensor.t) (a : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_solve_out Out.discarded (In.handle f' "aten::linalg_solve.out" "out" out) (In.handle f' "aten::linalg_solve.out" "A" a) (In.handle f' "aten::linalg_solve.out" "B" b) (Bool.to_int left));
+  Frame.check f' (Raw.stubs_linalg_solve_out Out.discarded (In.handle f' "aten::linalg_solve.out" "out" out) (In.handle f' "aten::linalg_solve.out" "A" a) (In.handle f' "aten::linalg_solve.out" "B" b) (Bool.to_int left));
   Frame.leave f' (out)
 
 (** aten::linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False) -> Tensor *)
 let aten_linalg_solve_triangular ?(left : bool = true) ?(unitriangular : bool = false) ~(upper : bool) (self : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_solve_triangular result' (In.handle f' "aten::linalg_solve_triangular" "self" self) (In.handle f' "aten::linalg_solve_triangular" "B" b) (Bool.to_int upper) (Bool.to_int left) (Bool.to_int unitriangular));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_solve_triangular result' (In.handle f' "aten::linalg_solve_triangular" "self" self) (In.handle f' "aten::linalg_solve_triangular" "B" b) (Bool.to_int upper) (Bool.to_int left) (Bool.to_int unitriangular));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_solve_triangular.out(Tensor self, Tensor B, *, bool upper, bool left=True, bool unitriangular=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_solve_triangular_out ?(left : bool = true) ?(unitriangular : bool = false) ~(upper : bool) ~(out : Tensor.t) (self : Tensor.t) (b : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_solve_triangular_out Out.discarded (In.handle f' "aten::linalg_solve_triangular.out" "out" out) (In.handle f' "aten::linalg_solve_triangular.out" "self" self) (In.handle f' "aten::linalg_solve_triangular.out" "B" b) (Bool.to_int upper) (Bool.to_int left) (Bool.to_int unitriangular));
+  Frame.check f' (Raw.stubs_linalg_solve_triangular_out Out.discarded (In.handle f' "aten::linalg_solve_triangular.out" "out" out) (In.handle f' "aten::linalg_solve_triangular.out" "self" self) (In.handle f' "aten::linalg_solve_triangular.out" "B" b) (Bool.to_int upper) (Bool.to_int left) (Bool.to_int unitriangular));
   Frame.leave f' (out)
 
 (** aten::linalg_svd(Tensor A, bool full_matrices=True, *, str? driver=None) -> (Tensor U, Tensor S, Tensor Vh) *)
 let aten_linalg_svd ?(full_matrices : bool = true) ?(driver : string option) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_linalg_svd result' (In.handle f' "aten::linalg_svd" "A" a) (Bool.to_int full_matrices) (In.option In.no_text (In.text f' "aten::linalg_svd" "driver") driver));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_linalg_svd result' (In.handle f' "aten::linalg_svd" "A" a) (Bool.to_int full_matrices) (In.option In.no_text (In.text f' "aten::linalg_svd" "driver") driver));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::linalg_svd.U(Tensor A, bool full_matrices=True, *, str? driver=None, Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) Vh) *)
 let aten_linalg_svd_u ?(full_matrices : bool = true) ?(driver : string option) ~(u : Tensor.t) ~(s : Tensor.t) ~(vh : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_svd_u Out.discarded (In.handle f' "aten::linalg_svd.U" "U" u) (In.handle f' "aten::linalg_svd.U" "S" s) (In.handle f' "aten::linalg_svd.U" "Vh" vh) (In.handle f' "aten::linalg_svd.U" "A" a) (Bool.to_int full_matrices) (In.option In.no_text (In.text f' "aten::linalg_svd.U" "driver") driver));
+  Frame.check f' (Raw.stubs_linalg_svd_u Out.discarded (In.handle f' "aten::linalg_svd.U" "U" u) (In.handle f' "aten::linalg_svd.U" "S" s) (In.handle f' "aten::linalg_svd.U" "Vh" vh) (In.handle f' "aten::linalg_svd.U" "A" a) (Bool.to_int full_matrices) (In.option In.no_text (In.text f' "aten::linalg_svd.U" "driver") driver));
   Frame.leave f' (u, s, vh)
 
 (** aten::linalg_svdvals(Tensor A, *, str? driver=None) -> Tensor *)
 let aten_linalg_svdvals ?(driver : string option) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_svdvals result' (In.handle f' "aten::linalg_svdvals" "A" a) (In.option In.no_text (In.text f' "aten::linalg_svdvals" "driver") driver));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_svdvals result' (In.handle f' "aten::linalg_svdvals" "A" a) (In.option In.no_text (In.text f' "aten::linalg_svdvals" "driver") driver));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_svdvals.out(Tensor A, *, str? driver=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_svdvals_out ?(driver : string option) ~(out : Tensor.t) (a : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_svdvals_out Out.discarded (In.handle f' "aten::linalg_svdvals.out" "out" out) (In.handle f' "aten::linalg_svdvals.out" "A" a) (In.option In.no_text (In.text f' "aten::linalg_svdvals.out" "driver") driver));
+  Frame.check f' (Raw.stubs_linalg_svdvals_out Out.discarded (In.handle f' "aten::linalg_svdvals.out" "out" out) (In.handle f' "aten::linalg_svdvals.out" "A" a) (In.option In.no_text (In.text f' "aten::linalg_svdvals.out" "driver") driver));
   Frame.leave f' (out)
 
 (** aten::linalg_tensorinv(Tensor self, int ind=2) -> Tensor *)
 let aten_linalg_tensorinv ?(ind : int = 2) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_tensorinv result' (In.handle f' "aten::linalg_tensorinv" "self" self) (Int64.of_int ind));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_tensorinv result' (In.handle f' "aten::linalg_tensorinv" "self" self) (Int64.of_int ind));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_tensorinv.out(Tensor self, int ind=2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_tensorinv_out ?(ind : int = 2) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_tensorinv_out Out.discarded (In.handle f' "aten::linalg_tensorinv.out" "out" out) (In.handle f' "aten::linalg_tensorinv.out" "self" self) (Int64.of_int ind));
+  Frame.check f' (Raw.stubs_linalg_tensorinv_out Out.discarded (In.handle f' "aten::linalg_tensorinv.out" "out" out) (In.handle f' "aten::linalg_tensorinv.out" "self" self) (Int64.of_int ind));
   Frame.leave f' (out)
 
 (** aten::linalg_tensorsolve(Tensor self, Tensor other, int[]? dims=None) -> Tensor *)
 let aten_linalg_tensorsolve ?(dims : int list option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_tensorsolve result' (In.handle f' "aten::linalg_tensorsolve" "self" self) (In.handle f' "aten::linalg_tensorsolve" "other" other) (In.list f' C.int64_t Int64.of_int (Option.value dims ~default:[])) (In.option (-1) List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_tensorsolve result' (In.handle f' "aten::linalg_tensorsolve" "self" self) (In.handle f' "aten::linalg_tensorsolve" "other" other) (In.list f' C.int64_t Int64.of_int (Option.value dims ~default:[])) (In.option (-1) List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_tensorsolve.out(Tensor self, Tensor other, int[]? dims=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_tensorsolve_out ?(dims : int list option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_tensorsolve_out Out.discarded (In.handle f' "aten::linalg_tensorsolve.out" "out" out) (In.handle f' "aten::linalg_tensorsolve.out" "self" self) (In.handle f' "aten::linalg_tensorsolve.out" "other" other) (In.list f' C.int64_t Int64.of_int (Option.value dims ~default:[])) (In.option (-1) List.length dims));
+  Frame.check f' (Raw.stubs_linalg_tensorsolve_out Out.discarded (In.handle f' "aten::linalg_tensorsolve.out" "out" out) (In.handle f' "aten::linalg_tensorsolve.out" "self" self) (In.handle f' "aten::linalg_tensorsolve.out" "other" other) (In.list f' C.int64_t Int64.of_int (Option.value dims ~default:[])) (In.option (-1) List.length dims));
   Frame.leave f' (out)
 
 (** aten::linalg_vander(Tensor x, *, SymInt? N=None) -> Tensor *)
 let aten_linalg_vander ?(n : int option) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_vander result' (In.handle f' "aten::linalg_vander" "x" x) (In.option 0L Int64.of_int n) (In.is_null n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_vander result' (In.handle f' "aten::linalg_vander" "x" x) (In.option 0L Int64.of_int n) (In.is_null n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor *)
 let aten_linalg_vecdot ?(dim : int = (-1)) (x : Tensor.t) (y : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_vecdot result' (In.handle f' "aten::linalg_vecdot" "x" x) (In.handle f' "aten::linalg_vecdot" "y" y) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_vecdot result' (In.handle f' "aten::linalg_vecdot" "x" x) (In.handle f' "aten::linalg_vecdot" "y" y) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_vecdot.out(Tensor x, Tensor y, *, int dim=-1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_vecdot_out ?(dim : int = (-1)) ~(out : Tensor.t) (x : Tensor.t) (y : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_vecdot_out Out.discarded (In.handle f' "aten::linalg_vecdot.out" "out" out) (In.handle f' "aten::linalg_vecdot.out" "x" x) (In.handle f' "aten::linalg_vecdot.out" "y" y) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_linalg_vecdot_out Out.discarded (In.handle f' "aten::linalg_vecdot.out" "out" out) (In.handle f' "aten::linalg_vecdot.out" "x" x) (In.handle f' "aten::linalg_vecdot.out" "y" y) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_linalg_vector_norm ?(ord : Scalar.t option) ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linalg_vector_norm result' (In.handle f' "aten::linalg_vector_norm" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linalg_vector_norm result' (In.handle f' "aten::linalg_vector_norm" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linalg_vector_norm.out(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linalg_vector_norm_out ?(ord : Scalar.t option) ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linalg_vector_norm_out Out.discarded (In.handle f' "aten::linalg_vector_norm.out" "out" out) (In.handle f' "aten::linalg_vector_norm.out" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_linalg_vector_norm_out Out.discarded (In.handle f' "aten::linalg_vector_norm.out" "out" out) (In.handle f' "aten::linalg_vector_norm.out" "self" self) (In.option C.null (In.scalar f') ord) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor *)
 let aten_linear ?(bias : Tensor.t option) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linear result' (In.handle f' "aten::linear" "input" input) (In.handle f' "aten::linear" "weight" weight) (In.option C.null (In.handle f' "aten::linear" "bias") bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linear result' (In.handle f' "aten::linear" "input" input) (In.handle f' "aten::linear" "weight" weight) (In.option C.null (In.handle f' "aten::linear" "bias") bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linear_backward(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_linear_backward ~(output_mask : bool list) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_linear_backward result' (In.handle f' "aten::linear_backward" "self" self) (In.handle f' "aten::linear_backward" "grad_output" grad_output) (In.handle f' "aten::linear_backward" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_linear_backward result' (In.handle f' "aten::linear_backward" "self" self) (In.handle f' "aten::linear_backward" "grad_output" grad_output) (In.handle f' "aten::linear_backward" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::linear_backward.out(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_linear_backward_out ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linear_backward_out Out.discarded (In.handle f' "aten::linear_backward.out" "out0" out0) (In.handle f' "aten::linear_backward.out" "out1" out1) (In.handle f' "aten::linear_backward.out" "out2" out2) (In.handle f' "aten::linear_backward.out" "self" self) (In.handle f' "aten::linear_backward.out" "grad_output" grad_output) (In.handle f' "aten::linear_backward.out" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_linear_backward_out Out.discarded (In.handle f' "aten::linear_backward.out" "out0" out0) (In.handle f' "aten::linear_backward.out" "out1" out1) (In.handle f' "aten::linear_backward.out" "out2" out2) (In.handle f' "aten::linear_backward.out" "self" self) (In.handle f' "aten::linear_backward.out" "grad_output" grad_output) (In.handle f' "aten::linear_backward.out" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::linear.out(Tensor input, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linear_out ?(bias : Tensor.t option) ~(out : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linear_out Out.discarded (In.handle f' "aten::linear.out" "out" out) (In.handle f' "aten::linear.out" "input" input) (In.handle f' "aten::linear.out" "weight" weight) (In.option C.null (In.handle f' "aten::linear.out" "bias") bias));
+  Frame.check f' (Raw.stubs_linear_out Out.discarded (In.handle f' "aten::linear.out" "out" out) (In.handle f' "aten::linear.out" "input" input) (In.handle f' "aten::linear.out" "weight" weight) (In.option C.null (In.handle f' "aten::linear.out" "bias") bias));
   Frame.leave f' (out)
 
 (** aten::linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_linspace ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) ~(steps : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linspace result' (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linspace result' (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linspace_out ~(start : Scalar.t) ~(end_ : Scalar.t) ~(steps : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linspace_out Out.discarded (In.handle f' "aten::linspace.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps));
+  Frame.check f' (Raw.stubs_linspace_out Out.discarded (In.handle f' "aten::linspace.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps));
   Frame.leave f' (out)
 
 (** aten::linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_linspace_scalar_tensor ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(steps : int) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linspace_scalar_tensor result' (In.scalar f' start) (In.handle f' "aten::linspace.Scalar_Tensor" "end" end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linspace_scalar_tensor result' (In.scalar f' start) (In.handle f' "aten::linspace.Scalar_Tensor" "end" end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linspace_scalar_tensor_out ~(start : Scalar.t) ~(steps : int) ~(out : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linspace_scalar_tensor_out Out.discarded (In.handle f' "aten::linspace.Scalar_Tensor_out" "out" out) (In.scalar f' start) (In.handle f' "aten::linspace.Scalar_Tensor_out" "end" end_) (Int64.of_int steps));
+  Frame.check f' (Raw.stubs_linspace_scalar_tensor_out Out.discarded (In.handle f' "aten::linspace.Scalar_Tensor_out" "out" out) (In.scalar f' start) (In.handle f' "aten::linspace.Scalar_Tensor_out" "end" end_) (Int64.of_int steps));
   Frame.leave f' (out)
 
 (** aten::linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_linspace_tensor_scalar ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(end_ : Scalar.t) ~(steps : int) (start : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linspace_tensor_scalar result' (In.handle f' "aten::linspace.Tensor_Scalar" "start" start) (In.scalar f' end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linspace_tensor_scalar result' (In.handle f' "aten::linspace.Tensor_Scalar" "start" start) (In.scalar f' end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linspace_tensor_scalar_out ~(end_ : Scalar.t) ~(steps : int) ~(out : Tensor.t) (start : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linspace_tensor_scalar_out Out.discarded (In.handle f' "aten::linspace.Tensor_Scalar_out" "out" out) (In.handle f' "aten::linspace.Tensor_Scalar_out" "start" start) (In.scalar f' end_) (Int64.of_int steps));
+  Frame.check f' (Raw.stubs_linspace_tensor_scalar_out Out.discarded (In.handle f' "aten::linspace.Tensor_Scalar_out" "out" out) (In.handle f' "aten::linspace.Tensor_Scalar_out" "start" start) (In.scalar f' end_) (Int64.of_int steps));
   Frame.leave f' (out)
 
 (** aten::linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_linspace_tensor_tensor ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(steps : int) (start : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_linspace_tensor_tensor result' (In.handle f' "aten::linspace.Tensor_Tensor" "start" start) (In.handle f' "aten::linspace.Tensor_Tensor" "end" end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_linspace_tensor_tensor result' (In.handle f' "aten::linspace.Tensor_Tensor" "start" start) (In.handle f' "aten::linspace.Tensor_Tensor" "end" end_) (Int64.of_int steps) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::linspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_linspace_tensor_tensor_out ~(steps : int) ~(out : Tensor.t) (start : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_linspace_tensor_tensor_out Out.discarded (In.handle f' "aten::linspace.Tensor_Tensor_out" "out" out) (In.handle f' "aten::linspace.Tensor_Tensor_out" "start" start) (In.handle f' "aten::linspace.Tensor_Tensor_out" "end" end_) (Int64.of_int steps));
+  Frame.check f' (Raw.stubs_linspace_tensor_tensor_out Out.discarded (In.handle f' "aten::linspace.Tensor_Tensor_out" "out" out) (In.handle f' "aten::linspace.Tensor_Tensor_out" "start" start) (In.handle f' "aten::linspace.Tensor_Tensor_out" "end" end_) (Int64.of_int steps));
   Frame.leave f' (out)

@@ -6,467 +6,467 @@ open struct module Raw = Atenbind_raw.Part_aten_20 end
 (** aten::log(Tensor self) -> Tensor *)
 let aten_log (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log result' (In.handle f' "aten::log" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log result' (In.handle f' "aten::log" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log10(Tensor self) -> Tensor *)
 let aten_log10 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log10 result' (In.handle f' "aten::log10" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log10 result' (In.handle f' "aten::log10" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log10_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_log10_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log10_ Out.discarded (In.handle f' "aten::log10_" "self" self));
+  Frame.check f' (Raw.stubs_log10_ Out.discarded (In.handle f' "aten::log10_" "self" self));
   Frame.leave f' (self)
 
 (** aten::log10.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log10_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log10_out Out.discarded (In.handle f' "aten::log10.out" "out" out) (In.handle f' "aten::log10.out" "self" self));
+  Frame.check f' (Raw.stubs_log10_out Out.discarded (In.handle f' "aten::log10.out" "out" out) (In.handle f' "aten::log10.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::log1p(Tensor self) -> Tensor *)
 let aten_log1p (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log1p result' (In.handle f' "aten::log1p" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log1p result' (In.handle f' "aten::log1p" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log1p_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_log1p_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log1p_ Out.discarded (In.handle f' "aten::log1p_" "self" self));
+  Frame.check f' (Raw.stubs_log1p_ Out.discarded (In.handle f' "aten::log1p_" "self" self));
   Frame.leave f' (self)
 
 (** aten::log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log1p_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log1p_out Out.discarded (In.handle f' "aten::log1p.out" "out" out) (In.handle f' "aten::log1p.out" "self" self));
+  Frame.check f' (Raw.stubs_log1p_out Out.discarded (In.handle f' "aten::log1p.out" "out" out) (In.handle f' "aten::log1p.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::log2(Tensor self) -> Tensor *)
 let aten_log2 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log2 result' (In.handle f' "aten::log2" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log2 result' (In.handle f' "aten::log2" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log2_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_log2_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log2_ Out.discarded (In.handle f' "aten::log2_" "self" self));
+  Frame.check f' (Raw.stubs_log2_ Out.discarded (In.handle f' "aten::log2_" "self" self));
   Frame.leave f' (self)
 
 (** aten::log2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log2_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log2_out Out.discarded (In.handle f' "aten::log2.out" "out" out) (In.handle f' "aten::log2.out" "self" self));
+  Frame.check f' (Raw.stubs_log2_out Out.discarded (In.handle f' "aten::log2.out" "out" out) (In.handle f' "aten::log2.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::log_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_log_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_ Out.discarded (In.handle f' "aten::log_" "self" self));
+  Frame.check f' (Raw.stubs_log_ Out.discarded (In.handle f' "aten::log_" "self" self));
   Frame.leave f' (self)
 
 (** aten::log_normal(Tensor self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor *)
 let aten_log_normal ?(mean : float = 1.0) ?(std : float = 2.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log_normal result' (In.handle f' "aten::log_normal" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log_normal result' (In.handle f' "aten::log_normal" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log_normal_(Tensor(a!) self, float mean=1, float std=2, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_log_normal_ ?(mean : float = 1.0) ?(std : float = 2.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_normal_ Out.discarded (In.handle f' "aten::log_normal_" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal_" "generator") generator));
+  Frame.check f' (Raw.stubs_log_normal_ Out.discarded (In.handle f' "aten::log_normal_" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::log_normal.out(Tensor self, float mean=1, float std=2, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log_normal_out ?(mean : float = 1.0) ?(std : float = 2.0) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_normal_out Out.discarded (In.handle f' "aten::log_normal.out" "out" out) (In.handle f' "aten::log_normal.out" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal.out" "generator") generator));
+  Frame.check f' (Raw.stubs_log_normal_out Out.discarded (In.handle f' "aten::log_normal.out" "out" out) (In.handle f' "aten::log_normal.out" "self" self) mean std (In.option C.null (In.handle f' "aten::log_normal.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_out Out.discarded (In.handle f' "aten::log.out" "out" out) (In.handle f' "aten::log.out" "self" self));
+  Frame.check f' (Raw.stubs_log_out Out.discarded (In.handle f' "aten::log.out" "out" out) (In.handle f' "aten::log.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::log_sigmoid(Tensor self) -> Tensor *)
 let aten_log_sigmoid (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log_sigmoid result' (In.handle f' "aten::log_sigmoid" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log_sigmoid result' (In.handle f' "aten::log_sigmoid" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log_sigmoid_backward(Tensor grad_output, Tensor self, Tensor buffer) -> Tensor *)
 let aten_log_sigmoid_backward (grad_output : Tensor.t) (self : Tensor.t) (buffer : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log_sigmoid_backward result' (In.handle f' "aten::log_sigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::log_sigmoid_backward" "self" self) (In.handle f' "aten::log_sigmoid_backward" "buffer" buffer));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log_sigmoid_backward result' (In.handle f' "aten::log_sigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::log_sigmoid_backward" "self" self) (In.handle f' "aten::log_sigmoid_backward" "buffer" buffer));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log_sigmoid_backward.grad_input(Tensor grad_output, Tensor self, Tensor buffer, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_log_sigmoid_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (buffer : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_sigmoid_backward_grad_input Out.discarded (In.handle f' "aten::log_sigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::log_sigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::log_sigmoid_backward.grad_input" "self" self) (In.handle f' "aten::log_sigmoid_backward.grad_input" "buffer" buffer));
+  Frame.check f' (Raw.stubs_log_sigmoid_backward_grad_input Out.discarded (In.handle f' "aten::log_sigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::log_sigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::log_sigmoid_backward.grad_input" "self" self) (In.handle f' "aten::log_sigmoid_backward.grad_input" "buffer" buffer));
   Frame.leave f' (grad_input)
 
 (** aten::log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer) *)
 let aten_log_sigmoid_forward (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_log_sigmoid_forward result' (In.handle f' "aten::log_sigmoid_forward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_log_sigmoid_forward result' (In.handle f' "aten::log_sigmoid_forward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::log_sigmoid_forward.output(Tensor self, *, Tensor(a!) output, Tensor(b!) buffer) -> (Tensor(a!), Tensor(b!)) *)
 let aten_log_sigmoid_forward_output ~(output : Tensor.t) ~(buffer : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_sigmoid_forward_output Out.discarded (In.handle f' "aten::log_sigmoid_forward.output" "output" output) (In.handle f' "aten::log_sigmoid_forward.output" "buffer" buffer) (In.handle f' "aten::log_sigmoid_forward.output" "self" self));
+  Frame.check f' (Raw.stubs_log_sigmoid_forward_output Out.discarded (In.handle f' "aten::log_sigmoid_forward.output" "output" output) (In.handle f' "aten::log_sigmoid_forward.output" "buffer" buffer) (In.handle f' "aten::log_sigmoid_forward.output" "self" self));
   Frame.leave f' (output, buffer)
 
 (** aten::log_sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log_sigmoid_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_sigmoid_out Out.discarded (In.handle f' "aten::log_sigmoid.out" "out" out) (In.handle f' "aten::log_sigmoid.out" "self" self));
+  Frame.check f' (Raw.stubs_log_sigmoid_out Out.discarded (In.handle f' "aten::log_sigmoid.out" "out" out) (In.handle f' "aten::log_sigmoid.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten_log_softmax_int ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_log_softmax_int result' (In.handle f' "aten::log_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_log_softmax_int result' (In.handle f' "aten::log_softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::log_softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_log_softmax_int_out ?(dtype : Dtype.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_log_softmax_int_out Out.discarded (In.handle f' "aten::log_softmax.int_out" "out" out) (In.handle f' "aten::log_softmax.int_out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_log_softmax_int_out Out.discarded (In.handle f' "aten::log_softmax.int_out" "out" out) (In.handle f' "aten::log_softmax.int_out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::logaddexp(Tensor self, Tensor other) -> Tensor *)
 let aten_logaddexp (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logaddexp result' (In.handle f' "aten::logaddexp" "self" self) (In.handle f' "aten::logaddexp" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logaddexp result' (In.handle f' "aten::logaddexp" "self" self) (In.handle f' "aten::logaddexp" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logaddexp2(Tensor self, Tensor other) -> Tensor *)
 let aten_logaddexp2 (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logaddexp2 result' (In.handle f' "aten::logaddexp2" "self" self) (In.handle f' "aten::logaddexp2" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logaddexp2 result' (In.handle f' "aten::logaddexp2" "self" self) (In.handle f' "aten::logaddexp2" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logaddexp2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logaddexp2_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logaddexp2_out Out.discarded (In.handle f' "aten::logaddexp2.out" "out" out) (In.handle f' "aten::logaddexp2.out" "self" self) (In.handle f' "aten::logaddexp2.out" "other" other));
+  Frame.check f' (Raw.stubs_logaddexp2_out Out.discarded (In.handle f' "aten::logaddexp2.out" "out" out) (In.handle f' "aten::logaddexp2.out" "self" self) (In.handle f' "aten::logaddexp2.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::logaddexp.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logaddexp_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logaddexp_out Out.discarded (In.handle f' "aten::logaddexp.out" "out" out) (In.handle f' "aten::logaddexp.out" "self" self) (In.handle f' "aten::logaddexp.out" "other" other));
+  Frame.check f' (Raw.stubs_logaddexp_out Out.discarded (In.handle f' "aten::logaddexp.out" "out" out) (In.handle f' "aten::logaddexp.out" "self" self) (In.handle f' "aten::logaddexp.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::logcumsumexp(Tensor self, int dim) -> Tensor *)
 let aten_logcumsumexp ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logcumsumexp result' (In.handle f' "aten::logcumsumexp" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logcumsumexp result' (In.handle f' "aten::logcumsumexp" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logcumsumexp_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logcumsumexp_out Out.discarded (In.handle f' "aten::logcumsumexp.out" "out" out) (In.handle f' "aten::logcumsumexp.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_logcumsumexp_out Out.discarded (In.handle f' "aten::logcumsumexp.out" "out" out) (In.handle f' "aten::logcumsumexp.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::logdet(Tensor self) -> Tensor *)
 let aten_logdet (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logdet result' (In.handle f' "aten::logdet" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logdet result' (In.handle f' "aten::logdet" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logical_and(Tensor self, Tensor other) -> Tensor *)
 let aten_logical_and (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logical_and result' (In.handle f' "aten::logical_and" "self" self) (In.handle f' "aten::logical_and" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logical_and result' (In.handle f' "aten::logical_and" "self" self) (In.handle f' "aten::logical_and" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logical_and_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_logical_and_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_and_ Out.discarded (In.handle f' "aten::logical_and_" "self" self) (In.handle f' "aten::logical_and_" "other" other));
+  Frame.check f' (Raw.stubs_logical_and_ Out.discarded (In.handle f' "aten::logical_and_" "self" self) (In.handle f' "aten::logical_and_" "other" other));
   Frame.leave f' (self)
 
 (** aten::logical_and.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logical_and_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_and_out Out.discarded (In.handle f' "aten::logical_and.out" "out" out) (In.handle f' "aten::logical_and.out" "self" self) (In.handle f' "aten::logical_and.out" "other" other));
+  Frame.check f' (Raw.stubs_logical_and_out Out.discarded (In.handle f' "aten::logical_and.out" "out" out) (In.handle f' "aten::logical_and.out" "self" self) (In.handle f' "aten::logical_and.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::logical_not(Tensor self) -> Tensor *)
 let aten_logical_not (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logical_not result' (In.handle f' "aten::logical_not" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logical_not result' (In.handle f' "aten::logical_not" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logical_not_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_logical_not_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_not_ Out.discarded (In.handle f' "aten::logical_not_" "self" self));
+  Frame.check f' (Raw.stubs_logical_not_ Out.discarded (In.handle f' "aten::logical_not_" "self" self));
   Frame.leave f' (self)
 
 (** aten::logical_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logical_not_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_not_out Out.discarded (In.handle f' "aten::logical_not.out" "out" out) (In.handle f' "aten::logical_not.out" "self" self));
+  Frame.check f' (Raw.stubs_logical_not_out Out.discarded (In.handle f' "aten::logical_not.out" "out" out) (In.handle f' "aten::logical_not.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::logical_or(Tensor self, Tensor other) -> Tensor *)
 let aten_logical_or (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logical_or result' (In.handle f' "aten::logical_or" "self" self) (In.handle f' "aten::logical_or" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logical_or result' (In.handle f' "aten::logical_or" "self" self) (In.handle f' "aten::logical_or" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logical_or_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_logical_or_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_or_ Out.discarded (In.handle f' "aten::logical_or_" "self" self) (In.handle f' "aten::logical_or_" "other" other));
+  Frame.check f' (Raw.stubs_logical_or_ Out.discarded (In.handle f' "aten::logical_or_" "self" self) (In.handle f' "aten::logical_or_" "other" other));
   Frame.leave f' (self)
 
 (** aten::logical_or.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logical_or_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_or_out Out.discarded (In.handle f' "aten::logical_or.out" "out" out) (In.handle f' "aten::logical_or.out" "self" self) (In.handle f' "aten::logical_or.out" "other" other));
+  Frame.check f' (Raw.stubs_logical_or_out Out.discarded (In.handle f' "aten::logical_or.out" "out" out) (In.handle f' "aten::logical_or.out" "self" self) (In.handle f' "aten::logical_or.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::logical_xor(Tensor self, Tensor other) -> Tensor *)
 let aten_logical_xor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logical_xor result' (In.handle f' "aten::logical_xor" "self" self) (In.handle f' "aten::logical_xor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logical_xor result' (In.handle f' "aten::logical_xor" "self" self) (In.handle f' "aten::logical_xor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logical_xor_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_logical_xor_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_xor_ Out.discarded (In.handle f' "aten::logical_xor_" "self" self) (In.handle f' "aten::logical_xor_" "other" other));
+  Frame.check f' (Raw.stubs_logical_xor_ Out.discarded (In.handle f' "aten::logical_xor_" "self" self) (In.handle f' "aten::logical_xor_" "other" other));
   Frame.leave f' (self)
 
 (** aten::logical_xor.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logical_xor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logical_xor_out Out.discarded (In.handle f' "aten::logical_xor.out" "out" out) (In.handle f' "aten::logical_xor.out" "self" self) (In.handle f' "aten::logical_xor.out" "other" other));
+  Frame.check f' (Raw.stubs_logical_xor_out Out.discarded (In.handle f' "aten::logical_xor.out" "out" out) (In.handle f' "aten::logical_xor.out" "self" self) (In.handle f' "aten::logical_xor.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::logit(Tensor self, float? eps=None) -> Tensor *)
 let aten_logit ?(eps : float option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logit result' (In.handle f' "aten::logit" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logit result' (In.handle f' "aten::logit" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logit_(Tensor(a!) self, float? eps=None) -> Tensor(a!) *)
 let aten_logit_ ?(eps : float option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logit_ Out.discarded (In.handle f' "aten::logit_" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.check f' (Raw.stubs_logit_ Out.discarded (In.handle f' "aten::logit_" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
   Frame.leave f' (self)
 
 (** aten::logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor *)
 let aten_logit_backward ?(eps : float option) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logit_backward result' (In.handle f' "aten::logit_backward" "grad_output" grad_output) (In.handle f' "aten::logit_backward" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logit_backward result' (In.handle f' "aten::logit_backward" "grad_output" grad_output) (In.handle f' "aten::logit_backward" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logit_backward.grad_input(Tensor grad_output, Tensor self, float? eps=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_logit_backward_grad_input ?(eps : float option) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logit_backward_grad_input Out.discarded (In.handle f' "aten::logit_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::logit_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::logit_backward.grad_input" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.check f' (Raw.stubs_logit_backward_grad_input Out.discarded (In.handle f' "aten::logit_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::logit_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::logit_backward.grad_input" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
   Frame.leave f' (grad_input)
 
 (** aten::logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logit_out ?(eps : float option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logit_out Out.discarded (In.handle f' "aten::logit.out" "out" out) (In.handle f' "aten::logit.out" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.check f' (Raw.stubs_logit_out Out.discarded (In.handle f' "aten::logit.out" "out" out) (In.handle f' "aten::logit.out" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
   Frame.leave f' (out)
 
 (** aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_logspace ?(base : float = 10.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) ~(steps : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logspace result' (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logspace result' (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logspace.out(Scalar start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logspace_out ?(base : float = 10.0) ~(start : Scalar.t) ~(end_ : Scalar.t) ~(steps : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logspace_out Out.discarded (In.handle f' "aten::logspace.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) base);
+  Frame.check f' (Raw.stubs_logspace_out Out.discarded (In.handle f' "aten::logspace.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (Int64.of_int steps) base);
   Frame.leave f' (out)
 
 (** aten::logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_logspace_scalar_tensor ?(base : float = 10.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(steps : int) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logspace_scalar_tensor result' (In.scalar f' start) (In.handle f' "aten::logspace.Scalar_Tensor" "end" end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logspace_scalar_tensor result' (In.scalar f' start) (In.handle f' "aten::logspace.Scalar_Tensor" "end" end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logspace_scalar_tensor_out ?(base : float = 10.0) ~(start : Scalar.t) ~(steps : int) ~(out : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logspace_scalar_tensor_out Out.discarded (In.handle f' "aten::logspace.Scalar_Tensor_out" "out" out) (In.scalar f' start) (In.handle f' "aten::logspace.Scalar_Tensor_out" "end" end_) (Int64.of_int steps) base);
+  Frame.check f' (Raw.stubs_logspace_scalar_tensor_out Out.discarded (In.handle f' "aten::logspace.Scalar_Tensor_out" "out" out) (In.scalar f' start) (In.handle f' "aten::logspace.Scalar_Tensor_out" "end" end_) (Int64.of_int steps) base);
   Frame.leave f' (out)
 
 (** aten::logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_logspace_tensor_scalar ?(base : float = 10.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(end_ : Scalar.t) ~(steps : int) (start : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logspace_tensor_scalar result' (In.handle f' "aten::logspace.Tensor_Scalar" "start" start) (In.scalar f' end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logspace_tensor_scalar result' (In.handle f' "aten::logspace.Tensor_Scalar" "start" start) (In.scalar f' end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logspace_tensor_scalar_out ?(base : float = 10.0) ~(end_ : Scalar.t) ~(steps : int) ~(out : Tensor.t) (start : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logspace_tensor_scalar_out Out.discarded (In.handle f' "aten::logspace.Tensor_Scalar_out" "out" out) (In.handle f' "aten::logspace.Tensor_Scalar_out" "start" start) (In.scalar f' end_) (Int64.of_int steps) base);
+  Frame.check f' (Raw.stubs_logspace_tensor_scalar_out Out.discarded (In.handle f' "aten::logspace.Tensor_Scalar_out" "out" out) (In.handle f' "aten::logspace.Tensor_Scalar_out" "start" start) (In.scalar f' end_) (Int64.of_int steps) base);
   Frame.leave f' (out)
 
 (** aten::logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_logspace_tensor_tensor ?(base : float = 10.0) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(steps : int) (start : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logspace_tensor_tensor result' (In.handle f' "aten::logspace.Tensor_Tensor" "start" start) (In.handle f' "aten::logspace.Tensor_Tensor" "end" end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logspace_tensor_tensor result' (In.handle f' "aten::logspace.Tensor_Tensor" "start" start) (In.handle f' "aten::logspace.Tensor_Tensor" "end" end_) (Int64.of_int steps) base (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logspace_tensor_tensor_out ?(base : float = 10.0) ~(steps : int) ~(out : Tensor.t) (start : Tensor.t) (end_ : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logspace_tensor_tensor_out Out.discarded (In.handle f' "aten::logspace.Tensor_Tensor_out" "out" out) (In.handle f' "aten::logspace.Tensor_Tensor_out" "start" start) (In.handle f' "aten::logspace.Tensor_Tensor_out" "end" end_) (Int64.of_int steps) base);
+  Frame.check f' (Raw.stubs_logspace_tensor_tensor_out Out.discarded (In.handle f' "aten::logspace.Tensor_Tensor_out" "out" out) (In.handle f' "aten::logspace.Tensor_Tensor_out" "start" start) (In.handle f' "aten::logspace.Tensor_Tensor_out" "end" end_) (Int64.of_int steps) base);
   Frame.leave f' (out)
 
 (** aten::logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor *)
 let aten_logsumexp ?(keepdim : bool = false) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_logsumexp result' (In.handle f' "aten::logsumexp" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_logsumexp result' (In.handle f' "aten::logsumexp" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::logsumexp.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_logsumexp_out ?(keepdim : bool = false) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_logsumexp_out Out.discarded (In.handle f' "aten::logsumexp.out" "out" out) (In.handle f' "aten::logsumexp.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_logsumexp_out Out.discarded (In.handle f' "aten::logsumexp.out" "out" out) (In.handle f' "aten::logsumexp.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> (Tensor, Tensor) *)
 let aten_lstm_cell ?(b_ih : Tensor.t option) ?(b_hh : Tensor.t option) (input : Tensor.t) (hx : Tensor.t list) (w_ih : Tensor.t) (w_hh : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_lstm_cell result' (In.handle f' "aten::lstm_cell" "input" input) (In.list f' C.t (In.handle f' "aten::lstm_cell" "hx") hx) (List.length hx) (In.handle f' "aten::lstm_cell" "w_ih" w_ih) (In.handle f' "aten::lstm_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::lstm_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::lstm_cell" "b_hh") b_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_lstm_cell result' (In.handle f' "aten::lstm_cell" "input" input) (In.list f' C.t (In.handle f' "aten::lstm_cell" "hx") hx) (List.length hx) (In.handle f' "aten::lstm_cell" "w_ih" w_ih) (In.handle f' "aten::lstm_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::lstm_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::lstm_cell" "b_hh") b_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::lstm.data(Tensor data, Tensor batch_sizes, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor, Tensor) *)
 let aten_lstm_data ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (data : Tensor.t) (batch_sizes : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_lstm_data result' (In.handle f' "aten::lstm.data" "data" data) (In.handle f' "aten::lstm.data" "batch_sizes" batch_sizes) (In.list f' C.t (In.handle f' "aten::lstm.data" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_lstm_data result' (In.handle f' "aten::lstm.data" "data" data) (In.handle f' "aten::lstm.data" "batch_sizes" batch_sizes) (In.list f' C.t (In.handle f' "aten::lstm.data" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::lstm.input(Tensor input, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor, Tensor) *)
 let aten_lstm_input ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (input : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_lstm_input result' (In.handle f' "aten::lstm.input" "input" input) (In.list f' C.t (In.handle f' "aten::lstm.input" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_lstm_input result' (In.handle f' "aten::lstm.input" "input" input) (In.list f' C.t (In.handle f' "aten::lstm.input" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::lstm_mps_backward(Tensor? grad_y, Tensor? grad_hy, Tensor? grad_cy, Tensor z_state, Tensor cell_state_fwd, Tensor input, Tensor layersOutputs, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor[], Tensor[]) *)
 let aten_lstm_mps_backward ?(grad_y : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (z_state : Tensor.t) (cell_state_fwd : Tensor.t) (input : Tensor.t) (layersoutputs : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : Tensor.t * Tensor.t list * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
+  let result' = Frame.tensors f' 1 in
   let result1' = Frame.room f' C.(ptr t) 1 in
   let result1_len' = Frame.room f' C.int 1 in
   let result2' = Frame.room f' C.(ptr t) 1 in
   let result2_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_lstm_mps_backward result' result1' result1_len' result2' result2_len' (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_y") grad_y) (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_cy") grad_cy) (In.handle f' "aten::lstm_mps_backward" "z_state" z_state) (In.handle f' "aten::lstm_mps_backward" "cell_state_fwd" cell_state_fwd) (In.handle f' "aten::lstm_mps_backward" "input" input) (In.handle f' "aten::lstm_mps_backward" "layersOutputs" layersoutputs) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len')
+  Frame.check f' (Raw.stubs_lstm_mps_backward result' result1' result1_len' result2' result2_len' (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_y") grad_y) (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::lstm_mps_backward" "grad_cy") grad_cy) (In.handle f' "aten::lstm_mps_backward" "z_state" z_state) (In.handle f' "aten::lstm_mps_backward" "cell_state_fwd" cell_state_fwd) (In.handle f' "aten::lstm_mps_backward" "input" input) (In.handle f' "aten::lstm_mps_backward" "layersOutputs" layersoutputs) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Out.list Tensor.of_raw result1' result1_len', Out.list Tensor.of_raw result2' result2_len')
 
 (** aten::lstm_mps_backward.out(Tensor? grad_y, Tensor? grad_hy, Tensor? grad_cy, Tensor z_state, Tensor cell_state_fwd, Tensor input, Tensor layersOutputs, Tensor[] hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first, *, Tensor(a!) out0, Tensor(b!)[] out1, Tensor(c!)[] out2) -> () *)
 let aten_lstm_mps_backward_out ?(grad_y : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t list) ~(out2 : Tensor.t list) (z_state : Tensor.t) (cell_state_fwd : Tensor.t) (input : Tensor.t) (layersoutputs : Tensor.t) (hx : Tensor.t list) (params : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lstm_mps_backward_out (In.handle f' "aten::lstm_mps_backward.out" "out0" out0) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "out1") out1) (List.length out1) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "out2") out2) (List.length out2) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_y") grad_y) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_cy") grad_cy) (In.handle f' "aten::lstm_mps_backward.out" "z_state" z_state) (In.handle f' "aten::lstm_mps_backward.out" "cell_state_fwd" cell_state_fwd) (In.handle f' "aten::lstm_mps_backward.out" "input" input) (In.handle f' "aten::lstm_mps_backward.out" "layersOutputs" layersoutputs) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.check f' (Raw.stubs_lstm_mps_backward_out (In.handle f' "aten::lstm_mps_backward.out" "out0" out0) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "out1") out1) (List.length out1) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "out2") out2) (List.length out2) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_y") grad_y) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::lstm_mps_backward.out" "grad_cy") grad_cy) (In.handle f' "aten::lstm_mps_backward.out" "z_state" z_state) (In.handle f' "aten::lstm_mps_backward.out" "cell_state_fwd" cell_state_fwd) (In.handle f' "aten::lstm_mps_backward.out" "input" input) (In.handle f' "aten::lstm_mps_backward.out" "layersOutputs" layersoutputs) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "hx") hx) (List.length hx) (In.list f' C.t (In.handle f' "aten::lstm_mps_backward.out" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
   Frame.leave f' ()
 
 (** aten::lt_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_lt__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lt__scalar Out.discarded (In.handle f' "aten::lt_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_lt__scalar Out.discarded (In.handle f' "aten::lt_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::lt_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_lt__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lt__tensor Out.discarded (In.handle f' "aten::lt_.Tensor" "self" self) (In.handle f' "aten::lt_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_lt__tensor Out.discarded (In.handle f' "aten::lt_.Tensor" "self" self) (In.handle f' "aten::lt_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::lt.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_lt_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lt_scalar result' (In.handle f' "aten::lt.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lt_scalar result' (In.handle f' "aten::lt.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lt_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lt_scalar_out Out.discarded (In.handle f' "aten::lt.Scalar_out" "out" out) (In.handle f' "aten::lt.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_lt_scalar_out Out.discarded (In.handle f' "aten::lt.Scalar_out" "out" out) (In.handle f' "aten::lt.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::lt.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_lt_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lt_tensor result' (In.handle f' "aten::lt.Tensor" "self" self) (In.handle f' "aten::lt.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lt_tensor result' (In.handle f' "aten::lt.Tensor" "self" self) (In.handle f' "aten::lt.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lt_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lt_tensor_out Out.discarded (In.handle f' "aten::lt.Tensor_out" "out" out) (In.handle f' "aten::lt.Tensor_out" "self" self) (In.handle f' "aten::lt.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_lt_tensor_out Out.discarded (In.handle f' "aten::lt.Tensor_out" "out" out) (In.handle f' "aten::lt.Tensor_out" "self" self) (In.handle f' "aten::lt.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::lu_solve(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor *)
 let aten_lu_solve (self : Tensor.t) (lu_data : Tensor.t) (lu_pivots : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_lu_solve result' (In.handle f' "aten::lu_solve" "self" self) (In.handle f' "aten::lu_solve" "LU_data" lu_data) (In.handle f' "aten::lu_solve" "LU_pivots" lu_pivots));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_lu_solve result' (In.handle f' "aten::lu_solve" "self" self) (In.handle f' "aten::lu_solve" "LU_data" lu_data) (In.handle f' "aten::lu_solve" "LU_pivots" lu_pivots));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::lu_solve.out(Tensor self, Tensor LU_data, Tensor LU_pivots, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_lu_solve_out ~(out : Tensor.t) (self : Tensor.t) (lu_data : Tensor.t) (lu_pivots : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lu_solve_out Out.discarded (In.handle f' "aten::lu_solve.out" "out" out) (In.handle f' "aten::lu_solve.out" "self" self) (In.handle f' "aten::lu_solve.out" "LU_data" lu_data) (In.handle f' "aten::lu_solve.out" "LU_pivots" lu_pivots));
+  Frame.check f' (Raw.stubs_lu_solve_out Out.discarded (In.handle f' "aten::lu_solve.out" "out" out) (In.handle f' "aten::lu_solve.out" "self" self) (In.handle f' "aten::lu_solve.out" "LU_data" lu_data) (In.handle f' "aten::lu_solve.out" "LU_pivots" lu_pivots));
   Frame.leave f' (out)
 
 (** aten::lu_unpack(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True) -> (Tensor P, Tensor L, Tensor U) *)
 let aten_lu_unpack ?(unpack_data : bool = true) ?(unpack_pivots : bool = true) (lu_data : Tensor.t) (lu_pivots : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_lu_unpack result' (In.handle f' "aten::lu_unpack" "LU_data" lu_data) (In.handle f' "aten::lu_unpack" "LU_pivots" lu_pivots) (Bool.to_int unpack_data) (Bool.to_int unpack_pivots));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_lu_unpack result' (In.handle f' "aten::lu_unpack" "LU_data" lu_data) (In.handle f' "aten::lu_unpack" "LU_pivots" lu_pivots) (Bool.to_int unpack_data) (Bool.to_int unpack_pivots));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True, *, Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) -> (Tensor(a!) P, Tensor(b!) L, Tensor(c!) U) *)
 let aten_lu_unpack_out ?(unpack_data : bool = true) ?(unpack_pivots : bool = true) ~(p : Tensor.t) ~(l : Tensor.t) ~(u : Tensor.t) (lu_data : Tensor.t) (lu_pivots : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_lu_unpack_out Out.discarded (In.handle f' "aten::lu_unpack.out" "P" p) (In.handle f' "aten::lu_unpack.out" "L" l) (In.handle f' "aten::lu_unpack.out" "U" u) (In.handle f' "aten::lu_unpack.out" "LU_data" lu_data) (In.handle f' "aten::lu_unpack.out" "LU_pivots" lu_pivots) (Bool.to_int unpack_data) (Bool.to_int unpack_pivots));
+  Frame.check f' (Raw.stubs_lu_unpack_out Out.discarded (In.handle f' "aten::lu_unpack.out" "P" p) (In.handle f' "aten::lu_unpack.out" "L" l) (In.handle f' "aten::lu_unpack.out" "U" u) (In.handle f' "aten::lu_unpack.out" "LU_data" lu_data) (In.handle f' "aten::lu_unpack.out" "LU_pivots" lu_pivots) (Bool.to_int unpack_data) (Bool.to_int unpack_pivots));
   Frame.leave f' (p, l, u)

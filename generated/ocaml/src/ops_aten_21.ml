@@ -6,375 +6,375 @@ open struct module Raw = Atenbind_raw.Part_aten_21 end
 (** aten::margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor *)
 let aten_margin_ranking_loss ?(margin : float = 0.0) ?(reduction : int = 1) (input1 : Tensor.t) (input2 : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_margin_ranking_loss result' (In.handle f' "aten::margin_ranking_loss" "input1" input1) (In.handle f' "aten::margin_ranking_loss" "input2" input2) (In.handle f' "aten::margin_ranking_loss" "target" target) margin (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_margin_ranking_loss result' (In.handle f' "aten::margin_ranking_loss" "input1" input1) (In.handle f' "aten::margin_ranking_loss" "input2" input2) (In.handle f' "aten::margin_ranking_loss" "target" target) margin (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!) *)
 let aten_masked_fill__scalar ~(value : Scalar.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_fill__scalar Out.discarded (In.handle f' "aten::masked_fill_.Scalar" "self" self) (In.handle f' "aten::masked_fill_.Scalar" "mask" mask) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_masked_fill__scalar Out.discarded (In.handle f' "aten::masked_fill_.Scalar" "self" self) (In.handle f' "aten::masked_fill_.Scalar" "mask" mask) (In.scalar f' value));
   Frame.leave f' (self)
 
 (** aten::masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!) *)
 let aten_masked_fill__tensor (self : Tensor.t) (mask : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_fill__tensor Out.discarded (In.handle f' "aten::masked_fill_.Tensor" "self" self) (In.handle f' "aten::masked_fill_.Tensor" "mask" mask) (In.handle f' "aten::masked_fill_.Tensor" "value" value));
+  Frame.check f' (Raw.stubs_masked_fill__tensor Out.discarded (In.handle f' "aten::masked_fill_.Tensor" "self" self) (In.handle f' "aten::masked_fill_.Tensor" "mask" mask) (In.handle f' "aten::masked_fill_.Tensor" "value" value));
   Frame.leave f' (self)
 
 (** aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor *)
 let aten_masked_fill_scalar ~(value : Scalar.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_fill_scalar result' (In.handle f' "aten::masked_fill.Scalar" "self" self) (In.handle f' "aten::masked_fill.Scalar" "mask" mask) (In.scalar f' value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_fill_scalar result' (In.handle f' "aten::masked_fill.Scalar" "self" self) (In.handle f' "aten::masked_fill.Scalar" "mask" mask) (In.scalar f' value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_fill.Scalar_out(Tensor self, Tensor mask, Scalar value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_masked_fill_scalar_out ~(value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_fill_scalar_out Out.discarded (In.handle f' "aten::masked_fill.Scalar_out" "out" out) (In.handle f' "aten::masked_fill.Scalar_out" "self" self) (In.handle f' "aten::masked_fill.Scalar_out" "mask" mask) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_masked_fill_scalar_out Out.discarded (In.handle f' "aten::masked_fill.Scalar_out" "out" out) (In.handle f' "aten::masked_fill.Scalar_out" "self" self) (In.handle f' "aten::masked_fill.Scalar_out" "mask" mask) (In.scalar f' value));
   Frame.leave f' (out)
 
 (** aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor *)
 let aten_masked_fill_tensor (self : Tensor.t) (mask : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_fill_tensor result' (In.handle f' "aten::masked_fill.Tensor" "self" self) (In.handle f' "aten::masked_fill.Tensor" "mask" mask) (In.handle f' "aten::masked_fill.Tensor" "value" value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_fill_tensor result' (In.handle f' "aten::masked_fill.Tensor" "self" self) (In.handle f' "aten::masked_fill.Tensor" "mask" mask) (In.handle f' "aten::masked_fill.Tensor" "value" value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_fill.Tensor_out(Tensor self, Tensor mask, Tensor value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_masked_fill_tensor_out ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_fill_tensor_out Out.discarded (In.handle f' "aten::masked_fill.Tensor_out" "out" out) (In.handle f' "aten::masked_fill.Tensor_out" "self" self) (In.handle f' "aten::masked_fill.Tensor_out" "mask" mask) (In.handle f' "aten::masked_fill.Tensor_out" "value" value));
+  Frame.check f' (Raw.stubs_masked_fill_tensor_out Out.discarded (In.handle f' "aten::masked_fill.Tensor_out" "out" out) (In.handle f' "aten::masked_fill.Tensor_out" "self" self) (In.handle f' "aten::masked_fill.Tensor_out" "mask" mask) (In.handle f' "aten::masked_fill.Tensor_out" "value" value));
   Frame.leave f' (out)
 
 (** aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor *)
 let aten_masked_scatter (self : Tensor.t) (mask : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_scatter result' (In.handle f' "aten::masked_scatter" "self" self) (In.handle f' "aten::masked_scatter" "mask" mask) (In.handle f' "aten::masked_scatter" "source" source));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_scatter result' (In.handle f' "aten::masked_scatter" "self" self) (In.handle f' "aten::masked_scatter" "mask" mask) (In.handle f' "aten::masked_scatter" "source" source));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!) *)
 let aten_masked_scatter_ (self : Tensor.t) (mask : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_scatter_ Out.discarded (In.handle f' "aten::masked_scatter_" "self" self) (In.handle f' "aten::masked_scatter_" "mask" mask) (In.handle f' "aten::masked_scatter_" "source" source));
+  Frame.check f' (Raw.stubs_masked_scatter_ Out.discarded (In.handle f' "aten::masked_scatter_" "self" self) (In.handle f' "aten::masked_scatter_" "mask" mask) (In.handle f' "aten::masked_scatter_" "source" source));
   Frame.leave f' (self)
 
 (** aten::masked_scatter_backward(Tensor grad_output, Tensor mask, SymInt[] sizes) -> Tensor *)
 let aten_masked_scatter_backward ~(sizes : int list) (grad_output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_scatter_backward result' (In.handle f' "aten::masked_scatter_backward" "grad_output" grad_output) (In.handle f' "aten::masked_scatter_backward" "mask" mask) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_scatter_backward result' (In.handle f' "aten::masked_scatter_backward" "grad_output" grad_output) (In.handle f' "aten::masked_scatter_backward" "mask" mask) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_scatter.out(Tensor self, Tensor mask, Tensor source, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_masked_scatter_out ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_scatter_out Out.discarded (In.handle f' "aten::masked_scatter.out" "out" out) (In.handle f' "aten::masked_scatter.out" "self" self) (In.handle f' "aten::masked_scatter.out" "mask" mask) (In.handle f' "aten::masked_scatter.out" "source" source));
+  Frame.check f' (Raw.stubs_masked_scatter_out Out.discarded (In.handle f' "aten::masked_scatter.out" "out" out) (In.handle f' "aten::masked_scatter.out" "self" self) (In.handle f' "aten::masked_scatter.out" "mask" mask) (In.handle f' "aten::masked_scatter.out" "source" source));
   Frame.leave f' (out)
 
 (** aten::masked_select(Tensor self, Tensor mask) -> Tensor *)
 let aten_masked_select (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_select result' (In.handle f' "aten::masked_select" "self" self) (In.handle f' "aten::masked_select" "mask" mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_select result' (In.handle f' "aten::masked_select" "self" self) (In.handle f' "aten::masked_select" "mask" mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_select_backward(Tensor grad, Tensor input, Tensor mask) -> Tensor *)
 let aten_masked_select_backward (grad : Tensor.t) (input : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_masked_select_backward result' (In.handle f' "aten::masked_select_backward" "grad" grad) (In.handle f' "aten::masked_select_backward" "input" input) (In.handle f' "aten::masked_select_backward" "mask" mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_masked_select_backward result' (In.handle f' "aten::masked_select_backward" "grad" grad) (In.handle f' "aten::masked_select_backward" "input" input) (In.handle f' "aten::masked_select_backward" "mask" mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::masked_select.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_masked_select_out ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_masked_select_out Out.discarded (In.handle f' "aten::masked_select.out" "out" out) (In.handle f' "aten::masked_select.out" "self" self) (In.handle f' "aten::masked_select.out" "mask" mask));
+  Frame.check f' (Raw.stubs_masked_select_out Out.discarded (In.handle f' "aten::masked_select.out" "out" out) (In.handle f' "aten::masked_select.out" "self" self) (In.handle f' "aten::masked_select.out" "mask" mask));
   Frame.leave f' (out)
 
 (** aten::matmul(Tensor self, Tensor other) -> Tensor *)
 let aten_matmul (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_matmul result' (In.handle f' "aten::matmul" "self" self) (In.handle f' "aten::matmul" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_matmul result' (In.handle f' "aten::matmul" "self" self) (In.handle f' "aten::matmul" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::matmul_backward(Tensor grad, Tensor self, Tensor other, bool[2] mask) -> (Tensor, Tensor) *)
 let aten_matmul_backward ~(mask : bool list) (grad : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_matmul_backward result' (In.handle f' "aten::matmul_backward" "grad" grad) (In.handle f' "aten::matmul_backward" "self" self) (In.handle f' "aten::matmul_backward" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_matmul_backward result' (In.handle f' "aten::matmul_backward" "grad" grad) (In.handle f' "aten::matmul_backward" "self" self) (In.handle f' "aten::matmul_backward" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::matmul_backward.out(Tensor grad, Tensor self, Tensor other, bool[2] mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_matmul_backward_out ~(mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (grad : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_matmul_backward_out Out.discarded (In.handle f' "aten::matmul_backward.out" "out0" out0) (In.handle f' "aten::matmul_backward.out" "out1" out1) (In.handle f' "aten::matmul_backward.out" "grad" grad) (In.handle f' "aten::matmul_backward.out" "self" self) (In.handle f' "aten::matmul_backward.out" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
+  Frame.check f' (Raw.stubs_matmul_backward_out Out.discarded (In.handle f' "aten::matmul_backward.out" "out0" out0) (In.handle f' "aten::matmul_backward.out" "out1" out1) (In.handle f' "aten::matmul_backward.out" "grad" grad) (In.handle f' "aten::matmul_backward.out" "self" self) (In.handle f' "aten::matmul_backward.out" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
   Frame.leave f' (out0, out1)
 
 (** aten::matmul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_matmul_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_matmul_out Out.discarded (In.handle f' "aten::matmul.out" "out" out) (In.handle f' "aten::matmul.out" "self" self) (In.handle f' "aten::matmul.out" "other" other));
+  Frame.check f' (Raw.stubs_matmul_out Out.discarded (In.handle f' "aten::matmul.out" "out" out) (In.handle f' "aten::matmul.out" "self" self) (In.handle f' "aten::matmul.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::matrix_exp(Tensor self) -> Tensor *)
 let aten_matrix_exp (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_matrix_exp result' (In.handle f' "aten::matrix_exp" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_matrix_exp result' (In.handle f' "aten::matrix_exp" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::matrix_exp_backward(Tensor self, Tensor grad) -> Tensor *)
 let aten_matrix_exp_backward (self : Tensor.t) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_matrix_exp_backward result' (In.handle f' "aten::matrix_exp_backward" "self" self) (In.handle f' "aten::matrix_exp_backward" "grad" grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_matrix_exp_backward result' (In.handle f' "aten::matrix_exp_backward" "self" self) (In.handle f' "aten::matrix_exp_backward" "grad" grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::matrix_H(Tensor(a) self) -> Tensor(a) *)
 let aten_matrix_h (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_matrix_h result' (In.handle f' "aten::matrix_H" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_matrix_h result' (In.handle f' "aten::matrix_H" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::matrix_power(Tensor self, int n) -> Tensor *)
 let aten_matrix_power ~(n : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_matrix_power result' (In.handle f' "aten::matrix_power" "self" self) (Int64.of_int n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_matrix_power result' (In.handle f' "aten::matrix_power" "self" self) (Int64.of_int n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::matrix_power.out(Tensor self, int n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_matrix_power_out ~(n : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_matrix_power_out Out.discarded (In.handle f' "aten::matrix_power.out" "out" out) (In.handle f' "aten::matrix_power.out" "self" self) (Int64.of_int n));
+  Frame.check f' (Raw.stubs_matrix_power_out Out.discarded (In.handle f' "aten::matrix_power.out" "out" out) (In.handle f' "aten::matrix_power.out" "self" self) (Int64.of_int n));
   Frame.leave f' (out)
 
 (** aten::max(Tensor self) -> Tensor *)
 let aten_max (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max result' (In.handle f' "aten::max" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max result' (In.handle f' "aten::max" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_max_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_max_dim result' (In.handle f' "aten::max.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_max_dim result' (In.handle f' "aten::max.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::max.dim_max(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) max, Tensor(b!) max_values) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_max_dim_max ?(keepdim : bool = false) ~(dim : int) ~(max : Tensor.t) ~(max_values : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_dim_max Out.discarded (In.handle f' "aten::max.dim_max" "max" max) (In.handle f' "aten::max.dim_max" "max_values" max_values) (In.handle f' "aten::max.dim_max" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_max_dim_max Out.discarded (In.handle f' "aten::max.dim_max" "max" max) (In.handle f' "aten::max.dim_max" "max_values" max_values) (In.handle f' "aten::max.dim_max" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (max, max_values)
 
 (** aten::max.other(Tensor self, Tensor other) -> Tensor *)
 let aten_max_other (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_other result' (In.handle f' "aten::max.other" "self" self) (In.handle f' "aten::max.other" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_other result' (In.handle f' "aten::max.other" "self" self) (In.handle f' "aten::max.other" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_max_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_out Out.discarded (In.handle f' "aten::max.out" "out" out) (In.handle f' "aten::max.out" "self" self) (In.handle f' "aten::max.out" "other" other));
+  Frame.check f' (Raw.stubs_max_out Out.discarded (In.handle f' "aten::max.out" "out" out) (In.handle f' "aten::max.out" "self" self) (In.handle f' "aten::max.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_max_pool1d ?(stride : int list = []) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool1d result' (In.handle f' "aten::max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool1d result' (In.handle f' "aten::max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor) *)
 let aten_max_pool1d_with_indices ?(stride : int list = []) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_max_pool1d_with_indices result' (In.handle f' "aten::max_pool1d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_max_pool1d_with_indices result' (In.handle f' "aten::max_pool1d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_max_pool2d ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool2d result' (In.handle f' "aten::max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool2d result' (In.handle f' "aten::max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_max_pool2d_backward ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool2d_backward result' (In.handle f' "aten::max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool2d_backward result' (In.handle f' "aten::max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool2d_backward.out(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_max_pool2d_backward_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_pool2d_backward_out Out.discarded (In.handle f' "aten::max_pool2d_backward.out" "out" out) (In.handle f' "aten::max_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_backward.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_max_pool2d_backward_out Out.discarded (In.handle f' "aten::max_pool2d_backward.out" "out" out) (In.handle f' "aten::max_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_backward.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor) *)
 let aten_max_pool2d_with_indices ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_max_pool2d_with_indices result' (In.handle f' "aten::max_pool2d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_max_pool2d_with_indices result' (In.handle f' "aten::max_pool2d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor *)
 let aten_max_pool2d_with_indices_backward ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(ceil_mode : bool) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool2d_with_indices_backward result' (In.handle f' "aten::max_pool2d_with_indices_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_with_indices_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool2d_with_indices_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool2d_with_indices_backward result' (In.handle f' "aten::max_pool2d_with_indices_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_with_indices_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool2d_with_indices_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool2d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_max_pool2d_with_indices_backward_grad_input ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(ceil_mode : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_pool2d_with_indices_backward_grad_input Out.discarded (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_max_pool2d_with_indices_backward_grad_input Out.discarded (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool2d_with_indices_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::max_pool2d_with_indices.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_max_pool2d_with_indices_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_pool2d_with_indices_out Out.discarded (In.handle f' "aten::max_pool2d_with_indices.out" "out" out) (In.handle f' "aten::max_pool2d_with_indices.out" "indices" indices) (In.handle f' "aten::max_pool2d_with_indices.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_max_pool2d_with_indices_out Out.discarded (In.handle f' "aten::max_pool2d_with_indices.out" "out" out) (In.handle f' "aten::max_pool2d_with_indices.out" "indices" indices) (In.handle f' "aten::max_pool2d_with_indices.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out, indices)
 
 (** aten::max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_max_pool3d ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool3d result' (In.handle f' "aten::max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool3d result' (In.handle f' "aten::max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor) *)
 let aten_max_pool3d_with_indices ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_max_pool3d_with_indices result' (In.handle f' "aten::max_pool3d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_max_pool3d_with_indices result' (In.handle f' "aten::max_pool3d_with_indices" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::max_pool3d_with_indices_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, bool ceil_mode, Tensor indices) -> Tensor *)
 let aten_max_pool3d_with_indices_backward ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(ceil_mode : bool) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_pool3d_with_indices_backward result' (In.handle f' "aten::max_pool3d_with_indices_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool3d_with_indices_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool3d_with_indices_backward" "indices" indices));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_pool3d_with_indices_backward result' (In.handle f' "aten::max_pool3d_with_indices_backward" "grad_output" grad_output) (In.handle f' "aten::max_pool3d_with_indices_backward" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool3d_with_indices_backward" "indices" indices));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_pool3d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, bool ceil_mode, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_max_pool3d_with_indices_backward_grad_input ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(ceil_mode : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_pool3d_with_indices_backward_grad_input Out.discarded (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "indices" indices));
+  Frame.check f' (Raw.stubs_max_pool3d_with_indices_backward_grad_input Out.discarded (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode) (In.handle f' "aten::max_pool3d_with_indices_backward.grad_input" "indices" indices));
   Frame.leave f' (grad_input)
 
 (** aten::max_pool3d_with_indices.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!)) *)
 let aten_max_pool3d_with_indices_out ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_pool3d_with_indices_out Out.discarded (In.handle f' "aten::max_pool3d_with_indices.out" "out" out) (In.handle f' "aten::max_pool3d_with_indices.out" "indices" indices) (In.handle f' "aten::max_pool3d_with_indices.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_max_pool3d_with_indices_out Out.discarded (In.handle f' "aten::max_pool3d_with_indices.out" "out" out) (In.handle f' "aten::max_pool3d_with_indices.out" "indices" indices) (In.handle f' "aten::max_pool3d_with_indices.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out, indices)
 
 (** aten::max.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_max_unary_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_unary_out Out.discarded (In.handle f' "aten::max.unary_out" "out" out) (In.handle f' "aten::max.unary_out" "self" self));
+  Frame.check f' (Raw.stubs_max_unary_out Out.discarded (In.handle f' "aten::max.unary_out" "out" out) (In.handle f' "aten::max.unary_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor *)
 let aten_max_unpool2d ~(output_size : int list) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_unpool2d result' (In.handle f' "aten::max_unpool2d" "self" self) (In.handle f' "aten::max_unpool2d" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_unpool2d result' (In.handle f' "aten::max_unpool2d" "self" self) (In.handle f' "aten::max_unpool2d" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_unpool2d.out(Tensor self, Tensor indices, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_max_unpool2d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_unpool2d_out Out.discarded (In.handle f' "aten::max_unpool2d.out" "out" out) (In.handle f' "aten::max_unpool2d.out" "self" self) (In.handle f' "aten::max_unpool2d.out" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_max_unpool2d_out Out.discarded (In.handle f' "aten::max_unpool2d.out" "out" out) (In.handle f' "aten::max_unpool2d.out" "self" self) (In.handle f' "aten::max_unpool2d.out" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding) -> Tensor *)
 let aten_max_unpool3d ~(output_size : int list) ~(stride : int list) ~(padding : int list) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_max_unpool3d result' (In.handle f' "aten::max_unpool3d" "self" self) (In.handle f' "aten::max_unpool3d" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_max_unpool3d result' (In.handle f' "aten::max_unpool3d" "self" self) (In.handle f' "aten::max_unpool3d" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::max_unpool3d.out(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, int[3] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_max_unpool3d_out ~(output_size : int list) ~(stride : int list) ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_max_unpool3d_out Out.discarded (In.handle f' "aten::max_unpool3d.out" "out" out) (In.handle f' "aten::max_unpool3d.out" "self" self) (In.handle f' "aten::max_unpool3d.out" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_max_unpool3d_out Out.discarded (In.handle f' "aten::max_unpool3d.out" "out" out) (In.handle f' "aten::max_unpool3d.out" "self" self) (In.handle f' "aten::max_unpool3d.out" "indices" indices) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::maximum(Tensor self, Tensor other) -> Tensor *)
 let aten_maximum (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_maximum result' (In.handle f' "aten::maximum" "self" self) (In.handle f' "aten::maximum" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_maximum result' (In.handle f' "aten::maximum" "self" self) (In.handle f' "aten::maximum" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_maximum_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_maximum_out Out.discarded (In.handle f' "aten::maximum.out" "out" out) (In.handle f' "aten::maximum.out" "self" self) (In.handle f' "aten::maximum.out" "other" other));
+  Frame.check f' (Raw.stubs_maximum_out Out.discarded (In.handle f' "aten::maximum.out" "out" out) (In.handle f' "aten::maximum.out" "self" self) (In.handle f' "aten::maximum.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor *)
 let aten_mean ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mean result' (In.handle f' "aten::mean" "self" self) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mean result' (In.handle f' "aten::mean" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_mean_dim ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mean_dim result' (In.handle f' "aten::mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mean_dim result' (In.handle f' "aten::mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mean.dtype_out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mean_dtype_out ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mean_dtype_out Out.discarded (In.handle f' "aten::mean.dtype_out" "out" out) (In.handle f' "aten::mean.dtype_out" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_mean_dtype_out Out.discarded (In.handle f' "aten::mean.dtype_out" "out" out) (In.handle f' "aten::mean.dtype_out" "self" self) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::mean.out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mean_out ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mean_out Out.discarded (In.handle f' "aten::mean.out" "out" out) (In.handle f' "aten::mean.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_mean_out Out.discarded (In.handle f' "aten::mean.out" "out" out) (In.handle f' "aten::mean.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::median(Tensor self) -> Tensor *)
 let aten_median (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_median result' (In.handle f' "aten::median" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_median result' (In.handle f' "aten::median" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::median.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_median_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_median_dim result' (In.handle f' "aten::median.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_median_dim result' (In.handle f' "aten::median.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::median.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_median_dim_values ?(keepdim : bool = false) ~(dim : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_median_dim_values Out.discarded (In.handle f' "aten::median.dim_values" "values" values) (In.handle f' "aten::median.dim_values" "indices" indices) (In.handle f' "aten::median.dim_values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_median_dim_values Out.discarded (In.handle f' "aten::median.dim_values" "values" values) (In.handle f' "aten::median.dim_values" "indices" indices) (In.handle f' "aten::median.dim_values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (values, indices)
 
 (** aten::median.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_median_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_median_out Out.discarded (In.handle f' "aten::median.out" "out" out) (In.handle f' "aten::median.out" "self" self));
+  Frame.check f' (Raw.stubs_median_out Out.discarded (In.handle f' "aten::median.out" "out" out) (In.handle f' "aten::median.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::meshgrid(Tensor[] tensors) -> Tensor[] *)
@@ -382,7 +382,7 @@ let aten_meshgrid (tensors : Tensor.t list) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_meshgrid result' result_len' (In.list f' C.t (In.handle f' "aten::meshgrid" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_meshgrid result' result_len' (In.list f' C.t (In.handle f' "aten::meshgrid" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[] *)
@@ -390,12 +390,12 @@ let aten_meshgrid_indexing ~(indexing : string) (tensors : Tensor.t list) : Tens
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_meshgrid_indexing result' result_len' (In.list f' C.t (In.handle f' "aten::meshgrid.indexing" "tensors") tensors) (List.length tensors) (In.text f' "aten::meshgrid.indexing" "indexing" indexing));
+  Frame.check f' (Raw.stubs_meshgrid_indexing result' result_len' (In.list f' C.t (In.handle f' "aten::meshgrid.indexing" "tensors") tensors) (List.length tensors) (In.text f' "aten::meshgrid.indexing" "indexing" indexing));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::mH(Tensor(a) self) -> Tensor(a) *)
 let aten_mh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mh result' (In.handle f' "aten::mH" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mh result' (In.handle f' "aten::mH" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,718 +6,718 @@ open struct module Raw = Atenbind_raw.Part_aten_22 end
 (** aten::min(Tensor self) -> Tensor *)
 let aten_min (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_min result' (In.handle f' "aten::min" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_min result' (In.handle f' "aten::min" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_min_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_min_dim result' (In.handle f' "aten::min.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_min_dim result' (In.handle f' "aten::min.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::min.dim_min(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) min, Tensor(b!) min_indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_min_dim_min ?(keepdim : bool = false) ~(dim : int) ~(min : Tensor.t) ~(min_indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_min_dim_min Out.discarded (In.handle f' "aten::min.dim_min" "min" min) (In.handle f' "aten::min.dim_min" "min_indices" min_indices) (In.handle f' "aten::min.dim_min" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_min_dim_min Out.discarded (In.handle f' "aten::min.dim_min" "min" min) (In.handle f' "aten::min.dim_min" "min_indices" min_indices) (In.handle f' "aten::min.dim_min" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (min, min_indices)
 
 (** aten::min.other(Tensor self, Tensor other) -> Tensor *)
 let aten_min_other (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_min_other result' (In.handle f' "aten::min.other" "self" self) (In.handle f' "aten::min.other" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_min_other result' (In.handle f' "aten::min.other" "self" self) (In.handle f' "aten::min.other" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::min.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_min_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_min_out Out.discarded (In.handle f' "aten::min.out" "out" out) (In.handle f' "aten::min.out" "self" self) (In.handle f' "aten::min.out" "other" other));
+  Frame.check f' (Raw.stubs_min_out Out.discarded (In.handle f' "aten::min.out" "out" out) (In.handle f' "aten::min.out" "self" self) (In.handle f' "aten::min.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::min.unary_out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_min_unary_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_min_unary_out Out.discarded (In.handle f' "aten::min.unary_out" "out" out) (In.handle f' "aten::min.unary_out" "self" self));
+  Frame.check f' (Raw.stubs_min_unary_out Out.discarded (In.handle f' "aten::min.unary_out" "out" out) (In.handle f' "aten::min.unary_out" "self" self));
   Frame.leave f' (out)
 
 (** aten::minimum(Tensor self, Tensor other) -> Tensor *)
 let aten_minimum (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_minimum result' (In.handle f' "aten::minimum" "self" self) (In.handle f' "aten::minimum" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_minimum result' (In.handle f' "aten::minimum" "self" self) (In.handle f' "aten::minimum" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_minimum_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_minimum_out Out.discarded (In.handle f' "aten::minimum.out" "out" out) (In.handle f' "aten::minimum.out" "self" self) (In.handle f' "aten::minimum.out" "other" other));
+  Frame.check f' (Raw.stubs_minimum_out Out.discarded (In.handle f' "aten::minimum.out" "out" out) (In.handle f' "aten::minimum.out" "self" self) (In.handle f' "aten::minimum.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::miopen_batch_norm(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon) -> (Tensor, Tensor, Tensor) *)
 let aten_miopen_batch_norm ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(exponential_average_factor : float) ~(epsilon : float) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_miopen_batch_norm result' (In.handle f' "aten::miopen_batch_norm" "input" input) (In.handle f' "aten::miopen_batch_norm" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_miopen_batch_norm result' (In.handle f' "aten::miopen_batch_norm" "input" input) (In.handle f' "aten::miopen_batch_norm" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::miopen_batch_norm_backward(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon) -> (Tensor, Tensor, Tensor) *)
 let aten_miopen_batch_norm_backward ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var : Tensor.t option) ~(epsilon : float) (input : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_miopen_batch_norm_backward result' (In.handle f' "aten::miopen_batch_norm_backward" "input" input) (In.handle f' "aten::miopen_batch_norm_backward" "grad_output" grad_output) (In.handle f' "aten::miopen_batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "save_var") save_var) epsilon);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_miopen_batch_norm_backward result' (In.handle f' "aten::miopen_batch_norm_backward" "input" input) (In.handle f' "aten::miopen_batch_norm_backward" "grad_output" grad_output) (In.handle f' "aten::miopen_batch_norm_backward" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward" "save_var") save_var) epsilon);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::miopen_batch_norm_backward.out(Tensor input, Tensor grad_output, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_miopen_batch_norm_backward_out ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_var : Tensor.t option) ~(epsilon : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_batch_norm_backward_out Out.discarded (In.handle f' "aten::miopen_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::miopen_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::miopen_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::miopen_batch_norm_backward.out" "input" input) (In.handle f' "aten::miopen_batch_norm_backward.out" "grad_output" grad_output) (In.handle f' "aten::miopen_batch_norm_backward.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "save_var") save_var) epsilon);
+  Frame.check f' (Raw.stubs_miopen_batch_norm_backward_out Out.discarded (In.handle f' "aten::miopen_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::miopen_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::miopen_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::miopen_batch_norm_backward.out" "input" input) (In.handle f' "aten::miopen_batch_norm_backward.out" "grad_output" grad_output) (In.handle f' "aten::miopen_batch_norm_backward.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm_backward.out" "save_var") save_var) epsilon);
   Frame.leave f' (out0, out1, out2)
 
 (** aten::miopen_batch_norm.out(Tensor input, Tensor weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float exponential_average_factor, float epsilon, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_miopen_batch_norm_out ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(exponential_average_factor : float) ~(epsilon : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_batch_norm_out Out.discarded (In.handle f' "aten::miopen_batch_norm.out" "out0" out0) (In.handle f' "aten::miopen_batch_norm.out" "out1" out1) (In.handle f' "aten::miopen_batch_norm.out" "out2" out2) (In.handle f' "aten::miopen_batch_norm.out" "input" input) (In.handle f' "aten::miopen_batch_norm.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
+  Frame.check f' (Raw.stubs_miopen_batch_norm_out Out.discarded (In.handle f' "aten::miopen_batch_norm.out" "out0" out0) (In.handle f' "aten::miopen_batch_norm.out" "out1" out1) (In.handle f' "aten::miopen_batch_norm.out" "out2" out2) (In.handle f' "aten::miopen_batch_norm.out" "input" input) (In.handle f' "aten::miopen_batch_norm.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::miopen_batch_norm.out" "running_var") running_var) (Bool.to_int training) exponential_average_factor epsilon);
   Frame.leave f' (out0, out1, out2)
 
 (** aten::miopen_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor *)
 let aten_miopen_convolution ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_miopen_convolution result' (In.handle f' "aten::miopen_convolution" "self" self) (In.handle f' "aten::miopen_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_miopen_convolution result' (In.handle f' "aten::miopen_convolution" "self" self) (In.handle f' "aten::miopen_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::miopen_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten_miopen_convolution_add_relu ?(alpha : Scalar.t option) ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) (z : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_miopen_convolution_add_relu result' (In.handle f' "aten::miopen_convolution_add_relu" "self" self) (In.handle f' "aten::miopen_convolution_add_relu" "weight" weight) (In.handle f' "aten::miopen_convolution_add_relu" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::miopen_convolution_add_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_miopen_convolution_add_relu result' (In.handle f' "aten::miopen_convolution_add_relu" "self" self) (In.handle f' "aten::miopen_convolution_add_relu" "weight" weight) (In.handle f' "aten::miopen_convolution_add_relu" "z" z) (In.option C.null (In.scalar f') alpha) (In.option C.null (In.handle f' "aten::miopen_convolution_add_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::miopen_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_miopen_convolution_out ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_convolution_out Out.discarded (In.handle f' "aten::miopen_convolution.out" "out" out) (In.handle f' "aten::miopen_convolution.out" "self" self) (In.handle f' "aten::miopen_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.check f' (Raw.stubs_miopen_convolution_out Out.discarded (In.handle f' "aten::miopen_convolution.out" "out" out) (In.handle f' "aten::miopen_convolution.out" "self" self) (In.handle f' "aten::miopen_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
   Frame.leave f' (out)
 
 (** aten::miopen_convolution_relu(Tensor self, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten_miopen_convolution_relu ?(bias : Tensor.t option) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_miopen_convolution_relu result' (In.handle f' "aten::miopen_convolution_relu" "self" self) (In.handle f' "aten::miopen_convolution_relu" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_miopen_convolution_relu result' (In.handle f' "aten::miopen_convolution_relu" "self" self) (In.handle f' "aten::miopen_convolution_relu" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_relu" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::miopen_convolution_transpose(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor *)
 let aten_miopen_convolution_transpose ?(bias : Tensor.t option) ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_miopen_convolution_transpose result' (In.handle f' "aten::miopen_convolution_transpose" "self" self) (In.handle f' "aten::miopen_convolution_transpose" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_transpose" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_miopen_convolution_transpose result' (In.handle f' "aten::miopen_convolution_transpose" "self" self) (In.handle f' "aten::miopen_convolution_transpose" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_transpose" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::miopen_convolution_transpose.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_miopen_convolution_transpose_out ?(bias : Tensor.t option) ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_convolution_transpose_out Out.discarded (In.handle f' "aten::miopen_convolution_transpose.out" "out" out) (In.handle f' "aten::miopen_convolution_transpose.out" "self" self) (In.handle f' "aten::miopen_convolution_transpose.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_transpose.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.check f' (Raw.stubs_miopen_convolution_transpose_out Out.discarded (In.handle f' "aten::miopen_convolution_transpose.out" "out" out) (In.handle f' "aten::miopen_convolution_transpose.out" "self" self) (In.handle f' "aten::miopen_convolution_transpose.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_convolution_transpose.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
   Frame.leave f' (out)
 
 (** aten::miopen_ctc_loss(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor) *)
 let aten_miopen_ctc_loss ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_miopen_ctc_loss result' (In.handle f' "aten::miopen_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_miopen_ctc_loss result' (In.handle f' "aten::miopen_ctc_loss" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::miopen_ctc_loss.out(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank, bool deterministic, bool zero_infinity, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_miopen_ctc_loss_out ~(input_lengths : int list) ~(target_lengths : int list) ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (log_probs : Tensor.t) (targets : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_ctc_loss_out Out.discarded (In.handle f' "aten::miopen_ctc_loss.out" "out0" out0) (In.handle f' "aten::miopen_ctc_loss.out" "out1" out1) (In.handle f' "aten::miopen_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.check f' (Raw.stubs_miopen_ctc_loss_out Out.discarded (In.handle f' "aten::miopen_ctc_loss.out" "out0" out0) (In.handle f' "aten::miopen_ctc_loss.out" "out1" out1) (In.handle f' "aten::miopen_ctc_loss.out" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss.out" "targets" targets) (In.list f' C.int64_t Int64.of_int input_lengths) (List.length input_lengths) (In.list f' C.int64_t Int64.of_int target_lengths) (List.length target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
   Frame.leave f' (out0, out1)
 
 (** aten::miopen_ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank, bool deterministic, bool zero_infinity) -> (Tensor, Tensor) *)
 let aten_miopen_ctc_loss_tensor ~(blank : int) ~(deterministic : bool) ~(zero_infinity : bool) (log_probs : Tensor.t) (targets : Tensor.t) (input_lengths : Tensor.t) (target_lengths : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_miopen_ctc_loss_tensor result' (In.handle f' "aten::miopen_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::miopen_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::miopen_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_miopen_ctc_loss_tensor result' (In.handle f' "aten::miopen_ctc_loss.Tensor" "log_probs" log_probs) (In.handle f' "aten::miopen_ctc_loss.Tensor" "targets" targets) (In.handle f' "aten::miopen_ctc_loss.Tensor" "input_lengths" input_lengths) (In.handle f' "aten::miopen_ctc_loss.Tensor" "target_lengths" target_lengths) (Int64.of_int blank) (Bool.to_int deterministic) (Bool.to_int zero_infinity));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::miopen_depthwise_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic) -> Tensor *)
 let aten_miopen_depthwise_convolution ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_miopen_depthwise_convolution result' (In.handle f' "aten::miopen_depthwise_convolution" "self" self) (In.handle f' "aten::miopen_depthwise_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_depthwise_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_miopen_depthwise_convolution result' (In.handle f' "aten::miopen_depthwise_convolution" "self" self) (In.handle f' "aten::miopen_depthwise_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_depthwise_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::miopen_depthwise_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool benchmark, bool deterministic, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_miopen_depthwise_convolution_out ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(benchmark : bool) ~(deterministic : bool) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_depthwise_convolution_out Out.discarded (In.handle f' "aten::miopen_depthwise_convolution.out" "out" out) (In.handle f' "aten::miopen_depthwise_convolution.out" "self" self) (In.handle f' "aten::miopen_depthwise_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_depthwise_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
+  Frame.check f' (Raw.stubs_miopen_depthwise_convolution_out Out.discarded (In.handle f' "aten::miopen_depthwise_convolution.out" "out" out) (In.handle f' "aten::miopen_depthwise_convolution.out" "self" self) (In.handle f' "aten::miopen_depthwise_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::miopen_depthwise_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (Bool.to_int benchmark) (Bool.to_int deterministic));
   Frame.leave f' (out)
 
 (** aten::miopen_rnn(Tensor input, Tensor[] weight, int weight_stride0, Tensor hx, Tensor? cx, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state) -> (Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten_miopen_rnn ?(cx : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) (input : Tensor.t) (weight : Tensor.t list) (hx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 5 in
-  Errors.check (Raw.stubs_miopen_rnn result' (In.handle f' "aten::miopen_rnn" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn" "dropout_state") dropout_state));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4))
+  let result' = Frame.tensors f' 5 in
+  Frame.check f' (Raw.stubs_miopen_rnn result' (In.handle f' "aten::miopen_rnn" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn" "dropout_state") dropout_state));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4)
 
 (** aten::miopen_rnn_backward(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask) -> (Tensor, Tensor, Tensor, Tensor[]) *)
 let aten_miopen_rnn_backward ?(cx : Tensor.t option) ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(output_mask : bool list) (input : Tensor.t) (weight : Tensor.t list) (weight_buf : Tensor.t) (hx : Tensor.t) (output : Tensor.t) (reserve : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t list =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
+  let result' = Frame.tensors f' 3 in
   let result3' = Frame.room f' C.(ptr t) 1 in
   let result3_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_miopen_rnn_backward result' result3' result3_len' (In.handle f' "aten::miopen_rnn_backward" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn_backward" "weight_buf" weight_buf) (In.handle f' "aten::miopen_rnn_backward" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "cx") cx) (In.handle f' "aten::miopen_rnn_backward" "output" output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "dropout_state") dropout_state) (In.handle f' "aten::miopen_rnn_backward" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Out.list Tensor.of_raw result3' result3_len')
+  Frame.check f' (Raw.stubs_miopen_rnn_backward result' result3' result3_len' (In.handle f' "aten::miopen_rnn_backward" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn_backward" "weight_buf" weight_buf) (In.handle f' "aten::miopen_rnn_backward" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "cx") cx) (In.handle f' "aten::miopen_rnn_backward" "output" output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn_backward" "dropout_state") dropout_state) (In.handle f' "aten::miopen_rnn_backward" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Out.list Tensor.of_raw result3' result3_len')
 
 (** aten::miopen_rnn_backward.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor weight_buf, Tensor hx, Tensor? cx, Tensor output, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state, Tensor reserve, bool[4] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!)[] out3) -> () *)
 let aten_miopen_rnn_backward_out ?(cx : Tensor.t option) ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t list) (input : Tensor.t) (weight : Tensor.t list) (weight_buf : Tensor.t) (hx : Tensor.t) (output : Tensor.t) (reserve : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_rnn_backward_out (In.handle f' "aten::miopen_rnn_backward.out" "out0" out0) (In.handle f' "aten::miopen_rnn_backward.out" "out1" out1) (In.handle f' "aten::miopen_rnn_backward.out" "out2" out2) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward.out" "out3") out3) (List.length out3) (In.handle f' "aten::miopen_rnn_backward.out" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn_backward.out" "weight_buf" weight_buf) (In.handle f' "aten::miopen_rnn_backward.out" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "cx") cx) (In.handle f' "aten::miopen_rnn_backward.out" "output" output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "dropout_state") dropout_state) (In.handle f' "aten::miopen_rnn_backward.out" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_miopen_rnn_backward_out (In.handle f' "aten::miopen_rnn_backward.out" "out0" out0) (In.handle f' "aten::miopen_rnn_backward.out" "out1" out1) (In.handle f' "aten::miopen_rnn_backward.out" "out2" out2) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward.out" "out3") out3) (List.length out3) (In.handle f' "aten::miopen_rnn_backward.out" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn_backward.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn_backward.out" "weight_buf" weight_buf) (In.handle f' "aten::miopen_rnn_backward.out" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "cx") cx) (In.handle f' "aten::miopen_rnn_backward.out" "output" output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "grad_cy") grad_cy) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn_backward.out" "dropout_state") dropout_state) (In.handle f' "aten::miopen_rnn_backward.out" "reserve" reserve) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' ()
 
 (** aten::miopen_rnn.out(Tensor input, Tensor[] weight, int weight_stride0, Tensor hx, Tensor? cx, int mode, int hidden_size, int num_layers, bool batch_first, float dropout, bool train, bool bidirectional, int[] batch_sizes, Tensor? dropout_state, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!)) *)
 let aten_miopen_rnn_out ?(cx : Tensor.t option) ?(dropout_state : Tensor.t option) ~(weight_stride0 : int) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(batch_first : bool) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) ~(out4 : Tensor.t) (input : Tensor.t) (weight : Tensor.t list) (hx : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_miopen_rnn_out Out.discarded (In.handle f' "aten::miopen_rnn.out" "out0" out0) (In.handle f' "aten::miopen_rnn.out" "out1" out1) (In.handle f' "aten::miopen_rnn.out" "out2" out2) (In.handle f' "aten::miopen_rnn.out" "out3" out3) (In.handle f' "aten::miopen_rnn.out" "out4" out4) (In.handle f' "aten::miopen_rnn.out" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn.out" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn.out" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn.out" "dropout_state") dropout_state));
+  Frame.check f' (Raw.stubs_miopen_rnn_out Out.discarded (In.handle f' "aten::miopen_rnn.out" "out0" out0) (In.handle f' "aten::miopen_rnn.out" "out1" out1) (In.handle f' "aten::miopen_rnn.out" "out2" out2) (In.handle f' "aten::miopen_rnn.out" "out3" out3) (In.handle f' "aten::miopen_rnn.out" "out4" out4) (In.handle f' "aten::miopen_rnn.out" "input" input) (In.list f' C.t (In.handle f' "aten::miopen_rnn.out" "weight") weight) (List.length weight) (Int64.of_int weight_stride0) (In.handle f' "aten::miopen_rnn.out" "hx" hx) (In.option C.null (In.handle f' "aten::miopen_rnn.out" "cx") cx) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int batch_first) dropout (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (In.option C.null (In.handle f' "aten::miopen_rnn.out" "dropout_state") dropout_state));
   Frame.leave f' (out0, out1, out2, out3, out4)
 
 (** aten::mish(Tensor self) -> Tensor *)
 let aten_mish (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mish result' (In.handle f' "aten::mish" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mish result' (In.handle f' "aten::mish" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mish_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_mish_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mish_ Out.discarded (In.handle f' "aten::mish_" "self" self));
+  Frame.check f' (Raw.stubs_mish_ Out.discarded (In.handle f' "aten::mish_" "self" self));
   Frame.leave f' (self)
 
 (** aten::mish_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten_mish_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mish_backward result' (In.handle f' "aten::mish_backward" "grad_output" grad_output) (In.handle f' "aten::mish_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mish_backward result' (In.handle f' "aten::mish_backward" "grad_output" grad_output) (In.handle f' "aten::mish_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mish.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mish_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mish_out Out.discarded (In.handle f' "aten::mish.out" "out" out) (In.handle f' "aten::mish.out" "self" self));
+  Frame.check f' (Raw.stubs_mish_out Out.discarded (In.handle f' "aten::mish.out" "out" out) (In.handle f' "aten::mish.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::mkldnn_adaptive_avg_pool2d(Tensor self, int[2] output_size) -> Tensor *)
 let aten_mkldnn_adaptive_avg_pool2d ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_adaptive_avg_pool2d result' (In.handle f' "aten::mkldnn_adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_adaptive_avg_pool2d result' (In.handle f' "aten::mkldnn_adaptive_avg_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten_mkldnn_adaptive_avg_pool2d_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_adaptive_avg_pool2d_backward result' (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_adaptive_avg_pool2d_backward result' (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_adaptive_avg_pool2d_backward_out ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_adaptive_avg_pool2d_backward_out Out.discarded (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "out" out) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "self" self));
+  Frame.check f' (Raw.stubs_mkldnn_adaptive_avg_pool2d_backward_out Out.discarded (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "out" out) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d_backward.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::mkldnn_adaptive_avg_pool2d.out(Tensor self, int[2] output_size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_adaptive_avg_pool2d_out ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::mkldnn_adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
+  Frame.check f' (Raw.stubs_mkldnn_adaptive_avg_pool2d_out Out.discarded (In.handle f' "aten::mkldnn_adaptive_avg_pool2d.out" "out" out) (In.handle f' "aten::mkldnn_adaptive_avg_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size));
   Frame.leave f' (out)
 
 (** aten::mkldnn_convolution(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups) -> Tensor *)
 let aten_mkldnn_convolution ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_convolution result' (In.handle f' "aten::mkldnn_convolution" "self" self) (In.handle f' "aten::mkldnn_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_convolution result' (In.handle f' "aten::mkldnn_convolution" "self" self) (In.handle f' "aten::mkldnn_convolution" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_convolution" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_convolution.out(Tensor self, Tensor weight, Tensor? bias, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_convolution_out ?(bias : Tensor.t option) ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_convolution_out Out.discarded (In.handle f' "aten::mkldnn_convolution.out" "out" out) (In.handle f' "aten::mkldnn_convolution.out" "self" self) (In.handle f' "aten::mkldnn_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
+  Frame.check f' (Raw.stubs_mkldnn_convolution_out Out.discarded (In.handle f' "aten::mkldnn_convolution.out" "out" out) (In.handle f' "aten::mkldnn_convolution.out" "self" self) (In.handle f' "aten::mkldnn_convolution.out" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_convolution.out" "bias") bias) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups));
   Frame.leave f' (out)
 
 (** aten::mkldnn_linear(Tensor self, Tensor weight, Tensor? bias=None) -> Tensor *)
 let aten_mkldnn_linear ?(bias : Tensor.t option) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_linear result' (In.handle f' "aten::mkldnn_linear" "self" self) (In.handle f' "aten::mkldnn_linear" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_linear" "bias") bias));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_linear result' (In.handle f' "aten::mkldnn_linear" "self" self) (In.handle f' "aten::mkldnn_linear" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_linear" "bias") bias));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_linear_backward(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_mkldnn_linear_backward ~(output_mask : bool list) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_mkldnn_linear_backward result' (In.handle f' "aten::mkldnn_linear_backward" "self" self) (In.handle f' "aten::mkldnn_linear_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward result' (In.handle f' "aten::mkldnn_linear_backward" "self" self) (In.handle f' "aten::mkldnn_linear_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::mkldnn_linear_backward_input(int[] input_size, Tensor grad_output, Tensor weight) -> Tensor *)
 let aten_mkldnn_linear_backward_input ~(input_size : int list) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_linear_backward_input result' (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::mkldnn_linear_backward_input" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_input" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward_input result' (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::mkldnn_linear_backward_input" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_input" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_linear_backward_input.out(int[] input_size, Tensor grad_output, Tensor weight, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_linear_backward_input_out ~(input_size : int list) ~(out : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_linear_backward_input_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward_input.out" "out" out) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::mkldnn_linear_backward_input.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_input.out" "weight" weight));
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward_input_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward_input.out" "out" out) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.handle f' "aten::mkldnn_linear_backward_input.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_input.out" "weight" weight));
   Frame.leave f' (out)
 
 (** aten::mkldnn_linear_backward.out(Tensor self, Tensor grad_output, Tensor weight, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_mkldnn_linear_backward_out ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_linear_backward_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward.out" "out0" out0) (In.handle f' "aten::mkldnn_linear_backward.out" "out1" out1) (In.handle f' "aten::mkldnn_linear_backward.out" "out2" out2) (In.handle f' "aten::mkldnn_linear_backward.out" "self" self) (In.handle f' "aten::mkldnn_linear_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward.out" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward.out" "out0" out0) (In.handle f' "aten::mkldnn_linear_backward.out" "out1" out1) (In.handle f' "aten::mkldnn_linear_backward.out" "out2" out2) (In.handle f' "aten::mkldnn_linear_backward.out" "self" self) (In.handle f' "aten::mkldnn_linear_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward.out" "weight" weight) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::mkldnn_linear_backward_weights(Tensor grad_output, Tensor input, Tensor weight, bool bias_defined) -> (Tensor, Tensor) *)
 let aten_mkldnn_linear_backward_weights ~(bias_defined : bool) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_mkldnn_linear_backward_weights result' (In.handle f' "aten::mkldnn_linear_backward_weights" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_weights" "input" input) (In.handle f' "aten::mkldnn_linear_backward_weights" "weight" weight) (Bool.to_int bias_defined));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward_weights result' (In.handle f' "aten::mkldnn_linear_backward_weights" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_weights" "input" input) (In.handle f' "aten::mkldnn_linear_backward_weights" "weight" weight) (Bool.to_int bias_defined));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::mkldnn_linear_backward_weights.out(Tensor grad_output, Tensor input, Tensor weight, bool bias_defined, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_mkldnn_linear_backward_weights_out ~(bias_defined : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (grad_output : Tensor.t) (input : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_linear_backward_weights_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward_weights.out" "out0" out0) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "out1" out1) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "input" input) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "weight" weight) (Bool.to_int bias_defined));
+  Frame.check f' (Raw.stubs_mkldnn_linear_backward_weights_out Out.discarded (In.handle f' "aten::mkldnn_linear_backward_weights.out" "out0" out0) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "out1" out1) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "input" input) (In.handle f' "aten::mkldnn_linear_backward_weights.out" "weight" weight) (Bool.to_int bias_defined));
   Frame.leave f' (out0, out1)
 
 (** aten::mkldnn_linear.out(Tensor self, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_linear_out ?(bias : Tensor.t option) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_linear_out Out.discarded (In.handle f' "aten::mkldnn_linear.out" "out" out) (In.handle f' "aten::mkldnn_linear.out" "self" self) (In.handle f' "aten::mkldnn_linear.out" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_linear.out" "bias") bias));
+  Frame.check f' (Raw.stubs_mkldnn_linear_out Out.discarded (In.handle f' "aten::mkldnn_linear.out" "out" out) (In.handle f' "aten::mkldnn_linear.out" "self" self) (In.handle f' "aten::mkldnn_linear.out" "weight" weight) (In.option C.null (In.handle f' "aten::mkldnn_linear.out" "bias") bias));
   Frame.leave f' (out)
 
 (** aten::mkldnn_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_mkldnn_max_pool2d ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_max_pool2d result' (In.handle f' "aten::mkldnn_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_max_pool2d result' (In.handle f' "aten::mkldnn_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_max_pool2d_backward(Tensor grad_output, Tensor output, Tensor input, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_mkldnn_max_pool2d_backward ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (grad_output : Tensor.t) (output : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_max_pool2d_backward result' (In.handle f' "aten::mkldnn_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool2d_backward" "output" output) (In.handle f' "aten::mkldnn_max_pool2d_backward" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_max_pool2d_backward result' (In.handle f' "aten::mkldnn_max_pool2d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool2d_backward" "output" output) (In.handle f' "aten::mkldnn_max_pool2d_backward" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_max_pool2d_backward.out(Tensor grad_output, Tensor output, Tensor input, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_max_pool2d_backward_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_max_pool2d_backward_out Out.discarded (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "out" out) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "output" output) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_mkldnn_max_pool2d_backward_out Out.discarded (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "out" out) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "output" output) (In.handle f' "aten::mkldnn_max_pool2d_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::mkldnn_max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_max_pool2d_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_max_pool2d_out Out.discarded (In.handle f' "aten::mkldnn_max_pool2d.out" "out" out) (In.handle f' "aten::mkldnn_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_mkldnn_max_pool2d_out Out.discarded (In.handle f' "aten::mkldnn_max_pool2d.out" "out" out) (In.handle f' "aten::mkldnn_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::mkldnn_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_mkldnn_max_pool3d ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_max_pool3d result' (In.handle f' "aten::mkldnn_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_max_pool3d result' (In.handle f' "aten::mkldnn_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_max_pool3d_backward(Tensor grad_output, Tensor output, Tensor input, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_mkldnn_max_pool3d_backward ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (grad_output : Tensor.t) (output : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_max_pool3d_backward result' (In.handle f' "aten::mkldnn_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool3d_backward" "output" output) (In.handle f' "aten::mkldnn_max_pool3d_backward" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_max_pool3d_backward result' (In.handle f' "aten::mkldnn_max_pool3d_backward" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool3d_backward" "output" output) (In.handle f' "aten::mkldnn_max_pool3d_backward" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_max_pool3d_backward.out(Tensor grad_output, Tensor output, Tensor input, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_max_pool3d_backward_out ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_max_pool3d_backward_out Out.discarded (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "out" out) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "output" output) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_mkldnn_max_pool3d_backward_out Out.discarded (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "out" out) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "grad_output" grad_output) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "output" output) (In.handle f' "aten::mkldnn_max_pool3d_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::mkldnn_max_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_max_pool3d_out ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_max_pool3d_out Out.discarded (In.handle f' "aten::mkldnn_max_pool3d.out" "out" out) (In.handle f' "aten::mkldnn_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_mkldnn_max_pool3d_out Out.discarded (In.handle f' "aten::mkldnn_max_pool3d.out" "out" out) (In.handle f' "aten::mkldnn_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::mkldnn_reorder_conv2d_weight(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor *)
 let aten_mkldnn_reorder_conv2d_weight ?(padding : int list = [0; 0]) ?(stride : int list = [1; 1]) ?(dilation : int list = [1; 1]) ?(groups : int = 1) ?(input_size : int list option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_reorder_conv2d_weight result' (In.handle f' "aten::mkldnn_reorder_conv2d_weight" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_reorder_conv2d_weight result' (In.handle f' "aten::mkldnn_reorder_conv2d_weight" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_reorder_conv2d_weight.out(Tensor self, SymInt[2] padding=0, SymInt[2] stride=1, SymInt[2] dilation=1, SymInt groups=1, SymInt[]? input_size=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_reorder_conv2d_weight_out ?(padding : int list = [0; 0]) ?(stride : int list = [1; 1]) ?(dilation : int list = [1; 1]) ?(groups : int = 1) ?(input_size : int list option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_reorder_conv2d_weight_out Out.discarded (In.handle f' "aten::mkldnn_reorder_conv2d_weight.out" "out" out) (In.handle f' "aten::mkldnn_reorder_conv2d_weight.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
+  Frame.check f' (Raw.stubs_mkldnn_reorder_conv2d_weight_out Out.discarded (In.handle f' "aten::mkldnn_reorder_conv2d_weight.out" "out" out) (In.handle f' "aten::mkldnn_reorder_conv2d_weight.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
   Frame.leave f' (out)
 
 (** aten::mkldnn_reorder_conv3d_weight(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None) -> Tensor *)
 let aten_mkldnn_reorder_conv3d_weight ?(padding : int list = [0; 0; 0]) ?(stride : int list = [1; 1; 1]) ?(dilation : int list = [1; 1; 1]) ?(groups : int = 1) ?(input_size : int list option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mkldnn_reorder_conv3d_weight result' (In.handle f' "aten::mkldnn_reorder_conv3d_weight" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mkldnn_reorder_conv3d_weight result' (In.handle f' "aten::mkldnn_reorder_conv3d_weight" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mkldnn_reorder_conv3d_weight.out(Tensor self, SymInt[3] padding=0, SymInt[3] stride=1, SymInt[3] dilation=1, SymInt groups=1, SymInt[]? input_size=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mkldnn_reorder_conv3d_weight_out ?(padding : int list = [0; 0; 0]) ?(stride : int list = [1; 1; 1]) ?(dilation : int list = [1; 1; 1]) ?(groups : int = 1) ?(input_size : int list option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_reorder_conv3d_weight_out Out.discarded (In.handle f' "aten::mkldnn_reorder_conv3d_weight.out" "out" out) (In.handle f' "aten::mkldnn_reorder_conv3d_weight.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
+  Frame.check f' (Raw.stubs_mkldnn_reorder_conv3d_weight_out Out.discarded (In.handle f' "aten::mkldnn_reorder_conv3d_weight.out" "out" out) (In.handle f' "aten::mkldnn_reorder_conv3d_weight.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int64_t Int64.of_int (Option.value input_size ~default:[])) (In.option (-1) List.length input_size));
   Frame.leave f' (out)
 
 (** aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor) *)
 let aten_mkldnn_rnn_layer ~(reverse : bool) ~(batch_sizes : int list) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(has_biases : bool) ~(bidirectional : bool) ~(batch_first : bool) ~(train : bool) (input : Tensor.t) (weight0 : Tensor.t) (weight1 : Tensor.t) (weight2 : Tensor.t) (weight3 : Tensor.t) (hx_ : Tensor.t) (cx_ : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 4 in
-  Errors.check (Raw.stubs_mkldnn_rnn_layer result' (In.handle f' "aten::mkldnn_rnn_layer" "input" input) (In.handle f' "aten::mkldnn_rnn_layer" "weight0" weight0) (In.handle f' "aten::mkldnn_rnn_layer" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer" "cx_" cx_) (Bool.to_int reverse) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int bidirectional) (Bool.to_int batch_first) (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3))
+  let result' = Frame.tensors f' 4 in
+  Frame.check f' (Raw.stubs_mkldnn_rnn_layer result' (In.handle f' "aten::mkldnn_rnn_layer" "input" input) (In.handle f' "aten::mkldnn_rnn_layer" "weight0" weight0) (In.handle f' "aten::mkldnn_rnn_layer" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer" "cx_" cx_) (Bool.to_int reverse) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int bidirectional) (Bool.to_int batch_first) (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3)
 
 (** aten::mkldnn_rnn_layer_backward(Tensor input, Tensor weight1, Tensor weight2, Tensor weight3, Tensor weight4, Tensor hx_, Tensor cx_tmp, Tensor output, Tensor hy_, Tensor cy_, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, bool reverse, int mode, int hidden_size, int num_layers, bool has_biases, bool train, bool bidirectional, int[] batch_sizes, bool batch_first, Tensor workspace) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor) *)
 let aten_mkldnn_rnn_layer_backward ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(reverse : bool) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(has_biases : bool) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(batch_first : bool) (input : Tensor.t) (weight1 : Tensor.t) (weight2 : Tensor.t) (weight3 : Tensor.t) (weight4 : Tensor.t) (hx_ : Tensor.t) (cx_tmp : Tensor.t) (output : Tensor.t) (hy_ : Tensor.t) (cy_ : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 7 in
-  Errors.check (Raw.stubs_mkldnn_rnn_layer_backward result' (In.handle f' "aten::mkldnn_rnn_layer_backward" "input" input) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight4" weight4) (In.handle f' "aten::mkldnn_rnn_layer_backward" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer_backward" "cx_tmp" cx_tmp) (In.handle f' "aten::mkldnn_rnn_layer_backward" "output" output) (In.handle f' "aten::mkldnn_rnn_layer_backward" "hy_" hy_) (In.handle f' "aten::mkldnn_rnn_layer_backward" "cy_" cy_) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_cy") grad_cy) (Bool.to_int reverse) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Bool.to_int batch_first) (In.handle f' "aten::mkldnn_rnn_layer_backward" "workspace" workspace));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2), Tensor.of_raw (Out.at result' 3), Tensor.of_raw (Out.at result' 4), Tensor.of_raw (Out.at result' 5), Tensor.of_raw (Out.at result' 6))
+  let result' = Frame.tensors f' 7 in
+  Frame.check f' (Raw.stubs_mkldnn_rnn_layer_backward result' (In.handle f' "aten::mkldnn_rnn_layer_backward" "input" input) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer_backward" "weight4" weight4) (In.handle f' "aten::mkldnn_rnn_layer_backward" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer_backward" "cx_tmp" cx_tmp) (In.handle f' "aten::mkldnn_rnn_layer_backward" "output" output) (In.handle f' "aten::mkldnn_rnn_layer_backward" "hy_" hy_) (In.handle f' "aten::mkldnn_rnn_layer_backward" "cy_" cy_) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward" "grad_cy") grad_cy) (Bool.to_int reverse) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Bool.to_int batch_first) (In.handle f' "aten::mkldnn_rnn_layer_backward" "workspace" workspace));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2, Handle.adopt_tensor result' 3, Handle.adopt_tensor result' 4, Handle.adopt_tensor result' 5, Handle.adopt_tensor result' 6)
 
 (** aten::mkldnn_rnn_layer_backward.out(Tensor input, Tensor weight1, Tensor weight2, Tensor weight3, Tensor weight4, Tensor hx_, Tensor cx_tmp, Tensor output, Tensor hy_, Tensor cy_, Tensor? grad_output, Tensor? grad_hy, Tensor? grad_cy, bool reverse, int mode, int hidden_size, int num_layers, bool has_biases, bool train, bool bidirectional, int[] batch_sizes, bool batch_first, Tensor workspace, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3, Tensor(e!) out4, Tensor(f!) out5, Tensor(g!) out6) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!)) *)
 let aten_mkldnn_rnn_layer_backward_out ?(grad_output : Tensor.t option) ?(grad_hy : Tensor.t option) ?(grad_cy : Tensor.t option) ~(reverse : bool) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(has_biases : bool) ~(train : bool) ~(bidirectional : bool) ~(batch_sizes : int list) ~(batch_first : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) ~(out4 : Tensor.t) ~(out5 : Tensor.t) ~(out6 : Tensor.t) (input : Tensor.t) (weight1 : Tensor.t) (weight2 : Tensor.t) (weight3 : Tensor.t) (weight4 : Tensor.t) (hx_ : Tensor.t) (cx_tmp : Tensor.t) (output : Tensor.t) (hy_ : Tensor.t) (cy_ : Tensor.t) (workspace : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_rnn_layer_backward_out Out.discarded (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out0" out0) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out1" out1) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out2" out2) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out3" out3) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out4" out4) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out5" out5) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out6" out6) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "input" input) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight4" weight4) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "cx_tmp" cx_tmp) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "output" output) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "hy_" hy_) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "cy_" cy_) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_cy") grad_cy) (Bool.to_int reverse) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Bool.to_int batch_first) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "workspace" workspace));
+  Frame.check f' (Raw.stubs_mkldnn_rnn_layer_backward_out Out.discarded (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out0" out0) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out1" out1) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out2" out2) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out3" out3) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out4" out4) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out5" out5) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "out6" out6) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "input" input) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "weight4" weight4) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "cx_tmp" cx_tmp) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "output" output) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "hy_" hy_) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "cy_" cy_) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_output") grad_output) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_hy") grad_hy) (In.option C.null (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "grad_cy") grad_cy) (Bool.to_int reverse) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int train) (Bool.to_int bidirectional) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Bool.to_int batch_first) (In.handle f' "aten::mkldnn_rnn_layer_backward.out" "workspace" workspace));
   Frame.leave f' (out0, out1, out2, out3, out4, out5, out6)
 
 (** aten::mkldnn_rnn_layer.out(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool batch_first, bool train, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!)) *)
 let aten_mkldnn_rnn_layer_out ~(reverse : bool) ~(batch_sizes : int list) ~(mode : int) ~(hidden_size : int) ~(num_layers : int) ~(has_biases : bool) ~(bidirectional : bool) ~(batch_first : bool) ~(train : bool) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) ~(out3 : Tensor.t) (input : Tensor.t) (weight0 : Tensor.t) (weight1 : Tensor.t) (weight2 : Tensor.t) (weight3 : Tensor.t) (hx_ : Tensor.t) (cx_ : Tensor.t) : Tensor.t * Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mkldnn_rnn_layer_out Out.discarded (In.handle f' "aten::mkldnn_rnn_layer.out" "out0" out0) (In.handle f' "aten::mkldnn_rnn_layer.out" "out1" out1) (In.handle f' "aten::mkldnn_rnn_layer.out" "out2" out2) (In.handle f' "aten::mkldnn_rnn_layer.out" "out3" out3) (In.handle f' "aten::mkldnn_rnn_layer.out" "input" input) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight0" weight0) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer.out" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer.out" "cx_" cx_) (Bool.to_int reverse) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int bidirectional) (Bool.to_int batch_first) (Bool.to_int train));
+  Frame.check f' (Raw.stubs_mkldnn_rnn_layer_out Out.discarded (In.handle f' "aten::mkldnn_rnn_layer.out" "out0" out0) (In.handle f' "aten::mkldnn_rnn_layer.out" "out1" out1) (In.handle f' "aten::mkldnn_rnn_layer.out" "out2" out2) (In.handle f' "aten::mkldnn_rnn_layer.out" "out3" out3) (In.handle f' "aten::mkldnn_rnn_layer.out" "input" input) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight0" weight0) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight1" weight1) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight2" weight2) (In.handle f' "aten::mkldnn_rnn_layer.out" "weight3" weight3) (In.handle f' "aten::mkldnn_rnn_layer.out" "hx_" hx_) (In.handle f' "aten::mkldnn_rnn_layer.out" "cx_" cx_) (Bool.to_int reverse) (In.list f' C.int64_t Int64.of_int batch_sizes) (List.length batch_sizes) (Int64.of_int mode) (Int64.of_int hidden_size) (Int64.of_int num_layers) (Bool.to_int has_biases) (Bool.to_int bidirectional) (Bool.to_int batch_first) (Bool.to_int train));
   Frame.leave f' (out0, out1, out2, out3)
 
 (** aten::mm(Tensor self, Tensor mat2) -> Tensor *)
 let aten_mm (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mm result' (In.handle f' "aten::mm" "self" self) (In.handle f' "aten::mm" "mat2" mat2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mm result' (In.handle f' "aten::mm" "self" self) (In.handle f' "aten::mm" "mat2" mat2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor *)
 let aten_mm_dtype ~(out_dtype : Dtype.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mm_dtype result' (In.handle f' "aten::mm.dtype" "self" self) (In.handle f' "aten::mm.dtype" "mat2" mat2) (Dtype.to_int out_dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mm_dtype result' (In.handle f' "aten::mm.dtype" "self" self) (In.handle f' "aten::mm.dtype" "mat2" mat2) (Dtype.to_int out_dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mm_dtype_out ~(out_dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mm_dtype_out Out.discarded (In.handle f' "aten::mm.dtype_out" "out" out) (In.handle f' "aten::mm.dtype_out" "self" self) (In.handle f' "aten::mm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype));
+  Frame.check f' (Raw.stubs_mm_dtype_out Out.discarded (In.handle f' "aten::mm.dtype_out" "out" out) (In.handle f' "aten::mm.dtype_out" "self" self) (In.handle f' "aten::mm.dtype_out" "mat2" mat2) (Dtype.to_int out_dtype));
   Frame.leave f' (out)
 
 (** aten::mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mm_out ~(out : Tensor.t) (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mm_out Out.discarded (In.handle f' "aten::mm.out" "out" out) (In.handle f' "aten::mm.out" "self" self) (In.handle f' "aten::mm.out" "mat2" mat2));
+  Frame.check f' (Raw.stubs_mm_out Out.discarded (In.handle f' "aten::mm.out" "out" out) (In.handle f' "aten::mm.out" "self" self) (In.handle f' "aten::mm.out" "mat2" mat2));
   Frame.leave f' (out)
 
 (** aten::mode(Tensor self, int dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_mode ?(dim : int = (-1)) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_mode result' (In.handle f' "aten::mode" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_mode result' (In.handle f' "aten::mode" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::mode.values(Tensor self, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_mode_values ?(dim : int = (-1)) ?(keepdim : bool = false) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mode_values Out.discarded (In.handle f' "aten::mode.values" "values" values) (In.handle f' "aten::mode.values" "indices" indices) (In.handle f' "aten::mode.values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_mode_values Out.discarded (In.handle f' "aten::mode.values" "values" values) (In.handle f' "aten::mode.values" "indices" indices) (In.handle f' "aten::mode.values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (values, indices)
 
 (** aten::moveaxis.int(Tensor(a) self, int source, int destination) -> Tensor(a) *)
 let aten_moveaxis_int ~(source : int) ~(destination : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_moveaxis_int result' (In.handle f' "aten::moveaxis.int" "self" self) (Int64.of_int source) (Int64.of_int destination));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_moveaxis_int result' (In.handle f' "aten::moveaxis.int" "self" self) (Int64.of_int source) (Int64.of_int destination));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::moveaxis.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a) *)
 let aten_moveaxis_intlist ~(source : int list) ~(destination : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_moveaxis_intlist result' (In.handle f' "aten::moveaxis.intlist" "self" self) (In.list f' C.int64_t Int64.of_int source) (List.length source) (In.list f' C.int64_t Int64.of_int destination) (List.length destination));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_moveaxis_intlist result' (In.handle f' "aten::moveaxis.intlist" "self" self) (In.list f' C.int64_t Int64.of_int source) (List.length source) (In.list f' C.int64_t Int64.of_int destination) (List.length destination));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::movedim.int(Tensor(a) self, int source, int destination) -> Tensor(a) *)
 let aten_movedim_int ~(source : int) ~(destination : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_movedim_int result' (In.handle f' "aten::movedim.int" "self" self) (Int64.of_int source) (Int64.of_int destination));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_movedim_int result' (In.handle f' "aten::movedim.int" "self" self) (Int64.of_int source) (Int64.of_int destination));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::movedim.intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a) *)
 let aten_movedim_intlist ~(source : int list) ~(destination : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_movedim_intlist result' (In.handle f' "aten::movedim.intlist" "self" self) (In.list f' C.int64_t Int64.of_int source) (List.length source) (In.list f' C.int64_t Int64.of_int destination) (List.length destination));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_movedim_intlist result' (In.handle f' "aten::movedim.intlist" "self" self) (In.list f' C.int64_t Int64.of_int source) (List.length source) (In.list f' C.int64_t Int64.of_int destination) (List.length destination));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mps_convolution_backward(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_mps_convolution_backward ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(output_mask : bool list) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_mps_convolution_backward result' (In.handle f' "aten::mps_convolution_backward" "self" self) (In.handle f' "aten::mps_convolution_backward" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_mps_convolution_backward result' (In.handle f' "aten::mps_convolution_backward" "self" self) (In.handle f' "aten::mps_convolution_backward" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::mps_convolution_backward.out(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_mps_convolution_backward_out ~(padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mps_convolution_backward_out Out.discarded (In.handle f' "aten::mps_convolution_backward.out" "out0" out0) (In.handle f' "aten::mps_convolution_backward.out" "out1" out1) (In.handle f' "aten::mps_convolution_backward.out" "out2" out2) (In.handle f' "aten::mps_convolution_backward.out" "self" self) (In.handle f' "aten::mps_convolution_backward.out" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_mps_convolution_backward_out Out.discarded (In.handle f' "aten::mps_convolution_backward.out" "out0" out0) (In.handle f' "aten::mps_convolution_backward.out" "out1" out1) (In.handle f' "aten::mps_convolution_backward.out" "out2" out2) (In.handle f' "aten::mps_convolution_backward.out" "self" self) (In.handle f' "aten::mps_convolution_backward.out" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::mps_convolution_transpose_backward(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[2] output_mask) -> (Tensor, Tensor) *)
 let aten_mps_convolution_transpose_backward ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(output_mask : bool list) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_mps_convolution_transpose_backward result' (In.handle f' "aten::mps_convolution_transpose_backward" "self" self) (In.handle f' "aten::mps_convolution_transpose_backward" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_transpose_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_mps_convolution_transpose_backward result' (In.handle f' "aten::mps_convolution_transpose_backward" "self" self) (In.handle f' "aten::mps_convolution_transpose_backward" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_transpose_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::mps_convolution_transpose_backward.out(Tensor self, Tensor grad_output, Tensor weight, SymInt[] padding, SymInt[] output_padding, SymInt[] stride, SymInt[] dilation, SymInt groups, bool[2] output_mask, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_mps_convolution_transpose_backward_out ~(padding : int list) ~(output_padding : int list) ~(stride : int list) ~(dilation : int list) ~(groups : int) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) (grad_output : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mps_convolution_transpose_backward_out Out.discarded (In.handle f' "aten::mps_convolution_transpose_backward.out" "out0" out0) (In.handle f' "aten::mps_convolution_transpose_backward.out" "out1" out1) (In.handle f' "aten::mps_convolution_transpose_backward.out" "self" self) (In.handle f' "aten::mps_convolution_transpose_backward.out" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_transpose_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_mps_convolution_transpose_backward_out Out.discarded (In.handle f' "aten::mps_convolution_transpose_backward.out" "out0" out0) (In.handle f' "aten::mps_convolution_transpose_backward.out" "out1" out1) (In.handle f' "aten::mps_convolution_transpose_backward.out" "self" self) (In.handle f' "aten::mps_convolution_transpose_backward.out" "grad_output" grad_output) (In.handle f' "aten::mps_convolution_transpose_backward.out" "weight" weight) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Int64.of_int groups) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1)
 
 (** aten::mse_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor *)
 let aten_mse_loss ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mse_loss result' (In.handle f' "aten::mse_loss" "self" self) (In.handle f' "aten::mse_loss" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mse_loss result' (In.handle f' "aten::mse_loss" "self" self) (In.handle f' "aten::mse_loss" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor *)
 let aten_mse_loss_backward ~(reduction : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mse_loss_backward result' (In.handle f' "aten::mse_loss_backward" "grad_output" grad_output) (In.handle f' "aten::mse_loss_backward" "self" self) (In.handle f' "aten::mse_loss_backward" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mse_loss_backward result' (In.handle f' "aten::mse_loss_backward" "grad_output" grad_output) (In.handle f' "aten::mse_loss_backward" "self" self) (In.handle f' "aten::mse_loss_backward" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_mse_loss_backward_grad_input ~(reduction : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mse_loss_backward_grad_input Out.discarded (In.handle f' "aten::mse_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::mse_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::mse_loss_backward.grad_input" "self" self) (In.handle f' "aten::mse_loss_backward.grad_input" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_mse_loss_backward_grad_input Out.discarded (In.handle f' "aten::mse_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::mse_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::mse_loss_backward.grad_input" "self" self) (In.handle f' "aten::mse_loss_backward.grad_input" "target" target) (Int64.of_int reduction));
   Frame.leave f' (grad_input)
 
 (** aten::mse_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mse_loss_out ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mse_loss_out Out.discarded (In.handle f' "aten::mse_loss.out" "out" out) (In.handle f' "aten::mse_loss.out" "self" self) (In.handle f' "aten::mse_loss.out" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_mse_loss_out Out.discarded (In.handle f' "aten::mse_loss.out" "out" out) (In.handle f' "aten::mse_loss.out" "self" self) (In.handle f' "aten::mse_loss.out" "target" target) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::msort(Tensor self) -> Tensor *)
 let aten_msort (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_msort result' (In.handle f' "aten::msort" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_msort result' (In.handle f' "aten::msort" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::msort.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_msort_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_msort_out Out.discarded (In.handle f' "aten::msort.out" "out" out) (In.handle f' "aten::msort.out" "self" self));
+  Frame.check f' (Raw.stubs_msort_out Out.discarded (In.handle f' "aten::msort.out" "out" out) (In.handle f' "aten::msort.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::mT(Tensor(a) self) -> Tensor(a) *)
 let aten_mt (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mt result' (In.handle f' "aten::mT" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mt result' (In.handle f' "aten::mT" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mul_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_mul__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mul__scalar Out.discarded (In.handle f' "aten::mul_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_mul__scalar Out.discarded (In.handle f' "aten::mul_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::mul_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_mul__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mul__tensor Out.discarded (In.handle f' "aten::mul_.Tensor" "self" self) (In.handle f' "aten::mul_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_mul__tensor Out.discarded (In.handle f' "aten::mul_.Tensor" "self" self) (In.handle f' "aten::mul_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mul_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mul_out Out.discarded (In.handle f' "aten::mul.out" "out" out) (In.handle f' "aten::mul.out" "self" self) (In.handle f' "aten::mul.out" "other" other));
+  Frame.check f' (Raw.stubs_mul_out Out.discarded (In.handle f' "aten::mul.out" "out" out) (In.handle f' "aten::mul.out" "self" self) (In.handle f' "aten::mul.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::mul.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_mul_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mul_scalar result' (In.handle f' "aten::mul.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mul_scalar result' (In.handle f' "aten::mul.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mul.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mul_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mul_scalar_out Out.discarded (In.handle f' "aten::mul.Scalar_out" "out" out) (In.handle f' "aten::mul.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_mul_scalar_out Out.discarded (In.handle f' "aten::mul.Scalar_out" "out" out) (In.handle f' "aten::mul.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::mul.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_mul_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mul_tensor result' (In.handle f' "aten::mul.Tensor" "self" self) (In.handle f' "aten::mul.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mul_tensor result' (In.handle f' "aten::mul.Tensor" "self" self) (In.handle f' "aten::mul.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor *)
 let aten_multi_margin_loss ?(p : Scalar.t option) ?(margin : Scalar.t option) ?(weight : Tensor.t option) ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multi_margin_loss result' (In.handle f' "aten::multi_margin_loss" "self" self) (In.handle f' "aten::multi_margin_loss" "target" target) (In.option C.null (In.scalar f') p) (In.option C.null (In.scalar f') margin) (In.option C.null (In.handle f' "aten::multi_margin_loss" "weight") weight) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multi_margin_loss result' (In.handle f' "aten::multi_margin_loss" "self" self) (In.handle f' "aten::multi_margin_loss" "target" target) (In.option C.null (In.scalar f') p) (In.option C.null (In.scalar f') margin) (In.option C.null (In.handle f' "aten::multi_margin_loss" "weight") weight) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multi_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight=None, int reduction=Mean) -> Tensor *)
 let aten_multi_margin_loss_backward ?(weight : Tensor.t option) ?(reduction : int = 1) ~(p : Scalar.t) ~(margin : Scalar.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multi_margin_loss_backward result' (In.handle f' "aten::multi_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::multi_margin_loss_backward" "self" self) (In.handle f' "aten::multi_margin_loss_backward" "target" target) (In.scalar f' p) (In.scalar f' margin) (In.option C.null (In.handle f' "aten::multi_margin_loss_backward" "weight") weight) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multi_margin_loss_backward result' (In.handle f' "aten::multi_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::multi_margin_loss_backward" "self" self) (In.handle f' "aten::multi_margin_loss_backward" "target" target) (In.scalar f' p) (In.scalar f' margin) (In.option C.null (In.handle f' "aten::multi_margin_loss_backward" "weight") weight) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multi_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_multi_margin_loss_backward_grad_input ?(weight : Tensor.t option) ?(reduction : int = 1) ~(p : Scalar.t) ~(margin : Scalar.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multi_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::multi_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "target" target) (In.scalar f' p) (In.scalar f' margin) (In.option C.null (In.handle f' "aten::multi_margin_loss_backward.grad_input" "weight") weight) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_multi_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::multi_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::multi_margin_loss_backward.grad_input" "target" target) (In.scalar f' p) (In.scalar f' margin) (In.option C.null (In.handle f' "aten::multi_margin_loss_backward.grad_input" "weight") weight) (Int64.of_int reduction));
   Frame.leave f' (grad_input)
 
 (** aten::multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_multi_margin_loss_out ?(p : Scalar.t option) ?(margin : Scalar.t option) ?(weight : Tensor.t option) ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multi_margin_loss_out Out.discarded (In.handle f' "aten::multi_margin_loss.out" "out" out) (In.handle f' "aten::multi_margin_loss.out" "self" self) (In.handle f' "aten::multi_margin_loss.out" "target" target) (In.option C.null (In.scalar f') p) (In.option C.null (In.scalar f') margin) (In.option C.null (In.handle f' "aten::multi_margin_loss.out" "weight") weight) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_multi_margin_loss_out Out.discarded (In.handle f' "aten::multi_margin_loss.out" "out" out) (In.handle f' "aten::multi_margin_loss.out" "self" self) (In.handle f' "aten::multi_margin_loss.out" "target" target) (In.option C.null (In.scalar f') p) (In.option C.null (In.scalar f') margin) (In.option C.null (In.handle f' "aten::multi_margin_loss.out" "weight") weight) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor *)
 let aten_multilabel_margin_loss ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multilabel_margin_loss result' (In.handle f' "aten::multilabel_margin_loss" "self" self) (In.handle f' "aten::multilabel_margin_loss" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multilabel_margin_loss result' (In.handle f' "aten::multilabel_margin_loss" "self" self) (In.handle f' "aten::multilabel_margin_loss" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multilabel_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target) -> Tensor *)
 let aten_multilabel_margin_loss_backward ~(reduction : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (is_target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multilabel_margin_loss_backward result' (In.handle f' "aten::multilabel_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::multilabel_margin_loss_backward" "self" self) (In.handle f' "aten::multilabel_margin_loss_backward" "target" target) (Int64.of_int reduction) (In.handle f' "aten::multilabel_margin_loss_backward" "is_target" is_target));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multilabel_margin_loss_backward result' (In.handle f' "aten::multilabel_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::multilabel_margin_loss_backward" "self" self) (In.handle f' "aten::multilabel_margin_loss_backward" "target" target) (Int64.of_int reduction) (In.handle f' "aten::multilabel_margin_loss_backward" "is_target" is_target));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multilabel_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_multilabel_margin_loss_backward_grad_input ~(reduction : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (is_target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multilabel_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "target" target) (Int64.of_int reduction) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "is_target" is_target));
+  Frame.check f' (Raw.stubs_multilabel_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "target" target) (Int64.of_int reduction) (In.handle f' "aten::multilabel_margin_loss_backward.grad_input" "is_target" is_target));
   Frame.leave f' (grad_input)
 
 (** aten::multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) -> (Tensor output, Tensor is_target) *)
 let aten_multilabel_margin_loss_forward ~(reduction : int) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_multilabel_margin_loss_forward result' (In.handle f' "aten::multilabel_margin_loss_forward" "self" self) (In.handle f' "aten::multilabel_margin_loss_forward" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_multilabel_margin_loss_forward result' (In.handle f' "aten::multilabel_margin_loss_forward" "self" self) (In.handle f' "aten::multilabel_margin_loss_forward" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction, *, Tensor(a!) output, Tensor(b!) is_target) -> (Tensor(a!), Tensor(b!)) *)
 let aten_multilabel_margin_loss_forward_output ~(reduction : int) ~(output : Tensor.t) ~(is_target : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multilabel_margin_loss_forward_output Out.discarded (In.handle f' "aten::multilabel_margin_loss_forward.output" "output" output) (In.handle f' "aten::multilabel_margin_loss_forward.output" "is_target" is_target) (In.handle f' "aten::multilabel_margin_loss_forward.output" "self" self) (In.handle f' "aten::multilabel_margin_loss_forward.output" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_multilabel_margin_loss_forward_output Out.discarded (In.handle f' "aten::multilabel_margin_loss_forward.output" "output" output) (In.handle f' "aten::multilabel_margin_loss_forward.output" "is_target" is_target) (In.handle f' "aten::multilabel_margin_loss_forward.output" "self" self) (In.handle f' "aten::multilabel_margin_loss_forward.output" "target" target) (Int64.of_int reduction));
   Frame.leave f' (output, is_target)
 
 (** aten::multilabel_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_multilabel_margin_loss_out ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multilabel_margin_loss_out Out.discarded (In.handle f' "aten::multilabel_margin_loss.out" "out" out) (In.handle f' "aten::multilabel_margin_loss.out" "self" self) (In.handle f' "aten::multilabel_margin_loss.out" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_multilabel_margin_loss_out Out.discarded (In.handle f' "aten::multilabel_margin_loss.out" "out" out) (In.handle f' "aten::multilabel_margin_loss.out" "self" self) (In.handle f' "aten::multilabel_margin_loss.out" "target" target) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor *)
 let aten_multinomial ?(replacement : bool = false) ?(generator : Generator.t option) ~(num_samples : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multinomial result' (In.handle f' "aten::multinomial" "self" self) (Int64.of_int num_samples) (Bool.to_int replacement) (In.option C.null (In.handle f' "aten::multinomial" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multinomial result' (In.handle f' "aten::multinomial" "self" self) (Int64.of_int num_samples) (Bool.to_int replacement) (In.option C.null (In.handle f' "aten::multinomial" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multinomial.out(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_multinomial_out ?(replacement : bool = false) ?(generator : Generator.t option) ~(num_samples : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multinomial_out Out.discarded (In.handle f' "aten::multinomial.out" "out" out) (In.handle f' "aten::multinomial.out" "self" self) (Int64.of_int num_samples) (Bool.to_int replacement) (In.option C.null (In.handle f' "aten::multinomial.out" "generator") generator));
+  Frame.check f' (Raw.stubs_multinomial_out Out.discarded (In.handle f' "aten::multinomial.out" "out" out) (In.handle f' "aten::multinomial.out" "self" self) (Int64.of_int num_samples) (Bool.to_int replacement) (In.option C.null (In.handle f' "aten::multinomial.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::multiply_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_multiply__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multiply__scalar Out.discarded (In.handle f' "aten::multiply_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_multiply__scalar Out.discarded (In.handle f' "aten::multiply_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::multiply_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_multiply__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multiply__tensor Out.discarded (In.handle f' "aten::multiply_.Tensor" "self" self) (In.handle f' "aten::multiply_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_multiply__tensor Out.discarded (In.handle f' "aten::multiply_.Tensor" "self" self) (In.handle f' "aten::multiply_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::multiply.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_multiply_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_multiply_out Out.discarded (In.handle f' "aten::multiply.out" "out" out) (In.handle f' "aten::multiply.out" "self" self) (In.handle f' "aten::multiply.out" "other" other));
+  Frame.check f' (Raw.stubs_multiply_out Out.discarded (In.handle f' "aten::multiply.out" "out" out) (In.handle f' "aten::multiply.out" "self" self) (In.handle f' "aten::multiply.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::multiply.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_multiply_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multiply_scalar result' (In.handle f' "aten::multiply.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multiply_scalar result' (In.handle f' "aten::multiply.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_multiply_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_multiply_tensor result' (In.handle f' "aten::multiply.Tensor" "self" self) (In.handle f' "aten::multiply.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_multiply_tensor result' (In.handle f' "aten::multiply.Tensor" "self" self) (In.handle f' "aten::multiply.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mv(Tensor self, Tensor vec) -> Tensor *)
 let aten_mv (self : Tensor.t) (vec : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mv result' (In.handle f' "aten::mv" "self" self) (In.handle f' "aten::mv" "vec" vec));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mv result' (In.handle f' "aten::mv" "self" self) (In.handle f' "aten::mv" "vec" vec));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mv.out(Tensor self, Tensor vec, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mv_out ~(out : Tensor.t) (self : Tensor.t) (vec : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mv_out Out.discarded (In.handle f' "aten::mv.out" "out" out) (In.handle f' "aten::mv.out" "self" self) (In.handle f' "aten::mv.out" "vec" vec));
+  Frame.check f' (Raw.stubs_mv_out Out.discarded (In.handle f' "aten::mv.out" "out" out) (In.handle f' "aten::mv.out" "self" self) (In.handle f' "aten::mv.out" "vec" vec));
   Frame.leave f' (out)
 
 (** aten::mvlgamma(Tensor self, int p) -> Tensor *)
 let aten_mvlgamma ~(p : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_mvlgamma result' (In.handle f' "aten::mvlgamma" "self" self) (Int64.of_int p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_mvlgamma result' (In.handle f' "aten::mvlgamma" "self" self) (Int64.of_int p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::mvlgamma_(Tensor(a!) self, int p) -> Tensor(a!) *)
 let aten_mvlgamma_ ~(p : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mvlgamma_ Out.discarded (In.handle f' "aten::mvlgamma_" "self" self) (Int64.of_int p));
+  Frame.check f' (Raw.stubs_mvlgamma_ Out.discarded (In.handle f' "aten::mvlgamma_" "self" self) (Int64.of_int p));
   Frame.leave f' (self)
 
 (** aten::mvlgamma.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_mvlgamma_out ~(p : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_mvlgamma_out Out.discarded (In.handle f' "aten::mvlgamma.out" "out" out) (In.handle f' "aten::mvlgamma.out" "self" self) (Int64.of_int p));
+  Frame.check f' (Raw.stubs_mvlgamma_out Out.discarded (In.handle f' "aten::mvlgamma.out" "out" out) (In.handle f' "aten::mvlgamma.out" "self" self) (Int64.of_int p));
   Frame.leave f' (out)

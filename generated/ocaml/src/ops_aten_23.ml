@@ -6,833 +6,833 @@ open struct module Raw = Atenbind_raw.Part_aten_23 end
 (** aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor *)
 let aten_nan_to_num ?(nan : float option) ?(posinf : float option) ?(neginf : float option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nan_to_num result' (In.handle f' "aten::nan_to_num" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nan_to_num result' (In.handle f' "aten::nan_to_num" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nan_to_num_(Tensor(a!) self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor(a!) *)
 let aten_nan_to_num_ ?(nan : float option) ?(posinf : float option) ?(neginf : float option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nan_to_num_ Out.discarded (In.handle f' "aten::nan_to_num_" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
+  Frame.check f' (Raw.stubs_nan_to_num_ Out.discarded (In.handle f' "aten::nan_to_num_" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
   Frame.leave f' (self)
 
 (** aten::nan_to_num.out(Tensor self, float? nan=None, float? posinf=None, float? neginf=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nan_to_num_out ?(nan : float option) ?(posinf : float option) ?(neginf : float option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nan_to_num_out Out.discarded (In.handle f' "aten::nan_to_num.out" "out" out) (In.handle f' "aten::nan_to_num.out" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
+  Frame.check f' (Raw.stubs_nan_to_num_out Out.discarded (In.handle f' "aten::nan_to_num.out" "out" out) (In.handle f' "aten::nan_to_num.out" "self" self) (In.option 0. Fun.id nan) (In.is_null nan) (In.option 0. Fun.id posinf) (In.is_null posinf) (In.option 0. Fun.id neginf) (In.is_null neginf));
   Frame.leave f' (out)
 
 (** aten::nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_nanmean ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nanmean result' (In.handle f' "aten::nanmean" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nanmean result' (In.handle f' "aten::nanmean" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nanmean.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nanmean_out ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nanmean_out Out.discarded (In.handle f' "aten::nanmean.out" "out" out) (In.handle f' "aten::nanmean.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_nanmean_out Out.discarded (In.handle f' "aten::nanmean.out" "out" out) (In.handle f' "aten::nanmean.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::nanmedian(Tensor self) -> Tensor *)
 let aten_nanmedian (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nanmedian result' (In.handle f' "aten::nanmedian" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nanmedian result' (In.handle f' "aten::nanmedian" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nanmedian.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices) *)
 let aten_nanmedian_dim ?(keepdim : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_nanmedian_dim result' (In.handle f' "aten::nanmedian.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_nanmedian_dim result' (In.handle f' "aten::nanmedian.dim" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::nanmedian.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_nanmedian_dim_values ?(keepdim : bool = false) ~(dim : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nanmedian_dim_values Out.discarded (In.handle f' "aten::nanmedian.dim_values" "values" values) (In.handle f' "aten::nanmedian.dim_values" "indices" indices) (In.handle f' "aten::nanmedian.dim_values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_nanmedian_dim_values Out.discarded (In.handle f' "aten::nanmedian.dim_values" "values" values) (In.handle f' "aten::nanmedian.dim_values" "indices" indices) (In.handle f' "aten::nanmedian.dim_values" "self" self) (Int64.of_int dim) (Bool.to_int keepdim));
   Frame.leave f' (values, indices)
 
 (** aten::nanmedian.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nanmedian_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nanmedian_out Out.discarded (In.handle f' "aten::nanmedian.out" "out" out) (In.handle f' "aten::nanmedian.out" "self" self));
+  Frame.check f' (Raw.stubs_nanmedian_out Out.discarded (In.handle f' "aten::nanmedian.out" "out" out) (In.handle f' "aten::nanmedian.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::nanquantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor *)
 let aten_nanquantile ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") (self : Tensor.t) (q : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nanquantile result' (In.handle f' "aten::nanquantile" "self" self) (In.handle f' "aten::nanquantile" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile" "interpolation" interpolation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nanquantile result' (In.handle f' "aten::nanquantile" "self" self) (In.handle f' "aten::nanquantile" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile" "interpolation" interpolation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nanquantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!) *)
 let aten_nanquantile_out ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(out : Tensor.t) (self : Tensor.t) (q : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nanquantile_out Out.discarded (In.handle f' "aten::nanquantile.out" "out" out) (In.handle f' "aten::nanquantile.out" "self" self) (In.handle f' "aten::nanquantile.out" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.out" "interpolation" interpolation));
+  Frame.check f' (Raw.stubs_nanquantile_out Out.discarded (In.handle f' "aten::nanquantile.out" "out" out) (In.handle f' "aten::nanquantile.out" "self" self) (In.handle f' "aten::nanquantile.out" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.out" "interpolation" interpolation));
   Frame.leave f' (out)
 
 (** aten::nanquantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor *)
 let aten_nanquantile_scalar ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(q : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nanquantile_scalar result' (In.handle f' "aten::nanquantile.scalar" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.scalar" "interpolation" interpolation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nanquantile_scalar result' (In.handle f' "aten::nanquantile.scalar" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.scalar" "interpolation" interpolation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nanquantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!) *)
 let aten_nanquantile_scalar_out ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(q : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nanquantile_scalar_out Out.discarded (In.handle f' "aten::nanquantile.scalar_out" "out" out) (In.handle f' "aten::nanquantile.scalar_out" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.scalar_out" "interpolation" interpolation));
+  Frame.check f' (Raw.stubs_nanquantile_scalar_out Out.discarded (In.handle f' "aten::nanquantile.scalar_out" "out" out) (In.handle f' "aten::nanquantile.scalar_out" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::nanquantile.scalar_out" "interpolation" interpolation));
   Frame.leave f' (out)
 
 (** aten::nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_nansum ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nansum result' (In.handle f' "aten::nansum" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nansum result' (In.handle f' "aten::nansum" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nansum.out(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nansum_out ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nansum_out Out.discarded (In.handle f' "aten::nansum.out" "out" out) (In.handle f' "aten::nansum.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_nansum_out Out.discarded (In.handle f' "aten::nansum.out" "out" out) (In.handle f' "aten::nansum.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a) *)
 let aten_narrow ~(dim : int) ~(start : int) ~(length : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_narrow result' (In.handle f' "aten::narrow" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_narrow result' (In.handle f' "aten::narrow" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::narrow_copy(Tensor self, int dim, SymInt start, SymInt length) -> Tensor *)
 let aten_narrow_copy ~(dim : int) ~(start : int) ~(length : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_narrow_copy result' (In.handle f' "aten::narrow_copy" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_narrow_copy result' (In.handle f' "aten::narrow_copy" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_narrow_copy_out ~(dim : int) ~(start : int) ~(length : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_narrow_copy_out Out.discarded (In.handle f' "aten::narrow_copy.out" "out" out) (In.handle f' "aten::narrow_copy.out" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
+  Frame.check f' (Raw.stubs_narrow_copy_out Out.discarded (In.handle f' "aten::narrow_copy.out" "out" out) (In.handle f' "aten::narrow_copy.out" "self" self) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int length));
   Frame.leave f' (out)
 
 (** aten::narrow.Tensor(Tensor(a) self, int dim, Tensor start, SymInt length) -> Tensor(a) *)
 let aten_narrow_tensor ~(dim : int) ~(length : int) (self : Tensor.t) (start : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_narrow_tensor result' (In.handle f' "aten::narrow.Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::narrow.Tensor" "start" start) (Int64.of_int length));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_narrow_tensor result' (In.handle f' "aten::narrow.Tensor" "self" self) (Int64.of_int dim) (In.handle f' "aten::narrow.Tensor" "start" start) (Int64.of_int length));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten_native_batch_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_batch_norm result' (In.handle f' "aten::native_batch_norm" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::native_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm" "running_var") running_var) (Bool.to_int training) momentum eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_batch_norm result' (In.handle f' "aten::native_batch_norm" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm" "bias") bias) (In.option C.null (In.handle f' "aten::native_batch_norm" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm" "running_var") running_var) (Bool.to_int training) momentum eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_native_batch_norm_backward ?(weight : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_invstd : Tensor.t option) ~(train : bool) ~(eps : float) ~(output_mask : bool list) (grad_out : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_batch_norm_backward result' (In.handle f' "aten::native_batch_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_batch_norm_backward" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "save_invstd") save_invstd) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_batch_norm_backward result' (In.handle f' "aten::native_batch_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_batch_norm_backward" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "running_var") running_var) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward" "save_invstd") save_invstd) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_batch_norm_backward.out(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_batch_norm_backward_out ?(weight : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ?(save_mean : Tensor.t option) ?(save_invstd : Tensor.t option) ~(train : bool) ~(eps : float) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_out : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_batch_norm_backward_out Out.discarded (In.handle f' "aten::native_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::native_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::native_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::native_batch_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_batch_norm_backward.out" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "save_invstd") save_invstd) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_native_batch_norm_backward_out Out.discarded (In.handle f' "aten::native_batch_norm_backward.out" "out0" out0) (In.handle f' "aten::native_batch_norm_backward.out" "out1" out1) (In.handle f' "aten::native_batch_norm_backward.out" "out2" out2) (In.handle f' "aten::native_batch_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_batch_norm_backward.out" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "running_var") running_var) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "save_mean") save_mean) (In.option C.null (In.handle f' "aten::native_batch_norm_backward.out" "save_invstd") save_invstd) (Bool.to_int train) eps (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_batch_norm_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(training : bool) ~(momentum : float) ~(eps : float) ~(out : Tensor.t) ~(save_mean : Tensor.t) ~(save_invstd : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_batch_norm_out Out.discarded (In.handle f' "aten::native_batch_norm.out" "out" out) (In.handle f' "aten::native_batch_norm.out" "save_mean" save_mean) (In.handle f' "aten::native_batch_norm.out" "save_invstd" save_invstd) (In.handle f' "aten::native_batch_norm.out" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "running_var") running_var) (Bool.to_int training) momentum eps);
+  Frame.check f' (Raw.stubs_native_batch_norm_out Out.discarded (In.handle f' "aten::native_batch_norm.out" "out" out) (In.handle f' "aten::native_batch_norm.out" "save_mean" save_mean) (In.handle f' "aten::native_batch_norm.out" "save_invstd" save_invstd) (In.handle f' "aten::native_batch_norm.out" "input" input) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "bias") bias) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "running_mean") running_mean) (In.option C.null (In.handle f' "aten::native_batch_norm.out" "running_var") running_var) (Bool.to_int training) momentum eps);
   Frame.leave f' (out, save_mean, save_invstd)
 
 (** aten::native_channel_shuffle(Tensor self, SymInt groups) -> Tensor *)
 let aten_native_channel_shuffle ~(groups : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_native_channel_shuffle result' (In.handle f' "aten::native_channel_shuffle" "self" self) (Int64.of_int groups));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_native_channel_shuffle result' (In.handle f' "aten::native_channel_shuffle" "self" self) (Int64.of_int groups));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor) *)
 let aten_native_dropout ?(train : bool option) ~(p : float) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_native_dropout result' (In.handle f' "aten::native_dropout" "input" input) p (In.option 0 Bool.to_int train) (In.is_null train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_native_dropout result' (In.handle f' "aten::native_dropout" "input" input) p (In.option 0 Bool.to_int train) (In.is_null train));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor *)
 let aten_native_dropout_backward ~(scale : float) (grad_output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_native_dropout_backward result' (In.handle f' "aten::native_dropout_backward" "grad_output" grad_output) (In.handle f' "aten::native_dropout_backward" "mask" mask) scale);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_native_dropout_backward result' (In.handle f' "aten::native_dropout_backward" "grad_output" grad_output) (In.handle f' "aten::native_dropout_backward" "mask" mask) scale);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::native_dropout_backward.out(Tensor grad_output, Tensor mask, float scale, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_native_dropout_backward_out ~(scale : float) ~(out : Tensor.t) (grad_output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_dropout_backward_out Out.discarded (In.handle f' "aten::native_dropout_backward.out" "out" out) (In.handle f' "aten::native_dropout_backward.out" "grad_output" grad_output) (In.handle f' "aten::native_dropout_backward.out" "mask" mask) scale);
+  Frame.check f' (Raw.stubs_native_dropout_backward_out Out.discarded (In.handle f' "aten::native_dropout_backward.out" "out" out) (In.handle f' "aten::native_dropout_backward.out" "grad_output" grad_output) (In.handle f' "aten::native_dropout_backward.out" "mask" mask) scale);
   Frame.leave f' (out)
 
 (** aten::native_dropout.out(Tensor input, float p, bool? train, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_native_dropout_out ?(train : bool option) ~(p : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_dropout_out Out.discarded (In.handle f' "aten::native_dropout.out" "out0" out0) (In.handle f' "aten::native_dropout.out" "out1" out1) (In.handle f' "aten::native_dropout.out" "input" input) p (In.option 0 Bool.to_int train) (In.is_null train));
+  Frame.check f' (Raw.stubs_native_dropout_out Out.discarded (In.handle f' "aten::native_dropout.out" "out0" out0) (In.handle f' "aten::native_dropout.out" "out1" out1) (In.handle f' "aten::native_dropout.out" "input" input) p (In.option 0 Bool.to_int train) (In.is_null train));
   Frame.leave f' (out0, out1)
 
 (** aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten_native_group_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(n : int) ~(c : int) ~(hxw : int) ~(group : int) ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_group_norm result' (In.handle f' "aten::native_group_norm" "input" input) (In.option C.null (In.handle f' "aten::native_group_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_group_norm" "bias") bias) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_group_norm result' (In.handle f' "aten::native_group_norm" "input" input) (In.option C.null (In.handle f' "aten::native_group_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_group_norm" "bias") bias) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_native_group_norm_backward ?(weight : Tensor.t option) ~(n : int) ~(c : int) ~(hxw : int) ~(group : int) ~(output_mask : bool list) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_group_norm_backward result' (In.handle f' "aten::native_group_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_group_norm_backward" "input" input) (In.handle f' "aten::native_group_norm_backward" "mean" mean) (In.handle f' "aten::native_group_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_group_norm_backward" "weight") weight) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_group_norm_backward result' (In.handle f' "aten::native_group_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_group_norm_backward" "input" input) (In.handle f' "aten::native_group_norm_backward" "mean" mean) (In.handle f' "aten::native_group_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_group_norm_backward" "weight") weight) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_group_norm_backward.out(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_group_norm_backward_out ?(weight : Tensor.t option) ~(n : int) ~(c : int) ~(hxw : int) ~(group : int) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_group_norm_backward_out Out.discarded (In.handle f' "aten::native_group_norm_backward.out" "out0" out0) (In.handle f' "aten::native_group_norm_backward.out" "out1" out1) (In.handle f' "aten::native_group_norm_backward.out" "out2" out2) (In.handle f' "aten::native_group_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_group_norm_backward.out" "input" input) (In.handle f' "aten::native_group_norm_backward.out" "mean" mean) (In.handle f' "aten::native_group_norm_backward.out" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_group_norm_backward.out" "weight") weight) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_native_group_norm_backward_out Out.discarded (In.handle f' "aten::native_group_norm_backward.out" "out0" out0) (In.handle f' "aten::native_group_norm_backward.out" "out1" out1) (In.handle f' "aten::native_group_norm_backward.out" "out2" out2) (In.handle f' "aten::native_group_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_group_norm_backward.out" "input" input) (In.handle f' "aten::native_group_norm_backward.out" "mean" mean) (In.handle f' "aten::native_group_norm_backward.out" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_group_norm_backward.out" "weight") weight) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::native_group_norm.out(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_group_norm_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(n : int) ~(c : int) ~(hxw : int) ~(group : int) ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_group_norm_out Out.discarded (In.handle f' "aten::native_group_norm.out" "out0" out0) (In.handle f' "aten::native_group_norm.out" "out1" out1) (In.handle f' "aten::native_group_norm.out" "out2" out2) (In.handle f' "aten::native_group_norm.out" "input" input) (In.option C.null (In.handle f' "aten::native_group_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_group_norm.out" "bias") bias) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) eps);
+  Frame.check f' (Raw.stubs_native_group_norm_out Out.discarded (In.handle f' "aten::native_group_norm.out" "out0" out0) (In.handle f' "aten::native_group_norm.out" "out1" out1) (In.handle f' "aten::native_group_norm.out" "out2" out2) (In.handle f' "aten::native_group_norm.out" "input" input) (In.option C.null (In.handle f' "aten::native_group_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_group_norm.out" "bias") bias) (Int64.of_int n) (Int64.of_int c) (Int64.of_int hxw) (Int64.of_int group) eps);
   Frame.leave f' (out0, out1, out2)
 
 (** aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor) *)
 let aten_native_layer_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(normalized_shape : int list) ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_layer_norm result' (In.handle f' "aten::native_layer_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::native_layer_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm" "bias") bias) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_layer_norm result' (In.handle f' "aten::native_layer_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::native_layer_norm" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm" "bias") bias) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor) *)
 let aten_native_layer_norm_backward ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(normalized_shape : int list) ~(output_mask : bool list) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_native_layer_norm_backward result' (In.handle f' "aten::native_layer_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_layer_norm_backward" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::native_layer_norm_backward" "mean" mean) (In.handle f' "aten::native_layer_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_layer_norm_backward" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm_backward" "bias") bias) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_native_layer_norm_backward result' (In.handle f' "aten::native_layer_norm_backward" "grad_out" grad_out) (In.handle f' "aten::native_layer_norm_backward" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::native_layer_norm_backward" "mean" mean) (In.handle f' "aten::native_layer_norm_backward" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_layer_norm_backward" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm_backward" "bias") bias) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::native_layer_norm_backward.out(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_layer_norm_backward_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(normalized_shape : int list) ~(output_mask : bool list) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (grad_out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (rstd : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_layer_norm_backward_out Out.discarded (In.handle f' "aten::native_layer_norm_backward.out" "out0" out0) (In.handle f' "aten::native_layer_norm_backward.out" "out1" out1) (In.handle f' "aten::native_layer_norm_backward.out" "out2" out2) (In.handle f' "aten::native_layer_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_layer_norm_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::native_layer_norm_backward.out" "mean" mean) (In.handle f' "aten::native_layer_norm_backward.out" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_layer_norm_backward.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm_backward.out" "bias") bias) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.check f' (Raw.stubs_native_layer_norm_backward_out Out.discarded (In.handle f' "aten::native_layer_norm_backward.out" "out0" out0) (In.handle f' "aten::native_layer_norm_backward.out" "out1" out1) (In.handle f' "aten::native_layer_norm_backward.out" "out2" out2) (In.handle f' "aten::native_layer_norm_backward.out" "grad_out" grad_out) (In.handle f' "aten::native_layer_norm_backward.out" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.handle f' "aten::native_layer_norm_backward.out" "mean" mean) (In.handle f' "aten::native_layer_norm_backward.out" "rstd" rstd) (In.option C.null (In.handle f' "aten::native_layer_norm_backward.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm_backward.out" "bias") bias) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::native_layer_norm.out(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_native_layer_norm_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(normalized_shape : int list) ~(eps : float) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (input : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_layer_norm_out Out.discarded (In.handle f' "aten::native_layer_norm.out" "out0" out0) (In.handle f' "aten::native_layer_norm.out" "out1" out1) (In.handle f' "aten::native_layer_norm.out" "out2" out2) (In.handle f' "aten::native_layer_norm.out" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::native_layer_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm.out" "bias") bias) eps);
+  Frame.check f' (Raw.stubs_native_layer_norm_out Out.discarded (In.handle f' "aten::native_layer_norm.out" "out0" out0) (In.handle f' "aten::native_layer_norm.out" "out1" out1) (In.handle f' "aten::native_layer_norm.out" "out2" out2) (In.handle f' "aten::native_layer_norm.out" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::native_layer_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::native_layer_norm.out" "bias") bias) eps);
   Frame.leave f' (out0, out1, out2)
 
 (** aten::native_norm(Tensor self, Scalar p=2) -> Tensor *)
 let aten_native_norm ?(p : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_native_norm result' (In.handle f' "aten::native_norm" "self" self) (In.option C.null (In.scalar f') p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_native_norm result' (In.handle f' "aten::native_norm" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::native_norm.out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_native_norm_out ?(p : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_norm_out Out.discarded (In.handle f' "aten::native_norm.out" "out" out) (In.handle f' "aten::native_norm.out" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.check f' (Raw.stubs_native_norm_out Out.discarded (In.handle f' "aten::native_norm.out" "out" out) (In.handle f' "aten::native_norm.out" "self" self) (In.option C.null (In.scalar f') p));
   Frame.leave f' (out)
 
 (** aten::native_norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype) -> Tensor *)
 let aten_native_norm_scalaropt_dim_dtype ?(p : Scalar.t option) ?(dtype : Dtype.t option) ~(dim : int list) ~(keepdim : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_native_norm_scalaropt_dim_dtype result' (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_native_norm_scalaropt_dim_dtype result' (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::native_norm.ScalarOpt_dim_dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, ScalarType? dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_native_norm_scalaropt_dim_dtype_out ?(p : Scalar.t option) ?(dtype : Dtype.t option) ~(dim : int list) ~(keepdim : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_native_norm_scalaropt_dim_dtype_out Out.discarded (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype_out" "out" out) (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype_out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_native_norm_scalaropt_dim_dtype_out Out.discarded (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype_out" "out" out) (In.handle f' "aten::native_norm.ScalarOpt_dim_dtype_out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::ne_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_ne__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ne__scalar Out.discarded (In.handle f' "aten::ne_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_ne__scalar Out.discarded (In.handle f' "aten::ne_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::ne_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_ne__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ne__tensor Out.discarded (In.handle f' "aten::ne_.Tensor" "self" self) (In.handle f' "aten::ne_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_ne__tensor Out.discarded (In.handle f' "aten::ne_.Tensor" "self" self) (In.handle f' "aten::ne_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::ne.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_ne_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ne_scalar result' (In.handle f' "aten::ne.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ne_scalar result' (In.handle f' "aten::ne.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ne.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ne_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ne_scalar_out Out.discarded (In.handle f' "aten::ne.Scalar_out" "out" out) (In.handle f' "aten::ne.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_ne_scalar_out Out.discarded (In.handle f' "aten::ne.Scalar_out" "out" out) (In.handle f' "aten::ne.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::ne.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_ne_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ne_tensor result' (In.handle f' "aten::ne.Tensor" "self" self) (In.handle f' "aten::ne.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ne_tensor result' (In.handle f' "aten::ne.Tensor" "self" self) (In.handle f' "aten::ne.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ne_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ne_tensor_out Out.discarded (In.handle f' "aten::ne.Tensor_out" "out" out) (In.handle f' "aten::ne.Tensor_out" "self" self) (In.handle f' "aten::ne.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_ne_tensor_out Out.discarded (In.handle f' "aten::ne.Tensor_out" "out" out) (In.handle f' "aten::ne.Tensor_out" "self" self) (In.handle f' "aten::ne.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::neg(Tensor self) -> Tensor *)
 let aten_neg (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_neg result' (In.handle f' "aten::neg" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_neg result' (In.handle f' "aten::neg" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::neg_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_neg_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_neg_ Out.discarded (In.handle f' "aten::neg_" "self" self));
+  Frame.check f' (Raw.stubs_neg_ Out.discarded (In.handle f' "aten::neg_" "self" self));
   Frame.leave f' (self)
 
 (** aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_neg_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_neg_out Out.discarded (In.handle f' "aten::neg.out" "out" out) (In.handle f' "aten::neg.out" "self" self));
+  Frame.check f' (Raw.stubs_neg_out Out.discarded (In.handle f' "aten::neg.out" "out" out) (In.handle f' "aten::neg.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::negative(Tensor self) -> Tensor *)
 let aten_negative (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_negative result' (In.handle f' "aten::negative" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_negative result' (In.handle f' "aten::negative" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::negative_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_negative_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_negative_ Out.discarded (In.handle f' "aten::negative_" "self" self));
+  Frame.check f' (Raw.stubs_negative_ Out.discarded (In.handle f' "aten::negative_" "self" self));
   Frame.leave f' (self)
 
 (** aten::negative.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_negative_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_negative_out Out.discarded (In.handle f' "aten::negative.out" "out" out) (In.handle f' "aten::negative.out" "self" self));
+  Frame.check f' (Raw.stubs_negative_out Out.discarded (In.handle f' "aten::negative.out" "out" out) (In.handle f' "aten::negative.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::nested_to_padded_tensor(Tensor self, float padding, int[]? output_size=None) -> Tensor *)
 let aten_nested_to_padded_tensor ?(output_size : int list option) ~(padding : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nested_to_padded_tensor result' (In.handle f' "aten::nested_to_padded_tensor" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nested_to_padded_tensor result' (In.handle f' "aten::nested_to_padded_tensor" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_new_empty ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_new_empty result' (In.handle f' "aten::new_empty" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_new_empty result' (In.handle f' "aten::new_empty" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_new_empty_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_new_empty_out Out.discarded (In.handle f' "aten::new_empty.out" "out" out) (In.handle f' "aten::new_empty.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_new_empty_out Out.discarded (In.handle f' "aten::new_empty.out" "out" out) (In.handle f' "aten::new_empty.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_new_empty_strided ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) ~(stride : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_new_empty_strided result' (In.handle f' "aten::new_empty_strided" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_new_empty_strided result' (In.handle f' "aten::new_empty_strided" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_empty_strided.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_new_empty_strided_out ~(size : int list) ~(stride : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_new_empty_strided_out Out.discarded (In.handle f' "aten::new_empty_strided.out" "out" out) (In.handle f' "aten::new_empty_strided.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_new_empty_strided_out Out.discarded (In.handle f' "aten::new_empty_strided.out" "out" out) (In.handle f' "aten::new_empty_strided.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_new_full ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) ~(fill_value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_new_full result' (In.handle f' "aten::new_full" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_new_full result' (In.handle f' "aten::new_full" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_new_full_out ~(size : int list) ~(fill_value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_new_full_out Out.discarded (In.handle f' "aten::new_full.out" "out" out) (In.handle f' "aten::new_full.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value));
+  Frame.check f' (Raw.stubs_new_full_out Out.discarded (In.handle f' "aten::new_full.out" "out" out) (In.handle f' "aten::new_full.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.scalar f' fill_value));
   Frame.leave f' (out)
 
 (** aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_new_ones ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_new_ones result' (In.handle f' "aten::new_ones" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_new_ones result' (In.handle f' "aten::new_ones" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_new_ones_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_new_ones_out Out.discarded (In.handle f' "aten::new_ones.out" "out" out) (In.handle f' "aten::new_ones.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_new_ones_out Out.discarded (In.handle f' "aten::new_ones.out" "out" out) (In.handle f' "aten::new_ones.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_new_zeros ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_new_zeros result' (In.handle f' "aten::new_zeros" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_new_zeros result' (In.handle f' "aten::new_zeros" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_new_zeros_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_new_zeros_out Out.discarded (In.handle f' "aten::new_zeros.out" "out" out) (In.handle f' "aten::new_zeros.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_new_zeros_out Out.discarded (In.handle f' "aten::new_zeros.out" "out" out) (In.handle f' "aten::new_zeros.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::nextafter(Tensor self, Tensor other) -> Tensor *)
 let aten_nextafter (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nextafter result' (In.handle f' "aten::nextafter" "self" self) (In.handle f' "aten::nextafter" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nextafter result' (In.handle f' "aten::nextafter" "self" self) (In.handle f' "aten::nextafter" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nextafter_(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_nextafter_ (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nextafter_ Out.discarded (In.handle f' "aten::nextafter_" "self" self) (In.handle f' "aten::nextafter_" "other" other));
+  Frame.check f' (Raw.stubs_nextafter_ Out.discarded (In.handle f' "aten::nextafter_" "self" self) (In.handle f' "aten::nextafter_" "other" other));
   Frame.leave f' (self)
 
 (** aten::nextafter.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nextafter_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nextafter_out Out.discarded (In.handle f' "aten::nextafter.out" "out" out) (In.handle f' "aten::nextafter.out" "self" self) (In.handle f' "aten::nextafter.out" "other" other));
+  Frame.check f' (Raw.stubs_nextafter_out Out.discarded (In.handle f' "aten::nextafter.out" "out" out) (In.handle f' "aten::nextafter.out" "self" self) (In.handle f' "aten::nextafter.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor *)
 let aten_nll_loss ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nll_loss result' (In.handle f' "aten::nll_loss" "self" self) (In.handle f' "aten::nll_loss" "target" target) (In.option C.null (In.handle f' "aten::nll_loss" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nll_loss result' (In.handle f' "aten::nll_loss" "self" self) (In.handle f' "aten::nll_loss" "target" target) (In.option C.null (In.handle f' "aten::nll_loss" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor *)
 let aten_nll_loss2d ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nll_loss2d result' (In.handle f' "aten::nll_loss2d" "self" self) (In.handle f' "aten::nll_loss2d" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nll_loss2d result' (In.handle f' "aten::nll_loss2d" "self" self) (In.handle f' "aten::nll_loss2d" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor *)
 let aten_nll_loss2d_backward ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (total_weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nll_loss2d_backward result' (In.handle f' "aten::nll_loss2d_backward" "grad_output" grad_output) (In.handle f' "aten::nll_loss2d_backward" "self" self) (In.handle f' "aten::nll_loss2d_backward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_backward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss2d_backward" "total_weight" total_weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nll_loss2d_backward result' (In.handle f' "aten::nll_loss2d_backward" "grad_output" grad_output) (In.handle f' "aten::nll_loss2d_backward" "self" self) (In.handle f' "aten::nll_loss2d_backward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_backward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss2d_backward" "total_weight" total_weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_nll_loss2d_backward_grad_input ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (total_weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss2d_backward_grad_input Out.discarded (In.handle f' "aten::nll_loss2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::nll_loss2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::nll_loss2d_backward.grad_input" "self" self) (In.handle f' "aten::nll_loss2d_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_backward.grad_input" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss2d_backward.grad_input" "total_weight" total_weight));
+  Frame.check f' (Raw.stubs_nll_loss2d_backward_grad_input Out.discarded (In.handle f' "aten::nll_loss2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::nll_loss2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::nll_loss2d_backward.grad_input" "self" self) (In.handle f' "aten::nll_loss2d_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_backward.grad_input" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss2d_backward.grad_input" "total_weight" total_weight));
   Frame.leave f' (grad_input)
 
 (** aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight) *)
 let aten_nll_loss2d_forward ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_nll_loss2d_forward result' (In.handle f' "aten::nll_loss2d_forward" "self" self) (In.handle f' "aten::nll_loss2d_forward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_forward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_nll_loss2d_forward result' (In.handle f' "aten::nll_loss2d_forward" "self" self) (In.handle f' "aten::nll_loss2d_forward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_forward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!)) *)
 let aten_nll_loss2d_forward_output ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) ~(output : Tensor.t) ~(total_weight : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss2d_forward_output Out.discarded (In.handle f' "aten::nll_loss2d_forward.output" "output" output) (In.handle f' "aten::nll_loss2d_forward.output" "total_weight" total_weight) (In.handle f' "aten::nll_loss2d_forward.output" "self" self) (In.handle f' "aten::nll_loss2d_forward.output" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_forward.output" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.check f' (Raw.stubs_nll_loss2d_forward_output Out.discarded (In.handle f' "aten::nll_loss2d_forward.output" "output" output) (In.handle f' "aten::nll_loss2d_forward.output" "total_weight" total_weight) (In.handle f' "aten::nll_loss2d_forward.output" "self" self) (In.handle f' "aten::nll_loss2d_forward.output" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d_forward.output" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
   Frame.leave f' (output, total_weight)
 
 (** aten::nll_loss2d.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nll_loss2d_out ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss2d_out Out.discarded (In.handle f' "aten::nll_loss2d.out" "out" out) (In.handle f' "aten::nll_loss2d.out" "self" self) (In.handle f' "aten::nll_loss2d.out" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d.out" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.check f' (Raw.stubs_nll_loss2d_out Out.discarded (In.handle f' "aten::nll_loss2d.out" "out" out) (In.handle f' "aten::nll_loss2d.out" "self" self) (In.handle f' "aten::nll_loss2d.out" "target" target) (In.option C.null (In.handle f' "aten::nll_loss2d.out" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
   Frame.leave f' (out)
 
 (** aten::nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor *)
 let aten_nll_loss_backward ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (total_weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nll_loss_backward result' (In.handle f' "aten::nll_loss_backward" "grad_output" grad_output) (In.handle f' "aten::nll_loss_backward" "self" self) (In.handle f' "aten::nll_loss_backward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_backward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss_backward" "total_weight" total_weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nll_loss_backward result' (In.handle f' "aten::nll_loss_backward" "grad_output" grad_output) (In.handle f' "aten::nll_loss_backward" "self" self) (In.handle f' "aten::nll_loss_backward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_backward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss_backward" "total_weight" total_weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_nll_loss_backward_grad_input ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) (total_weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss_backward_grad_input Out.discarded (In.handle f' "aten::nll_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::nll_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::nll_loss_backward.grad_input" "self" self) (In.handle f' "aten::nll_loss_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_backward.grad_input" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss_backward.grad_input" "total_weight" total_weight));
+  Frame.check f' (Raw.stubs_nll_loss_backward_grad_input Out.discarded (In.handle f' "aten::nll_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::nll_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::nll_loss_backward.grad_input" "self" self) (In.handle f' "aten::nll_loss_backward.grad_input" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_backward.grad_input" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index) (In.handle f' "aten::nll_loss_backward.grad_input" "total_weight" total_weight));
   Frame.leave f' (grad_input)
 
 (** aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight) *)
 let aten_nll_loss_forward ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_nll_loss_forward result' (In.handle f' "aten::nll_loss_forward" "self" self) (In.handle f' "aten::nll_loss_forward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_forward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_nll_loss_forward result' (In.handle f' "aten::nll_loss_forward" "self" self) (In.handle f' "aten::nll_loss_forward" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_forward" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!)) *)
 let aten_nll_loss_forward_output ?(weight : Tensor.t option) ~(reduction : int) ~(ignore_index : int) ~(output : Tensor.t) ~(total_weight : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss_forward_output Out.discarded (In.handle f' "aten::nll_loss_forward.output" "output" output) (In.handle f' "aten::nll_loss_forward.output" "total_weight" total_weight) (In.handle f' "aten::nll_loss_forward.output" "self" self) (In.handle f' "aten::nll_loss_forward.output" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_forward.output" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.check f' (Raw.stubs_nll_loss_forward_output Out.discarded (In.handle f' "aten::nll_loss_forward.output" "output" output) (In.handle f' "aten::nll_loss_forward.output" "total_weight" total_weight) (In.handle f' "aten::nll_loss_forward.output" "self" self) (In.handle f' "aten::nll_loss_forward.output" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_forward.output" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
   Frame.leave f' (output, total_weight)
 
 (** aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor *)
 let aten_nll_loss_nd ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nll_loss_nd result' (In.handle f' "aten::nll_loss_nd" "self" self) (In.handle f' "aten::nll_loss_nd" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_nd" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nll_loss_nd result' (In.handle f' "aten::nll_loss_nd" "self" self) (In.handle f' "aten::nll_loss_nd" "target" target) (In.option C.null (In.handle f' "aten::nll_loss_nd" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nll_loss_out ?(weight : Tensor.t option) ?(reduction : int = 1) ?(ignore_index : int = (-100)) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nll_loss_out Out.discarded (In.handle f' "aten::nll_loss.out" "out" out) (In.handle f' "aten::nll_loss.out" "self" self) (In.handle f' "aten::nll_loss.out" "target" target) (In.option C.null (In.handle f' "aten::nll_loss.out" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
+  Frame.check f' (Raw.stubs_nll_loss_out Out.discarded (In.handle f' "aten::nll_loss.out" "out" out) (In.handle f' "aten::nll_loss.out" "self" self) (In.handle f' "aten::nll_loss.out" "target" target) (In.option C.null (In.handle f' "aten::nll_loss.out" "weight") weight) (Int64.of_int reduction) (Int64.of_int ignore_index));
   Frame.leave f' (out)
 
 (** aten::nonzero(Tensor self) -> Tensor *)
 let aten_nonzero (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nonzero result' (In.handle f' "aten::nonzero" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nonzero result' (In.handle f' "aten::nonzero" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nonzero_numpy(Tensor self) -> Tensor[] *)
 let aten_nonzero_numpy (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_nonzero_numpy result' result_len' (In.handle f' "aten::nonzero_numpy" "self" self));
+  Frame.check f' (Raw.stubs_nonzero_numpy result' result_len' (In.handle f' "aten::nonzero_numpy" "self" self));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::nonzero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nonzero_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nonzero_out Out.discarded (In.handle f' "aten::nonzero.out" "out" out) (In.handle f' "aten::nonzero.out" "self" self));
+  Frame.check f' (Raw.stubs_nonzero_out Out.discarded (In.handle f' "aten::nonzero.out" "out" out) (In.handle f' "aten::nonzero.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor *)
 let aten_nonzero_static ?(fill_value : int = (-1)) ~(size : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nonzero_static result' (In.handle f' "aten::nonzero_static" "self" self) (Int64.of_int size) (Int64.of_int fill_value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nonzero_static result' (In.handle f' "aten::nonzero_static" "self" self) (Int64.of_int size) (Int64.of_int fill_value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nonzero_static_out ?(fill_value : int = (-1)) ~(size : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nonzero_static_out Out.discarded (In.handle f' "aten::nonzero_static.out" "out" out) (In.handle f' "aten::nonzero_static.out" "self" self) (Int64.of_int size) (Int64.of_int fill_value));
+  Frame.check f' (Raw.stubs_nonzero_static_out Out.discarded (In.handle f' "aten::nonzero_static.out" "out" out) (In.handle f' "aten::nonzero_static.out" "self" self) (Int64.of_int size) (Int64.of_int fill_value));
   Frame.leave f' (out)
 
 (** aten::norm.dtype_out(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!) *)
 let aten_norm_dtype_out ?(p : Scalar.t option) ~(dim : int list) ~(keepdim : bool) ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_norm_dtype_out Out.discarded (In.handle f' "aten::norm.dtype_out" "out" out) (In.handle f' "aten::norm.dtype_out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_norm_dtype_out Out.discarded (In.handle f' "aten::norm.dtype_out" "out" out) (In.handle f' "aten::norm.dtype_out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor *)
 let aten_norm_except_dim ?(pow : int = 2) ?(dim : int = 0) (v : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_norm_except_dim result' (In.handle f' "aten::norm_except_dim" "v" v) (Int64.of_int pow) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_norm_except_dim result' (In.handle f' "aten::norm_except_dim" "v" v) (Int64.of_int pow) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::norm.out(Tensor self, Scalar? p, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_norm_out ?(p : Scalar.t option) ?(keepdim : bool = false) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_norm_out Out.discarded (In.handle f' "aten::norm.out" "out" out) (In.handle f' "aten::norm.out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_norm_out Out.discarded (In.handle f' "aten::norm.out" "out" out) (In.handle f' "aten::norm.out" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor *)
 let aten_norm_scalar ?(p : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_norm_scalar result' (In.handle f' "aten::norm.Scalar" "self" self) (In.option C.null (In.scalar f') p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_norm_scalar result' (In.handle f' "aten::norm.Scalar" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::norm.Scalar_out(Tensor self, Scalar p=2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_norm_scalar_out ?(p : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_norm_scalar_out Out.discarded (In.handle f' "aten::norm.Scalar_out" "out" out) (In.handle f' "aten::norm.Scalar_out" "self" self) (In.option C.null (In.scalar f') p));
+  Frame.check f' (Raw.stubs_norm_scalar_out Out.discarded (In.handle f' "aten::norm.Scalar_out" "out" out) (In.handle f' "aten::norm.Scalar_out" "self" self) (In.option C.null (In.scalar f') p));
   Frame.leave f' (out)
 
 (** aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor *)
 let aten_norm_scalaropt_dim ?(p : Scalar.t option) ?(keepdim : bool = false) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_norm_scalaropt_dim result' (In.handle f' "aten::norm.ScalarOpt_dim" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_norm_scalaropt_dim result' (In.handle f' "aten::norm.ScalarOpt_dim" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, ScalarType dtype) -> Tensor *)
 let aten_norm_scalaropt_dim_dtype ?(p : Scalar.t option) ~(dim : int list) ~(keepdim : bool) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_norm_scalaropt_dim_dtype result' (In.handle f' "aten::norm.ScalarOpt_dim_dtype" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_norm_scalaropt_dim_dtype result' (In.handle f' "aten::norm.ScalarOpt_dim_dtype" "self" self) (In.option C.null (In.scalar f') p) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::norm.ScalarOpt_dtype(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor *)
 let aten_norm_scalaropt_dtype ?(p : Scalar.t option) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_norm_scalaropt_dtype result' (In.handle f' "aten::norm.ScalarOpt_dtype" "self" self) (In.option C.null (In.scalar f') p) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_norm_scalaropt_dtype result' (In.handle f' "aten::norm.ScalarOpt_dtype" "self" self) (In.option C.null (In.scalar f') p) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::norm.ScalarOpt_dtype_out(Tensor self, Scalar? p, *, ScalarType dtype, Tensor(a!) out) -> Tensor(a!) *)
 let aten_norm_scalaropt_dtype_out ?(p : Scalar.t option) ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_norm_scalaropt_dtype_out Out.discarded (In.handle f' "aten::norm.ScalarOpt_dtype_out" "out" out) (In.handle f' "aten::norm.ScalarOpt_dtype_out" "self" self) (In.option C.null (In.scalar f') p) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_norm_scalaropt_dtype_out Out.discarded (In.handle f' "aten::norm.ScalarOpt_dtype_out" "out" out) (In.handle f' "aten::norm.ScalarOpt_dtype_out" "self" self) (In.option C.null (In.scalar f') p) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_normal_ ?(mean : float = 0.0) ?(std : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_ Out.discarded (In.handle f' "aten::normal_" "self" self) mean std (In.option C.null (In.handle f' "aten::normal_" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_ Out.discarded (In.handle f' "aten::normal_" "self" self) mean std (In.option C.null (In.handle f' "aten::normal_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_normal_float_float ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(mean : float) ~(std : float) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_normal_float_float result' mean std (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::normal.float_float" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_normal_float_float result' mean std (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::normal.float_float" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::normal.float_float_out(float mean, float std, SymInt[] size, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_normal_float_float_out ?(generator : Generator.t option) ~(mean : float) ~(std : float) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_float_float_out Out.discarded (In.handle f' "aten::normal.float_float_out" "out" out) mean std (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::normal.float_float_out" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_float_float_out Out.discarded (In.handle f' "aten::normal.float_float_out" "out" out) mean std (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::normal.float_float_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::normal.float_Tensor(float mean, Tensor std, *, Generator? generator=None) -> Tensor *)
 let aten_normal_float_tensor ?(generator : Generator.t option) ~(mean : float) (std : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_normal_float_tensor result' mean (In.handle f' "aten::normal.float_Tensor" "std" std) (In.option C.null (In.handle f' "aten::normal.float_Tensor" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_normal_float_tensor result' mean (In.handle f' "aten::normal.float_Tensor" "std" std) (In.option C.null (In.handle f' "aten::normal.float_Tensor" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::normal.float_Tensor_out(float mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_normal_float_tensor_out ?(generator : Generator.t option) ~(mean : float) ~(out : Tensor.t) (std : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_float_tensor_out Out.discarded (In.handle f' "aten::normal.float_Tensor_out" "out" out) mean (In.handle f' "aten::normal.float_Tensor_out" "std" std) (In.option C.null (In.handle f' "aten::normal.float_Tensor_out" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_float_tensor_out Out.discarded (In.handle f' "aten::normal.float_Tensor_out" "out" out) mean (In.handle f' "aten::normal.float_Tensor_out" "std" std) (In.option C.null (In.handle f' "aten::normal.float_Tensor_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::normal_functional(Tensor self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor *)
 let aten_normal_functional ?(mean : float = 0.0) ?(std : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_normal_functional result' (In.handle f' "aten::normal_functional" "self" self) mean std (In.option C.null (In.handle f' "aten::normal_functional" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_normal_functional result' (In.handle f' "aten::normal_functional" "self" self) mean std (In.option C.null (In.handle f' "aten::normal_functional" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::normal.out(Tensor self, float mean=0, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_normal_out ?(mean : float = 0.0) ?(std : float = 1.0) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_out Out.discarded (In.handle f' "aten::normal.out" "out" out) (In.handle f' "aten::normal.out" "self" self) mean std (In.option C.null (In.handle f' "aten::normal.out" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_out Out.discarded (In.handle f' "aten::normal.out" "out" out) (In.handle f' "aten::normal.out" "self" self) mean std (In.option C.null (In.handle f' "aten::normal.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::normal.Tensor_float(Tensor mean, float std=1, *, Generator? generator=None) -> Tensor *)
 let aten_normal_tensor_float ?(std : float = 1.0) ?(generator : Generator.t option) (mean : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_normal_tensor_float result' (In.handle f' "aten::normal.Tensor_float" "mean" mean) std (In.option C.null (In.handle f' "aten::normal.Tensor_float" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_normal_tensor_float result' (In.handle f' "aten::normal.Tensor_float" "mean" mean) std (In.option C.null (In.handle f' "aten::normal.Tensor_float" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::normal.Tensor_float_out(Tensor mean, float std=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_normal_tensor_float_out ?(std : float = 1.0) ?(generator : Generator.t option) ~(out : Tensor.t) (mean : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_tensor_float_out Out.discarded (In.handle f' "aten::normal.Tensor_float_out" "out" out) (In.handle f' "aten::normal.Tensor_float_out" "mean" mean) std (In.option C.null (In.handle f' "aten::normal.Tensor_float_out" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_tensor_float_out Out.discarded (In.handle f' "aten::normal.Tensor_float_out" "out" out) (In.handle f' "aten::normal.Tensor_float_out" "mean" mean) std (In.option C.null (In.handle f' "aten::normal.Tensor_float_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor *)
 let aten_normal_tensor_tensor ?(generator : Generator.t option) (mean : Tensor.t) (std : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_normal_tensor_tensor result' (In.handle f' "aten::normal.Tensor_Tensor" "mean" mean) (In.handle f' "aten::normal.Tensor_Tensor" "std" std) (In.option C.null (In.handle f' "aten::normal.Tensor_Tensor" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_normal_tensor_tensor result' (In.handle f' "aten::normal.Tensor_Tensor" "mean" mean) (In.handle f' "aten::normal.Tensor_Tensor" "std" std) (In.option C.null (In.handle f' "aten::normal.Tensor_Tensor" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::normal.Tensor_Tensor_out(Tensor mean, Tensor std, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_normal_tensor_tensor_out ?(generator : Generator.t option) ~(out : Tensor.t) (mean : Tensor.t) (std : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_normal_tensor_tensor_out Out.discarded (In.handle f' "aten::normal.Tensor_Tensor_out" "out" out) (In.handle f' "aten::normal.Tensor_Tensor_out" "mean" mean) (In.handle f' "aten::normal.Tensor_Tensor_out" "std" std) (In.option C.null (In.handle f' "aten::normal.Tensor_Tensor_out" "generator") generator));
+  Frame.check f' (Raw.stubs_normal_tensor_tensor_out Out.discarded (In.handle f' "aten::normal.Tensor_Tensor_out" "out" out) (In.handle f' "aten::normal.Tensor_Tensor_out" "mean" mean) (In.handle f' "aten::normal.Tensor_Tensor_out" "std" std) (In.option C.null (In.handle f' "aten::normal.Tensor_Tensor_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::not_equal_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_not_equal__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_not_equal__scalar Out.discarded (In.handle f' "aten::not_equal_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_not_equal__scalar Out.discarded (In.handle f' "aten::not_equal_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::not_equal_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_not_equal__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_not_equal__tensor Out.discarded (In.handle f' "aten::not_equal_.Tensor" "self" self) (In.handle f' "aten::not_equal_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_not_equal__tensor Out.discarded (In.handle f' "aten::not_equal_.Tensor" "self" self) (In.handle f' "aten::not_equal_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::not_equal.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_not_equal_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_not_equal_scalar result' (In.handle f' "aten::not_equal.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_not_equal_scalar result' (In.handle f' "aten::not_equal.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::not_equal.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_not_equal_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_not_equal_scalar_out Out.discarded (In.handle f' "aten::not_equal.Scalar_out" "out" out) (In.handle f' "aten::not_equal.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_not_equal_scalar_out Out.discarded (In.handle f' "aten::not_equal.Scalar_out" "out" out) (In.handle f' "aten::not_equal.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::not_equal.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_not_equal_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_not_equal_tensor result' (In.handle f' "aten::not_equal.Tensor" "self" self) (In.handle f' "aten::not_equal.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_not_equal_tensor result' (In.handle f' "aten::not_equal.Tensor" "self" self) (In.handle f' "aten::not_equal.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::not_equal.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_not_equal_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_not_equal_tensor_out Out.discarded (In.handle f' "aten::not_equal.Tensor_out" "out" out) (In.handle f' "aten::not_equal.Tensor_out" "self" self) (In.handle f' "aten::not_equal.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_not_equal_tensor_out Out.discarded (In.handle f' "aten::not_equal.Tensor_out" "out" out) (In.handle f' "aten::not_equal.Tensor_out" "self" self) (In.handle f' "aten::not_equal.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor *)
 let aten_nuclear_norm ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nuclear_norm result' (In.handle f' "aten::nuclear_norm" "self" self) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nuclear_norm result' (In.handle f' "aten::nuclear_norm" "self" self) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nuclear_norm.dim(Tensor self, int[2] dim, bool keepdim=False) -> Tensor *)
 let aten_nuclear_norm_dim ?(keepdim : bool = false) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_nuclear_norm_dim result' (In.handle f' "aten::nuclear_norm.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_nuclear_norm_dim result' (In.handle f' "aten::nuclear_norm.dim" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::nuclear_norm.dim_out(Tensor self, int[2] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nuclear_norm_dim_out ?(keepdim : bool = false) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nuclear_norm_dim_out Out.discarded (In.handle f' "aten::nuclear_norm.dim_out" "out" out) (In.handle f' "aten::nuclear_norm.dim_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_nuclear_norm_dim_out Out.discarded (In.handle f' "aten::nuclear_norm.dim_out" "out" out) (In.handle f' "aten::nuclear_norm.dim_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::nuclear_norm.out(Tensor self, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_nuclear_norm_out ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_nuclear_norm_out Out.discarded (In.handle f' "aten::nuclear_norm.out" "out" out) (In.handle f' "aten::nuclear_norm.out" "self" self) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_nuclear_norm_out Out.discarded (In.handle f' "aten::nuclear_norm.out" "out" out) (In.handle f' "aten::nuclear_norm.out" "self" self) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::numel(Tensor self) -> int *)
 let aten_numel (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_numel result' (In.handle f' "aten::numel" "self" self));
+  Frame.check f' (Raw.stubs_numel result' (In.handle f' "aten::numel" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::numpy_T(Tensor(a) self) -> Tensor(a) *)
 let aten_numpy_t (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_numpy_t result' (In.handle f' "aten::numpy_T" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_numpy_t result' (In.handle f' "aten::numpy_T" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::one_hot(Tensor self, int num_classes=-1) -> Tensor *)
 let aten_one_hot ?(num_classes : int = (-1)) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_one_hot result' (In.handle f' "aten::one_hot" "self" self) (Int64.of_int num_classes));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_one_hot result' (In.handle f' "aten::one_hot" "self" self) (Int64.of_int num_classes));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_ones ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ones result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ones result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_ones_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ones_like result' (In.handle f' "aten::ones_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ones_like result' (In.handle f' "aten::ones_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ones_like_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ones_like_out Out.discarded (In.handle f' "aten::ones_like.out" "out" out) (In.handle f' "aten::ones_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_ones_like_out Out.discarded (In.handle f' "aten::ones_like.out" "out" out) (In.handle f' "aten::ones_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ones_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ones_out Out.discarded (In.handle f' "aten::ones.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_ones_out Out.discarded (In.handle f' "aten::ones.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::orgqr(Tensor self, Tensor input2) -> Tensor *)
 let aten_orgqr (self : Tensor.t) (input2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_orgqr result' (In.handle f' "aten::orgqr" "self" self) (In.handle f' "aten::orgqr" "input2" input2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_orgqr result' (In.handle f' "aten::orgqr" "self" self) (In.handle f' "aten::orgqr" "input2" input2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::orgqr.out(Tensor self, Tensor input2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_orgqr_out ~(out : Tensor.t) (self : Tensor.t) (input2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_orgqr_out Out.discarded (In.handle f' "aten::orgqr.out" "out" out) (In.handle f' "aten::orgqr.out" "self" self) (In.handle f' "aten::orgqr.out" "input2" input2));
+  Frame.check f' (Raw.stubs_orgqr_out Out.discarded (In.handle f' "aten::orgqr.out" "out" out) (In.handle f' "aten::orgqr.out" "self" self) (In.handle f' "aten::orgqr.out" "input2" input2));
   Frame.leave f' (out)
 
 (** aten::ormqr(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor *)
 let aten_ormqr ?(left : bool = true) ?(transpose : bool = false) (self : Tensor.t) (input2 : Tensor.t) (input3 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ormqr result' (In.handle f' "aten::ormqr" "self" self) (In.handle f' "aten::ormqr" "input2" input2) (In.handle f' "aten::ormqr" "input3" input3) (Bool.to_int left) (Bool.to_int transpose));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ormqr result' (In.handle f' "aten::ormqr" "self" self) (In.handle f' "aten::ormqr" "input2" input2) (In.handle f' "aten::ormqr" "input3" input3) (Bool.to_int left) (Bool.to_int transpose));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_ormqr_out ?(left : bool = true) ?(transpose : bool = false) ~(out : Tensor.t) (self : Tensor.t) (input2 : Tensor.t) (input3 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ormqr_out Out.discarded (In.handle f' "aten::ormqr.out" "out" out) (In.handle f' "aten::ormqr.out" "self" self) (In.handle f' "aten::ormqr.out" "input2" input2) (In.handle f' "aten::ormqr.out" "input3" input3) (Bool.to_int left) (Bool.to_int transpose));
+  Frame.check f' (Raw.stubs_ormqr_out Out.discarded (In.handle f' "aten::ormqr.out" "out" out) (In.handle f' "aten::ormqr.out" "self" self) (In.handle f' "aten::ormqr.out" "input2" input2) (In.handle f' "aten::ormqr.out" "input3" input3) (Bool.to_int left) (Bool.to_int transpose));
   Frame.leave f' (out)
 
 (** aten::outer(Tensor self, Tensor vec2) -> Tensor *)
 let aten_outer (self : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_outer result' (In.handle f' "aten::outer" "self" self) (In.handle f' "aten::outer" "vec2" vec2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_outer result' (In.handle f' "aten::outer" "self" self) (In.handle f' "aten::outer" "vec2" vec2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::outer.out(Tensor self, Tensor vec2, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_outer_out ~(out : Tensor.t) (self : Tensor.t) (vec2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_outer_out Out.discarded (In.handle f' "aten::outer.out" "out" out) (In.handle f' "aten::outer.out" "self" self) (In.handle f' "aten::outer.out" "vec2" vec2));
+  Frame.check f' (Raw.stubs_outer_out Out.discarded (In.handle f' "aten::outer.out" "out" out) (In.handle f' "aten::outer.out" "self" self) (In.handle f' "aten::outer.out" "vec2" vec2));
   Frame.leave f' (out)
 
 (** aten::output_nr(Tensor self) -> int *)
 let aten_output_nr (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_output_nr result' (In.handle f' "aten::output_nr" "self" self));
+  Frame.check f' (Raw.stubs_output_nr result' (In.handle f' "aten::output_nr" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))

@@ -6,403 +6,403 @@ open struct module Raw = Atenbind_raw.Part_aten_24 end
 (** aten::pad(Tensor self, SymInt[] pad, str mode="constant", float? value=None) -> Tensor *)
 let aten_pad ?(mode : string = "constant") ?(value : float option) ~(pad : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pad result' (In.handle f' "aten::pad" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.text f' "aten::pad" "mode" mode) (In.option 0. Fun.id value) (In.is_null value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pad result' (In.handle f' "aten::pad" "self" self) (In.list f' C.int64_t Int64.of_int pad) (List.length pad) (In.text f' "aten::pad" "mode" mode) (In.option 0. Fun.id value) (In.is_null value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float padding_value=0.0, str padding_side="right") -> Tensor *)
 let aten_pad_sequence ?(batch_first : bool = false) ?(padding_value : float = 0.0) ?(padding_side : string = "right") (sequences : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pad_sequence result' (In.list f' C.t (In.handle f' "aten::pad_sequence" "sequences") sequences) (List.length sequences) (Bool.to_int batch_first) padding_value (In.text f' "aten::pad_sequence" "padding_side" padding_side));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pad_sequence result' (In.list f' C.t (In.handle f' "aten::pad_sequence" "sequences") sequences) (List.length sequences) (Bool.to_int batch_first) padding_value (In.text f' "aten::pad_sequence" "padding_side" padding_side));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, bool keepdim=False) -> Tensor *)
 let aten_pairwise_distance ?(p : float = 2.0) ?(eps : float = 1e-06) ?(keepdim : bool = false) (x1 : Tensor.t) (x2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pairwise_distance result' (In.handle f' "aten::pairwise_distance" "x1" x1) (In.handle f' "aten::pairwise_distance" "x2" x2) p eps (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pairwise_distance result' (In.handle f' "aten::pairwise_distance" "x1" x1) (In.handle f' "aten::pairwise_distance" "x2" x2) p eps (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pdist(Tensor self, float p=2) -> Tensor *)
 let aten_pdist ?(p : float = 2.0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pdist result' (In.handle f' "aten::pdist" "self" self) p);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pdist result' (In.handle f' "aten::pdist" "self" self) p);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::permute(Tensor(a) self, int[] dims) -> Tensor(a) *)
 let aten_permute ~(dims : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_permute result' (In.handle f' "aten::permute" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_permute result' (In.handle f' "aten::permute" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::permute_copy(Tensor self, int[] dims) -> Tensor *)
 let aten_permute_copy ~(dims : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_permute_copy result' (In.handle f' "aten::permute_copy" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_permute_copy result' (In.handle f' "aten::permute_copy" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::permute_copy.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_permute_copy_out ~(dims : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_permute_copy_out Out.discarded (In.handle f' "aten::permute_copy.out" "out" out) (In.handle f' "aten::permute_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.check f' (Raw.stubs_permute_copy_out Out.discarded (In.handle f' "aten::permute_copy.out" "out" out) (In.handle f' "aten::permute_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
   Frame.leave f' (out)
 
 (** aten::pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a) *)
 let aten_pin_memory ?(device : Device.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pin_memory result' (In.handle f' "aten::pin_memory" "self" self) (In.option (-1) Device.to_int device));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pin_memory result' (In.handle f' "aten::pin_memory" "self" self) (In.option (-1) Device.to_int device));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pinverse(Tensor self, float rcond=1e-15) -> Tensor *)
 let aten_pinverse ?(rcond : float = 1e-15) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pinverse result' (In.handle f' "aten::pinverse" "self" self) rcond);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pinverse result' (In.handle f' "aten::pinverse" "self" self) rcond);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pixel_shuffle(Tensor self, int upscale_factor) -> Tensor *)
 let aten_pixel_shuffle ~(upscale_factor : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pixel_shuffle result' (In.handle f' "aten::pixel_shuffle" "self" self) (Int64.of_int upscale_factor));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pixel_shuffle result' (In.handle f' "aten::pixel_shuffle" "self" self) (Int64.of_int upscale_factor));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pixel_shuffle.out(Tensor self, int upscale_factor, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_pixel_shuffle_out ~(upscale_factor : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pixel_shuffle_out Out.discarded (In.handle f' "aten::pixel_shuffle.out" "out" out) (In.handle f' "aten::pixel_shuffle.out" "self" self) (Int64.of_int upscale_factor));
+  Frame.check f' (Raw.stubs_pixel_shuffle_out Out.discarded (In.handle f' "aten::pixel_shuffle.out" "out" out) (In.handle f' "aten::pixel_shuffle.out" "self" self) (Int64.of_int upscale_factor));
   Frame.leave f' (out)
 
 (** aten::pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor *)
 let aten_pixel_unshuffle ~(downscale_factor : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pixel_unshuffle result' (In.handle f' "aten::pixel_unshuffle" "self" self) (Int64.of_int downscale_factor));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pixel_unshuffle result' (In.handle f' "aten::pixel_unshuffle" "self" self) (Int64.of_int downscale_factor));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pixel_unshuffle.out(Tensor self, int downscale_factor, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_pixel_unshuffle_out ~(downscale_factor : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pixel_unshuffle_out Out.discarded (In.handle f' "aten::pixel_unshuffle.out" "out" out) (In.handle f' "aten::pixel_unshuffle.out" "self" self) (Int64.of_int downscale_factor));
+  Frame.check f' (Raw.stubs_pixel_unshuffle_out Out.discarded (In.handle f' "aten::pixel_unshuffle.out" "out" out) (In.handle f' "aten::pixel_unshuffle.out" "self" self) (Int64.of_int downscale_factor));
   Frame.leave f' (out)
 
 (** aten::poisson(Tensor self, Generator? generator=None) -> Tensor *)
 let aten_poisson ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_poisson result' (In.handle f' "aten::poisson" "self" self) (In.option C.null (In.handle f' "aten::poisson" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_poisson result' (In.handle f' "aten::poisson" "self" self) (In.option C.null (In.handle f' "aten::poisson" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, int reduction) -> Tensor *)
 let aten_poisson_nll_loss ~(log_input : bool) ~(full : bool) ~(eps : float) ~(reduction : int) (input : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_poisson_nll_loss result' (In.handle f' "aten::poisson_nll_loss" "input" input) (In.handle f' "aten::poisson_nll_loss" "target" target) (Bool.to_int log_input) (Bool.to_int full) eps (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_poisson_nll_loss result' (In.handle f' "aten::poisson_nll_loss" "input" input) (In.handle f' "aten::poisson_nll_loss" "target" target) (Bool.to_int log_input) (Bool.to_int full) eps (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::poisson.out(Tensor self, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_poisson_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_poisson_out Out.discarded (In.handle f' "aten::poisson.out" "out" out) (In.handle f' "aten::poisson.out" "self" self) (In.option C.null (In.handle f' "aten::poisson.out" "generator") generator));
+  Frame.check f' (Raw.stubs_poisson_out Out.discarded (In.handle f' "aten::poisson.out" "out" out) (In.handle f' "aten::poisson.out" "self" self) (In.option C.null (In.handle f' "aten::poisson.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::polar(Tensor abs, Tensor angle) -> Tensor *)
 let aten_polar (abs : Tensor.t) (angle : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_polar result' (In.handle f' "aten::polar" "abs" abs) (In.handle f' "aten::polar" "angle" angle));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_polar result' (In.handle f' "aten::polar" "abs" abs) (In.handle f' "aten::polar" "angle" angle));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_polar_out ~(out : Tensor.t) (abs : Tensor.t) (angle : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_polar_out Out.discarded (In.handle f' "aten::polar.out" "out" out) (In.handle f' "aten::polar.out" "abs" abs) (In.handle f' "aten::polar.out" "angle" angle));
+  Frame.check f' (Raw.stubs_polar_out Out.discarded (In.handle f' "aten::polar.out" "out" out) (In.handle f' "aten::polar.out" "abs" abs) (In.handle f' "aten::polar.out" "angle" angle));
   Frame.leave f' (out)
 
 (** aten::polygamma(int n, Tensor self) -> Tensor *)
 let aten_polygamma ~(n : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_polygamma result' (Int64.of_int n) (In.handle f' "aten::polygamma" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_polygamma result' (Int64.of_int n) (In.handle f' "aten::polygamma" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::polygamma_(Tensor(a!) self, int n) -> Tensor(a!) *)
 let aten_polygamma_ ~(n : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_polygamma_ Out.discarded (In.handle f' "aten::polygamma_" "self" self) (Int64.of_int n));
+  Frame.check f' (Raw.stubs_polygamma_ Out.discarded (In.handle f' "aten::polygamma_" "self" self) (Int64.of_int n));
   Frame.leave f' (self)
 
 (** aten::polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_polygamma_out ~(n : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_polygamma_out Out.discarded (In.handle f' "aten::polygamma.out" "out" out) (Int64.of_int n) (In.handle f' "aten::polygamma.out" "self" self));
+  Frame.check f' (Raw.stubs_polygamma_out Out.discarded (In.handle f' "aten::polygamma.out" "out" out) (Int64.of_int n) (In.handle f' "aten::polygamma.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::positive(Tensor(a) self) -> Tensor(a) *)
 let aten_positive (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_positive result' (In.handle f' "aten::positive" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_positive result' (In.handle f' "aten::positive" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pow_.Scalar(Tensor(a!) self, Scalar exponent) -> Tensor(a!) *)
 let aten_pow__scalar ~(exponent : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pow__scalar Out.discarded (In.handle f' "aten::pow_.Scalar" "self" self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs_pow__scalar Out.discarded (In.handle f' "aten::pow_.Scalar" "self" self) (In.scalar f' exponent));
   Frame.leave f' (self)
 
 (** aten::pow_.Tensor(Tensor(a!) self, Tensor exponent) -> Tensor(a!) *)
 let aten_pow__tensor (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pow__tensor Out.discarded (In.handle f' "aten::pow_.Tensor" "self" self) (In.handle f' "aten::pow_.Tensor" "exponent" exponent));
+  Frame.check f' (Raw.stubs_pow__tensor Out.discarded (In.handle f' "aten::pow_.Tensor" "self" self) (In.handle f' "aten::pow_.Tensor" "exponent" exponent));
   Frame.leave f' (self)
 
 (** aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor *)
 let aten_pow_scalar ~(self : Scalar.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pow_scalar result' (In.scalar f' self) (In.handle f' "aten::pow.Scalar" "exponent" exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pow_scalar result' (In.scalar f' self) (In.handle f' "aten::pow.Scalar" "exponent" exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pow.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_pow_scalar_out ~(self : Scalar.t) ~(out : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pow_scalar_out Out.discarded (In.handle f' "aten::pow.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::pow.Scalar_out" "exponent" exponent));
+  Frame.check f' (Raw.stubs_pow_scalar_out Out.discarded (In.handle f' "aten::pow.Scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::pow.Scalar_out" "exponent" exponent));
   Frame.leave f' (out)
 
 (** aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor *)
 let aten_pow_tensor_scalar ~(exponent : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pow_tensor_scalar result' (In.handle f' "aten::pow.Tensor_Scalar" "self" self) (In.scalar f' exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pow_tensor_scalar result' (In.handle f' "aten::pow.Tensor_Scalar" "self" self) (In.scalar f' exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pow.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_pow_tensor_scalar_out ~(exponent : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pow_tensor_scalar_out Out.discarded (In.handle f' "aten::pow.Tensor_Scalar_out" "out" out) (In.handle f' "aten::pow.Tensor_Scalar_out" "self" self) (In.scalar f' exponent));
+  Frame.check f' (Raw.stubs_pow_tensor_scalar_out Out.discarded (In.handle f' "aten::pow.Tensor_Scalar_out" "out" out) (In.handle f' "aten::pow.Tensor_Scalar_out" "self" self) (In.scalar f' exponent));
   Frame.leave f' (out)
 
 (** aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor *)
 let aten_pow_tensor_tensor (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_pow_tensor_tensor result' (In.handle f' "aten::pow.Tensor_Tensor" "self" self) (In.handle f' "aten::pow.Tensor_Tensor" "exponent" exponent));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_pow_tensor_tensor result' (In.handle f' "aten::pow.Tensor_Tensor" "self" self) (In.handle f' "aten::pow.Tensor_Tensor" "exponent" exponent));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::pow.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_pow_tensor_tensor_out ~(out : Tensor.t) (self : Tensor.t) (exponent : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_pow_tensor_tensor_out Out.discarded (In.handle f' "aten::pow.Tensor_Tensor_out" "out" out) (In.handle f' "aten::pow.Tensor_Tensor_out" "self" self) (In.handle f' "aten::pow.Tensor_Tensor_out" "exponent" exponent));
+  Frame.check f' (Raw.stubs_pow_tensor_tensor_out Out.discarded (In.handle f' "aten::pow.Tensor_Tensor_out" "out" out) (In.handle f' "aten::pow.Tensor_Tensor_out" "self" self) (In.handle f' "aten::pow.Tensor_Tensor_out" "exponent" exponent));
   Frame.leave f' (out)
 
 (** aten::prelu(Tensor self, Tensor weight) -> Tensor *)
 let aten_prelu (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_prelu result' (In.handle f' "aten::prelu" "self" self) (In.handle f' "aten::prelu" "weight" weight));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_prelu result' (In.handle f' "aten::prelu" "self" self) (In.handle f' "aten::prelu" "weight" weight));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor *)
 let aten_prod ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_prod result' (In.handle f' "aten::prod" "self" self) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_prod result' (In.handle f' "aten::prod" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_prod_dim_int ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_prod_dim_int result' (In.handle f' "aten::prod.dim_int" "self" self) (Int64.of_int dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_prod_dim_int result' (In.handle f' "aten::prod.dim_int" "self" self) (Int64.of_int dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::prod.int_out(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_prod_int_out ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_prod_int_out Out.discarded (In.handle f' "aten::prod.int_out" "out" out) (In.handle f' "aten::prod.int_out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_prod_int_out Out.discarded (In.handle f' "aten::prod.int_out" "out" out) (In.handle f' "aten::prod.int_out" "self" self) (Int64.of_int dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::prod.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_prod_out ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_prod_out Out.discarded (In.handle f' "aten::prod.out" "out" out) (In.handle f' "aten::prod.out" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_prod_out Out.discarded (In.handle f' "aten::prod.out" "out" out) (In.handle f' "aten::prod.out" "self" self) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::promote_types(ScalarType type1, ScalarType type2) -> ScalarType *)
 let aten_promote_types ~(type1 : Dtype.t) ~(type2 : Dtype.t) () : Dtype.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_promote_types result' (Dtype.to_int type1) (Dtype.to_int type2));
+  Frame.check f' (Raw.stubs_promote_types result' (Dtype.to_int type1) (Dtype.to_int type2));
   Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
 (** aten::put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor *)
 let aten_put ?(accumulate : bool = false) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_put result' (In.handle f' "aten::put" "self" self) (In.handle f' "aten::put" "index" index) (In.handle f' "aten::put" "source" source) (Bool.to_int accumulate));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_put result' (In.handle f' "aten::put" "self" self) (In.handle f' "aten::put" "index" index) (In.handle f' "aten::put" "source" source) (Bool.to_int accumulate));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::put_(Tensor(a!) self, Tensor index, Tensor source, bool accumulate=False) -> Tensor(a!) *)
 let aten_put_ ?(accumulate : bool = false) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_put_ Out.discarded (In.handle f' "aten::put_" "self" self) (In.handle f' "aten::put_" "index" index) (In.handle f' "aten::put_" "source" source) (Bool.to_int accumulate));
+  Frame.check f' (Raw.stubs_put_ Out.discarded (In.handle f' "aten::put_" "self" self) (In.handle f' "aten::put_" "index" index) (In.handle f' "aten::put_" "source" source) (Bool.to_int accumulate));
   Frame.leave f' (self)
 
 (** aten::put.out(Tensor self, Tensor index, Tensor source, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_put_out ?(accumulate : bool = false) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_put_out Out.discarded (In.handle f' "aten::put.out" "out" out) (In.handle f' "aten::put.out" "self" self) (In.handle f' "aten::put.out" "index" index) (In.handle f' "aten::put.out" "source" source) (Bool.to_int accumulate));
+  Frame.check f' (Raw.stubs_put_out Out.discarded (In.handle f' "aten::put.out" "out" out) (In.handle f' "aten::put.out" "self" self) (In.handle f' "aten::put.out" "index" index) (In.handle f' "aten::put.out" "source" source) (Bool.to_int accumulate));
   Frame.leave f' (out)
 
 (** aten::q_per_channel_axis(Tensor self) -> int *)
 let aten_q_per_channel_axis (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_q_per_channel_axis result' (In.handle f' "aten::q_per_channel_axis" "self" self));
+  Frame.check f' (Raw.stubs_q_per_channel_axis result' (In.handle f' "aten::q_per_channel_axis" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::q_per_channel_scales(Tensor self) -> Tensor *)
 let aten_q_per_channel_scales (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_q_per_channel_scales result' (In.handle f' "aten::q_per_channel_scales" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_q_per_channel_scales result' (In.handle f' "aten::q_per_channel_scales" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::q_per_channel_scales.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_q_per_channel_scales_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_q_per_channel_scales_out Out.discarded (In.handle f' "aten::q_per_channel_scales.out" "out" out) (In.handle f' "aten::q_per_channel_scales.out" "self" self));
+  Frame.check f' (Raw.stubs_q_per_channel_scales_out Out.discarded (In.handle f' "aten::q_per_channel_scales.out" "out" out) (In.handle f' "aten::q_per_channel_scales.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::q_per_channel_zero_points(Tensor self) -> Tensor *)
 let aten_q_per_channel_zero_points (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_q_per_channel_zero_points result' (In.handle f' "aten::q_per_channel_zero_points" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_q_per_channel_zero_points result' (In.handle f' "aten::q_per_channel_zero_points" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::q_per_channel_zero_points.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_q_per_channel_zero_points_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_q_per_channel_zero_points_out Out.discarded (In.handle f' "aten::q_per_channel_zero_points.out" "out" out) (In.handle f' "aten::q_per_channel_zero_points.out" "self" self));
+  Frame.check f' (Raw.stubs_q_per_channel_zero_points_out Out.discarded (In.handle f' "aten::q_per_channel_zero_points.out" "out" out) (In.handle f' "aten::q_per_channel_zero_points.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::q_scale(Tensor self) -> float *)
 let aten_q_scale (self : Tensor.t) : float =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.double 1 in
-  Errors.check (Raw.stubs_q_scale result' (In.handle f' "aten::q_scale" "self" self));
+  Frame.check f' (Raw.stubs_q_scale result' (In.handle f' "aten::q_scale" "self" self));
   Frame.leave f' ((Out.at result' 0))
 
 (** aten::q_zero_point(Tensor self) -> int *)
 let aten_q_zero_point (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_q_zero_point result' (In.handle f' "aten::q_zero_point" "self" self));
+  Frame.check f' (Raw.stubs_q_zero_point result' (In.handle f' "aten::q_zero_point" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::qr(Tensor self, bool some=True) -> (Tensor Q, Tensor R) *)
 let aten_qr ?(some : bool = true) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_qr result' (In.handle f' "aten::qr" "self" self) (Bool.to_int some));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_qr result' (In.handle f' "aten::qr" "self" self) (Bool.to_int some));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::qr.Q(Tensor self, bool some=True, *, Tensor(a!) Q, Tensor(b!) R) -> (Tensor(a!) Q, Tensor(b!) R) *)
 let aten_qr_q ?(some : bool = true) ~(q : Tensor.t) ~(r : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_qr_q Out.discarded (In.handle f' "aten::qr.Q" "Q" q) (In.handle f' "aten::qr.Q" "R" r) (In.handle f' "aten::qr.Q" "self" self) (Bool.to_int some));
+  Frame.check f' (Raw.stubs_qr_q Out.discarded (In.handle f' "aten::qr.Q" "Q" q) (In.handle f' "aten::qr.Q" "R" r) (In.handle f' "aten::qr.Q" "self" self) (Bool.to_int some));
   Frame.leave f' (q, r)
 
 (** aten::qscheme(Tensor self) -> QScheme *)
 let aten_qscheme (self : Tensor.t) : Qscheme.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_qscheme result' (In.handle f' "aten::qscheme" "self" self));
+  Frame.check f' (Raw.stubs_qscheme result' (In.handle f' "aten::qscheme" "self" self));
   Frame.leave f' (Qscheme.of_int (Out.at result' 0))
 
 (** aten::quantile(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor *)
 let aten_quantile ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") (self : Tensor.t) (q : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantile result' (In.handle f' "aten::quantile" "self" self) (In.handle f' "aten::quantile" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile" "interpolation" interpolation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantile result' (In.handle f' "aten::quantile" "self" self) (In.handle f' "aten::quantile" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile" "interpolation" interpolation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantile.out(Tensor self, Tensor q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantile_out ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(out : Tensor.t) (self : Tensor.t) (q : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantile_out Out.discarded (In.handle f' "aten::quantile.out" "out" out) (In.handle f' "aten::quantile.out" "self" self) (In.handle f' "aten::quantile.out" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.out" "interpolation" interpolation));
+  Frame.check f' (Raw.stubs_quantile_out Out.discarded (In.handle f' "aten::quantile.out" "out" out) (In.handle f' "aten::quantile.out" "self" self) (In.handle f' "aten::quantile.out" "q" q) (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.out" "interpolation" interpolation));
   Frame.leave f' (out)
 
 (** aten::quantile.scalar(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear') -> Tensor *)
 let aten_quantile_scalar ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(q : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantile_scalar result' (In.handle f' "aten::quantile.scalar" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.scalar" "interpolation" interpolation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantile_scalar result' (In.handle f' "aten::quantile.scalar" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.scalar" "interpolation" interpolation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantile.scalar_out(Tensor self, float q, int? dim=None, bool keepdim=False, *, str interpolation='linear', Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantile_scalar_out ?(dim : int option) ?(keepdim : bool = false) ?(interpolation : string = "linear") ~(q : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantile_scalar_out Out.discarded (In.handle f' "aten::quantile.scalar_out" "out" out) (In.handle f' "aten::quantile.scalar_out" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.scalar_out" "interpolation" interpolation));
+  Frame.check f' (Raw.stubs_quantile_scalar_out Out.discarded (In.handle f' "aten::quantile.scalar_out" "out" out) (In.handle f' "aten::quantile.scalar_out" "self" self) q (In.option 0L Int64.of_int dim) (In.is_null dim) (Bool.to_int keepdim) (In.text f' "aten::quantile.scalar_out" "interpolation" interpolation));
   Frame.leave f' (out)
 
 (** aten::quantize_per_channel(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype) -> Tensor *)
 let aten_quantize_per_channel ~(axis : int) ~(dtype : Dtype.t) (self : Tensor.t) (scales : Tensor.t) (zero_points : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantize_per_channel result' (In.handle f' "aten::quantize_per_channel" "self" self) (In.handle f' "aten::quantize_per_channel" "scales" scales) (In.handle f' "aten::quantize_per_channel" "zero_points" zero_points) (Int64.of_int axis) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantize_per_channel result' (In.handle f' "aten::quantize_per_channel" "self" self) (In.handle f' "aten::quantize_per_channel" "scales" scales) (In.handle f' "aten::quantize_per_channel" "zero_points" zero_points) (Int64.of_int axis) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantize_per_channel.out(Tensor self, Tensor scales, Tensor zero_points, int axis, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantize_per_channel_out ~(axis : int) ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (scales : Tensor.t) (zero_points : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantize_per_channel_out Out.discarded (In.handle f' "aten::quantize_per_channel.out" "out" out) (In.handle f' "aten::quantize_per_channel.out" "self" self) (In.handle f' "aten::quantize_per_channel.out" "scales" scales) (In.handle f' "aten::quantize_per_channel.out" "zero_points" zero_points) (Int64.of_int axis) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_quantize_per_channel_out Out.discarded (In.handle f' "aten::quantize_per_channel.out" "out" out) (In.handle f' "aten::quantize_per_channel.out" "self" self) (In.handle f' "aten::quantize_per_channel.out" "scales" scales) (In.handle f' "aten::quantize_per_channel.out" "zero_points" zero_points) (Int64.of_int axis) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::quantize_per_tensor(Tensor self, float scale, int zero_point, ScalarType dtype) -> Tensor *)
 let aten_quantize_per_tensor ~(scale : float) ~(zero_point : int) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantize_per_tensor result' (In.handle f' "aten::quantize_per_tensor" "self" self) scale (Int64.of_int zero_point) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantize_per_tensor result' (In.handle f' "aten::quantize_per_tensor" "self" self) scale (Int64.of_int zero_point) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantize_per_tensor_dynamic(Tensor self, ScalarType dtype, bool reduce_range) -> Tensor *)
 let aten_quantize_per_tensor_dynamic ~(dtype : Dtype.t) ~(reduce_range : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantize_per_tensor_dynamic result' (In.handle f' "aten::quantize_per_tensor_dynamic" "self" self) (Dtype.to_int dtype) (Bool.to_int reduce_range));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantize_per_tensor_dynamic result' (In.handle f' "aten::quantize_per_tensor_dynamic" "self" self) (Dtype.to_int dtype) (Bool.to_int reduce_range));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantize_per_tensor_dynamic.out(Tensor self, ScalarType dtype, bool reduce_range, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantize_per_tensor_dynamic_out ~(dtype : Dtype.t) ~(reduce_range : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantize_per_tensor_dynamic_out Out.discarded (In.handle f' "aten::quantize_per_tensor_dynamic.out" "out" out) (In.handle f' "aten::quantize_per_tensor_dynamic.out" "self" self) (Dtype.to_int dtype) (Bool.to_int reduce_range));
+  Frame.check f' (Raw.stubs_quantize_per_tensor_dynamic_out Out.discarded (In.handle f' "aten::quantize_per_tensor_dynamic.out" "out" out) (In.handle f' "aten::quantize_per_tensor_dynamic.out" "self" self) (Dtype.to_int dtype) (Bool.to_int reduce_range));
   Frame.leave f' (out)
 
 (** aten::quantize_per_tensor.out(Tensor self, float scale, int zero_point, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantize_per_tensor_out ~(scale : float) ~(zero_point : int) ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantize_per_tensor_out Out.discarded (In.handle f' "aten::quantize_per_tensor.out" "out" out) (In.handle f' "aten::quantize_per_tensor.out" "self" self) scale (Int64.of_int zero_point) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_quantize_per_tensor_out Out.discarded (In.handle f' "aten::quantize_per_tensor.out" "out" out) (In.handle f' "aten::quantize_per_tensor.out" "self" self) scale (Int64.of_int zero_point) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::quantize_per_tensor.tensor_qparams(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype) -> Tensor *)
 let aten_quantize_per_tensor_tensor_qparams ~(dtype : Dtype.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantize_per_tensor_tensor_qparams result' (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "self" self) (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "scale" scale) (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "zero_point" zero_point) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantize_per_tensor_tensor_qparams result' (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "self" self) (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "scale" scale) (In.handle f' "aten::quantize_per_tensor.tensor_qparams" "zero_point" zero_point) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantize_per_tensor.tensor_qparams_out(Tensor self, Tensor scale, Tensor zero_point, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantize_per_tensor_tensor_qparams_out ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) (scale : Tensor.t) (zero_point : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantize_per_tensor_tensor_qparams_out Out.discarded (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "out" out) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "self" self) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "scale" scale) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "zero_point" zero_point) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_quantize_per_tensor_tensor_qparams_out Out.discarded (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "out" out) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "self" self) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "scale" scale) (In.handle f' "aten::quantize_per_tensor.tensor_qparams_out" "zero_point" zero_point) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::quantize_per_tensor.tensors(Tensor[] tensors, Tensor scales, Tensor zero_points, ScalarType dtype) -> Tensor[] *)
@@ -410,91 +410,91 @@ let aten_quantize_per_tensor_tensors ~(dtype : Dtype.t) (tensors : Tensor.t list
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_quantize_per_tensor_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors" "tensors") tensors) (List.length tensors) (In.handle f' "aten::quantize_per_tensor.tensors" "scales" scales) (In.handle f' "aten::quantize_per_tensor.tensors" "zero_points" zero_points) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_quantize_per_tensor_tensors result' result_len' (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors" "tensors") tensors) (List.length tensors) (In.handle f' "aten::quantize_per_tensor.tensors" "scales" scales) (In.handle f' "aten::quantize_per_tensor.tensors" "zero_points" zero_points) (Dtype.to_int dtype));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::quantize_per_tensor.tensors_out(Tensor[] tensors, Tensor scales, Tensor zero_points, ScalarType dtype, *, Tensor(a!)[] out) -> () *)
 let aten_quantize_per_tensor_tensors_out ~(dtype : Dtype.t) ~(out : Tensor.t list) (tensors : Tensor.t list) (scales : Tensor.t) (zero_points : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantize_per_tensor_tensors_out (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors_out" "tensors") tensors) (List.length tensors) (In.handle f' "aten::quantize_per_tensor.tensors_out" "scales" scales) (In.handle f' "aten::quantize_per_tensor.tensors_out" "zero_points" zero_points) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_quantize_per_tensor_tensors_out (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors_out" "out") out) (List.length out) (In.list f' C.t (In.handle f' "aten::quantize_per_tensor.tensors_out" "tensors") tensors) (List.length tensors) (In.handle f' "aten::quantize_per_tensor.tensors_out" "scales" scales) (In.handle f' "aten::quantize_per_tensor.tensors_out" "zero_points" zero_points) (Dtype.to_int dtype));
   Frame.leave f' ()
 
 (** aten::quantized_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point) -> Tensor *)
 let aten_quantized_batch_norm ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(eps : float) ~(output_scale : float) ~(output_zero_point : int) (input : Tensor.t) (mean : Tensor.t) (var : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_batch_norm result' (In.handle f' "aten::quantized_batch_norm" "input" input) (In.option C.null (In.handle f' "aten::quantized_batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::quantized_batch_norm" "bias") bias) (In.handle f' "aten::quantized_batch_norm" "mean" mean) (In.handle f' "aten::quantized_batch_norm" "var" var) eps output_scale (Int64.of_int output_zero_point));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_batch_norm result' (In.handle f' "aten::quantized_batch_norm" "input" input) (In.option C.null (In.handle f' "aten::quantized_batch_norm" "weight") weight) (In.option C.null (In.handle f' "aten::quantized_batch_norm" "bias") bias) (In.handle f' "aten::quantized_batch_norm" "mean" mean) (In.handle f' "aten::quantized_batch_norm" "var" var) eps output_scale (Int64.of_int output_zero_point));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor var, float eps, float output_scale, int output_zero_point, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantized_batch_norm_out ?(weight : Tensor.t option) ?(bias : Tensor.t option) ~(eps : float) ~(output_scale : float) ~(output_zero_point : int) ~(out : Tensor.t) (input : Tensor.t) (mean : Tensor.t) (var : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantized_batch_norm_out Out.discarded (In.handle f' "aten::quantized_batch_norm.out" "out" out) (In.handle f' "aten::quantized_batch_norm.out" "input" input) (In.option C.null (In.handle f' "aten::quantized_batch_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::quantized_batch_norm.out" "bias") bias) (In.handle f' "aten::quantized_batch_norm.out" "mean" mean) (In.handle f' "aten::quantized_batch_norm.out" "var" var) eps output_scale (Int64.of_int output_zero_point));
+  Frame.check f' (Raw.stubs_quantized_batch_norm_out Out.discarded (In.handle f' "aten::quantized_batch_norm.out" "out" out) (In.handle f' "aten::quantized_batch_norm.out" "input" input) (In.option C.null (In.handle f' "aten::quantized_batch_norm.out" "weight") weight) (In.option C.null (In.handle f' "aten::quantized_batch_norm.out" "bias") bias) (In.handle f' "aten::quantized_batch_norm.out" "mean" mean) (In.handle f' "aten::quantized_batch_norm.out" "var" var) eps output_scale (Int64.of_int output_zero_point));
   Frame.leave f' (out)
 
 (** aten::quantized_gru_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor *)
 let aten_quantized_gru_cell ~(scale_ih : Scalar.t) ~(scale_hh : Scalar.t) ~(zero_point_ih : Scalar.t) ~(zero_point_hh : Scalar.t) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) (b_ih : Tensor.t) (b_hh : Tensor.t) (packed_ih : Tensor.t) (packed_hh : Tensor.t) (col_offsets_ih : Tensor.t) (col_offsets_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_gru_cell result' (In.handle f' "aten::quantized_gru_cell" "input" input) (In.handle f' "aten::quantized_gru_cell" "hx" hx) (In.handle f' "aten::quantized_gru_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_gru_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_gru_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_gru_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_gru_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_gru_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_gru_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_gru_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_gru_cell result' (In.handle f' "aten::quantized_gru_cell" "input" input) (In.handle f' "aten::quantized_gru_cell" "hx" hx) (In.handle f' "aten::quantized_gru_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_gru_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_gru_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_gru_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_gru_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_gru_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_gru_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_gru_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> (Tensor, Tensor) *)
 let aten_quantized_lstm_cell ~(scale_ih : Scalar.t) ~(scale_hh : Scalar.t) ~(zero_point_ih : Scalar.t) ~(zero_point_hh : Scalar.t) (input : Tensor.t) (hx : Tensor.t list) (w_ih : Tensor.t) (w_hh : Tensor.t) (b_ih : Tensor.t) (b_hh : Tensor.t) (packed_ih : Tensor.t) (packed_hh : Tensor.t) (col_offsets_ih : Tensor.t) (col_offsets_hh : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_quantized_lstm_cell result' (In.handle f' "aten::quantized_lstm_cell" "input" input) (In.list f' C.t (In.handle f' "aten::quantized_lstm_cell" "hx") hx) (List.length hx) (In.handle f' "aten::quantized_lstm_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_lstm_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_lstm_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_lstm_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_lstm_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_lstm_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_lstm_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_lstm_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_quantized_lstm_cell result' (In.handle f' "aten::quantized_lstm_cell" "input" input) (In.list f' C.t (In.handle f' "aten::quantized_lstm_cell" "hx") hx) (List.length hx) (In.handle f' "aten::quantized_lstm_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_lstm_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_lstm_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_lstm_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_lstm_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_lstm_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_lstm_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_lstm_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::quantized_max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_quantized_max_pool1d ?(stride : int list = []) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_max_pool1d result' (In.handle f' "aten::quantized_max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_max_pool1d result' (In.handle f' "aten::quantized_max_pool1d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_max_pool1d.out(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, int[1] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantized_max_pool1d_out ?(stride : int list = []) ?(padding : int list = [0]) ?(dilation : int list = [1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantized_max_pool1d_out Out.discarded (In.handle f' "aten::quantized_max_pool1d.out" "out" out) (In.handle f' "aten::quantized_max_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_quantized_max_pool1d_out Out.discarded (In.handle f' "aten::quantized_max_pool1d.out" "out" out) (In.handle f' "aten::quantized_max_pool1d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::quantized_max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_quantized_max_pool2d ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_max_pool2d result' (In.handle f' "aten::quantized_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_max_pool2d result' (In.handle f' "aten::quantized_max_pool2d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantized_max_pool2d_out ?(stride : int list = []) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantized_max_pool2d_out Out.discarded (In.handle f' "aten::quantized_max_pool2d.out" "out" out) (In.handle f' "aten::quantized_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_quantized_max_pool2d_out Out.discarded (In.handle f' "aten::quantized_max_pool2d.out" "out" out) (In.handle f' "aten::quantized_max_pool2d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::quantized_max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> Tensor *)
 let aten_quantized_max_pool3d ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_max_pool3d result' (In.handle f' "aten::quantized_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_max_pool3d result' (In.handle f' "aten::quantized_max_pool3d" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_max_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_quantized_max_pool3d_out ?(stride : int list = []) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ?(ceil_mode : bool = false) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_quantized_max_pool3d_out Out.discarded (In.handle f' "aten::quantized_max_pool3d.out" "out" out) (In.handle f' "aten::quantized_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
+  Frame.check f' (Raw.stubs_quantized_max_pool3d_out Out.discarded (In.handle f' "aten::quantized_max_pool3d.out" "out" out) (In.handle f' "aten::quantized_max_pool3d.out" "self" self) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (Bool.to_int ceil_mode));
   Frame.leave f' (out)
 
 (** aten::quantized_rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor *)
 let aten_quantized_rnn_relu_cell ~(scale_ih : Scalar.t) ~(scale_hh : Scalar.t) ~(zero_point_ih : Scalar.t) ~(zero_point_hh : Scalar.t) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) (b_ih : Tensor.t) (b_hh : Tensor.t) (packed_ih : Tensor.t) (packed_hh : Tensor.t) (col_offsets_ih : Tensor.t) (col_offsets_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_rnn_relu_cell result' (In.handle f' "aten::quantized_rnn_relu_cell" "input" input) (In.handle f' "aten::quantized_rnn_relu_cell" "hx" hx) (In.handle f' "aten::quantized_rnn_relu_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_rnn_relu_cell result' (In.handle f' "aten::quantized_rnn_relu_cell" "input" input) (In.handle f' "aten::quantized_rnn_relu_cell" "hx" hx) (In.handle f' "aten::quantized_rnn_relu_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_rnn_relu_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_rnn_relu_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::quantized_rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> Tensor *)
 let aten_quantized_rnn_tanh_cell ~(scale_ih : Scalar.t) ~(scale_hh : Scalar.t) ~(zero_point_ih : Scalar.t) ~(zero_point_hh : Scalar.t) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) (b_ih : Tensor.t) (b_hh : Tensor.t) (packed_ih : Tensor.t) (packed_hh : Tensor.t) (col_offsets_ih : Tensor.t) (col_offsets_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_quantized_rnn_tanh_cell result' (In.handle f' "aten::quantized_rnn_tanh_cell" "input" input) (In.handle f' "aten::quantized_rnn_tanh_cell" "hx" hx) (In.handle f' "aten::quantized_rnn_tanh_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_quantized_rnn_tanh_cell result' (In.handle f' "aten::quantized_rnn_tanh_cell" "input" input) (In.handle f' "aten::quantized_rnn_tanh_cell" "hx" hx) (In.handle f' "aten::quantized_rnn_tanh_cell" "w_ih" w_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "w_hh" w_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "b_ih" b_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "b_hh" b_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "packed_ih" packed_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "packed_hh" packed_hh) (In.handle f' "aten::quantized_rnn_tanh_cell" "col_offsets_ih" col_offsets_ih) (In.handle f' "aten::quantized_rnn_tanh_cell" "col_offsets_hh" col_offsets_hh) (In.scalar f' scale_ih) (In.scalar f' scale_hh) (In.scalar f' zero_point_ih) (In.scalar f' zero_point_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,580 +6,580 @@ open struct module Raw = Atenbind_raw.Part_aten_25 end
 (** aten::rad2deg(Tensor self) -> Tensor *)
 let aten_rad2deg (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rad2deg result' (In.handle f' "aten::rad2deg" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rad2deg result' (In.handle f' "aten::rad2deg" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rad2deg_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_rad2deg_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rad2deg_ Out.discarded (In.handle f' "aten::rad2deg_" "self" self));
+  Frame.check f' (Raw.stubs_rad2deg_ Out.discarded (In.handle f' "aten::rad2deg_" "self" self));
   Frame.leave f' (self)
 
 (** aten::rad2deg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rad2deg_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rad2deg_out Out.discarded (In.handle f' "aten::rad2deg.out" "out" out) (In.handle f' "aten::rad2deg.out" "self" self));
+  Frame.check f' (Raw.stubs_rad2deg_out Out.discarded (In.handle f' "aten::rad2deg.out" "out" out) (In.handle f' "aten::rad2deg.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_rand ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rand result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rand result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_rand_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rand_generator result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::rand.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rand_generator result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::rand.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rand.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rand_generator_out ?(generator : Generator.t option) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rand_generator_out Out.discarded (In.handle f' "aten::rand.generator_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::rand.generator_out" "generator") generator));
+  Frame.check f' (Raw.stubs_rand_generator_out Out.discarded (In.handle f' "aten::rand.generator_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::rand.generator_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_rand_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rand_like result' (In.handle f' "aten::rand_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rand_like result' (In.handle f' "aten::rand_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_rand_like_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rand_like_generator result' (In.handle f' "aten::rand_like.generator" "self" self) (In.option C.null (In.handle f' "aten::rand_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rand_like_generator result' (In.handle f' "aten::rand_like.generator" "self" self) (In.option C.null (In.handle f' "aten::rand_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rand_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rand_like_generator_out ?(generator : Generator.t option) ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rand_like_generator_out Out.discarded (In.handle f' "aten::rand_like.generator_out" "out" out) (In.handle f' "aten::rand_like.generator_out" "self" self) (In.option C.null (In.handle f' "aten::rand_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_rand_like_generator_out Out.discarded (In.handle f' "aten::rand_like.generator_out" "out" out) (In.handle f' "aten::rand_like.generator_out" "self" self) (In.option C.null (In.handle f' "aten::rand_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::rand_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rand_like_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rand_like_out Out.discarded (In.handle f' "aten::rand_like.out" "out" out) (In.handle f' "aten::rand_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_rand_like_out Out.discarded (In.handle f' "aten::rand_like.out" "out" out) (In.handle f' "aten::rand_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::rand.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rand_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rand_out Out.discarded (In.handle f' "aten::rand.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_rand_out Out.discarded (In.handle f' "aten::rand.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randint ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(high : int) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint result' (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint result' (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randint_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(high : int) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_generator result' (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_generator result' (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint.generator_out(SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_generator_out ?(generator : Generator.t option) ~(high : int) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_generator_out Out.discarded (In.handle f' "aten::randint.generator_out" "out" out) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.generator_out" "generator") generator));
+  Frame.check f' (Raw.stubs_randint_generator_out Out.discarded (In.handle f' "aten::randint.generator_out" "out" out) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.generator_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(high : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like result' (In.handle f' "aten::randint_like" "self" self) (Int64.of_int high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like result' (In.handle f' "aten::randint_like" "self" self) (Int64.of_int high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(high : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like_generator result' (In.handle f' "aten::randint_like.generator" "self" self) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like_generator result' (In.handle f' "aten::randint_like.generator" "self" self) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.generator_out(Tensor self, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_generator_out ?(generator : Generator.t option) ?(memory_format : Memory_format.t option) ~(high : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_generator_out Out.discarded (In.handle f' "aten::randint_like.generator_out" "out" out) (In.handle f' "aten::randint_like.generator_out" "self" self) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_generator_out Out.discarded (In.handle f' "aten::randint_like.generator_out" "out" out) (In.handle f' "aten::randint_like.generator_out" "self" self) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like_low_dtype ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(low : int) ~(high : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like_low_dtype result' (In.handle f' "aten::randint_like.low_dtype" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like_low_dtype result' (In.handle f' "aten::randint_like.low_dtype" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.low_dtype_out(Tensor self, SymInt low, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_low_dtype_out ?(memory_format : Memory_format.t option) ~(low : int) ~(high : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_low_dtype_out Out.discarded (In.handle f' "aten::randint_like.low_dtype_out" "out" out) (In.handle f' "aten::randint_like.low_dtype_out" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_low_dtype_out Out.discarded (In.handle f' "aten::randint_like.low_dtype_out" "out" out) (In.handle f' "aten::randint_like.low_dtype_out" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like_low_generator_dtype ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) ~(low : int) ~(high : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like_low_generator_dtype result' (In.handle f' "aten::randint_like.low_generator_dtype" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.low_generator_dtype" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like_low_generator_dtype result' (In.handle f' "aten::randint_like.low_generator_dtype" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.low_generator_dtype" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.low_generator_dtype_out(Tensor self, SymInt low, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_low_generator_dtype_out ?(generator : Generator.t option) ?(memory_format : Memory_format.t option) ~(low : int) ~(high : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_low_generator_dtype_out Out.discarded (In.handle f' "aten::randint_like.low_generator_dtype_out" "out" out) (In.handle f' "aten::randint_like.low_generator_dtype_out" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.low_generator_dtype_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_low_generator_dtype_out Out.discarded (In.handle f' "aten::randint_like.low_generator_dtype_out" "out" out) (In.handle f' "aten::randint_like.low_generator_dtype_out" "self" self) (Int64.of_int low) (Int64.of_int high) (In.option C.null (In.handle f' "aten::randint_like.low_generator_dtype_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint_like.out(Tensor self, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_out ?(memory_format : Memory_format.t option) ~(high : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_out Out.discarded (In.handle f' "aten::randint_like.out" "out" out) (In.handle f' "aten::randint_like.out" "self" self) (Int64.of_int high) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_out Out.discarded (In.handle f' "aten::randint_like.out" "out" out) (In.handle f' "aten::randint_like.out" "self" self) (Int64.of_int high) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like_tensor ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) (high : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like_tensor result' (In.handle f' "aten::randint_like.Tensor" "self" self) (In.handle f' "aten::randint_like.Tensor" "high" high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like_tensor result' (In.handle f' "aten::randint_like.Tensor" "self" self) (In.handle f' "aten::randint_like.Tensor" "high" high) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randint_like_tensor_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) (high : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_like_tensor_generator result' (In.handle f' "aten::randint_like.Tensor_generator" "self" self) (In.handle f' "aten::randint_like.Tensor_generator" "high" high) (In.option C.null (In.handle f' "aten::randint_like.Tensor_generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_like_tensor_generator result' (In.handle f' "aten::randint_like.Tensor_generator" "self" self) (In.handle f' "aten::randint_like.Tensor_generator" "high" high) (In.option C.null (In.handle f' "aten::randint_like.Tensor_generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint_like.Tensor_generator_out(Tensor self, Tensor high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_tensor_generator_out ?(generator : Generator.t option) ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) (high : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_tensor_generator_out Out.discarded (In.handle f' "aten::randint_like.Tensor_generator_out" "out" out) (In.handle f' "aten::randint_like.Tensor_generator_out" "self" self) (In.handle f' "aten::randint_like.Tensor_generator_out" "high" high) (In.option C.null (In.handle f' "aten::randint_like.Tensor_generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_tensor_generator_out Out.discarded (In.handle f' "aten::randint_like.Tensor_generator_out" "out" out) (In.handle f' "aten::randint_like.Tensor_generator_out" "self" self) (In.handle f' "aten::randint_like.Tensor_generator_out" "high" high) (In.option C.null (In.handle f' "aten::randint_like.Tensor_generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint_like.Tensor_out(Tensor self, Tensor high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_like_tensor_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) (high : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_like_tensor_out Out.discarded (In.handle f' "aten::randint_like.Tensor_out" "out" out) (In.handle f' "aten::randint_like.Tensor_out" "self" self) (In.handle f' "aten::randint_like.Tensor_out" "high" high) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randint_like_tensor_out Out.discarded (In.handle f' "aten::randint_like.Tensor_out" "out" out) (In.handle f' "aten::randint_like.Tensor_out" "self" self) (In.handle f' "aten::randint_like.Tensor_out" "high" high) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randint_low ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(low : int) ~(high : int) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_low result' (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_low result' (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randint_low_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(low : int) ~(high : int) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randint_low_generator result' (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.low_generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randint_low_generator result' (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.low_generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randint.low_generator_out(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_low_generator_out ?(generator : Generator.t option) ~(low : int) ~(high : int) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_low_generator_out Out.discarded (In.handle f' "aten::randint.low_generator_out" "out" out) (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.low_generator_out" "generator") generator));
+  Frame.check f' (Raw.stubs_randint_low_generator_out Out.discarded (In.handle f' "aten::randint.low_generator_out" "out" out) (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randint.low_generator_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::randint.low_out(SymInt low, SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_low_out ~(low : int) ~(high : int) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_low_out Out.discarded (In.handle f' "aten::randint.low_out" "out" out) (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_randint_low_out Out.discarded (In.handle f' "aten::randint.low_out" "out" out) (Int64.of_int low) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::randint.out(SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randint_out ~(high : int) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randint_out Out.discarded (In.handle f' "aten::randint.out" "out" out) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_randint_out Out.discarded (In.handle f' "aten::randint.out" "out" out) (Int64.of_int high) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randn ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randn result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randn result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randn_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randn_generator result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randn.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randn_generator result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randn.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randn.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randn_generator_out ?(generator : Generator.t option) ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randn_generator_out Out.discarded (In.handle f' "aten::randn.generator_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randn.generator_out" "generator") generator));
+  Frame.check f' (Raw.stubs_randn_generator_out Out.discarded (In.handle f' "aten::randn.generator_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option C.null (In.handle f' "aten::randn.generator_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randn_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randn_like result' (In.handle f' "aten::randn_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randn_like result' (In.handle f' "aten::randn_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_randn_like_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randn_like_generator result' (In.handle f' "aten::randn_like.generator" "self" self) (In.option C.null (In.handle f' "aten::randn_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randn_like_generator result' (In.handle f' "aten::randn_like.generator" "self" self) (In.option C.null (In.handle f' "aten::randn_like.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randn_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randn_like_generator_out ?(generator : Generator.t option) ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randn_like_generator_out Out.discarded (In.handle f' "aten::randn_like.generator_out" "out" out) (In.handle f' "aten::randn_like.generator_out" "self" self) (In.option C.null (In.handle f' "aten::randn_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randn_like_generator_out Out.discarded (In.handle f' "aten::randn_like.generator_out" "out" out) (In.handle f' "aten::randn_like.generator_out" "self" self) (In.option C.null (In.handle f' "aten::randn_like.generator_out" "generator") generator) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randn_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randn_like_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randn_like_out Out.discarded (In.handle f' "aten::randn_like.out" "out" out) (In.handle f' "aten::randn_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_randn_like_out Out.discarded (In.handle f' "aten::randn_like.out" "out" out) (In.handle f' "aten::randn_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::randn.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randn_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randn_out Out.discarded (In.handle f' "aten::randn.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_randn_out Out.discarded (In.handle f' "aten::randn.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::random(Tensor self, *, Generator? generator=None) -> Tensor *)
 let aten_random ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_random result' (In.handle f' "aten::random" "self" self) (In.option C.null (In.handle f' "aten::random" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_random result' (In.handle f' "aten::random" "self" self) (In.option C.null (In.handle f' "aten::random" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::random_(Tensor(a!) self, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_random_ ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random_ Out.discarded (In.handle f' "aten::random_" "self" self) (In.option C.null (In.handle f' "aten::random_" "generator") generator));
+  Frame.check f' (Raw.stubs_random_ Out.discarded (In.handle f' "aten::random_" "self" self) (In.option C.null (In.handle f' "aten::random_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::random_.from(Tensor(a!) self, int from, int? to, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_random__from ?(to_ : int option) ?(generator : Generator.t option) ~(from : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random__from Out.discarded (In.handle f' "aten::random_.from" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random_.from" "generator") generator));
+  Frame.check f' (Raw.stubs_random__from Out.discarded (In.handle f' "aten::random_.from" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random_.from" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::random_.to(Tensor(a!) self, int to, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_random__to ?(generator : Generator.t option) ~(to_ : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random__to Out.discarded (In.handle f' "aten::random_.to" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random_.to" "generator") generator));
+  Frame.check f' (Raw.stubs_random__to Out.discarded (In.handle f' "aten::random_.to" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random_.to" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::random.from(Tensor self, int from, int? to, *, Generator? generator=None) -> Tensor *)
 let aten_random_from ?(to_ : int option) ?(generator : Generator.t option) ~(from : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_random_from result' (In.handle f' "aten::random.from" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random.from" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_random_from result' (In.handle f' "aten::random.from" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random.from" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::random.from_out(Tensor self, int from, int? to, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_random_from_out ?(to_ : int option) ?(generator : Generator.t option) ~(from : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random_from_out Out.discarded (In.handle f' "aten::random.from_out" "out" out) (In.handle f' "aten::random.from_out" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random.from_out" "generator") generator));
+  Frame.check f' (Raw.stubs_random_from_out Out.discarded (In.handle f' "aten::random.from_out" "out" out) (In.handle f' "aten::random.from_out" "self" self) (Int64.of_int from) (In.option 0L Int64.of_int to_) (In.is_null to_) (In.option C.null (In.handle f' "aten::random.from_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::random.out(Tensor self, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_random_out ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random_out Out.discarded (In.handle f' "aten::random.out" "out" out) (In.handle f' "aten::random.out" "self" self) (In.option C.null (In.handle f' "aten::random.out" "generator") generator));
+  Frame.check f' (Raw.stubs_random_out Out.discarded (In.handle f' "aten::random.out" "out" out) (In.handle f' "aten::random.out" "self" self) (In.option C.null (In.handle f' "aten::random.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::random.to(Tensor self, int to, *, Generator? generator=None) -> Tensor *)
 let aten_random_to ?(generator : Generator.t option) ~(to_ : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_random_to result' (In.handle f' "aten::random.to" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random.to" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_random_to result' (In.handle f' "aten::random.to" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random.to" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::random.to_out(Tensor self, int to, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_random_to_out ?(generator : Generator.t option) ~(to_ : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_random_to_out Out.discarded (In.handle f' "aten::random.to_out" "out" out) (In.handle f' "aten::random.to_out" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random.to_out" "generator") generator));
+  Frame.check f' (Raw.stubs_random_to_out Out.discarded (In.handle f' "aten::random.to_out" "out" out) (In.handle f' "aten::random.to_out" "self" self) (Int64.of_int to_) (In.option C.null (In.handle f' "aten::random.to_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randperm ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randperm result' (Int64.of_int n) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randperm result' (Int64.of_int n) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_randperm_generator ?(generator : Generator.t option) ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(n : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_randperm_generator result' (Int64.of_int n) (In.option C.null (In.handle f' "aten::randperm.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_randperm_generator result' (Int64.of_int n) (In.option C.null (In.handle f' "aten::randperm.generator" "generator") generator) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::randperm.generator_out(SymInt n, *, Generator? generator, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randperm_generator_out ?(generator : Generator.t option) ~(n : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randperm_generator_out Out.discarded (In.handle f' "aten::randperm.generator_out" "out" out) (Int64.of_int n) (In.option C.null (In.handle f' "aten::randperm.generator_out" "generator") generator));
+  Frame.check f' (Raw.stubs_randperm_generator_out Out.discarded (In.handle f' "aten::randperm.generator_out" "out" out) (Int64.of_int n) (In.option C.null (In.handle f' "aten::randperm.generator_out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::randperm.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_randperm_out ~(n : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_randperm_out Out.discarded (In.handle f' "aten::randperm.out" "out" out) (Int64.of_int n));
+  Frame.check f' (Raw.stubs_randperm_out Out.discarded (In.handle f' "aten::randperm.out" "out" out) (Int64.of_int n));
   Frame.leave f' (out)
 
 (** aten::range(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_range ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_range result' (In.scalar f' start) (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_range result' (In.scalar f' start) (In.scalar f' end_) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::range.out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_range_out ?(step : Scalar.t option) ~(start : Scalar.t) ~(end_ : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_range_out Out.discarded (In.handle f' "aten::range.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step));
+  Frame.check f' (Raw.stubs_range_out Out.discarded (In.handle f' "aten::range.out" "out" out) (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step));
   Frame.leave f' (out)
 
 (** aten::range.out_(Scalar start, Scalar end, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_range_out_ ~(start : Scalar.t) ~(end_ : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_range_out_ Out.discarded (In.handle f' "aten::range.out_" "out" out) (In.scalar f' start) (In.scalar f' end_));
+  Frame.check f' (Raw.stubs_range_out_ Out.discarded (In.handle f' "aten::range.out_" "out" out) (In.scalar f' start) (In.scalar f' end_));
   Frame.leave f' (out)
 
 (** aten::range.step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_range_step ?(step : Scalar.t option) ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(start : Scalar.t) ~(end_ : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_range_step result' (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_range_step result' (In.scalar f' start) (In.scalar f' end_) (In.option C.null (In.scalar f') step) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::ravel(Tensor(a) self) -> Tensor(a) *)
 let aten_ravel (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ravel result' (In.handle f' "aten::ravel" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ravel result' (In.handle f' "aten::ravel" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::real(Tensor(a) self) -> Tensor(a) *)
 let aten_real (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_real result' (In.handle f' "aten::real" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_real result' (In.handle f' "aten::real" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reciprocal(Tensor self) -> Tensor *)
 let aten_reciprocal (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reciprocal result' (In.handle f' "aten::reciprocal" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reciprocal result' (In.handle f' "aten::reciprocal" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reciprocal_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_reciprocal_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reciprocal_ Out.discarded (In.handle f' "aten::reciprocal_" "self" self));
+  Frame.check f' (Raw.stubs_reciprocal_ Out.discarded (In.handle f' "aten::reciprocal_" "self" self));
   Frame.leave f' (self)
 
 (** aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_reciprocal_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reciprocal_out Out.discarded (In.handle f' "aten::reciprocal.out" "out" out) (In.handle f' "aten::reciprocal.out" "self" self));
+  Frame.check f' (Raw.stubs_reciprocal_out Out.discarded (In.handle f' "aten::reciprocal.out" "out" out) (In.handle f' "aten::reciprocal.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::record_stream(Tensor(a!) self, Stream s) -> () *)
 let aten_record_stream ~(s : Stream.t) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_record_stream (In.handle f' "aten::record_stream" "self" self) (In.handle f' "aten::record_stream" "s" s));
+  Frame.check f' (Raw.stubs_record_stream (In.handle f' "aten::record_stream" "self" self) (In.handle f' "aten::record_stream" "s" s));
   Frame.leave f' ()
 
 (** aten::reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor *)
 let aten_reflection_pad1d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad1d result' (In.handle f' "aten::reflection_pad1d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad1d result' (In.handle f' "aten::reflection_pad1d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor *)
 let aten_reflection_pad1d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad1d_backward result' (In.handle f' "aten::reflection_pad1d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad1d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad1d_backward result' (In.handle f' "aten::reflection_pad1d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad1d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_reflection_pad1d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad1d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad1d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad1d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad1d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad1d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad1d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::reflection_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_reflection_pad1d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad1d_out Out.discarded (In.handle f' "aten::reflection_pad1d.out" "out" out) (In.handle f' "aten::reflection_pad1d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad1d_out Out.discarded (In.handle f' "aten::reflection_pad1d.out" "out" out) (In.handle f' "aten::reflection_pad1d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor *)
 let aten_reflection_pad2d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad2d result' (In.handle f' "aten::reflection_pad2d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad2d result' (In.handle f' "aten::reflection_pad2d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor *)
 let aten_reflection_pad2d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad2d_backward result' (In.handle f' "aten::reflection_pad2d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad2d_backward result' (In.handle f' "aten::reflection_pad2d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_reflection_pad2d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad2d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad2d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::reflection_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_reflection_pad2d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad2d_out Out.discarded (In.handle f' "aten::reflection_pad2d.out" "out" out) (In.handle f' "aten::reflection_pad2d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad2d_out Out.discarded (In.handle f' "aten::reflection_pad2d.out" "out" out) (In.handle f' "aten::reflection_pad2d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor *)
 let aten_reflection_pad3d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad3d result' (In.handle f' "aten::reflection_pad3d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad3d result' (In.handle f' "aten::reflection_pad3d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor *)
 let aten_reflection_pad3d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reflection_pad3d_backward result' (In.handle f' "aten::reflection_pad3d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reflection_pad3d_backward result' (In.handle f' "aten::reflection_pad3d_backward" "grad_output" grad_output) (In.handle f' "aten::reflection_pad3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reflection_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_reflection_pad3d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad3d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad3d_backward_grad_input Out.discarded (In.handle f' "aten::reflection_pad3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::reflection_pad3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::reflection_pad3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::reflection_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_reflection_pad3d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_reflection_pad3d_out Out.discarded (In.handle f' "aten::reflection_pad3d.out" "out" out) (In.handle f' "aten::reflection_pad3d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_reflection_pad3d_out Out.discarded (In.handle f' "aten::reflection_pad3d.out" "out" out) (In.handle f' "aten::reflection_pad3d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::relu(Tensor self) -> Tensor *)
 let aten_relu (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_relu result' (In.handle f' "aten::relu" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_relu result' (In.handle f' "aten::relu" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::relu6(Tensor self) -> Tensor *)
 let aten_relu6 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_relu6 result' (In.handle f' "aten::relu6" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_relu6 result' (In.handle f' "aten::relu6" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::relu6_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_relu6_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_relu6_ Out.discarded (In.handle f' "aten::relu6_" "self" self));
+  Frame.check f' (Raw.stubs_relu6_ Out.discarded (In.handle f' "aten::relu6_" "self" self));
   Frame.leave f' (self)
 
 (** aten::relu_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_relu_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_relu_ Out.discarded (In.handle f' "aten::relu_" "self" self));
+  Frame.check f' (Raw.stubs_relu_ Out.discarded (In.handle f' "aten::relu_" "self" self));
   Frame.leave f' (self)
 
 (** aten::relu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_relu_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_relu_out Out.discarded (In.handle f' "aten::relu.out" "out" out) (In.handle f' "aten::relu.out" "self" self));
+  Frame.check f' (Raw.stubs_relu_out Out.discarded (In.handle f' "aten::relu.out" "out" out) (In.handle f' "aten::relu.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::remainder_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_remainder__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_remainder__scalar Out.discarded (In.handle f' "aten::remainder_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_remainder__scalar Out.discarded (In.handle f' "aten::remainder_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::remainder_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_remainder__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_remainder__tensor Out.discarded (In.handle f' "aten::remainder_.Tensor" "self" self) (In.handle f' "aten::remainder_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_remainder__tensor Out.discarded (In.handle f' "aten::remainder_.Tensor" "self" self) (In.handle f' "aten::remainder_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_remainder_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_remainder_scalar result' (In.handle f' "aten::remainder.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_remainder_scalar result' (In.handle f' "aten::remainder.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::remainder.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_remainder_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_remainder_scalar_out Out.discarded (In.handle f' "aten::remainder.Scalar_out" "out" out) (In.handle f' "aten::remainder.Scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_remainder_scalar_out Out.discarded (In.handle f' "aten::remainder.Scalar_out" "out" out) (In.handle f' "aten::remainder.Scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor *)
 let aten_remainder_scalar_tensor ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_remainder_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::remainder.Scalar_Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_remainder_scalar_tensor result' (In.scalar f' self) (In.handle f' "aten::remainder.Scalar_Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::remainder.Scalar_Tensor_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_remainder_scalar_tensor_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_remainder_scalar_tensor_out Out.discarded (In.handle f' "aten::remainder.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::remainder.Scalar_Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_remainder_scalar_tensor_out Out.discarded (In.handle f' "aten::remainder.Scalar_Tensor_out" "out" out) (In.scalar f' self) (In.handle f' "aten::remainder.Scalar_Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_remainder_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_remainder_tensor result' (In.handle f' "aten::remainder.Tensor" "self" self) (In.handle f' "aten::remainder.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_remainder_tensor result' (In.handle f' "aten::remainder.Tensor" "self" self) (In.handle f' "aten::remainder.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::remainder.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_remainder_tensor_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_remainder_tensor_out Out.discarded (In.handle f' "aten::remainder.Tensor_out" "out" out) (In.handle f' "aten::remainder.Tensor_out" "self" self) (In.handle f' "aten::remainder.Tensor_out" "other" other));
+  Frame.check f' (Raw.stubs_remainder_tensor_out Out.discarded (In.handle f' "aten::remainder.Tensor_out" "out" out) (In.handle f' "aten::remainder.Tensor_out" "self" self) (In.handle f' "aten::remainder.Tensor_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor *)
 let aten_renorm ~(p : Scalar.t) ~(dim : int) ~(maxnorm : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_renorm result' (In.handle f' "aten::renorm" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_renorm result' (In.handle f' "aten::renorm" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::renorm_(Tensor(a!) self, Scalar p, int dim, Scalar maxnorm) -> Tensor(a!) *)
 let aten_renorm_ ~(p : Scalar.t) ~(dim : int) ~(maxnorm : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_renorm_ Out.discarded (In.handle f' "aten::renorm_" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
+  Frame.check f' (Raw.stubs_renorm_ Out.discarded (In.handle f' "aten::renorm_" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
   Frame.leave f' (self)
 
 (** aten::renorm.out(Tensor self, Scalar p, int dim, Scalar maxnorm, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_renorm_out ~(p : Scalar.t) ~(dim : int) ~(maxnorm : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_renorm_out Out.discarded (In.handle f' "aten::renorm.out" "out" out) (In.handle f' "aten::renorm.out" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
+  Frame.check f' (Raw.stubs_renorm_out Out.discarded (In.handle f' "aten::renorm.out" "out" out) (In.handle f' "aten::renorm.out" "self" self) (In.scalar f' p) (Int64.of_int dim) (In.scalar f' maxnorm));
   Frame.leave f' (out)

@@ -6,492 +6,492 @@ open struct module Raw = Atenbind_raw.Part_aten_26 end
 (** aten::repeat(Tensor self, SymInt[] repeats) -> Tensor *)
 let aten_repeat ~(repeats : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat result' (In.handle f' "aten::repeat" "self" self) (In.list f' C.int64_t Int64.of_int repeats) (List.length repeats));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat result' (In.handle f' "aten::repeat" "self" self) (In.list f' C.int64_t Int64.of_int repeats) (List.length repeats));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor *)
 let aten_repeat_interleave_self_int ?(dim : int option) ?(output_size : int option) ~(repeats : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat_interleave_self_int result' (In.handle f' "aten::repeat_interleave.self_int" "self" self) (Int64.of_int repeats) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat_interleave_self_int result' (In.handle f' "aten::repeat_interleave.self_int" "self" self) (Int64.of_int repeats) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? output_size=None) -> Tensor *)
 let aten_repeat_interleave_self_tensor ?(dim : int option) ?(output_size : int option) (self : Tensor.t) (repeats : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat_interleave_self_tensor result' (In.handle f' "aten::repeat_interleave.self_Tensor" "self" self) (In.handle f' "aten::repeat_interleave.self_Tensor" "repeats" repeats) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat_interleave_self_tensor result' (In.handle f' "aten::repeat_interleave.self_Tensor" "self" self) (In.handle f' "aten::repeat_interleave.self_Tensor" "repeats" repeats) (In.option 0L Int64.of_int dim) (In.is_null dim) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor *)
 let aten_repeat_interleave_tensor ?(output_size : int option) (repeats : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat_interleave_tensor result' (In.handle f' "aten::repeat_interleave.Tensor" "repeats" repeats) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat_interleave_tensor result' (In.handle f' "aten::repeat_interleave.Tensor" "repeats" repeats) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::repeat_interleave.Tensor_out(Tensor repeats, *, SymInt? output_size=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_repeat_interleave_tensor_out ?(output_size : int option) ~(out : Tensor.t) (repeats : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_repeat_interleave_tensor_out Out.discarded (In.handle f' "aten::repeat_interleave.Tensor_out" "out" out) (In.handle f' "aten::repeat_interleave.Tensor_out" "repeats" repeats) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
+  Frame.check f' (Raw.stubs_repeat_interleave_tensor_out Out.discarded (In.handle f' "aten::repeat_interleave.Tensor_out" "out" out) (In.handle f' "aten::repeat_interleave.Tensor_out" "repeats" repeats) (In.option 0L Int64.of_int output_size) (In.is_null output_size));
   Frame.leave f' (out)
 
 (** aten::repeat.out(Tensor self, SymInt[] repeats, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_repeat_out ~(repeats : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_repeat_out Out.discarded (In.handle f' "aten::repeat.out" "out" out) (In.handle f' "aten::repeat.out" "self" self) (In.list f' C.int64_t Int64.of_int repeats) (List.length repeats));
+  Frame.check f' (Raw.stubs_repeat_out Out.discarded (In.handle f' "aten::repeat.out" "out" out) (In.handle f' "aten::repeat.out" "self" self) (In.list f' C.int64_t Int64.of_int repeats) (List.length repeats));
   Frame.leave f' (out)
 
 (** aten::replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor *)
 let aten_replication_pad1d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad1d result' (In.handle f' "aten::replication_pad1d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad1d result' (In.handle f' "aten::replication_pad1d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor *)
 let aten_replication_pad1d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad1d_backward result' (In.handle f' "aten::replication_pad1d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad1d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad1d_backward result' (In.handle f' "aten::replication_pad1d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad1d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_replication_pad1d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad1d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad1d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad1d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad1d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad1d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad1d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::replication_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_replication_pad1d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad1d_out Out.discarded (In.handle f' "aten::replication_pad1d.out" "out" out) (In.handle f' "aten::replication_pad1d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad1d_out Out.discarded (In.handle f' "aten::replication_pad1d.out" "out" out) (In.handle f' "aten::replication_pad1d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor *)
 let aten_replication_pad2d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad2d result' (In.handle f' "aten::replication_pad2d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad2d result' (In.handle f' "aten::replication_pad2d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor *)
 let aten_replication_pad2d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad2d_backward result' (In.handle f' "aten::replication_pad2d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad2d_backward result' (In.handle f' "aten::replication_pad2d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad2d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_replication_pad2d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad2d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad2d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad2d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad2d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::replication_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_replication_pad2d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad2d_out Out.discarded (In.handle f' "aten::replication_pad2d.out" "out" out) (In.handle f' "aten::replication_pad2d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad2d_out Out.discarded (In.handle f' "aten::replication_pad2d.out" "out" out) (In.handle f' "aten::replication_pad2d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor *)
 let aten_replication_pad3d ~(padding : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad3d result' (In.handle f' "aten::replication_pad3d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad3d result' (In.handle f' "aten::replication_pad3d" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor *)
 let aten_replication_pad3d_backward ~(padding : int list) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_replication_pad3d_backward result' (In.handle f' "aten::replication_pad3d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_replication_pad3d_backward result' (In.handle f' "aten::replication_pad3d_backward" "grad_output" grad_output) (In.handle f' "aten::replication_pad3d_backward" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::replication_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_replication_pad3d_backward_grad_input ~(padding : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad3d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad3d_backward_grad_input Out.discarded (In.handle f' "aten::replication_pad3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::replication_pad3d_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::replication_pad3d_backward.grad_input" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (grad_input)
 
 (** aten::replication_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_replication_pad3d_out ~(padding : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_replication_pad3d_out Out.discarded (In.handle f' "aten::replication_pad3d.out" "out" out) (In.handle f' "aten::replication_pad3d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_replication_pad3d_out Out.discarded (In.handle f' "aten::replication_pad3d.out" "out" out) (In.handle f' "aten::replication_pad3d.out" "self" self) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!) *)
 let aten_requires_grad_ ?(requires_grad : bool = true) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_requires_grad_ Out.discarded (In.handle f' "aten::requires_grad_" "self" self) (Bool.to_int requires_grad));
+  Frame.check f' (Raw.stubs_requires_grad_ Out.discarded (In.handle f' "aten::requires_grad_" "self" self) (Bool.to_int requires_grad));
   Frame.leave f' (self)
 
 (** aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a) *)
 let aten_reshape ~(shape : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reshape result' (In.handle f' "aten::reshape" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reshape result' (In.handle f' "aten::reshape" "self" self) (In.list f' C.int64_t Int64.of_int shape) (List.length shape));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a) *)
 let aten_reshape_as (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reshape_as result' (In.handle f' "aten::reshape_as" "self" self) (In.handle f' "aten::reshape_as" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reshape_as result' (In.handle f' "aten::reshape_as" "self" self) (In.handle f' "aten::reshape_as" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::resize(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_resize ?(memory_format : Memory_format.t option) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_resize result' (In.handle f' "aten::resize" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_resize result' (In.handle f' "aten::resize" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!) *)
 let aten_resize_ ?(memory_format : Memory_format.t option) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_ Out.discarded (In.handle f' "aten::resize_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_resize_ Out.discarded (In.handle f' "aten::resize_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (self)
 
 (** aten::resize_as(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_resize_as ?(memory_format : Memory_format.t option) (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_resize_as result' (In.handle f' "aten::resize_as" "self" self) (In.handle f' "aten::resize_as" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_resize_as result' (In.handle f' "aten::resize_as" "self" self) (In.handle f' "aten::resize_as" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!) *)
 let aten_resize_as_ ?(memory_format : Memory_format.t option) (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_as_ Out.discarded (In.handle f' "aten::resize_as_" "self" self) (In.handle f' "aten::resize_as_" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_resize_as_ Out.discarded (In.handle f' "aten::resize_as_" "self" self) (In.handle f' "aten::resize_as_" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (self)
 
 (** aten::resize_as.out(Tensor self, Tensor the_template, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_resize_as_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_as_out Out.discarded (In.handle f' "aten::resize_as.out" "out" out) (In.handle f' "aten::resize_as.out" "self" self) (In.handle f' "aten::resize_as.out" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_resize_as_out Out.discarded (In.handle f' "aten::resize_as.out" "out" out) (In.handle f' "aten::resize_as.out" "self" self) (In.handle f' "aten::resize_as.out" "the_template" the_template) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::resize_as_sparse(Tensor self, Tensor the_template) -> Tensor *)
 let aten_resize_as_sparse (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_resize_as_sparse result' (In.handle f' "aten::resize_as_sparse" "self" self) (In.handle f' "aten::resize_as_sparse" "the_template" the_template));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_resize_as_sparse result' (In.handle f' "aten::resize_as_sparse" "self" self) (In.handle f' "aten::resize_as_sparse" "the_template" the_template));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::resize_as_sparse_(Tensor(a!) self, Tensor the_template) -> Tensor(a!) *)
 let aten_resize_as_sparse_ (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_as_sparse_ Out.discarded (In.handle f' "aten::resize_as_sparse_" "self" self) (In.handle f' "aten::resize_as_sparse_" "the_template" the_template));
+  Frame.check f' (Raw.stubs_resize_as_sparse_ Out.discarded (In.handle f' "aten::resize_as_sparse_" "self" self) (In.handle f' "aten::resize_as_sparse_" "the_template" the_template));
   Frame.leave f' (self)
 
 (** aten::resize_as_sparse.out(Tensor self, Tensor the_template, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_resize_as_sparse_out ~(out : Tensor.t) (self : Tensor.t) (the_template : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_as_sparse_out Out.discarded (In.handle f' "aten::resize_as_sparse.out" "out" out) (In.handle f' "aten::resize_as_sparse.out" "self" self) (In.handle f' "aten::resize_as_sparse.out" "the_template" the_template));
+  Frame.check f' (Raw.stubs_resize_as_sparse_out Out.discarded (In.handle f' "aten::resize_as_sparse.out" "out" out) (In.handle f' "aten::resize_as_sparse.out" "self" self) (In.handle f' "aten::resize_as_sparse.out" "the_template" the_template));
   Frame.leave f' (out)
 
 (** aten::resize.out(Tensor self, SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_resize_out ?(memory_format : Memory_format.t option) ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_resize_out Out.discarded (In.handle f' "aten::resize.out" "out" out) (In.handle f' "aten::resize.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_resize_out Out.discarded (In.handle f' "aten::resize.out" "out" out) (In.handle f' "aten::resize.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::resolve_conj(Tensor(a) self) -> Tensor(a) *)
 let aten_resolve_conj (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_resolve_conj result' (In.handle f' "aten::resolve_conj" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_resolve_conj result' (In.handle f' "aten::resolve_conj" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::resolve_neg(Tensor(a) self) -> Tensor(a) *)
 let aten_resolve_neg (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_resolve_neg result' (In.handle f' "aten::resolve_neg" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_resolve_neg result' (In.handle f' "aten::resolve_neg" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::result_type.Scalar(Tensor tensor, Scalar other) -> ScalarType *)
 let aten_result_type_scalar ~(other : Scalar.t) (tensor : Tensor.t) : Dtype.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_result_type_scalar result' (In.handle f' "aten::result_type.Scalar" "tensor" tensor) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_result_type_scalar result' (In.handle f' "aten::result_type.Scalar" "tensor" tensor) (In.scalar f' other));
   Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
 (** aten::result_type.Scalar_Scalar(Scalar scalar1, Scalar scalar2) -> ScalarType *)
 let aten_result_type_scalar_scalar ~(scalar1 : Scalar.t) ~(scalar2 : Scalar.t) () : Dtype.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_result_type_scalar_scalar result' (In.scalar f' scalar1) (In.scalar f' scalar2));
+  Frame.check f' (Raw.stubs_result_type_scalar_scalar result' (In.scalar f' scalar1) (In.scalar f' scalar2));
   Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
 (** aten::result_type.Scalar_Tensor(Scalar scalar, Tensor tensor) -> ScalarType *)
 let aten_result_type_scalar_tensor ~(scalar : Scalar.t) (tensor : Tensor.t) : Dtype.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_result_type_scalar_tensor result' (In.scalar f' scalar) (In.handle f' "aten::result_type.Scalar_Tensor" "tensor" tensor));
+  Frame.check f' (Raw.stubs_result_type_scalar_tensor result' (In.scalar f' scalar) (In.handle f' "aten::result_type.Scalar_Tensor" "tensor" tensor));
   Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
 (** aten::result_type.Tensor(Tensor tensor, Tensor other) -> ScalarType *)
 let aten_result_type_tensor (tensor : Tensor.t) (other : Tensor.t) : Dtype.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_result_type_tensor result' (In.handle f' "aten::result_type.Tensor" "tensor" tensor) (In.handle f' "aten::result_type.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_result_type_tensor result' (In.handle f' "aten::result_type.Tensor" "tensor" tensor) (In.handle f' "aten::result_type.Tensor" "other" other));
   Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
 (** aten::retain_grad(Tensor(a!) self) -> () *)
 let aten_retain_grad (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_retain_grad (In.handle f' "aten::retain_grad" "self" self));
+  Frame.check f' (Raw.stubs_retain_grad (In.handle f' "aten::retain_grad" "self" self));
   Frame.leave f' ()
 
 (** aten::retains_grad(Tensor self) -> bool *)
 let aten_retains_grad (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_retains_grad result' (In.handle f' "aten::retains_grad" "self" self));
+  Frame.check f' (Raw.stubs_retains_grad result' (In.handle f' "aten::retains_grad" "self" self));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor *)
 let aten_rms_norm ?(weight : Tensor.t option) ?(eps : float option) ~(normalized_shape : int list) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rms_norm result' (In.handle f' "aten::rms_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::rms_norm" "weight") weight) (In.option 0. Fun.id eps) (In.is_null eps));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rms_norm result' (In.handle f' "aten::rms_norm" "input" input) (In.list f' C.int64_t Int64.of_int normalized_shape) (List.length normalized_shape) (In.option C.null (In.handle f' "aten::rms_norm" "weight") weight) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor *)
 let aten_rnn_relu_cell ?(b_ih : Tensor.t option) ?(b_hh : Tensor.t option) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rnn_relu_cell result' (In.handle f' "aten::rnn_relu_cell" "input" input) (In.handle f' "aten::rnn_relu_cell" "hx" hx) (In.handle f' "aten::rnn_relu_cell" "w_ih" w_ih) (In.handle f' "aten::rnn_relu_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::rnn_relu_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::rnn_relu_cell" "b_hh") b_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rnn_relu_cell result' (In.handle f' "aten::rnn_relu_cell" "input" input) (In.handle f' "aten::rnn_relu_cell" "hx" hx) (In.handle f' "aten::rnn_relu_cell" "w_ih" w_ih) (In.handle f' "aten::rnn_relu_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::rnn_relu_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::rnn_relu_cell" "b_hh") b_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rnn_relu.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor) *)
 let aten_rnn_relu_data ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (data : Tensor.t) (batch_sizes : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_rnn_relu_data result' (In.handle f' "aten::rnn_relu.data" "data" data) (In.handle f' "aten::rnn_relu.data" "batch_sizes" batch_sizes) (In.handle f' "aten::rnn_relu.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_relu.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_rnn_relu_data result' (In.handle f' "aten::rnn_relu.data" "data" data) (In.handle f' "aten::rnn_relu.data" "batch_sizes" batch_sizes) (In.handle f' "aten::rnn_relu.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_relu.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor) *)
 let aten_rnn_relu_input ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (input : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_rnn_relu_input result' (In.handle f' "aten::rnn_relu.input" "input" input) (In.handle f' "aten::rnn_relu.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_relu.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_rnn_relu_input result' (In.handle f' "aten::rnn_relu.input" "input" input) (In.handle f' "aten::rnn_relu.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_relu.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor *)
 let aten_rnn_tanh_cell ?(b_ih : Tensor.t option) ?(b_hh : Tensor.t option) (input : Tensor.t) (hx : Tensor.t) (w_ih : Tensor.t) (w_hh : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rnn_tanh_cell result' (In.handle f' "aten::rnn_tanh_cell" "input" input) (In.handle f' "aten::rnn_tanh_cell" "hx" hx) (In.handle f' "aten::rnn_tanh_cell" "w_ih" w_ih) (In.handle f' "aten::rnn_tanh_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::rnn_tanh_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::rnn_tanh_cell" "b_hh") b_hh));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rnn_tanh_cell result' (In.handle f' "aten::rnn_tanh_cell" "input" input) (In.handle f' "aten::rnn_tanh_cell" "hx" hx) (In.handle f' "aten::rnn_tanh_cell" "w_ih" w_ih) (In.handle f' "aten::rnn_tanh_cell" "w_hh" w_hh) (In.option C.null (In.handle f' "aten::rnn_tanh_cell" "b_ih") b_ih) (In.option C.null (In.handle f' "aten::rnn_tanh_cell" "b_hh") b_hh));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rnn_tanh.data(Tensor data, Tensor batch_sizes, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional) -> (Tensor, Tensor) *)
 let aten_rnn_tanh_data ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) (data : Tensor.t) (batch_sizes : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_rnn_tanh_data result' (In.handle f' "aten::rnn_tanh.data" "data" data) (In.handle f' "aten::rnn_tanh.data" "batch_sizes" batch_sizes) (In.handle f' "aten::rnn_tanh.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_tanh.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_rnn_tanh_data result' (In.handle f' "aten::rnn_tanh.data" "data" data) (In.handle f' "aten::rnn_tanh.data" "batch_sizes" batch_sizes) (In.handle f' "aten::rnn_tanh.data" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_tanh.data" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor) *)
 let aten_rnn_tanh_input ~(has_biases : bool) ~(num_layers : int) ~(dropout : float) ~(train : bool) ~(bidirectional : bool) ~(batch_first : bool) (input : Tensor.t) (hx : Tensor.t) (params : Tensor.t list) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_rnn_tanh_input result' (In.handle f' "aten::rnn_tanh.input" "input" input) (In.handle f' "aten::rnn_tanh.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_tanh.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_rnn_tanh_input result' (In.handle f' "aten::rnn_tanh.input" "input" input) (In.handle f' "aten::rnn_tanh.input" "hx" hx) (In.list f' C.t (In.handle f' "aten::rnn_tanh.input" "params") params) (List.length params) (Bool.to_int has_biases) (Int64.of_int num_layers) dropout (Bool.to_int train) (Bool.to_int bidirectional) (Bool.to_int batch_first));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor *)
 let aten_roll ?(dims : int list = []) ~(shifts : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_roll result' (In.handle f' "aten::roll" "self" self) (In.list f' C.int64_t Int64.of_int shifts) (List.length shifts) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_roll result' (In.handle f' "aten::roll" "self" self) (In.list f' C.int64_t Int64.of_int shifts) (List.length shifts) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::roll.out(Tensor self, SymInt[1] shifts, int[1] dims=[], *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_roll_out ?(dims : int list = []) ~(shifts : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_roll_out Out.discarded (In.handle f' "aten::roll.out" "out" out) (In.handle f' "aten::roll.out" "self" self) (In.list f' C.int64_t Int64.of_int shifts) (List.length shifts) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.check f' (Raw.stubs_roll_out Out.discarded (In.handle f' "aten::roll.out" "out" out) (In.handle f' "aten::roll.out" "self" self) (In.list f' C.int64_t Int64.of_int shifts) (List.length shifts) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
   Frame.leave f' (out)
 
 (** aten::rot90(Tensor self, int k=1, int[] dims=[0,1]) -> Tensor *)
 let aten_rot90 ?(k : int = 1) ?(dims : int list = [0; 1]) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rot90 result' (In.handle f' "aten::rot90" "self" self) (Int64.of_int k) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rot90 result' (In.handle f' "aten::rot90" "self" self) (Int64.of_int k) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rot90.out(Tensor self, int k=1, int[] dims=[0,1], *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rot90_out ?(k : int = 1) ?(dims : int list = [0; 1]) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rot90_out Out.discarded (In.handle f' "aten::rot90.out" "out" out) (In.handle f' "aten::rot90.out" "self" self) (Int64.of_int k) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.check f' (Raw.stubs_rot90_out Out.discarded (In.handle f' "aten::rot90.out" "out" out) (In.handle f' "aten::rot90.out" "self" self) (Int64.of_int k) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
   Frame.leave f' (out)
 
 (** aten::round(Tensor self) -> Tensor *)
 let aten_round (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_round result' (In.handle f' "aten::round" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_round result' (In.handle f' "aten::round" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::round_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_round_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_round_ Out.discarded (In.handle f' "aten::round_" "self" self));
+  Frame.check f' (Raw.stubs_round_ Out.discarded (In.handle f' "aten::round_" "self" self));
   Frame.leave f' (self)
 
 (** aten::round_.decimals(Tensor(a!) self, *, int decimals) -> Tensor(a!) *)
 let aten_round__decimals ~(decimals : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_round__decimals Out.discarded (In.handle f' "aten::round_.decimals" "self" self) (Int64.of_int decimals));
+  Frame.check f' (Raw.stubs_round__decimals Out.discarded (In.handle f' "aten::round_.decimals" "self" self) (Int64.of_int decimals));
   Frame.leave f' (self)
 
 (** aten::round.decimals(Tensor self, *, int decimals) -> Tensor *)
 let aten_round_decimals ~(decimals : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_round_decimals result' (In.handle f' "aten::round.decimals" "self" self) (Int64.of_int decimals));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_round_decimals result' (In.handle f' "aten::round.decimals" "self" self) (Int64.of_int decimals));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!) *)
 let aten_round_decimals_out ~(decimals : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_round_decimals_out Out.discarded (In.handle f' "aten::round.decimals_out" "out" out) (In.handle f' "aten::round.decimals_out" "self" self) (Int64.of_int decimals));
+  Frame.check f' (Raw.stubs_round_decimals_out Out.discarded (In.handle f' "aten::round.decimals_out" "out" out) (In.handle f' "aten::round.decimals_out" "self" self) (Int64.of_int decimals));
   Frame.leave f' (out)
 
 (** aten::round.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_round_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_round_out Out.discarded (In.handle f' "aten::round.out" "out" out) (In.handle f' "aten::round.out" "self" self));
+  Frame.check f' (Raw.stubs_round_out Out.discarded (In.handle f' "aten::round.out" "out" out) (In.handle f' "aten::round.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::row_indices(Tensor(a) self) -> Tensor(a) *)
 let aten_row_indices (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_row_indices result' (In.handle f' "aten::row_indices" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_row_indices result' (In.handle f' "aten::row_indices" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::row_indices_copy(Tensor self) -> Tensor *)
 let aten_row_indices_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_row_indices_copy result' (In.handle f' "aten::row_indices_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_row_indices_copy result' (In.handle f' "aten::row_indices_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::row_indices_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_row_indices_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_row_indices_copy_out Out.discarded (In.handle f' "aten::row_indices_copy.out" "out" out) (In.handle f' "aten::row_indices_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_row_indices_copy_out Out.discarded (In.handle f' "aten::row_indices_copy.out" "out" out) (In.handle f' "aten::row_indices_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::row_stack(Tensor[] tensors) -> Tensor *)
 let aten_row_stack (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_row_stack result' (In.list f' C.t (In.handle f' "aten::row_stack" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_row_stack result' (In.list f' C.t (In.handle f' "aten::row_stack" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::row_stack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_row_stack_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_row_stack_out Out.discarded (In.handle f' "aten::row_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::row_stack.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_row_stack_out Out.discarded (In.handle f' "aten::row_stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::row_stack.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor *)
 let aten_rrelu ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rrelu result' (In.handle f' "aten::rrelu" "self" self) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rrelu result' (In.handle f' "aten::rrelu" "self" self) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rrelu_(Tensor(a!) self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!) *)
 let aten_rrelu_ ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rrelu_ Out.discarded (In.handle f' "aten::rrelu_" "self" self) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_" "generator") generator));
+  Frame.check f' (Raw.stubs_rrelu_ Out.discarded (In.handle f' "aten::rrelu_" "self" self) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::rrelu_with_noise(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor *)
 let aten_rrelu_with_noise ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) (self : Tensor.t) (noise : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rrelu_with_noise result' (In.handle f' "aten::rrelu_with_noise" "self" self) (In.handle f' "aten::rrelu_with_noise" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rrelu_with_noise result' (In.handle f' "aten::rrelu_with_noise" "self" self) (In.handle f' "aten::rrelu_with_noise" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!) *)
 let aten_rrelu_with_noise_ ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) (self : Tensor.t) (noise : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rrelu_with_noise_ Out.discarded (In.handle f' "aten::rrelu_with_noise_" "self" self) (In.handle f' "aten::rrelu_with_noise_" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise_" "generator") generator));
+  Frame.check f' (Raw.stubs_rrelu_with_noise_ Out.discarded (In.handle f' "aten::rrelu_with_noise_" "self" self) (In.handle f' "aten::rrelu_with_noise_" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::rrelu_with_noise_backward(Tensor grad_output, Tensor self, Tensor noise, Scalar lower, Scalar upper, bool training, bool self_is_result) -> Tensor *)
 let aten_rrelu_with_noise_backward ~(lower : Scalar.t) ~(upper : Scalar.t) ~(training : bool) ~(self_is_result : bool) (grad_output : Tensor.t) (self : Tensor.t) (noise : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rrelu_with_noise_backward result' (In.handle f' "aten::rrelu_with_noise_backward" "grad_output" grad_output) (In.handle f' "aten::rrelu_with_noise_backward" "self" self) (In.handle f' "aten::rrelu_with_noise_backward" "noise" noise) (In.scalar f' lower) (In.scalar f' upper) (Bool.to_int training) (Bool.to_int self_is_result));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rrelu_with_noise_backward result' (In.handle f' "aten::rrelu_with_noise_backward" "grad_output" grad_output) (In.handle f' "aten::rrelu_with_noise_backward" "self" self) (In.handle f' "aten::rrelu_with_noise_backward" "noise" noise) (In.scalar f' lower) (In.scalar f' upper) (Bool.to_int training) (Bool.to_int self_is_result));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rrelu_with_noise_backward.out(Tensor grad_output, Tensor self, Tensor noise, Scalar lower, Scalar upper, bool training, bool self_is_result, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rrelu_with_noise_backward_out ~(lower : Scalar.t) ~(upper : Scalar.t) ~(training : bool) ~(self_is_result : bool) ~(out : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (noise : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rrelu_with_noise_backward_out Out.discarded (In.handle f' "aten::rrelu_with_noise_backward.out" "out" out) (In.handle f' "aten::rrelu_with_noise_backward.out" "grad_output" grad_output) (In.handle f' "aten::rrelu_with_noise_backward.out" "self" self) (In.handle f' "aten::rrelu_with_noise_backward.out" "noise" noise) (In.scalar f' lower) (In.scalar f' upper) (Bool.to_int training) (Bool.to_int self_is_result));
+  Frame.check f' (Raw.stubs_rrelu_with_noise_backward_out Out.discarded (In.handle f' "aten::rrelu_with_noise_backward.out" "out" out) (In.handle f' "aten::rrelu_with_noise_backward.out" "grad_output" grad_output) (In.handle f' "aten::rrelu_with_noise_backward.out" "self" self) (In.handle f' "aten::rrelu_with_noise_backward.out" "noise" noise) (In.scalar f' lower) (In.scalar f' upper) (Bool.to_int training) (Bool.to_int self_is_result));
   Frame.leave f' (out)
 
 (** aten::rrelu_with_noise_functional(Tensor self, Tensor noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None) -> (Tensor, Tensor noise_out) *)
 let aten_rrelu_with_noise_functional ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) (self : Tensor.t) (noise : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_rrelu_with_noise_functional result' (In.handle f' "aten::rrelu_with_noise_functional" "self" self) (In.handle f' "aten::rrelu_with_noise_functional" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise_functional" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_rrelu_with_noise_functional result' (In.handle f' "aten::rrelu_with_noise_functional" "self" self) (In.handle f' "aten::rrelu_with_noise_functional" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise_functional" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::rrelu_with_noise.out(Tensor self, Tensor(b!) noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False, Generator? generator=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rrelu_with_noise_out ?(lower : Scalar.t option) ?(upper : Scalar.t option) ?(training : bool = false) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) (noise : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rrelu_with_noise_out Out.discarded (In.handle f' "aten::rrelu_with_noise.out" "out" out) (In.handle f' "aten::rrelu_with_noise.out" "self" self) (In.handle f' "aten::rrelu_with_noise.out" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise.out" "generator") generator));
+  Frame.check f' (Raw.stubs_rrelu_with_noise_out Out.discarded (In.handle f' "aten::rrelu_with_noise.out" "out" out) (In.handle f' "aten::rrelu_with_noise.out" "self" self) (In.handle f' "aten::rrelu_with_noise.out" "noise" noise) (In.option C.null (In.scalar f') lower) (In.option C.null (In.scalar f') upper) (Bool.to_int training) (In.option C.null (In.handle f' "aten::rrelu_with_noise.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::rsqrt(Tensor self) -> Tensor *)
 let aten_rsqrt (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rsqrt result' (In.handle f' "aten::rsqrt" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rsqrt result' (In.handle f' "aten::rsqrt" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rsqrt_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_rsqrt_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rsqrt_ Out.discarded (In.handle f' "aten::rsqrt_" "self" self));
+  Frame.check f' (Raw.stubs_rsqrt_ Out.discarded (In.handle f' "aten::rsqrt_" "self" self));
   Frame.leave f' (self)
 
 (** aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rsqrt_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rsqrt_out Out.discarded (In.handle f' "aten::rsqrt.out" "out" out) (In.handle f' "aten::rsqrt.out" "self" self));
+  Frame.check f' (Raw.stubs_rsqrt_out Out.discarded (In.handle f' "aten::rsqrt.out" "out" out) (In.handle f' "aten::rsqrt.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor *)
 let aten_rsub_scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rsub_scalar result' (In.handle f' "aten::rsub.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rsub_scalar result' (In.handle f' "aten::rsub.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rsub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rsub_scalar_out ?(alpha : Scalar.t option) ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rsub_scalar_out Out.discarded (In.handle f' "aten::rsub.Scalar_out" "out" out) (In.handle f' "aten::rsub.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_rsub_scalar_out Out.discarded (In.handle f' "aten::rsub.Scalar_out" "out" out) (In.handle f' "aten::rsub.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor *)
 let aten_rsub_tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_rsub_tensor result' (In.handle f' "aten::rsub.Tensor" "self" self) (In.handle f' "aten::rsub.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_rsub_tensor result' (In.handle f' "aten::rsub.Tensor" "self" self) (In.handle f' "aten::rsub.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::rsub.Tensor_out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_rsub_tensor_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_rsub_tensor_out Out.discarded (In.handle f' "aten::rsub.Tensor_out" "out" out) (In.handle f' "aten::rsub.Tensor_out" "self" self) (In.handle f' "aten::rsub.Tensor_out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_rsub_tensor_out Out.discarded (In.handle f' "aten::rsub.Tensor_out" "out" out) (In.handle f' "aten::rsub.Tensor_out" "self" self) (In.handle f' "aten::rsub.Tensor_out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)

@@ -6,551 +6,551 @@ open struct module Raw = Atenbind_raw.Part_aten_27 end
 (** aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_scalar_tensor ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(s : Scalar.t) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scalar_tensor result' (In.scalar f' s) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scalar_tensor result' (In.scalar f' s) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scalar_tensor_out ~(s : Scalar.t) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scalar_tensor_out Out.discarded (In.handle f' "aten::scalar_tensor.out" "out" out) (In.scalar f' s));
+  Frame.check f' (Raw.stubs_scalar_tensor_out Out.discarded (In.handle f' "aten::scalar_tensor.out" "out" out) (In.scalar f' s));
   Frame.leave f' (out)
 
 (** aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor *)
 let aten_scaled_dot_product_attention ?(attn_mask : Tensor.t option) ?(dropout_p : float = 0.0) ?(is_causal : bool = false) ?(scale : float option) ?(enable_gqa : bool = false) (query : Tensor.t) (key : Tensor.t) (value : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scaled_dot_product_attention result' (In.handle f' "aten::scaled_dot_product_attention" "query" query) (In.handle f' "aten::scaled_dot_product_attention" "key" key) (In.handle f' "aten::scaled_dot_product_attention" "value" value) (In.option C.null (In.handle f' "aten::scaled_dot_product_attention" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scaled_dot_product_attention result' (In.handle f' "aten::scaled_dot_product_attention" "query" query) (In.handle f' "aten::scaled_dot_product_attention" "key" key) (In.handle f' "aten::scaled_dot_product_attention" "value" value) (In.option C.null (In.handle f' "aten::scaled_dot_product_attention" "attn_mask") attn_mask) dropout_p (Bool.to_int is_causal) (In.option 0. Fun.id scale) (In.is_null scale) (Bool.to_int enable_gqa));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter_.reduce(Tensor(a!) self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor(a!) *)
 let aten_scatter__reduce ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter__reduce Out.discarded (In.handle f' "aten::scatter_.reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.reduce" "index" index) (In.handle f' "aten::scatter_.reduce" "src" src) (In.text f' "aten::scatter_.reduce" "reduce" reduce));
+  Frame.check f' (Raw.stubs_scatter__reduce Out.discarded (In.handle f' "aten::scatter_.reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.reduce" "index" index) (In.handle f' "aten::scatter_.reduce" "src" src) (In.text f' "aten::scatter_.reduce" "reduce" reduce));
   Frame.leave f' (self)
 
 (** aten::scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!) *)
 let aten_scatter__src ~(dim : int) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter__src Out.discarded (In.handle f' "aten::scatter_.src" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.src" "index" index) (In.handle f' "aten::scatter_.src" "src" src));
+  Frame.check f' (Raw.stubs_scatter__src Out.discarded (In.handle f' "aten::scatter_.src" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.src" "index" index) (In.handle f' "aten::scatter_.src" "src" src));
   Frame.leave f' (self)
 
 (** aten::scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!) *)
 let aten_scatter__value ~(dim : int) ~(value : Scalar.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter__value Out.discarded (In.handle f' "aten::scatter_.value" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.value" "index" index) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_scatter__value Out.discarded (In.handle f' "aten::scatter_.value" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.value" "index" index) (In.scalar f' value));
   Frame.leave f' (self)
 
 (** aten::scatter_.value_reduce(Tensor(a!) self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor(a!) *)
 let aten_scatter__value_reduce ~(dim : int) ~(value : Scalar.t) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter__value_reduce Out.discarded (In.handle f' "aten::scatter_.value_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.value_reduce" "index" index) (In.scalar f' value) (In.text f' "aten::scatter_.value_reduce" "reduce" reduce));
+  Frame.check f' (Raw.stubs_scatter__value_reduce Out.discarded (In.handle f' "aten::scatter_.value_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_.value_reduce" "index" index) (In.scalar f' value) (In.text f' "aten::scatter_.value_reduce" "reduce" reduce));
   Frame.leave f' (self)
 
 (** aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor *)
 let aten_scatter_add ~(dim : int) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_add result' (In.handle f' "aten::scatter_add" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add" "index" index) (In.handle f' "aten::scatter_add" "src" src));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_add result' (In.handle f' "aten::scatter_add" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add" "index" index) (In.handle f' "aten::scatter_add" "src" src));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!) *)
 let aten_scatter_add_ ~(dim : int) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_add_ Out.discarded (In.handle f' "aten::scatter_add_" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add_" "index" index) (In.handle f' "aten::scatter_add_" "src" src));
+  Frame.check f' (Raw.stubs_scatter_add_ Out.discarded (In.handle f' "aten::scatter_add_" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add_" "index" index) (In.handle f' "aten::scatter_add_" "src" src));
   Frame.leave f' (self)
 
 (** aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_add_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_add_out Out.discarded (In.handle f' "aten::scatter_add.out" "out" out) (In.handle f' "aten::scatter_add.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add.out" "index" index) (In.handle f' "aten::scatter_add.out" "src" src));
+  Frame.check f' (Raw.stubs_scatter_add_out Out.discarded (In.handle f' "aten::scatter_add.out" "out" out) (In.handle f' "aten::scatter_add.out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_add.out" "index" index) (In.handle f' "aten::scatter_add.out" "src" src));
   Frame.leave f' (out)
 
 (** aten::scatter.reduce(Tensor self, int dim, Tensor index, Tensor src, *, str reduce) -> Tensor *)
 let aten_scatter_reduce ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_reduce result' (In.handle f' "aten::scatter.reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.reduce" "index" index) (In.handle f' "aten::scatter.reduce" "src" src) (In.text f' "aten::scatter.reduce" "reduce" reduce));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_reduce result' (In.handle f' "aten::scatter.reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.reduce" "index" index) (In.handle f' "aten::scatter.reduce" "src" src) (In.text f' "aten::scatter.reduce" "reduce" reduce));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!) *)
 let aten_scatter_reduce__two ?(include_self : bool = true) ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_reduce__two Out.discarded (In.handle f' "aten::scatter_reduce_.two" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce_.two" "index" index) (In.handle f' "aten::scatter_reduce_.two" "src" src) (In.text f' "aten::scatter_reduce_.two" "reduce" reduce) (Bool.to_int include_self));
+  Frame.check f' (Raw.stubs_scatter_reduce__two Out.discarded (In.handle f' "aten::scatter_reduce_.two" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce_.two" "index" index) (In.handle f' "aten::scatter_reduce_.two" "src" src) (In.text f' "aten::scatter_reduce_.two" "reduce" reduce) (Bool.to_int include_self));
   Frame.leave f' (self)
 
 (** aten::scatter.reduce_out(Tensor self, int dim, Tensor index, Tensor src, *, str reduce, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_reduce_out ~(dim : int) ~(reduce : string) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_reduce_out Out.discarded (In.handle f' "aten::scatter.reduce_out" "out" out) (In.handle f' "aten::scatter.reduce_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.reduce_out" "index" index) (In.handle f' "aten::scatter.reduce_out" "src" src) (In.text f' "aten::scatter.reduce_out" "reduce" reduce));
+  Frame.check f' (Raw.stubs_scatter_reduce_out Out.discarded (In.handle f' "aten::scatter.reduce_out" "out" out) (In.handle f' "aten::scatter.reduce_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.reduce_out" "index" index) (In.handle f' "aten::scatter.reduce_out" "src" src) (In.text f' "aten::scatter.reduce_out" "reduce" reduce));
   Frame.leave f' (out)
 
 (** aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor *)
 let aten_scatter_reduce_two ?(include_self : bool = true) ~(dim : int) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_reduce_two result' (In.handle f' "aten::scatter_reduce.two" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce.two" "index" index) (In.handle f' "aten::scatter_reduce.two" "src" src) (In.text f' "aten::scatter_reduce.two" "reduce" reduce) (Bool.to_int include_self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_reduce_two result' (In.handle f' "aten::scatter_reduce.two" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce.two" "index" index) (In.handle f' "aten::scatter_reduce.two" "src" src) (In.text f' "aten::scatter_reduce.two" "reduce" reduce) (Bool.to_int include_self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_reduce_two_out ?(include_self : bool = true) ~(dim : int) ~(reduce : string) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_reduce_two_out Out.discarded (In.handle f' "aten::scatter_reduce.two_out" "out" out) (In.handle f' "aten::scatter_reduce.two_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce.two_out" "index" index) (In.handle f' "aten::scatter_reduce.two_out" "src" src) (In.text f' "aten::scatter_reduce.two_out" "reduce" reduce) (Bool.to_int include_self));
+  Frame.check f' (Raw.stubs_scatter_reduce_two_out Out.discarded (In.handle f' "aten::scatter_reduce.two_out" "out" out) (In.handle f' "aten::scatter_reduce.two_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter_reduce.two_out" "index" index) (In.handle f' "aten::scatter_reduce.two_out" "src" src) (In.text f' "aten::scatter_reduce.two_out" "reduce" reduce) (Bool.to_int include_self));
   Frame.leave f' (out)
 
 (** aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor *)
 let aten_scatter_src ~(dim : int) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_src result' (In.handle f' "aten::scatter.src" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.src" "index" index) (In.handle f' "aten::scatter.src" "src" src));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_src result' (In.handle f' "aten::scatter.src" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.src" "index" index) (In.handle f' "aten::scatter.src" "src" src));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_src_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_src_out Out.discarded (In.handle f' "aten::scatter.src_out" "out" out) (In.handle f' "aten::scatter.src_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.src_out" "index" index) (In.handle f' "aten::scatter.src_out" "src" src));
+  Frame.check f' (Raw.stubs_scatter_src_out Out.discarded (In.handle f' "aten::scatter.src_out" "out" out) (In.handle f' "aten::scatter.src_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.src_out" "index" index) (In.handle f' "aten::scatter.src_out" "src" src));
   Frame.leave f' (out)
 
 (** aten::scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor *)
 let aten_scatter_value ~(dim : int) ~(value : Scalar.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_value result' (In.handle f' "aten::scatter.value" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value" "index" index) (In.scalar f' value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_value result' (In.handle f' "aten::scatter.value" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value" "index" index) (In.scalar f' value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_value_out ~(dim : int) ~(value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_value_out Out.discarded (In.handle f' "aten::scatter.value_out" "out" out) (In.handle f' "aten::scatter.value_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_out" "index" index) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_scatter_value_out Out.discarded (In.handle f' "aten::scatter.value_out" "out" out) (In.handle f' "aten::scatter.value_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_out" "index" index) (In.scalar f' value));
   Frame.leave f' (out)
 
 (** aten::scatter.value_reduce(Tensor self, int dim, Tensor index, Scalar value, *, str reduce) -> Tensor *)
 let aten_scatter_value_reduce ~(dim : int) ~(value : Scalar.t) ~(reduce : string) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_value_reduce result' (In.handle f' "aten::scatter.value_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_reduce" "index" index) (In.scalar f' value) (In.text f' "aten::scatter.value_reduce" "reduce" reduce));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_value_reduce result' (In.handle f' "aten::scatter.value_reduce" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_reduce" "index" index) (In.scalar f' value) (In.text f' "aten::scatter.value_reduce" "reduce" reduce));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::scatter.value_reduce_out(Tensor self, int dim, Tensor index, Scalar value, *, str reduce, Tensor(a!) out) -> Tensor(a!) *)
 let aten_scatter_value_reduce_out ~(dim : int) ~(value : Scalar.t) ~(reduce : string) ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_value_reduce_out Out.discarded (In.handle f' "aten::scatter.value_reduce_out" "out" out) (In.handle f' "aten::scatter.value_reduce_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_reduce_out" "index" index) (In.scalar f' value) (In.text f' "aten::scatter.value_reduce_out" "reduce" reduce));
+  Frame.check f' (Raw.stubs_scatter_value_reduce_out Out.discarded (In.handle f' "aten::scatter.value_reduce_out" "out" out) (In.handle f' "aten::scatter.value_reduce_out" "self" self) (Int64.of_int dim) (In.handle f' "aten::scatter.value_reduce_out" "index" index) (In.scalar f' value) (In.text f' "aten::scatter.value_reduce_out" "reduce" reduce));
   Frame.leave f' (out)
 
 (** aten::searchsorted.Scalar(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor *)
 let aten_searchsorted_scalar ?(out_int32 : bool = false) ?(right : bool = false) ?(side : string option) ?(sorter : Tensor.t option) ~(self : Scalar.t) (sorted_sequence : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_searchsorted_scalar result' (In.handle f' "aten::searchsorted.Scalar" "sorted_sequence" sorted_sequence) (In.scalar f' self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Scalar" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Scalar" "sorter") sorter));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_searchsorted_scalar result' (In.handle f' "aten::searchsorted.Scalar" "sorted_sequence" sorted_sequence) (In.scalar f' self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Scalar" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Scalar" "sorter") sorter));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::searchsorted.Scalar_out(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_searchsorted_scalar_out ?(out_int32 : bool = false) ?(right : bool = false) ?(side : string option) ?(sorter : Tensor.t option) ~(self : Scalar.t) ~(out : Tensor.t) (sorted_sequence : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_searchsorted_scalar_out Out.discarded (In.handle f' "aten::searchsorted.Scalar_out" "out" out) (In.handle f' "aten::searchsorted.Scalar_out" "sorted_sequence" sorted_sequence) (In.scalar f' self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Scalar_out" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Scalar_out" "sorter") sorter));
+  Frame.check f' (Raw.stubs_searchsorted_scalar_out Out.discarded (In.handle f' "aten::searchsorted.Scalar_out" "out" out) (In.handle f' "aten::searchsorted.Scalar_out" "sorted_sequence" sorted_sequence) (In.scalar f' self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Scalar_out" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Scalar_out" "sorter") sorter));
   Frame.leave f' (out)
 
 (** aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor *)
 let aten_searchsorted_tensor ?(out_int32 : bool = false) ?(right : bool = false) ?(side : string option) ?(sorter : Tensor.t option) (sorted_sequence : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_searchsorted_tensor result' (In.handle f' "aten::searchsorted.Tensor" "sorted_sequence" sorted_sequence) (In.handle f' "aten::searchsorted.Tensor" "self" self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Tensor" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Tensor" "sorter") sorter));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_searchsorted_tensor result' (In.handle f' "aten::searchsorted.Tensor" "sorted_sequence" sorted_sequence) (In.handle f' "aten::searchsorted.Tensor" "self" self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Tensor" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Tensor" "sorter") sorter));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_searchsorted_tensor_out ?(out_int32 : bool = false) ?(right : bool = false) ?(side : string option) ?(sorter : Tensor.t option) ~(out : Tensor.t) (sorted_sequence : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_searchsorted_tensor_out Out.discarded (In.handle f' "aten::searchsorted.Tensor_out" "out" out) (In.handle f' "aten::searchsorted.Tensor_out" "sorted_sequence" sorted_sequence) (In.handle f' "aten::searchsorted.Tensor_out" "self" self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Tensor_out" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Tensor_out" "sorter") sorter));
+  Frame.check f' (Raw.stubs_searchsorted_tensor_out Out.discarded (In.handle f' "aten::searchsorted.Tensor_out" "out" out) (In.handle f' "aten::searchsorted.Tensor_out" "sorted_sequence" sorted_sequence) (In.handle f' "aten::searchsorted.Tensor_out" "self" self) (Bool.to_int out_int32) (Bool.to_int right) (In.option In.no_text (In.text f' "aten::searchsorted.Tensor_out" "side") side) (In.option C.null (In.handle f' "aten::searchsorted.Tensor_out" "sorter") sorter));
   Frame.leave f' (out)
 
 (** aten::segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor *)
 let aten_segment_reduce ?(lengths : Tensor.t option) ?(indices : Tensor.t option) ?(offsets : Tensor.t option) ?(axis : int = 0) ?(unsafe : bool = false) ?(initial : Scalar.t option) ~(reduce : string) (data : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_segment_reduce result' (In.handle f' "aten::segment_reduce" "data" data) (In.text f' "aten::segment_reduce" "reduce" reduce) (In.option C.null (In.handle f' "aten::segment_reduce" "lengths") lengths) (In.option C.null (In.handle f' "aten::segment_reduce" "indices") indices) (In.option C.null (In.handle f' "aten::segment_reduce" "offsets") offsets) (Int64.of_int axis) (Bool.to_int unsafe) (In.option C.null (In.scalar f') initial));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_segment_reduce result' (In.handle f' "aten::segment_reduce" "data" data) (In.text f' "aten::segment_reduce" "reduce" reduce) (In.option C.null (In.handle f' "aten::segment_reduce" "lengths") lengths) (In.option C.null (In.handle f' "aten::segment_reduce" "indices") indices) (In.option C.null (In.handle f' "aten::segment_reduce" "offsets") offsets) (Int64.of_int axis) (Bool.to_int unsafe) (In.option C.null (In.scalar f') initial));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::segment_reduce.out(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_segment_reduce_out ?(lengths : Tensor.t option) ?(indices : Tensor.t option) ?(offsets : Tensor.t option) ?(axis : int = 0) ?(unsafe : bool = false) ?(initial : Scalar.t option) ~(reduce : string) ~(out : Tensor.t) (data : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_segment_reduce_out Out.discarded (In.handle f' "aten::segment_reduce.out" "out" out) (In.handle f' "aten::segment_reduce.out" "data" data) (In.text f' "aten::segment_reduce.out" "reduce" reduce) (In.option C.null (In.handle f' "aten::segment_reduce.out" "lengths") lengths) (In.option C.null (In.handle f' "aten::segment_reduce.out" "indices") indices) (In.option C.null (In.handle f' "aten::segment_reduce.out" "offsets") offsets) (Int64.of_int axis) (Bool.to_int unsafe) (In.option C.null (In.scalar f') initial));
+  Frame.check f' (Raw.stubs_segment_reduce_out Out.discarded (In.handle f' "aten::segment_reduce.out" "out" out) (In.handle f' "aten::segment_reduce.out" "data" data) (In.text f' "aten::segment_reduce.out" "reduce" reduce) (In.option C.null (In.handle f' "aten::segment_reduce.out" "lengths") lengths) (In.option C.null (In.handle f' "aten::segment_reduce.out" "indices") indices) (In.option C.null (In.handle f' "aten::segment_reduce.out" "offsets") offsets) (Int64.of_int axis) (Bool.to_int unsafe) (In.option C.null (In.scalar f') initial));
   Frame.leave f' (out)
 
 (** aten::select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor *)
 let aten_select_backward ~(input_sizes : int list) ~(dim : int) ~(index : int) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_select_backward result' (In.handle f' "aten::select_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_select_backward result' (In.handle f' "aten::select_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::select_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_select_backward_out ~(input_sizes : int list) ~(dim : int) ~(index : int) ~(out : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_select_backward_out Out.discarded (In.handle f' "aten::select_backward.out" "out" out) (In.handle f' "aten::select_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int index));
+  Frame.check f' (Raw.stubs_select_backward_out Out.discarded (In.handle f' "aten::select_backward.out" "out" out) (In.handle f' "aten::select_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int index));
   Frame.leave f' (out)
 
 (** aten::select_copy.int(Tensor self, int dim, SymInt index) -> Tensor *)
 let aten_select_copy_int ~(dim : int) ~(index : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_select_copy_int result' (In.handle f' "aten::select_copy.int" "self" self) (Int64.of_int dim) (Int64.of_int index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_select_copy_int result' (In.handle f' "aten::select_copy.int" "self" self) (Int64.of_int dim) (Int64.of_int index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::select_copy.int_out(Tensor self, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_select_copy_int_out ~(dim : int) ~(index : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_select_copy_int_out Out.discarded (In.handle f' "aten::select_copy.int_out" "out" out) (In.handle f' "aten::select_copy.int_out" "self" self) (Int64.of_int dim) (Int64.of_int index));
+  Frame.check f' (Raw.stubs_select_copy_int_out Out.discarded (In.handle f' "aten::select_copy.int_out" "out" out) (In.handle f' "aten::select_copy.int_out" "self" self) (Int64.of_int dim) (Int64.of_int index));
   Frame.leave f' (out)
 
 (** aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a) *)
 let aten_select_int ~(dim : int) ~(index : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_select_int result' (In.handle f' "aten::select.int" "self" self) (Int64.of_int dim) (Int64.of_int index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_select_int result' (In.handle f' "aten::select.int" "self" self) (Int64.of_int dim) (Int64.of_int index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor *)
 let aten_select_scatter ~(dim : int) ~(index : int) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_select_scatter result' (In.handle f' "aten::select_scatter" "self" self) (In.handle f' "aten::select_scatter" "src" src) (Int64.of_int dim) (Int64.of_int index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_select_scatter result' (In.handle f' "aten::select_scatter" "self" self) (In.handle f' "aten::select_scatter" "src" src) (Int64.of_int dim) (Int64.of_int index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::select_scatter.out(Tensor self, Tensor src, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_select_scatter_out ~(dim : int) ~(index : int) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_select_scatter_out Out.discarded (In.handle f' "aten::select_scatter.out" "out" out) (In.handle f' "aten::select_scatter.out" "self" self) (In.handle f' "aten::select_scatter.out" "src" src) (Int64.of_int dim) (Int64.of_int index));
+  Frame.check f' (Raw.stubs_select_scatter_out Out.discarded (In.handle f' "aten::select_scatter.out" "out" out) (In.handle f' "aten::select_scatter.out" "self" self) (In.handle f' "aten::select_scatter.out" "src" src) (Int64.of_int dim) (Int64.of_int index));
   Frame.leave f' (out)
 
 (** aten::selu(Tensor self) -> Tensor *)
 let aten_selu (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_selu result' (In.handle f' "aten::selu" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_selu result' (In.handle f' "aten::selu" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::selu_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_selu_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_selu_ Out.discarded (In.handle f' "aten::selu_" "self" self));
+  Frame.check f' (Raw.stubs_selu_ Out.discarded (In.handle f' "aten::selu_" "self" self));
   Frame.leave f' (self)
 
 (** aten::set(Tensor self) -> Tensor *)
 let aten_set (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_set result' (In.handle f' "aten::set" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_set result' (In.handle f' "aten::set" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::set_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_set_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_ Out.discarded (In.handle f' "aten::set_" "self" self));
+  Frame.check f' (Raw.stubs_set_ Out.discarded (In.handle f' "aten::set_" "self" self));
   Frame.leave f' (self)
 
 (** aten::set_.source_Storage(Tensor(a!) self, Storage source) -> Tensor(a!) *)
 let aten_set__source_storage ~(source : Storage.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set__source_storage Out.discarded (In.handle f' "aten::set_.source_Storage" "self" self) (In.handle f' "aten::set_.source_Storage" "source" source));
+  Frame.check f' (Raw.stubs_set__source_storage Out.discarded (In.handle f' "aten::set_.source_Storage" "self" self) (In.handle f' "aten::set_.source_Storage" "source" source));
   Frame.leave f' (self)
 
 (** aten::set_.source_Storage_storage_offset(Tensor(a!) self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!) *)
 let aten_set__source_storage_storage_offset ?(stride : int list = []) ~(source : Storage.t) ~(storage_offset : int) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set__source_storage_storage_offset Out.discarded (In.handle f' "aten::set_.source_Storage_storage_offset" "self" self) (In.handle f' "aten::set_.source_Storage_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_set__source_storage_storage_offset Out.discarded (In.handle f' "aten::set_.source_Storage_storage_offset" "self" self) (In.handle f' "aten::set_.source_Storage_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (self)
 
 (** aten::set_.source_Tensor(Tensor(a!) self, Tensor source) -> Tensor(a!) *)
 let aten_set__source_tensor (self : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set__source_tensor Out.discarded (In.handle f' "aten::set_.source_Tensor" "self" self) (In.handle f' "aten::set_.source_Tensor" "source" source));
+  Frame.check f' (Raw.stubs_set__source_tensor Out.discarded (In.handle f' "aten::set_.source_Tensor" "self" self) (In.handle f' "aten::set_.source_Tensor" "source" source));
   Frame.leave f' (self)
 
 (** aten::set_.source_Tensor_storage_offset(Tensor(a!) self, Tensor source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor(a!) *)
 let aten_set__source_tensor_storage_offset ?(stride : int list = []) ~(storage_offset : int) ~(size : int list) (self : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set__source_tensor_storage_offset Out.discarded (In.handle f' "aten::set_.source_Tensor_storage_offset" "self" self) (In.handle f' "aten::set_.source_Tensor_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_set__source_tensor_storage_offset Out.discarded (In.handle f' "aten::set_.source_Tensor_storage_offset" "self" self) (In.handle f' "aten::set_.source_Tensor_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (self)
 
 (** aten::set_data(Tensor(a!) self, Tensor new_data) -> () *)
 let aten_set_data (self : Tensor.t) (new_data : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_data (In.handle f' "aten::set_data" "self" self) (In.handle f' "aten::set_data" "new_data" new_data));
+  Frame.check f' (Raw.stubs_set_data (In.handle f' "aten::set_data" "self" self) (In.handle f' "aten::set_data" "new_data" new_data));
   Frame.leave f' ()
 
 (** aten::set.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_set_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_out Out.discarded (In.handle f' "aten::set.out" "out" out) (In.handle f' "aten::set.out" "self" self));
+  Frame.check f' (Raw.stubs_set_out Out.discarded (In.handle f' "aten::set.out" "out" out) (In.handle f' "aten::set.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::set.source_Storage(Tensor self, Storage source) -> Tensor *)
 let aten_set_source_storage ~(source : Storage.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_set_source_storage result' (In.handle f' "aten::set.source_Storage" "self" self) (In.handle f' "aten::set.source_Storage" "source" source));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_set_source_storage result' (In.handle f' "aten::set.source_Storage" "self" self) (In.handle f' "aten::set.source_Storage" "source" source));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::set.source_Storage_out(Tensor self, Storage source, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_set_source_storage_out ~(source : Storage.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_source_storage_out Out.discarded (In.handle f' "aten::set.source_Storage_out" "out" out) (In.handle f' "aten::set.source_Storage_out" "self" self) (In.handle f' "aten::set.source_Storage_out" "source" source));
+  Frame.check f' (Raw.stubs_set_source_storage_out Out.discarded (In.handle f' "aten::set.source_Storage_out" "out" out) (In.handle f' "aten::set.source_Storage_out" "self" self) (In.handle f' "aten::set.source_Storage_out" "source" source));
   Frame.leave f' (out)
 
 (** aten::set.source_Storage_storage_offset(Tensor self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[]) -> Tensor *)
 let aten_set_source_storage_storage_offset ?(stride : int list = []) ~(source : Storage.t) ~(storage_offset : int) ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_set_source_storage_storage_offset result' (In.handle f' "aten::set.source_Storage_storage_offset" "self" self) (In.handle f' "aten::set.source_Storage_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_set_source_storage_storage_offset result' (In.handle f' "aten::set.source_Storage_storage_offset" "self" self) (In.handle f' "aten::set.source_Storage_storage_offset" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::set.source_Storage_storage_offset_out(Tensor self, Storage source, SymInt storage_offset, SymInt[] size, SymInt[] stride=[], *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_set_source_storage_storage_offset_out ?(stride : int list = []) ~(source : Storage.t) ~(storage_offset : int) ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_source_storage_storage_offset_out Out.discarded (In.handle f' "aten::set.source_Storage_storage_offset_out" "out" out) (In.handle f' "aten::set.source_Storage_storage_offset_out" "self" self) (In.handle f' "aten::set.source_Storage_storage_offset_out" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
+  Frame.check f' (Raw.stubs_set_source_storage_storage_offset_out Out.discarded (In.handle f' "aten::set.source_Storage_storage_offset_out" "out" out) (In.handle f' "aten::set.source_Storage_storage_offset_out" "self" self) (In.handle f' "aten::set.source_Storage_storage_offset_out" "source" source) (Int64.of_int storage_offset) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride));
   Frame.leave f' (out)
 
 (** aten::set.source_Tensor(Tensor self, Tensor source) -> Tensor *)
 let aten_set_source_tensor (self : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_set_source_tensor result' (In.handle f' "aten::set.source_Tensor" "self" self) (In.handle f' "aten::set.source_Tensor" "source" source));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_set_source_tensor result' (In.handle f' "aten::set.source_Tensor" "self" self) (In.handle f' "aten::set.source_Tensor" "source" source));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::set.source_Tensor_out(Tensor self, Tensor source, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_set_source_tensor_out ~(out : Tensor.t) (self : Tensor.t) (source : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_source_tensor_out Out.discarded (In.handle f' "aten::set.source_Tensor_out" "out" out) (In.handle f' "aten::set.source_Tensor_out" "self" self) (In.handle f' "aten::set.source_Tensor_out" "source" source));
+  Frame.check f' (Raw.stubs_set_source_tensor_out Out.discarded (In.handle f' "aten::set.source_Tensor_out" "out" out) (In.handle f' "aten::set.source_Tensor_out" "self" self) (In.handle f' "aten::set.source_Tensor_out" "source" source));
   Frame.leave f' (out)
 
 (** aten::sgn(Tensor self) -> Tensor *)
 let aten_sgn (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sgn result' (In.handle f' "aten::sgn" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sgn result' (In.handle f' "aten::sgn" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sgn_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sgn_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sgn_ Out.discarded (In.handle f' "aten::sgn_" "self" self));
+  Frame.check f' (Raw.stubs_sgn_ Out.discarded (In.handle f' "aten::sgn_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sgn.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sgn_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sgn_out Out.discarded (In.handle f' "aten::sgn.out" "out" out) (In.handle f' "aten::sgn.out" "self" self));
+  Frame.check f' (Raw.stubs_sgn_out Out.discarded (In.handle f' "aten::sgn.out" "out" out) (In.handle f' "aten::sgn.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::sigmoid(Tensor self) -> Tensor *)
 let aten_sigmoid (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sigmoid result' (In.handle f' "aten::sigmoid" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sigmoid result' (In.handle f' "aten::sigmoid" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sigmoid_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sigmoid_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sigmoid_ Out.discarded (In.handle f' "aten::sigmoid_" "self" self));
+  Frame.check f' (Raw.stubs_sigmoid_ Out.discarded (In.handle f' "aten::sigmoid_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor *)
 let aten_sigmoid_backward (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sigmoid_backward result' (In.handle f' "aten::sigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::sigmoid_backward" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sigmoid_backward result' (In.handle f' "aten::sigmoid_backward" "grad_output" grad_output) (In.handle f' "aten::sigmoid_backward" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sigmoid_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_sigmoid_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sigmoid_backward_grad_input Out.discarded (In.handle f' "aten::sigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::sigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::sigmoid_backward.grad_input" "output" output));
+  Frame.check f' (Raw.stubs_sigmoid_backward_grad_input Out.discarded (In.handle f' "aten::sigmoid_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::sigmoid_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::sigmoid_backward.grad_input" "output" output));
   Frame.leave f' (grad_input)
 
 (** aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sigmoid_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sigmoid_out Out.discarded (In.handle f' "aten::sigmoid.out" "out" out) (In.handle f' "aten::sigmoid.out" "self" self));
+  Frame.check f' (Raw.stubs_sigmoid_out Out.discarded (In.handle f' "aten::sigmoid.out" "out" out) (In.handle f' "aten::sigmoid.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::sign(Tensor self) -> Tensor *)
 let aten_sign (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sign result' (In.handle f' "aten::sign" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sign result' (In.handle f' "aten::sign" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sign_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sign_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sign_ Out.discarded (In.handle f' "aten::sign_" "self" self));
+  Frame.check f' (Raw.stubs_sign_ Out.discarded (In.handle f' "aten::sign_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sign_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sign_out Out.discarded (In.handle f' "aten::sign.out" "out" out) (In.handle f' "aten::sign.out" "self" self));
+  Frame.check f' (Raw.stubs_sign_out Out.discarded (In.handle f' "aten::sign.out" "out" out) (In.handle f' "aten::sign.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::signbit(Tensor self) -> Tensor *)
 let aten_signbit (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_signbit result' (In.handle f' "aten::signbit" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_signbit result' (In.handle f' "aten::signbit" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::signbit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_signbit_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_signbit_out Out.discarded (In.handle f' "aten::signbit.out" "out" out) (In.handle f' "aten::signbit.out" "self" self));
+  Frame.check f' (Raw.stubs_signbit_out Out.discarded (In.handle f' "aten::signbit.out" "out" out) (In.handle f' "aten::signbit.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::silu(Tensor self) -> Tensor *)
 let aten_silu (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_silu result' (In.handle f' "aten::silu" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_silu result' (In.handle f' "aten::silu" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::silu_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_silu_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_silu_ Out.discarded (In.handle f' "aten::silu_" "self" self));
+  Frame.check f' (Raw.stubs_silu_ Out.discarded (In.handle f' "aten::silu_" "self" self));
   Frame.leave f' (self)
 
 (** aten::silu_backward(Tensor grad_output, Tensor self) -> Tensor *)
 let aten_silu_backward (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_silu_backward result' (In.handle f' "aten::silu_backward" "grad_output" grad_output) (In.handle f' "aten::silu_backward" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_silu_backward result' (In.handle f' "aten::silu_backward" "grad_output" grad_output) (In.handle f' "aten::silu_backward" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::silu_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_silu_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_silu_backward_grad_input Out.discarded (In.handle f' "aten::silu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::silu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::silu_backward.grad_input" "self" self));
+  Frame.check f' (Raw.stubs_silu_backward_grad_input Out.discarded (In.handle f' "aten::silu_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::silu_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::silu_backward.grad_input" "self" self));
   Frame.leave f' (grad_input)
 
 (** aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_silu_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_silu_out Out.discarded (In.handle f' "aten::silu.out" "out" out) (In.handle f' "aten::silu.out" "self" self));
+  Frame.check f' (Raw.stubs_silu_out Out.discarded (In.handle f' "aten::silu.out" "out" out) (In.handle f' "aten::silu.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::sin(Tensor self) -> Tensor *)
 let aten_sin (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sin result' (In.handle f' "aten::sin" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sin result' (In.handle f' "aten::sin" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sin_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sin_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sin_ Out.discarded (In.handle f' "aten::sin_" "self" self));
+  Frame.check f' (Raw.stubs_sin_ Out.discarded (In.handle f' "aten::sin_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sin_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sin_out Out.discarded (In.handle f' "aten::sin.out" "out" out) (In.handle f' "aten::sin.out" "self" self));
+  Frame.check f' (Raw.stubs_sin_out Out.discarded (In.handle f' "aten::sin.out" "out" out) (In.handle f' "aten::sin.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::sinc(Tensor self) -> Tensor *)
 let aten_sinc (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sinc result' (In.handle f' "aten::sinc" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sinc result' (In.handle f' "aten::sinc" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sinc_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sinc_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sinc_ Out.discarded (In.handle f' "aten::sinc_" "self" self));
+  Frame.check f' (Raw.stubs_sinc_ Out.discarded (In.handle f' "aten::sinc_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sinc_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sinc_out Out.discarded (In.handle f' "aten::sinc.out" "out" out) (In.handle f' "aten::sinc.out" "self" self));
+  Frame.check f' (Raw.stubs_sinc_out Out.discarded (In.handle f' "aten::sinc.out" "out" out) (In.handle f' "aten::sinc.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::sinh(Tensor self) -> Tensor *)
 let aten_sinh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sinh result' (In.handle f' "aten::sinh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sinh result' (In.handle f' "aten::sinh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sinh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sinh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sinh_ Out.discarded (In.handle f' "aten::sinh_" "self" self));
+  Frame.check f' (Raw.stubs_sinh_ Out.discarded (In.handle f' "aten::sinh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sinh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sinh_out Out.discarded (In.handle f' "aten::sinh.out" "out" out) (In.handle f' "aten::sinh.out" "self" self));
+  Frame.check f' (Raw.stubs_sinh_out Out.discarded (In.handle f' "aten::sinh.out" "out" out) (In.handle f' "aten::sinh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::size.int(Tensor self, int dim) -> int *)
 let aten_size_int ~(dim : int) (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_size_int result' (In.handle f' "aten::size.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_size_int result' (In.handle f' "aten::size.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) -> Tensor *)
 let aten_slice_backward ~(input_sizes : int list) ~(dim : int) ~(start : int) ~(end_ : int) ~(step : int) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slice_backward result' (In.handle f' "aten::slice_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int end_) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slice_backward result' (In.handle f' "aten::slice_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int end_) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slice_backward.out(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slice_backward_out ~(input_sizes : int list) ~(dim : int) ~(start : int) ~(end_ : int) ~(step : int) ~(out : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slice_backward_out Out.discarded (In.handle f' "aten::slice_backward.out" "out" out) (In.handle f' "aten::slice_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int end_) (Int64.of_int step));
+  Frame.check f' (Raw.stubs_slice_backward_out Out.discarded (In.handle f' "aten::slice_backward.out" "out" out) (In.handle f' "aten::slice_backward.out" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int start) (Int64.of_int end_) (Int64.of_int step));
   Frame.leave f' (out)
 
 (** aten::slice_copy.Tensor(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor *)
 let aten_slice_copy_tensor ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slice_copy_tensor result' (In.handle f' "aten::slice_copy.Tensor" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slice_copy_tensor result' (In.handle f' "aten::slice_copy.Tensor" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slice_copy.Tensor_out(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slice_copy_tensor_out ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slice_copy_tensor_out Out.discarded (In.handle f' "aten::slice_copy.Tensor_out" "out" out) (In.handle f' "aten::slice_copy.Tensor_out" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.check f' (Raw.stubs_slice_copy_tensor_out Out.discarded (In.handle f' "aten::slice_copy.Tensor_out" "out" out) (In.handle f' "aten::slice_copy.Tensor_out" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
   Frame.leave f' (out)
 
 (** aten::slice_inverse(Tensor(a) self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a) *)
 let aten_slice_inverse ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slice_inverse result' (In.handle f' "aten::slice_inverse" "self" self) (In.handle f' "aten::slice_inverse" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slice_inverse result' (In.handle f' "aten::slice_inverse" "self" self) (In.handle f' "aten::slice_inverse" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor *)
 let aten_slice_scatter ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slice_scatter result' (In.handle f' "aten::slice_scatter" "self" self) (In.handle f' "aten::slice_scatter" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slice_scatter result' (In.handle f' "aten::slice_scatter" "self" self) (In.handle f' "aten::slice_scatter" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slice_scatter.out(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slice_scatter_out ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) ~(out : Tensor.t) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slice_scatter_out Out.discarded (In.handle f' "aten::slice_scatter.out" "out" out) (In.handle f' "aten::slice_scatter.out" "self" self) (In.handle f' "aten::slice_scatter.out" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.check f' (Raw.stubs_slice_scatter_out Out.discarded (In.handle f' "aten::slice_scatter.out" "out" out) (In.handle f' "aten::slice_scatter.out" "self" self) (In.handle f' "aten::slice_scatter.out" "src" src) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
   Frame.leave f' (out)
 
 (** aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a) *)
 let aten_slice_tensor ?(dim : int = 0) ?(start : int option) ?(end_ : int option) ?(step : int = 1) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slice_tensor result' (In.handle f' "aten::slice.Tensor" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slice_tensor result' (In.handle f' "aten::slice.Tensor" "self" self) (Int64.of_int dim) (In.option 0L Int64.of_int start) (In.is_null start) (In.option 0L Int64.of_int end_) (In.is_null end_) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,863 +6,863 @@ open struct module Raw = Atenbind_raw.Part_aten_28 end
 (** aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet) *)
 let aten_slogdet (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_slogdet result' (In.handle f' "aten::slogdet" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_slogdet result' (In.handle f' "aten::slogdet" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::slogdet.out(Tensor self, *, Tensor(a!) sign, Tensor(b!) logabsdet) -> (Tensor(a!) sign, Tensor(b!) logabsdet) *)
 let aten_slogdet_out ~(sign : Tensor.t) ~(logabsdet : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slogdet_out Out.discarded (In.handle f' "aten::slogdet.out" "sign" sign) (In.handle f' "aten::slogdet.out" "logabsdet" logabsdet) (In.handle f' "aten::slogdet.out" "self" self));
+  Frame.check f' (Raw.stubs_slogdet_out Out.discarded (In.handle f' "aten::slogdet.out" "sign" sign) (In.handle f' "aten::slogdet.out" "logabsdet" logabsdet) (In.handle f' "aten::slogdet.out" "self" self));
   Frame.leave f' (sign, logabsdet)
 
 (** aten::slow_conv3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0) -> Tensor *)
 let aten_slow_conv3d ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv3d result' (In.handle f' "aten::slow_conv3d" "self" self) (In.handle f' "aten::slow_conv3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv3d result' (In.handle f' "aten::slow_conv3d" "self" self) (In.handle f' "aten::slow_conv3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv3d_forward(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding) -> Tensor *)
 let aten_slow_conv3d_forward ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv3d_forward result' (In.handle f' "aten::slow_conv3d_forward" "self" self) (In.handle f' "aten::slow_conv3d_forward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d_forward" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv3d_forward result' (In.handle f' "aten::slow_conv3d_forward" "self" self) (In.handle f' "aten::slow_conv3d_forward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d_forward" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv3d_forward.output(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias, SymInt[3] stride, SymInt[3] padding, *, Tensor(a!) output) -> Tensor(a!) *)
 let aten_slow_conv3d_forward_output ?(bias : Tensor.t option) ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv3d_forward_output Out.discarded (In.handle f' "aten::slow_conv3d_forward.output" "output" output) (In.handle f' "aten::slow_conv3d_forward.output" "self" self) (In.handle f' "aten::slow_conv3d_forward.output" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d_forward.output" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_slow_conv3d_forward_output Out.discarded (In.handle f' "aten::slow_conv3d_forward.output" "output" output) (In.handle f' "aten::slow_conv3d_forward.output" "self" self) (In.handle f' "aten::slow_conv3d_forward.output" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d_forward.output" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (output)
 
 (** aten::slow_conv3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slow_conv3d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv3d_out Out.discarded (In.handle f' "aten::slow_conv3d.out" "out" out) (In.handle f' "aten::slow_conv3d.out" "self" self) (In.handle f' "aten::slow_conv3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_slow_conv3d_out Out.discarded (In.handle f' "aten::slow_conv3d.out" "out" out) (In.handle f' "aten::slow_conv3d.out" "self" self) (In.handle f' "aten::slow_conv3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::slow_conv_dilated2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1) -> Tensor *)
 let aten_slow_conv_dilated2d ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv_dilated2d result' (In.handle f' "aten::slow_conv_dilated2d" "self" self) (In.handle f' "aten::slow_conv_dilated2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv_dilated2d result' (In.handle f' "aten::slow_conv_dilated2d" "self" self) (In.handle f' "aten::slow_conv_dilated2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv_dilated2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slow_conv_dilated2d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv_dilated2d_out Out.discarded (In.handle f' "aten::slow_conv_dilated2d.out" "out" out) (In.handle f' "aten::slow_conv_dilated2d.out" "self" self) (In.handle f' "aten::slow_conv_dilated2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs_slow_conv_dilated2d_out Out.discarded (In.handle f' "aten::slow_conv_dilated2d.out" "out" out) (In.handle f' "aten::slow_conv_dilated2d.out" "self" self) (In.handle f' "aten::slow_conv_dilated2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::slow_conv_dilated3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1) -> Tensor *)
 let aten_slow_conv_dilated3d ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv_dilated3d result' (In.handle f' "aten::slow_conv_dilated3d" "self" self) (In.handle f' "aten::slow_conv_dilated3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv_dilated3d result' (In.handle f' "aten::slow_conv_dilated3d" "self" self) (In.handle f' "aten::slow_conv_dilated3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv_dilated3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] dilation=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slow_conv_dilated3d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv_dilated3d_out Out.discarded (In.handle f' "aten::slow_conv_dilated3d.out" "out" out) (In.handle f' "aten::slow_conv_dilated3d.out" "self" self) (In.handle f' "aten::slow_conv_dilated3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs_slow_conv_dilated3d_out Out.discarded (In.handle f' "aten::slow_conv_dilated3d.out" "out" out) (In.handle f' "aten::slow_conv_dilated3d.out" "self" self) (In.handle f' "aten::slow_conv_dilated3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_dilated3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::slow_conv_transpose2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1) -> Tensor *)
 let aten_slow_conv_transpose2d ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(output_padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv_transpose2d result' (In.handle f' "aten::slow_conv_transpose2d" "self" self) (In.handle f' "aten::slow_conv_transpose2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv_transpose2d result' (In.handle f' "aten::slow_conv_transpose2d" "self" self) (In.handle f' "aten::slow_conv_transpose2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv_transpose2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, SymInt[2] dilation=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slow_conv_transpose2d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ?(output_padding : int list = [0; 0]) ?(dilation : int list = [1; 1]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv_transpose2d_out Out.discarded (In.handle f' "aten::slow_conv_transpose2d.out" "out" out) (In.handle f' "aten::slow_conv_transpose2d.out" "self" self) (In.handle f' "aten::slow_conv_transpose2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs_slow_conv_transpose2d_out Out.discarded (In.handle f' "aten::slow_conv_transpose2d.out" "out" out) (In.handle f' "aten::slow_conv_transpose2d.out" "self" self) (In.handle f' "aten::slow_conv_transpose2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::slow_conv_transpose3d(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1) -> Tensor *)
 let aten_slow_conv_transpose3d ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(output_padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_slow_conv_transpose3d result' (In.handle f' "aten::slow_conv_transpose3d" "self" self) (In.handle f' "aten::slow_conv_transpose3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_slow_conv_transpose3d result' (In.handle f' "aten::slow_conv_transpose3d" "self" self) (In.handle f' "aten::slow_conv_transpose3d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose3d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::slow_conv_transpose3d.out(Tensor self, Tensor weight, SymInt[3] kernel_size, Tensor? bias=None, SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, SymInt[3] dilation=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_slow_conv_transpose3d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1; 1]) ?(padding : int list = [0; 0; 0]) ?(output_padding : int list = [0; 0; 0]) ?(dilation : int list = [1; 1; 1]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_slow_conv_transpose3d_out Out.discarded (In.handle f' "aten::slow_conv_transpose3d.out" "out" out) (In.handle f' "aten::slow_conv_transpose3d.out" "self" self) (In.handle f' "aten::slow_conv_transpose3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
+  Frame.check f' (Raw.stubs_slow_conv_transpose3d_out Out.discarded (In.handle f' "aten::slow_conv_transpose3d.out" "out" out) (In.handle f' "aten::slow_conv_transpose3d.out" "self" self) (In.handle f' "aten::slow_conv_transpose3d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::slow_conv_transpose3d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int output_padding) (List.length output_padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation));
   Frame.leave f' (out)
 
 (** aten::smm(Tensor self, Tensor mat2) -> Tensor *)
 let aten_smm (self : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_smm result' (In.handle f' "aten::smm" "self" self) (In.handle f' "aten::smm" "mat2" mat2));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_smm result' (In.handle f' "aten::smm" "self" self) (In.handle f' "aten::smm" "mat2" mat2));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor *)
 let aten_smooth_l1_loss ?(reduction : int = 1) ?(beta : float = 1.0) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_smooth_l1_loss result' (In.handle f' "aten::smooth_l1_loss" "self" self) (In.handle f' "aten::smooth_l1_loss" "target" target) (Int64.of_int reduction) beta);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_smooth_l1_loss result' (In.handle f' "aten::smooth_l1_loss" "self" self) (In.handle f' "aten::smooth_l1_loss" "target" target) (Int64.of_int reduction) beta);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta) -> Tensor *)
 let aten_smooth_l1_loss_backward ~(reduction : int) ~(beta : float) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_smooth_l1_loss_backward result' (In.handle f' "aten::smooth_l1_loss_backward" "grad_output" grad_output) (In.handle f' "aten::smooth_l1_loss_backward" "self" self) (In.handle f' "aten::smooth_l1_loss_backward" "target" target) (Int64.of_int reduction) beta);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_smooth_l1_loss_backward result' (In.handle f' "aten::smooth_l1_loss_backward" "grad_output" grad_output) (In.handle f' "aten::smooth_l1_loss_backward" "self" self) (In.handle f' "aten::smooth_l1_loss_backward" "target" target) (Int64.of_int reduction) beta);
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::smooth_l1_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_smooth_l1_loss_backward_grad_input ~(reduction : int) ~(beta : float) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_smooth_l1_loss_backward_grad_input Out.discarded (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "self" self) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "target" target) (Int64.of_int reduction) beta);
+  Frame.check f' (Raw.stubs_smooth_l1_loss_backward_grad_input Out.discarded (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "self" self) (In.handle f' "aten::smooth_l1_loss_backward.grad_input" "target" target) (Int64.of_int reduction) beta);
   Frame.leave f' (grad_input)
 
 (** aten::smooth_l1_loss.out(Tensor self, Tensor target, int reduction=Mean, float beta=1.0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_smooth_l1_loss_out ?(reduction : int = 1) ?(beta : float = 1.0) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_smooth_l1_loss_out Out.discarded (In.handle f' "aten::smooth_l1_loss.out" "out" out) (In.handle f' "aten::smooth_l1_loss.out" "self" self) (In.handle f' "aten::smooth_l1_loss.out" "target" target) (Int64.of_int reduction) beta);
+  Frame.check f' (Raw.stubs_smooth_l1_loss_out Out.discarded (In.handle f' "aten::smooth_l1_loss.out" "out" out) (In.handle f' "aten::smooth_l1_loss.out" "self" self) (In.handle f' "aten::smooth_l1_loss.out" "target" target) (Int64.of_int reduction) beta);
   Frame.leave f' (out)
 
 (** aten::soft_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor *)
 let aten_soft_margin_loss ?(reduction : int = 1) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_soft_margin_loss result' (In.handle f' "aten::soft_margin_loss" "self" self) (In.handle f' "aten::soft_margin_loss" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_soft_margin_loss result' (In.handle f' "aten::soft_margin_loss" "self" self) (In.handle f' "aten::soft_margin_loss" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::soft_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor *)
 let aten_soft_margin_loss_backward ~(reduction : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_soft_margin_loss_backward result' (In.handle f' "aten::soft_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::soft_margin_loss_backward" "self" self) (In.handle f' "aten::soft_margin_loss_backward" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_soft_margin_loss_backward result' (In.handle f' "aten::soft_margin_loss_backward" "grad_output" grad_output) (In.handle f' "aten::soft_margin_loss_backward" "self" self) (In.handle f' "aten::soft_margin_loss_backward" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_soft_margin_loss_backward_grad_input ~(reduction : int) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_soft_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::soft_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_soft_margin_loss_backward_grad_input Out.discarded (In.handle f' "aten::soft_margin_loss_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "self" self) (In.handle f' "aten::soft_margin_loss_backward.grad_input" "target" target) (Int64.of_int reduction));
   Frame.leave f' (grad_input)
 
 (** aten::soft_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_soft_margin_loss_out ?(reduction : int = 1) ~(out : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_soft_margin_loss_out Out.discarded (In.handle f' "aten::soft_margin_loss.out" "out" out) (In.handle f' "aten::soft_margin_loss.out" "self" self) (In.handle f' "aten::soft_margin_loss.out" "target" target) (Int64.of_int reduction));
+  Frame.check f' (Raw.stubs_soft_margin_loss_out Out.discarded (In.handle f' "aten::soft_margin_loss.out" "out" out) (In.handle f' "aten::soft_margin_loss.out" "self" self) (In.handle f' "aten::soft_margin_loss.out" "target" target) (Int64.of_int reduction));
   Frame.leave f' (out)
 
 (** aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten_softmax_int ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_softmax_int result' (In.handle f' "aten::softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_softmax_int result' (In.handle f' "aten::softmax.int" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::softmax.int_out(Tensor self, int dim, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_softmax_int_out ?(dtype : Dtype.t option) ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_softmax_int_out Out.discarded (In.handle f' "aten::softmax.int_out" "out" out) (In.handle f' "aten::softmax.int_out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_softmax_int_out Out.discarded (In.handle f' "aten::softmax.int_out" "out" out) (In.handle f' "aten::softmax.int_out" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor *)
 let aten_softplus ?(beta : Scalar.t option) ?(threshold : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_softplus result' (In.handle f' "aten::softplus" "self" self) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') threshold));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_softplus result' (In.handle f' "aten::softplus" "self" self) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') threshold));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::softplus_backward(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold) -> Tensor *)
 let aten_softplus_backward ~(beta : Scalar.t) ~(threshold : Scalar.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_softplus_backward result' (In.handle f' "aten::softplus_backward" "grad_output" grad_output) (In.handle f' "aten::softplus_backward" "self" self) (In.scalar f' beta) (In.scalar f' threshold));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_softplus_backward result' (In.handle f' "aten::softplus_backward" "grad_output" grad_output) (In.handle f' "aten::softplus_backward" "self" self) (In.scalar f' beta) (In.scalar f' threshold));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::softplus_backward.grad_input(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_softplus_backward_grad_input ~(beta : Scalar.t) ~(threshold : Scalar.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_softplus_backward_grad_input Out.discarded (In.handle f' "aten::softplus_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::softplus_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::softplus_backward.grad_input" "self" self) (In.scalar f' beta) (In.scalar f' threshold));
+  Frame.check f' (Raw.stubs_softplus_backward_grad_input Out.discarded (In.handle f' "aten::softplus_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::softplus_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::softplus_backward.grad_input" "self" self) (In.scalar f' beta) (In.scalar f' threshold));
   Frame.leave f' (grad_input)
 
 (** aten::softplus.out(Tensor self, Scalar beta=1, Scalar threshold=20, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_softplus_out ?(beta : Scalar.t option) ?(threshold : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_softplus_out Out.discarded (In.handle f' "aten::softplus.out" "out" out) (In.handle f' "aten::softplus.out" "self" self) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') threshold));
+  Frame.check f' (Raw.stubs_softplus_out Out.discarded (In.handle f' "aten::softplus.out" "out" out) (In.handle f' "aten::softplus.out" "self" self) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') threshold));
   Frame.leave f' (out)
 
 (** aten::softshrink(Tensor self, Scalar lambd=0.5) -> Tensor *)
 let aten_softshrink ?(lambd : Scalar.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_softshrink result' (In.handle f' "aten::softshrink" "self" self) (In.option C.null (In.scalar f') lambd));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_softshrink result' (In.handle f' "aten::softshrink" "self" self) (In.option C.null (In.scalar f') lambd));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::softshrink_backward(Tensor grad_output, Tensor self, Scalar lambd) -> Tensor *)
 let aten_softshrink_backward ~(lambd : Scalar.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_softshrink_backward result' (In.handle f' "aten::softshrink_backward" "grad_output" grad_output) (In.handle f' "aten::softshrink_backward" "self" self) (In.scalar f' lambd));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_softshrink_backward result' (In.handle f' "aten::softshrink_backward" "grad_output" grad_output) (In.handle f' "aten::softshrink_backward" "self" self) (In.scalar f' lambd));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::softshrink_backward.grad_input(Tensor grad_output, Tensor self, Scalar lambd, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_softshrink_backward_grad_input ~(lambd : Scalar.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_softshrink_backward_grad_input Out.discarded (In.handle f' "aten::softshrink_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::softshrink_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::softshrink_backward.grad_input" "self" self) (In.scalar f' lambd));
+  Frame.check f' (Raw.stubs_softshrink_backward_grad_input Out.discarded (In.handle f' "aten::softshrink_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::softshrink_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::softshrink_backward.grad_input" "self" self) (In.scalar f' lambd));
   Frame.leave f' (grad_input)
 
 (** aten::softshrink.out(Tensor self, Scalar lambd=0.5, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_softshrink_out ?(lambd : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_softshrink_out Out.discarded (In.handle f' "aten::softshrink.out" "out" out) (In.handle f' "aten::softshrink.out" "self" self) (In.option C.null (In.scalar f') lambd));
+  Frame.check f' (Raw.stubs_softshrink_out Out.discarded (In.handle f' "aten::softshrink.out" "out" out) (In.handle f' "aten::softshrink.out" "self" self) (In.option C.null (In.scalar f') lambd));
   Frame.leave f' (out)
 
 (** aten::sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices) *)
 let aten_sort ?(dim : int = (-1)) ?(descending : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_sort result' (In.handle f' "aten::sort" "self" self) (Int64.of_int dim) (Bool.to_int descending));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_sort result' (In.handle f' "aten::sort" "self" self) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices) *)
 let aten_sort_stable ?(stable : bool option) ?(dim : int = (-1)) ?(descending : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_sort_stable result' (In.handle f' "aten::sort.stable" "self" self) (In.option 0 Bool.to_int stable) (In.is_null stable) (Int64.of_int dim) (Bool.to_int descending));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_sort_stable result' (In.handle f' "aten::sort.stable" "self" self) (In.option 0 Bool.to_int stable) (In.is_null stable) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_sort_values ?(dim : int = (-1)) ?(descending : bool = false) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sort_values Out.discarded (In.handle f' "aten::sort.values" "values" values) (In.handle f' "aten::sort.values" "indices" indices) (In.handle f' "aten::sort.values" "self" self) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.check f' (Raw.stubs_sort_values Out.discarded (In.handle f' "aten::sort.values" "values" values) (In.handle f' "aten::sort.values" "indices" indices) (In.handle f' "aten::sort.values" "self" self) (Int64.of_int dim) (Bool.to_int descending));
   Frame.leave f' (values, indices)
 
 (** aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_sort_values_stable ?(stable : bool option) ?(dim : int = (-1)) ?(descending : bool = false) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sort_values_stable Out.discarded (In.handle f' "aten::sort.values_stable" "values" values) (In.handle f' "aten::sort.values_stable" "indices" indices) (In.handle f' "aten::sort.values_stable" "self" self) (In.option 0 Bool.to_int stable) (In.is_null stable) (Int64.of_int dim) (Bool.to_int descending));
+  Frame.check f' (Raw.stubs_sort_values_stable Out.discarded (In.handle f' "aten::sort.values_stable" "values" values) (In.handle f' "aten::sort.values_stable" "indices" indices) (In.handle f' "aten::sort.values_stable" "self" self) (In.option 0 Bool.to_int stable) (In.is_null stable) (Int64.of_int dim) (Bool.to_int descending));
   Frame.leave f' (values, indices)
 
 (** aten::sparse_bsc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_bsc_tensor_ccol_row_value ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_bsc_tensor_ccol_row_value result' (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "row_indices" row_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_bsc_tensor_ccol_row_value result' (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "row_indices" row_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_bsc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_bsc_tensor_ccol_row_value_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_bsc_tensor_ccol_row_value_size result' (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "row_indices" row_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_bsc_tensor_ccol_row_value_size result' (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "row_indices" row_indices) (In.handle f' "aten::sparse_bsc_tensor.ccol_row_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_bsr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_bsr_tensor_crow_col_value ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_bsr_tensor_crow_col_value result' (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "crow_indices" crow_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "col_indices" col_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_bsr_tensor_crow_col_value result' (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "crow_indices" crow_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "col_indices" col_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_bsr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_bsr_tensor_crow_col_value_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_bsr_tensor_crow_col_value_size result' (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "crow_indices" crow_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "col_indices" col_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_bsr_tensor_crow_col_value_size result' (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "crow_indices" crow_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "col_indices" col_indices) (In.handle f' "aten::sparse_bsr_tensor.crow_col_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_compressed_tensor.comp_plain_value(Tensor compressed_indices, Tensor plain_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_compressed_tensor_comp_plain_value ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) (compressed_indices : Tensor.t) (plain_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_compressed_tensor_comp_plain_value result' (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "compressed_indices" compressed_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "plain_indices" plain_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_compressed_tensor_comp_plain_value result' (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "compressed_indices" compressed_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "plain_indices" plain_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_compressed_tensor.comp_plain_value_size(Tensor compressed_indices, Tensor plain_indices, Tensor values, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_compressed_tensor_comp_plain_value_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) (compressed_indices : Tensor.t) (plain_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_compressed_tensor_comp_plain_value_size result' (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "compressed_indices" compressed_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "plain_indices" plain_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_compressed_tensor_comp_plain_value_size result' (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "compressed_indices" compressed_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "plain_indices" plain_indices) (In.handle f' "aten::sparse_compressed_tensor.comp_plain_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_coo_tensor.indices(Tensor indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor *)
 let aten_sparse_coo_tensor_indices ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(is_coalesced : bool option) (indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_coo_tensor_indices result' (In.handle f' "aten::sparse_coo_tensor.indices" "indices" indices) (In.handle f' "aten::sparse_coo_tensor.indices" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_coo_tensor_indices result' (In.handle f' "aten::sparse_coo_tensor.indices" "indices" indices) (In.handle f' "aten::sparse_coo_tensor.indices" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_coo_tensor.indices_size(Tensor indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool? is_coalesced=None) -> Tensor *)
 let aten_sparse_coo_tensor_indices_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(is_coalesced : bool option) ~(size : int list) (indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_coo_tensor_indices_size result' (In.handle f' "aten::sparse_coo_tensor.indices_size" "indices" indices) (In.handle f' "aten::sparse_coo_tensor.indices_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_coo_tensor_indices_size result' (In.handle f' "aten::sparse_coo_tensor.indices_size" "indices" indices) (In.handle f' "aten::sparse_coo_tensor.indices_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option 0 Bool.to_int is_coalesced) (In.is_null is_coalesced));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_coo_tensor.size(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_coo_tensor_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_coo_tensor_size result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_coo_tensor_size result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_coo_tensor.size_out(int[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sparse_coo_tensor_size_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_coo_tensor_size_out Out.discarded (In.handle f' "aten::sparse_coo_tensor.size_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_sparse_coo_tensor_size_out Out.discarded (In.handle f' "aten::sparse_coo_tensor.size_out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::sparse_csc_tensor.ccol_row_value(Tensor ccol_indices, Tensor row_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_csc_tensor_ccol_row_value ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_csc_tensor_ccol_row_value result' (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "row_indices" row_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_csc_tensor_ccol_row_value result' (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "row_indices" row_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_csc_tensor.ccol_row_value_size(Tensor ccol_indices, Tensor row_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_csc_tensor_ccol_row_value_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) (ccol_indices : Tensor.t) (row_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_csc_tensor_ccol_row_value_size result' (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "row_indices" row_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_csc_tensor_ccol_row_value_size result' (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "ccol_indices" ccol_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "row_indices" row_indices) (In.handle f' "aten::sparse_csc_tensor.ccol_row_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_csr_tensor.crow_col_value(Tensor crow_indices, Tensor col_indices, Tensor values, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_csr_tensor_crow_col_value ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_csr_tensor_crow_col_value result' (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "crow_indices" crow_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "col_indices" col_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_csr_tensor_crow_col_value result' (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "crow_indices" crow_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "col_indices" col_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value" "values" values) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_csr_tensor.crow_col_value_size(Tensor crow_indices, Tensor col_indices, Tensor values, int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=False) -> Tensor *)
 let aten_sparse_csr_tensor_crow_col_value_size ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option = Some false) ~(size : int list) (crow_indices : Tensor.t) (col_indices : Tensor.t) (values : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_csr_tensor_crow_col_value_size result' (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "crow_indices" crow_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "col_indices" col_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_csr_tensor_crow_col_value_size result' (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "crow_indices" crow_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "col_indices" col_indices) (In.handle f' "aten::sparse_csr_tensor.crow_col_value_size" "values" values) (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_dim(Tensor self) -> int *)
 let aten_sparse_dim (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_sparse_dim result' (In.handle f' "aten::sparse_dim" "self" self));
+  Frame.check f' (Raw.stubs_sparse_dim result' (In.handle f' "aten::sparse_dim" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::sparse_mask(Tensor self, Tensor mask) -> Tensor *)
 let aten_sparse_mask (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_mask result' (In.handle f' "aten::sparse_mask" "self" self) (In.handle f' "aten::sparse_mask" "mask" mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_mask result' (In.handle f' "aten::sparse_mask" "self" self) (In.handle f' "aten::sparse_mask" "mask" mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_mask.out(Tensor self, Tensor mask, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sparse_mask_out ~(out : Tensor.t) (self : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_mask_out Out.discarded (In.handle f' "aten::sparse_mask.out" "out" out) (In.handle f' "aten::sparse_mask.out" "self" self) (In.handle f' "aten::sparse_mask.out" "mask" mask));
+  Frame.check f' (Raw.stubs_sparse_mask_out Out.discarded (In.handle f' "aten::sparse_mask.out" "out" out) (In.handle f' "aten::sparse_mask.out" "self" self) (In.handle f' "aten::sparse_mask.out" "mask" mask));
   Frame.leave f' (out)
 
 (** aten::sparse_resize(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor *)
 let aten_sparse_resize ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_resize result' (In.handle f' "aten::sparse_resize" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_resize result' (In.handle f' "aten::sparse_resize" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_resize_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!) *)
 let aten_sparse_resize_ ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_resize_ Out.discarded (In.handle f' "aten::sparse_resize_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.check f' (Raw.stubs_sparse_resize_ Out.discarded (In.handle f' "aten::sparse_resize_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
   Frame.leave f' (self)
 
 (** aten::sparse_resize_and_clear(Tensor self, int[] size, int sparse_dim, int dense_dim) -> Tensor *)
 let aten_sparse_resize_and_clear ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_resize_and_clear result' (In.handle f' "aten::sparse_resize_and_clear" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_resize_and_clear result' (In.handle f' "aten::sparse_resize_and_clear" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_resize_and_clear_(Tensor(a!) self, int[] size, int sparse_dim, int dense_dim) -> Tensor(a!) *)
 let aten_sparse_resize_and_clear_ ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_resize_and_clear_ Out.discarded (In.handle f' "aten::sparse_resize_and_clear_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.check f' (Raw.stubs_sparse_resize_and_clear_ Out.discarded (In.handle f' "aten::sparse_resize_and_clear_" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
   Frame.leave f' (self)
 
 (** aten::sparse_resize_and_clear.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sparse_resize_and_clear_out ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_resize_and_clear_out Out.discarded (In.handle f' "aten::sparse_resize_and_clear.out" "out" out) (In.handle f' "aten::sparse_resize_and_clear.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.check f' (Raw.stubs_sparse_resize_and_clear_out Out.discarded (In.handle f' "aten::sparse_resize_and_clear.out" "out" out) (In.handle f' "aten::sparse_resize_and_clear.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
   Frame.leave f' (out)
 
 (** aten::sparse_resize.out(Tensor self, int[] size, int sparse_dim, int dense_dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sparse_resize_out ~(size : int list) ~(sparse_dim : int) ~(dense_dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_resize_out Out.discarded (In.handle f' "aten::sparse_resize.out" "out" out) (In.handle f' "aten::sparse_resize.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
+  Frame.check f' (Raw.stubs_sparse_resize_out Out.discarded (In.handle f' "aten::sparse_resize.out" "out" out) (In.handle f' "aten::sparse_resize.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size) (Int64.of_int sparse_dim) (Int64.of_int dense_dim));
   Frame.leave f' (out)
 
 (** aten::sparse_sampled_addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_sparse_sampled_addmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sparse_sampled_addmm result' (In.handle f' "aten::sparse_sampled_addmm" "self" self) (In.handle f' "aten::sparse_sampled_addmm" "mat1" mat1) (In.handle f' "aten::sparse_sampled_addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sparse_sampled_addmm result' (In.handle f' "aten::sparse_sampled_addmm" "self" self) (In.handle f' "aten::sparse_sampled_addmm" "mat1" mat1) (In.handle f' "aten::sparse_sampled_addmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sparse_sampled_addmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sparse_sampled_addmm_out Out.discarded (In.handle f' "aten::sparse_sampled_addmm.out" "out" out) (In.handle f' "aten::sparse_sampled_addmm.out" "self" self) (In.handle f' "aten::sparse_sampled_addmm.out" "mat1" mat1) (In.handle f' "aten::sparse_sampled_addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sparse_sampled_addmm_out Out.discarded (In.handle f' "aten::sparse_sampled_addmm.out" "out" out) (In.handle f' "aten::sparse_sampled_addmm.out" "self" self) (In.handle f' "aten::sparse_sampled_addmm.out" "mat1" mat1) (In.handle f' "aten::sparse_sampled_addmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::special_airy_ai(Tensor x) -> Tensor *)
 let aten_special_airy_ai (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_airy_ai result' (In.handle f' "aten::special_airy_ai" "x" x));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_airy_ai result' (In.handle f' "aten::special_airy_ai" "x" x));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_airy_ai.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_airy_ai_out ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_airy_ai_out Out.discarded (In.handle f' "aten::special_airy_ai.out" "out" out) (In.handle f' "aten::special_airy_ai.out" "x" x));
+  Frame.check f' (Raw.stubs_special_airy_ai_out Out.discarded (In.handle f' "aten::special_airy_ai.out" "out" out) (In.handle f' "aten::special_airy_ai.out" "x" x));
   Frame.leave f' (out)
 
 (** aten::special_bessel_j0(Tensor self) -> Tensor *)
 let aten_special_bessel_j0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_bessel_j0 result' (In.handle f' "aten::special_bessel_j0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_bessel_j0 result' (In.handle f' "aten::special_bessel_j0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_bessel_j0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_bessel_j0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_bessel_j0_out Out.discarded (In.handle f' "aten::special_bessel_j0.out" "out" out) (In.handle f' "aten::special_bessel_j0.out" "self" self));
+  Frame.check f' (Raw.stubs_special_bessel_j0_out Out.discarded (In.handle f' "aten::special_bessel_j0.out" "out" out) (In.handle f' "aten::special_bessel_j0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_bessel_j1(Tensor self) -> Tensor *)
 let aten_special_bessel_j1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_bessel_j1 result' (In.handle f' "aten::special_bessel_j1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_bessel_j1 result' (In.handle f' "aten::special_bessel_j1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_bessel_j1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_bessel_j1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_bessel_j1_out Out.discarded (In.handle f' "aten::special_bessel_j1.out" "out" out) (In.handle f' "aten::special_bessel_j1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_bessel_j1_out Out.discarded (In.handle f' "aten::special_bessel_j1.out" "out" out) (In.handle f' "aten::special_bessel_j1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_bessel_y0(Tensor self) -> Tensor *)
 let aten_special_bessel_y0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_bessel_y0 result' (In.handle f' "aten::special_bessel_y0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_bessel_y0 result' (In.handle f' "aten::special_bessel_y0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_bessel_y0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_bessel_y0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_bessel_y0_out Out.discarded (In.handle f' "aten::special_bessel_y0.out" "out" out) (In.handle f' "aten::special_bessel_y0.out" "self" self));
+  Frame.check f' (Raw.stubs_special_bessel_y0_out Out.discarded (In.handle f' "aten::special_bessel_y0.out" "out" out) (In.handle f' "aten::special_bessel_y0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_bessel_y1(Tensor self) -> Tensor *)
 let aten_special_bessel_y1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_bessel_y1 result' (In.handle f' "aten::special_bessel_y1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_bessel_y1 result' (In.handle f' "aten::special_bessel_y1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_bessel_y1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_bessel_y1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_bessel_y1_out Out.discarded (In.handle f' "aten::special_bessel_y1.out" "out" out) (In.handle f' "aten::special_bessel_y1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_bessel_y1_out Out.discarded (In.handle f' "aten::special_bessel_y1.out" "out" out) (In.handle f' "aten::special_bessel_y1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_t (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t result' (In.handle f' "aten::special_chebyshev_polynomial_t" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_t" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t result' (In.handle f' "aten::special_chebyshev_polynomial_t" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_t" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_chebyshev_polynomial_t_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_t.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_t_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_t.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_t_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_t.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_t.out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_t.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_t.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_t.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_t_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_t.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_t_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_t_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_t_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_t.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_u (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u result' (In.handle f' "aten::special_chebyshev_polynomial_u" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_u" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u result' (In.handle f' "aten::special_chebyshev_polynomial_u" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_u" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_chebyshev_polynomial_u_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_u.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_u_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_u.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_u_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_u.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_u.out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_u.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_u.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_u.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_u_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_u.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_u_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_u_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_u_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_u.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_v (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v result' (In.handle f' "aten::special_chebyshev_polynomial_v" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_v" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v result' (In.handle f' "aten::special_chebyshev_polynomial_v" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_v" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_chebyshev_polynomial_v_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_v.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_v_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_v.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_v_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_v.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_v.out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_v.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_v.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_v.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_v_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_v.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_v_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_v_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_v_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_v.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_w (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w result' (In.handle f' "aten::special_chebyshev_polynomial_w" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_w" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w result' (In.handle f' "aten::special_chebyshev_polynomial_w" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_w" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_chebyshev_polynomial_w_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w_n_scalar result' (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_w.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_w_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w_n_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar_out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_w.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_w_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_w.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_w.out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.out" "out" out) (In.handle f' "aten::special_chebyshev_polynomial_w.out" "x" x) (In.handle f' "aten::special_chebyshev_polynomial_w.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_chebyshev_polynomial_w.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_chebyshev_polynomial_w_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_chebyshev_polynomial_w.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_chebyshev_polynomial_w_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_chebyshev_polynomial_w_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_chebyshev_polynomial_w_x_scalar_out Out.discarded (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_chebyshev_polynomial_w.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_digamma(Tensor self) -> Tensor *)
 let aten_special_digamma (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_digamma result' (In.handle f' "aten::special_digamma" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_digamma result' (In.handle f' "aten::special_digamma" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_digamma.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_digamma_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_digamma_out Out.discarded (In.handle f' "aten::special_digamma.out" "out" out) (In.handle f' "aten::special_digamma.out" "self" self));
+  Frame.check f' (Raw.stubs_special_digamma_out Out.discarded (In.handle f' "aten::special_digamma.out" "out" out) (In.handle f' "aten::special_digamma.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_entr(Tensor self) -> Tensor *)
 let aten_special_entr (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_entr result' (In.handle f' "aten::special_entr" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_entr result' (In.handle f' "aten::special_entr" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_entr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_entr_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_entr_out Out.discarded (In.handle f' "aten::special_entr.out" "out" out) (In.handle f' "aten::special_entr.out" "self" self));
+  Frame.check f' (Raw.stubs_special_entr_out Out.discarded (In.handle f' "aten::special_entr.out" "out" out) (In.handle f' "aten::special_entr.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_erf(Tensor self) -> Tensor *)
 let aten_special_erf (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_erf result' (In.handle f' "aten::special_erf" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_erf result' (In.handle f' "aten::special_erf" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_erf_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_erf_out Out.discarded (In.handle f' "aten::special_erf.out" "out" out) (In.handle f' "aten::special_erf.out" "self" self));
+  Frame.check f' (Raw.stubs_special_erf_out Out.discarded (In.handle f' "aten::special_erf.out" "out" out) (In.handle f' "aten::special_erf.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_erfc(Tensor self) -> Tensor *)
 let aten_special_erfc (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_erfc result' (In.handle f' "aten::special_erfc" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_erfc result' (In.handle f' "aten::special_erfc" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_erfc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_erfc_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_erfc_out Out.discarded (In.handle f' "aten::special_erfc.out" "out" out) (In.handle f' "aten::special_erfc.out" "self" self));
+  Frame.check f' (Raw.stubs_special_erfc_out Out.discarded (In.handle f' "aten::special_erfc.out" "out" out) (In.handle f' "aten::special_erfc.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_erfcx(Tensor self) -> Tensor *)
 let aten_special_erfcx (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_erfcx result' (In.handle f' "aten::special_erfcx" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_erfcx result' (In.handle f' "aten::special_erfcx" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_erfcx.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_erfcx_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_erfcx_out Out.discarded (In.handle f' "aten::special_erfcx.out" "out" out) (In.handle f' "aten::special_erfcx.out" "self" self));
+  Frame.check f' (Raw.stubs_special_erfcx_out Out.discarded (In.handle f' "aten::special_erfcx.out" "out" out) (In.handle f' "aten::special_erfcx.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_erfinv(Tensor self) -> Tensor *)
 let aten_special_erfinv (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_erfinv result' (In.handle f' "aten::special_erfinv" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_erfinv result' (In.handle f' "aten::special_erfinv" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_erfinv.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_erfinv_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_erfinv_out Out.discarded (In.handle f' "aten::special_erfinv.out" "out" out) (In.handle f' "aten::special_erfinv.out" "self" self));
+  Frame.check f' (Raw.stubs_special_erfinv_out Out.discarded (In.handle f' "aten::special_erfinv.out" "out" out) (In.handle f' "aten::special_erfinv.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_exp2(Tensor self) -> Tensor *)
 let aten_special_exp2 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_exp2 result' (In.handle f' "aten::special_exp2" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_exp2 result' (In.handle f' "aten::special_exp2" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_exp2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_exp2_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_exp2_out Out.discarded (In.handle f' "aten::special_exp2.out" "out" out) (In.handle f' "aten::special_exp2.out" "self" self));
+  Frame.check f' (Raw.stubs_special_exp2_out Out.discarded (In.handle f' "aten::special_exp2.out" "out" out) (In.handle f' "aten::special_exp2.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_expit(Tensor self) -> Tensor *)
 let aten_special_expit (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_expit result' (In.handle f' "aten::special_expit" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_expit result' (In.handle f' "aten::special_expit" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_expit.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_expit_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_expit_out Out.discarded (In.handle f' "aten::special_expit.out" "out" out) (In.handle f' "aten::special_expit.out" "self" self));
+  Frame.check f' (Raw.stubs_special_expit_out Out.discarded (In.handle f' "aten::special_expit.out" "out" out) (In.handle f' "aten::special_expit.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_expm1(Tensor self) -> Tensor *)
 let aten_special_expm1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_expm1 result' (In.handle f' "aten::special_expm1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_expm1 result' (In.handle f' "aten::special_expm1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_expm1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_expm1_out Out.discarded (In.handle f' "aten::special_expm1.out" "out" out) (In.handle f' "aten::special_expm1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_expm1_out Out.discarded (In.handle f' "aten::special_expm1.out" "out" out) (In.handle f' "aten::special_expm1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_gammainc(Tensor self, Tensor other) -> Tensor *)
 let aten_special_gammainc (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_gammainc result' (In.handle f' "aten::special_gammainc" "self" self) (In.handle f' "aten::special_gammainc" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_gammainc result' (In.handle f' "aten::special_gammainc" "self" self) (In.handle f' "aten::special_gammainc" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_gammainc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_gammainc_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_gammainc_out Out.discarded (In.handle f' "aten::special_gammainc.out" "out" out) (In.handle f' "aten::special_gammainc.out" "self" self) (In.handle f' "aten::special_gammainc.out" "other" other));
+  Frame.check f' (Raw.stubs_special_gammainc_out Out.discarded (In.handle f' "aten::special_gammainc.out" "out" out) (In.handle f' "aten::special_gammainc.out" "self" self) (In.handle f' "aten::special_gammainc.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_gammaincc(Tensor self, Tensor other) -> Tensor *)
 let aten_special_gammaincc (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_gammaincc result' (In.handle f' "aten::special_gammaincc" "self" self) (In.handle f' "aten::special_gammaincc" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_gammaincc result' (In.handle f' "aten::special_gammaincc" "self" self) (In.handle f' "aten::special_gammaincc" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_gammaincc.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_gammaincc_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_gammaincc_out Out.discarded (In.handle f' "aten::special_gammaincc.out" "out" out) (In.handle f' "aten::special_gammaincc.out" "self" self) (In.handle f' "aten::special_gammaincc.out" "other" other));
+  Frame.check f' (Raw.stubs_special_gammaincc_out Out.discarded (In.handle f' "aten::special_gammaincc.out" "out" out) (In.handle f' "aten::special_gammaincc.out" "self" self) (In.handle f' "aten::special_gammaincc.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_gammaln(Tensor self) -> Tensor *)
 let aten_special_gammaln (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_gammaln result' (In.handle f' "aten::special_gammaln" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_gammaln result' (In.handle f' "aten::special_gammaln" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_gammaln.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_gammaln_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_gammaln_out Out.discarded (In.handle f' "aten::special_gammaln.out" "out" out) (In.handle f' "aten::special_gammaln.out" "self" self));
+  Frame.check f' (Raw.stubs_special_gammaln_out Out.discarded (In.handle f' "aten::special_gammaln.out" "out" out) (In.handle f' "aten::special_gammaln.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_h(Tensor x, Tensor n) -> Tensor *)
 let aten_special_hermite_polynomial_h (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h result' (In.handle f' "aten::special_hermite_polynomial_h" "x" x) (In.handle f' "aten::special_hermite_polynomial_h" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h result' (In.handle f' "aten::special_hermite_polynomial_h" "x" x) (In.handle f' "aten::special_hermite_polynomial_h" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_h.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_hermite_polynomial_h_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h_n_scalar result' (In.handle f' "aten::special_hermite_polynomial_h.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h_n_scalar result' (In.handle f' "aten::special_hermite_polynomial_h.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_h.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_h_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h_n_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.n_scalar_out" "out" out) (In.handle f' "aten::special_hermite_polynomial_h.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h_n_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.n_scalar_out" "out" out) (In.handle f' "aten::special_hermite_polynomial_h.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_h.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_h_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.out" "out" out) (In.handle f' "aten::special_hermite_polynomial_h.out" "x" x) (In.handle f' "aten::special_hermite_polynomial_h.out" "n" n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.out" "out" out) (In.handle f' "aten::special_hermite_polynomial_h.out" "x" x) (In.handle f' "aten::special_hermite_polynomial_h.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_h.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_hermite_polynomial_h_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_h.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_h.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_h.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_h_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_h_x_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_h.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_h_x_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_h.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_h.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_he(Tensor x, Tensor n) -> Tensor *)
 let aten_special_hermite_polynomial_he (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he result' (In.handle f' "aten::special_hermite_polynomial_he" "x" x) (In.handle f' "aten::special_hermite_polynomial_he" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he result' (In.handle f' "aten::special_hermite_polynomial_he" "x" x) (In.handle f' "aten::special_hermite_polynomial_he" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_he.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_hermite_polynomial_he_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he_n_scalar result' (In.handle f' "aten::special_hermite_polynomial_he.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he_n_scalar result' (In.handle f' "aten::special_hermite_polynomial_he.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_he.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_he_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he_n_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.n_scalar_out" "out" out) (In.handle f' "aten::special_hermite_polynomial_he.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he_n_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.n_scalar_out" "out" out) (In.handle f' "aten::special_hermite_polynomial_he.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_he.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_he_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.out" "out" out) (In.handle f' "aten::special_hermite_polynomial_he.out" "x" x) (In.handle f' "aten::special_hermite_polynomial_he.out" "n" n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.out" "out" out) (In.handle f' "aten::special_hermite_polynomial_he.out" "x" x) (In.handle f' "aten::special_hermite_polynomial_he.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_hermite_polynomial_he.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_hermite_polynomial_he_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_he.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_he.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_hermite_polynomial_he.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_hermite_polynomial_he_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_hermite_polynomial_he_x_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_he.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_hermite_polynomial_he_x_scalar_out Out.discarded (In.handle f' "aten::special_hermite_polynomial_he.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_hermite_polynomial_he.x_scalar_out" "n" n));
   Frame.leave f' (out)

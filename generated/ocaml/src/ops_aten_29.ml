@@ -6,652 +6,652 @@ open struct module Raw = Atenbind_raw.Part_aten_29 end
 (** aten::special_i0(Tensor self) -> Tensor *)
 let aten_special_i0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_i0 result' (In.handle f' "aten::special_i0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_i0 result' (In.handle f' "aten::special_i0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_i0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_i0_out Out.discarded (In.handle f' "aten::special_i0.out" "out" out) (In.handle f' "aten::special_i0.out" "self" self));
+  Frame.check f' (Raw.stubs_special_i0_out Out.discarded (In.handle f' "aten::special_i0.out" "out" out) (In.handle f' "aten::special_i0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_i0e(Tensor self) -> Tensor *)
 let aten_special_i0e (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_i0e result' (In.handle f' "aten::special_i0e" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_i0e result' (In.handle f' "aten::special_i0e" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_i0e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_i0e_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_i0e_out Out.discarded (In.handle f' "aten::special_i0e.out" "out" out) (In.handle f' "aten::special_i0e.out" "self" self));
+  Frame.check f' (Raw.stubs_special_i0e_out Out.discarded (In.handle f' "aten::special_i0e.out" "out" out) (In.handle f' "aten::special_i0e.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_i1(Tensor self) -> Tensor *)
 let aten_special_i1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_i1 result' (In.handle f' "aten::special_i1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_i1 result' (In.handle f' "aten::special_i1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_i1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_i1_out Out.discarded (In.handle f' "aten::special_i1.out" "out" out) (In.handle f' "aten::special_i1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_i1_out Out.discarded (In.handle f' "aten::special_i1.out" "out" out) (In.handle f' "aten::special_i1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_i1e(Tensor self) -> Tensor *)
 let aten_special_i1e (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_i1e result' (In.handle f' "aten::special_i1e" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_i1e result' (In.handle f' "aten::special_i1e" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_i1e.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_i1e_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_i1e_out Out.discarded (In.handle f' "aten::special_i1e.out" "out" out) (In.handle f' "aten::special_i1e.out" "self" self));
+  Frame.check f' (Raw.stubs_special_i1e_out Out.discarded (In.handle f' "aten::special_i1e.out" "out" out) (In.handle f' "aten::special_i1e.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_laguerre_polynomial_l(Tensor x, Tensor n) -> Tensor *)
 let aten_special_laguerre_polynomial_l (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l result' (In.handle f' "aten::special_laguerre_polynomial_l" "x" x) (In.handle f' "aten::special_laguerre_polynomial_l" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l result' (In.handle f' "aten::special_laguerre_polynomial_l" "x" x) (In.handle f' "aten::special_laguerre_polynomial_l" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_laguerre_polynomial_l.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_laguerre_polynomial_l_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l_n_scalar result' (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l_n_scalar result' (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_laguerre_polynomial_l.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_laguerre_polynomial_l_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l_n_scalar_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar_out" "out" out) (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l_n_scalar_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar_out" "out" out) (In.handle f' "aten::special_laguerre_polynomial_l.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_laguerre_polynomial_l.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_laguerre_polynomial_l_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.out" "out" out) (In.handle f' "aten::special_laguerre_polynomial_l.out" "x" x) (In.handle f' "aten::special_laguerre_polynomial_l.out" "n" n));
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.out" "out" out) (In.handle f' "aten::special_laguerre_polynomial_l.out" "x" x) (In.handle f' "aten::special_laguerre_polynomial_l.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_laguerre_polynomial_l.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_laguerre_polynomial_l_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_laguerre_polynomial_l.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_laguerre_polynomial_l_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_laguerre_polynomial_l_x_scalar_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_laguerre_polynomial_l_x_scalar_out Out.discarded (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_laguerre_polynomial_l.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_legendre_polynomial_p(Tensor x, Tensor n) -> Tensor *)
 let aten_special_legendre_polynomial_p (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p result' (In.handle f' "aten::special_legendre_polynomial_p" "x" x) (In.handle f' "aten::special_legendre_polynomial_p" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p result' (In.handle f' "aten::special_legendre_polynomial_p" "x" x) (In.handle f' "aten::special_legendre_polynomial_p" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_legendre_polynomial_p.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_legendre_polynomial_p_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p_n_scalar result' (In.handle f' "aten::special_legendre_polynomial_p.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p_n_scalar result' (In.handle f' "aten::special_legendre_polynomial_p.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_legendre_polynomial_p.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_legendre_polynomial_p_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p_n_scalar_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.n_scalar_out" "out" out) (In.handle f' "aten::special_legendre_polynomial_p.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p_n_scalar_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.n_scalar_out" "out" out) (In.handle f' "aten::special_legendre_polynomial_p.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_legendre_polynomial_p.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_legendre_polynomial_p_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.out" "out" out) (In.handle f' "aten::special_legendre_polynomial_p.out" "x" x) (In.handle f' "aten::special_legendre_polynomial_p.out" "n" n));
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.out" "out" out) (In.handle f' "aten::special_legendre_polynomial_p.out" "x" x) (In.handle f' "aten::special_legendre_polynomial_p.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_legendre_polynomial_p.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_legendre_polynomial_p_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_legendre_polynomial_p.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_legendre_polynomial_p.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_legendre_polynomial_p.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_legendre_polynomial_p_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_legendre_polynomial_p_x_scalar_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_legendre_polynomial_p.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_legendre_polynomial_p_x_scalar_out Out.discarded (In.handle f' "aten::special_legendre_polynomial_p.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_legendre_polynomial_p.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_log1p(Tensor self) -> Tensor *)
 let aten_special_log1p (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_log1p result' (In.handle f' "aten::special_log1p" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_log1p result' (In.handle f' "aten::special_log1p" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_log1p_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_log1p_out Out.discarded (In.handle f' "aten::special_log1p.out" "out" out) (In.handle f' "aten::special_log1p.out" "self" self));
+  Frame.check f' (Raw.stubs_special_log1p_out Out.discarded (In.handle f' "aten::special_log1p.out" "out" out) (In.handle f' "aten::special_log1p.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_log_ndtr(Tensor self) -> Tensor *)
 let aten_special_log_ndtr (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_log_ndtr result' (In.handle f' "aten::special_log_ndtr" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_log_ndtr result' (In.handle f' "aten::special_log_ndtr" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_log_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_log_ndtr_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_log_ndtr_out Out.discarded (In.handle f' "aten::special_log_ndtr.out" "out" out) (In.handle f' "aten::special_log_ndtr.out" "self" self));
+  Frame.check f' (Raw.stubs_special_log_ndtr_out Out.discarded (In.handle f' "aten::special_log_ndtr.out" "out" out) (In.handle f' "aten::special_log_ndtr.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor *)
 let aten_special_log_softmax ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_log_softmax result' (In.handle f' "aten::special_log_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_log_softmax result' (In.handle f' "aten::special_log_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_logit(Tensor self, float? eps=None) -> Tensor *)
 let aten_special_logit ?(eps : float option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_logit result' (In.handle f' "aten::special_logit" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_logit result' (In.handle f' "aten::special_logit" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_logit_out ?(eps : float option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_logit_out Out.discarded (In.handle f' "aten::special_logit.out" "out" out) (In.handle f' "aten::special_logit.out" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
+  Frame.check f' (Raw.stubs_special_logit_out Out.discarded (In.handle f' "aten::special_logit.out" "out" out) (In.handle f' "aten::special_logit.out" "self" self) (In.option 0. Fun.id eps) (In.is_null eps));
   Frame.leave f' (out)
 
 (** aten::special_logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor *)
 let aten_special_logsumexp ?(keepdim : bool = false) ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_logsumexp result' (In.handle f' "aten::special_logsumexp" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_logsumexp result' (In.handle f' "aten::special_logsumexp" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_logsumexp.out(Tensor self, int[1] dim, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_logsumexp_out ?(keepdim : bool = false) ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_logsumexp_out Out.discarded (In.handle f' "aten::special_logsumexp.out" "out" out) (In.handle f' "aten::special_logsumexp.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_special_logsumexp_out Out.discarded (In.handle f' "aten::special_logsumexp.out" "out" out) (In.handle f' "aten::special_logsumexp.out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::special_modified_bessel_i0(Tensor self) -> Tensor *)
 let aten_special_modified_bessel_i0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_modified_bessel_i0 result' (In.handle f' "aten::special_modified_bessel_i0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_modified_bessel_i0 result' (In.handle f' "aten::special_modified_bessel_i0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_modified_bessel_i0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_modified_bessel_i0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_modified_bessel_i0_out Out.discarded (In.handle f' "aten::special_modified_bessel_i0.out" "out" out) (In.handle f' "aten::special_modified_bessel_i0.out" "self" self));
+  Frame.check f' (Raw.stubs_special_modified_bessel_i0_out Out.discarded (In.handle f' "aten::special_modified_bessel_i0.out" "out" out) (In.handle f' "aten::special_modified_bessel_i0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_modified_bessel_i1(Tensor self) -> Tensor *)
 let aten_special_modified_bessel_i1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_modified_bessel_i1 result' (In.handle f' "aten::special_modified_bessel_i1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_modified_bessel_i1 result' (In.handle f' "aten::special_modified_bessel_i1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_modified_bessel_i1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_modified_bessel_i1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_modified_bessel_i1_out Out.discarded (In.handle f' "aten::special_modified_bessel_i1.out" "out" out) (In.handle f' "aten::special_modified_bessel_i1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_modified_bessel_i1_out Out.discarded (In.handle f' "aten::special_modified_bessel_i1.out" "out" out) (In.handle f' "aten::special_modified_bessel_i1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_modified_bessel_k0(Tensor self) -> Tensor *)
 let aten_special_modified_bessel_k0 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_modified_bessel_k0 result' (In.handle f' "aten::special_modified_bessel_k0" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_modified_bessel_k0 result' (In.handle f' "aten::special_modified_bessel_k0" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_modified_bessel_k0.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_modified_bessel_k0_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_modified_bessel_k0_out Out.discarded (In.handle f' "aten::special_modified_bessel_k0.out" "out" out) (In.handle f' "aten::special_modified_bessel_k0.out" "self" self));
+  Frame.check f' (Raw.stubs_special_modified_bessel_k0_out Out.discarded (In.handle f' "aten::special_modified_bessel_k0.out" "out" out) (In.handle f' "aten::special_modified_bessel_k0.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_modified_bessel_k1(Tensor self) -> Tensor *)
 let aten_special_modified_bessel_k1 (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_modified_bessel_k1 result' (In.handle f' "aten::special_modified_bessel_k1" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_modified_bessel_k1 result' (In.handle f' "aten::special_modified_bessel_k1" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_modified_bessel_k1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_modified_bessel_k1_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_modified_bessel_k1_out Out.discarded (In.handle f' "aten::special_modified_bessel_k1.out" "out" out) (In.handle f' "aten::special_modified_bessel_k1.out" "self" self));
+  Frame.check f' (Raw.stubs_special_modified_bessel_k1_out Out.discarded (In.handle f' "aten::special_modified_bessel_k1.out" "out" out) (In.handle f' "aten::special_modified_bessel_k1.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_multigammaln(Tensor self, int p) -> Tensor *)
 let aten_special_multigammaln ~(p : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_multigammaln result' (In.handle f' "aten::special_multigammaln" "self" self) (Int64.of_int p));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_multigammaln result' (In.handle f' "aten::special_multigammaln" "self" self) (Int64.of_int p));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_multigammaln.out(Tensor self, int p, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_multigammaln_out ~(p : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_multigammaln_out Out.discarded (In.handle f' "aten::special_multigammaln.out" "out" out) (In.handle f' "aten::special_multigammaln.out" "self" self) (Int64.of_int p));
+  Frame.check f' (Raw.stubs_special_multigammaln_out Out.discarded (In.handle f' "aten::special_multigammaln.out" "out" out) (In.handle f' "aten::special_multigammaln.out" "self" self) (Int64.of_int p));
   Frame.leave f' (out)
 
 (** aten::special_ndtr(Tensor self) -> Tensor *)
 let aten_special_ndtr (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_ndtr result' (In.handle f' "aten::special_ndtr" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_ndtr result' (In.handle f' "aten::special_ndtr" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_ndtr.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_ndtr_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_ndtr_out Out.discarded (In.handle f' "aten::special_ndtr.out" "out" out) (In.handle f' "aten::special_ndtr.out" "self" self));
+  Frame.check f' (Raw.stubs_special_ndtr_out Out.discarded (In.handle f' "aten::special_ndtr.out" "out" out) (In.handle f' "aten::special_ndtr.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_ndtri(Tensor self) -> Tensor *)
 let aten_special_ndtri (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_ndtri result' (In.handle f' "aten::special_ndtri" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_ndtri result' (In.handle f' "aten::special_ndtri" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_ndtri.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_ndtri_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_ndtri_out Out.discarded (In.handle f' "aten::special_ndtri.out" "out" out) (In.handle f' "aten::special_ndtri.out" "self" self));
+  Frame.check f' (Raw.stubs_special_ndtri_out Out.discarded (In.handle f' "aten::special_ndtri.out" "out" out) (In.handle f' "aten::special_ndtri.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_polygamma(int n, Tensor self) -> Tensor *)
 let aten_special_polygamma ~(n : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_polygamma result' (Int64.of_int n) (In.handle f' "aten::special_polygamma" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_polygamma result' (Int64.of_int n) (In.handle f' "aten::special_polygamma" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_polygamma.out(int n, Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_polygamma_out ~(n : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_polygamma_out Out.discarded (In.handle f' "aten::special_polygamma.out" "out" out) (Int64.of_int n) (In.handle f' "aten::special_polygamma.out" "self" self));
+  Frame.check f' (Raw.stubs_special_polygamma_out Out.discarded (In.handle f' "aten::special_polygamma.out" "out" out) (Int64.of_int n) (In.handle f' "aten::special_polygamma.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_psi(Tensor self) -> Tensor *)
 let aten_special_psi (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_psi result' (In.handle f' "aten::special_psi" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_psi result' (In.handle f' "aten::special_psi" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_psi.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_psi_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_psi_out Out.discarded (In.handle f' "aten::special_psi.out" "out" out) (In.handle f' "aten::special_psi.out" "self" self));
+  Frame.check f' (Raw.stubs_special_psi_out Out.discarded (In.handle f' "aten::special_psi.out" "out" out) (In.handle f' "aten::special_psi.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_round(Tensor self, *, int decimals=0) -> Tensor *)
 let aten_special_round ?(decimals : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_round result' (In.handle f' "aten::special_round" "self" self) (Int64.of_int decimals));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_round result' (In.handle f' "aten::special_round" "self" self) (Int64.of_int decimals));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_round.out(Tensor self, *, int decimals=0, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_round_out ?(decimals : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_round_out Out.discarded (In.handle f' "aten::special_round.out" "out" out) (In.handle f' "aten::special_round.out" "self" self) (Int64.of_int decimals));
+  Frame.check f' (Raw.stubs_special_round_out Out.discarded (In.handle f' "aten::special_round.out" "out" out) (In.handle f' "aten::special_round.out" "self" self) (Int64.of_int decimals));
   Frame.leave f' (out)
 
 (** aten::special_scaled_modified_bessel_k0(Tensor x) -> Tensor *)
 let aten_special_scaled_modified_bessel_k0 (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_scaled_modified_bessel_k0 result' (In.handle f' "aten::special_scaled_modified_bessel_k0" "x" x));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_scaled_modified_bessel_k0 result' (In.handle f' "aten::special_scaled_modified_bessel_k0" "x" x));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_scaled_modified_bessel_k0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_scaled_modified_bessel_k0_out ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_scaled_modified_bessel_k0_out Out.discarded (In.handle f' "aten::special_scaled_modified_bessel_k0.out" "out" out) (In.handle f' "aten::special_scaled_modified_bessel_k0.out" "x" x));
+  Frame.check f' (Raw.stubs_special_scaled_modified_bessel_k0_out Out.discarded (In.handle f' "aten::special_scaled_modified_bessel_k0.out" "out" out) (In.handle f' "aten::special_scaled_modified_bessel_k0.out" "x" x));
   Frame.leave f' (out)
 
 (** aten::special_scaled_modified_bessel_k1(Tensor x) -> Tensor *)
 let aten_special_scaled_modified_bessel_k1 (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_scaled_modified_bessel_k1 result' (In.handle f' "aten::special_scaled_modified_bessel_k1" "x" x));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_scaled_modified_bessel_k1 result' (In.handle f' "aten::special_scaled_modified_bessel_k1" "x" x));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_scaled_modified_bessel_k1.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_scaled_modified_bessel_k1_out ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_scaled_modified_bessel_k1_out Out.discarded (In.handle f' "aten::special_scaled_modified_bessel_k1.out" "out" out) (In.handle f' "aten::special_scaled_modified_bessel_k1.out" "x" x));
+  Frame.check f' (Raw.stubs_special_scaled_modified_bessel_k1_out Out.discarded (In.handle f' "aten::special_scaled_modified_bessel_k1.out" "out" out) (In.handle f' "aten::special_scaled_modified_bessel_k1.out" "x" x));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_t(Tensor x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_t (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_t" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_t" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_t.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_t_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_t.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_t_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_t.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_t_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_t.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_t_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_t.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_t_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_t_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_t_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_t.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_u(Tensor x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_u (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_u" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_u" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_u.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_u_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_u.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_u_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_u.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_u_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_u.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_u_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_u.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_u_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_u_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_u_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_u.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_v(Tensor x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_v (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_v" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_v" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_v.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_v_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_v.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_v_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_v.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_v_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_v.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_v_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_v.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_v_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_v_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_v_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_v.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_w(Tensor x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_w (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_w" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_w" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_w.n_scalar(Tensor x, Scalar n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_w_n_scalar ~(n : Scalar.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar" "x" x) (In.scalar f' n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w_n_scalar result' (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar" "x" x) (In.scalar f' n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_w.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_w_n_scalar_out ~(n : Scalar.t) ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar_out" "x" x) (In.scalar f' n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w_n_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar_out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.n_scalar_out" "x" x) (In.scalar f' n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_w.out(Tensor x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_w_out ~(out : Tensor.t) (x : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "out" out) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "x" x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_shifted_chebyshev_polynomial_w.x_scalar(Scalar x, Tensor n) -> Tensor *)
 let aten_special_shifted_chebyshev_polynomial_w_x_scalar ~(x : Scalar.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar" "n" n));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w_x_scalar result' (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar" "n" n));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_shifted_chebyshev_polynomial_w.x_scalar_out(Scalar x, Tensor n, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_shifted_chebyshev_polynomial_w_x_scalar_out ~(x : Scalar.t) ~(out : Tensor.t) (n : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_shifted_chebyshev_polynomial_w_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar_out" "n" n));
+  Frame.check f' (Raw.stubs_special_shifted_chebyshev_polynomial_w_x_scalar_out Out.discarded (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar_out" "out" out) (In.scalar f' x) (In.handle f' "aten::special_shifted_chebyshev_polynomial_w.x_scalar_out" "n" n));
   Frame.leave f' (out)
 
 (** aten::special_sinc(Tensor self) -> Tensor *)
 let aten_special_sinc (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_sinc result' (In.handle f' "aten::special_sinc" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_sinc result' (In.handle f' "aten::special_sinc" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_sinc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_sinc_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_sinc_out Out.discarded (In.handle f' "aten::special_sinc.out" "out" out) (In.handle f' "aten::special_sinc.out" "self" self));
+  Frame.check f' (Raw.stubs_special_sinc_out Out.discarded (In.handle f' "aten::special_sinc.out" "out" out) (In.handle f' "aten::special_sinc.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor *)
 let aten_special_softmax ?(dtype : Dtype.t option) ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_softmax result' (In.handle f' "aten::special_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_softmax result' (In.handle f' "aten::special_softmax" "self" self) (Int64.of_int dim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_spherical_bessel_j0(Tensor x) -> Tensor *)
 let aten_special_spherical_bessel_j0 (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_spherical_bessel_j0 result' (In.handle f' "aten::special_spherical_bessel_j0" "x" x));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_spherical_bessel_j0 result' (In.handle f' "aten::special_spherical_bessel_j0" "x" x));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_spherical_bessel_j0.out(Tensor x, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_spherical_bessel_j0_out ~(out : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_spherical_bessel_j0_out Out.discarded (In.handle f' "aten::special_spherical_bessel_j0.out" "out" out) (In.handle f' "aten::special_spherical_bessel_j0.out" "x" x));
+  Frame.check f' (Raw.stubs_special_spherical_bessel_j0_out Out.discarded (In.handle f' "aten::special_spherical_bessel_j0.out" "out" out) (In.handle f' "aten::special_spherical_bessel_j0.out" "x" x));
   Frame.leave f' (out)
 
 (** aten::special_xlog1py(Tensor self, Tensor other) -> Tensor *)
 let aten_special_xlog1py (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlog1py result' (In.handle f' "aten::special_xlog1py" "self" self) (In.handle f' "aten::special_xlog1py" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlog1py result' (In.handle f' "aten::special_xlog1py" "self" self) (In.handle f' "aten::special_xlog1py" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlog1py.other_scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_special_xlog1py_other_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlog1py_other_scalar result' (In.handle f' "aten::special_xlog1py.other_scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlog1py_other_scalar result' (In.handle f' "aten::special_xlog1py.other_scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlog1py.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlog1py_other_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlog1py_other_scalar_out Out.discarded (In.handle f' "aten::special_xlog1py.other_scalar_out" "out" out) (In.handle f' "aten::special_xlog1py.other_scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_special_xlog1py_other_scalar_out Out.discarded (In.handle f' "aten::special_xlog1py.other_scalar_out" "out" out) (In.handle f' "aten::special_xlog1py.other_scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::special_xlog1py.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlog1py_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlog1py_out Out.discarded (In.handle f' "aten::special_xlog1py.out" "out" out) (In.handle f' "aten::special_xlog1py.out" "self" self) (In.handle f' "aten::special_xlog1py.out" "other" other));
+  Frame.check f' (Raw.stubs_special_xlog1py_out Out.discarded (In.handle f' "aten::special_xlog1py.out" "out" out) (In.handle f' "aten::special_xlog1py.out" "self" self) (In.handle f' "aten::special_xlog1py.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_xlog1py.self_scalar(Scalar self, Tensor other) -> Tensor *)
 let aten_special_xlog1py_self_scalar ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlog1py_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_xlog1py.self_scalar" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlog1py_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_xlog1py.self_scalar" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlog1py.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlog1py_self_scalar_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlog1py_self_scalar_out Out.discarded (In.handle f' "aten::special_xlog1py.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_xlog1py.self_scalar_out" "other" other));
+  Frame.check f' (Raw.stubs_special_xlog1py_self_scalar_out Out.discarded (In.handle f' "aten::special_xlog1py.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_xlog1py.self_scalar_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_xlogy(Tensor self, Tensor other) -> Tensor *)
 let aten_special_xlogy (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlogy result' (In.handle f' "aten::special_xlogy" "self" self) (In.handle f' "aten::special_xlogy" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlogy result' (In.handle f' "aten::special_xlogy" "self" self) (In.handle f' "aten::special_xlogy" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlogy.other_scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_special_xlogy_other_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlogy_other_scalar result' (In.handle f' "aten::special_xlogy.other_scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlogy_other_scalar result' (In.handle f' "aten::special_xlogy.other_scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlogy.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlogy_other_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlogy_other_scalar_out Out.discarded (In.handle f' "aten::special_xlogy.other_scalar_out" "out" out) (In.handle f' "aten::special_xlogy.other_scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_special_xlogy_other_scalar_out Out.discarded (In.handle f' "aten::special_xlogy.other_scalar_out" "out" out) (In.handle f' "aten::special_xlogy.other_scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::special_xlogy.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlogy_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlogy_out Out.discarded (In.handle f' "aten::special_xlogy.out" "out" out) (In.handle f' "aten::special_xlogy.out" "self" self) (In.handle f' "aten::special_xlogy.out" "other" other));
+  Frame.check f' (Raw.stubs_special_xlogy_out Out.discarded (In.handle f' "aten::special_xlogy.out" "out" out) (In.handle f' "aten::special_xlogy.out" "self" self) (In.handle f' "aten::special_xlogy.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_xlogy.self_scalar(Scalar self, Tensor other) -> Tensor *)
 let aten_special_xlogy_self_scalar ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_xlogy_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_xlogy.self_scalar" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_xlogy_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_xlogy.self_scalar" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_xlogy.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_xlogy_self_scalar_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_xlogy_self_scalar_out Out.discarded (In.handle f' "aten::special_xlogy.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_xlogy.self_scalar_out" "other" other));
+  Frame.check f' (Raw.stubs_special_xlogy_self_scalar_out Out.discarded (In.handle f' "aten::special_xlogy.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_xlogy.self_scalar_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_zeta(Tensor self, Tensor other) -> Tensor *)
 let aten_special_zeta (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_zeta result' (In.handle f' "aten::special_zeta" "self" self) (In.handle f' "aten::special_zeta" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_zeta result' (In.handle f' "aten::special_zeta" "self" self) (In.handle f' "aten::special_zeta" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_zeta.other_scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_special_zeta_other_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_zeta_other_scalar result' (In.handle f' "aten::special_zeta.other_scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_zeta_other_scalar result' (In.handle f' "aten::special_zeta.other_scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_zeta.other_scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_zeta_other_scalar_out ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_zeta_other_scalar_out Out.discarded (In.handle f' "aten::special_zeta.other_scalar_out" "out" out) (In.handle f' "aten::special_zeta.other_scalar_out" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_special_zeta_other_scalar_out Out.discarded (In.handle f' "aten::special_zeta.other_scalar_out" "out" out) (In.handle f' "aten::special_zeta.other_scalar_out" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::special_zeta.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_zeta_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_zeta_out Out.discarded (In.handle f' "aten::special_zeta.out" "out" out) (In.handle f' "aten::special_zeta.out" "self" self) (In.handle f' "aten::special_zeta.out" "other" other));
+  Frame.check f' (Raw.stubs_special_zeta_out Out.discarded (In.handle f' "aten::special_zeta.out" "out" out) (In.handle f' "aten::special_zeta.out" "self" self) (In.handle f' "aten::special_zeta.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::special_zeta.self_scalar(Scalar self, Tensor other) -> Tensor *)
 let aten_special_zeta_self_scalar ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_special_zeta_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_zeta.self_scalar" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_special_zeta_self_scalar result' (In.scalar f' self) (In.handle f' "aten::special_zeta.self_scalar" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::special_zeta.self_scalar_out(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_special_zeta_self_scalar_out ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_special_zeta_self_scalar_out Out.discarded (In.handle f' "aten::special_zeta.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_zeta.self_scalar_out" "other" other));
+  Frame.check f' (Raw.stubs_special_zeta_self_scalar_out Out.discarded (In.handle f' "aten::special_zeta.self_scalar_out" "out" out) (In.scalar f' self) (In.handle f' "aten::special_zeta.self_scalar_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::split_copy.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[] *)
@@ -659,13 +659,13 @@ let aten_split_copy_tensor ?(dim : int = 0) ~(split_size : int) (self : Tensor.t
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_split_copy_tensor result' result_len' (In.handle f' "aten::split_copy.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_copy_tensor result' result_len' (In.handle f' "aten::split_copy.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::split_copy.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> () *)
 let aten_split_copy_tensor_out ?(dim : int = 0) ~(split_size : int) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_split_copy_tensor_out (In.list f' C.t (In.handle f' "aten::split_copy.Tensor_out" "out") out) (List.length out) (In.handle f' "aten::split_copy.Tensor_out" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_copy_tensor_out (In.list f' C.t (In.handle f' "aten::split_copy.Tensor_out" "out") out) (List.length out) (In.handle f' "aten::split_copy.Tensor_out" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::split.sizes(Tensor(a -> * ) self, SymInt[] split_size, int dim=0) -> Tensor(a)[] *)
@@ -673,7 +673,7 @@ let aten_split_sizes ?(dim : int = 0) ~(split_size : int list) (self : Tensor.t)
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_split_sizes result' result_len' (In.handle f' "aten::split.sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_size) (List.length split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_sizes result' result_len' (In.handle f' "aten::split.sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_size) (List.length split_size) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::split.Tensor(Tensor(a -> * ) self, SymInt split_size, int dim=0) -> Tensor(a)[] *)
@@ -681,7 +681,7 @@ let aten_split_tensor ?(dim : int = 0) ~(split_size : int) (self : Tensor.t) : T
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_split_tensor result' result_len' (In.handle f' "aten::split.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_tensor result' result_len' (In.handle f' "aten::split.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::split_with_sizes(Tensor(a -> * ) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[] *)
@@ -689,7 +689,7 @@ let aten_split_with_sizes ?(dim : int = 0) ~(split_sizes : int list) (self : Ten
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_split_with_sizes result' result_len' (In.handle f' "aten::split_with_sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_with_sizes result' result_len' (In.handle f' "aten::split_with_sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::split_with_sizes_copy(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[] *)
@@ -697,11 +697,11 @@ let aten_split_with_sizes_copy ?(dim : int = 0) ~(split_sizes : int list) (self 
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_split_with_sizes_copy result' result_len' (In.handle f' "aten::split_with_sizes_copy" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_with_sizes_copy result' result_len' (In.handle f' "aten::split_with_sizes_copy" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::split_with_sizes_copy.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> () *)
 let aten_split_with_sizes_copy_out ?(dim : int = 0) ~(split_sizes : int list) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_split_with_sizes_copy_out (In.list f' C.t (In.handle f' "aten::split_with_sizes_copy.out" "out") out) (List.length out) (In.handle f' "aten::split_with_sizes_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_split_with_sizes_copy_out (In.list f' C.t (In.handle f' "aten::split_with_sizes_copy.out" "out") out) (List.length out) (In.handle f' "aten::split_with_sizes_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
   Frame.leave f' ()

@@ -6,523 +6,523 @@ open struct module Raw = Atenbind_raw.Part_aten_30 end
 (** aten::sqrt(Tensor self) -> Tensor *)
 let aten_sqrt (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sqrt result' (In.handle f' "aten::sqrt" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sqrt result' (In.handle f' "aten::sqrt" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sqrt_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_sqrt_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sqrt_ Out.discarded (In.handle f' "aten::sqrt_" "self" self));
+  Frame.check f' (Raw.stubs_sqrt_ Out.discarded (In.handle f' "aten::sqrt_" "self" self));
   Frame.leave f' (self)
 
 (** aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sqrt_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sqrt_out Out.discarded (In.handle f' "aten::sqrt.out" "out" out) (In.handle f' "aten::sqrt.out" "self" self));
+  Frame.check f' (Raw.stubs_sqrt_out Out.discarded (In.handle f' "aten::sqrt.out" "out" out) (In.handle f' "aten::sqrt.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::square(Tensor self) -> Tensor *)
 let aten_square (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_square result' (In.handle f' "aten::square" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_square result' (In.handle f' "aten::square" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::square_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_square_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_square_ Out.discarded (In.handle f' "aten::square_" "self" self));
+  Frame.check f' (Raw.stubs_square_ Out.discarded (In.handle f' "aten::square_" "self" self));
   Frame.leave f' (self)
 
 (** aten::square.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_square_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_square_out Out.discarded (In.handle f' "aten::square.out" "out" out) (In.handle f' "aten::square.out" "self" self));
+  Frame.check f' (Raw.stubs_square_out Out.discarded (In.handle f' "aten::square.out" "out" out) (In.handle f' "aten::square.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::squeeze(Tensor(a) self) -> Tensor(a) *)
 let aten_squeeze (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze result' (In.handle f' "aten::squeeze" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze result' (In.handle f' "aten::squeeze" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::squeeze_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_squeeze_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze_ Out.discarded (In.handle f' "aten::squeeze_" "self" self));
+  Frame.check f' (Raw.stubs_squeeze_ Out.discarded (In.handle f' "aten::squeeze_" "self" self));
   Frame.leave f' (self)
 
 (** aten::squeeze_.dim(Tensor(a!) self, int dim) -> Tensor(a!) *)
 let aten_squeeze__dim ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze__dim Out.discarded (In.handle f' "aten::squeeze_.dim" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_squeeze__dim Out.discarded (In.handle f' "aten::squeeze_.dim" "self" self) (Int64.of_int dim));
   Frame.leave f' (self)
 
 (** aten::squeeze_.dims(Tensor(a!) self, int[] dim) -> Tensor(a!) *)
 let aten_squeeze__dims ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze__dims Out.discarded (In.handle f' "aten::squeeze_.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.check f' (Raw.stubs_squeeze__dims Out.discarded (In.handle f' "aten::squeeze_.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
   Frame.leave f' (self)
 
 (** aten::squeeze_copy(Tensor self) -> Tensor *)
 let aten_squeeze_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze_copy result' (In.handle f' "aten::squeeze_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze_copy result' (In.handle f' "aten::squeeze_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::squeeze_copy.dim(Tensor self, int dim) -> Tensor *)
 let aten_squeeze_copy_dim ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze_copy_dim result' (In.handle f' "aten::squeeze_copy.dim" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze_copy_dim result' (In.handle f' "aten::squeeze_copy.dim" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::squeeze_copy.dim_out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_squeeze_copy_dim_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze_copy_dim_out Out.discarded (In.handle f' "aten::squeeze_copy.dim_out" "out" out) (In.handle f' "aten::squeeze_copy.dim_out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_squeeze_copy_dim_out Out.discarded (In.handle f' "aten::squeeze_copy.dim_out" "out" out) (In.handle f' "aten::squeeze_copy.dim_out" "self" self) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::squeeze_copy.dims(Tensor self, int[] dim) -> Tensor *)
 let aten_squeeze_copy_dims ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze_copy_dims result' (In.handle f' "aten::squeeze_copy.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze_copy_dims result' (In.handle f' "aten::squeeze_copy.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::squeeze_copy.dims_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_squeeze_copy_dims_out ~(dim : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze_copy_dims_out Out.discarded (In.handle f' "aten::squeeze_copy.dims_out" "out" out) (In.handle f' "aten::squeeze_copy.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.check f' (Raw.stubs_squeeze_copy_dims_out Out.discarded (In.handle f' "aten::squeeze_copy.dims_out" "out" out) (In.handle f' "aten::squeeze_copy.dims_out" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
   Frame.leave f' (out)
 
 (** aten::squeeze_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_squeeze_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_squeeze_copy_out Out.discarded (In.handle f' "aten::squeeze_copy.out" "out" out) (In.handle f' "aten::squeeze_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_squeeze_copy_out Out.discarded (In.handle f' "aten::squeeze_copy.out" "out" out) (In.handle f' "aten::squeeze_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::squeeze.dim(Tensor(a) self, int dim) -> Tensor(a) *)
 let aten_squeeze_dim ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze_dim result' (In.handle f' "aten::squeeze.dim" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze_dim result' (In.handle f' "aten::squeeze.dim" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a) *)
 let aten_squeeze_dims ~(dim : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_squeeze_dims result' (In.handle f' "aten::squeeze.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_squeeze_dims result' (In.handle f' "aten::squeeze.dims" "self" self) (In.list f' C.int64_t Int64.of_int dim) (List.length dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sspaddmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor *)
 let aten_sspaddmm ?(beta : Scalar.t option) ?(alpha : Scalar.t option) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sspaddmm result' (In.handle f' "aten::sspaddmm" "self" self) (In.handle f' "aten::sspaddmm" "mat1" mat1) (In.handle f' "aten::sspaddmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sspaddmm result' (In.handle f' "aten::sspaddmm" "self" self) (In.handle f' "aten::sspaddmm" "mat1" mat1) (In.handle f' "aten::sspaddmm" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sspaddmm_out ?(beta : Scalar.t option) ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (mat1 : Tensor.t) (mat2 : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sspaddmm_out Out.discarded (In.handle f' "aten::sspaddmm.out" "out" out) (In.handle f' "aten::sspaddmm.out" "self" self) (In.handle f' "aten::sspaddmm.out" "mat1" mat1) (In.handle f' "aten::sspaddmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sspaddmm_out Out.discarded (In.handle f' "aten::sspaddmm.out" "out" out) (In.handle f' "aten::sspaddmm.out" "self" self) (In.handle f' "aten::sspaddmm.out" "mat1" mat1) (In.handle f' "aten::sspaddmm.out" "mat2" mat2) (In.option C.null (In.scalar f') beta) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::stack(Tensor[] tensors, int dim=0) -> Tensor *)
 let aten_stack ?(dim : int = 0) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_stack result' (In.list f' C.t (In.handle f' "aten::stack" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_stack result' (In.list f' C.t (In.handle f' "aten::stack" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_stack_out ?(dim : int = 0) ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_stack_out Out.discarded (In.handle f' "aten::stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::stack.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_stack_out Out.discarded (In.handle f' "aten::stack.out" "out" out) (In.list f' C.t (In.handle f' "aten::stack.out" "tensors") tensors) (List.length tensors) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::std(Tensor self, bool unbiased=True) -> Tensor *)
 let aten_std ?(unbiased : bool = true) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_std result' (In.handle f' "aten::std" "self" self) (Bool.to_int unbiased));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_std result' (In.handle f' "aten::std" "self" self) (Bool.to_int unbiased));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor *)
 let aten_std_correction ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_std_correction result' (In.handle f' "aten::std.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_std_correction result' (In.handle f' "aten::std.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::std.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_std_correction_out ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_std_correction_out Out.discarded (In.handle f' "aten::std.correction_out" "out" out) (In.handle f' "aten::std.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_std_correction_out Out.discarded (In.handle f' "aten::std.correction_out" "out" out) (In.handle f' "aten::std.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor *)
 let aten_std_dim ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_std_dim result' (In.handle f' "aten::std.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_std_dim result' (In.handle f' "aten::std.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor) *)
 let aten_std_mean ?(unbiased : bool = true) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_std_mean result' (In.handle f' "aten::std_mean" "self" self) (Bool.to_int unbiased));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_std_mean result' (In.handle f' "aten::std_mean" "self" self) (Bool.to_int unbiased));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor) *)
 let aten_std_mean_correction ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_std_mean_correction result' (In.handle f' "aten::std_mean.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_std_mean_correction result' (In.handle f' "aten::std_mean.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::std_mean.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_std_mean_correction_out ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_std_mean_correction_out Out.discarded (In.handle f' "aten::std_mean.correction_out" "out0" out0) (In.handle f' "aten::std_mean.correction_out" "out1" out1) (In.handle f' "aten::std_mean.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_std_mean_correction_out Out.discarded (In.handle f' "aten::std_mean.correction_out" "out0" out0) (In.handle f' "aten::std_mean.correction_out" "out1" out1) (In.handle f' "aten::std_mean.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
   Frame.leave f' (out0, out1)
 
 (** aten::std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor) *)
 let aten_std_mean_dim ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_std_mean_dim result' (In.handle f' "aten::std_mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_std_mean_dim result' (In.handle f' "aten::std_mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::std.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_std_out ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_std_out Out.discarded (In.handle f' "aten::std.out" "out" out) (In.handle f' "aten::std.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_std_out Out.discarded (In.handle f' "aten::std.out" "out" out) (In.handle f' "aten::std.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::stft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor *)
 let aten_stft ?(hop_length : int option) ?(win_length : int option) ?(window : Tensor.t option) ?(normalized : bool = false) ?(onesided : bool option) ?(return_complex : bool option) ?(align_to_window : bool option) ~(n_fft : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_stft result' (In.handle f' "aten::stft" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::stft" "window") window) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex) (In.option 0 Bool.to_int align_to_window) (In.is_null align_to_window));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_stft result' (In.handle f' "aten::stft" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::stft" "window") window) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex) (In.option 0 Bool.to_int align_to_window) (In.is_null align_to_window));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::stft.center(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool center=True, str pad_mode="reflect", bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None) -> Tensor *)
 let aten_stft_center ?(hop_length : int option) ?(win_length : int option) ?(window : Tensor.t option) ?(center : bool = true) ?(pad_mode : string = "reflect") ?(normalized : bool = false) ?(onesided : bool option) ?(return_complex : bool option) ?(align_to_window : bool option) ~(n_fft : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_stft_center result' (In.handle f' "aten::stft.center" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::stft.center" "window") window) (Bool.to_int center) (In.text f' "aten::stft.center" "pad_mode" pad_mode) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex) (In.option 0 Bool.to_int align_to_window) (In.is_null align_to_window));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_stft_center result' (In.handle f' "aten::stft.center" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "aten::stft.center" "window") window) (Bool.to_int center) (In.text f' "aten::stft.center" "pad_mode" pad_mode) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex) (In.option 0 Bool.to_int align_to_window) (In.is_null align_to_window));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::storage_offset(Tensor self) -> int *)
 let aten_storage_offset (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_storage_offset result' (In.handle f' "aten::storage_offset" "self" self));
+  Frame.check f' (Raw.stubs_storage_offset result' (In.handle f' "aten::storage_offset" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::stride.int(Tensor self, int dim) -> int *)
 let aten_stride_int ~(dim : int) (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_stride_int result' (In.handle f' "aten::stride.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_stride_int result' (In.handle f' "aten::stride.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::sub_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!) *)
 let aten_sub__scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sub__scalar Out.discarded (In.handle f' "aten::sub_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sub__scalar Out.discarded (In.handle f' "aten::sub_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::sub_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!) *)
 let aten_sub__tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sub__tensor Out.discarded (In.handle f' "aten::sub_.Tensor" "self" self) (In.handle f' "aten::sub_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sub__tensor Out.discarded (In.handle f' "aten::sub_.Tensor" "self" self) (In.handle f' "aten::sub_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sub_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sub_out Out.discarded (In.handle f' "aten::sub.out" "out" out) (In.handle f' "aten::sub.out" "self" self) (In.handle f' "aten::sub.out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sub_out Out.discarded (In.handle f' "aten::sub.out" "out" out) (In.handle f' "aten::sub.out" "self" self) (In.handle f' "aten::sub.out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor *)
 let aten_sub_scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sub_scalar result' (In.handle f' "aten::sub.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sub_scalar result' (In.handle f' "aten::sub.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sub_scalar_out ?(alpha : Scalar.t option) ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sub_scalar_out Out.discarded (In.handle f' "aten::sub.Scalar_out" "out" out) (In.handle f' "aten::sub.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_sub_scalar_out Out.discarded (In.handle f' "aten::sub.Scalar_out" "out" out) (In.handle f' "aten::sub.Scalar_out" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor *)
 let aten_sub_tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sub_tensor result' (In.handle f' "aten::sub.Tensor" "self" self) (In.handle f' "aten::sub.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sub_tensor result' (In.handle f' "aten::sub.Tensor" "self" self) (In.handle f' "aten::sub.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::subtract_.Scalar(Tensor(a!) self, Scalar other, Scalar alpha=1) -> Tensor(a!) *)
 let aten_subtract__scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_subtract__scalar Out.discarded (In.handle f' "aten::subtract_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_subtract__scalar Out.discarded (In.handle f' "aten::subtract_.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::subtract_.Tensor(Tensor(a!) self, Tensor other, *, Scalar alpha=1) -> Tensor(a!) *)
 let aten_subtract__tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_subtract__tensor Out.discarded (In.handle f' "aten::subtract_.Tensor" "self" self) (In.handle f' "aten::subtract_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_subtract__tensor Out.discarded (In.handle f' "aten::subtract_.Tensor" "self" self) (In.handle f' "aten::subtract_.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (self)
 
 (** aten::subtract.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!) *)
 let aten_subtract_out ?(alpha : Scalar.t option) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_subtract_out Out.discarded (In.handle f' "aten::subtract.out" "out" out) (In.handle f' "aten::subtract.out" "self" self) (In.handle f' "aten::subtract.out" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.check f' (Raw.stubs_subtract_out Out.discarded (In.handle f' "aten::subtract.out" "out" out) (In.handle f' "aten::subtract.out" "self" self) (In.handle f' "aten::subtract.out" "other" other) (In.option C.null (In.scalar f') alpha));
   Frame.leave f' (out)
 
 (** aten::subtract.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor *)
 let aten_subtract_scalar ?(alpha : Scalar.t option) ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_subtract_scalar result' (In.handle f' "aten::subtract.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_subtract_scalar result' (In.handle f' "aten::subtract.Scalar" "self" self) (In.scalar f' other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::subtract.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor *)
 let aten_subtract_tensor ?(alpha : Scalar.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_subtract_tensor result' (In.handle f' "aten::subtract.Tensor" "self" self) (In.handle f' "aten::subtract.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_subtract_tensor result' (In.handle f' "aten::subtract.Tensor" "self" self) (In.handle f' "aten::subtract.Tensor" "other" other) (In.option C.null (In.scalar f') alpha));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor *)
 let aten_sum ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sum result' (In.handle f' "aten::sum" "self" self) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sum result' (In.handle f' "aten::sum" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor *)
 let aten_sum_dim_intlist ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sum_dim_intlist result' (In.handle f' "aten::sum.dim_IntList" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sum_dim_intlist result' (In.handle f' "aten::sum.dim_IntList" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::sum.IntList_out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sum_intlist_out ?(dim : int list option) ?(keepdim : bool = false) ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sum_intlist_out Out.discarded (In.handle f' "aten::sum.IntList_out" "out" out) (In.handle f' "aten::sum.IntList_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_sum_intlist_out Out.discarded (In.handle f' "aten::sum.IntList_out" "out" out) (In.handle f' "aten::sum.IntList_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int keepdim) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::sum.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_sum_out ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sum_out Out.discarded (In.handle f' "aten::sum.out" "out" out) (In.handle f' "aten::sum.out" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_sum_out Out.discarded (In.handle f' "aten::sum.out" "out" out) (In.handle f' "aten::sum.out" "self" self) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::sum_to_size(Tensor self, SymInt[] size) -> Tensor *)
 let aten_sum_to_size ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_sum_to_size result' (In.handle f' "aten::sum_to_size" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_sum_to_size result' (In.handle f' "aten::sum_to_size" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::svd(Tensor self, bool some=True, bool compute_uv=True) -> (Tensor U, Tensor S, Tensor V) *)
 let aten_svd ?(some : bool = true) ?(compute_uv : bool = true) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_svd result' (In.handle f' "aten::svd" "self" self) (Bool.to_int some) (Bool.to_int compute_uv));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_svd result' (In.handle f' "aten::svd" "self" self) (Bool.to_int some) (Bool.to_int compute_uv));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::svd.U(Tensor self, bool some=True, bool compute_uv=True, *, Tensor(a!) U, Tensor(b!) S, Tensor(c!) V) -> (Tensor(a!) U, Tensor(b!) S, Tensor(c!) V) *)
 let aten_svd_u ?(some : bool = true) ?(compute_uv : bool = true) ~(u : Tensor.t) ~(s : Tensor.t) ~(v : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_svd_u Out.discarded (In.handle f' "aten::svd.U" "U" u) (In.handle f' "aten::svd.U" "S" s) (In.handle f' "aten::svd.U" "V" v) (In.handle f' "aten::svd.U" "self" self) (Bool.to_int some) (Bool.to_int compute_uv));
+  Frame.check f' (Raw.stubs_svd_u Out.discarded (In.handle f' "aten::svd.U" "U" u) (In.handle f' "aten::svd.U" "S" s) (In.handle f' "aten::svd.U" "V" v) (In.handle f' "aten::svd.U" "self" self) (Bool.to_int some) (Bool.to_int compute_uv));
   Frame.leave f' (u, s, v)
 
 (** aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a) *)
 let aten_swapaxes ~(axis0 : int) ~(axis1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_swapaxes result' (In.handle f' "aten::swapaxes" "self" self) (Int64.of_int axis0) (Int64.of_int axis1));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_swapaxes result' (In.handle f' "aten::swapaxes" "self" self) (Int64.of_int axis0) (Int64.of_int axis1));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::swapaxes_(Tensor(a!) self, int axis0, int axis1) -> Tensor(a!) *)
 let aten_swapaxes_ ~(axis0 : int) ~(axis1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_swapaxes_ Out.discarded (In.handle f' "aten::swapaxes_" "self" self) (Int64.of_int axis0) (Int64.of_int axis1));
+  Frame.check f' (Raw.stubs_swapaxes_ Out.discarded (In.handle f' "aten::swapaxes_" "self" self) (Int64.of_int axis0) (Int64.of_int axis1));
   Frame.leave f' (self)
 
 (** aten::swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a) *)
 let aten_swapdims ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_swapdims result' (In.handle f' "aten::swapdims" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_swapdims result' (In.handle f' "aten::swapdims" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::swapdims_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!) *)
 let aten_swapdims_ ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_swapdims_ Out.discarded (In.handle f' "aten::swapdims_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.check f' (Raw.stubs_swapdims_ Out.discarded (In.handle f' "aten::swapdims_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
   Frame.leave f' (self)
 
 (** aten::sym_constrain_range(Scalar size, *, int? min=None, int? max=None) -> () *)
 let aten_sym_constrain_range ?(min : int option) ?(max : int option) ~(size : Scalar.t) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sym_constrain_range (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max));
+  Frame.check f' (Raw.stubs_sym_constrain_range (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max));
   Frame.leave f' ()
 
 (** aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? max=None) -> () *)
 let aten_sym_constrain_range_for_size ?(min : int option) ?(max : int option) ~(size : Scalar.t) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_sym_constrain_range_for_size (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max));
+  Frame.check f' (Raw.stubs_sym_constrain_range_for_size (In.scalar f' size) (In.option 0L Int64.of_int min) (In.is_null min) (In.option 0L Int64.of_int max) (In.is_null max));
   Frame.leave f' ()
 
 (** aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool *)
 let aten_sym_is_contiguous ?(memory_format : Memory_format.t = Memory_format.Contiguous_format) (self : Tensor.t) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_sym_is_contiguous result' (In.handle f' "aten::sym_is_contiguous" "self" self) (Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_sym_is_contiguous result' (In.handle f' "aten::sym_is_contiguous" "self" self) (Memory_format.to_int memory_format));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** aten::sym_numel(Tensor self) -> SymInt *)
 let aten_sym_numel (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_sym_numel result' (In.handle f' "aten::sym_numel" "self" self));
+  Frame.check f' (Raw.stubs_sym_numel result' (In.handle f' "aten::sym_numel" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::sym_size.int(Tensor self, int dim) -> SymInt *)
 let aten_sym_size_int ~(dim : int) (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_sym_size_int result' (In.handle f' "aten::sym_size.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_sym_size_int result' (In.handle f' "aten::sym_size.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::sym_storage_offset(Tensor self) -> SymInt *)
 let aten_sym_storage_offset (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_sym_storage_offset result' (In.handle f' "aten::sym_storage_offset" "self" self));
+  Frame.check f' (Raw.stubs_sym_storage_offset result' (In.handle f' "aten::sym_storage_offset" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::sym_stride.int(Tensor self, int dim) -> SymInt *)
 let aten_sym_stride_int ~(dim : int) (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_sym_stride_int result' (In.handle f' "aten::sym_stride.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_sym_stride_int result' (In.handle f' "aten::sym_stride.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** aten::t(Tensor(a) self) -> Tensor(a) *)
 let aten_t (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_t result' (In.handle f' "aten::t" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_t result' (In.handle f' "aten::t" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::t_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_t_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_t_ Out.discarded (In.handle f' "aten::t_" "self" self));
+  Frame.check f' (Raw.stubs_t_ Out.discarded (In.handle f' "aten::t_" "self" self));
   Frame.leave f' (self)
 
 (** aten::t_copy(Tensor self) -> Tensor *)
 let aten_t_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_t_copy result' (In.handle f' "aten::t_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_t_copy result' (In.handle f' "aten::t_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::t_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_t_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_t_copy_out Out.discarded (In.handle f' "aten::t_copy.out" "out" out) (In.handle f' "aten::t_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_t_copy_out Out.discarded (In.handle f' "aten::t_copy.out" "out" out) (In.handle f' "aten::t_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::take(Tensor self, Tensor index) -> Tensor *)
 let aten_take (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_take result' (In.handle f' "aten::take" "self" self) (In.handle f' "aten::take" "index" index));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_take result' (In.handle f' "aten::take" "self" self) (In.handle f' "aten::take" "index" index));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor *)
 let aten_take_along_dim ?(dim : int option) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_take_along_dim result' (In.handle f' "aten::take_along_dim" "self" self) (In.handle f' "aten::take_along_dim" "indices" indices) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_take_along_dim result' (In.handle f' "aten::take_along_dim" "self" self) (In.handle f' "aten::take_along_dim" "indices" indices) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::take_along_dim.out(Tensor self, Tensor indices, int? dim=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_take_along_dim_out ?(dim : int option) ~(out : Tensor.t) (self : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_take_along_dim_out Out.discarded (In.handle f' "aten::take_along_dim.out" "out" out) (In.handle f' "aten::take_along_dim.out" "self" self) (In.handle f' "aten::take_along_dim.out" "indices" indices) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.check f' (Raw.stubs_take_along_dim_out Out.discarded (In.handle f' "aten::take_along_dim.out" "out" out) (In.handle f' "aten::take_along_dim.out" "self" self) (In.handle f' "aten::take_along_dim.out" "indices" indices) (In.option 0L Int64.of_int dim) (In.is_null dim));
   Frame.leave f' (out)
 
 (** aten::take.out(Tensor self, Tensor index, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_take_out ~(out : Tensor.t) (self : Tensor.t) (index : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_take_out Out.discarded (In.handle f' "aten::take.out" "out" out) (In.handle f' "aten::take.out" "self" self) (In.handle f' "aten::take.out" "index" index));
+  Frame.check f' (Raw.stubs_take_out Out.discarded (In.handle f' "aten::take.out" "out" out) (In.handle f' "aten::take.out" "self" self) (In.handle f' "aten::take.out" "index" index));
   Frame.leave f' (out)
 
 (** aten::tan(Tensor self) -> Tensor *)
 let aten_tan (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tan result' (In.handle f' "aten::tan" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tan result' (In.handle f' "aten::tan" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tan_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_tan_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tan_ Out.discarded (In.handle f' "aten::tan_" "self" self));
+  Frame.check f' (Raw.stubs_tan_ Out.discarded (In.handle f' "aten::tan_" "self" self));
   Frame.leave f' (self)
 
 (** aten::tan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_tan_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tan_out Out.discarded (In.handle f' "aten::tan.out" "out" out) (In.handle f' "aten::tan.out" "self" self));
+  Frame.check f' (Raw.stubs_tan_out Out.discarded (In.handle f' "aten::tan.out" "out" out) (In.handle f' "aten::tan.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::tanh(Tensor self) -> Tensor *)
 let aten_tanh (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tanh result' (In.handle f' "aten::tanh" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tanh result' (In.handle f' "aten::tanh" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tanh_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_tanh_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tanh_ Out.discarded (In.handle f' "aten::tanh_" "self" self));
+  Frame.check f' (Raw.stubs_tanh_ Out.discarded (In.handle f' "aten::tanh_" "self" self));
   Frame.leave f' (self)
 
 (** aten::tanh_backward(Tensor grad_output, Tensor output) -> Tensor *)
 let aten_tanh_backward (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tanh_backward result' (In.handle f' "aten::tanh_backward" "grad_output" grad_output) (In.handle f' "aten::tanh_backward" "output" output));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tanh_backward result' (In.handle f' "aten::tanh_backward" "grad_output" grad_output) (In.handle f' "aten::tanh_backward" "output" output));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tanh_backward.grad_input(Tensor grad_output, Tensor output, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_tanh_backward_grad_input ~(grad_input : Tensor.t) (grad_output : Tensor.t) (output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tanh_backward_grad_input Out.discarded (In.handle f' "aten::tanh_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::tanh_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::tanh_backward.grad_input" "output" output));
+  Frame.check f' (Raw.stubs_tanh_backward_grad_input Out.discarded (In.handle f' "aten::tanh_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::tanh_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::tanh_backward.grad_input" "output" output));
   Frame.leave f' (grad_input)
 
 (** aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_tanh_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tanh_out Out.discarded (In.handle f' "aten::tanh.out" "out" out) (In.handle f' "aten::tanh.out" "self" self));
+  Frame.check f' (Raw.stubs_tanh_out Out.discarded (In.handle f' "aten::tanh.out" "out" out) (In.handle f' "aten::tanh.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::tensor_split.indices(Tensor(a -> * ) self, SymInt[] indices, int dim=0) -> Tensor(a)[] *)
@@ -530,7 +530,7 @@ let aten_tensor_split_indices ?(dim : int = 0) ~(indices : int list) (self : Ten
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_tensor_split_indices result' result_len' (In.handle f' "aten::tensor_split.indices" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_tensor_split_indices result' result_len' (In.handle f' "aten::tensor_split.indices" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::tensor_split.sections(Tensor(a -> * ) self, SymInt sections, int dim=0) -> Tensor(a)[] *)
@@ -538,7 +538,7 @@ let aten_tensor_split_sections ?(dim : int = 0) ~(sections : int) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_tensor_split_sections result' result_len' (In.handle f' "aten::tensor_split.sections" "self" self) (Int64.of_int sections) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_tensor_split_sections result' result_len' (In.handle f' "aten::tensor_split.sections" "self" self) (Int64.of_int sections) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::tensor_split.tensor_indices_or_sections(Tensor(a -> * ) self, Tensor tensor_indices_or_sections, int dim=0) -> Tensor(a)[] *)
@@ -546,416 +546,416 @@ let aten_tensor_split_tensor_indices_or_sections ?(dim : int = 0) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_tensor_split_tensor_indices_or_sections result' result_len' (In.handle f' "aten::tensor_split.tensor_indices_or_sections" "self" self) (In.handle f' "aten::tensor_split.tensor_indices_or_sections" "tensor_indices_or_sections" tensor_indices_or_sections) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_tensor_split_tensor_indices_or_sections result' result_len' (In.handle f' "aten::tensor_split.tensor_indices_or_sections" "self" self) (In.handle f' "aten::tensor_split.tensor_indices_or_sections" "tensor_indices_or_sections" tensor_indices_or_sections) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor *)
 let aten_tensordot ~(dims_self : int list) ~(dims_other : int list) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tensordot result' (In.handle f' "aten::tensordot" "self" self) (In.handle f' "aten::tensordot" "other" other) (In.list f' C.int64_t Int64.of_int dims_self) (List.length dims_self) (In.list f' C.int64_t Int64.of_int dims_other) (List.length dims_other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tensordot result' (In.handle f' "aten::tensordot" "self" self) (In.handle f' "aten::tensordot" "other" other) (In.list f' C.int64_t Int64.of_int dims_self) (List.length dims_self) (In.list f' C.int64_t Int64.of_int dims_other) (List.length dims_other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tensordot.out(Tensor self, Tensor other, int[] dims_self, int[] dims_other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_tensordot_out ~(dims_self : int list) ~(dims_other : int list) ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tensordot_out Out.discarded (In.handle f' "aten::tensordot.out" "out" out) (In.handle f' "aten::tensordot.out" "self" self) (In.handle f' "aten::tensordot.out" "other" other) (In.list f' C.int64_t Int64.of_int dims_self) (List.length dims_self) (In.list f' C.int64_t Int64.of_int dims_other) (List.length dims_other));
+  Frame.check f' (Raw.stubs_tensordot_out Out.discarded (In.handle f' "aten::tensordot.out" "out" out) (In.handle f' "aten::tensordot.out" "self" self) (In.handle f' "aten::tensordot.out" "other" other) (In.list f' C.int64_t Int64.of_int dims_self) (List.length dims_self) (In.list f' C.int64_t Int64.of_int dims_other) (List.length dims_other));
   Frame.leave f' (out)
 
 (** aten::thnn_conv2d(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0) -> Tensor *)
 let aten_thnn_conv2d ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ~(kernel_size : int list) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_thnn_conv2d result' (In.handle f' "aten::thnn_conv2d" "self" self) (In.handle f' "aten::thnn_conv2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::thnn_conv2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_thnn_conv2d result' (In.handle f' "aten::thnn_conv2d" "self" self) (In.handle f' "aten::thnn_conv2d" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::thnn_conv2d" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::thnn_conv2d.out(Tensor self, Tensor weight, SymInt[2] kernel_size, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_thnn_conv2d_out ?(bias : Tensor.t option) ?(stride : int list = [1; 1]) ?(padding : int list = [0; 0]) ~(kernel_size : int list) ~(out : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_thnn_conv2d_out Out.discarded (In.handle f' "aten::thnn_conv2d.out" "out" out) (In.handle f' "aten::thnn_conv2d.out" "self" self) (In.handle f' "aten::thnn_conv2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::thnn_conv2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
+  Frame.check f' (Raw.stubs_thnn_conv2d_out Out.discarded (In.handle f' "aten::thnn_conv2d.out" "out" out) (In.handle f' "aten::thnn_conv2d.out" "self" self) (In.handle f' "aten::thnn_conv2d.out" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.option C.null (In.handle f' "aten::thnn_conv2d.out" "bias") bias) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding));
   Frame.leave f' (out)
 
 (** aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor *)
 let aten_threshold ~(threshold : Scalar.t) ~(value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_threshold result' (In.handle f' "aten::threshold" "self" self) (In.scalar f' threshold) (In.scalar f' value));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_threshold result' (In.handle f' "aten::threshold" "self" self) (In.scalar f' threshold) (In.scalar f' value));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!) *)
 let aten_threshold_ ~(threshold : Scalar.t) ~(value : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_threshold_ Out.discarded (In.handle f' "aten::threshold_" "self" self) (In.scalar f' threshold) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_threshold_ Out.discarded (In.handle f' "aten::threshold_" "self" self) (In.scalar f' threshold) (In.scalar f' value));
   Frame.leave f' (self)
 
 (** aten::threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor *)
 let aten_threshold_backward ~(threshold : Scalar.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_threshold_backward result' (In.handle f' "aten::threshold_backward" "grad_output" grad_output) (In.handle f' "aten::threshold_backward" "self" self) (In.scalar f' threshold));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_threshold_backward result' (In.handle f' "aten::threshold_backward" "grad_output" grad_output) (In.handle f' "aten::threshold_backward" "self" self) (In.scalar f' threshold));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::threshold_backward.grad_input(Tensor grad_output, Tensor self, Scalar threshold, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_threshold_backward_grad_input ~(threshold : Scalar.t) ~(grad_input : Tensor.t) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_threshold_backward_grad_input Out.discarded (In.handle f' "aten::threshold_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::threshold_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::threshold_backward.grad_input" "self" self) (In.scalar f' threshold));
+  Frame.check f' (Raw.stubs_threshold_backward_grad_input Out.discarded (In.handle f' "aten::threshold_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::threshold_backward.grad_input" "grad_output" grad_output) (In.handle f' "aten::threshold_backward.grad_input" "self" self) (In.scalar f' threshold));
   Frame.leave f' (grad_input)
 
 (** aten::threshold.out(Tensor self, Scalar threshold, Scalar value, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_threshold_out ~(threshold : Scalar.t) ~(value : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_threshold_out Out.discarded (In.handle f' "aten::threshold.out" "out" out) (In.handle f' "aten::threshold.out" "self" self) (In.scalar f' threshold) (In.scalar f' value));
+  Frame.check f' (Raw.stubs_threshold_out Out.discarded (In.handle f' "aten::threshold.out" "out" out) (In.handle f' "aten::threshold.out" "self" self) (In.scalar f' threshold) (In.scalar f' value));
   Frame.leave f' (out)
 
 (** aten::tile(Tensor self, SymInt[] dims) -> Tensor *)
 let aten_tile ~(dims : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tile result' (In.handle f' "aten::tile" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tile result' (In.handle f' "aten::tile" "self" self) (In.list f' C.int64_t Int64.of_int dims) (List.length dims));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_dense(Tensor self, ScalarType? dtype=None, *, bool? masked_grad=None) -> Tensor *)
 let aten_to_dense ?(dtype : Dtype.t option) ?(masked_grad : bool option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_dense result' (In.handle f' "aten::to_dense" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_dense result' (In.handle f' "aten::to_dense" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_dense_backward(Tensor grad, Tensor input, bool? masked_grad=None) -> Tensor *)
 let aten_to_dense_backward ?(masked_grad : bool option) (grad : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_dense_backward result' (In.handle f' "aten::to_dense_backward" "grad" grad) (In.handle f' "aten::to_dense_backward" "input" input) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_dense_backward result' (In.handle f' "aten::to_dense_backward" "grad" grad) (In.handle f' "aten::to_dense_backward" "input" input) (In.option 0 Bool.to_int masked_grad) (In.is_null masked_grad));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to.device(Tensor(a) self, Device device, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a) *)
 let aten_to_device ?(non_blocking : bool = false) ?(copy : bool = false) ?(memory_format : Memory_format.t option) ~(device : Device.t) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_device result' (In.handle f' "aten::to.device" "self" self) (Device.to_int device) (Dtype.to_int dtype) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_device result' (In.handle f' "aten::to.device" "self" self) (Device.to_int device) (Dtype.to_int dtype) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a) *)
 let aten_to_dtype ?(non_blocking : bool = false) ?(copy : bool = false) ?(memory_format : Memory_format.t option) ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_dtype result' (In.handle f' "aten::to.dtype" "self" self) (Dtype.to_int dtype) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_dtype result' (In.handle f' "aten::to.dtype" "self" self) (Dtype.to_int dtype) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a) *)
 let aten_to_dtype_layout ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(non_blocking : bool = false) ?(copy : bool = false) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_dtype_layout result' (In.handle f' "aten::to.dtype_layout" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_dtype_layout result' (In.handle f' "aten::to.dtype_layout" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_mkldnn(Tensor self, ScalarType? dtype=None) -> Tensor *)
 let aten_to_mkldnn ?(dtype : Dtype.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_mkldnn result' (In.handle f' "aten::to_mkldnn" "self" self) (In.option (-1) Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_mkldnn result' (In.handle f' "aten::to_mkldnn" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_mkldnn_backward(Tensor grad, Tensor input) -> Tensor *)
 let aten_to_mkldnn_backward (grad : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_mkldnn_backward result' (In.handle f' "aten::to_mkldnn_backward" "grad" grad) (In.handle f' "aten::to_mkldnn_backward" "input" input));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_mkldnn_backward result' (In.handle f' "aten::to_mkldnn_backward" "grad" grad) (In.handle f' "aten::to_mkldnn_backward" "input" input));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_mkldnn.out(Tensor self, ScalarType? dtype=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_to_mkldnn_out ?(dtype : Dtype.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_to_mkldnn_out Out.discarded (In.handle f' "aten::to_mkldnn.out" "out" out) (In.handle f' "aten::to_mkldnn.out" "self" self) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_to_mkldnn_out Out.discarded (In.handle f' "aten::to_mkldnn.out" "out" out) (In.handle f' "aten::to_mkldnn.out" "self" self) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a) *)
 let aten_to_other ?(non_blocking : bool = false) ?(copy : bool = false) ?(memory_format : Memory_format.t option) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_other result' (In.handle f' "aten::to.other" "self" self) (In.handle f' "aten::to.other" "other" other) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_other result' (In.handle f' "aten::to.other" "self" self) (In.handle f' "aten::to.other" "other" other) (Bool.to_int non_blocking) (Bool.to_int copy) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_padded_tensor(Tensor self, float padding, SymInt[]? output_size=None) -> Tensor *)
 let aten_to_padded_tensor ?(output_size : int list option) ~(padding : float) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_padded_tensor result' (In.handle f' "aten::to_padded_tensor" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_padded_tensor result' (In.handle f' "aten::to_padded_tensor" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_padded_tensor.out(Tensor self, float padding, SymInt[]? output_size=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_to_padded_tensor_out ?(output_size : int list option) ~(padding : float) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_to_padded_tensor_out Out.discarded (In.handle f' "aten::to_padded_tensor.out" "out" out) (In.handle f' "aten::to_padded_tensor.out" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
+  Frame.check f' (Raw.stubs_to_padded_tensor_out Out.discarded (In.handle f' "aten::to_padded_tensor.out" "out" out) (In.handle f' "aten::to_padded_tensor.out" "self" self) padding (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size));
   Frame.leave f' (out)
 
 (** aten::to_sparse(Tensor self, *, Layout? layout=None, int[2]? blocksize=None, int? dense_dim=None) -> Tensor *)
 let aten_to_sparse ?(layout : Layout.t option) ?(blocksize : int list option) ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse result' (In.handle f' "aten::to_sparse" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse result' (In.handle f' "aten::to_sparse" "self" self) (In.option (-1) Layout.to_int layout) (In.list f' C.int64_t Int64.of_int (Option.value blocksize ~default:[])) (In.option (-1) List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_sparse_bsc(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor *)
 let aten_to_sparse_bsc ?(dense_dim : int option) ~(blocksize : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse_bsc result' (In.handle f' "aten::to_sparse_bsc" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse_bsc result' (In.handle f' "aten::to_sparse_bsc" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_sparse_bsr(Tensor self, int[2] blocksize, int? dense_dim=None) -> Tensor *)
 let aten_to_sparse_bsr ?(dense_dim : int option) ~(blocksize : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse_bsr result' (In.handle f' "aten::to_sparse_bsr" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse_bsr result' (In.handle f' "aten::to_sparse_bsr" "self" self) (In.list f' C.int64_t Int64.of_int blocksize) (List.length blocksize) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_sparse_csc(Tensor self, int? dense_dim=None) -> Tensor *)
 let aten_to_sparse_csc ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse_csc result' (In.handle f' "aten::to_sparse_csc" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse_csc result' (In.handle f' "aten::to_sparse_csc" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_sparse_csr(Tensor self, int? dense_dim=None) -> Tensor *)
 let aten_to_sparse_csr ?(dense_dim : int option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse_csr result' (In.handle f' "aten::to_sparse_csr" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse_csr result' (In.handle f' "aten::to_sparse_csr" "self" self) (In.option 0L Int64.of_int dense_dim) (In.is_null dense_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::to_sparse.sparse_dim(Tensor self, int sparse_dim) -> Tensor *)
 let aten_to_sparse_sparse_dim ~(sparse_dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_to_sparse_sparse_dim result' (In.handle f' "aten::to_sparse.sparse_dim" "self" self) (Int64.of_int sparse_dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_to_sparse_sparse_dim result' (In.handle f' "aten::to_sparse.sparse_dim" "self" self) (Int64.of_int sparse_dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices) *)
 let aten_topk ?(dim : int = (-1)) ?(largest : bool = true) ?(sorted : bool = true) ~(k : int) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_topk result' (In.handle f' "aten::topk" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int largest) (Bool.to_int sorted));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_topk result' (In.handle f' "aten::topk" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int largest) (Bool.to_int sorted));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::topk.values(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices) *)
 let aten_topk_values ?(dim : int = (-1)) ?(largest : bool = true) ?(sorted : bool = true) ~(k : int) ~(values : Tensor.t) ~(indices : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_topk_values Out.discarded (In.handle f' "aten::topk.values" "values" values) (In.handle f' "aten::topk.values" "indices" indices) (In.handle f' "aten::topk.values" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int largest) (Bool.to_int sorted));
+  Frame.check f' (Raw.stubs_topk_values Out.discarded (In.handle f' "aten::topk.values" "values" values) (In.handle f' "aten::topk.values" "indices" indices) (In.handle f' "aten::topk.values" "self" self) (Int64.of_int k) (Int64.of_int dim) (Bool.to_int largest) (Bool.to_int sorted));
   Frame.leave f' (values, indices)
 
 (** aten::trace(Tensor self) -> Tensor *)
 let aten_trace (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trace result' (In.handle f' "aten::trace" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trace result' (In.handle f' "aten::trace" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trace_backward(Tensor grad, SymInt[] sizes) -> Tensor *)
 let aten_trace_backward ~(sizes : int list) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trace_backward result' (In.handle f' "aten::trace_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trace_backward result' (In.handle f' "aten::trace_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trace.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_trace_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_trace_out Out.discarded (In.handle f' "aten::trace.out" "out" out) (In.handle f' "aten::trace.out" "self" self));
+  Frame.check f' (Raw.stubs_trace_out Out.discarded (In.handle f' "aten::trace.out" "out" out) (In.handle f' "aten::trace.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::transpose_(Tensor(a!) self, int dim0, int dim1) -> Tensor(a!) *)
 let aten_transpose_ ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_transpose_ Out.discarded (In.handle f' "aten::transpose_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.check f' (Raw.stubs_transpose_ Out.discarded (In.handle f' "aten::transpose_" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
   Frame.leave f' (self)
 
 (** aten::transpose_copy.int(Tensor self, int dim0, int dim1) -> Tensor *)
 let aten_transpose_copy_int ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_transpose_copy_int result' (In.handle f' "aten::transpose_copy.int" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_transpose_copy_int result' (In.handle f' "aten::transpose_copy.int" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::transpose_copy.int_out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_transpose_copy_int_out ~(dim0 : int) ~(dim1 : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_transpose_copy_int_out Out.discarded (In.handle f' "aten::transpose_copy.int_out" "out" out) (In.handle f' "aten::transpose_copy.int_out" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.check f' (Raw.stubs_transpose_copy_int_out Out.discarded (In.handle f' "aten::transpose_copy.int_out" "out" out) (In.handle f' "aten::transpose_copy.int_out" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
   Frame.leave f' (out)
 
 (** aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a) *)
 let aten_transpose_int ~(dim0 : int) ~(dim1 : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_transpose_int result' (In.handle f' "aten::transpose.int" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_transpose_int result' (In.handle f' "aten::transpose.int" "self" self) (Int64.of_int dim0) (Int64.of_int dim1));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trapezoid.dx(Tensor y, *, Scalar dx=1, int dim=-1) -> Tensor *)
 let aten_trapezoid_dx ?(dx : Scalar.t option) ?(dim : int = (-1)) (y : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trapezoid_dx result' (In.handle f' "aten::trapezoid.dx" "y" y) (In.option C.null (In.scalar f') dx) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trapezoid_dx result' (In.handle f' "aten::trapezoid.dx" "y" y) (In.option C.null (In.scalar f') dx) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trapezoid.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor *)
 let aten_trapezoid_x ?(dim : int = (-1)) (y : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trapezoid_x result' (In.handle f' "aten::trapezoid.x" "y" y) (In.handle f' "aten::trapezoid.x" "x" x) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trapezoid_x result' (In.handle f' "aten::trapezoid.x" "y" y) (In.handle f' "aten::trapezoid.x" "x" x) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trapz.dx(Tensor y, *, float dx=1, int dim=-1) -> Tensor *)
 let aten_trapz_dx ?(dx : float = 1.0) ?(dim : int = (-1)) (y : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trapz_dx result' (In.handle f' "aten::trapz.dx" "y" y) dx (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trapz_dx result' (In.handle f' "aten::trapz.dx" "y" y) dx (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trapz.x(Tensor y, Tensor x, *, int dim=-1) -> Tensor *)
 let aten_trapz_x ?(dim : int = (-1)) (y : Tensor.t) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trapz_x result' (In.handle f' "aten::trapz.x" "y" y) (In.handle f' "aten::trapz.x" "x" x) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trapz_x result' (In.handle f' "aten::trapz.x" "y" y) (In.handle f' "aten::trapz.x" "x" x) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::triangular_solve(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> (Tensor solution, Tensor cloned_coefficient) *)
 let aten_triangular_solve ?(upper : bool = true) ?(transpose : bool = false) ?(unitriangular : bool = false) (self : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_triangular_solve result' (In.handle f' "aten::triangular_solve" "self" self) (In.handle f' "aten::triangular_solve" "A" a) (Bool.to_int upper) (Bool.to_int transpose) (Bool.to_int unitriangular));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_triangular_solve result' (In.handle f' "aten::triangular_solve" "self" self) (In.handle f' "aten::triangular_solve" "A" a) (Bool.to_int upper) (Bool.to_int transpose) (Bool.to_int unitriangular));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::triangular_solve.X(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False, *, Tensor(a!) X, Tensor(b!) M) -> (Tensor(a!) solution, Tensor(b!) cloned_coefficient) *)
 let aten_triangular_solve_x ?(upper : bool = true) ?(transpose : bool = false) ?(unitriangular : bool = false) ~(x : Tensor.t) ~(m : Tensor.t) (self : Tensor.t) (a : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_triangular_solve_x Out.discarded (In.handle f' "aten::triangular_solve.X" "X" x) (In.handle f' "aten::triangular_solve.X" "M" m) (In.handle f' "aten::triangular_solve.X" "self" self) (In.handle f' "aten::triangular_solve.X" "A" a) (Bool.to_int upper) (Bool.to_int transpose) (Bool.to_int unitriangular));
+  Frame.check f' (Raw.stubs_triangular_solve_x Out.discarded (In.handle f' "aten::triangular_solve.X" "X" x) (In.handle f' "aten::triangular_solve.X" "M" m) (In.handle f' "aten::triangular_solve.X" "self" self) (In.handle f' "aten::triangular_solve.X" "A" a) (Bool.to_int upper) (Bool.to_int transpose) (Bool.to_int unitriangular));
   Frame.leave f' (x, m)
 
 (** aten::tril(Tensor self, SymInt diagonal=0) -> Tensor *)
 let aten_tril ?(diagonal : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tril result' (In.handle f' "aten::tril" "self" self) (Int64.of_int diagonal));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tril result' (In.handle f' "aten::tril" "self" self) (Int64.of_int diagonal));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tril_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!) *)
 let aten_tril_ ?(diagonal : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tril_ Out.discarded (In.handle f' "aten::tril_" "self" self) (Int64.of_int diagonal));
+  Frame.check f' (Raw.stubs_tril_ Out.discarded (In.handle f' "aten::tril_" "self" self) (Int64.of_int diagonal));
   Frame.leave f' (self)
 
 (** aten::tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_tril_indices ?(offset : int = 0) ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(row : int) ~(col : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_tril_indices result' (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_tril_indices result' (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_tril_indices_out ?(offset : int = 0) ~(row : int) ~(col : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tril_indices_out Out.discarded (In.handle f' "aten::tril_indices.out" "out" out) (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset));
+  Frame.check f' (Raw.stubs_tril_indices_out Out.discarded (In.handle f' "aten::tril_indices.out" "out" out) (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset));
   Frame.leave f' (out)
 
 (** aten::tril.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_tril_out ?(diagonal : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_tril_out Out.discarded (In.handle f' "aten::tril.out" "out" out) (In.handle f' "aten::tril.out" "self" self) (Int64.of_int diagonal));
+  Frame.check f' (Raw.stubs_tril_out Out.discarded (In.handle f' "aten::tril.out" "out" out) (In.handle f' "aten::tril.out" "self" self) (Int64.of_int diagonal));
   Frame.leave f' (out)
 
 (** aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor *)
 let aten_triplet_margin_loss ?(margin : float = 1.0) ?(p : float = 2.0) ?(eps : float = 1e-06) ?(swap : bool = false) ?(reduction : int = 1) (anchor : Tensor.t) (positive : Tensor.t) (negative : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_triplet_margin_loss result' (In.handle f' "aten::triplet_margin_loss" "anchor" anchor) (In.handle f' "aten::triplet_margin_loss" "positive" positive) (In.handle f' "aten::triplet_margin_loss" "negative" negative) margin p eps (Bool.to_int swap) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_triplet_margin_loss result' (In.handle f' "aten::triplet_margin_loss" "anchor" anchor) (In.handle f' "aten::triplet_margin_loss" "positive" positive) (In.handle f' "aten::triplet_margin_loss" "negative" negative) margin p eps (Bool.to_int swap) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::triu(Tensor self, SymInt diagonal=0) -> Tensor *)
 let aten_triu ?(diagonal : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_triu result' (In.handle f' "aten::triu" "self" self) (Int64.of_int diagonal));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_triu result' (In.handle f' "aten::triu" "self" self) (Int64.of_int diagonal));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::triu_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!) *)
 let aten_triu_ ?(diagonal : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_triu_ Out.discarded (In.handle f' "aten::triu_" "self" self) (Int64.of_int diagonal));
+  Frame.check f' (Raw.stubs_triu_ Out.discarded (In.handle f' "aten::triu_" "self" self) (Int64.of_int diagonal));
   Frame.leave f' (self)
 
 (** aten::triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_triu_indices ?(offset : int = 0) ?(dtype : Dtype.t option = Some Dtype.Int64) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(row : int) ~(col : int) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_triu_indices result' (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_triu_indices result' (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_triu_indices_out ?(offset : int = 0) ~(row : int) ~(col : int) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_triu_indices_out Out.discarded (In.handle f' "aten::triu_indices.out" "out" out) (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset));
+  Frame.check f' (Raw.stubs_triu_indices_out Out.discarded (In.handle f' "aten::triu_indices.out" "out" out) (Int64.of_int row) (Int64.of_int col) (Int64.of_int offset));
   Frame.leave f' (out)
 
 (** aten::triu.out(Tensor self, SymInt diagonal=0, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_triu_out ?(diagonal : int = 0) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_triu_out Out.discarded (In.handle f' "aten::triu.out" "out" out) (In.handle f' "aten::triu.out" "self" self) (Int64.of_int diagonal));
+  Frame.check f' (Raw.stubs_triu_out Out.discarded (In.handle f' "aten::triu.out" "out" out) (In.handle f' "aten::triu.out" "self" self) (Int64.of_int diagonal));
   Frame.leave f' (out)
 
 (** aten::true_divide_.Scalar(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_true_divide__scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_true_divide__scalar Out.discarded (In.handle f' "aten::true_divide_.Scalar" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_true_divide__scalar Out.discarded (In.handle f' "aten::true_divide_.Scalar" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::true_divide_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_true_divide__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_true_divide__tensor Out.discarded (In.handle f' "aten::true_divide_.Tensor" "self" self) (In.handle f' "aten::true_divide_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_true_divide__tensor Out.discarded (In.handle f' "aten::true_divide_.Tensor" "self" self) (In.handle f' "aten::true_divide_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::true_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_true_divide_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_true_divide_out Out.discarded (In.handle f' "aten::true_divide.out" "out" out) (In.handle f' "aten::true_divide.out" "self" self) (In.handle f' "aten::true_divide.out" "other" other));
+  Frame.check f' (Raw.stubs_true_divide_out Out.discarded (In.handle f' "aten::true_divide.out" "out" out) (In.handle f' "aten::true_divide.out" "self" self) (In.handle f' "aten::true_divide.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::true_divide.Scalar(Tensor self, Scalar other) -> Tensor *)
 let aten_true_divide_scalar ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_true_divide_scalar result' (In.handle f' "aten::true_divide.Scalar" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_true_divide_scalar result' (In.handle f' "aten::true_divide.Scalar" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_true_divide_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_true_divide_tensor result' (In.handle f' "aten::true_divide.Tensor" "self" self) (In.handle f' "aten::true_divide.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_true_divide_tensor result' (In.handle f' "aten::true_divide.Tensor" "self" self) (In.handle f' "aten::true_divide.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trunc(Tensor self) -> Tensor *)
 let aten_trunc (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_trunc result' (In.handle f' "aten::trunc" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_trunc result' (In.handle f' "aten::trunc" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::trunc_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_trunc_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_trunc_ Out.discarded (In.handle f' "aten::trunc_" "self" self));
+  Frame.check f' (Raw.stubs_trunc_ Out.discarded (In.handle f' "aten::trunc_" "self" self));
   Frame.leave f' (self)
 
 (** aten::trunc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_trunc_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_trunc_out Out.discarded (In.handle f' "aten::trunc.out" "out" out) (In.handle f' "aten::trunc.out" "self" self));
+  Frame.check f' (Raw.stubs_trunc_out Out.discarded (In.handle f' "aten::trunc.out" "out" out) (In.handle f' "aten::trunc.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::type_as(Tensor self, Tensor other) -> Tensor *)
 let aten_type_as (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_type_as result' (In.handle f' "aten::type_as" "self" self) (In.handle f' "aten::type_as" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_type_as result' (In.handle f' "aten::type_as" "self" self) (In.handle f' "aten::type_as" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

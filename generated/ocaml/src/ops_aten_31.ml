@@ -8,13 +8,13 @@ let aten_unbind_copy_int ?(dim : int = 0) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unbind_copy_int result' result_len' (In.handle f' "aten::unbind_copy.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unbind_copy_int result' result_len' (In.handle f' "aten::unbind_copy.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unbind_copy.int_out(Tensor self, int dim=0, *, Tensor(a!)[] out) -> () *)
 let aten_unbind_copy_int_out ?(dim : int = 0) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unbind_copy_int_out (In.list f' C.t (In.handle f' "aten::unbind_copy.int_out" "out") out) (List.length out) (In.handle f' "aten::unbind_copy.int_out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unbind_copy_int_out (In.list f' C.t (In.handle f' "aten::unbind_copy.int_out" "out") out) (List.length out) (In.handle f' "aten::unbind_copy.int_out" "self" self) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::unbind.int(Tensor(a -> * ) self, int dim=0) -> Tensor(a)[] *)
@@ -22,7 +22,7 @@ let aten_unbind_int ?(dim : int = 0) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unbind_int result' result_len' (In.handle f' "aten::unbind.int" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unbind_int result' result_len' (In.handle f' "aten::unbind.int" "self" self) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unflatten_dense_tensors(Tensor flat, Tensor[] tensors) -> Tensor[] *)
@@ -30,105 +30,105 @@ let aten_unflatten_dense_tensors (flat : Tensor.t) (tensors : Tensor.t list) : T
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unflatten_dense_tensors result' result_len' (In.handle f' "aten::unflatten_dense_tensors" "flat" flat) (In.list f' C.t (In.handle f' "aten::unflatten_dense_tensors" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_unflatten_dense_tensors result' result_len' (In.handle f' "aten::unflatten_dense_tensors" "flat" flat) (In.list f' C.t (In.handle f' "aten::unflatten_dense_tensors" "tensors") tensors) (List.length tensors));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a) *)
 let aten_unflatten_int ~(dim : int) ~(sizes : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unflatten_int result' (In.handle f' "aten::unflatten.int" "self" self) (Int64.of_int dim) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unflatten_int result' (In.handle f' "aten::unflatten.int" "self" self) (Int64.of_int dim) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a) *)
 let aten_unfold ~(dimension : int) ~(size : int) ~(step : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unfold result' (In.handle f' "aten::unfold" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unfold result' (In.handle f' "aten::unfold" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor *)
 let aten_unfold_backward ~(input_sizes : int list) ~(dim : int) ~(size : int) ~(step : int) (grad_in : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unfold_backward result' (In.handle f' "aten::unfold_backward" "grad_in" grad_in) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int size) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unfold_backward result' (In.handle f' "aten::unfold_backward" "grad_in" grad_in) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int size) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unfold_backward.out(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_unfold_backward_out ~(input_sizes : int list) ~(dim : int) ~(size : int) ~(step : int) ~(out : Tensor.t) (grad_in : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unfold_backward_out Out.discarded (In.handle f' "aten::unfold_backward.out" "out" out) (In.handle f' "aten::unfold_backward.out" "grad_in" grad_in) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int size) (Int64.of_int step));
+  Frame.check f' (Raw.stubs_unfold_backward_out Out.discarded (In.handle f' "aten::unfold_backward.out" "out" out) (In.handle f' "aten::unfold_backward.out" "grad_in" grad_in) (In.list f' C.int64_t Int64.of_int input_sizes) (List.length input_sizes) (Int64.of_int dim) (Int64.of_int size) (Int64.of_int step));
   Frame.leave f' (out)
 
 (** aten::unfold_copy(Tensor self, int dimension, int size, int step) -> Tensor *)
 let aten_unfold_copy ~(dimension : int) ~(size : int) ~(step : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unfold_copy result' (In.handle f' "aten::unfold_copy" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unfold_copy result' (In.handle f' "aten::unfold_copy" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unfold_copy.out(Tensor self, int dimension, int size, int step, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_unfold_copy_out ~(dimension : int) ~(size : int) ~(step : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unfold_copy_out Out.discarded (In.handle f' "aten::unfold_copy.out" "out" out) (In.handle f' "aten::unfold_copy.out" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
+  Frame.check f' (Raw.stubs_unfold_copy_out Out.discarded (In.handle f' "aten::unfold_copy.out" "out" out) (In.handle f' "aten::unfold_copy.out" "self" self) (Int64.of_int dimension) (Int64.of_int size) (Int64.of_int step));
   Frame.leave f' (out)
 
 (** aten::uniform(Tensor self, float from=0, float to=1, *, Generator? generator=None) -> Tensor *)
 let aten_uniform ?(from : float = 0.0) ?(to_ : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_uniform result' (In.handle f' "aten::uniform" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform" "generator") generator));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_uniform result' (In.handle f' "aten::uniform" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform" "generator") generator));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!) *)
 let aten_uniform_ ?(from : float = 0.0) ?(to_ : float = 1.0) ?(generator : Generator.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_uniform_ Out.discarded (In.handle f' "aten::uniform_" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform_" "generator") generator));
+  Frame.check f' (Raw.stubs_uniform_ Out.discarded (In.handle f' "aten::uniform_" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform_" "generator") generator));
   Frame.leave f' (self)
 
 (** aten::uniform.out(Tensor self, float from=0, float to=1, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_uniform_out ?(from : float = 0.0) ?(to_ : float = 1.0) ?(generator : Generator.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_uniform_out Out.discarded (In.handle f' "aten::uniform.out" "out" out) (In.handle f' "aten::uniform.out" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform.out" "generator") generator));
+  Frame.check f' (Raw.stubs_uniform_out Out.discarded (In.handle f' "aten::uniform.out" "out" out) (In.handle f' "aten::uniform.out" "self" self) from to_ (In.option C.null (In.handle f' "aten::uniform.out" "generator") generator));
   Frame.leave f' (out)
 
 (** aten::unique_consecutive(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None) -> (Tensor, Tensor, Tensor) *)
 let aten_unique_consecutive ?(return_inverse : bool = false) ?(return_counts : bool = false) ?(dim : int option) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_unique_consecutive result' (In.handle f' "aten::unique_consecutive" "self" self) (Bool.to_int return_inverse) (Bool.to_int return_counts) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_unique_consecutive result' (In.handle f' "aten::unique_consecutive" "self" self) (Bool.to_int return_inverse) (Bool.to_int return_counts) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::unique_consecutive.out(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_unique_consecutive_out ?(return_inverse : bool = false) ?(return_counts : bool = false) ?(dim : int option) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unique_consecutive_out Out.discarded (In.handle f' "aten::unique_consecutive.out" "out0" out0) (In.handle f' "aten::unique_consecutive.out" "out1" out1) (In.handle f' "aten::unique_consecutive.out" "out2" out2) (In.handle f' "aten::unique_consecutive.out" "self" self) (Bool.to_int return_inverse) (Bool.to_int return_counts) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.check f' (Raw.stubs_unique_consecutive_out Out.discarded (In.handle f' "aten::unique_consecutive.out" "out0" out0) (In.handle f' "aten::unique_consecutive.out" "out1" out1) (In.handle f' "aten::unique_consecutive.out" "out2" out2) (In.handle f' "aten::unique_consecutive.out" "self" self) (Bool.to_int return_inverse) (Bool.to_int return_counts) (In.option 0L Int64.of_int dim) (In.is_null dim));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::unique_dim(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor) *)
 let aten_unique_dim ?(sorted : bool = true) ?(return_inverse : bool = false) ?(return_counts : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_unique_dim result' (In.handle f' "aten::unique_dim" "self" self) (Int64.of_int dim) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_unique_dim result' (In.handle f' "aten::unique_dim" "self" self) (Int64.of_int dim) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::unique_dim_consecutive(Tensor self, int dim, bool return_inverse=False, bool return_counts=False) -> (Tensor, Tensor, Tensor) *)
 let aten_unique_dim_consecutive ?(return_inverse : bool = false) ?(return_counts : bool = false) ~(dim : int) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_unique_dim_consecutive result' (In.handle f' "aten::unique_dim_consecutive" "self" self) (Int64.of_int dim) (Bool.to_int return_inverse) (Bool.to_int return_counts));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_unique_dim_consecutive result' (In.handle f' "aten::unique_dim_consecutive" "self" self) (Int64.of_int dim) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)
 
 (** aten::unique_dim_consecutive.out(Tensor self, int dim, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_unique_dim_consecutive_out ?(return_inverse : bool = false) ?(return_counts : bool = false) ~(dim : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unique_dim_consecutive_out Out.discarded (In.handle f' "aten::unique_dim_consecutive.out" "out0" out0) (In.handle f' "aten::unique_dim_consecutive.out" "out1" out1) (In.handle f' "aten::unique_dim_consecutive.out" "out2" out2) (In.handle f' "aten::unique_dim_consecutive.out" "self" self) (Int64.of_int dim) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.check f' (Raw.stubs_unique_dim_consecutive_out Out.discarded (In.handle f' "aten::unique_dim_consecutive.out" "out0" out0) (In.handle f' "aten::unique_dim_consecutive.out" "out1" out1) (In.handle f' "aten::unique_dim_consecutive.out" "out2" out2) (In.handle f' "aten::unique_dim_consecutive.out" "self" self) (Int64.of_int dim) (Bool.to_int return_inverse) (Bool.to_int return_counts));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::unique_dim.out(Tensor self, int dim, bool sorted=True, bool return_inverse=False, bool return_counts=False, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!)) *)
 let aten_unique_dim_out ?(sorted : bool = true) ?(return_inverse : bool = false) ?(return_counts : bool = false) ~(dim : int) ~(out0 : Tensor.t) ~(out1 : Tensor.t) ~(out2 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unique_dim_out Out.discarded (In.handle f' "aten::unique_dim.out" "out0" out0) (In.handle f' "aten::unique_dim.out" "out1" out1) (In.handle f' "aten::unique_dim.out" "out2" out2) (In.handle f' "aten::unique_dim.out" "self" self) (Int64.of_int dim) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
+  Frame.check f' (Raw.stubs_unique_dim_out Out.discarded (In.handle f' "aten::unique_dim.out" "out0" out0) (In.handle f' "aten::unique_dim.out" "out1" out1) (In.handle f' "aten::unique_dim.out" "out2" out2) (In.handle f' "aten::unique_dim.out" "self" self) (Int64.of_int dim) (Bool.to_int sorted) (Bool.to_int return_inverse) (Bool.to_int return_counts));
   Frame.leave f' (out0, out1, out2)
 
 (** aten::unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[] *)
@@ -136,7 +136,7 @@ let aten_unsafe_chunk ?(dim : int = 0) ~(chunks : int) (self : Tensor.t) : Tenso
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unsafe_chunk result' result_len' (In.handle f' "aten::unsafe_chunk" "self" self) (Int64.of_int chunks) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsafe_chunk result' result_len' (In.handle f' "aten::unsafe_chunk" "self" self) (Int64.of_int chunks) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[] *)
@@ -144,13 +144,13 @@ let aten_unsafe_split_tensor ?(dim : int = 0) ~(split_size : int) (self : Tensor
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unsafe_split_tensor result' result_len' (In.handle f' "aten::unsafe_split.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsafe_split_tensor result' result_len' (In.handle f' "aten::unsafe_split.Tensor" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unsafe_split.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> () *)
 let aten_unsafe_split_tensor_out ?(dim : int = 0) ~(split_size : int) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unsafe_split_tensor_out (In.list f' C.t (In.handle f' "aten::unsafe_split.Tensor_out" "out") out) (List.length out) (In.handle f' "aten::unsafe_split.Tensor_out" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsafe_split_tensor_out (In.list f' C.t (In.handle f' "aten::unsafe_split.Tensor_out" "out") out) (List.length out) (In.handle f' "aten::unsafe_split.Tensor_out" "self" self) (Int64.of_int split_size) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[] *)
@@ -158,484 +158,484 @@ let aten_unsafe_split_with_sizes ?(dim : int = 0) ~(split_sizes : int list) (sel
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_unsafe_split_with_sizes result' result_len' (In.handle f' "aten::unsafe_split_with_sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsafe_split_with_sizes result' result_len' (In.handle f' "aten::unsafe_split_with_sizes" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::unsafe_split_with_sizes.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> () *)
 let aten_unsafe_split_with_sizes_out ?(dim : int = 0) ~(split_sizes : int list) ~(out : Tensor.t list) (self : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unsafe_split_with_sizes_out (In.list f' C.t (In.handle f' "aten::unsafe_split_with_sizes.out" "out") out) (List.length out) (In.handle f' "aten::unsafe_split_with_sizes.out" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsafe_split_with_sizes_out (In.list f' C.t (In.handle f' "aten::unsafe_split_with_sizes.out" "out") out) (List.length out) (In.handle f' "aten::unsafe_split_with_sizes.out" "self" self) (In.list f' C.int64_t Int64.of_int split_sizes) (List.length split_sizes) (Int64.of_int dim));
   Frame.leave f' ()
 
 (** aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a) *)
 let aten_unsqueeze ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unsqueeze result' (In.handle f' "aten::unsqueeze" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unsqueeze result' (In.handle f' "aten::unsqueeze" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unsqueeze_(Tensor(a!) self, int dim) -> Tensor(a!) *)
 let aten_unsqueeze_ ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unsqueeze_ Out.discarded (In.handle f' "aten::unsqueeze_" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsqueeze_ Out.discarded (In.handle f' "aten::unsqueeze_" "self" self) (Int64.of_int dim));
   Frame.leave f' (self)
 
 (** aten::unsqueeze_copy(Tensor self, int dim) -> Tensor *)
 let aten_unsqueeze_copy ~(dim : int) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unsqueeze_copy result' (In.handle f' "aten::unsqueeze_copy" "self" self) (Int64.of_int dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unsqueeze_copy result' (In.handle f' "aten::unsqueeze_copy" "self" self) (Int64.of_int dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::unsqueeze_copy.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_unsqueeze_copy_out ~(dim : int) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_unsqueeze_copy_out Out.discarded (In.handle f' "aten::unsqueeze_copy.out" "out" out) (In.handle f' "aten::unsqueeze_copy.out" "self" self) (Int64.of_int dim));
+  Frame.check f' (Raw.stubs_unsqueeze_copy_out Out.discarded (In.handle f' "aten::unsqueeze_copy.out" "out" out) (In.handle f' "aten::unsqueeze_copy.out" "self" self) (Int64.of_int dim));
   Frame.leave f' (out)
 
 (** aten::upsample_bicubic2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_bicubic2d ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bicubic2d result' (In.handle f' "aten::upsample_bicubic2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bicubic2d result' (In.handle f' "aten::upsample_bicubic2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bicubic2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_bicubic2d_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bicubic2d_backward result' (In.handle f' "aten::upsample_bicubic2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bicubic2d_backward result' (In.handle f' "aten::upsample_bicubic2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bicubic2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_bicubic2d_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_bicubic2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_bicubic2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_bicubic2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_bicubic2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_bicubic2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_bicubic2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_bicubic2d.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_bicubic2d_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_bicubic2d_out Out.discarded (In.handle f' "aten::upsample_bicubic2d.out" "out" out) (In.handle f' "aten::upsample_bicubic2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_bicubic2d_out Out.discarded (In.handle f' "aten::upsample_bicubic2d.out" "out" out) (In.handle f' "aten::upsample_bicubic2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::upsample_bicubic2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten_upsample_bicubic2d_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bicubic2d_vec result' (In.handle f' "aten::upsample_bicubic2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bicubic2d_vec result' (In.handle f' "aten::upsample_bicubic2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bilinear2d(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_bilinear2d ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bilinear2d result' (In.handle f' "aten::upsample_bilinear2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bilinear2d result' (In.handle f' "aten::upsample_bilinear2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bilinear2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_bilinear2d_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bilinear2d_backward result' (In.handle f' "aten::upsample_bilinear2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bilinear2d_backward result' (In.handle f' "aten::upsample_bilinear2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bilinear2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_bilinear2d_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_bilinear2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_bilinear2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_bilinear2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_bilinear2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_bilinear2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_bilinear2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_bilinear2d.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_bilinear2d_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_bilinear2d_out Out.discarded (In.handle f' "aten::upsample_bilinear2d.out" "out" out) (In.handle f' "aten::upsample_bilinear2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_bilinear2d_out Out.discarded (In.handle f' "aten::upsample_bilinear2d.out" "out" out) (In.handle f' "aten::upsample_bilinear2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten_upsample_bilinear2d_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_bilinear2d_vec result' (In.handle f' "aten::upsample_bilinear2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_bilinear2d_vec result' (In.handle f' "aten::upsample_bilinear2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_bilinear2d.vec_out(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_bilinear2d_vec_out ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) ~(out : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_bilinear2d_vec_out Out.discarded (In.handle f' "aten::upsample_bilinear2d.vec_out" "out" out) (In.handle f' "aten::upsample_bilinear2d.vec_out" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.check f' (Raw.stubs_upsample_bilinear2d_vec_out Out.discarded (In.handle f' "aten::upsample_bilinear2d.vec_out" "out" out) (In.handle f' "aten::upsample_bilinear2d.vec_out" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
   Frame.leave f' (out)
 
 (** aten::upsample_linear1d(Tensor self, SymInt[1] output_size, bool align_corners, float? scales=None) -> Tensor *)
 let aten_upsample_linear1d ?(scales : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_linear1d result' (In.handle f' "aten::upsample_linear1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_linear1d result' (In.handle f' "aten::upsample_linear1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_linear1d_backward(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, bool align_corners, float? scales=None) -> Tensor *)
 let aten_upsample_linear1d_backward ?(scales : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_linear1d_backward result' (In.handle f' "aten::upsample_linear1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_linear1d_backward result' (In.handle f' "aten::upsample_linear1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_linear1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, bool align_corners, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_linear1d_backward_grad_input ?(scales : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_linear1d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_linear1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_linear1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs_upsample_linear1d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_linear1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_linear1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_linear1d.out(Tensor self, SymInt[1] output_size, bool align_corners, float? scales=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_linear1d_out ?(scales : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_linear1d_out Out.discarded (In.handle f' "aten::upsample_linear1d.out" "out" out) (In.handle f' "aten::upsample_linear1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs_upsample_linear1d_out Out.discarded (In.handle f' "aten::upsample_linear1d.out" "out" out) (In.handle f' "aten::upsample_linear1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (out)
 
 (** aten::upsample_linear1d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten_upsample_linear1d_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_linear1d_vec result' (In.handle f' "aten::upsample_linear1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_linear1d_vec result' (In.handle f' "aten::upsample_linear1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest1d(Tensor self, SymInt[1] output_size, float? scales=None) -> Tensor *)
 let aten_upsample_nearest1d ?(scales : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest1d result' (In.handle f' "aten::upsample_nearest1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest1d result' (In.handle f' "aten::upsample_nearest1d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest1d_backward(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None) -> Tensor *)
 let aten_upsample_nearest1d_backward ?(scales : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest1d_backward result' (In.handle f' "aten::upsample_nearest1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest1d_backward result' (In.handle f' "aten::upsample_nearest1d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest1d_backward.grad_input(Tensor grad_output, SymInt[1] output_size, SymInt[3] input_size, float? scales=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_nearest1d_backward_grad_input ?(scales : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest1d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs_upsample_nearest1d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest1d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest1d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_nearest1d.out(Tensor self, SymInt[1] output_size, float? scales=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_nearest1d_out ?(scales : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest1d_out Out.discarded (In.handle f' "aten::upsample_nearest1d.out" "out" out) (In.handle f' "aten::upsample_nearest1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
+  Frame.check f' (Raw.stubs_upsample_nearest1d_out Out.discarded (In.handle f' "aten::upsample_nearest1d.out" "out" out) (In.handle f' "aten::upsample_nearest1d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales) (In.is_null scales));
   Frame.leave f' (out)
 
 (** aten::upsample_nearest1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten_upsample_nearest1d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest1d_vec result' (In.handle f' "aten::upsample_nearest1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest1d_vec result' (In.handle f' "aten::upsample_nearest1d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest2d(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_nearest2d ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest2d result' (In.handle f' "aten::upsample_nearest2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest2d result' (In.handle f' "aten::upsample_nearest2d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest2d_backward(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_nearest2d_backward ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest2d_backward result' (In.handle f' "aten::upsample_nearest2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest2d_backward result' (In.handle f' "aten::upsample_nearest2d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest2d_backward.grad_input(Tensor grad_output, SymInt[2] output_size, SymInt[4] input_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_nearest2d_backward_grad_input ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_nearest2d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest2d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest2d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_nearest2d.out(Tensor self, SymInt[2] output_size, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_nearest2d_out ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest2d_out Out.discarded (In.handle f' "aten::upsample_nearest2d.out" "out" out) (In.handle f' "aten::upsample_nearest2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_nearest2d_out Out.discarded (In.handle f' "aten::upsample_nearest2d.out" "out" out) (In.handle f' "aten::upsample_nearest2d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten_upsample_nearest2d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest2d_vec result' (In.handle f' "aten::upsample_nearest2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest2d_vec result' (In.handle f' "aten::upsample_nearest2d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest2d.vec_out(Tensor input, SymInt[]? output_size, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_nearest2d_vec_out ?(output_size : int list option) ?(scale_factors : float list option) ~(out : Tensor.t) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest2d_vec_out Out.discarded (In.handle f' "aten::upsample_nearest2d.vec_out" "out" out) (In.handle f' "aten::upsample_nearest2d.vec_out" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.check f' (Raw.stubs_upsample_nearest2d_vec_out Out.discarded (In.handle f' "aten::upsample_nearest2d.vec_out" "out" out) (In.handle f' "aten::upsample_nearest2d.vec_out" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
   Frame.leave f' (out)
 
 (** aten::upsample_nearest3d(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_nearest3d ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest3d result' (In.handle f' "aten::upsample_nearest3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest3d result' (In.handle f' "aten::upsample_nearest3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest3d_backward(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_nearest3d_backward ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest3d_backward result' (In.handle f' "aten::upsample_nearest3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest3d_backward result' (In.handle f' "aten::upsample_nearest3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_nearest3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_nearest3d_backward_grad_input ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest3d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_nearest3d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_nearest3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_nearest3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_nearest3d.out(Tensor self, SymInt[3] output_size, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_nearest3d_out ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_nearest3d_out Out.discarded (In.handle f' "aten::upsample_nearest3d.out" "out" out) (In.handle f' "aten::upsample_nearest3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_nearest3d_out Out.discarded (In.handle f' "aten::upsample_nearest3d.out" "out" out) (In.handle f' "aten::upsample_nearest3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor *)
 let aten_upsample_nearest3d_vec ?(output_size : int list option) ?(scale_factors : float list option) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_nearest3d_vec result' (In.handle f' "aten::upsample_nearest3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_nearest3d_vec result' (In.handle f' "aten::upsample_nearest3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_trilinear3d(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_trilinear3d ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_trilinear3d result' (In.handle f' "aten::upsample_trilinear3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_trilinear3d result' (In.handle f' "aten::upsample_trilinear3d" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_trilinear3d_backward(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor *)
 let aten_upsample_trilinear3d_backward ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_trilinear3d_backward result' (In.handle f' "aten::upsample_trilinear3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_trilinear3d_backward result' (In.handle f' "aten::upsample_trilinear3d_backward" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::upsample_trilinear3d_backward.grad_input(Tensor grad_output, SymInt[3] output_size, SymInt[5] input_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) grad_input) -> Tensor(a!) *)
 let aten_upsample_trilinear3d_backward_grad_input ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(input_size : int list) ~(align_corners : bool) ~(grad_input : Tensor.t) (grad_output : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_trilinear3d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_trilinear3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_trilinear3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_trilinear3d_backward_grad_input Out.discarded (In.handle f' "aten::upsample_trilinear3d_backward.grad_input" "grad_input" grad_input) (In.handle f' "aten::upsample_trilinear3d_backward.grad_input" "grad_output" grad_output) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (In.list f' C.int64_t Int64.of_int input_size) (List.length input_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (grad_input)
 
 (** aten::upsample_trilinear3d.out(Tensor self, SymInt[3] output_size, bool align_corners, float? scales_d=None, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_upsample_trilinear3d_out ?(scales_d : float option) ?(scales_h : float option) ?(scales_w : float option) ~(output_size : int list) ~(align_corners : bool) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_upsample_trilinear3d_out Out.discarded (In.handle f' "aten::upsample_trilinear3d.out" "out" out) (In.handle f' "aten::upsample_trilinear3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
+  Frame.check f' (Raw.stubs_upsample_trilinear3d_out Out.discarded (In.handle f' "aten::upsample_trilinear3d.out" "out" out) (In.handle f' "aten::upsample_trilinear3d.out" "self" self) (In.list f' C.int64_t Int64.of_int output_size) (List.length output_size) (Bool.to_int align_corners) (In.option 0. Fun.id scales_d) (In.is_null scales_d) (In.option 0. Fun.id scales_h) (In.is_null scales_h) (In.option 0. Fun.id scales_w) (In.is_null scales_w));
   Frame.leave f' (out)
 
 (** aten::upsample_trilinear3d.vec(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors) -> Tensor *)
 let aten_upsample_trilinear3d_vec ?(output_size : int list option) ?(scale_factors : float list option) ~(align_corners : bool) (input : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_upsample_trilinear3d_vec result' (In.handle f' "aten::upsample_trilinear3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_upsample_trilinear3d_vec result' (In.handle f' "aten::upsample_trilinear3d.vec" "input" input) (In.list f' C.int64_t Int64.of_int (Option.value output_size ~default:[])) (In.option (-1) List.length output_size) (Bool.to_int align_corners) (In.list f' C.double Fun.id (Option.value scale_factors ~default:[])) (In.option (-1) List.length scale_factors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::value_selecting_reduction_backward(Tensor grad, int dim, Tensor indices, SymInt[] sizes, bool keepdim) -> Tensor *)
 let aten_value_selecting_reduction_backward ~(dim : int) ~(sizes : int list) ~(keepdim : bool) (grad : Tensor.t) (indices : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_value_selecting_reduction_backward result' (In.handle f' "aten::value_selecting_reduction_backward" "grad" grad) (Int64.of_int dim) (In.handle f' "aten::value_selecting_reduction_backward" "indices" indices) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_value_selecting_reduction_backward result' (In.handle f' "aten::value_selecting_reduction_backward" "grad" grad) (Int64.of_int dim) (In.handle f' "aten::value_selecting_reduction_backward" "indices" indices) (In.list f' C.int64_t Int64.of_int sizes) (List.length sizes) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::values(Tensor(a) self) -> Tensor(a) *)
 let aten_values (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_values result' (In.handle f' "aten::values" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_values result' (In.handle f' "aten::values" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::values_copy(Tensor self) -> Tensor *)
 let aten_values_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_values_copy result' (In.handle f' "aten::values_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_values_copy result' (In.handle f' "aten::values_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::values_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_values_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_values_copy_out Out.discarded (In.handle f' "aten::values_copy.out" "out" out) (In.handle f' "aten::values_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_values_copy_out Out.discarded (In.handle f' "aten::values_copy.out" "out" out) (In.handle f' "aten::values_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::vander(Tensor x, int? N=None, bool increasing=False) -> Tensor *)
 let aten_vander ?(n : int option) ?(increasing : bool = false) (x : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_vander result' (In.handle f' "aten::vander" "x" x) (In.option 0L Int64.of_int n) (In.is_null n) (Bool.to_int increasing));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_vander result' (In.handle f' "aten::vander" "x" x) (In.option 0L Int64.of_int n) (In.is_null n) (Bool.to_int increasing));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::var(Tensor self, bool unbiased=True) -> Tensor *)
 let aten_var ?(unbiased : bool = true) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_var result' (In.handle f' "aten::var" "self" self) (Bool.to_int unbiased));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_var result' (In.handle f' "aten::var" "self" self) (Bool.to_int unbiased));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor *)
 let aten_var_correction ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_var_correction result' (In.handle f' "aten::var.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_var_correction result' (In.handle f' "aten::var.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::var.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!) *)
 let aten_var_correction_out ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_var_correction_out Out.discarded (In.handle f' "aten::var.correction_out" "out" out) (In.handle f' "aten::var.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_var_correction_out Out.discarded (In.handle f' "aten::var.correction_out" "out" out) (In.handle f' "aten::var.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor *)
 let aten_var_dim ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_var_dim result' (In.handle f' "aten::var.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_var_dim result' (In.handle f' "aten::var.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor) *)
 let aten_var_mean ?(unbiased : bool = true) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_var_mean result' (In.handle f' "aten::var_mean" "self" self) (Bool.to_int unbiased));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_var_mean result' (In.handle f' "aten::var_mean" "self" self) (Bool.to_int unbiased));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor) *)
 let aten_var_mean_correction ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_var_mean_correction result' (In.handle f' "aten::var_mean.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_var_mean_correction result' (In.handle f' "aten::var_mean.correction" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::var_mean.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!)) *)
 let aten_var_mean_correction_out ?(dim : int list option) ?(correction : Scalar.t option) ?(keepdim : bool = false) ~(out0 : Tensor.t) ~(out1 : Tensor.t) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_var_mean_correction_out Out.discarded (In.handle f' "aten::var_mean.correction_out" "out0" out0) (In.handle f' "aten::var_mean.correction_out" "out1" out1) (In.handle f' "aten::var_mean.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_var_mean_correction_out Out.discarded (In.handle f' "aten::var_mean.correction_out" "out0" out0) (In.handle f' "aten::var_mean.correction_out" "out1" out1) (In.handle f' "aten::var_mean.correction_out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (In.option C.null (In.scalar f') correction) (Bool.to_int keepdim));
   Frame.leave f' (out0, out1)
 
 (** aten::var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor) *)
 let aten_var_mean_dim ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_var_mean_dim result' (In.handle f' "aten::var_mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_var_mean_dim result' (In.handle f' "aten::var_mean.dim" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** aten::var.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_var_out ?(dim : int list option) ?(unbiased : bool = true) ?(keepdim : bool = false) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_var_out Out.discarded (In.handle f' "aten::var.out" "out" out) (In.handle f' "aten::var.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
+  Frame.check f' (Raw.stubs_var_out Out.discarded (In.handle f' "aten::var.out" "out" out) (In.handle f' "aten::var.out" "self" self) (In.list f' C.int64_t Int64.of_int (Option.value dim ~default:[])) (In.option (-1) List.length dim) (Bool.to_int unbiased) (Bool.to_int keepdim));
   Frame.leave f' (out)
 
 (** aten::vdot(Tensor self, Tensor other) -> Tensor *)
 let aten_vdot (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_vdot result' (In.handle f' "aten::vdot" "self" self) (In.handle f' "aten::vdot" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_vdot result' (In.handle f' "aten::vdot" "self" self) (In.handle f' "aten::vdot" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::vdot.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_vdot_out ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_vdot_out Out.discarded (In.handle f' "aten::vdot.out" "out" out) (In.handle f' "aten::vdot.out" "self" self) (In.handle f' "aten::vdot.out" "other" other));
+  Frame.check f' (Raw.stubs_vdot_out Out.discarded (In.handle f' "aten::vdot.out" "out" out) (In.handle f' "aten::vdot.out" "self" self) (In.handle f' "aten::vdot.out" "other" other));
   Frame.leave f' (out)
 
 (** aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a) *)
 let aten_view ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view result' (In.handle f' "aten::view" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view result' (In.handle f' "aten::view" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a) *)
 let aten_view_as (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_as result' (In.handle f' "aten::view_as" "self" self) (In.handle f' "aten::view_as" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_as result' (In.handle f' "aten::view_as" "self" self) (In.handle f' "aten::view_as" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as_complex(Tensor(a) self) -> Tensor(a) *)
 let aten_view_as_complex (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_as_complex result' (In.handle f' "aten::view_as_complex" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_as_complex result' (In.handle f' "aten::view_as_complex" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as_complex_copy(Tensor self) -> Tensor *)
 let aten_view_as_complex_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_as_complex_copy result' (In.handle f' "aten::view_as_complex_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_as_complex_copy result' (In.handle f' "aten::view_as_complex_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as_complex_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_view_as_complex_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_view_as_complex_copy_out Out.discarded (In.handle f' "aten::view_as_complex_copy.out" "out" out) (In.handle f' "aten::view_as_complex_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_view_as_complex_copy_out Out.discarded (In.handle f' "aten::view_as_complex_copy.out" "out" out) (In.handle f' "aten::view_as_complex_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::view_as_real(Tensor(a) self) -> Tensor(a) *)
 let aten_view_as_real (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_as_real result' (In.handle f' "aten::view_as_real" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_as_real result' (In.handle f' "aten::view_as_real" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as_real_copy(Tensor self) -> Tensor *)
 let aten_view_as_real_copy (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_as_real_copy result' (In.handle f' "aten::view_as_real_copy" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_as_real_copy result' (In.handle f' "aten::view_as_real_copy" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_as_real_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_view_as_real_copy_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_view_as_real_copy_out Out.discarded (In.handle f' "aten::view_as_real_copy.out" "out" out) (In.handle f' "aten::view_as_real_copy.out" "self" self));
+  Frame.check f' (Raw.stubs_view_as_real_copy_out Out.discarded (In.handle f' "aten::view_as_real_copy.out" "out" out) (In.handle f' "aten::view_as_real_copy.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::view_copy(Tensor self, SymInt[] size) -> Tensor *)
 let aten_view_copy ~(size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_copy result' (In.handle f' "aten::view_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_copy result' (In.handle f' "aten::view_copy" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_copy.dtype(Tensor self, ScalarType dtype) -> Tensor *)
 let aten_view_copy_dtype ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_copy_dtype result' (In.handle f' "aten::view_copy.dtype" "self" self) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_copy_dtype result' (In.handle f' "aten::view_copy.dtype" "self" self) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::view_copy.dtype_out(Tensor self, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_view_copy_dtype_out ~(dtype : Dtype.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_view_copy_dtype_out Out.discarded (In.handle f' "aten::view_copy.dtype_out" "out" out) (In.handle f' "aten::view_copy.dtype_out" "self" self) (Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_view_copy_dtype_out Out.discarded (In.handle f' "aten::view_copy.dtype_out" "out" out) (In.handle f' "aten::view_copy.dtype_out" "self" self) (Dtype.to_int dtype));
   Frame.leave f' (out)
 
 (** aten::view_copy.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_view_copy_out ~(size : int list) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_view_copy_out Out.discarded (In.handle f' "aten::view_copy.out" "out" out) (In.handle f' "aten::view_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_view_copy_out Out.discarded (In.handle f' "aten::view_copy.out" "out" out) (In.handle f' "aten::view_copy.out" "self" self) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)
 
 (** aten::view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a) *)
 let aten_view_dtype ~(dtype : Dtype.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_view_dtype result' (In.handle f' "aten::view.dtype" "self" self) (Dtype.to_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_view_dtype result' (In.handle f' "aten::view.dtype" "self" self) (Dtype.to_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::vsplit.array(Tensor(a -> * ) self, int[] indices) -> Tensor(a)[] *)
 let aten_vsplit_array ~(indices : int list) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_vsplit_array result' result_len' (In.handle f' "aten::vsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
+  Frame.check f' (Raw.stubs_vsplit_array result' result_len' (In.handle f' "aten::vsplit.array" "self" self) (In.list f' C.int64_t Int64.of_int indices) (List.length indices));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::vsplit.int(Tensor(a -> * ) self, int sections) -> Tensor(a)[] *)
@@ -643,20 +643,20 @@ let aten_vsplit_int ~(sections : int) (self : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_vsplit_int result' result_len' (In.handle f' "aten::vsplit.int" "self" self) (Int64.of_int sections));
+  Frame.check f' (Raw.stubs_vsplit_int result' result_len' (In.handle f' "aten::vsplit.int" "self" self) (Int64.of_int sections));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::vstack(Tensor[] tensors) -> Tensor *)
 let aten_vstack (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_vstack result' (In.list f' C.t (In.handle f' "aten::vstack" "tensors") tensors) (List.length tensors));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_vstack result' (In.list f' C.t (In.handle f' "aten::vstack" "tensors") tensors) (List.length tensors));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::vstack.out(Tensor[] tensors, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_vstack_out ~(out : Tensor.t) (tensors : Tensor.t list) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_vstack_out Out.discarded (In.handle f' "aten::vstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::vstack.out" "tensors") tensors) (List.length tensors));
+  Frame.check f' (Raw.stubs_vstack_out Out.discarded (In.handle f' "aten::vstack.out" "out" out) (In.list f' C.t (In.handle f' "aten::vstack.out" "tensors") tensors) (List.length tensors));
   Frame.leave f' (out)
 
 (** aten::where(Tensor condition) -> Tensor[] *)
@@ -664,135 +664,135 @@ let aten_where (condition : Tensor.t) : Tensor.t list =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_where result' result_len' (In.handle f' "aten::where" "condition" condition));
+  Frame.check f' (Raw.stubs_where result' result_len' (In.handle f' "aten::where" "condition" condition));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
 (** aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor *)
 let aten_where_scalar ~(self : Scalar.t) ~(other : Scalar.t) (condition : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_where_scalar result' (In.handle f' "aten::where.Scalar" "condition" condition) (In.scalar f' self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_where_scalar result' (In.handle f' "aten::where.Scalar" "condition" condition) (In.scalar f' self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor *)
 let aten_where_scalarother ~(other : Scalar.t) (condition : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_where_scalarother result' (In.handle f' "aten::where.ScalarOther" "condition" condition) (In.handle f' "aten::where.ScalarOther" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_where_scalarother result' (In.handle f' "aten::where.ScalarOther" "condition" condition) (In.handle f' "aten::where.ScalarOther" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor *)
 let aten_where_scalarself ~(self : Scalar.t) (condition : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_where_scalarself result' (In.handle f' "aten::where.ScalarSelf" "condition" condition) (In.scalar f' self) (In.handle f' "aten::where.ScalarSelf" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_where_scalarself result' (In.handle f' "aten::where.ScalarSelf" "condition" condition) (In.scalar f' self) (In.handle f' "aten::where.ScalarSelf" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor *)
 let aten_where_self (condition : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_where_self result' (In.handle f' "aten::where.self" "condition" condition) (In.handle f' "aten::where.self" "self" self) (In.handle f' "aten::where.self" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_where_self result' (In.handle f' "aten::where.self" "condition" condition) (In.handle f' "aten::where.self" "self" self) (In.handle f' "aten::where.self" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::where.self_out(Tensor condition, Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_where_self_out ~(out : Tensor.t) (condition : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_where_self_out Out.discarded (In.handle f' "aten::where.self_out" "out" out) (In.handle f' "aten::where.self_out" "condition" condition) (In.handle f' "aten::where.self_out" "self" self) (In.handle f' "aten::where.self_out" "other" other));
+  Frame.check f' (Raw.stubs_where_self_out Out.discarded (In.handle f' "aten::where.self_out" "out" out) (In.handle f' "aten::where.self_out" "condition" condition) (In.handle f' "aten::where.self_out" "self" self) (In.handle f' "aten::where.self_out" "other" other));
   Frame.leave f' (out)
 
 (** aten::xlogy_.Scalar_Other(Tensor(a!) self, Scalar other) -> Tensor(a!) *)
 let aten_xlogy__scalar_other ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_xlogy__scalar_other Out.discarded (In.handle f' "aten::xlogy_.Scalar_Other" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_xlogy__scalar_other Out.discarded (In.handle f' "aten::xlogy_.Scalar_Other" "self" self) (In.scalar f' other));
   Frame.leave f' (self)
 
 (** aten::xlogy_.Tensor(Tensor(a!) self, Tensor other) -> Tensor(a!) *)
 let aten_xlogy__tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_xlogy__tensor Out.discarded (In.handle f' "aten::xlogy_.Tensor" "self" self) (In.handle f' "aten::xlogy_.Tensor" "other" other));
+  Frame.check f' (Raw.stubs_xlogy__tensor Out.discarded (In.handle f' "aten::xlogy_.Tensor" "self" self) (In.handle f' "aten::xlogy_.Tensor" "other" other));
   Frame.leave f' (self)
 
 (** aten::xlogy.OutScalar_Other(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_xlogy_outscalar_other ~(other : Scalar.t) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_xlogy_outscalar_other Out.discarded (In.handle f' "aten::xlogy.OutScalar_Other" "out" out) (In.handle f' "aten::xlogy.OutScalar_Other" "self" self) (In.scalar f' other));
+  Frame.check f' (Raw.stubs_xlogy_outscalar_other Out.discarded (In.handle f' "aten::xlogy.OutScalar_Other" "out" out) (In.handle f' "aten::xlogy.OutScalar_Other" "self" self) (In.scalar f' other));
   Frame.leave f' (out)
 
 (** aten::xlogy.OutScalar_Self(Scalar self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_xlogy_outscalar_self ~(self : Scalar.t) ~(out : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_xlogy_outscalar_self Out.discarded (In.handle f' "aten::xlogy.OutScalar_Self" "out" out) (In.scalar f' self) (In.handle f' "aten::xlogy.OutScalar_Self" "other" other));
+  Frame.check f' (Raw.stubs_xlogy_outscalar_self Out.discarded (In.handle f' "aten::xlogy.OutScalar_Self" "out" out) (In.scalar f' self) (In.handle f' "aten::xlogy.OutScalar_Self" "other" other));
   Frame.leave f' (out)
 
 (** aten::xlogy.OutTensor(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_xlogy_outtensor ~(out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_xlogy_outtensor Out.discarded (In.handle f' "aten::xlogy.OutTensor" "out" out) (In.handle f' "aten::xlogy.OutTensor" "self" self) (In.handle f' "aten::xlogy.OutTensor" "other" other));
+  Frame.check f' (Raw.stubs_xlogy_outtensor Out.discarded (In.handle f' "aten::xlogy.OutTensor" "out" out) (In.handle f' "aten::xlogy.OutTensor" "self" self) (In.handle f' "aten::xlogy.OutTensor" "other" other));
   Frame.leave f' (out)
 
 (** aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor *)
 let aten_xlogy_scalar_other ~(other : Scalar.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_xlogy_scalar_other result' (In.handle f' "aten::xlogy.Scalar_Other" "self" self) (In.scalar f' other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_xlogy_scalar_other result' (In.handle f' "aten::xlogy.Scalar_Other" "self" self) (In.scalar f' other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor *)
 let aten_xlogy_scalar_self ~(self : Scalar.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_xlogy_scalar_self result' (In.scalar f' self) (In.handle f' "aten::xlogy.Scalar_Self" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_xlogy_scalar_self result' (In.scalar f' self) (In.handle f' "aten::xlogy.Scalar_Self" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor *)
 let aten_xlogy_tensor (self : Tensor.t) (other : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_xlogy_tensor result' (In.handle f' "aten::xlogy.Tensor" "self" self) (In.handle f' "aten::xlogy.Tensor" "other" other));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_xlogy_tensor result' (In.handle f' "aten::xlogy.Tensor" "self" self) (In.handle f' "aten::xlogy.Tensor" "other" other));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::zero(Tensor self) -> Tensor *)
 let aten_zero (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_zero result' (In.handle f' "aten::zero" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_zero result' (In.handle f' "aten::zero" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::zero_(Tensor(a!) self) -> Tensor(a!) *)
 let aten_zero_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_zero_ Out.discarded (In.handle f' "aten::zero_" "self" self));
+  Frame.check f' (Raw.stubs_zero_ Out.discarded (In.handle f' "aten::zero_" "self" self));
   Frame.leave f' (self)
 
 (** aten::zero.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_zero_out ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_zero_out Out.discarded (In.handle f' "aten::zero.out" "out" out) (In.handle f' "aten::zero.out" "self" self));
+  Frame.check f' (Raw.stubs_zero_out Out.discarded (In.handle f' "aten::zero.out" "out" out) (In.handle f' "aten::zero.out" "self" self));
   Frame.leave f' (out)
 
 (** aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor *)
 let aten_zeros ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_zeros result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_zeros result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor *)
 let aten_zeros_like ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(memory_format : Memory_format.t option) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_zeros_like result' (In.handle f' "aten::zeros_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_zeros_like result' (In.handle f' "aten::zeros_like" "self" self) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** aten::zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!) *)
 let aten_zeros_like_out ?(memory_format : Memory_format.t option) ~(out : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_zeros_like_out Out.discarded (In.handle f' "aten::zeros_like.out" "out" out) (In.handle f' "aten::zeros_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
+  Frame.check f' (Raw.stubs_zeros_like_out Out.discarded (In.handle f' "aten::zeros_like.out" "out" out) (In.handle f' "aten::zeros_like.out" "self" self) (In.option (-1) Memory_format.to_int memory_format));
   Frame.leave f' (out)
 
 (** aten::zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!) *)
 let aten_zeros_out ~(size : int list) ~(out : Tensor.t) () : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_zeros_out Out.discarded (In.handle f' "aten::zeros.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
+  Frame.check f' (Raw.stubs_zeros_out Out.discarded (In.handle f' "aten::zeros.out" "out" out) (In.list f' C.int64_t Int64.of_int size) (List.length size));
   Frame.leave f' (out)

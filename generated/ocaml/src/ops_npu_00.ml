@@ -7,12 +7,12 @@ open struct module Raw = Atenbind_raw.Part_npu_00 end
 let npu__amp_foreach_non_finite_check (scaled_grads : Tensor.t list) : bool =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs__amp_foreach_non_finite_check result' (In.list f' C.t (In.handle f' "npu::_amp_foreach_non_finite_check" "scaled_grads") scaled_grads) (List.length scaled_grads));
+  Frame.check f' (Raw.stubs__amp_foreach_non_finite_check result' (In.list f' C.t (In.handle f' "npu::_amp_foreach_non_finite_check" "scaled_grads") scaled_grads) (List.length scaled_grads));
   Frame.leave f' (Out.bool (Out.at result' 0))
 
 (** npu::_conv_depthwise2d_backward(Tensor grad_output, Tensor self, Tensor weight, int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, bool[2] output_mask) -> (Tensor grad_input, Tensor grad_weight) *)
 let npu__conv_depthwise2d_backward ~(kernel_size : int list) ~(stride : int list) ~(padding : int list) ~(dilation : int list) ~(output_mask : bool list) (grad_output : Tensor.t) (self : Tensor.t) (weight : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__conv_depthwise2d_backward result' (In.handle f' "npu::_conv_depthwise2d_backward" "grad_output" grad_output) (In.handle f' "npu::_conv_depthwise2d_backward" "self" self) (In.handle f' "npu::_conv_depthwise2d_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__conv_depthwise2d_backward result' (In.handle f' "npu::_conv_depthwise2d_backward" "grad_output" grad_output) (In.handle f' "npu::_conv_depthwise2d_backward" "self" self) (In.handle f' "npu::_conv_depthwise2d_backward" "weight" weight) (In.list f' C.int64_t Int64.of_int kernel_size) (List.length kernel_size) (In.list f' C.int64_t Int64.of_int stride) (List.length stride) (In.list f' C.int64_t Int64.of_int padding) (List.length padding) (In.list f' C.int64_t Int64.of_int dilation) (List.length dilation) (In.list f' C.int Bool.to_int output_mask) (List.length output_mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)

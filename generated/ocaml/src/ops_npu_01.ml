@@ -6,13 +6,13 @@ open struct module Raw = Atenbind_raw.Part_npu_01 end
 (** npu::_dropout_with_byte_mask(Tensor self, float p) -> (Tensor, Tensor) *)
 let npu__dropout_with_byte_mask ~(p : float) (self : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs__dropout_with_byte_mask result' (In.handle f' "npu::_dropout_with_byte_mask" "self" self) p);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs__dropout_with_byte_mask result' (In.handle f' "npu::_dropout_with_byte_mask" "self" self) p);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** npu::_dropout_with_byte_mask_backward(Tensor grad_output, Tensor mask, float p) -> Tensor *)
 let npu__dropout_with_byte_mask_backward ~(p : float) (grad_output : Tensor.t) (mask : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs__dropout_with_byte_mask_backward result' (In.handle f' "npu::_dropout_with_byte_mask_backward" "grad_output" grad_output) (In.handle f' "npu::_dropout_with_byte_mask_backward" "mask" mask) p);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs__dropout_with_byte_mask_backward result' (In.handle f' "npu::_dropout_with_byte_mask_backward" "grad_output" grad_output) (In.handle f' "npu::_dropout_with_byte_mask_backward" "mask" mask) p);
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,26 +6,26 @@ open struct module Raw = Atenbind_raw.Part_npu_10 end
 (** npu::attention_worker_scheduler(Tensor self) -> Tensor *)
 let npu_attention_worker_scheduler (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_attention_worker_scheduler result' (In.handle f' "npu::attention_worker_scheduler" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_attention_worker_scheduler result' (In.handle f' "npu::attention_worker_scheduler" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::attention_worker_scheduler_(Tensor(a!) self) -> Tensor(a!) *)
 let npu_attention_worker_scheduler_ (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_attention_worker_scheduler_ Out.discarded (In.handle f' "npu::attention_worker_scheduler_" "self" self));
+  Frame.check f' (Raw.stubs_attention_worker_scheduler_ Out.discarded (In.handle f' "npu::attention_worker_scheduler_" "self" self));
   Frame.leave f' (self)
 
 (** npu::batch_norm_gather_stats_update(Tensor input, Tensor mean, Tensor invstd, Tensor? running_mean, Tensor? running_var, float momentum, float eps, Tensor counts) -> (Tensor, Tensor) *)
 let npu_batch_norm_gather_stats_update ?(running_mean : Tensor.t option) ?(running_var : Tensor.t option) ~(momentum : float) ~(eps : float) (input : Tensor.t) (mean : Tensor.t) (invstd : Tensor.t) (counts : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_gather_stats_update result' (In.handle f' "npu::batch_norm_gather_stats_update" "input" input) (In.handle f' "npu::batch_norm_gather_stats_update" "mean" mean) (In.handle f' "npu::batch_norm_gather_stats_update" "invstd" invstd) (In.option C.null (In.handle f' "npu::batch_norm_gather_stats_update" "running_mean") running_mean) (In.option C.null (In.handle f' "npu::batch_norm_gather_stats_update" "running_var") running_var) momentum eps (In.handle f' "npu::batch_norm_gather_stats_update" "counts" counts));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_gather_stats_update result' (In.handle f' "npu::batch_norm_gather_stats_update" "input" input) (In.handle f' "npu::batch_norm_gather_stats_update" "mean" mean) (In.handle f' "npu::batch_norm_gather_stats_update" "invstd" invstd) (In.option C.null (In.handle f' "npu::batch_norm_gather_stats_update" "running_mean") running_mean) (In.option C.null (In.handle f' "npu::batch_norm_gather_stats_update" "running_var") running_var) momentum eps (In.handle f' "npu::batch_norm_gather_stats_update" "counts" counts));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)
 
 (** npu::batch_norm_reduce(Tensor input, float eps) -> (Tensor, Tensor) *)
 let npu_batch_norm_reduce ~(eps : float) (input : Tensor.t) : Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 2 in
-  Errors.check (Raw.stubs_batch_norm_reduce result' (In.handle f' "npu::batch_norm_reduce" "input" input) eps);
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1))
+  let result' = Frame.tensors f' 2 in
+  Frame.check f' (Raw.stubs_batch_norm_reduce result' (In.handle f' "npu::batch_norm_reduce" "input" input) eps);
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1)

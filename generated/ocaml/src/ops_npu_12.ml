@@ -6,5 +6,5 @@ open struct module Raw = Atenbind_raw.Part_npu_12 end
 (** npu::copy_memory_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!) *)
 let npu_copy_memory_ ?(non_blocking : bool = false) (self : Tensor.t) (src : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_copy_memory_ Out.discarded (In.handle f' "npu::copy_memory_" "self" self) (In.handle f' "npu::copy_memory_" "src" src) (Bool.to_int non_blocking));
+  Frame.check f' (Raw.stubs_copy_memory_ Out.discarded (In.handle f' "npu::copy_memory_" "self" self) (In.handle f' "npu::copy_memory_" "src" src) (Bool.to_int non_blocking));
   Frame.leave f' (self)

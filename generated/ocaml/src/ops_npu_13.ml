@@ -6,6 +6,6 @@ open struct module Raw = Atenbind_raw.Part_npu_13 end
 (** npu::crop_and_resize(Tensor self, float[]? boxes, int[] box_index, int[] crop_size, float extrapolation_value=0, str method="bilinear") -> Tensor *)
 let npu_crop_and_resize ?(boxes : float list option) ?(extrapolation_value : float = 0.0) ?(method_ : string = "bilinear") ~(box_index : int list) ~(crop_size : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_crop_and_resize result' (In.handle f' "npu::crop_and_resize" "self" self) (In.list f' C.double Fun.id (Option.value boxes ~default:[])) (In.option (-1) List.length boxes) (In.list f' C.int64_t Int64.of_int box_index) (List.length box_index) (In.list f' C.int64_t Int64.of_int crop_size) (List.length crop_size) extrapolation_value (In.text f' "npu::crop_and_resize" "method" method_));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_crop_and_resize result' (In.handle f' "npu::crop_and_resize" "self" self) (In.list f' C.double Fun.id (Option.value boxes ~default:[])) (In.option (-1) List.length boxes) (In.list f' C.int64_t Int64.of_int box_index) (List.length box_index) (In.list f' C.int64_t Int64.of_int crop_size) (List.length crop_size) extrapolation_value (In.text f' "npu::crop_and_resize" "method" method_));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

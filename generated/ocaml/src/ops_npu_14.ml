@@ -6,27 +6,27 @@ open struct module Raw = Atenbind_raw.Part_npu_14 end
 (** npu::decode_jpeg(Tensor self, int[] image_shape, int channels=3, bool try_recover_truncated=False) -> Tensor *)
 let npu_decode_jpeg ?(channels : int = 3) ?(try_recover_truncated : bool = false) ~(image_shape : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_decode_jpeg result' (In.handle f' "npu::decode_jpeg" "self" self) (In.list f' C.int64_t Int64.of_int image_shape) (List.length image_shape) (Int64.of_int channels) (Bool.to_int try_recover_truncated));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_decode_jpeg result' (In.handle f' "npu::decode_jpeg" "self" self) (In.list f' C.int64_t Int64.of_int image_shape) (List.length image_shape) (Int64.of_int channels) (Bool.to_int try_recover_truncated));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::dropout_with_byte_mask(Tensor self, float p, bool train) -> Tensor *)
 let npu_dropout_with_byte_mask ~(p : float) ~(train : bool) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_dropout_with_byte_mask result' (In.handle f' "npu::dropout_with_byte_mask" "self" self) p (Bool.to_int train));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_dropout_with_byte_mask result' (In.handle f' "npu::dropout_with_byte_mask" "self" self) p (Bool.to_int train));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, int? base_addr_aligned_kb=None) -> Tensor *)
 let npu_empty_with_format ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(acl_format : int = 2) ?(base_addr_aligned_kb : int option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_with_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Int64.of_int acl_format) (In.option 0L Int64.of_int base_addr_aligned_kb) (In.is_null base_addr_aligned_kb));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_with_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Int64.of_int acl_format) (In.option 0L Int64.of_int base_addr_aligned_kb) (In.is_null base_addr_aligned_kb));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::empty_with_swapped_memory(int[] size, *, ScalarType? dtype=None, Device? device=None) -> Tensor *)
 let npu_empty_with_swapped_memory ?(dtype : Dtype.t option) ?(device : Device.t option) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_empty_with_swapped_memory result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Device.to_int device));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_empty_with_swapped_memory result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Device.to_int device));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,33 +6,33 @@ open struct module Raw = Atenbind_raw.Part_npu_15 end
 (** npu::fast_gelu(Tensor self) -> Tensor *)
 let npu_fast_gelu (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fast_gelu result' (In.handle f' "npu::fast_gelu" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fast_gelu result' (In.handle f' "npu::fast_gelu" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::ffn_worker_scheduler(Tensor self, *, int sync_group_size=1, int execute_mode=0) -> Tensor *)
 let npu_ffn_worker_scheduler ?(sync_group_size : int = 1) ?(execute_mode : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_ffn_worker_scheduler result' (In.handle f' "npu::ffn_worker_scheduler" "self" self) (Int64.of_int sync_group_size) (Int64.of_int execute_mode));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_ffn_worker_scheduler result' (In.handle f' "npu::ffn_worker_scheduler" "self" self) (Int64.of_int sync_group_size) (Int64.of_int execute_mode));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::ffn_worker_scheduler_(Tensor(a!) self, *, int sync_group_size=1, int execute_mode=0) -> Tensor(a!) *)
 let npu_ffn_worker_scheduler_ ?(sync_group_size : int = 1) ?(execute_mode : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_ffn_worker_scheduler_ Out.discarded (In.handle f' "npu::ffn_worker_scheduler_" "self" self) (Int64.of_int sync_group_size) (Int64.of_int execute_mode));
+  Frame.check f' (Raw.stubs_ffn_worker_scheduler_ Out.discarded (In.handle f' "npu::ffn_worker_scheduler_" "self" self) (Int64.of_int sync_group_size) (Int64.of_int execute_mode));
   Frame.leave f' (self)
 
 (** npu::fft_c2r_backward(Tensor grad, int[] dim, int normalization) -> Tensor *)
 let npu_fft_c2r_backward ~(dim : int list) ~(normalization : int) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_c2r_backward result' (In.handle f' "npu::fft_c2r_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_c2r_backward result' (In.handle f' "npu::fft_c2r_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::fft_r2c_backward(Tensor grad, int[] dim, int normalization, bool onesided, int last_dim_size) -> Tensor *)
 let npu_fft_r2c_backward ~(dim : int list) ~(normalization : int) ~(onesided : bool) ~(last_dim_size : int) (grad : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_fft_r2c_backward result' (In.handle f' "npu::fft_r2c_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided) (Int64.of_int last_dim_size));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_fft_r2c_backward result' (In.handle f' "npu::fft_r2c_backward" "grad" grad) (In.list f' C.int64_t Int64.of_int dim) (List.length dim) (Int64.of_int normalization) (Bool.to_int onesided) (Int64.of_int last_dim_size));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

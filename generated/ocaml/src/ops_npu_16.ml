@@ -7,12 +7,12 @@ open struct module Raw = Atenbind_raw.Part_npu_16 end
 let npu_get_npu_format (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_get_npu_format result' (In.handle f' "npu::get_npu_format" "self" self));
+  Frame.check f' (Raw.stubs_get_npu_format result' (In.handle f' "npu::get_npu_format" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))
 
 (** npu::get_storage_size(Tensor self) -> int *)
 let npu_get_storage_size (self : Tensor.t) : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int64_t 1 in
-  Errors.check (Raw.stubs_get_storage_size result' (In.handle f' "npu::get_storage_size" "self" self));
+  Frame.check f' (Raw.stubs_get_storage_size result' (In.handle f' "npu::get_storage_size" "self" self));
   Frame.leave f' (Out.int (Out.at result' 0))

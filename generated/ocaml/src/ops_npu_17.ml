@@ -6,19 +6,19 @@ open struct module Raw = Atenbind_raw.Part_npu_17 end
 (** npu::image_normalize(Tensor self, float[]? mean, float[]? variance, int dtype=0) -> Tensor *)
 let npu_image_normalize ?(mean : float list option) ?(variance : float list option) ?(dtype : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_image_normalize result' (In.handle f' "npu::image_normalize" "self" self) (In.list f' C.double Fun.id (Option.value mean ~default:[])) (In.option (-1) List.length mean) (In.list f' C.double Fun.id (Option.value variance ~default:[])) (In.option (-1) List.length variance) (Int64.of_int dtype));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_image_normalize result' (In.handle f' "npu::image_normalize" "self" self) (In.list f' C.double Fun.id (Option.value mean ~default:[])) (In.option (-1) List.length mean) (In.list f' C.double Fun.id (Option.value variance ~default:[])) (In.option (-1) List.length variance) (Int64.of_int dtype));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::image_normalize_(Tensor(a!) self, float[]? mean, float[]? variance, int dtype=0) -> Tensor(a!) *)
 let npu_image_normalize_ ?(mean : float list option) ?(variance : float list option) ?(dtype : int = 0) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_image_normalize_ Out.discarded (In.handle f' "npu::image_normalize_" "self" self) (In.list f' C.double Fun.id (Option.value mean ~default:[])) (In.option (-1) List.length mean) (In.list f' C.double Fun.id (Option.value variance ~default:[])) (In.option (-1) List.length variance) (Int64.of_int dtype));
+  Frame.check f' (Raw.stubs_image_normalize_ Out.discarded (In.handle f' "npu::image_normalize_" "self" self) (In.list f' C.double Fun.id (Option.value mean ~default:[])) (In.option (-1) List.length mean) (In.list f' C.double Fun.id (Option.value variance ~default:[])) (In.option (-1) List.length variance) (Int64.of_int dtype));
   Frame.leave f' (self)
 
 (** npu::img_to_tensor(Tensor self) -> Tensor *)
 let npu_img_to_tensor (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_img_to_tensor result' (In.handle f' "npu::img_to_tensor" "self" self));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_img_to_tensor result' (In.handle f' "npu::img_to_tensor" "self" self));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,20 +6,20 @@ open struct module Raw = Atenbind_raw.Part_npu_18 end
 (** npu::kl_div_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor *)
 let npu_kl_div_backward ?(reduction : int = 1) ?(log_target : bool = false) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kl_div_backward result' (In.handle f' "npu::kl_div_backward" "grad_output" grad_output) (In.handle f' "npu::kl_div_backward" "self" self) (In.handle f' "npu::kl_div_backward" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kl_div_backward result' (In.handle f' "npu::kl_div_backward" "grad_output" grad_output) (In.handle f' "npu::kl_div_backward" "self" self) (In.handle f' "npu::kl_div_backward" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::kl_div_target_backward(Tensor grad_output, Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor *)
 let npu_kl_div_target_backward ?(reduction : int = 1) ?(log_target : bool = false) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_kl_div_target_backward result' (In.handle f' "npu::kl_div_target_backward" "grad_output" grad_output) (In.handle f' "npu::kl_div_target_backward" "self" self) (In.handle f' "npu::kl_div_target_backward" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_kl_div_target_backward result' (In.handle f' "npu::kl_div_target_backward" "grad_output" grad_output) (In.handle f' "npu::kl_div_target_backward" "self" self) (In.handle f' "npu::kl_div_target_backward" "target" target) (Int64.of_int reduction) (Bool.to_int log_target));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor *)
 let npu_l1_loss_backward ~(reduction : int) (grad_output : Tensor.t) (self : Tensor.t) (target : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_l1_loss_backward result' (In.handle f' "npu::l1_loss_backward" "grad_output" grad_output) (In.handle f' "npu::l1_loss_backward" "self" self) (In.handle f' "npu::l1_loss_backward" "target" target) (Int64.of_int reduction));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_l1_loss_backward result' (In.handle f' "npu::l1_loss_backward" "grad_output" grad_output) (In.handle f' "npu::l1_loss_backward" "self" self) (In.handle f' "npu::l1_loss_backward" "target" target) (Int64.of_int reduction));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,6 +6,6 @@ open struct module Raw = Atenbind_raw.Part_npu_21 end
 (** npu::matmul_double_backward(Tensor? grad_self, Tensor? grad_other, Tensor grad_out, Tensor self, Tensor other, bool[3] mask) -> (Tensor, Tensor, Tensor) *)
 let npu_matmul_double_backward ?(grad_self : Tensor.t option) ?(grad_other : Tensor.t option) ~(mask : bool list) (grad_out : Tensor.t) (self : Tensor.t) (other : Tensor.t) : Tensor.t * Tensor.t * Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 3 in
-  Errors.check (Raw.stubs_matmul_double_backward result' (In.option C.null (In.handle f' "npu::matmul_double_backward" "grad_self") grad_self) (In.option C.null (In.handle f' "npu::matmul_double_backward" "grad_other") grad_other) (In.handle f' "npu::matmul_double_backward" "grad_out" grad_out) (In.handle f' "npu::matmul_double_backward" "self" self) (In.handle f' "npu::matmul_double_backward" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0), Tensor.of_raw (Out.at result' 1), Tensor.of_raw (Out.at result' 2))
+  let result' = Frame.tensors f' 3 in
+  Frame.check f' (Raw.stubs_matmul_double_backward result' (In.option C.null (In.handle f' "npu::matmul_double_backward" "grad_self") grad_self) (In.option C.null (In.handle f' "npu::matmul_double_backward" "grad_other") grad_other) (In.handle f' "npu::matmul_double_backward" "grad_out" grad_out) (In.handle f' "npu::matmul_double_backward" "self" self) (In.handle f' "npu::matmul_double_backward" "other" other) (In.list f' C.int Bool.to_int mask) (List.length mask));
+  Frame.leave f' (Handle.adopt_tensor result' 0, Handle.adopt_tensor result' 1, Handle.adopt_tensor result' 2)

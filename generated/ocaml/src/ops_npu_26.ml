@@ -6,20 +6,20 @@ open struct module Raw = Atenbind_raw.Part_npu_26 end
 (** npu::repeat_interleave_backward_int(Tensor grad, Tensor self, SymInt repeats, int? dim=None) -> Tensor *)
 let npu_repeat_interleave_backward_int ?(dim : int option) ~(repeats : int) (grad : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat_interleave_backward_int result' (In.handle f' "npu::repeat_interleave_backward_int" "grad" grad) (In.handle f' "npu::repeat_interleave_backward_int" "self" self) (Int64.of_int repeats) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat_interleave_backward_int result' (In.handle f' "npu::repeat_interleave_backward_int" "grad" grad) (In.handle f' "npu::repeat_interleave_backward_int" "self" self) (Int64.of_int repeats) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::repeat_interleave_backward_tensor(Tensor grad, Tensor self, Tensor repeats, int? dim=None) -> Tensor *)
 let npu_repeat_interleave_backward_tensor ?(dim : int option) (grad : Tensor.t) (self : Tensor.t) (repeats : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_repeat_interleave_backward_tensor result' (In.handle f' "npu::repeat_interleave_backward_tensor" "grad" grad) (In.handle f' "npu::repeat_interleave_backward_tensor" "self" self) (In.handle f' "npu::repeat_interleave_backward_tensor" "repeats" repeats) (In.option 0L Int64.of_int dim) (In.is_null dim));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_repeat_interleave_backward_tensor result' (In.handle f' "npu::repeat_interleave_backward_tensor" "grad" grad) (In.handle f' "npu::repeat_interleave_backward_tensor" "self" self) (In.handle f' "npu::repeat_interleave_backward_tensor" "repeats" repeats) (In.option 0L Int64.of_int dim) (In.is_null dim));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::reverse(Tensor self, int[] axis) -> Tensor *)
 let npu_reverse ~(axis : int list) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_reverse result' (In.handle f' "npu::reverse" "self" self) (In.list f' C.int64_t Int64.of_int axis) (List.length axis));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_reverse result' (In.handle f' "npu::reverse" "self" self) (In.list f' C.int64_t Int64.of_int axis) (List.length axis));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

@@ -6,12 +6,12 @@ open struct module Raw = Atenbind_raw.Part_npu_27 end
 (** npu::scatter_update(Tensor self, Tensor indices, Tensor updates, int axis) -> Tensor *)
 let npu_scatter_update ~(axis : int) (self : Tensor.t) (indices : Tensor.t) (updates : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_scatter_update result' (In.handle f' "npu::scatter_update" "self" self) (In.handle f' "npu::scatter_update" "indices" indices) (In.handle f' "npu::scatter_update" "updates" updates) (Int64.of_int axis));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_scatter_update result' (In.handle f' "npu::scatter_update" "self" self) (In.handle f' "npu::scatter_update" "indices" indices) (In.handle f' "npu::scatter_update" "updates" updates) (Int64.of_int axis));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** npu::scatter_update_(Tensor(a!) self, Tensor indices, Tensor updates, int axis) -> Tensor(a!) *)
 let npu_scatter_update_ ~(axis : int) (self : Tensor.t) (indices : Tensor.t) (updates : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_scatter_update_ Out.discarded (In.handle f' "npu::scatter_update_" "self" self) (In.handle f' "npu::scatter_update_" "indices" indices) (In.handle f' "npu::scatter_update_" "updates" updates) (Int64.of_int axis));
+  Frame.check f' (Raw.stubs_scatter_update_ Out.discarded (In.handle f' "npu::scatter_update_" "self" self) (In.handle f' "npu::scatter_update_" "indices" indices) (In.handle f' "npu::scatter_update_" "updates" updates) (Int64.of_int axis));
   Frame.leave f' (self)

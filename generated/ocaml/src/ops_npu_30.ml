@@ -6,6 +6,6 @@ open struct module Raw = Atenbind_raw.Part_npu_30 end
 (** npu::stft_backward(Tensor grad_output, Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None, bool normalized=False, bool? onesided=None, bool? return_complex=None) -> Tensor *)
 let npu_stft_backward ?(hop_length : int option) ?(win_length : int option) ?(window : Tensor.t option) ?(normalized : bool = false) ?(onesided : bool option) ?(return_complex : bool option) ~(n_fft : int) (grad_output : Tensor.t) (self : Tensor.t) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_stft_backward result' (In.handle f' "npu::stft_backward" "grad_output" grad_output) (In.handle f' "npu::stft_backward" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "npu::stft_backward" "window") window) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_stft_backward result' (In.handle f' "npu::stft_backward" "grad_output" grad_output) (In.handle f' "npu::stft_backward" "self" self) (Int64.of_int n_fft) (In.option 0L Int64.of_int hop_length) (In.is_null hop_length) (In.option 0L Int64.of_int win_length) (In.is_null win_length) (In.option C.null (In.handle f' "npu::stft_backward" "window") window) (Bool.to_int normalized) (In.option 0 Bool.to_int onesided) (In.is_null onesided) (In.option 0 Bool.to_int return_complex) (In.is_null return_complex));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

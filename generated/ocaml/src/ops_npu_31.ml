@@ -6,6 +6,6 @@ open struct module Raw = Atenbind_raw.Part_npu_31 end
 (** npu::unsafe_empty_with_format(int[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, int acl_format=2, bool keep_format=False) -> Tensor *)
 let npu_unsafe_empty_with_format ?(dtype : Dtype.t option) ?(layout : Layout.t option) ?(device : Device.t option) ?(pin_memory : bool option) ?(acl_format : int = 2) ?(keep_format : bool = false) ~(size : int list) () : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_unsafe_empty_with_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Int64.of_int acl_format) (Bool.to_int keep_format));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_unsafe_empty_with_format result' (In.list f' C.int64_t Int64.of_int size) (List.length size) (In.option (-1) Dtype.to_int dtype) (In.option (-1) Layout.to_int layout) (In.option (-1) Device.to_int device) (In.option 0 Bool.to_int pin_memory) (In.is_null pin_memory) (Int64.of_int acl_format) (Bool.to_int keep_format));
+  Frame.leave f' (Handle.adopt_tensor result' 0)

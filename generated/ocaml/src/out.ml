@@ -5,7 +5,7 @@
 open Types
 
 let discarded = C.(from_voidp t null)
-let at room index = C.(!@(if index = 0 then room else room +@ index))
+let at room index = Ctypes.(!@(if index = 0 then room else room +@ index))
 let bool value = value <> 0
 let option take pointer = if C.is_null pointer then None else Some (take pointer)
 let free memory = Atenbind_raw.Runtime.stubs_list_free (C.to_voidp memory)
@@ -31,3 +31,7 @@ let scalar room : Scalar.t =
   | Uint -> Uint (get integer)
   | Float -> Float (get real)
   | Complex -> Complex { re = get real; im = get imag }
+
+let print formatter text =
+  let text = try text () with Errors.Error { message; _ } -> "<" ^ message ^ ">" in
+  Format.fprintf formatter "@[<v>%a@]" Format.(pp_print_list pp_print_string) (String.split_on_char '\n' text)

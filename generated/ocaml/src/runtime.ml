@@ -3,36 +3,56 @@
 open Types
 open struct module Raw = Atenbind_raw.Runtime end
 
+(** The version of the C ABI that the library implements. *)
+let abi_version () : int =
+  let f' = Frame.enter () in
+  Frame.leave f' (Raw.stubs_abi_version ())
+
+(** atenbind's release. *)
+let version () : string =
+  let f' = Frame.enter () in
+  Frame.leave f' (Errors.copy_text (Raw.stubs_version ()))
+
+(** The PyTorch release that the library was compiled against. *)
+let torch_version () : string =
+  let f' = Frame.enter () in
+  Frame.leave f' (Errors.copy_text (Raw.stubs_torch_version ()))
+
+(** How many handles are out and not yet freed. Thread states do not count. *)
+let live_handles () : int =
+  let f' = Frame.enter () in
+  Frame.leave f' (Out.int (Raw.stubs_live_handles ()))
+
 (** Loads a shared object for good: one that registers operators with TORCH_LIBRARY, or a library of further stubs from `atenbind build DIR`, which then shares this library's device and handle count. *)
 let load_library (path : string) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_load_library (In.text f' "ab_load_library" "path" path));
+  Frame.check f' (Raw.stubs_load_library (In.text f' "ab_load_library" "path" path));
   Frame.leave f' ()
 
 (** Reads a safetensors file, the index of a sharded model, or what torch.save wrote, whichever the contents show it to be. It maps the file and runs no code from it. *)
 let weights_load ?(device : Device.t = (Device.of_int (0))) (path : string) : Value.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.value 1 in
-  Errors.check (Raw.stubs_weights_load result' (In.text f' "ab_weights_load" "path" path) (Device.to_int device));
+  Frame.check f' (Raw.stubs_weights_load result' (In.text f' "ab_weights_load" "path" path) (Device.to_int device));
   Frame.leave f' (Value.of_raw (Out.at result' 0))
 
 (** The metadata of a safetensors file or of a sharded model's index, as a dict. *)
 let weights_metadata (path : string) : Value.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.value 1 in
-  Errors.check (Raw.stubs_weights_metadata result' (In.text f' "ab_weights_metadata" "path" path));
+  Frame.check f' (Raw.stubs_weights_metadata result' (In.text f' "ab_weights_metadata" "path" path));
   Frame.leave f' (Value.of_raw (Out.at result' 0))
 
 (** Writes a file whole or not at all, in the format that its suffix names. ".safetensors" takes a dict of tensors, and a dict of strings as metadata; ".safetensors.index.json" the same, in shards of 5 GB unless told otherwise; ".pt", ".pth", ".bin" and ".ckpt" any value, for torch.load. *)
 let weights_save ?(metadata : Value.t option) ?(max_shard_bytes : int option) (path : string) (contents : Value.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_weights_save (In.text f' "ab_weights_save" "path" path) (In.handle f' "ab_weights_save" "contents" contents) (In.option C.null (In.handle f' "ab_weights_save" "metadata") metadata) (In.option 0L Int64.of_int max_shard_bytes) (In.is_null max_shard_bytes));
+  Frame.check f' (Raw.stubs_weights_save (In.text f' "ab_weights_save" "path" path) (In.handle f' "ab_weights_save" "contents" contents) (In.option C.null (In.handle f' "ab_weights_save" "metadata") metadata) (In.option 0L Int64.of_int max_shard_bytes) (In.is_null max_shard_bytes));
   Frame.leave f' ()
 
 (** Sends libtorch's warnings to a closure, whichever thread calls the library; with none, to standard error again. *)
 let set_warning_handler ?(handler : Closure.t option) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_warning_handler (In.option C.null (In.handle f' "ab_set_warning_handler" "handler") handler));
+  Frame.check f' (Raw.stubs_set_warning_handler (In.option C.null (In.handle f' "ab_set_warning_handler" "handler") handler));
   Frame.leave f' ()
 
 (** The gradient of outputs for each input, leaving the stored gradients alone. With allow_unused, an input that was not used gets none. create_graph implies retain_graph. *)
@@ -40,7 +60,7 @@ let autograd_grad ?(gradients : Tensor.t option list option) ?(retain_graph : bo
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_autograd_grad result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_grad" "outputs") outputs) (List.length outputs) (In.list f' C.t (In.handle f' "ab_autograd_grad" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_grad" "gradients")) (Option.value gradients ~default:[])) (In.option (-1) List.length gradients) (Bool.to_int retain_graph) (Bool.to_int create_graph) (Bool.to_int allow_unused));
+  Frame.check f' (Raw.stubs_autograd_grad result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_grad" "outputs") outputs) (List.length outputs) (In.list f' C.t (In.handle f' "ab_autograd_grad" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_grad" "gradients")) (Option.value gradients ~default:[])) (In.option (-1) List.length gradients) (Bool.to_int retain_graph) (Bool.to_int create_graph) (Bool.to_int allow_unused));
   Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
 
 (** Declares that outputs were computed from inputs, with grad mode off, and returns them with backward as their derivative. saved is what backward needs, and dirty the inputs that were changed in place. For a second derivative, save inputs and outputs rather than what lies between them. *)
@@ -48,98 +68,123 @@ let autograd_function ?(saved : Tensor.t option list = []) ?(dirty : Tensor.t li
   let f' = Frame.enter () in
   let result' = Frame.room f' C.(ptr t) 1 in
   let result_len' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_autograd_function result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_function" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.handle f' "ab_autograd_function" "outputs") outputs) (List.length outputs) (In.handle f' "ab_autograd_function" "backward" backward) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_function" "saved")) saved) (List.length saved) (In.list f' C.t (In.handle f' "ab_autograd_function" "dirty") dirty) (List.length dirty) (In.list f' C.t (In.handle f' "ab_autograd_function" "non_differentiable") non_differentiable) (List.length non_differentiable));
+  Frame.check f' (Raw.stubs_autograd_function result' result_len' (In.list f' C.t (In.handle f' "ab_autograd_function" "inputs") inputs) (List.length inputs) (In.list f' C.t (In.handle f' "ab_autograd_function" "outputs") outputs) (List.length outputs) (In.handle f' "ab_autograd_function" "backward" backward) (In.list f' C.t (In.option C.null (In.handle f' "ab_autograd_function" "saved")) saved) (List.length saved) (In.list f' C.t (In.handle f' "ab_autograd_function" "dirty") dirty) (List.length dirty) (In.list f' C.t (In.handle f' "ab_autograd_function" "non_differentiable") non_differentiable) (List.length non_differentiable));
   Frame.leave f' (Out.list Tensor.of_raw result' result_len')
+
+(** Whether operators record what a backward pass needs. *)
+let grad_enabled () : bool =
+  let f' = Frame.enter () in
+  Frame.leave f' (Out.bool (Raw.stubs_grad_enabled ()))
+
+(** Turns grad mode on or off. *)
+let set_grad_enabled (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.leave f' (Raw.stubs_set_grad_enabled (Bool.to_int enabled))
+
+(** Whether inference mode is on. *)
+let inference_enabled () : bool =
+  let f' = Frame.enter () in
+  Frame.leave f' (Out.bool (Raw.stubs_inference_enabled ()))
+
+(** Enters inference mode, which turns grad mode off, or leaves it, which turns grad mode on. *)
+let set_inference_enabled (enabled : bool) : unit =
+  let f' = Frame.enter () in
+  Frame.leave f' (Raw.stubs_set_inference_enabled (Bool.to_int enabled))
 
 (** Whether operators on this type of device run in lower precision where that is safe, and in which. *)
 let autocast_get (device : Device.t) : bool * Dtype.t =
   let f' = Frame.enter () in
   let enabled' = Frame.room f' C.int 1 in
   let dtype' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_autocast_get enabled' dtype' (Device.to_int device));
+  Frame.check f' (Raw.stubs_autocast_get enabled' dtype' (Device.to_int device));
   Frame.leave f' (Out.bool (Out.at enabled' 0), Dtype.of_int (Out.at dtype' 0))
 
 (** Turns autocast on or off for a type of device, and changes its dtype if given one. Forgets cached casts. *)
 let autocast_set ?(dtype : Dtype.t option) (device : Device.t) (enabled : bool) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_autocast_set (Device.to_int device) (Bool.to_int enabled) (In.option (-1) Dtype.to_int dtype));
+  Frame.check f' (Raw.stubs_autocast_set (Device.to_int device) (Bool.to_int enabled) (In.option (-1) Dtype.to_int dtype));
   Frame.leave f' ()
 
 (** Scales the gradients so that their joint norm is at most max_norm, and returns the norm that they had. *)
 let clip_grad_norm ?(norm_type : float = 2.0) ?(error_if_nonfinite : bool = false) (parameters : Tensor.t list) (max_norm : float) : Tensor.t =
   let f' = Frame.enter () in
-  let result' = Frame.room f' C.t 1 in
-  Errors.check (Raw.stubs_clip_grad_norm result' (In.list f' C.t (In.handle f' "ab_clip_grad_norm" "parameters") parameters) (List.length parameters) max_norm norm_type (Bool.to_int error_if_nonfinite));
-  Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+  let result' = Frame.tensors f' 1 in
+  Frame.check f' (Raw.stubs_clip_grad_norm result' (In.list f' C.t (In.handle f' "ab_clip_grad_norm" "parameters") parameters) (List.length parameters) max_norm norm_type (Bool.to_int error_if_nonfinite));
+  Frame.leave f' (Handle.adopt_tensor result' 0)
 
 (** Clamps each element of the gradients to clip_value on either side of zero. *)
 let clip_grad_value (parameters : Tensor.t list) (clip_value : float) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_clip_grad_value (In.list f' C.t (In.handle f' "ab_clip_grad_value" "parameters") parameters) (List.length parameters) clip_value);
+  Frame.check f' (Raw.stubs_clip_grad_value (In.list f' C.t (In.handle f' "ab_clip_grad_value" "parameters") parameters) (List.length parameters) clip_value);
   Frame.leave f' ()
 
 (** Begins to record the operators that this thread calls, which still run. Other tensors that they use become weights. Reading a tensor's value is an error, unless freeze_reads allows what follows from it to be fixed. *)
 let record_begin ?(freeze_reads : bool = false) (inputs : Tensor.t list) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_record_begin (In.list f' C.t (In.handle f' "ab_record_begin" "inputs") inputs) (List.length inputs) (Bool.to_int freeze_reads));
+  Frame.check f' (Raw.stubs_record_begin (In.list f' C.t (In.handle f' "ab_record_begin" "inputs") inputs) (List.length inputs) (Bool.to_int freeze_reads));
   Frame.leave f' ()
 
 (** As ab_record_begin, with nested and keyword inputs as ab_program_call takes them. *)
 let record_begin_call ?(args : Value.t option) ?(kwargs : Value.t option) ?(freeze_reads : bool = false) () : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_record_begin_call (In.option C.null (In.handle f' "ab_record_begin_call" "args") args) (In.option C.null (In.handle f' "ab_record_begin_call" "kwargs") kwargs) (Bool.to_int freeze_reads));
+  Frame.check f' (Raw.stubs_record_begin_call (In.option C.null (In.handle f' "ab_record_begin_call" "args") args) (In.option C.null (In.handle f' "ab_record_begin_call" "kwargs") kwargs) (Bool.to_int freeze_reads));
   Frame.leave f' ()
 
 (** Names a weight of the recording, or one of its inputs before an operator has used it. *)
 let record_name (name : string) (tensor : Tensor.t) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_record_name (In.text f' "ab_record_name" "name" name) (In.handle f' "ab_record_name" "tensor" tensor));
+  Frame.check f' (Raw.stubs_record_name (In.text f' "ab_record_name" "name" name) (In.handle f' "ab_record_name" "tensor" tensor));
   Frame.leave f' ()
 
 (** Ends the recording, even if it fails. The program shares its weights with the code that was recorded. *)
 let record_end (results : Tensor.t list) : Program.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.program 1 in
-  Errors.check (Raw.stubs_record_end result' (In.list f' C.t (In.handle f' "ab_record_end" "results") results) (List.length results));
+  Frame.check f' (Raw.stubs_record_end result' (In.list f' C.t (In.handle f' "ab_record_end" "results") results) (List.length results));
   Frame.leave f' (Program.of_raw (Out.at result' 0))
 
 (** As ab_record_end, with nested results. *)
 let record_end_call (results : Value.t) : Program.t =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.program 1 in
-  Errors.check (Raw.stubs_record_end_call result' (In.handle f' "ab_record_end_call" "results" results));
+  Frame.check f' (Raw.stubs_record_end_call result' (In.handle f' "ab_record_end_call" "results" results));
   Frame.leave f' (Program.of_raw (Out.at result' 0))
+
+(** Ends this thread's recording, if there is one, and keeps nothing. *)
+let record_cancel () : unit =
+  let f' = Frame.enter () in
+  Frame.leave f' (Raw.stubs_record_cancel ())
 
 (** Seeds the default generators of the CPU, of every npu and of every real accelerator. *)
 let manual_seed (seed : int64) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_manual_seed (Unsigned.UInt64.of_int64 seed));
+  Frame.check f' (Raw.stubs_manual_seed (Unsigned.UInt64.of_int64 seed));
   Frame.leave f' ()
 
 (** How many threads one operator may use. *)
 let get_num_threads () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_get_num_threads result');
+  Frame.check f' (Raw.stubs_get_num_threads result');
   Frame.leave f' ((Out.at result' 0))
 
 (** Sets how many threads one operator may use, whichever thread calls it. *)
 let set_num_threads (count : int) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_num_threads (In.int32 "ab_set_num_threads" "count" count));
+  Frame.check f' (Raw.stubs_set_num_threads (In.int32 f' "ab_set_num_threads" "count" count));
   Frame.leave f' ()
 
 (** The size of the pool that runs operators side by side. *)
 let get_num_interop_threads () : int =
   let f' = Frame.enter () in
   let result' = Frame.room f' C.int 1 in
-  Errors.check (Raw.stubs_get_num_interop_threads result');
+  Frame.check f' (Raw.stubs_get_num_interop_threads result');
   Frame.leave f' ((Out.at result' 0))
 
 (** Sets the size of the pool that runs operators side by side, which can be done only once. *)
 let set_num_interop_threads (count : int) : unit =
   let f' = Frame.enter () in
-  Errors.check (Raw.stubs_set_num_interop_threads (In.int32 "ab_set_num_interop_threads" "count" count));
+  Frame.check f' (Raw.stubs_set_num_interop_threads (In.int32 f' "ab_set_num_interop_threads" "count" count));
   Frame.leave f' ()
 
 module Device = struct
@@ -149,61 +194,64 @@ module Device = struct
   let parse (name : string) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_device_parse result' (In.text f' "ab_device_parse" "name" name));
+    Frame.check f' (Raw.stubs_device_parse result' (In.text f' "ab_device_parse" "name" name));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
   (** The device's name. *)
   let to_string (device : Device.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_device_to_string result' (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_to_string result' (Device.to_int device));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The type of the real accelerator that libtorch was built for, if one is present, or else the CPU. *)
   let accelerator () : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_device_accelerator result');
+    Frame.check f' (Raw.stubs_device_accelerator result');
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
   (** Whether tensors can be made on the device. *)
   let is_available (device : Device.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_device_is_available result' (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_is_available result' (Device.to_int device));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** How many devices of this type there are; 0 if libtorch was built without it. *)
   let count (device : Device.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_device_count result' (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_count result' (Device.to_int device));
     Frame.leave f' ((Out.at result' 0))
 
   (** The device that this type means when it is given no index. *)
   let current (device : Device.t) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_device_current result' (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_current result' (Device.to_int device));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
   (** Makes it the device that its type means when given no index. *)
   let set_current (device : Device.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_device_set_current (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_set_current (Device.to_int device));
     Frame.leave f' ()
 
   (** Waits for all the device's work. *)
   let synchronize (device : Device.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_device_synchronize (Device.to_int device));
+    Frame.check f' (Raw.stubs_device_synchronize (Device.to_int device));
     Frame.leave f' ()
 
   (** Seeds the device's default generator. *)
   let manual_seed (device : Device.t) (seed : int64) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_device_manual_seed (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
+    Frame.check f' (Raw.stubs_device_manual_seed (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
     Frame.leave f' ()
+
+  (** For [%a], and for the toplevel's [#install_printer]. *)
+  let pp formatter value = Out.print formatter (fun () -> to_string value) [@@ocaml.toplevel_printer]
 end
 
 module Dtype = struct
@@ -213,7 +261,7 @@ module Dtype = struct
   let size (dtype : Dtype.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_dtype_size result' (Dtype.to_int dtype));
+    Frame.check f' (Raw.stubs_dtype_size result' (Dtype.to_int dtype));
     Frame.leave f' (Out.int (Out.at result' 0))
 end
 
@@ -223,138 +271,141 @@ module Tensor = struct
   (** A number to pass where an operator takes a Tensor. It suits any device and does not widen the result's dtype. *)
   let from_number (value : Scalar.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_tensor_from_number result' (In.scalar f' value));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_tensor_from_number result' (In.scalar f' value));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** Another handle to the same tensor, to be freed by itself. *)
   let retain (self : Tensor.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_tensor_retain result' (In.handle f' "ab_tensor_retain" "self" self));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_tensor_retain result' (In.handle f' "ab_tensor_retain" "self" self));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once. *)
   let lazy_copy (self : Tensor.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_tensor_lazy_copy result' (In.handle f' "ab_tensor_lazy_copy" "self" self));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_tensor_lazy_copy result' (In.handle f' "ab_tensor_lazy_copy" "self" self));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** The number of dimensions. *)
   let ndim (self : Tensor.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_ndim result' (In.handle f' "ab_tensor_ndim" "self" self));
+    Frame.check f' (Raw.stubs_tensor_ndim result' (In.handle f' "ab_tensor_ndim" "self" self));
     Frame.leave f' ((Out.at result' 0))
 
   (** The number of elements. *)
   let numel (self : Tensor.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_tensor_numel result' (In.handle f' "ab_tensor_numel" "self" self));
+    Frame.check f' (Raw.stubs_tensor_numel result' (In.handle f' "ab_tensor_numel" "self" self));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Whether the elements lie in row-major order with no gaps. *)
   let is_contiguous (self : Tensor.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_is_contiguous result' (In.handle f' "ab_tensor_is_contiguous" "self" self));
+    Frame.check f' (Raw.stubs_tensor_is_contiguous result' (In.handle f' "ab_tensor_is_contiguous" "self" self));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** The type of the elements. *)
   let dtype (self : Tensor.t) : Dtype.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_dtype result' (In.handle f' "ab_tensor_dtype" "self" self));
+    Frame.check f' (Raw.stubs_tensor_dtype result' (In.handle f' "ab_tensor_dtype" "self" self));
     Frame.leave f' (Dtype.of_int (Out.at result' 0))
 
   (** The device that holds the elements. *)
   let device (self : Tensor.t) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_device result' (In.handle f' "ab_tensor_device" "self" self));
+    Frame.check f' (Raw.stubs_tensor_device result' (In.handle f' "ab_tensor_device" "self" self));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
   (** Whether the tensor is dense, or which kind of sparse. *)
   let layout (self : Tensor.t) : Layout.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_layout result' (In.handle f' "ab_tensor_layout" "self" self));
+    Frame.check f' (Raw.stubs_tensor_layout result' (In.handle f' "ab_tensor_layout" "self" self));
     Frame.leave f' (Layout.of_int (Out.at result' 0))
 
   (** Elements times element size. *)
   let nbytes (self : Tensor.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.size_t 1 in
-    Errors.check (Raw.stubs_tensor_nbytes result' (In.handle f' "ab_tensor_nbytes" "self" self));
+    Frame.check f' (Raw.stubs_tensor_nbytes result' (In.handle f' "ab_tensor_nbytes" "self" self));
     Frame.leave f' (Unsigned.Size_t.to_int (Out.at result' 0))
 
   (** The memory that the tensor is a view of. *)
   let storage (self : Tensor.t) : Storage.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.storage 1 in
-    Errors.check (Raw.stubs_tensor_storage result' (In.handle f' "ab_tensor_storage" "self" self));
+    Frame.check f' (Raw.stubs_tensor_storage result' (In.handle f' "ab_tensor_storage" "self" self));
     Frame.leave f' (Storage.of_raw (Out.at result' 0))
 
   (** The values, shape, dtype and device, for people to read. Of a large tensor, only the edges. *)
   let to_string (self : Tensor.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_tensor_to_string result' (In.handle f' "ab_tensor_to_string" "self" self));
+    Frame.check f' (Raw.stubs_tensor_to_string result' (In.handle f' "ab_tensor_to_string" "self" self));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The values alone, for a place that many columns into a line. "..." where there are none to read. *)
   let values_to_string ?(indent : int = 0) (self : Tensor.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_tensor_values_to_string result' (In.handle f' "ab_tensor_values_to_string" "self" self) (In.int32 "ab_tensor_values_to_string" "indent" indent));
+    Frame.check f' (Raw.stubs_tensor_values_to_string result' (In.handle f' "ab_tensor_values_to_string" "self" self) (In.int32 f' "ab_tensor_values_to_string" "indent" indent));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** Whether gradients flow to the tensor. *)
   let requires_grad (self : Tensor.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_tensor_requires_grad result' (In.handle f' "ab_tensor_requires_grad" "self" self));
+    Frame.check f' (Raw.stubs_tensor_requires_grad result' (In.handle f' "ab_tensor_requires_grad" "self" self));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Sets whether gradients flow to a leaf. *)
   let set_requires_grad (self : Tensor.t) (requires_grad : bool) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_tensor_set_requires_grad (In.handle f' "ab_tensor_set_requires_grad" "self" self) (Bool.to_int requires_grad));
+    Frame.check f' (Raw.stubs_tensor_set_requires_grad (In.handle f' "ab_tensor_set_requires_grad" "self" self) (Bool.to_int requires_grad));
     Frame.leave f' ()
 
   (** Adds to the gradients of the leaves, on the calling thread. A tensor of one element needs no gradient. create_graph implies retain_graph. *)
   let backward ?(gradient : Tensor.t option) ?(retain_graph : bool = false) ?(create_graph : bool = false) (self : Tensor.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_tensor_backward (In.handle f' "ab_tensor_backward" "self" self) (In.option C.null (In.handle f' "ab_tensor_backward" "gradient") gradient) (Bool.to_int retain_graph) (Bool.to_int create_graph));
+    Frame.check f' (Raw.stubs_tensor_backward (In.handle f' "ab_tensor_backward" "self" self) (In.option C.null (In.handle f' "ab_tensor_backward" "gradient") gradient) (Bool.to_int retain_graph) (Bool.to_int create_graph));
     Frame.leave f' ()
 
   (** The gradient that backward passes have added up, if there is one. *)
   let grad (self : Tensor.t) : Tensor.t option =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_tensor_grad result' (In.handle f' "ab_tensor_grad" "self" self));
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_tensor_grad result' (In.handle f' "ab_tensor_grad" "self" self));
     Frame.leave f' ((Out.option Tensor.of_raw) (Out.at result' 0))
 
   (** Replaces the gradient, or clears it if given none. *)
   let set_grad ?(gradient : Tensor.t option) (self : Tensor.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_tensor_set_grad (In.handle f' "ab_tensor_set_grad" "self" self) (In.option C.null (In.handle f' "ab_tensor_set_grad" "gradient") gradient));
+    Frame.check f' (Raw.stubs_tensor_set_grad (In.handle f' "ab_tensor_set_grad" "self" self) (In.option C.null (In.handle f' "ab_tensor_set_grad" "gradient") gradient));
     Frame.leave f' ()
 
   (** Has the closure called with each gradient of the tensor, which it may replace. Returns the hook's number. *)
   let register_hook (self : Tensor.t) (hook : Closure.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_tensor_register_hook result' (In.handle f' "ab_tensor_register_hook" "self" self) (In.handle f' "ab_tensor_register_hook" "hook" hook));
+    Frame.check f' (Raw.stubs_tensor_register_hook result' (In.handle f' "ab_tensor_register_hook" "self" self) (In.handle f' "ab_tensor_register_hook" "hook" hook));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Removes a hook by its number. *)
   let remove_hook (self : Tensor.t) (hook : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_tensor_remove_hook (In.handle f' "ab_tensor_remove_hook" "self" self) (Int64.of_int hook));
+    Frame.check f' (Raw.stubs_tensor_remove_hook (In.handle f' "ab_tensor_remove_hook" "self" self) (Int64.of_int hook));
     Frame.leave f' ()
+
+  (** For [%a], and for the toplevel's [#install_printer]. *)
+  let pp formatter value = Out.print formatter (fun () -> to_string value) [@@ocaml.toplevel_printer]
 end
 
 module Storage = struct
@@ -364,7 +415,7 @@ module Storage = struct
   let nbytes (self : Storage.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.size_t 1 in
-    Errors.check (Raw.stubs_storage_nbytes result' (In.handle f' "ab_storage_nbytes" "self" self));
+    Frame.check f' (Raw.stubs_storage_nbytes result' (In.handle f' "ab_storage_nbytes" "self" self));
     Frame.leave f' (Unsigned.Size_t.to_int (Out.at result' 0))
 end
 
@@ -375,120 +426,120 @@ module Value = struct
   let from_none () : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_none result');
+    Frame.check f' (Raw.stubs_value_from_none result');
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A truth value. *)
   let from_bool (flag : bool) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_bool result' (Bool.to_int flag));
+    Frame.check f' (Raw.stubs_value_from_bool result' (Bool.to_int flag));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A whole number. *)
   let from_int (number : int) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_int result' (Int64.of_int number));
+    Frame.check f' (Raw.stubs_value_from_int result' (Int64.of_int number));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A floating-point number. *)
   let from_float (number : float) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_float result' number);
+    Frame.check f' (Raw.stubs_value_from_float result' number);
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A string. *)
   let from_string (text : string) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_string result' (In.text f' "ab_value_from_string" "text" text));
+    Frame.check f' (Raw.stubs_value_from_string result' (In.text f' "ab_value_from_string" "text" text));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A reference to the tensor. *)
   let from_tensor (tensor : Tensor.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_tensor result' (In.handle f' "ab_value_from_tensor" "tensor" tensor));
+    Frame.check f' (Raw.stubs_value_from_tensor result' (In.handle f' "ab_value_from_tensor" "tensor" tensor));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A list. Values nest up to 100 deep. *)
   let from_list (items : Value.t list) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_list result' (In.list f' C.value (In.handle f' "ab_value_from_list" "items") items) (List.length items));
+    Frame.check f' (Raw.stubs_value_from_list result' (In.list f' C.value (In.handle f' "ab_value_from_list" "items") items) (List.length items));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A tuple. *)
   let from_tuple (items : Value.t list) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_tuple result' (In.list f' C.value (In.handle f' "ab_value_from_tuple" "items") items) (List.length items));
+    Frame.check f' (Raw.stubs_value_from_tuple result' (In.list f' C.value (In.handle f' "ab_value_from_tuple" "items") items) (List.length items));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A dict that keeps its order. Its keys are distinct strings or whole numbers. *)
   let from_dict (keys : Value.t list) (items : Value.t list) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_dict result' (In.list f' C.value (In.handle f' "ab_value_from_dict" "keys") keys) (List.length keys) (In.list f' C.value (In.handle f' "ab_value_from_dict" "items") items) (List.length items));
+    Frame.check f' (Raw.stubs_value_from_dict result' (In.list f' C.value (In.handle f' "ab_value_from_dict" "keys") keys) (List.length keys) (In.list f' C.value (In.handle f' "ab_value_from_dict" "items") items) (List.length items));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** A dict of tensors by name, as a model's weights are. *)
   let from_tensors (names : string list) (tensors : Tensor.t list) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_from_tensors result' (In.list f' C.(ptr char) (In.text f' "ab_value_from_tensors" "names") names) (List.length names) (In.list f' C.t (In.handle f' "ab_value_from_tensors" "tensors") tensors) (List.length tensors));
+    Frame.check f' (Raw.stubs_value_from_tensors result' (In.list f' C.(ptr char) (In.text f' "ab_value_from_tensors" "names") names) (List.length names) (In.list f' C.t (In.handle f' "ab_value_from_tensors" "tensors") tensors) (List.length tensors));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** What the value holds. *)
   let get_kind (self : Value.t) : Value_kind.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_value_get_kind result' (In.handle f' "ab_value_get_kind" "self" self));
+    Frame.check f' (Raw.stubs_value_get_kind result' (In.handle f' "ab_value_get_kind" "self" self));
     Frame.leave f' (Value_kind.of_int (Out.at result' 0))
 
   (** The truth value that it holds. *)
   let as_bool (self : Value.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_value_as_bool result' (In.handle f' "ab_value_as_bool" "self" self));
+    Frame.check f' (Raw.stubs_value_as_bool result' (In.handle f' "ab_value_as_bool" "self" self));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** The whole number that it holds. *)
   let as_int (self : Value.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_value_as_int result' (In.handle f' "ab_value_as_int" "self" self));
+    Frame.check f' (Raw.stubs_value_as_int result' (In.handle f' "ab_value_as_int" "self" self));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The number that it holds, whole or not. *)
   let as_float (self : Value.t) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_value_as_float result' (In.handle f' "ab_value_as_float" "self" self));
+    Frame.check f' (Raw.stubs_value_as_float result' (In.handle f' "ab_value_as_float" "self" self));
     Frame.leave f' ((Out.at result' 0))
 
   (** The string that it holds. *)
   let as_string (self : Value.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_value_as_string result' (In.handle f' "ab_value_as_string" "self" self));
+    Frame.check f' (Raw.stubs_value_as_string result' (In.handle f' "ab_value_as_string" "self" self));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The tensor that it holds. *)
   let as_tensor (self : Value.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_value_as_tensor result' (In.handle f' "ab_value_as_tensor" "self" self));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_value_as_tensor result' (In.handle f' "ab_value_as_tensor" "self" self));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** The items of a list or tuple, or those of a dict in the order of its keys. *)
   let items (self : Value.t) : Value.t list =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr value) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_value_items result' result_len' (In.handle f' "ab_value_items" "self" self));
+    Frame.check f' (Raw.stubs_value_items result' result_len' (In.handle f' "ab_value_items" "self" self));
     Frame.leave f' (Out.list Value.of_raw result' result_len')
 
   (** The keys of a dict. *)
@@ -496,14 +547,14 @@ module Value = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr value) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_value_keys result' result_len' (In.handle f' "ab_value_keys" "self" self));
+    Frame.check f' (Raw.stubs_value_keys result' result_len' (In.handle f' "ab_value_keys" "self" self));
     Frame.leave f' (Out.list Value.of_raw result' result_len')
 
   (** The item of a dict under a string. *)
   let get (self : Value.t) (key : string) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_value_get result' (In.handle f' "ab_value_get" "self" self) (In.text f' "ab_value_get" "key" key));
+    Frame.check f' (Raw.stubs_value_get result' (In.handle f' "ab_value_get" "self" self) (In.text f' "ab_value_get" "key" key));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** Every tensor in the tree, each named by the keys and positions that lead to it, joined with dots. *)
@@ -513,15 +564,18 @@ module Value = struct
     let names_len' = Frame.room f' C.int 1 in
     let tensors' = Frame.room f' C.(ptr t) 1 in
     let tensors_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_value_tensors names' names_len' tensors' tensors_len' (In.handle f' "ab_value_tensors" "self" self));
-    Frame.leave f' (Out.list Out.text names' names_len', Out.list Tensor.of_raw tensors' tensors_len')
+    Frame.check f' (Raw.stubs_value_tensors names' names_len' tensors' tensors_len' (In.handle f' "ab_value_tensors" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text names' names_len', Out.list Tensor.of_raw tensors' tensors_len')
 
   (** The tree for people to read, with each tensor's shape and dtype in its place. *)
   let to_string (self : Value.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_value_to_string result' (In.handle f' "ab_value_to_string" "self" self));
+    Frame.check f' (Raw.stubs_value_to_string result' (In.handle f' "ab_value_to_string" "self" self));
     Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** For [%a], and for the toplevel's [#install_printer]. *)
+  let pp formatter value = Out.print formatter (fun () -> to_string value) [@@ocaml.toplevel_printer]
 end
 
 module Call = struct
@@ -532,7 +586,7 @@ module Call = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_call_gradients result' result_len' (In.handle f' "ab_call_gradients" "self" self));
+    Frame.check f' (Raw.stubs_call_gradients result' result_len' (In.handle f' "ab_call_gradients" "self" self));
     Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
 
   (** The tensors that a custom function saved. *)
@@ -540,7 +594,7 @@ module Call = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_call_saved result' result_len' (In.handle f' "ab_call_saved" "self" self));
+    Frame.check f' (Raw.stubs_call_saved result' result_len' (In.handle f' "ab_call_saved" "self" self));
     Frame.leave f' (Out.list (Out.option Tensor.of_raw) result' result_len')
 
   (** For each input of a custom function, whether its gradient is wanted. *)
@@ -548,26 +602,26 @@ module Call = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr int) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_call_needs_gradient result' result_len' (In.handle f' "ab_call_needs_gradient" "self" self));
+    Frame.check f' (Raw.stubs_call_needs_gradient result' result_len' (In.handle f' "ab_call_needs_gradient" "self" self));
     Frame.leave f' (Out.list Out.bool result' result_len')
 
   (** The text of a warning. *)
   let message (self : Call.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_call_message result' (In.handle f' "ab_call_message" "self" self));
+    Frame.check f' (Raw.stubs_call_message result' (In.handle f' "ab_call_message" "self" self));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** Gives the gradient of each input of a custom function, or the one with which a hook replaces its own. *)
   let set_results (self : Call.t) (gradients : Tensor.t option list) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_call_set_results (In.handle f' "ab_call_set_results" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "ab_call_set_results" "gradients")) gradients) (List.length gradients));
+    Frame.check f' (Raw.stubs_call_set_results (In.handle f' "ab_call_set_results" "self" self) (In.list f' C.t (In.option C.null (In.handle f' "ab_call_set_results" "gradients")) gradients) (List.length gradients));
     Frame.leave f' ()
 
   (** Has the library function that led to this call return an error, once the closure has returned. *)
-  let fail ?(token : int64 = 0) (self : Call.t) (kind : Error_kind.t) (message : string) : unit =
+  let fail ?(token : int64 = 0L) (self : Call.t) (kind : Error_kind.t) (message : string) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_call_fail (In.handle f' "ab_call_fail" "self" self) (Error_kind.to_int kind) (In.text f' "ab_call_fail" "message" message) (Unsigned.UInt64.of_int64 token));
+    Frame.check f' (Raw.stubs_call_fail (In.handle f' "ab_call_fail" "self" self) (Error_kind.to_int kind) (In.text f' "ab_call_fail" "message" message) (Unsigned.UInt64.of_int64 token));
     Frame.leave f' ()
 end
 
@@ -578,42 +632,42 @@ module Optimizer = struct
   let sgd ?(lr : float = 0.001) ?(momentum : float = 0.0) ?(dampening : float = 0.0) ?(weight_decay : float = 0.0) ?(nesterov : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.optimizer 1 in
-    Errors.check (Raw.stubs_optimizer_sgd result' (In.list f' C.t (In.handle f' "ab_optimizer_sgd" "parameters") parameters) (List.length parameters) lr momentum dampening weight_decay (Bool.to_int nesterov) (Bool.to_int maximize));
+    Frame.check f' (Raw.stubs_optimizer_sgd result' (In.list f' C.t (In.handle f' "ab_optimizer_sgd" "parameters") parameters) (List.length parameters) lr momentum dampening weight_decay (Bool.to_int nesterov) (Bool.to_int maximize));
     Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
 
   (** Adam, as torch.optim.Adam. *)
   let adam ?(lr : float = 0.001) ?(beta1 : float = 0.9) ?(beta2 : float = 0.999) ?(eps : float = 1e-08) ?(weight_decay : float = 0.0) ?(amsgrad : bool = false) ?(maximize : bool = false) ?(decoupled_weight_decay : bool = false) (parameters : Tensor.t list) : Optimizer.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.optimizer 1 in
-    Errors.check (Raw.stubs_optimizer_adam result' (In.list f' C.t (In.handle f' "ab_optimizer_adam" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize) (Bool.to_int decoupled_weight_decay));
+    Frame.check f' (Raw.stubs_optimizer_adam result' (In.list f' C.t (In.handle f' "ab_optimizer_adam" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize) (Bool.to_int decoupled_weight_decay));
     Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
 
   (** Adam with decoupled weight decay, as torch.optim.AdamW. *)
   let adamw ?(lr : float = 0.001) ?(beta1 : float = 0.9) ?(beta2 : float = 0.999) ?(eps : float = 1e-08) ?(weight_decay : float = 0.01) ?(amsgrad : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.optimizer 1 in
-    Errors.check (Raw.stubs_optimizer_adamw result' (In.list f' C.t (In.handle f' "ab_optimizer_adamw" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize));
+    Frame.check f' (Raw.stubs_optimizer_adamw result' (In.list f' C.t (In.handle f' "ab_optimizer_adamw" "parameters") parameters) (List.length parameters) lr beta1 beta2 eps weight_decay (Bool.to_int amsgrad) (Bool.to_int maximize));
     Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
 
   (** RMSprop, as torch.optim.RMSprop. *)
   let rmsprop ?(lr : float = 0.01) ?(alpha : float = 0.99) ?(eps : float = 1e-08) ?(weight_decay : float = 0.0) ?(momentum : float = 0.0) ?(centered : bool = false) ?(maximize : bool = false) (parameters : Tensor.t list) : Optimizer.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.optimizer 1 in
-    Errors.check (Raw.stubs_optimizer_rmsprop result' (In.list f' C.t (In.handle f' "ab_optimizer_rmsprop" "parameters") parameters) (List.length parameters) lr alpha eps weight_decay momentum (Bool.to_int centered) (Bool.to_int maximize));
+    Frame.check f' (Raw.stubs_optimizer_rmsprop result' (In.list f' C.t (In.handle f' "ab_optimizer_rmsprop" "parameters") parameters) (List.length parameters) lr alpha eps weight_decay momentum (Bool.to_int centered) (Bool.to_int maximize));
     Frame.leave f' (Optimizer.of_raw (Out.at result' 0))
 
   (** Adds a group of parameters with the options that the optimiser was made with, and returns its number. *)
   let add_group (self : Optimizer.t) (parameters : Tensor.t list) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_optimizer_add_group result' (In.handle f' "ab_optimizer_add_group" "self" self) (In.list f' C.t (In.handle f' "ab_optimizer_add_group" "parameters") parameters) (List.length parameters));
+    Frame.check f' (Raw.stubs_optimizer_add_group result' (In.handle f' "ab_optimizer_add_group" "self" self) (In.list f' C.t (In.handle f' "ab_optimizer_add_group" "parameters") parameters) (List.length parameters));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** How many groups there are. The parameters that the optimiser was made with are group 0. *)
   let group_count (self : Optimizer.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_optimizer_group_count result' (In.handle f' "ab_optimizer_group_count" "self" self));
+    Frame.check f' (Raw.stubs_optimizer_group_count result' (In.handle f' "ab_optimizer_group_count" "self" self));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The parameters of one group, or of all. *)
@@ -621,58 +675,58 @@ module Optimizer = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_optimizer_parameters result' result_len' (In.handle f' "ab_optimizer_parameters" "self" self) (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.check f' (Raw.stubs_optimizer_parameters result' result_len' (In.handle f' "ab_optimizer_parameters" "self" self) (In.option 0L Int64.of_int group) (In.is_null group));
     Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
   (** A group's option, by the name of the constructor's argument. A truth value is 0 or 1. *)
   let option ?(group : int = 0) (self : Optimizer.t) (name : string) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_optimizer_option result' (In.handle f' "ab_optimizer_option" "self" self) (In.text f' "ab_optimizer_option" "name" name) (Int64.of_int group));
+    Frame.check f' (Raw.stubs_optimizer_option result' (In.handle f' "ab_optimizer_option" "self" self) (In.text f' "ab_optimizer_option" "name" name) (Int64.of_int group));
     Frame.leave f' ((Out.at result' 0))
 
   (** Sets an option of one group, or of all. *)
   let set_option ?(group : int option) (self : Optimizer.t) (name : string) (number : float) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_optimizer_set_option (In.handle f' "ab_optimizer_set_option" "self" self) (In.text f' "ab_optimizer_set_option" "name" name) number (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.check f' (Raw.stubs_optimizer_set_option (In.handle f' "ab_optimizer_set_option" "self" self) (In.text f' "ab_optimizer_set_option" "name" name) number (In.option 0L Int64.of_int group) (In.is_null group));
     Frame.leave f' ()
 
   (** A group's learning rate. *)
   let lr ?(group : int = 0) (self : Optimizer.t) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_optimizer_lr result' (In.handle f' "ab_optimizer_lr" "self" self) (Int64.of_int group));
+    Frame.check f' (Raw.stubs_optimizer_lr result' (In.handle f' "ab_optimizer_lr" "self" self) (Int64.of_int group));
     Frame.leave f' ((Out.at result' 0))
 
   (** Sets the learning rate of one group, or of all. *)
   let set_lr ?(group : int option) (self : Optimizer.t) (lr : float) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_optimizer_set_lr (In.handle f' "ab_optimizer_set_lr" "self" self) lr (In.option 0L Int64.of_int group) (In.is_null group));
+    Frame.check f' (Raw.stubs_optimizer_set_lr (In.handle f' "ab_optimizer_set_lr" "self" self) lr (In.option 0L Int64.of_int group) (In.is_null group));
     Frame.leave f' ()
 
   (** Updates each parameter that has a gradient. *)
   let step (self : Optimizer.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_optimizer_step (In.handle f' "ab_optimizer_step" "self" self));
+    Frame.check f' (Raw.stubs_optimizer_step (In.handle f' "ab_optimizer_step" "self" self));
     Frame.leave f' ()
 
   (** Drops the gradients, or fills them with zeros. *)
   let zero_grad ?(set_to_none : bool = true) (self : Optimizer.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_optimizer_zero_grad (In.handle f' "ab_optimizer_zero_grad" "self" self) (Bool.to_int set_to_none));
+    Frame.check f' (Raw.stubs_optimizer_zero_grad (In.handle f' "ab_optimizer_zero_grad" "self" self) (Bool.to_int set_to_none));
     Frame.leave f' ()
 
   (** A copy of the options and the state, in torch.optim's form. *)
   let state_dict (self : Optimizer.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_optimizer_state_dict result' (In.handle f' "ab_optimizer_state_dict" "self" self));
+    Frame.check f' (Raw.stubs_optimizer_state_dict result' (In.handle f' "ab_optimizer_state_dict" "self" self));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** Resumes from a state, ours or torch.optim's. One that does not fit changes nothing. *)
   let load_state_dict (self : Optimizer.t) (state : Value.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_optimizer_load_state_dict (In.handle f' "ab_optimizer_load_state_dict" "self" self) (In.handle f' "ab_optimizer_load_state_dict" "state" state));
+    Frame.check f' (Raw.stubs_optimizer_load_state_dict (In.handle f' "ab_optimizer_load_state_dict" "self" self) (In.handle f' "ab_optimizer_load_state_dict" "state" state));
     Frame.leave f' ()
 end
 
@@ -683,53 +737,53 @@ module Scaler = struct
   let create ?(init_scale : float = 65536.0) ?(growth_factor : float = 2.0) ?(backoff_factor : float = 0.5) ?(growth_interval : int = 2000) () : Scaler.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.scaler 1 in
-    Errors.check (Raw.stubs_scaler_new result' init_scale growth_factor backoff_factor (Int64.of_int growth_interval));
+    Frame.check f' (Raw.stubs_scaler_new result' init_scale growth_factor backoff_factor (Int64.of_int growth_interval));
     Frame.leave f' (Scaler.of_raw (Out.at result' 0))
 
   (** The loss times the factor. *)
   let scale (self : Scaler.t) (loss : Tensor.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_scaler_scale result' (In.handle f' "ab_scaler_scale" "self" self) (In.handle f' "ab_scaler_scale" "loss" loss));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_scaler_scale result' (In.handle f' "ab_scaler_scale" "self" self) (In.handle f' "ab_scaler_scale" "loss" loss));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** Divides the optimiser's gradients by the factor now, so that they can be clipped before the step. *)
   let unscale (self : Scaler.t) (optimizer : Optimizer.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_scaler_unscale (In.handle f' "ab_scaler_unscale" "self" self) (In.handle f' "ab_scaler_unscale" "optimizer" optimizer));
+    Frame.check f' (Raw.stubs_scaler_unscale (In.handle f' "ab_scaler_unscale" "self" self) (In.handle f' "ab_scaler_unscale" "optimizer" optimizer));
     Frame.leave f' ()
 
   (** Unscales the gradients unless that is done, and steps if all are finite. Returns whether it stepped. *)
   let step (self : Scaler.t) (optimizer : Optimizer.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_scaler_step result' (In.handle f' "ab_scaler_step" "self" self) (In.handle f' "ab_scaler_step" "optimizer" optimizer));
+    Frame.check f' (Raw.stubs_scaler_step result' (In.handle f' "ab_scaler_step" "self" self) (In.handle f' "ab_scaler_step" "optimizer" optimizer));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Ends an iteration, and adjusts the factor or sets it. *)
   let update ?(new_scale : float option) (self : Scaler.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_scaler_update (In.handle f' "ab_scaler_update" "self" self) (In.option 0. Fun.id new_scale) (In.is_null new_scale));
+    Frame.check f' (Raw.stubs_scaler_update (In.handle f' "ab_scaler_update" "self" self) (In.option 0. Fun.id new_scale) (In.is_null new_scale));
     Frame.leave f' ()
 
   (** The current factor. *)
   let get_scale (self : Scaler.t) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_scaler_get_scale result' (In.handle f' "ab_scaler_get_scale" "self" self));
+    Frame.check f' (Raw.stubs_scaler_get_scale result' (In.handle f' "ab_scaler_get_scale" "self" self));
     Frame.leave f' ((Out.at result' 0))
 
   (** The factor and the settings, in torch.amp.GradScaler's form. *)
   let state_dict (self : Scaler.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_scaler_state_dict result' (In.handle f' "ab_scaler_state_dict" "self" self));
+    Frame.check f' (Raw.stubs_scaler_state_dict result' (In.handle f' "ab_scaler_state_dict" "self" self));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** Resumes from a state, ours or torch's. *)
   let load_state_dict (self : Scaler.t) (state : Value.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_scaler_load_state_dict (In.handle f' "ab_scaler_load_state_dict" "self" self) (In.handle f' "ab_scaler_load_state_dict" "state" state));
+    Frame.check f' (Raw.stubs_scaler_load_state_dict (In.handle f' "ab_scaler_load_state_dict" "self" self) (In.handle f' "ab_scaler_load_state_dict" "state" state));
     Frame.leave f' ()
 end
 
@@ -740,13 +794,13 @@ module Program = struct
   let load ?(device : Device.t option) ?(allow_code : bool = true) (path : string) : Program.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.program 1 in
-    Errors.check (Raw.stubs_program_load result' (In.text f' "ab_program_load" "path" path) (In.option (-1) Device.to_int device) (Bool.to_int allow_code));
+    Frame.check f' (Raw.stubs_program_load result' (In.text f' "ab_program_load" "path" path) (In.option (-1) Device.to_int device) (Bool.to_int allow_code));
     Frame.leave f' (Program.of_raw (Out.at result' 0))
 
   (** Writes the program with its weights as they are now, whole or not at all, in the format that it came from. *)
   let save (self : Program.t) (path : string) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_program_save (In.handle f' "ab_program_save" "self" self) (In.text f' "ab_program_save" "path" path));
+    Frame.check f' (Raw.stubs_program_save (In.handle f' "ab_program_save" "self" self) (In.text f' "ab_program_save" "path" path));
     Frame.leave f' ()
 
   (** Calls the program with one tensor for each of its input names, and gives its results as one flat list. A number goes in and comes out as a tensor without dimensions; a result that is None is left out. *)
@@ -754,21 +808,21 @@ module Program = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_run result' result_len' (In.handle f' "ab_program_run" "self" self) (In.list f' C.t (In.handle f' "ab_program_run" "inputs") inputs) (List.length inputs));
+    Frame.check f' (Raw.stubs_program_run result' result_len' (In.handle f' "ab_program_run" "self" self) (In.list f' C.t (In.handle f' "ab_program_run" "inputs") inputs) (List.length inputs));
     Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
   (** Calls the program with a list or tuple of positional inputs and a dict of keyword inputs. The results are nested as the model returned them. *)
   let call ?(args : Value.t option) ?(kwargs : Value.t option) (self : Program.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_program_call result' (In.handle f' "ab_program_call" "self" self) (In.option C.null (In.handle f' "ab_program_call" "args") args) (In.option C.null (In.handle f' "ab_program_call" "kwargs") kwargs));
+    Frame.check f' (Raw.stubs_program_call result' (In.handle f' "ab_program_call" "self" self) (In.option C.null (In.handle f' "ab_program_call" "args") args) (In.option C.null (In.handle f' "ab_program_call" "kwargs") kwargs));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** What kind of file the program came from. *)
   let get_kind (self : Program.t) : Program_kind.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_get_kind result' (In.handle f' "ab_program_get_kind" "self" self));
+    Frame.check f' (Raw.stubs_program_get_kind result' (In.handle f' "ab_program_get_kind" "self" self));
     Frame.leave f' (Program_kind.of_int (Out.at result' 0))
 
   (** The names of the inputs that ab_program_run takes, in its order. *)
@@ -776,21 +830,21 @@ module Program = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr (ptr char)) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_input_names result' result_len' (In.handle f' "ab_program_input_names" "self" self));
-    Frame.leave f' (Out.list Out.text result' result_len')
+    Frame.check f' (Raw.stubs_program_input_names result' result_len' (In.handle f' "ab_program_input_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
 
   (** The inputs, the results and the checks on sizes, for people to read. *)
   let describe (self : Program.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_program_describe result' (In.handle f' "ab_program_describe" "self" self));
+    Frame.check f' (Raw.stubs_program_describe result' (In.handle f' "ab_program_describe" "self" self));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The same as a dict of four lists. "inputs" and "results" hold dicts with "name" and "type" and, where known, "dtype", "shape", "device", "value" and "keyword_only". "checks" and "unchecked" hold conditions as strings. *)
   let signature (self : Program.t) : Value.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.value 1 in
-    Errors.check (Raw.stubs_program_signature result' (In.handle f' "ab_program_signature" "self" self));
+    Frame.check f' (Raw.stubs_program_signature result' (In.handle f' "ab_program_signature" "self" self));
     Frame.leave f' (Value.of_raw (Out.at result' 0))
 
   (** The operators that the program calls, sorted. An AOTInductor package names none. *)
@@ -798,23 +852,23 @@ module Program = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr (ptr char)) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_operators result' result_len' (In.handle f' "ab_program_operators" "self" self));
-    Frame.leave f' (Out.list Out.text result' result_len')
+    Frame.check f' (Raw.stubs_program_operators result' result_len' (In.handle f' "ab_program_operators" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
 
   (** The names of ab_program_parameters. *)
   let parameter_names (self : Program.t) : string list =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr (ptr char)) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_parameter_names result' result_len' (In.handle f' "ab_program_parameter_names" "self" self));
-    Frame.leave f' (Out.list Out.text result' result_len')
+    Frame.check f' (Raw.stubs_program_parameter_names result' result_len' (In.handle f' "ab_program_parameter_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
 
   (** The trainable weights themselves, not copies. A tied weight comes once. *)
   let parameters (self : Program.t) : Tensor.t list =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_parameters result' result_len' (In.handle f' "ab_program_parameters" "self" self));
+    Frame.check f' (Raw.stubs_program_parameters result' result_len' (In.handle f' "ab_program_parameters" "self" self));
     Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
   (** The names of ab_program_buffers. *)
@@ -822,23 +876,23 @@ module Program = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr (ptr char)) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_buffer_names result' result_len' (In.handle f' "ab_program_buffer_names" "self" self));
-    Frame.leave f' (Out.list Out.text result' result_len')
+    Frame.check f' (Raw.stubs_program_buffer_names result' result_len' (In.handle f' "ab_program_buffer_names" "self" self));
+    Frame.leave f' (Out.list Errors.copy_text result' result_len')
 
   (** The weights that are not trained, such as running statistics, and not copies of them. *)
   let buffers (self : Program.t) : Tensor.t list =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_program_buffers result' result_len' (In.handle f' "ab_program_buffers" "self" self));
+    Frame.check f' (Raw.stubs_program_buffers result' result_len' (In.handle f' "ab_program_buffers" "self" self));
     Frame.leave f' (Out.list Tensor.of_raw result' result_len')
 
   (** A parameter, buffer or constant by any of its names. *)
   let weight (self : Program.t) (name : string) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_program_weight result' (In.handle f' "ab_program_weight" "self" self) (In.text f' "ab_program_weight" "name" name));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_program_weight result' (In.handle f' "ab_program_weight" "self" self) (In.text f' "ab_program_weight" "name" name));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 end
 
 module Generator = struct
@@ -848,60 +902,60 @@ module Generator = struct
   let create (device : Device.t) (seed : int64) : Generator.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.generator 1 in
-    Errors.check (Raw.stubs_generator_new result' (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
+    Frame.check f' (Raw.stubs_generator_new result' (Device.to_int device) (Unsigned.UInt64.of_int64 seed));
     Frame.leave f' (Generator.of_raw (Out.at result' 0))
 
   (** The generator that operators use when given none. *)
   let default (device : Device.t) : Generator.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.generator 1 in
-    Errors.check (Raw.stubs_generator_default result' (Device.to_int device));
+    Frame.check f' (Raw.stubs_generator_default result' (Device.to_int device));
     Frame.leave f' (Generator.of_raw (Out.at result' 0))
 
   (** The device whose operators the generator serves. *)
   let device (self : Generator.t) : Device.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_generator_device result' (In.handle f' "ab_generator_device" "self" self));
+    Frame.check f' (Raw.stubs_generator_device result' (In.handle f' "ab_generator_device" "self" self));
     Frame.leave f' (Device.of_int (Out.at result' 0))
 
   (** Starts the sequence of this seed. *)
   let manual_seed (self : Generator.t) (seed : int64) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_generator_manual_seed (In.handle f' "ab_generator_manual_seed" "self" self) (Unsigned.UInt64.of_int64 seed));
+    Frame.check f' (Raw.stubs_generator_manual_seed (In.handle f' "ab_generator_manual_seed" "self" self) (Unsigned.UInt64.of_int64 seed));
     Frame.leave f' ()
 
   (** The seed that was last set. *)
   let initial_seed (self : Generator.t) : int64 =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.uint64_t 1 in
-    Errors.check (Raw.stubs_generator_initial_seed result' (In.handle f' "ab_generator_initial_seed" "self" self));
+    Frame.check f' (Raw.stubs_generator_initial_seed result' (In.handle f' "ab_generator_initial_seed" "self" self));
     Frame.leave f' (Unsigned.UInt64.to_int64 (Out.at result' 0))
 
   (** The state, as a uint8 tensor on the CPU. *)
   let get_state (self : Generator.t) : Tensor.t =
     let f' = Frame.enter () in
-    let result' = Frame.room f' C.t 1 in
-    Errors.check (Raw.stubs_generator_get_state result' (In.handle f' "ab_generator_get_state" "self" self));
-    Frame.leave f' (Tensor.of_raw (Out.at result' 0))
+    let result' = Frame.tensors f' 1 in
+    Frame.check f' (Raw.stubs_generator_get_state result' (In.handle f' "ab_generator_get_state" "self" self));
+    Frame.leave f' (Handle.adopt_tensor result' 0)
 
   (** Returns to a state from ab_generator_get_state. *)
   let set_state (self : Generator.t) (state : Tensor.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_generator_set_state (In.handle f' "ab_generator_set_state" "self" self) (In.handle f' "ab_generator_set_state" "state" state));
+    Frame.check f' (Raw.stubs_generator_set_state (In.handle f' "ab_generator_set_state" "self" self) (In.handle f' "ab_generator_set_state" "state" state));
     Frame.leave f' ()
 
   (** The position in the seed's sequence. CPU generators have none. *)
   let get_offset (self : Generator.t) : int64 =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.uint64_t 1 in
-    Errors.check (Raw.stubs_generator_get_offset result' (In.handle f' "ab_generator_get_offset" "self" self));
+    Frame.check f' (Raw.stubs_generator_get_offset result' (In.handle f' "ab_generator_get_offset" "self" self));
     Frame.leave f' (Unsigned.UInt64.to_int64 (Out.at result' 0))
 
   (** Moves to a position in the seed's sequence, a multiple of 4 on an npu. *)
   let set_offset (self : Generator.t) (offset : int64) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_generator_set_offset (In.handle f' "ab_generator_set_offset" "self" self) (Unsigned.UInt64.of_int64 offset));
+    Frame.check f' (Raw.stubs_generator_set_offset (In.handle f' "ab_generator_set_offset" "self" self) (Unsigned.UInt64.of_int64 offset));
     Frame.leave f' ()
 end
 
@@ -912,13 +966,13 @@ module Thread_state = struct
   let save () : Thread_state.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.thread_state 1 in
-    Errors.check (Raw.stubs_thread_state_save result');
+    Frame.check f' (Raw.stubs_thread_state_save result');
     Frame.leave f' (Thread_state.of_raw (Out.at result' 0))
 
   (** Gives the calling thread a saved state, which can be restored any number of times. *)
   let restore (state : Thread_state.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_thread_state_restore (In.handle f' "ab_thread_state_restore" "state" state));
+    Frame.check f' (Raw.stubs_thread_state_restore (In.handle f' "ab_thread_state_restore" "state" state));
     Frame.leave f' ()
 end
 
@@ -927,140 +981,140 @@ module Npu = struct
   (** Registers the backend now rather than on first use of "npu". *)
   let init () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_init ());
+    Frame.check f' (Raw.stubs_npu_init ());
     Frame.leave f' ()
 
   (** Whether the backend is registered. *)
   let is_initialized () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_is_initialized result');
+    Frame.check f' (Raw.stubs_npu_is_initialized result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** The devices left visible by ASCEND_RT_VISIBLE_DEVICES; 0 when another backend holds PrivateUse1. *)
   let device_count () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_device_count result');
+    Frame.check f' (Raw.stubs_npu_device_count result');
     Frame.leave f' ((Out.at result' 0))
 
   (** The index of the device that "npu" means. *)
   let current_device () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_current_device result');
+    Frame.check f' (Raw.stubs_npu_current_device result');
     Frame.leave f' ((Out.at result' 0))
 
   (** Makes it the device that "npu" means. *)
   let set_device ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_device (In.int32 "ab_npu_set_device" "device" device));
+    Frame.check f' (Raw.stubs_npu_set_device (In.int32 f' "ab_npu_set_device" "device" device));
     Frame.leave f' ()
 
   (** Waits for every stream of the device. *)
   let synchronize ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_synchronize (In.int32 "ab_npu_synchronize" "device" device));
+    Frame.check f' (Raw.stubs_npu_synchronize (In.int32 f' "ab_npu_synchronize" "device" device));
     Frame.leave f' ()
 
   (** The name of the simulated chip. *)
   let device_name ?(device : int = (-1)) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_device_name result' (In.int32 "ab_npu_device_name" "device" device));
+    Frame.check f' (Raw.stubs_npu_device_name result' (In.int32 f' "ab_npu_device_name" "device" device));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** A JSON object: name, total_memory, cube_core_num, vector_core_num, multi_processor_count, L2_cache_size, uuid, soc_version and physical_index. *)
   let device_properties ?(device : int = (-1)) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_device_properties result' (In.int32 "ab_npu_device_properties" "device" device));
+    Frame.check f' (Raw.stubs_npu_device_properties result' (In.int32 f' "ab_npu_device_properties" "device" device));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The percentage of virtual time for which the device was busy since the previous call. *)
   let utilization ?(device : int = (-1)) () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_utilization result' (In.int32 "ab_npu_utilization" "device" device));
+    Frame.check f' (Raw.stubs_npu_utilization result' (In.int32 f' "ab_npu_utilization" "device" device));
     Frame.leave f' ((Out.at result' 0))
 
   (** A JSON object of the environment variables that the simulator reads, by name, with the values in effect. *)
   let environment () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_environment result');
+    Frame.check f' (Raw.stubs_npu_environment result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** Reads the simulator's environment variables again, for a frontend that registers the backend before its user has set them. An error if they have changed and device memory has been allocated. No other thread may be using the backend meanwhile. *)
   let reconfigure () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_reconfigure ());
+    Frame.check f' (Raw.stubs_npu_reconfigure ());
     Frame.leave f' ()
 
   (** What a race does. The first value comes from ATENBIND_NPU_RACES, and is an error without it. *)
   let race_mode () : Npu_check_mode.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_race_mode result');
+    Frame.check f' (Raw.stubs_npu_race_mode result');
     Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
 
   (** Sets what a race does. *)
   let set_race_mode (mode : Npu_check_mode.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_race_mode (Npu_check_mode.to_int mode));
+    Frame.check f' (Raw.stubs_npu_set_race_mode (Npu_check_mode.to_int mode));
     Frame.leave f' ()
 
   (** Races found so far, whether they were errors or warnings. *)
   let race_count () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_race_count result');
+    Frame.check f' (Raw.stubs_npu_race_count result');
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** What an operation that makes the host wait for a stream does. Off at first. *)
   let sync_debug_mode () : Npu_check_mode.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_sync_debug_mode result');
+    Frame.check f' (Raw.stubs_npu_sync_debug_mode result');
     Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
 
   (** Sets what an operation that makes the host wait for a stream does. *)
   let set_sync_debug_mode (mode : Npu_check_mode.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
+    Frame.check f' (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
     Frame.leave f' ()
 
   (** True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
   let supports_inf_nan () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_supports_inf_nan result');
+    Frame.check f' (Raw.stubs_npu_supports_inf_nan result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Whether a result has saturated since the flag was cleared. An error in IEEE mode. *)
   let overflow_flag ?(device : int = (-1)) () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_overflow_flag result' (In.int32 "ab_npu_overflow_flag" "device" device));
+    Frame.check f' (Raw.stubs_npu_overflow_flag result' (In.int32 f' "ab_npu_overflow_flag" "device" device));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Forgets that a result has saturated. *)
   let clear_overflow_flag ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_clear_overflow_flag (In.int32 "ab_npu_clear_overflow_flag" "device" device));
+    Frame.check f' (Raw.stubs_npu_clear_overflow_flag (In.int32 f' "ab_npu_clear_overflow_flag" "device" device));
     Frame.leave f' ()
 
   (** Whether tensors may take the device's own formats, as torch.npu.config.allow_internal_format. Off at first. *)
   let allow_internal_format () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_allow_internal_format result');
+    Frame.check f' (Raw.stubs_npu_allow_internal_format result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Sets whether tensors may take the device's own formats. *)
   let set_allow_internal_format (allow : bool) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_allow_internal_format (Bool.to_int allow));
+    Frame.check f' (Raw.stubs_npu_set_allow_internal_format (Bool.to_int allow));
     Frame.leave f' ()
 
   (** The padded shape of a device tensor's storage. *)
@@ -1068,35 +1122,35 @@ module Npu = struct
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr int64_t) 1 in
     let result_len' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_storage_sizes result' result_len' (In.handle f' "ab_npu_storage_sizes" "self" self));
+    Frame.check f' (Raw.stubs_npu_storage_sizes result' result_len' (In.handle f' "ab_npu_storage_sizes" "self" self));
     Frame.leave f' (Out.list Out.int result' result_len')
 
   (** One figure by its key in torch.npu.memory_stats, such as "allocated_bytes.all.current" or "num_ooms". *)
   let memory_stat ?(device : int = (-1)) (key : string) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_memory_stat result' (In.int32 "ab_npu_memory_stat" "device" device) (In.text f' "ab_npu_memory_stat" "key" key));
+    Frame.check f' (Raw.stubs_npu_memory_stat result' (In.int32 f' "ab_npu_memory_stat" "device" device) (In.text f' "ab_npu_memory_stat" "key" key));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Every figure of torch.npu.memory_stats, as one flat JSON object. *)
   let memory_stats ?(device : int = (-1)) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_memory_stats result' (In.int32 "ab_npu_memory_stats" "device" device));
+    Frame.check f' (Raw.stubs_npu_memory_stats result' (In.int32 f' "ab_npu_memory_stats" "device" device));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The table that torch.npu.memory_summary returns. *)
   let memory_summary ?(device : int = (-1)) ?(abbreviated : bool = false) () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_memory_summary result' (In.int32 "ab_npu_memory_summary" "device" device) (Bool.to_int abbreviated));
+    Frame.check f' (Raw.stubs_npu_memory_summary result' (In.int32 f' "ab_npu_memory_summary" "device" device) (Bool.to_int abbreviated));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size, allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks of address, size, requested_size and state. Addresses are the model's, not pointers. *)
   let memory_snapshot () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_memory_snapshot result');
+    Frame.check f' (Raw.stubs_npu_memory_snapshot result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The memory that is not reserved, and the device's capacity. *)
@@ -1104,152 +1158,152 @@ module Npu = struct
     let f' = Frame.enter () in
     let free_bytes' = Frame.room f' C.int64_t 1 in
     let total_bytes' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_mem_get_info free_bytes' total_bytes' (In.int32 "ab_npu_mem_get_info" "device" device));
+    Frame.check f' (Raw.stubs_npu_mem_get_info free_bytes' total_bytes' (In.int32 f' "ab_npu_mem_get_info" "device" device));
     Frame.leave f' (Out.int (Out.at free_bytes' 0), Out.int (Out.at total_bytes' 0))
 
   (** Sets each peak to its current figure. *)
   let reset_peak_memory_stats ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_reset_peak_memory_stats (In.int32 "ab_npu_reset_peak_memory_stats" "device" device));
+    Frame.check f' (Raw.stubs_npu_reset_peak_memory_stats (In.int32 f' "ab_npu_reset_peak_memory_stats" "device" device));
     Frame.leave f' ()
 
   (** Sets the running totals to zero. *)
   let reset_accumulated_memory_stats ?(device : int = (-1)) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 "ab_npu_reset_accumulated_memory_stats" "device" device));
+    Frame.check f' (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 f' "ab_npu_reset_accumulated_memory_stats" "device" device));
     Frame.leave f' ()
 
   (** Releases the unused segments of every device. *)
   let empty_cache () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_empty_cache ());
+    Frame.check f' (Raw.stubs_npu_empty_cache ());
     Frame.leave f' ()
 
   (** The share of the device's memory that this process may reserve. *)
   let memory_fraction ?(device : int = (-1)) () : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_npu_memory_fraction result' (In.int32 "ab_npu_memory_fraction" "device" device));
+    Frame.check f' (Raw.stubs_npu_memory_fraction result' (In.int32 f' "ab_npu_memory_fraction" "device" device));
     Frame.leave f' ((Out.at result' 0))
 
   (** Limits the share of the device's memory that this process may reserve. *)
   let set_memory_fraction ?(device : int = (-1)) (fraction : float) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_memory_fraction fraction (In.int32 "ab_npu_set_memory_fraction" "device" device));
+    Frame.check f' (Raw.stubs_npu_set_memory_fraction fraction (In.int32 f' "ab_npu_set_memory_fraction" "device" device));
     Frame.leave f' ()
 
   (** Changes the capacity that ATENBIND_NPU_MEMORY set. An error if more than that is reserved. *)
   let set_memory_capacity ?(device : int = (-1)) (nbytes : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_memory_capacity (Int64.of_int nbytes) (In.int32 "ab_npu_set_memory_capacity" "device" device));
+    Frame.check f' (Raw.stubs_npu_set_memory_capacity (Int64.of_int nbytes) (In.int32 f' "ab_npu_set_memory_capacity" "device" device));
     Frame.leave f' ()
 
   (** Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations. Options left out return to default. *)
   let set_allocator_settings (settings : string) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_set_allocator_settings (In.text f' "ab_npu_set_allocator_settings" "settings" settings));
+    Frame.check f' (Raw.stubs_npu_set_allocator_settings (In.text f' "ab_npu_set_allocator_settings" "settings" settings));
     Frame.leave f' ()
 
   (** Undoes aten::record_stream for one stream. *)
   let erase_stream (self : Tensor.t) (stream : Stream.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_erase_stream (In.handle f' "ab_npu_erase_stream" "self" self) (In.handle f' "ab_npu_erase_stream" "stream" stream));
+    Frame.check f' (Raw.stubs_npu_erase_stream (In.handle f' "ab_npu_erase_stream" "self" self) (In.handle f' "ab_npu_erase_stream" "stream" stream));
     Frame.leave f' ()
 
   (** A positive id for a private pool. torch's pair for the id is (0, id). *)
   let pool_new_id () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_pool_new_id result');
+    Frame.check f' (Raw.stubs_npu_pool_new_id result');
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Holds a pool, as a graph does. While anything holds it, a pool keeps its free memory to itself. *)
   let pool_retain (pool : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_pool_retain (Int64.of_int pool));
+    Frame.check f' (Raw.stubs_npu_pool_retain (Int64.of_int pool));
     Frame.leave f' ()
 
   (** Undoes one ab_npu_pool_retain. *)
   let pool_release (pool : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_pool_release (Int64.of_int pool));
+    Frame.check f' (Raw.stubs_npu_pool_release (Int64.of_int pool));
     Frame.leave f' ()
 
   (** How many graphs and callers hold the pool. *)
   let pool_use_count (pool : int) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_pool_use_count result' (Int64.of_int pool));
+    Frame.check f' (Raw.stubs_npu_pool_use_count result' (Int64.of_int pool));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Takes the calling thread's allocations on the device from the pool, until ab_npu_pool_end. These nest. *)
   let pool_begin ?(device : int = (-1)) (pool : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_pool_begin (Int64.of_int pool) (In.int32 "ab_npu_pool_begin" "device" device));
+    Frame.check f' (Raw.stubs_npu_pool_begin (Int64.of_int pool) (In.int32 f' "ab_npu_pool_begin" "device" device));
     Frame.leave f' ()
 
   (** Ends what ab_npu_pool_begin began. *)
   let pool_end ?(device : int = (-1)) (pool : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_pool_end (Int64.of_int pool) (In.int32 "ab_npu_pool_end" "device" device));
+    Frame.check f' (Raw.stubs_npu_pool_end (Int64.of_int pool) (In.int32 f' "ab_npu_pool_end" "device" device));
     Frame.leave f' ()
 
   (** The host's virtual time, in microseconds since the backend started. *)
   let host_time () : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_npu_host_time result');
+    Frame.check f' (Raw.stubs_npu_host_time result');
     Frame.leave f' ((Out.at result' 0))
 
   (** Starts recording, dropping what was recorded before. *)
   let timeline_start () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_timeline_start ());
+    Frame.check f' (Raw.stubs_npu_timeline_start ());
     Frame.leave f' ()
 
   (** Stops recording, and keeps what was recorded. *)
   let timeline_stop () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_timeline_stop ());
+    Frame.check f' (Raw.stubs_npu_timeline_stop ());
     Frame.leave f' ()
 
   (** Whether the timeline is being recorded. *)
   let timeline_is_recording () : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_npu_timeline_is_recording result');
+    Frame.check f' (Raw.stubs_npu_timeline_is_recording result');
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** What was recorded, as a Chrome trace with times in microseconds. Operators are "X" events of category "kernel" or "memcpy", with the device as pid, the stream id as tid, and their input shapes and dtypes in args. Marks and ranges have category "mstx". *)
   let timeline_json () : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_npu_timeline_json result');
+    Frame.check f' (Raw.stubs_npu_timeline_json result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** Writes the Chrome trace to a file, whole or not at all. *)
   let timeline_export (path : string) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_timeline_export (In.text f' "ab_npu_timeline_export" "path" path));
+    Frame.check f' (Raw.stubs_npu_timeline_export (In.text f' "ab_npu_timeline_export" "path" path));
     Frame.leave f' ()
 
   (** Marks an instant. No stream means the host's own track, and no domain is 'default'. *)
   let mark ?(stream : Stream.t option) ?(domain : string option) (message : string) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_mark (In.text f' "ab_npu_mark" "message" message) (In.option C.null (In.handle f' "ab_npu_mark" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_mark" "domain") domain));
+    Frame.check f' (Raw.stubs_npu_mark (In.text f' "ab_npu_mark" "message" message) (In.option C.null (In.handle f' "ab_npu_mark" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_mark" "domain") domain));
     Frame.leave f' ()
 
   (** Opens a range and returns its id. No stream means the host's own track, and no domain is 'default'. *)
   let range_start ?(stream : Stream.t option) ?(domain : string option) (message : string) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_npu_range_start result' (In.text f' "ab_npu_range_start" "message" message) (In.option C.null (In.handle f' "ab_npu_range_start" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_range_start" "domain") domain));
+    Frame.check f' (Raw.stubs_npu_range_start result' (In.text f' "ab_npu_range_start" "message" message) (In.option C.null (In.handle f' "ab_npu_range_start" "stream") stream) (In.option In.no_text (In.text f' "ab_npu_range_start" "domain") domain));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** Closes a range. *)
   let range_end ?(domain : string option) (range : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_npu_range_end (Int64.of_int range) (In.option In.no_text (In.text f' "ab_npu_range_end" "domain") domain));
+    Frame.check f' (Raw.stubs_npu_range_end (Int64.of_int range) (In.option In.no_text (In.text f' "ab_npu_range_end" "domain") domain));
     Frame.leave f' ()
 end
 
@@ -1260,81 +1314,81 @@ module Stream = struct
   let from_pool ?(device : int = (-1)) ?(priority : int = 0) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
-    Errors.check (Raw.stubs_stream_from_pool result' (In.int32 "ab_stream_from_pool" "device" device) (In.int32 "ab_stream_from_pool" "priority" priority));
+    Frame.check f' (Raw.stubs_stream_from_pool result' (In.int32 f' "ab_stream_from_pool" "device" device) (In.int32 f' "ab_stream_from_pool" "priority" priority));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
   (** The next of the device's 4 SyncLaunchStreams. *)
   let sync_launch ?(device : int = (-1)) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
-    Errors.check (Raw.stubs_stream_sync_launch result' (In.int32 "ab_stream_sync_launch" "device" device));
+    Frame.check f' (Raw.stubs_stream_sync_launch result' (In.int32 f' "ab_stream_sync_launch" "device" device));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
   (** The stream that a thread starts on. *)
   let default ?(device : int = (-1)) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
-    Errors.check (Raw.stubs_stream_default result' (In.int32 "ab_stream_default" "device" device));
+    Frame.check f' (Raw.stubs_stream_default result' (In.int32 f' "ab_stream_default" "device" device));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
   (** The stream that the calling thread's operators go to. *)
   let current ?(device : int = (-1)) () : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
-    Errors.check (Raw.stubs_stream_current result' (In.int32 "ab_stream_current" "device" device));
+    Frame.check f' (Raw.stubs_stream_current result' (In.int32 f' "ab_stream_current" "device" device));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
   (** Makes it this thread's current stream on its own device. The current device stays as it is. *)
   let set_current (stream : Stream.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_stream_set_current (In.handle f' "ab_stream_set_current" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_set_current (In.handle f' "ab_stream_set_current" "stream" stream));
     Frame.leave f' ()
 
   (** The stream with torch.Stream's device_index and stream_id. The default stream has id 0. *)
   let from_id ?(device : int = (-1)) (id : int) : Stream.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.stream 1 in
-    Errors.check (Raw.stubs_stream_from_id result' (In.int32 "ab_stream_from_id" "device" device) (Int64.of_int id));
+    Frame.check f' (Raw.stubs_stream_from_id result' (In.int32 f' "ab_stream_from_id" "device" device) (Int64.of_int id));
     Frame.leave f' (Stream.of_raw (Out.at result' 0))
 
   (** The stream's number on its device. *)
   let id (stream : Stream.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_stream_id result' (In.handle f' "ab_stream_id" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_id result' (In.handle f' "ab_stream_id" "stream" stream));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The index of the stream's device. *)
   let device_index (stream : Stream.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
     Frame.leave f' ((Out.at result' 0))
 
   (** Whether all its work is done. Each call lets virtual time pass, so polling ends. *)
   let query (stream : Stream.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_stream_query result' (In.handle f' "ab_stream_query" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_query result' (In.handle f' "ab_stream_query" "stream" stream));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Waits for all its work. *)
   let synchronize (stream : Stream.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_stream_synchronize (In.handle f' "ab_stream_synchronize" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_synchronize (In.handle f' "ab_stream_synchronize" "stream" stream));
     Frame.leave f' ()
 
   (** Later work on stream waits for the work given to other so far. *)
   let wait_stream (stream : Stream.t) (other : Stream.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_stream_wait_stream (In.handle f' "ab_stream_wait_stream" "stream" stream) (In.handle f' "ab_stream_wait_stream" "other" other));
+    Frame.check f' (Raw.stubs_stream_wait_stream (In.handle f' "ab_stream_wait_stream" "stream" stream) (In.handle f' "ab_stream_wait_stream" "other" other));
     Frame.leave f' ()
 
   (** Whether its work goes into a graph. *)
   let is_capturing (stream : Stream.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_stream_is_capturing result' (In.handle f' "ab_stream_is_capturing" "stream" stream));
+    Frame.check f' (Raw.stubs_stream_is_capturing result' (In.handle f' "ab_stream_is_capturing" "stream" stream));
     Frame.leave f' (Out.bool (Out.at result' 0))
 end
 
@@ -1345,59 +1399,59 @@ module Event = struct
   let create (flags : Event_flags.t list) : Event.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.event 1 in
-    Errors.check (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
+    Frame.check f' (Raw.stubs_event_new result' (In.flags Event_flags.to_int flags));
     Frame.leave f' (Event.of_raw (Out.at result' 0))
 
   (** Marks the work given to the stream so far. The first record binds the event to the stream's device. *)
   let record ?(stream : Stream.t option) (event : Event.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_event_record (In.handle f' "ab_event_record" "event" event) (In.option C.null (In.handle f' "ab_event_record" "stream") stream));
+    Frame.check f' (Raw.stubs_event_record (In.handle f' "ab_event_record" "event" event) (In.option C.null (In.handle f' "ab_event_record" "stream") stream));
     Frame.leave f' ()
 
   (** Later work on the stream waits for the event. *)
   let wait ?(stream : Stream.t option) (event : Event.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_event_wait (In.handle f' "ab_event_wait" "event" event) (In.option C.null (In.handle f' "ab_event_wait" "stream") stream));
+    Frame.check f' (Raw.stubs_event_wait (In.handle f' "ab_event_wait" "event" event) (In.option C.null (In.handle f' "ab_event_wait" "stream") stream));
     Frame.leave f' ()
 
   (** Clears an external event. *)
   let reset ?(stream : Stream.t option) (event : Event.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_event_reset (In.handle f' "ab_event_reset" "event" event) (In.option C.null (In.handle f' "ab_event_reset" "stream") stream));
+    Frame.check f' (Raw.stubs_event_reset (In.handle f' "ab_event_reset" "event" event) (In.option C.null (In.handle f' "ab_event_reset" "stream") stream));
     Frame.leave f' ()
 
   (** Whether the work before the event is done. *)
   let query (event : Event.t) : bool =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_event_query result' (In.handle f' "ab_event_query" "event" event));
+    Frame.check f' (Raw.stubs_event_query result' (In.handle f' "ab_event_query" "event" event));
     Frame.leave f' (Out.bool (Out.at result' 0))
 
   (** Waits for the work before the event. *)
   let synchronize (event : Event.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_event_synchronize (In.handle f' "ab_event_synchronize" "event" event));
+    Frame.check f' (Raw.stubs_event_synchronize (In.handle f' "ab_event_synchronize" "event" event));
     Frame.leave f' ()
 
   (** Virtual milliseconds. Both events need the timing flag; the host waits for them. *)
   let elapsed_time (start : Event.t) (end_ : Event.t) : float =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.double 1 in
-    Errors.check (Raw.stubs_event_elapsed_time result' (In.handle f' "ab_event_elapsed_time" "start" start) (In.handle f' "ab_event_elapsed_time" "end" end_));
+    Frame.check f' (Raw.stubs_event_elapsed_time result' (In.handle f' "ab_event_elapsed_time" "start" start) (In.handle f' "ab_event_elapsed_time" "end" end_));
     Frame.leave f' ((Out.at result' 0))
 
   (** Virtual microseconds since the backend started; the host waits for the event. *)
   let recorded_time (event : Event.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_event_recorded_time result' (In.handle f' "ab_event_recorded_time" "event" event));
+    Frame.check f' (Raw.stubs_event_recorded_time result' (In.handle f' "ab_event_recorded_time" "event" event));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The index of the event's device; -1 before the first record. *)
   let device_index (event : Event.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int 1 in
-    Errors.check (Raw.stubs_event_device_index result' (In.handle f' "ab_event_device_index" "event" event));
+    Frame.check f' (Raw.stubs_event_device_index result' (In.handle f' "ab_event_device_index" "event" event));
     Frame.leave f' ((Out.at result' 0))
 end
 
@@ -1408,69 +1462,69 @@ module Graph = struct
   let create () : Graph.t =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.graph 1 in
-    Errors.check (Raw.stubs_graph_new result');
+    Frame.check f' (Raw.stubs_graph_new result');
     Frame.leave f' (Graph.of_raw (Out.at result' 0))
 
   (** Captures the current stream, which must not be the default one. A pool of 0 makes a new one. *)
   let capture_begin (graph : Graph.t) (pool : int) (mode : Graph_capture_mode.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_capture_begin (In.handle f' "ab_graph_capture_begin" "graph" graph) (Int64.of_int pool) (Graph_capture_mode.to_int mode));
+    Frame.check f' (Raw.stubs_graph_capture_begin (In.handle f' "ab_graph_capture_begin" "graph" graph) (Int64.of_int pool) (Graph_capture_mode.to_int mode));
     Frame.leave f' ()
 
   (** Ends the capture even when it fails, unless it is called on the wrong stream. *)
   let capture_end (graph : Graph.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_capture_end (In.handle f' "ab_graph_capture_end" "graph" graph));
+    Frame.check f' (Raw.stubs_graph_capture_end (In.handle f' "ab_graph_capture_end" "graph" graph));
     Frame.leave f' ()
 
   (** Runs the whole graph on the current stream of the device that it was captured on. *)
   let replay (graph : Graph.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_replay (In.handle f' "ab_graph_replay" "graph" graph));
+    Frame.check f' (Raw.stubs_graph_replay (In.handle f' "ab_graph_replay" "graph" graph));
     Frame.leave f' ()
 
   (** Empties the graph and lets go of its pool. *)
   let reset (graph : Graph.t) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_reset (In.handle f' "ab_graph_reset" "graph" graph));
+    Frame.check f' (Raw.stubs_graph_reset (In.handle f' "ab_graph_reset" "graph" graph));
     Frame.leave f' ()
 
   (** The id of the pool that the capture allocated from. *)
   let pool (graph : Graph.t) : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_graph_pool result' (In.handle f' "ab_graph_pool" "graph" graph));
+    Frame.check f' (Raw.stubs_graph_pool result' (In.handle f' "ab_graph_pool" "graph" graph));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The captured nodes as a JSON array, for NPUGraph.debug_dump. *)
   let describe (graph : Graph.t) : string =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.(ptr char) 1 in
-    Errors.check (Raw.stubs_graph_describe result' (In.handle f' "ab_graph_describe" "graph" graph));
+    Frame.check f' (Raw.stubs_graph_describe result' (In.handle f' "ab_graph_describe" "graph" graph));
     Frame.leave f' (Out.text (Out.at result' 0))
 
   (** The operators captured from here to ab_graph_task_group_end form a task group. *)
   let task_group_begin ?(stream : Stream.t option) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_task_group_begin (In.option C.null (In.handle f' "ab_graph_task_group_begin" "stream") stream));
+    Frame.check f' (Raw.stubs_graph_task_group_begin (In.option C.null (In.handle f' "ab_graph_task_group_begin" "stream") stream));
     Frame.leave f' ()
 
   (** Ends a task group. Its id holds until the graph is reset or freed. *)
   let task_group_end ?(stream : Stream.t option) () : int =
     let f' = Frame.enter () in
     let result' = Frame.room f' C.int64_t 1 in
-    Errors.check (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
+    Frame.check f' (Raw.stubs_graph_task_group_end result' (In.option C.null (In.handle f' "ab_graph_task_group_end" "stream") stream));
     Frame.leave f' (Out.int (Out.at result' 0))
 
   (** The group's operators, issued on the stream from here to ab_graph_task_update_end, do not run: they replace the group's arguments. Results still go to the tensors that were captured. *)
   let task_update_begin ?(stream : Stream.t option) (group : int) : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));
+    Frame.check f' (Raw.stubs_graph_task_update_begin (In.option C.null (In.handle f' "ab_graph_task_update_begin" "stream") stream) (Int64.of_int group));
     Frame.leave f' ()
 
   (** Ends the update of a task group. *)
   let task_update_end ?(stream : Stream.t option) () : unit =
     let f' = Frame.enter () in
-    Errors.check (Raw.stubs_graph_task_update_end (In.option C.null (In.handle f' "ab_graph_task_update_end" "stream") stream));
+    Frame.check f' (Raw.stubs_graph_task_update_end (In.option C.null (In.handle f' "ab_graph_task_update_end" "stream") stream));
     Frame.leave f' ()
 end

@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 use std::ffi::{c_char, c_int, CStr, CString};
 
-use crate::{sys, Error, ErrorKind, Result, Tensor};
+use crate::{sys, Error, ErrorKind, Result};
 
 pub trait ToC: Copy {
     type C: Copy;
@@ -73,10 +73,10 @@ impl FromC<c_int> for bool {
     }
 }
 
-impl FromC<sys::ab_tensor> for Option<Tensor> {
+impl<C, T: FromC<*mut C>> FromC<*mut C> for Option<T> {
     #[inline]
-    unsafe fn from_c(handle: sys::ab_tensor) -> Self {
-        (!handle.is_null()).then(|| Tensor::from_raw(handle))
+    unsafe fn from_c(handle: *mut C) -> Self {
+        (!handle.is_null()).then(|| T::from_c(handle))
     }
 }
 
@@ -94,6 +94,13 @@ pub unsafe fn copy_text(text: *const c_char) -> String {
 
 pub unsafe fn take_list<C, T: FromC<C>>(items: *mut C, length: c_int) -> Vec<T> {
     let taken = (0..length as usize).map(|index| T::from_c(items.add(index).read())).collect();
+    sys::ab_list_free(items.cast());
+    taken
+}
+
+/// The strings of a list lie in the list's own allocation.
+pub unsafe fn take_texts(items: *mut *mut c_char, length: c_int) -> Vec<String> {
+    let taken = (0..length as usize).map(|index| copy_text(items.add(index).read())).collect();
     sys::ab_list_free(items.cast());
     taken
 }
@@ -165,14 +172,5 @@ pub unsafe fn check(error: *mut sys::ab_error) -> Result<()> {
         Ok(())
     } else {
         Err(Error::take(error))
-    }
-}
-
-/// Every call asks, since Rust runs no code on load and the library may have changed since the build.
-#[inline]
-pub fn check_abi() -> Result<()> {
-    match unsafe { sys::ab_abi_version() } {
-        sys::AB_ABI_VERSION => Ok(()),
-        found => Err(Error::wrong_abi(found)),
     }
 }

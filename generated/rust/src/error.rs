@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::convert::copy_text;
-use crate::{sys, ErrorKind};
+use crate::{closures, sys, ErrorKind};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -34,7 +34,8 @@ impl Error {
         &self.0.message
     }
 
-    pub(crate) fn new(kind: ErrorKind, operator: &str, cause: &str) -> Self {
+    /// An error of your own, such as one for a callback to return. `operator` says where it arose.
+    pub fn new(kind: ErrorKind, operator: &str, cause: &str) -> Self {
         Self(Box::new(Parts { kind, operator: operator.into(), message: format!("{operator}: {cause}") }))
     }
 
@@ -45,17 +46,9 @@ impl Error {
             operator: copy_text(sys::ab_error_operator(error)),
             message: copy_text(sys::ab_error_message(error)),
         };
+        let token = sys::ab_error_token(error);
         sys::ab_error_free(error);
-        Self(Box::new(parts))
-    }
-
-    #[cold]
-    pub(crate) fn wrong_abi(found: i32) -> Self {
-        let cause = format!(
-            "the library has ABI version {found}, but these bindings need {}: generate and build both with one atenbind",
-            sys::AB_ABI_VERSION
-        );
-        Self::new(ErrorKind::UNAVAILABLE, "atenbind", &cause)
+        closures::failure_of(token).unwrap_or_else(|| Self(Box::new(parts)))
     }
 }
 

@@ -22,10 +22,37 @@ macro_rules! conversions {
                 Self::$variant(value.into())
             }
         }
+
+        impl OptionalScalar for $number {
+            #[inline]
+            fn into_option(self) -> Option<Scalar> {
+                Some(self.into())
+            }
+        }
     )*};
 }
 
 conversions!(bool => Bool, i32 => Int, i64 => Int, u32 => Int, u64 => Uint, f32 => Float, f64 => Float);
+
+/// A number, or `None` for the argument's default.
+pub trait OptionalScalar {
+    #[doc(hidden)]
+    fn into_option(self) -> Option<Scalar>;
+}
+
+impl OptionalScalar for Option<Scalar> {
+    #[inline]
+    fn into_option(self) -> Self {
+        self
+    }
+}
+
+impl OptionalScalar for Scalar {
+    #[inline]
+    fn into_option(self) -> Option<Scalar> {
+        Some(self)
+    }
+}
 
 impl ToC for Scalar {
     type C = sys::ab_scalar;

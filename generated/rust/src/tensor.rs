@@ -4,7 +4,7 @@
 
 use std::ffi::c_int;
 
-use crate::convert::{check, check_abi, length};
+use crate::convert::{check, length};
 use crate::{sys, Device, Dtype, Error, ErrorKind, Result, Tensor};
 
 mod sealed {
@@ -38,7 +38,6 @@ impl Tensor {
 
     /// Copies row-major data of any dtype, including those that Rust has no type for.
     pub fn from_bytes(bytes: &[u8], shape: &[i64], dtype: Dtype, device: Device) -> Result<Self> {
-        check_abi()?;
         let mut result = std::ptr::null_mut();
         let (data, ndim) = (bytes.as_ptr().cast(), length(shape.len()));
         unsafe {
@@ -101,8 +100,72 @@ impl Tensor {
         Ok(values)
     }
 
+    pub(crate) fn undefined() -> Self {
+        unsafe { Self::from_raw(std::ptr::null_mut()) }
+    }
+
     /// False for a result that the operator left out, such as a gradient that its mask did not ask for.
     pub fn is_defined(&self) -> bool {
         !self.as_raw().is_null()
+    }
+}
+
+macro_rules! from_values {
+    ($($element:ty),*) => {$(
+        /// A tensor of no dimensions, on the CPU.
+        impl TryFrom<$element> for Tensor {
+            type Error = Error;
+
+            fn try_from(value: $element) -> Result<Self> {
+                Self::from_slice(&[value], &[], Device::CPU)
+            }
+        }
+    )*};
+}
+
+from_values!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, bool);
+
+/// A vector on the CPU.
+impl<T: Element> TryFrom<&[T]> for Tensor {
+    type Error = Error;
+
+    fn try_from(values: &[T]) -> Result<Self> {
+        Self::from_slice(values, &[values.len() as i64], Device::CPU)
+    }
+}
+
+/// A vector on the CPU.
+impl<T: Element> TryFrom<Vec<T>> for Tensor {
+    type Error = Error;
+
+    fn try_from(values: Vec<T>) -> Result<Self> {
+        values.as_slice().try_into()
+    }
+}
+
+/// A vector on the CPU.
+impl<T: Element, const N: usize> TryFrom<[T; N]> for Tensor {
+    type Error = Error;
+
+    fn try_from(values: [T; N]) -> Result<Self> {
+        values.as_slice().try_into()
+    }
+}
+
+/// A matrix on the CPU, from its rows.
+impl<T: Element, const ROWS: usize, const COLUMNS: usize> TryFrom<[[T; COLUMNS]; ROWS]> for Tensor {
+    type Error = Error;
+
+    fn try_from(rows: [[T; COLUMNS]; ROWS]) -> Result<Self> {
+        Self::from_slice(&rows.concat(), &[ROWS as i64, COLUMNS as i64], Device::CPU)
+    }
+}
+
+/// As [`Tensor::to_vec`].
+impl<T: Element> TryFrom<&Tensor> for Vec<T> {
+    type Error = Error;
+
+    fn try_from(tensor: &Tensor) -> Result<Self> {
+        tensor.to_vec()
     }
 }

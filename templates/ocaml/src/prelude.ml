@@ -120,3 +120,27 @@ let load ?device path =
 let save weights path =
   let contents = Value.from_weights weights in
   Fun.protect ~finally:(fun () -> Value.free contents) (fun () -> weights_save path contents)
+
+(** {1 Programs} *)
+
+module Program = struct
+  include Program
+
+  (** What [parameters] gives, by name. *)
+  let named_parameters program = List.combine (parameter_names program) (parameters program)
+
+  (** What [buffers] gives, by name. *)
+  let named_buffers program = List.combine (buffer_names program) (buffers program)
+end
+
+(** Runs the function once, and gives the operators that it called on this thread as a program of the inputs. Other
+    tensors that they use become its weights, which [record_name] names. Reading a value is an error, unless
+    [freeze_reads] allows what follows from it to be fixed. *)
+let record ?freeze_reads inputs body =
+  record_begin ?freeze_reads inputs;
+  Fun.protect ~finally:record_cancel (fun () -> record_end (body ()))
+
+(** As [record], with the nested inputs and results of [Program.call]. *)
+let record_call ?args ?kwargs ?freeze_reads body =
+  record_begin_call ?args ?kwargs ?freeze_reads ();
+  Fun.protect ~finally:record_cancel (fun () -> record_end_call (body ()))

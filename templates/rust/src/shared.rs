@@ -2,8 +2,8 @@ use crate::{Result, Tensor};
 
 /// Values that threads share and none can change, such as a model's weights.
 ///
-/// Each thread takes a tensor of its own with [`get`](Self::get). On the CPU they all read the same memory, and one
-/// that is written to or resized gets a copy first. On the simulated device each is a copy from the start.
+/// Each thread takes a tensor of its own with [`get`](Self::get). On the CPU they all read the same memory; one
+/// that is written to gets a copy first, and none can grow. On the simulated device each is a copy from the start.
 #[derive(Debug)]
 pub struct SharedTensor(Tensor);
 
@@ -11,10 +11,9 @@ pub struct SharedTensor(Tensor);
 unsafe impl Sync for SharedTensor {}
 
 impl SharedTensor {
-    /// The tensor's present values, with no history. Later changes to the tensor do not reach them.
+    /// A copy of the tensor's present values, with no history. Later changes to the tensor do not reach them.
     pub fn new(tensor: &Tensor) -> Result<Self> {
-        // The first lazy copy of some memory rewrites its storage, so that one is made before any thread can ask.
-        Ok(Self(tensor.lazy_copy()?.lazy_copy()?))
+        tensor.lazy_copy().map(Self)
     }
 
     /// A tensor for the calling thread.

@@ -21,11 +21,13 @@ static void show_text(const char* text) {
 }
 
 static void check(ab_error* error) {
-  static const char* const kinds[] = {
-      [AB_ERROR_RUNTIME] = "runtime", [AB_ERROR_VALUE] = "value", [AB_ERROR_INDEX] = "index"};
+  static const char* const kinds[] = {[AB_ERROR_RUNTIME] = "runtime",
+                                      [AB_ERROR_VALUE] = "value",
+                                      [AB_ERROR_INDEX] = "index",
+                                      [AB_ERROR_CAPTURE] = "capture"};
   if (!error) return;
   const ab_error_kind kind = ab_error_get_kind(error);
-  printf("{\"error\":[\"%s\",\"%s\",", kind <= AB_ERROR_INDEX && kinds[kind] ? kinds[kind] : "other",
+  printf("{\"error\":[\"%s\",\"%s\",", kind <= AB_ERROR_CAPTURE && kinds[kind] ? kinds[kind] : "other",
          ab_error_operator(error));
   print_text(ab_error_message(error));
   printf("]}\n");
@@ -43,7 +45,7 @@ static ab_tensor result_of(ab_error* error) {
 /* The tensor that a call gives. Two of these must not be arguments of one call. */
 #define T(function, ...) result_of(function(&result, __VA_ARGS__))
 
-static void show(ab_tensor tensor) {
+static void print_tensor(ab_tensor tensor) {
   int ndim;
   int64_t shape[4], count;
   float values[8];
@@ -55,7 +57,12 @@ static void show(ab_tensor tensor) {
   for (int i = 0; i < ndim; ++i) printf("%s%d", i ? "," : "", (int)shape[i]);
   printf("],\"values\":[");
   for (int i = 0; i < count; ++i) printf("%s%.9g", i ? "," : "", values[i]);
-  printf("]}\n");
+  printf("]}");
+}
+
+static void show(ab_tensor tensor) {
+  print_tensor(tensor);
+  printf("\n");
 }
 
 static void show_number(ab_tensor tensor) {
@@ -275,6 +282,116 @@ static void stop_and_resume(void) {
 
 static void load_truncated(void) { check(ab_weights_load(NULL, path_of("cut.safetensors"), device)); }
 
+static ab_program exported(void) {
+  ab_program program;
+  check(ab_program_load(&program, path_of("model.pt2"), device, /*allow_code=*/0));
+  return program;
+}
+
+static ab_tensor rows(int start, int stop) {
+  return T(ab_tensor_get_item, x, AB_INDICES(AB_SLICE(start, stop, 1)), NULL, 0);
+}
+
+static ab_value named(const char* name, ab_tensor tensor) {
+  ab_value dict;
+  check(ab_value_from_tensors(&dict, &name, 1, &tensor, 1));
+  return dict;
+}
+
+static void show_run(ab_program program, const ab_tensor* inputs, int input_count) {
+  ab_tensor* results;
+  int count;
+  check(ab_program_run(&results, &count, program, inputs, input_count));
+  for (int i = 0; i < count; ++i) {
+    printf(i ? "," : "[");
+    print_tensor(results[i]);
+  }
+  printf("]\n");
+  ab_list_free(results);
+}
+
+static void show_names(ab_error* (*get)(char***, int*, ab_program), ab_program program) {
+  char** names;
+  int count;
+  check(get(&names, &count, program));
+  for (int i = 0; i < count; ++i) {
+    printf(i ? "," : "[");
+    print_text(names[i]);
+  }
+  printf("]\n");
+  ab_list_free(names);
+}
+
+static void call_exported(void) {
+  ab_program program = exported();
+  ab_tensor row = rows(0, 1);
+  ab_value first, args, results;
+  show_run(program, (ab_tensor[]){x, row}, 2);
+  check(ab_value_from_tensor(&first, rows(1, 2)));
+  check(ab_value_from_tuple(&args, &first, 1));
+  check(ab_program_call(&results, program, args, named("shift", row)));
+  show(T(ab_value_as_tensor, entry(results, "total")));
+  show_names(ab_program_buffer_names, program);
+}
+
+static void call_wrongly(void) {
+  ab_tensor row = rows(0, 1);
+  show_run(exported(), (ab_tensor[]){T(ab_aten_t, x), row}, 2);
+}
+
+static void train_exported(void) {
+  ab_program program = exported();
+  ab_tensor weight = T(ab_program_weight, program, "weight"), *results;
+  ab_optimizer optimizer;
+  int count;
+  check(ab_program_run(&results, &count, program, (ab_tensor[]){x, rows(0, 1)}, 2));
+  check(ab_tensor_backward(results[1], NULL, 0, 0));
+  ab_list_free(results);
+  check(ab_optimizer_sgd(&optimizer, &weight, 1, 0.5, 0, 0, 0, 0, 0));
+  check(ab_optimizer_step(optimizer));
+  show(weight);
+  check(ab_program_save(program, path_of("tuned.pt2")));
+}
+
+static ab_program end_recording(ab_tensor output) {
+  ab_program program;
+  check(ab_record_end(&program, &output, 1));
+  return program;
+}
+
+static void record_over_largest(int freeze_reads) {
+  ab_scalar largest;
+  check(ab_record_begin(&x, 1, freeze_reads));
+  ab_error* error = ab_aten_item(&largest, T(ab_aten_max, x));
+  if (error) ab_record_cancel();
+  check(error);
+  ab_program program = end_recording(T(ab_aten_div_scalar, x, &largest));
+  show_run(program, (ab_tensor[]){times(x, 2)}, 1);
+}
+
+static void read_while_recording(void) { record_over_largest(0); }
+
+static void freeze_read(void) { record_over_largest(1); }
+
+static void record(void) {
+  ab_tensor weight = leaf();
+  check(ab_record_begin(&x, 1, 0));
+  check(ab_record_name("weight", weight));
+  ab_tensor row = T(ab_tensor_get_item, T(ab_aten_linear, x, weight, NULL), AB_INDICES(AB_AT(0)), NULL, 0);
+  ab_program program = end_recording(T(ab_aten_add_scalar, row, AB_INT_ARG(1), NULL));
+  show_names(ab_program_parameter_names, program);
+  show_run(program, (ab_tensor[]){T(ab_aten_neg, x)}, 1);
+}
+
+static void record_nested(void) {
+  ab_program program;
+  ab_value results;
+  check(ab_record_begin_call(NULL, named("x", x), 0));
+  check(ab_record_end_call(&program, named("x", T(ab_aten_neg, x))));
+  check(ab_program_call(&results, program, NULL, named("x", times(x, 2))));
+  show(T(ab_value_as_tensor, entry(results, "x")));
+}
+
 static void run_case(const char* name, void (*body)(void)) {
   printf("{\"case\":\"%s\"}\n", name);
   if (!setjmp(case_failed)) body();
@@ -300,6 +417,13 @@ int main(int count, char** arguments) {
   run_case("devices", ask_device);
   run_case("stopping and resuming", stop_and_resume);
   run_case("a truncated file", load_truncated);
+  run_case("an exported program", call_exported);
+  run_case("a wrong input", call_wrongly);
+  run_case("training a program", train_exported);
+  run_case("a read while recording", read_while_recording);
+  run_case("a frozen read", freeze_read);
+  run_case("a recording", record);
+  run_case("a nested recording", record_nested);
   ab_scope_free(scope);
   printf("{\"case\":\"nothing left\"}\n%d\n", (int)ab_live_handles());
   return EXIT_SUCCESS;

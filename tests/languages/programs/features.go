@@ -133,6 +133,50 @@ func runFeatures(device ab.Device, folder string) {
 		check(ab.Save(weights, folder+"/last.safetensors"))
 	})
 	runCase("a truncated file", func() { must(ab.Load(folder+"/cut.safetensors", device)) })
+	exported := func() *ab.Program { return must(ab.ProgramLoad(folder+"/model.pt2", &device, nil)) }
+	named := func(name string, tensor *ab.Tensor) *ab.Value {
+		return must(ab.ValueFromWeights(ab.Weights{name: tensor}))
+	}
+	runCase("an exported program", func() {
+		program, row := exported(), x.I(ab.Until(1))
+		show(program.Run([]*ab.Tensor{x, row}))
+		args := must(ab.ValueFromTuple([]*ab.Value{must(ab.ValueFromTensor(x.I(ab.From(1))))}))
+		show(must(must(program.Call(args, named("shift", row))).Get("total")).AsTensor())
+		for name := range must(program.NamedBuffers()) {
+			show([]string{name}, nil)
+		}
+	})
+	runCase("a wrong input", func() { must(exported().Run([]*ab.Tensor{x.T(), x.I(ab.Until(1))})) })
+	runCase("training a program", func() {
+		program := exported()
+		weight := must(program.NamedParameters())["weight"]
+		check(must(program.Run([]*ab.Tensor{x, x.I(ab.Until(1))}))[1].Backward(nil, nil, nil))
+		check(must(ab.OptimizerSgd([]*ab.Tensor{weight}, ab.SgdOptions{Lr: ab.Ptr(0.5)})).Step())
+		each(weight)
+		check(program.Save(folder + "/tuned.pt2"))
+	})
+	overLargest := func() ([]*ab.Tensor, error) {
+		largest, err := x.Max().Item()
+		return []*ab.Tensor{x.DivScalar(largest)}, err
+	}
+	runCase("a read while recording", func() { must(ab.Record([]*ab.Tensor{x}, overLargest)) })
+	runCase("a frozen read", func() {
+		show(must(ab.RecordFrozen([]*ab.Tensor{x}, overLargest)).Run([]*ab.Tensor{x.MulScalar(ab.Int(2))}))
+	})
+	runCase("a recording", func() {
+		weight := leaf()
+		program := must(ab.Record([]*ab.Tensor{x}, func() ([]*ab.Tensor, error) {
+			check(ab.RecordName("weight", weight))
+			wander()
+			return []*ab.Tensor{x.Linear(weight, nil).I(0).AddScalar(ab.Int(1), nil)}, nil
+		}))
+		show(program.ParameterNames())
+		show(program.Run([]*ab.Tensor{x.Neg()}))
+	})
+	runCase("a nested recording", func() {
+		program := must(ab.RecordCall(nil, named("x", x), false, func() (*ab.Value, error) { return named("x", x.Neg()), nil }))
+		show(must(must(program.Call(nil, named("x", x.MulScalar(ab.Int(2))))).Get("x")).AsTensor())
+	})
 	x.Close()
 	// What a callback captured is let go by the first collection, and freed by the second.
 	ab.Collect()

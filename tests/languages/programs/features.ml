@@ -104,7 +104,38 @@ let[@inline never] cases device folder =
       let weights = Value.weights (Value.get checkpoint "model") in
       ignore (train ~state:(Value.get checkpoint "optimizer") x weights);
       save weights (folder ^ "/last.safetensors"));
-  case "a truncated file" (fun () -> load ~device (folder ^ "/cut.safetensors"))
+  case "a truncated file" (fun () -> load ~device (folder ^ "/cut.safetensors"));
+  let exported () = Program.load ~device (folder ^ "/model.pt2") and row = x.%{Until 1} in
+  let show_all tensors = show [ list tensor tensors ] in
+  let named name tensor = Value.from_weights [ (name, tensor) ] in
+  case "an exported program" (fun () ->
+      let program = exported () and args = Value.from_tuple [ Value.from_tensor x.%{From 1} ] in
+      show_all (Program.run program [ x; row ]);
+      each [ Value.as_tensor (Value.get (Program.call ~args ~kwargs:(named "shift" row) program) "total") ];
+      show [ list string (List.map fst (Program.named_buffers program)) ]);
+  case "a wrong input" (fun () -> Program.run (exported ()) [ Tensor.t x; row ]);
+  case "training a program" (fun () ->
+      let program = exported () in
+      let weight = List.assoc "weight" (Program.named_parameters program) in
+      Tensor.backward (List.nth (Program.run program [ x; row ]) 1);
+      Optimizer.step (Optimizer.sgd ~lr:0.5 [ weight ]);
+      each [ weight ];
+      Program.save program (folder ^ "/tuned.pt2"));
+  let over_largest () = [ x / f (Tensor.to_float (Tensor.max x)) ] in
+  case "a read while recording" (fun () -> record [ x ] over_largest);
+  case "a frozen read" (fun () -> show_all (Program.run (record ~freeze_reads:true [ x ] over_largest) [ x * i 2 ]));
+  case "a recording" (fun () ->
+      let weight = leaf () in
+      let program =
+        record [ x ] (fun () ->
+            record_name "weight" weight;
+            [ (Tensor.linear x weight).%{At 0} + i 1 ])
+      in
+      show [ list string (Program.parameter_names program) ];
+      show_all (Program.run program [ -x ]));
+  case "a nested recording" (fun () ->
+      let program = record_call ~kwargs:(named "x" x) (fun () -> named "x" (-x)) in
+      each [ Value.as_tensor (Value.get (Program.call ~kwargs:(named "x" (x * i 2)) program) "x") ])
 
 let run device folder =
   cases device folder;

@@ -129,6 +129,44 @@ pub fn run(device: Device, folder: &str) -> Result<()> {
         save(&weights, format!("{folder}/last.safetensors"))
     });
     case("a truncated file", || load(format!("{folder}/cut.safetensors"), device).map(drop));
+    let exported = || Program::load(&format!("{folder}/model.pt2"), Some(device), None);
+    case("an exported program", || {
+        let program = exported()?;
+        // Threads share a program.
+        let row = x.i(..1)?;
+        let (shared, input) = (&program, x.retain()?);
+        show(std::thread::scope(|scope| scope.spawn(move || shared.run(&[&input, &row])).join().unwrap())?);
+        let (args, shift) = (Value::from_tuple(&[&Value::from_tensor(&x.i(1..)?)?])?, Value::from_tensor(&x.i(..1)?)?);
+        show(program.call(Some(&args), Some(&Value::from_entries(&[("shift", &shift)])?))?.get("total")?.as_tensor()?);
+        show(program.named_buffers()?.into_keys().collect::<Vec<_>>());
+        Ok(())
+    });
+    case("a wrong input", || exported()?.run(&[&x.t()?, &x.i(..1)?]).map(drop));
+    case("training a program", || {
+        let program = exported()?;
+        let weight = &program.named_parameters()?["weight"];
+        program.run(&[&x, &x.i(..1)?])?[1].backward(None, None, None)?;
+        Optimizer::sgd(&[weight], SgdOptions { lr: 0.5, ..Default::default() })?.step()?;
+        each(vec![weight.retain()])?;
+        program.save(&format!("{folder}/tuned.pt2"))
+    });
+    let over_largest = || Ok(vec![(&x / f64::try_from(&x.max()?)?)?]);
+    case("a read while recording", || record(&[&x], over_largest).map(drop));
+    case("a frozen read", || record_frozen(&[&x], over_largest)?.run(&[&(&x * 2)?]).map(show));
+    case("a recording", || {
+        let weight = leaf()?;
+        let program = record(&[&x], || {
+            record_name("weight", &weight)?;
+            Ok(vec![(x.linear(&weight, None)?.i(0)? + 1)?])
+        })?;
+        show(program.parameter_names()?);
+        program.run(&[&(-&x)?]).map(show)
+    });
+    case("a nested recording", || {
+        let named = |tensor: &Tensor| Value::from_entries(&[("x", &Value::from_tensor(tensor)?)]);
+        let program = record_call(None, Some(&named(&x)?), false, || named(&(-&x)?))?;
+        program.call(None, Some(&named(&(&x * 2)?)?))?.get("x")?.as_tensor().map(show)
+    });
     drop(x);
     case("nothing left", || Ok(live_handles()).map(show));
     Ok(())
@@ -138,13 +176,15 @@ pub fn run(device: Device, folder: &str) -> Result<()> {
 pub fn share() -> Result<()> {
     let x = Tensor::try_from([1f32, 2.0])?;
     let shared = SharedTensor::new(&x)?;
+    x.resize_(&[1000], None)?;
     x.fill_(-1)?;
     let spoil = || {
         (0..200).try_fold(true, |holds, _| {
             let own = shared.get()?;
             let is_whole = own.to_vec::<f32>()? == [1.0, 2.0];
-            own.resize_(&[1000], None)?;
-            own.fill_(9).map(|()| holds && is_whole)
+            let cannot_grow = own.resize_(&[1000], None).is_err();
+            own.resize_(&[1], None)?;
+            own.fill_(9).map(|()| holds && is_whole && cannot_grow)
         })
     };
     std::thread::scope(|scope| {
