@@ -298,41 +298,65 @@ class TensorMethods(TensorBase):
             return _s.aten___xor___scalar(self, other)
         return NotImplemented
 
-    def float(self) -> Tensor:
-        return self if self.dtype is enums.float32 else _s.aten_to_dtype(self, enums.float32)
+    def float(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.float32 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.float32, memory_format=memory_format)
 
-    def double(self) -> Tensor:
-        return self if self.dtype is enums.float64 else _s.aten_to_dtype(self, enums.float64)
+    def double(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.float64 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.float64, memory_format=memory_format)
 
-    def half(self) -> Tensor:
-        return self if self.dtype is enums.float16 else _s.aten_to_dtype(self, enums.float16)
+    def half(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.float16 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.float16, memory_format=memory_format)
 
-    def bfloat16(self) -> Tensor:
-        return self if self.dtype is enums.bfloat16 else _s.aten_to_dtype(self, enums.bfloat16)
+    def bfloat16(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.bfloat16 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.bfloat16, memory_format=memory_format)
 
-    def long(self) -> Tensor:
-        return self if self.dtype is enums.int64 else _s.aten_to_dtype(self, enums.int64)
+    def long(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.int64 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.int64, memory_format=memory_format)
 
-    def int(self) -> Tensor:
-        return self if self.dtype is enums.int32 else _s.aten_to_dtype(self, enums.int32)
+    def int(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.int32 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.int32, memory_format=memory_format)
 
-    def short(self) -> Tensor:
-        return self if self.dtype is enums.int16 else _s.aten_to_dtype(self, enums.int16)
+    def short(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.int16 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.int16, memory_format=memory_format)
 
-    def char(self) -> Tensor:
-        return self if self.dtype is enums.int8 else _s.aten_to_dtype(self, enums.int8)
+    def char(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.int8 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.int8, memory_format=memory_format)
 
-    def byte(self) -> Tensor:
-        return self if self.dtype is enums.uint8 else _s.aten_to_dtype(self, enums.uint8)
+    def byte(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.uint8 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.uint8, memory_format=memory_format)
 
-    def bool(self) -> Tensor:
-        return self if self.dtype is enums.bool else _s.aten_to_dtype(self, enums.bool)
+    def bool(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.bool and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.bool, memory_format=memory_format)
 
-    def cfloat(self) -> Tensor:
-        return self if self.dtype is enums.complex64 else _s.aten_to_dtype(self, enums.complex64)
+    def cfloat(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.complex64 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.complex64, memory_format=memory_format)
 
-    def cdouble(self) -> Tensor:
-        return self if self.dtype is enums.complex128 else _s.aten_to_dtype(self, enums.complex128)
+    def cdouble(self, *, memory_format: enums.memory_format | None = None) -> Tensor:
+        if self.dtype is enums.complex128 and memory_format is None:
+            return self
+        return _s.aten_to_dtype(self, enums.complex128, memory_format=memory_format)
 
     H = property(_s.aten_matrix_h)
     T = property(_s.aten_numpy_t)

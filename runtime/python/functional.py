@@ -18,10 +18,16 @@ if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
 __all__ = [
-    "as_tensor", "block_diag", "broadcast_shapes", "broadcast_tensors", "cartesian_prod", "e", "einsum", "fft",
+    "as_tensor", "block_diag", "broadcast_shapes", "broadcast_tensors", "cartesian_prod", "cdist", "e", "einsum", "fft",
     "from_numpy", "inf", "is_tensor", "linalg", "meshgrid", "nan", "newaxis", "nonzero", "norm", "pi", "special",
     "stft", "tensordot", "unique", "unique_consecutive",
 ]  # fmt: skip
+
+_COMPUTE_MODES = {
+    "use_mm_for_euclid_dist_if_necessary": None,
+    "use_mm_for_euclid_dist": 1,
+    "donot_use_mm_for_euclid_dist": 2,
+}
 
 newaxis = None
 # The operator's first overload does not centre the frames, and torch's function does.
@@ -130,6 +136,13 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2, out: Tensor | None = None) ->
     if out is None:
         return stubs.aten_tensordot(a, b, left, right)
     return stubs.aten_tensordot_out(a, b, left, right, out=out)
+
+
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
+    """The p-norm distance between each row of x1 and each of x2."""
+    if compute_mode not in _COMPUTE_MODES:
+        raise errors.ValueError(f"argument 'compute_mode' is {compute_mode!r}: use {', '.join(_COMPUTE_MODES)}")
+    return stubs.aten_cdist(x1, x2, p, _COMPUTE_MODES[compute_mode])
 
 
 # ---- Also methods

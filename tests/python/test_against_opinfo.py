@@ -23,6 +23,14 @@ def test_values_dtypes_strides_aliasing_and_mutation_all_agree(report):
     assert report["live_handles"] == 0
 
 
+def test_functions_and_methods_take_torchs_arguments_and_give_its_results():
+    report = json.loads(run(sys.executable, Path(__file__).with_name("spell.py")).stdout.splitlines()[-1])
+    # The method keeps its released meaning, the operator's first overload.
+    assert (list(report["different"]), report["refused"]) == (["Tensor.stft"], {})
+    assert report["absent"].keys() == {"lu", "Tensor.lu", "svd_lowrank", "pca_lowrank", "unravel_index"}
+    assert len(report["same"]) >= 700
+
+
 def lowered_types(stub):
     def form(item):
         return item.kind, item.type.name == "SymInt", item.type.mutable, "".join(item.type.suffixes).translate(sizes)

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from atenbind.codegen.abi.api import runtime_api
 from atenbind.codegen.abi.forms import forms
-from atenbind.codegen.abi.functions import operator_functions
+from atenbind.codegen.abi.functions import from_stub, operator_functions
 from atenbind.codegen.abi.lowering import ENUMS, Bindings, Stub
 from atenbind.codegen.abi.model import Function
 from atenbind.codegen.rendering import Renderer
@@ -48,6 +48,10 @@ def render(bindings: Bindings) -> dict[str, str]:
     filters = {"docstring": _docstring, "function": methods.function, "class_name": wrappers.class_name}
     renderer = Renderer("python", filters | {"prototype": prototype})
     return {name: renderer.render(f"{name}.j2", **values) for name in _FILES.split()}
+
+
+def signature(stub: Stub) -> str:
+    return wrappers.signature(from_stub(stub))
 
 
 def _is_wrapped(function: Function) -> bool:

@@ -20,8 +20,8 @@ _EXTENDED = frozenset({"contiguous", "is_contiguous", "norm", "to"})
 # And these it has whole.
 _BY_HAND = frozenset({"data", "dim", "nonzero", "numel", "size", "stride"})
 _FUNCTIONS_BY_HAND = frozenset({
-    "block_diag", "broadcast_tensors", "cartesian_prod", "einsum", "meshgrid", "nonzero", "norm", "stft",
-    "tensordot", "unique_consecutive",
+    "block_diag", "broadcast_tensors", "cartesian_prod", "cdist", "einsum", "meshgrid", "nonzero", "norm",
+    "stft", "tensordot", "unique_consecutive",
 })  # fmt: skip
 _CASTS = {
     "float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "long": "int64",

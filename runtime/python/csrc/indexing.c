@@ -76,6 +76,14 @@ PyObject* get_item(PyObject* self, PyObject* index) {
   return result;
 }
 
+/* With this a tensor is a sequence, to `reversed` and to other modules' C. */
+PyObject* get_row(PyObject* self, Py_ssize_t position) {
+  PyObject* index = PyLong_FromSsize_t(position);
+  PyObject* row = index ? get_item(self, index) : NULL;
+  Py_XDECREF(index);
+  return row;
+}
+
 /* The value is a tensor, or else the number. */
 static int assign(PyObject* self, PyObject* index, ab_tensor value, const ab_scalar* number) {
   Indices at;

@@ -137,6 +137,7 @@ bool raise_failure(uint64_t token);
 /* ---- indexing.c */
 
 PyObject* get_item(PyObject* self, PyObject* index);
+PyObject* get_row(PyObject* self, Py_ssize_t position);
 int set_item(PyObject* self, PyObject* index, PyObject* value);
 
 /* ---- function.c and picker.c */

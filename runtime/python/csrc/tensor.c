@@ -278,7 +278,7 @@ PyTypeObject TensorType = {
     .tp_basicsize = sizeof(Handle),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_dealloc = tensor_dealloc,
-    .tp_as_sequence = &(PySequenceMethods){.sq_length = tensor_length},
+    .tp_as_sequence = &(PySequenceMethods){.sq_length = tensor_length, .sq_item = get_row},
     .tp_as_mapping = &(PyMappingMethods){.mp_subscript = get_item, .mp_ass_subscript = set_item},
     .tp_methods = tensor_methods,
     .tp_getset = tensor_attributes,
