@@ -9,6 +9,8 @@ from pathlib import Path
 import atenbind
 from atenbind.runtime.builder.layout import Build
 
+_QUOTES = "['\"]"
+
 
 def toolchain_files(build: Build, folder: Path, include_folders: Sequence[Path]) -> dict[Path, str]:
     """The text of each, by its path from the library's `folder`. A relative include folder starts there too."""
@@ -39,7 +41,8 @@ def _pkg_config(build: Build, folder: Path, include_folders: Sequence[Path]) -> 
         return ("" if path.is_absolute() else "${libdir}/") + re.sub(r"""[\s\\"'#]""", r"\\\g<0>", str(path))
 
     return _lines(
-        "libdir=${pcfiledir}/..",
+        # pkg-config does not escape quotes in its own variable.
+        f"libdir={spell(folder) if re.search(_QUOTES, str(folder)) else '${pcfiledir}/..'}",
         "",
         f"Name: {build.name}",
         "Description: A flat C ABI for every PyTorch operator",

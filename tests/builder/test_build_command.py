@@ -4,6 +4,7 @@ import ctypes
 import importlib.metadata
 import importlib.util
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -261,3 +262,13 @@ def test_programs_and_crates_of_the_release_still_find_the_library(tmp_path):
     source = "int ab_abi_version(void); int main(void) { return ab_abi_version() != 1; }"
     run("cc", "-x", "c", "-", "-x", "none", build.library, "-o", tmp_path / "main", input=source)
     run(tmp_path / "main")
+
+
+@pytest.mark.parametrize("name", ["josé", "a~1", "a,b", "a b", "o'b"])
+def test_flags_work_from_a_cache_with_an_odd_name(name, tmp_path):
+    (tmp_path / name).symlink_to(ensure_built().cache)
+    (tmp_path / "main.c").write_text("int ab_abi_version(void); int main(void) { return ab_abi_version() != 1; }")
+    printed = atenbind("config", "--libs", env={"ATENBIND_CACHE_DIR": tmp_path / name}).stdout
+    assert name in shlex.split(printed)[0]
+    command = 'eval "cc main.c $0"' if name in ("a b", "o'b") else "cc main.c $0"
+    run("sh", "-c", f"{command} && ./a.out", printed, cwd=tmp_path)

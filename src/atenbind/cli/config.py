@@ -19,11 +19,14 @@ _SPECIAL_TO_SHELL = re.compile(r"""[ \t\n"'`\\$&|;<>()*?\[\]{}]""")
 @click.option("--library", is_flag=True, help="The library's path, on a line of its own.")
 @click.option("--pkg-config-dir", is_flag=True, help="The folder of atenbind.pc, for PKG_CONFIG_PATH.")
 @click.option("--cmake-dir", is_flag=True, help="The folder of atenbind-config.cmake, for -Datenbind_DIR.")
-def command(build: Build, cflags: bool, libs: bool, library: bool, pkg_config_dir: bool, cmake_dir: bool) -> None:
+@click.option("--libtorch-dir", is_flag=True, help="The libtorch that it is built for, to compile operators against.")
+def command(
+    build: Build, cflags: bool, libs: bool, library: bool, pkg_config_dir: bool, cmake_dir: bool, libtorch_dir: bool
+) -> None:
     """Tell other toolchains where the library of DIR is (default: as for build). Builds it if need be."""
     compile_flags = _for_shell(f"-I{include}" for include in build.include_folders)
     link_flags = _for_shell([f"-L{build.folder}", *run_path_flags(build.folder, str(build.folder)), f"-l{build.name}"])
-    if not (cflags or libs or library or pkg_config_dir or cmake_dir):
+    if not (cflags or libs or library or pkg_config_dir or cmake_dir or libtorch_dir):
         click.echo(f"cflags: {compile_flags}\nlibs: {link_flags}\nlibrary: {build.library}")
         click.echo(f"torch: {build.torch.version}\nlibtorch: {build.torch.root}")
     if cflags or libs:
@@ -34,6 +37,8 @@ def command(build: Build, cflags: bool, libs: bool, library: bool, pkg_config_di
         click.echo(pkg_config_folder(build.folder))
     if cmake_dir:
         click.echo(cmake_folder(build, build.folder))
+    if libtorch_dir:
+        click.echo(build.torch.root)
 
 
 def _for_shell(words: Iterable[str]) -> str:
