@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import filecmp
 import os
 import shutil
@@ -141,6 +142,8 @@ def _install(stage: Path, prefix: Path, record: Path) -> None:
         (stage / name).replace(prefix / name)
     for name in own.difference(names):
         (prefix / name).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            os.removedirs((prefix / name).parent)
     write_record(set(names))
 
 

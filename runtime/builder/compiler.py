@@ -14,6 +14,7 @@ from pathlib import Path
 import atenbind
 from atenbind.runtime.builder import elf, extensions, forms, store
 from atenbind.runtime.builder.layout import TORCH_NPU_INCLUDE, Build
+from atenbind.runtime.builder.units import Unit
 from atenbind.runtime.support.errors import BuildError
 from atenbind.runtime.support.files import replacing
 from atenbind.runtime.support.paths import GENERATED, INCLUDE, RUNTIME
@@ -60,20 +61,24 @@ class Compiler:
                 f"Python.h was not found: install the Python headers (Debian: apt install python{version}-dev)"
             )
 
-    def compile_cpp(self, sources: Sequence[Path], routes: str = "") -> Path:
-        """One object from the sources, compiled as one translation unit."""
+    def compile_cpp(self, unit: Unit) -> Path:
+        sources, routes = unit.sources, unit.routes
+        # The user's level holds for every unit. Ours all define the same macros, so one precompiled header serves.
+        level = [] if any(flag.startswith("-O") for flag in self._build.extra_flags) else [unit.level]
 
         def key() -> str:
-            return store.key(self._cpp_identity, self._precompiled, routes, store.closure(sources, _OUR_FOLDERS))
+            return store.key(
+                self._cpp_identity, self._precompiled, routes, store.closure(sources, _OUR_FOLDERS), *level
+            )
 
         def make(output: Path) -> None:
             if routes:
-                (output.parent / "routes.h").write_text(routes)
+                (output.parent / "routes.h").write_text(f"#pragma once\n{routes}")
             includes = [f"-I{folder}" for folder in (output.parent, *_OUR_FOLDERS)]
             # No paths of this checkout in the object, which others may share.
             paths = f"-ffile-prefix-map={RUNTIME.parent}=atenbind"
             leading = [part for source in (self._precompile(), *sources[:-1]) for part in ("-include", source)]
-            self._run(*self._cpp_flags(), *leading, *includes, paths, "-c", sources[-1], "-o", output)
+            self._run(*self._cpp_flags(), *level, *leading, *includes, paths, "-c", sources[-1], "-o", output)
             if key() != output.parent.name:
                 raise BuildError(f"a source in {sources[0].parent} or a header changed during the build: build again")
 

@@ -34,7 +34,7 @@ def read_schemas(bindings: Path) -> dict[str, dict[str, str]]:
 
 
 def header(schemas: dict[str, str], installed: dict[str, str]) -> str:
-    """The text of routes.h for one file of stubs."""
+    """The text of routes.h for these stubs."""
     lines = [
         f"using {name} = at::_ops::{installed[schema]};"
         if schema in installed

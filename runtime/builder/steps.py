@@ -13,13 +13,13 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from atenbind.runtime.builder import extensions, generations, routes, store
+from atenbind.runtime.builder import extensions, generations, routes, store, units
 from atenbind.runtime.builder.compiler import Compiler
 from atenbind.runtime.builder.layout import Build
 from atenbind.runtime.builder.toolchains import toolchain_files
 from atenbind.runtime.support.errors import BuildError
 from atenbind.runtime.support.files import replacing
-from atenbind.runtime.support.paths import GENERATED, PACKAGE, RUNTIME
+from atenbind.runtime.support.paths import GENERATED, RUNTIME
 
 # Each compiler takes up to about 2 GB.
 _MOST_JOBS = 8
@@ -67,14 +67,7 @@ def _rebuild(located: Build, console: Console) -> Build:
 
 def _jobs(build: Build, compiler: Compiler) -> dict[str, Callable[[], Path]]:
     schemas = routes.read_schemas(build.bindings)
-    # A folder is one translation unit, since each costs seconds for torch's templates alone.
-    folders = sorted({source.parent for root in build.cpp_folders for source in root.rglob("*.cpp")})
-    units = {str(folder.relative_to(PACKAGE)): (sorted(folder.glob("*.cpp")), "") for folder in folders}
-    installed = routes.installed_operators(build.torch)
-    units |= {name: ([build.bindings / "c" / name], routes.header(stubs, installed)) for name, stubs in schemas.items()}
-    # The longest first, so that no core is left alone with one at the end.
-    order = sorted(units, key=lambda name: -sum(source.stat().st_size for source in units[name][0]))
-    first, *others = ((name, partial(compiler.compile_cpp, *units[name])) for name in order)
+    first, *others = ((unit.name, partial(compiler.compile_cpp, unit)) for unit in units.longest_first(build, schemas))
     # While the first makes the precompiled header, only C can be compiled.
     in_c = {
         name: partial(compiler.compile_extension, name, extensions.source(build.bindings, name))

@@ -16,8 +16,8 @@ from atenbind.runtime.support.problems import InputError, Location, Problem, did
 
 _FILE = "atenbind.toml"
 _TABLES = ("generate", "package", "build", "diff")
-# These say what one run is to do, and would be a trap in a file.
-_FLAGS_ONLY = ("check", "force")
+# These would be a trap in a file: they say what one run is to do, or run code.
+_FLAGS_ONLY = ("check", "force", "load")
 _IDENTIFIER = ("[A-Za-z][A-Za-z0-9_-]*", "letters, digits, '-' and '_', beginning with a letter")
 _NAMES = {
     "crate": _IDENTIFIER,
