@@ -1,6 +1,7 @@
 """Runs checks/ in processes of their own: a backend, once registered with torch, stays for the life of the process."""
 
 import json
+import re
 import socket
 import sys
 from pathlib import Path
@@ -56,10 +57,10 @@ def test_the_example_is_caught_and_then_mended():
     assert atenbind("run", example, "--mended").stdout.endswith("to 0.0000\n")
 
 
-def test_most_of_the_listed_api_is_there(corpus):
+def test_most_of_the_listed_api_is_there_and_the_manual_accounts_for_the_rest(corpus):
     report = json.loads(atenbind("coverage", corpus / "listings" / "torch-npu-api.json", "--format=json").stdout)
-    entries = [entry for entry in report["listings"][0]["entries"] if entry["name"].startswith("torch_npu.npu.")]
-    rest = [entry for entry in entries if entry["status"] not in ("same", "wider")]
-    assert len(entries) - len(rest) >= 260
-    # The listing shows set_device_limit through a wrapper, as (*args, **kwargs).
-    assert all("needs Ascend hardware" in entry["detail"] or "set_device_limit" in entry["name"] for entry in rest)
+    entries = report["listings"][0]["entries"]
+    present = sum(entry["status"] in ("same", "wider") for entry in entries)
+    section = (ROOT / "docs" / "torch_npu.md").read_text().partition("## What is not there")[2]
+    assert present >= 800 and f"{present} are here" in section
+    assert sum(map(int, re.findall(r"\| (\d+) \|", section))) == len(entries) - present
