@@ -658,6 +658,9 @@ atenbind_npu.h:
   handles:
     event: A point in a stream's work.
     graph: Captured work that can be replayed.
+  callbacks:
+    - func: npu_locator(void* context)
+      doc: Called on the issuing thread before each operator or allocation, to call ab_npu_set_location.
   functions:
     Devices:
       - func: npu_init()
@@ -701,6 +704,27 @@ atenbind_npu.h:
         doc: What an operation that makes the host wait for a stream does. Off at first.
       - func: npu_set_sync_debug_mode(npu_check_mode mode)
         doc: Sets what an operation that makes the host wait for a stream does.
+      - func: npu_limit_mode() -> npu_check_mode
+        doc: What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning.
+      - func: npu_set_limit_mode(npu_check_mode mode)
+        doc: Sets what exceeding a real card's limits does.
+      - func: npu_report_limit(string subject, string detail)
+        doc: Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own.
+      - func: npu_account(bool clear=False) -> string
+        doc: >
+          A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
+          memory. With clear, the count starts afresh.
+      - func: npu_settle(bool abandon=True) -> string
+        doc: >
+          Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON
+          array of messages. With abandon it first drops open captures and held work.
+      - func: npu_set_location(string? file, int32 line, string? function=None)
+        thread: true
+        doc: Names the line of the user's program that messages give for this thread's later device work, or none.
+      - func: npu_set_locator(npu_locator locator, void* context)
+        doc: >
+          Installs the locator, or removes it if given NULL. Works before the backend is registered, and returns once no
+          call of the old one is running.
       - func: npu_supports_inf_nan() -> bool
         doc: True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
       - func: npu_overflow_flag(int32 device=-1) -> bool
@@ -728,6 +752,10 @@ atenbind_npu.h:
           A JSON array of every device's segments, as torch.npu.memory_snapshot gives them: device, address, total_size,
           allocated_size, active_size, requested_size, stream, segment_type, segment_pool_id, is_expandable, and blocks
           of address, size, requested_size and state. Addresses are the model's, not pointers.
+      - func: npu_record_memory_history(bool enabled, int max_entries)
+        doc: Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones.
+      - func: npu_memory_history() -> string
+        doc: A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled.
       - func: npu_mem_get_info(int32 device=-1) -> (int free_bytes, int total_bytes)
         doc: The memory that is not reserved, and the device's capacity.
       - func: npu_reset_peak_memory_stats(int32 device=-1)
@@ -735,7 +763,7 @@ atenbind_npu.h:
       - func: npu_reset_accumulated_memory_stats(int32 device=-1)
         doc: Sets the running totals to zero.
       - func: npu_empty_cache()
-        doc: Releases the unused segments of every device.
+        doc: Waits for every device, and releases their unused segments.
       - func: npu_memory_fraction(int32 device=-1) -> float
         doc: The share of the device's memory that this process may reserve.
       - func: npu_set_memory_fraction(float fraction, int32 device=-1)
@@ -750,6 +778,8 @@ atenbind_npu.h:
       - func: npu_raw_delete(void* pointer)
         consumes: pointer
         doc: Returns memory from ab_npu_raw_alloc.
+      - func: npu_borrow_memory(void* address, int nbytes) -> tensor
+        doc: A uint8 tensor over bytes of a live npu tensor. It does not keep that tensor's block allocated.
       - func: npu_erase_stream(tensor self, stream stream)
         doc: Undoes aten::record_stream for one stream.
       - func: npu_add_oom_hook(npu_oom_hook hook, void* context)
@@ -790,6 +820,8 @@ atenbind_npu.h:
         doc: The stream's number on its device.
       - func: stream_device_index(stream stream) -> int32
         doc: The index of the stream's device.
+      - func: stream_launch_host_function(stream stream, closure function)
+        doc: Calls the closure in its place among the stream's work, and at each replay if that is being captured.
       - func: stream_query(stream stream) -> bool
         doc: Whether all its work is done. Each call lets virtual time pass, so polling ends.
       - func: stream_synchronize(stream stream)

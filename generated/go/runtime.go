@@ -1888,6 +1888,76 @@ func NpuSetSyncDebugMode(mode NpuCheckMode) (err error) {
 	return inCall.finish()
 }
 
+// NpuLimitMode calls ab_npu_limit_mode. What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning.
+func NpuLimitMode() (_ NpuCheckMode, err error) {
+	inCall := call{operator: "ab_npu_limit_mode"}
+	var cResult raw.NpuCheckMode
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuLimitMode(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return NpuCheckMode(cResult), nil
+}
+
+// NpuSetLimitMode calls ab_npu_set_limit_mode. Sets what exceeding a real card's limits does.
+func NpuSetLimitMode(mode NpuCheckMode) (err error) {
+	inCall := call{operator: "ab_npu_set_limit_mode"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetLimitMode(raw.NpuCheckMode(mode))
+	}
+	return inCall.finish()
+}
+
+// NpuReportLimit calls ab_npu_report_limit. Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own.
+func NpuReportLimit(subject string, detail string) (err error) {
+	inCall := call{operator: "ab_npu_report_limit"}
+	subjectC := inCall.text("subject", subject)
+	detailC := inCall.text("detail", detail)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuReportLimit(subjectC, detailC)
+	}
+	return inCall.finish()
+}
+
+// NpuAccount calls ab_npu_account. A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh.
+func NpuAccount(clear *bool) (_ string, err error) {
+	inCall := call{operator: "ab_npu_account"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuAccount(&cResult, boolArg(valueOr[bool](clear, false)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// NpuSettle calls ab_npu_settle. Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON array of messages. With abandon it first drops open captures and held work.
+func NpuSettle(abandon *bool) (_ string, err error) {
+	inCall := call{operator: "ab_npu_settle"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSettle(&cResult, boolArg(valueOr[bool](abandon, true)))
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
+// npuSetLocation calls ab_npu_set_location. Names the line of the user's program that messages give for this thread's later device work, or none.
+func npuSetLocation(file *string, line int32, function *string) (err error) {
+	inCall := call{operator: "ab_npu_set_location"}
+	fileC := inCall.optionalText("file", file)
+	functionC := inCall.optionalText("function", function)
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuSetLocation(fileC, line, functionC)
+	}
+	return inCall.finish()
+}
+
 // NpuSupportsInfNan calls ab_npu_supports_inf_nan. True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
 func NpuSupportsInfNan() (_ bool, err error) {
 	inCall := call{operator: "ab_npu_supports_inf_nan"}
@@ -2013,6 +2083,28 @@ func NpuMemorySnapshot() (_ string, err error) {
 	return takeString(cResult), nil
 }
 
+// NpuRecordMemoryHistory calls ab_npu_record_memory_history. Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones.
+func NpuRecordMemoryHistory(enabled bool, max_entries int64) (err error) {
+	inCall := call{operator: "ab_npu_record_memory_history"}
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuRecordMemoryHistory(boolArg(enabled), max_entries)
+	}
+	return inCall.finish()
+}
+
+// NpuMemoryHistory calls ab_npu_memory_history. A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled.
+func NpuMemoryHistory() (_ string, err error) {
+	inCall := call{operator: "ab_npu_memory_history"}
+	var cResult *byte
+	if inCall.refusal == nil {
+		inCall.failure = raw.NpuMemoryHistory(&cResult)
+	}
+	if err = inCall.finish(); err != nil {
+		return
+	}
+	return takeString(cResult), nil
+}
+
 // NpuMemGetInfo calls ab_npu_mem_get_info. The memory that is not reserved, and the device's capacity.
 func NpuMemGetInfo(device *int32) (_ int64, _ int64, err error) {
 	inCall := call{operator: "ab_npu_mem_get_info"}
@@ -2045,7 +2137,7 @@ func NpuResetAccumulatedMemoryStats(device *int32) (err error) {
 	return inCall.finish()
 }
 
-// NpuEmptyCache calls ab_npu_empty_cache. Releases the unused segments of every device.
+// NpuEmptyCache calls ab_npu_empty_cache. Waits for every device, and releases their unused segments.
 func NpuEmptyCache() (err error) {
 	inCall := call{operator: "ab_npu_empty_cache"}
 	if inCall.refusal == nil {
@@ -2269,6 +2361,17 @@ func (stream *Stream) DeviceIndex() (_ int32, err error) {
 		return
 	}
 	return cResult, nil
+}
+
+// LaunchHostFunction calls ab_stream_launch_host_function. Calls the closure in its place among the stream's work, and at each replay if that is being captured.
+func (stream *Stream) LaunchHostFunction(function *Closure) (err error) {
+	inCall := call{operator: "ab_stream_launch_host_function"}
+	streamC := inCall.lendStream("stream", stream)
+	functionC := inCall.lendClosure("function", function)
+	if inCall.refusal == nil {
+		inCall.failure = raw.StreamLaunchHostFunction(streamC, functionC)
+	}
+	return inCall.finish()
 }
 
 // Query calls ab_stream_query. Whether all its work is done. Each call lets virtual time pass, so polling ends.

@@ -1083,6 +1083,51 @@ def npu_set_sync_debug_mode(mode: enums.NpuCheckMode | int) -> None:
     _ab_npu_set_sync_debug_mode(mode)
 
 
+_ab_npu_limit_mode = _bind("ab_npu_limit_mode", "call_p_p", "", "npu_check_mode")
+def npu_limit_mode() -> enums.NpuCheckMode:
+    """What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning."""
+    return _ab_npu_limit_mode()
+
+
+_ab_npu_set_limit_mode = _bind("ab_npu_set_limit_mode", "call_p_i", "npu_check_mode mode", "")
+def npu_set_limit_mode(mode: enums.NpuCheckMode | int) -> None:
+    """Sets what exceeding a real card's limits does."""
+    _ab_npu_set_limit_mode(mode)
+
+
+_ab_npu_report_limit = _bind("ab_npu_report_limit", "call_p_pp", "text subject, text detail", "")
+def npu_report_limit(subject: str | PathLike[str], detail: str | PathLike[str]) -> None:
+    """Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own."""
+    _ab_npu_report_limit(subject, detail)
+
+
+_ab_npu_account = _bind("ab_npu_account", "call_p_pi", "bool clear", "string")
+def npu_account(clear: bool = False) -> str:
+    """A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
+    memory. With clear, the count starts afresh."""
+    return _ab_npu_account(clear)
+
+
+_ab_npu_settle = _bind("ab_npu_settle", "call_p_pi", "bool abandon", "string")
+def npu_settle(abandon: bool = True) -> str:
+    """Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON
+    array of messages. With abandon it first drops open captures and held work."""
+    return _ab_npu_settle(abandon)
+
+
+_ab_npu_set_location = _bind("ab_npu_set_location", "call_p_pip", "text? file, int32 line, text? function", "")
+def npu_set_location(file: str | PathLike[str] | None, line: int, function: str | PathLike[str] | None = None) -> None:
+    """Names the line of the user's program that messages give for this thread's later device work, or none."""
+    _ab_npu_set_location(file, line, function)
+
+
+_ab_npu_set_locator = _bind("ab_npu_set_locator", "call_p_pp", "pointer locator, writable context", "")
+def npu_set_locator(locator: Any, context: Any) -> None:
+    """Installs the locator, or removes it if given NULL. Works before the backend is registered, and returns once no
+    call of the old one is running."""
+    _ab_npu_set_locator(locator, context)
+
+
 _ab_npu_supports_inf_nan = _bind("ab_npu_supports_inf_nan", "call_p_p", "", "bool")
 def npu_supports_inf_nan() -> bool:
     """True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1)."""
@@ -1145,6 +1190,18 @@ def npu_memory_snapshot() -> str:
     return _ab_npu_memory_snapshot()
 
 
+_ab_npu_record_memory_history = _bind("ab_npu_record_memory_history", "call_p_il", "bool enabled, int max_entries", "")
+def npu_record_memory_history(enabled: bool, max_entries: int) -> None:
+    """Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones."""
+    _ab_npu_record_memory_history(enabled, max_entries)
+
+
+_ab_npu_memory_history = _bind("ab_npu_memory_history", "call_p_p", "", "string")
+def npu_memory_history() -> str:
+    """A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled."""
+    return _ab_npu_memory_history()
+
+
 _ab_npu_mem_get_info = _bind("ab_npu_mem_get_info", "call_p_ppi", "int32 device", "int free_bytes, int total_bytes")
 def npu_mem_get_info(device: int = -1) -> tuple[int, int]:
     """The memory that is not reserved, and the device's capacity."""
@@ -1165,7 +1222,7 @@ def npu_reset_accumulated_memory_stats(device: int = -1) -> None:
 
 _ab_npu_empty_cache = _bind("ab_npu_empty_cache", "call_p_", "", "")
 def npu_empty_cache() -> None:
-    """Releases the unused segments of every device."""
+    """Waits for every device, and releases their unused segments."""
     _ab_npu_empty_cache()
 
 
@@ -1204,6 +1261,12 @@ _ab_npu_raw_delete = _bind("ab_npu_raw_delete", "call_p_p", "writable pointer", 
 def npu_raw_delete(pointer: Any) -> None:
     """Returns memory from ab_npu_raw_alloc."""
     _ab_npu_raw_delete(pointer)
+
+
+_ab_npu_borrow_memory = _bind("ab_npu_borrow_memory", "call_p_ppl", "writable address, int nbytes", "tensor")
+def npu_borrow_memory(address: Any, nbytes: int) -> Tensor:
+    """A uint8 tensor over bytes of a live npu tensor. It does not keep that tensor's block allocated."""
+    return _ab_npu_borrow_memory(address, nbytes)
 
 
 _ab_npu_erase_stream = _bind("ab_npu_erase_stream", "call_p_pp", "tensor self, stream stream", "")
@@ -1306,6 +1369,12 @@ _ab_stream_device_index = _bind("ab_stream_device_index", "call_p_pp", "stream s
 def stream_device_index(stream: Stream) -> int:
     """The index of the stream's device."""
     return _ab_stream_device_index(stream)
+
+
+_ab_stream_launch_host_function = _bind("ab_stream_launch_host_function", "call_p_pp", "stream stream, closure function", "")
+def stream_launch_host_function(stream: Stream, function: Closure) -> None:
+    """Calls the closure in its place among the stream's work, and at each replay if that is being captured."""
+    _ab_stream_launch_host_function(stream, function)
 
 
 _ab_stream_query = _bind("ab_stream_query", "call_p_pp", "stream stream", "bool")

@@ -92,6 +92,12 @@ def make_closure(function: Callable[[Call], object], call: type[Call], closure: 
 def from_lists(data: object, dtype: int, /) -> Tensor | None:
     """None unless the data is plain. `dtype` is a dtype's number, or -1 for the one that the data suggests."""
 
+def locator_address() -> int:
+    """That of an ab_npu_locator which names the thread's innermost Python line that is in no skipped file."""
+
+def skip_files(prefix: bytes, /) -> None:
+    """Has that locator pass over the files whose paths begin so."""
+
 def raise_error(address: int, /) -> NoReturn:
     """Raises the ab_error at this address, and frees it."""
 

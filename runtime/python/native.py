@@ -133,6 +133,7 @@ def library_of(module_file: str) -> Library:
     bindings = Path(os.path.realpath(module_file)).parent.parent
     if bindings == _BUILT_IN.bindings:
         return BUILT_IN
+    extension.skip_files(os.fsencode(os.path.join(os.path.dirname(module_file), "")))
     build = ensure_built(bindings)
     path = os.fsencode(build.loadable)
     check(lib.ab_load_library(path))

@@ -68,6 +68,9 @@ def _no_loop() -> None:
 class Scope(Generic[_T]):
     """Gives the state that `_read` and `_write` reach a value for a while. It can be entered any number of times."""
 
+    # False for state that torch's own operators read, since they do not look which task is running.
+    _belongs_to_task = True
+
     def __init__(self, value: _T) -> None:
         self._value = value
 
@@ -79,8 +82,10 @@ class Scope(Generic[_T]):
 
     def __enter__(self) -> None:
         # A thread that a task has sent work to has entries too.
-        if "asyncio" in sys.modules and (
-            _entries.get() or getattr(sys.modules["asyncio"], "_get_running_loop", _no_loop)()
+        if (
+            "asyncio" in sys.modules
+            and self._belongs_to_task
+            and (_entries.get() or getattr(sys.modules["asyncio"], "_get_running_loop", _no_loop)())
         ):
             return self._enter_for_task()
         before = self._read()

@@ -1,50 +1,33 @@
-"""The `hccl` backend of torch.distributed: Gloo, with the tensors taken through the host.
+"""The `hccl` backend of torch.distributed.
 
-Gloo's own process group is registered for the npu, and the dispatcher's `c10d::` operators do the copying. So callers
-in C++, such as DDP's reducer, are served like those in Python. As on hardware, a result is written on a stream of the
-backend's, and using it without `wait` is a race.
+Gloo's own process group is registered for the npu, and the dispatcher's `c10d::` operators are ours. So callers in C++,
+such as DDP's reducer, are served like those in Python. Each operator takes its place on a stream of the group's,
+through simulator/aten/collectives.cpp, and its data moves beside the model, through hccl_transport.py.
 """
 
 from __future__ import annotations
 
+import itertools
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import torch
 import torch.distributed as dist
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
-from atenbind.runtime.python.npu import checks, graphs, options
+from atenbind.runtime.python.npu import options
 from atenbind.runtime.support import errors
-from atenbind.runtime.torch_npu import sync_batch_norm
-from atenbind.runtime.torch_npu.streams import Stream, current_stream
+from atenbind.runtime.torch_npu import hccl_limits, hccl_transport, sync_batch_norm
+from atenbind.runtime.torch_npu.hccl_transport import Call, Step
 
 # Its stub file lacks some of what is used here.
 c10d: Any = torch._C._distributed_c10d
 
-# Every collective's first argument holds its results. These read it too.
-_IN_PLACE = ("allreduce_", "allreduce_coalesced_", "broadcast_", "reduce_")
-# hccl counts only the elements of these, where Gloo splits along the first dimension.
-_FLAT = (
-    "_allgather_base_",
-    "_reduce_scatter_base_",
-    "allgather_into_tensor_coalesced_",
-    "reduce_scatter_tensor_coalesced_",
-)
-_OUT_OF_PLACE = (
-    *_FLAT,
-    "allgather_",
-    "allgather_coalesced_",
-    "alltoall_",
-    "alltoall_base_",
-    "gather_",
-    "reduce_scatter_",
-    "scatter_",
-)
 _NAME_PREFIX = "group_name_"
 # A library's kernels last as long as it does.
 _libraries: list[torch.library.Library] = []
@@ -65,114 +48,211 @@ def is_hccl_available() -> bool:
     return bool(dist.is_gloo_available())
 
 
-@cache
-def _stream(device: torch.device) -> Stream:
-    # Of high priority, so that it is none of the 32 that `Stream()` hands out.
-    return Stream(device, priority=-1)
+@dataclass(frozen=True)
+class _Plan:
+    """A collective without its tensors. `root` is the other rank for a message between two."""
+
+    call: Call
+    route: _Route
+    root: int
+    # The rows that all_to_all_single takes from each rank and gives to each.
+    splits: tuple[Sequence[int], Sequence[int]]
+    # That of PREMUL_SUM, unless it is a tensor, which then comes last among the inputs.
+    factor: float | None
+
+    def to_all(self, tensor: Tensor) -> dict[int, Tensor]:
+        return dict.fromkeys(self.call.peers, tensor)
+
+    def by_rank(self, tensors: Sequence[Tensor]) -> dict[int, Tensor]:
+        if len(tensors) != (ranks := len(self.call.peers)):
+            raise errors.ValueError(f"{self.call.operation} needs {ranks} tensors, one a rank, not {len(tensors)}")
+        return dict(enumerate(tensors))
+
+    def shares(self, whole: Tensor, part: Tensor) -> dict[int, Tensor]:
+        if whole.numel() != part.numel() * (ranks := len(self.call.peers)):
+            raise errors.ValueError(
+                f"{self.call.operation} needs {ranks} times a rank's {part.numel()} elements, not {whole.numel()}"
+            )
+        return dict(enumerate(whole.view(ranks, *part.shape)))
+
+    def rows(self, tensor: Tensor, splits: Sequence[int]) -> dict[int, Tensor]:
+        ranks = len(self.call.peers)
+        return self.by_rank(tensor.split(list(splits) or [len(tensor) // ranks] * ranks))
 
 
-def _on_host(boxed_group: Any) -> Any:
-    """The same group, for CPU tensors."""
-    group = c10d.ProcessGroup.unbox(boxed_group)
-    twin = c10d.ProcessGroup(group.rank(), group.size())
-    twin._register_backend(torch.device("cpu"), twin.BackendType.GLOO, group._get_backend(torch.device("npu")))
-    return twin
+# The steps that make a collective's outputs from its inputs.
+_Route = Callable[[_Plan, list[Tensor], list[Tensor]], list[Step]]
 
 
-@contextmanager
-def _transfer(tensors: list[torch.Tensor]) -> Iterator[None]:
-    """A context on the backend's stream, after the work given to the current one so far."""
-    for tensor in tensors:
+def _all_reduce(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.to_all(given), plan.to_all(made)) for made, given in zip(outputs, inputs, strict=True)]
+
+
+def _reduce(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step({plan.root: inputs[0]}, plan.to_all(outputs[0]) if outputs else {})]
+
+
+def _broadcast(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    if outputs:
+        return [Step({}, {plan.root: outputs[0]})]
+    return [Step({peer: inputs[0] for peer in plan.call.peers if peer != plan.root}, {})]
+
+
+def _all_gather(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.to_all(given), plan.by_rank(outputs[at :: len(inputs)])) for at, given in enumerate(inputs)]
+
+
+def _all_gather_flat(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.to_all(part), plan.shares(whole, part)) for whole, part in zip(outputs, inputs, strict=True)]
+
+
+def _reduce_scatter(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.by_rank(inputs), plan.to_all(outputs[0]))]
+
+
+def _reduce_scatter_flat(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.shares(whole, part), plan.to_all(part)) for part, whole in zip(outputs, inputs, strict=True)]
+
+
+def _gather(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step({plan.root: inputs[0]}, plan.by_rank(outputs) if outputs else {})]
+
+
+def _scatter(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.by_rank(inputs) if inputs else {}, {plan.root: outputs[0]})]
+
+
+def _all_to_all(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.by_rank(inputs), plan.by_rank(outputs))]
+
+
+def _all_to_all_single(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step(plan.rows(inputs[0], plan.splits[1]), plan.rows(outputs[0], plan.splits[0]))]
+
+
+def _barrier(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step({}, {})]
+
+
+def _message(plan: _Plan, outputs: list[Tensor], inputs: list[Tensor]) -> list[Step]:
+    return [Step({plan.root: inputs[0]}, {}) if inputs else Step({}, {plan.root: outputs[0]})]
+
+
+# Each c10d operator's name in torch.distributed, and its route.
+_OPERATORS: dict[str, tuple[str, _Route]] = {
+    "allreduce_": ("all_reduce", _all_reduce),
+    "allreduce_coalesced_": ("all_reduce_coalesced", _all_reduce),
+    "reduce_": ("reduce", _reduce),
+    "broadcast_": ("broadcast", _broadcast),
+    "allgather_": ("all_gather", _all_gather),
+    "allgather_coalesced_": ("all_gather_coalesced", _all_gather),
+    "_allgather_base_": ("all_gather_into_tensor", _all_gather_flat),
+    "allgather_into_tensor_coalesced_": ("all_gather_into_tensor", _all_gather_flat),
+    "reduce_scatter_": ("reduce_scatter", _reduce_scatter),
+    "_reduce_scatter_base_": ("reduce_scatter_tensor", _reduce_scatter_flat),
+    "reduce_scatter_tensor_coalesced_": ("reduce_scatter_tensor", _reduce_scatter_flat),
+    "gather_": ("gather", _gather),
+    "scatter_": ("scatter", _scatter),
+    "alltoall_": ("all_to_all", _all_to_all),
+    "alltoall_base_": ("all_to_all_single", _all_to_all_single),
+    "barrier": ("barrier", _barrier),
+    "send": ("send", _message),
+    "recv_": ("recv", _message),
+}
+
+_plan_numbers = itertools.count()
+# A plan stays if its collective did not begin during the call: a graph will need it at each replay.
+_plans: dict[int, _Plan] = {}
+_begun: set[int] = set()
+_group_numbers: dict[str, int] = {}
+
+
+def _begin_transfer(number: int, reads: list[Tensor], writes: list[Tensor]) -> int:
+    plan = _plans[number]
+    _begun.add(number)
+    # Copies, since the host goes on, and with it the operators that the model orders after this one.
+    inputs = [tensor.clone(memory_format=torch.contiguous_format) for tensor in reads]
+    if plan.call.reduction == "PREMUL_SUM":
+        factor = inputs.pop().view(()) if plan.factor is None else plan.factor
+        inputs = [tensor.mul_(factor) for tensor in inputs]
+    outputs = [tensor.new_empty(tensor.shape) for tensor in writes]
+    return hccl_transport.start(plan.call, plan.route(plan, outputs, inputs), list(zip(writes, outputs, strict=True)))
+
+
+def _reads_and_writes(operator: str, first: list[Tensor], rest: list[Tensor], is_root: bool) -> tuple[Any, Any]:
+    """From the tensors of the first argument, which holds the results, and those of the others."""
+    match operator:
+        case "allreduce_" | "allreduce_coalesced_":
+            return first, first
+        case "reduce_":
+            return first, first if is_root else []
+        case "broadcast_":
+            return (first, []) if is_root else ([], first)
+        case "send":
+            return first, []
+        case "barrier":
+            return [], []
+    return rest, first
+
+
+def _plan(operator: str, arguments: dict[str, Any], count: int, reduction: str | None, factor: float | None) -> _Plan:
+    name, route = _OPERATORS[operator]
+    backend = c10d.ProcessGroup.unbox(arguments["process_group"])._get_backend(torch.device("npu"))
+    # TORCH_DISTRIBUTED_DEBUG=DETAIL wraps it.
+    gloo = getattr(backend, "wrapped_pg", backend)
+    root = next((arguments[key] for key in ("root_rank", "dst", "src") if key in arguments), 0)
+    if not 0 <= root < gloo.size():
+        raise errors.ValueError(f"{name} was given rank {root}, but the group has {gloo.size()} ranks")
+    if count > 1 and route in (_reduce, _broadcast, _message):
+        raise errors.ValueError(f"{name} takes one tensor, not {count}")
+    details = [reduction, "root_rank" in arguments and f"root {root}", "coalesced" in operator and f"{count} tensors"]
+    operation = f"{name}({', '.join(filter(None, details))})" if any(details) else name
+    milliseconds = arguments.get("timeout", -1)
+    timeout = timedelta(milliseconds=milliseconds) if milliseconds > 0 else gloo.options._timeout
+    peers, tag = ([root], arguments["tag"] + 1) if route is _message else (range(gloo.size()), 0)
+    if route is _message and tag < 1:
+        raise errors.ValueError(f"argument 'tag' must not be negative, and is {arguments['tag']}")
+    splits = arguments.get("output_split_sizes", ()), arguments.get("input_split_sizes", ())
+    return _Plan(Call(gloo, operation, reduction, peers, tag, timeout), route, root, splits, factor)
+
+
+def _issue(operator: str, *values: Any) -> Any:
+    schema = getattr(torch.ops.c10d, operator).default._schema
+    arguments = dict(zip([argument.name for argument in schema.arguments], values, strict=False))
+    first, rest = ([leaf for leaf in tree_leaves(part) if isinstance(leaf, Tensor)] for part in (values[0], values[1:]))
+    for tensor in (tensors := first + rest):
         if tensor.device != tensors[0].device or tensor.device.type != "npu":
             raise errors.ValueError(
                 f"hccl needs its tensors on one npu, not on {tensors[0].device} and {tensor.device}"
             )
-    if graphs.is_current_stream_capturing():
-        raise errors.CaptureError("the simulated hccl cannot be captured in a graph")
-    stream = _stream(tensors[0].device)
-    stream.wait_stream(current_stream(stream.device))
-    # The host waits here only because the data passes through it, which is no fault of the program's.
-    debug_mode = checks.get_sync_debug_mode()
-    checks.set_sync_debug_mode(0)
+    reduction = factor = device_factor = None
+    if "reduce_op" in arguments:
+        kind, factor, device_factor = torch.ops.atenbind.unpack_reduction(arguments["reduce_op"])
+        reduction = c10d.ReduceOp.RedOpType(kind).name
+    plan = _plan(operator, arguments, len(rest or first), reduction, factor if device_factor is None else None)
+    name, gloo = f"hccl::{_OPERATORS[operator][0]}", plan.call.gloo
+    hccl_limits.check(name, operator, arguments, reduction)
+    reads, writes = _reads_and_writes(operator, first, rest, plan.root == gloo.rank())
+    if reduction == "PREMUL_SUM" and not tensors[0].is_floating_point():
+        raise errors.TypeError(f"PREMUL_SUM needs floating-point tensors, not {tensors[0].dtype}")
+    if device_factor is not None:
+        reads = [*reads, device_factor]
+
+    group = _group_numbers.setdefault(gloo.options.group_name, len(_group_numbers))
+    _plans[number := next(_plan_numbers)] = plan
+    is_kept = False
     try:
-        with stream:
-            for tensor in tensors:
-                tensor.record_stream(stream)
-            yield
+        work = torch.ops.atenbind.collective(reads, writes, first or rest, name, group, number)
+        is_kept = number not in _begun
     finally:
-        checks.set_sync_debug_mode(debug_mode)
-
-
-def _read(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.data.cpu().contiguous()
-
-
-def _blank(tensor: torch.Tensor) -> torch.Tensor:
-    return torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
-
-
-def _write(targets: Any, sources: Any) -> None:
-    for target, source in zip(tree_leaves(targets), tree_leaves(sources), strict=True):
-        # Through `data`, since a collective may write a parameter and does not count as a change to it.
-        target.data.copy_(source.view(target.shape), non_blocking=True)
-
-
-def _done(results: list[torch.Tensor], device: torch.device) -> Any:
-    """A Work whose `wait` orders the waiter's stream after the current one."""
-    future = torch.futures.Future(devices=[device])
-    future.set_result(results)
-    return c10d._create_work_from_future(future).boxed()
-
-
-def _collective(name: str, results: Any, *rest: Any) -> Any:
-    operator = getattr(torch.ops.c10d, name).default
-    named = dict(zip([argument.name for argument in operator._schema.arguments[1:]], rest, strict=False))
-    tensors = [leaf for leaf in tree_leaves((results, rest)) if isinstance(leaf, torch.Tensor)]
-    group = _on_host(named["process_group"])
-    is_root = named.get("root_rank") == group.rank()
-    reads = name in _IN_PLACE and (name != "broadcast_" or is_root)
-    writes = {"broadcast_": not is_root, "reduce_": is_root}.get(name, True)
-
-    with _transfer(tensors):
-        staged = tree_map_only(torch.Tensor, _read if reads else _blank, results)
-        named = tree_map_only(torch.Tensor, _read, named) | {"process_group": group.boxed()}
-        if name in _FLAT:
-            staged, named = tree_map_only(torch.Tensor, torch.flatten, (staged, named))
-        returned = operator(staged, **named)
-        c10d.Work.unbox(returned[1] if isinstance(returned, tuple) else returned).wait()
-        if writes:
-            _write(results, staged)
-        # The future takes its streams from its tensors, so a rank that has no results offers its inputs.
-        work = _done(tree_leaves(results) or tensors, tensors[0].device)
-    return (results, work) if isinstance(returned, tuple) else work
-
-
-def _point_to_point(name: str, tensors: list[torch.Tensor], process_group: Any, peer: int, tag: int) -> Any:
-    """Unlike a collective it must not block: both ends may send before either receives."""
-    with _transfer(tensors):
-        staged = [(_read if name == "send" else _blank)(tensor) for tensor in tensors]
-    pending = [c10d.Work.unbox(getattr(torch.ops.c10d, name)(staged, _on_host(process_group).boxed(), peer, tag))]
-
-    def finish(timeout: Any) -> bool:
-        if pending:
-            pending.pop().wait(timeout)
-            if name != "send":
-                with _transfer(tensors):
-                    _write(tensors, staged)
-        current_stream(tensors[0].device).wait_stream(_stream(tensors[0].device))
-        return True
-
-    return c10d.PythonCallbackWork(finish).boxed()
+        _begun.discard(number)
+        if not is_kept:
+            del _plans[number]
+    return (values[0], work) if len(schema.returns) == 2 else work
 
 
 def _receive_from_any(*arguments: Any) -> None:
     raise errors.NotImplementedError("hccl cannot receive from any rank: give `src`")
-
-
-def _barrier(tensor: torch.Tensor, process_group: Any, device_ids: list[int], *rest: Any) -> Any:
-    current_stream(tensor.device).synchronize()
-    _stream(tensor.device).synchronize()
-    return torch.ops.c10d.barrier(_blank(tensor), _on_host(process_group).boxed(), [], *rest)
 
 
 def _create_backend(group: Any, pg_options: ProcessGroupHCCL.Options | None) -> Any:
@@ -193,6 +273,14 @@ def _get_hccl_comm_name(self: Any, rankid: int, init_comm: bool = True) -> str:
     return f"{_NAME_PREFIX}{self.options.group_name}"
 
 
+def _on_host(boxed_group: Any) -> Any:
+    """The same group, for CPU tensors."""
+    group = c10d.ProcessGroup.unbox(boxed_group)
+    twin = c10d.ProcessGroup(group.rank(), group.size())
+    twin._register_backend(torch.device("cpu"), twin.BackendType.GLOO, group._get_backend(torch.device("npu")))
+    return twin
+
+
 def exchange(mine: list[torch.Tensor], hcom: str) -> tuple[list[torch.Tensor], int]:
     """For kernels that reach other ranks: every rank's CPU tensors, one list after another, and this rank."""
     if not dist.is_initialized():
@@ -211,16 +299,16 @@ def register() -> None:
     dist.is_hccl_available = is_hccl_available
     c10d.ProcessGroupGloo.get_hccl_comm_name = _get_hccl_comm_name
 
-    kernels: dict[str, Any] = {name: partial(_collective, name) for name in _IN_PLACE + _OUT_OF_PLACE}
-    kernels |= {name: partial(_point_to_point, name) for name in ("send", "recv_")}
-    kernels |= {"barrier": _barrier, "recv_any_source_": _receive_from_any}
     _libraries.extend(torch.library.Library(namespace, "IMPL") for namespace in ("c10d", "atenbind", "aten"))
     collectives, own, aten = _libraries
     with warnings.catch_warnings():
         # torch's kernels for an outside backend would hand the device's tensors straight to Gloo.
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for name, kernel in kernels.items():
-            collectives.impl(name, kernel, "PrivateUse1", allow_override=True)
+        for name in _OPERATORS:
+            collectives.impl(name, partial(_issue, name), "PrivateUse1", allow_override=True)
+        collectives.impl("recv_any_source_", _receive_from_any, "PrivateUse1", allow_override=True)
     own.impl("exchange", exchange, "CPU")
+    own.impl("begin_transfer", _begin_transfer, "CompositeExplicitAutograd")
+    own.impl("await_transfer", hccl_transport.await_transfer, "CompositeExplicitAutograd")
     for step in sync_batch_norm.KERNELS:
         aten.impl(step.__name__, step, "PrivateUse1")

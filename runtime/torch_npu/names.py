@@ -7,10 +7,12 @@ import atenbind.npu
 # What atenbind.npu has and torch.npu does not: a program that used these would fail on hardware.
 _SIMULATOR_ONLY = {
     "Format",
+    "get_limit_mode",
     "get_race_mode",
     "host_time",
     "race_count",
     "set_allocator_settings",
+    "set_limit_mode",
     "set_memory_capacity",
     "set_race_mode",
     "settings",
@@ -141,6 +143,7 @@ MODULES: dict[str, dict[str, str]] = {
         ".lifecycle": "_initialized _is_in_bad_fork _lazy_call _lazy_init",
         ".numerics": f"{_DETERMINISTIC} npu_check_overflow",
         ".random": f"{_RNG_STATE} _get_generator _get_rng_state_offset _set_rng_state_offset default_generators",
+        ".scopes": "device device_of use_mem_pool",
         ".streams": f"{_STREAMS} _sleep current_stream default_stream synchronize",
         ".switches": f"{_SDP} are_compatible_impl_enabled set_deterministic_level use_compatible_impl",
     },
@@ -165,6 +168,7 @@ MODULES: dict[str, dict[str, str]] = {
         "memory_allocated memory_cached memory_reserved memory_snapshot memory_stats memory_stats_as_nested_dict "
         "memory_summary reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached "
         "reset_peak_memory_stats set_per_process_memory_fraction use_mem_pool",
+        "atenbind.npu": "_dump_snapshot _record_memory_history _snapshot",
         ".internals": "_set_allocator_settings",
     },
     "npu.mstx": {"atenbind.npu": "mstx"},

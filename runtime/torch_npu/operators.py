@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch.jit._builtins import _register_builtin
 
+from atenbind.generated.python import raw
 from atenbind.runtime.python.exchange import from_torch
-from atenbind.runtime.python.native import check, lib
 from atenbind.runtime.python.npu import streams
 from atenbind.runtime.python.npu.formats import Format
 from atenbind.runtime.support import errors
@@ -28,8 +28,7 @@ _IN_ATB_MODULE = (
 
 def erase_stream(tensor: torch.Tensor, stream: streams.StreamLike) -> None:
     """Undoes `tensor.record_stream(stream)`, so that the memory can be reused as soon as the tensor is freed."""
-    shared = from_torch(tensor)
-    check(lib.ab_npu_erase_stream(shared._pointer, streams.pointer(stream)))
+    raw.npu_erase_stream(from_torch(tensor), streams.handle(stream))
 
 
 def get_npu_format(self: torch.Tensor) -> Format:

@@ -1,9 +1,11 @@
 """The simulated NPU, with the names and arguments of `torch.npu`. It does not import torch."""
 
 from atenbind.runtime.python.npu.checks import (
+    get_limit_mode as get_limit_mode,
     get_race_mode as get_race_mode,
     get_sync_debug_mode as get_sync_debug_mode,
     race_count as race_count,
+    set_limit_mode as set_limit_mode,
     set_race_mode as set_race_mode,
     set_sync_debug_mode as set_sync_debug_mode,
 )
@@ -66,6 +68,11 @@ from atenbind.runtime.python.npu.memory import (
     set_memory_capacity as set_memory_capacity,
     set_per_process_memory_fraction as set_per_process_memory_fraction,
     use_mem_pool as use_mem_pool,
+)
+from atenbind.runtime.python.npu.memory_history import (
+    _dump_snapshot as _dump_snapshot,
+    _record_memory_history as _record_memory_history,
+    _snapshot as _snapshot,
 )
 from atenbind.runtime.python.npu.options import (
     config as config,

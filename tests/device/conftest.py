@@ -12,6 +12,7 @@ def _settled_device():
     yield
     ab.npu.set_sync_debug_mode(0)
     ab.npu.set_race_mode("error")
+    ab.npu.set_limit_mode("warn")
     ab.npu.set_allocator_settings("")
     for device in reversed(range(ab.npu.device_count())):
         ab.npu.set_stream(ab.npu.default_stream(device))

@@ -1,6 +1,8 @@
 """Small tensors for the device's tests."""
 
 import math
+import sys
+from contextlib import contextmanager
 
 import atenbind as ab
 
@@ -24,4 +26,24 @@ def pinned(*values):
 
 
 def all_nan(tensor):
-    return all(map(math.isnan, tensor.flatten().tolist()))
+    """It may look at the target of an unfinished copy, which the checker would report."""
+    ab.npu.set_race_mode("off")
+    try:
+        return all(map(math.isnan, tensor.flatten().tolist()))
+    finally:
+        ab.npu.set_race_mode("error")
+
+
+@contextmanager
+def strict():
+    ab.npu.set_limit_mode("error")
+    try:
+        yield
+    finally:
+        ab.npu.set_limit_mode("warn")
+
+
+def here(offset=0):
+    """The caller's line, or one near it, as the simulator's messages give it."""
+    caller = sys._getframe(1)
+    return f"{caller.f_code.co_filename}:{caller.f_lineno + offset}"

@@ -79,7 +79,7 @@ def random_access(random, x):
         subscripts[axis] = random.integers(-size, size, size=2)
     if kind == 4:
         subscripts[axis - 1] = random.integers(places.shape[axis - 1], size=(2, 1))
-    on_device, one = [None if index is None else ready(index.tolist()) for index in subscripts], ready(1.0)
+    on_device, one = [None if index is None else ready(index.tolist()) for index in subscripts], ab.tensor(1.0)
     selected = places[tuple(slice(None) if index is None else index for index in subscripts)]
     return lambda: aten.index_put_(view, on_device, one), selected
 

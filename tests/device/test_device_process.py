@@ -53,15 +53,18 @@ def test_a_bad_variable_is_named_and_can_be_mended():
 def test_the_environment_can_be_read_again_until_the_device_is_used():
     code = """
         import os
-        from atenbind.runtime.python.native import check, lib
+        from atenbind.generated.python import raw
         npu.init()
         print(npu.is_available())
         os.environ.update(ASCEND_RT_VISIBLE_DEVICES="0,1,2", ATENBIND_NPU_DEVICES="3")
-        check(lib.ab_npu_reconfigure())
+        raw.npu_reconfigure()
         print(aten.ones([1], device="npu:2").item())
-        check(lib.ab_npu_reconfigure())
+        raw.npu_reconfigure()
         os.environ["ATENBIND_NPU_DEVICES"] = "1"
-        print(bool(lib.ab_npu_reconfigure()), npu.device_count())
+        try:
+            raw.npu_reconfigure()
+        except ab.Error as error:
+            print("after it was first used" in str(error), npu.device_count())
     """
     assert output(code, ASCEND_RT_VISIBLE_DEVICES="") == ["False", "1.0", "True", "3"]
 

@@ -95,12 +95,12 @@ def test_an_operator_that_races_changes_nothing():
 
 
 @pytest.mark.parametrize(("mode", "count"), [("warn", 1), ("off", 0)])
-def test_races_can_be_warnings_or_ignored(mode, count, capfd):
+def test_races_can_be_warnings_or_ignored(mode, count, recwarn):
     npu.set_race_mode(mode)
     before = npu.race_count()
     read_after_write(npu.Stream(), mended=False)
     assert npu.race_count() - before == count
-    assert capfd.readouterr().err.count("NPU race") == count
+    assert sum("NPU race" in str(warning.message) for warning in recwarn) == count
 
 
 def test_a_download_read_too_early_is_poison_every_time():

@@ -158,15 +158,15 @@ SYNCHRONIZING = {
 
 
 @pytest.mark.parametrize("name", SYNCHRONIZING)
-def test_sync_debug_mode_reports_what_makes_the_host_wait(name, capfd):
+def test_sync_debug_mode_reports_what_makes_the_host_wait(name):
     x = full(1)
     npu.set_sync_debug_mode("error")
     x[x.long()].to("cpu", non_blocking=True)
     with pytest.raises(ab.Error, match="called a synchronizing NPU operation"):
         SYNCHRONIZING[name](x)
     npu.set_sync_debug_mode("warn")
-    SYNCHRONIZING[name](x)
-    assert "called a synchronizing NPU operation" in capfd.readouterr().err
+    with pytest.warns(UserWarning, match="called a synchronizing NPU operation"):
+        SYNCHRONIZING[name](x)
     assert npu.current_stream().query()
 
 

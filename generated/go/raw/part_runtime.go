@@ -192,6 +192,13 @@ ab_error ab_npu_set_race_mode(ab_npu_check_mode);
 ab_error ab_npu_race_count(int64_t *);
 ab_error ab_npu_sync_debug_mode(ab_npu_check_mode *);
 ab_error ab_npu_set_sync_debug_mode(ab_npu_check_mode);
+ab_error ab_npu_limit_mode(ab_npu_check_mode *);
+ab_error ab_npu_set_limit_mode(ab_npu_check_mode);
+ab_error ab_npu_report_limit(const char *, const char *);
+ab_error ab_npu_account(char **, int);
+ab_error ab_npu_settle(char **, int);
+ab_error ab_npu_set_location(const char *, int, const char *);
+ab_error ab_npu_set_locator(ab_npu_locator, void *);
 ab_error ab_npu_supports_inf_nan(int *);
 ab_error ab_npu_overflow_flag(int *, int);
 ab_error ab_npu_clear_overflow_flag(int);
@@ -202,6 +209,8 @@ ab_error ab_npu_memory_stat(int64_t *, int, const char *);
 ab_error ab_npu_memory_stats(char **, int);
 ab_error ab_npu_memory_summary(char **, int, int);
 ab_error ab_npu_memory_snapshot(char **);
+ab_error ab_npu_record_memory_history(int, int64_t);
+ab_error ab_npu_memory_history(char **);
 ab_error ab_npu_mem_get_info(int64_t *, int64_t *, int);
 ab_error ab_npu_reset_peak_memory_stats(int);
 ab_error ab_npu_reset_accumulated_memory_stats(int);
@@ -212,6 +221,7 @@ ab_error ab_npu_set_memory_capacity(int64_t, int);
 ab_error ab_npu_set_allocator_settings(const char *);
 ab_error ab_npu_raw_alloc(void **, int64_t, ab_stream);
 ab_error ab_npu_raw_delete(void *);
+ab_error ab_npu_borrow_memory(ab_tensor *, void *, int64_t);
 ab_error ab_npu_erase_stream(ab_tensor, ab_stream);
 ab_error ab_npu_add_oom_hook(ab_npu_oom_hook, void *);
 ab_error ab_npu_remove_oom_hook(ab_npu_oom_hook, void *);
@@ -229,6 +239,7 @@ ab_error ab_stream_set_current(ab_stream);
 ab_error ab_stream_from_id(ab_stream *, int, int64_t);
 ab_error ab_stream_id(int64_t *, ab_stream);
 ab_error ab_stream_device_index(int *, ab_stream);
+ab_error ab_stream_launch_host_function(ab_stream, ab_closure);
 ab_error ab_stream_query(int *, ab_stream);
 ab_error ab_stream_synchronize(ab_stream);
 ab_error ab_stream_wait_stream(ab_stream, ab_stream);
@@ -1020,6 +1031,34 @@ func NpuSetSyncDebugMode(mode NpuCheckMode) Error {
 	return Error(C.ab_npu_set_sync_debug_mode(C.ab_npu_check_mode(mode)))
 }
 
+func NpuLimitMode(result *NpuCheckMode) Error {
+	return Error(C.ab_npu_limit_mode((*C.ab_npu_check_mode)(unsafe.Pointer(result))))
+}
+
+func NpuSetLimitMode(mode NpuCheckMode) Error {
+	return Error(C.ab_npu_set_limit_mode(C.ab_npu_check_mode(mode)))
+}
+
+func NpuReportLimit(subject *byte, detail *byte) Error {
+	return Error(C.ab_npu_report_limit((*C.char)(unsafe.Pointer(subject)), (*C.char)(unsafe.Pointer(detail))))
+}
+
+func NpuAccount(result **byte, clear int32) Error {
+	return Error(C.ab_npu_account((**C.char)(unsafe.Pointer(result)), C.int(clear)))
+}
+
+func NpuSettle(result **byte, abandon int32) Error {
+	return Error(C.ab_npu_settle((**C.char)(unsafe.Pointer(result)), C.int(abandon)))
+}
+
+func NpuSetLocation(file *byte, line int32, function *byte) Error {
+	return Error(C.ab_npu_set_location((*C.char)(unsafe.Pointer(file)), C.int(line), (*C.char)(unsafe.Pointer(function))))
+}
+
+func NpuSetLocator(locator unsafe.Pointer, context unsafe.Pointer) Error {
+	return Error(C.ab_npu_set_locator(C.ab_npu_locator(locator), context))
+}
+
 func NpuSupportsInfNan(result *int32) Error {
 	return Error(C.ab_npu_supports_inf_nan((*C.int)(unsafe.Pointer(result))))
 }
@@ -1060,6 +1099,14 @@ func NpuMemorySnapshot(result **byte) Error {
 	return Error(C.ab_npu_memory_snapshot((**C.char)(unsafe.Pointer(result))))
 }
 
+func NpuRecordMemoryHistory(enabled int32, max_entries int64) Error {
+	return Error(C.ab_npu_record_memory_history(C.int(enabled), C.int64_t(max_entries)))
+}
+
+func NpuMemoryHistory(result **byte) Error {
+	return Error(C.ab_npu_memory_history((**C.char)(unsafe.Pointer(result))))
+}
+
 func NpuMemGetInfo(free_bytes *int64, total_bytes *int64, device int32) Error {
 	return Error(C.ab_npu_mem_get_info((*C.int64_t)(unsafe.Pointer(free_bytes)), (*C.int64_t)(unsafe.Pointer(total_bytes)), C.int(device)))
 }
@@ -1098,6 +1145,10 @@ func NpuRawAlloc(result *unsafe.Pointer, nbytes int64, stream Stream) Error {
 
 func NpuRawDelete(pointer unsafe.Pointer) Error {
 	return Error(C.ab_npu_raw_delete(pointer))
+}
+
+func NpuBorrowMemory(result *Tensor, address unsafe.Pointer, nbytes int64) Error {
+	return Error(C.ab_npu_borrow_memory((*C.ab_tensor)(unsafe.Pointer(result)), address, C.int64_t(nbytes)))
 }
 
 func NpuEraseStream(self Tensor, stream Stream) Error {
@@ -1166,6 +1217,10 @@ func StreamId(result *int64, stream Stream) Error {
 
 func StreamDeviceIndex(result *int32, stream Stream) Error {
 	return Error(C.ab_stream_device_index((*C.int)(unsafe.Pointer(result)), C.ab_stream(stream)))
+}
+
+func StreamLaunchHostFunction(stream Stream, function Closure) Error {
+	return Error(C.ab_stream_launch_host_function(C.ab_stream(stream), C.ab_closure(function)))
 }
 
 func StreamQuery(result *int32, stream Stream) Error {

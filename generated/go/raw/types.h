@@ -35,4 +35,5 @@ typedef int32_t ab_index_kind;
 typedef void *ab_npu_oom_hook;
 typedef void *ab_callback;
 typedef void *ab_release;
+typedef void *ab_npu_locator;
 typedef struct { ab_scalar_kind kind; int64_t integer; double real; double imag; } ab_scalar;

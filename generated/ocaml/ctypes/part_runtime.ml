@@ -385,6 +385,20 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_sync_debug_mode" (ptr int @-> returning (error))
   let stubs_npu_set_sync_debug_mode =
     foreign "ab_npu_set_sync_debug_mode" (int @-> returning (error))
+  let stubs_npu_limit_mode =
+    foreign "ab_npu_limit_mode" (ptr int @-> returning (error))
+  let stubs_npu_set_limit_mode =
+    foreign "ab_npu_set_limit_mode" (int @-> returning (error))
+  let stubs_npu_report_limit =
+    foreign "ab_npu_report_limit" (ptr char @-> ptr char @-> returning (error))
+  let stubs_npu_account =
+    foreign "ab_npu_account" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_npu_settle =
+    foreign "ab_npu_settle" (ptr (ptr char) @-> int @-> returning (error))
+  let stubs_npu_set_location =
+    foreign "ab_npu_set_location" (ptr char @-> int @-> ptr char @-> returning (error))
+  let stubs_npu_set_locator =
+    foreign "ab_npu_set_locator" (npu_locator @-> ptr void @-> returning (error))
   let stubs_npu_supports_inf_nan =
     foreign "ab_npu_supports_inf_nan" (ptr int @-> returning (error))
   let stubs_npu_overflow_flag =
@@ -405,6 +419,10 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_memory_summary" (ptr (ptr char) @-> int @-> int @-> returning (error))
   let stubs_npu_memory_snapshot =
     foreign "ab_npu_memory_snapshot" (ptr (ptr char) @-> returning (error))
+  let stubs_npu_record_memory_history =
+    foreign "ab_npu_record_memory_history" (int @-> int64_t @-> returning (error))
+  let stubs_npu_memory_history =
+    foreign "ab_npu_memory_history" (ptr (ptr char) @-> returning (error))
   let stubs_npu_mem_get_info =
     foreign "ab_npu_mem_get_info" (ptr int64_t @-> ptr int64_t @-> int @-> returning (error))
   let stubs_npu_reset_peak_memory_stats =
@@ -425,6 +443,8 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_npu_raw_alloc" (ptr (ptr void) @-> int64_t @-> stream @-> returning (error))
   let stubs_npu_raw_delete =
     foreign "ab_npu_raw_delete" (ptr void @-> returning (error))
+  let stubs_npu_borrow_memory =
+    foreign "ab_npu_borrow_memory" (ptr t @-> ptr void @-> int64_t @-> returning (error))
   let stubs_npu_erase_stream =
     foreign "ab_npu_erase_stream" (t @-> stream @-> returning (error))
   let stubs_npu_add_oom_hook =
@@ -459,6 +479,8 @@ module C (F : Cstubs.FOREIGN) = struct
     foreign "ab_stream_id" (ptr int64_t @-> stream @-> returning (error))
   let stubs_stream_device_index =
     foreign "ab_stream_device_index" (ptr int @-> stream @-> returning (error))
+  let stubs_stream_launch_host_function =
+    foreign "ab_stream_launch_host_function" (stream @-> closure @-> returning (error))
   let stubs_stream_query =
     foreign "ab_stream_query" (ptr int @-> stream @-> returning (error))
   let stubs_stream_synchronize =

@@ -46,6 +46,9 @@ let callback =
 let release =
   static_funptr (ptr void @-> returning void)
 
+let npu_locator =
+  static_funptr (ptr void @-> returning void)
+
 module Scalar_struct = struct
   type t
 

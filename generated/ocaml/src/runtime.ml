@@ -1084,6 +1084,45 @@ module Npu = struct
     Frame.check f' (Raw.stubs_npu_set_sync_debug_mode (Npu_check_mode.to_int mode));
     Frame.leave f' ()
 
+  (** What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning. *)
+  let limit_mode () : Npu_check_mode.t =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.int 1 in
+    Frame.check f' (Raw.stubs_npu_limit_mode result');
+    Frame.leave f' (Npu_check_mode.of_int (Out.at result' 0))
+
+  (** Sets what exceeding a real card's limits does. *)
+  let set_limit_mode (mode : Npu_check_mode.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_limit_mode (Npu_check_mode.to_int mode));
+    Frame.leave f' ()
+
+  (** Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own. *)
+  let report_limit (subject : string) (detail : string) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_report_limit (In.text f' "ab_npu_report_limit" "subject" subject) (In.text f' "ab_npu_report_limit" "detail" detail));
+    Frame.leave f' ()
+
+  (** A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh. *)
+  let account ?(clear : bool = false) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_account result' (Bool.to_int clear));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON array of messages. With abandon it first drops open captures and held work. *)
+  let settle ?(abandon : bool = true) () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_settle result' (Bool.to_int abandon));
+    Frame.leave f' (Out.text (Out.at result' 0))
+
+  (** Names the line of the user's program that messages give for this thread's later device work, or none. *)
+  let set_location ?(file : string option) ?(function_ : string option) (line : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_set_location (In.option In.no_text (In.text f' "ab_npu_set_location" "file") file) (In.int32 f' "ab_npu_set_location" "line" line) (In.option In.no_text (In.text f' "ab_npu_set_location" "function") function_));
+    Frame.leave f' ()
+
   (** True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). *)
   let supports_inf_nan () : bool =
     let f' = Frame.enter () in
@@ -1153,6 +1192,19 @@ module Npu = struct
     Frame.check f' (Raw.stubs_npu_memory_snapshot result');
     Frame.leave f' (Out.text (Out.at result' 0))
 
+  (** Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones. *)
+  let record_memory_history (enabled : bool) (max_entries : int) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_npu_record_memory_history (Bool.to_int enabled) (Int64.of_int max_entries));
+    Frame.leave f' ()
+
+  (** A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled. *)
+  let memory_history () : string =
+    let f' = Frame.enter () in
+    let result' = Frame.room f' C.(ptr char) 1 in
+    Frame.check f' (Raw.stubs_npu_memory_history result');
+    Frame.leave f' (Out.text (Out.at result' 0))
+
   (** The memory that is not reserved, and the device's capacity. *)
   let mem_get_info ?(device : int = (-1)) () : int * int =
     let f' = Frame.enter () in
@@ -1173,7 +1225,7 @@ module Npu = struct
     Frame.check f' (Raw.stubs_npu_reset_accumulated_memory_stats (In.int32 f' "ab_npu_reset_accumulated_memory_stats" "device" device));
     Frame.leave f' ()
 
-  (** Releases the unused segments of every device. *)
+  (** Waits for every device, and releases their unused segments. *)
   let empty_cache () : unit =
     let f' = Frame.enter () in
     Frame.check f' (Raw.stubs_npu_empty_cache ());
@@ -1364,6 +1416,12 @@ module Stream = struct
     let result' = Frame.room f' C.int 1 in
     Frame.check f' (Raw.stubs_stream_device_index result' (In.handle f' "ab_stream_device_index" "stream" stream));
     Frame.leave f' ((Out.at result' 0))
+
+  (** Calls the closure in its place among the stream's work, and at each replay if that is being captured. *)
+  let launch_host_function (stream : Stream.t) (function_ : Closure.t) : unit =
+    let f' = Frame.enter () in
+    Frame.check f' (Raw.stubs_stream_launch_host_function (In.handle f' "ab_stream_launch_host_function" "stream" stream) (In.handle f' "ab_stream_launch_host_function" "function" function_));
+    Frame.leave f' ()
 
   (** Whether all its work is done. Each call lets virtual time pass, so polling ends. *)
   let query (stream : Stream.t) : bool =

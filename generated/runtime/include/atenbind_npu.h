@@ -20,6 +20,9 @@ typedef struct ab_event_s *ab_event;
 /* Captured work that can be replayed. */
 typedef struct ab_graph_s *ab_graph;
 
+/* Called on the issuing thread before each operator or allocation, to call ab_npu_set_location. */
+typedef void (*ab_npu_locator)(void *context);
+
 /* ---- Devices ---- */
 
 /* Registers the backend now rather than on first use of "npu". */
@@ -75,6 +78,30 @@ ab_error *ab_npu_sync_debug_mode(ab_npu_check_mode *result);
 /* Sets what an operation that makes the host wait for a stream does. */
 ab_error *ab_npu_set_sync_debug_mode(ab_npu_check_mode mode);
 
+/* What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning. */
+ab_error *ab_npu_limit_mode(ab_npu_check_mode *result);
+
+/* Sets what exceeding a real card's limits does. */
+ab_error *ab_npu_set_limit_mode(ab_npu_check_mode mode);
+
+/* Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own. */
+ab_error *ab_npu_report_limit(const char *subject, const char *detail);
+
+/* A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak
+ * memory. With clear, the count starts afresh. */
+ab_error *ab_npu_account(char **result, int clear);
+
+/* Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON
+ * array of messages. With abandon it first drops open captures and held work. */
+ab_error *ab_npu_settle(char **result, int abandon);
+
+/* Names the line of the user's program that messages give for this thread's later device work, or none. */
+ab_error *ab_npu_set_location(const char *file, int line, const char *function);
+
+/* Installs the locator, or removes it if given NULL. Works before the backend is registered, and returns once no
+ * call of the old one is running. */
+ab_error *ab_npu_set_locator(ab_npu_locator locator, void *context);
+
 /* True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1). */
 ab_error *ab_npu_supports_inf_nan(int *result);
 
@@ -111,6 +138,12 @@ ab_error *ab_npu_memory_summary(char **result, int device, int abbreviated);
  * address, size, requested_size and state. Addresses are the model's, not pointers. */
 ab_error *ab_npu_memory_snapshot(char **result);
 
+/* Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones. */
+ab_error *ab_npu_record_memory_history(int enabled, int64_t max_entries);
+
+/* A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled. */
+ab_error *ab_npu_memory_history(char **result);
+
 /* The memory that is not reserved, and the device's capacity. */
 ab_error *ab_npu_mem_get_info(int64_t *free_bytes, int64_t *total_bytes, int device);
 
@@ -120,7 +153,7 @@ ab_error *ab_npu_reset_peak_memory_stats(int device);
 /* Sets the running totals to zero. */
 ab_error *ab_npu_reset_accumulated_memory_stats(int device);
 
-/* Releases the unused segments of every device. */
+/* Waits for every device, and releases their unused segments. */
 ab_error *ab_npu_empty_cache(void);
 
 /* The share of the device's memory that this process may reserve. */
@@ -140,6 +173,9 @@ ab_error *ab_npu_raw_alloc(void **result, int64_t nbytes, ab_stream stream);
 
 /* Returns memory from ab_npu_raw_alloc. */
 ab_error *ab_npu_raw_delete(void *pointer);
+
+/* A uint8 tensor over bytes of a live npu tensor. It does not keep that tensor's block allocated. */
+ab_error *ab_npu_borrow_memory(ab_tensor *result, void *address, int64_t nbytes);
 
 /* Undoes aten::record_stream for one stream. */
 ab_error *ab_npu_erase_stream(ab_tensor self, ab_stream stream);
@@ -193,6 +229,9 @@ ab_error *ab_stream_id(int64_t *result, ab_stream stream);
 
 /* The index of the stream's device. */
 ab_error *ab_stream_device_index(int *result, ab_stream stream);
+
+/* Calls the closure in its place among the stream's work, and at each replay if that is being captured. */
+ab_error *ab_stream_launch_host_function(ab_stream stream, ab_closure function);
 
 /* Whether all its work is done. Each call lets virtual time pass, so polling ends. */
 ab_error *ab_stream_query(int *result, ab_stream stream);

@@ -73,6 +73,34 @@ ab_error *ab_npu_set_sync_debug_mode(ab_npu_check_mode) {
   return ab::guarded(__func__, ab::activate_backend);
 }
 
+ab_error *ab_npu_limit_mode(ab_npu_check_mode *) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_set_limit_mode(ab_npu_check_mode) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_report_limit(const char *, const char *) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_account(char **, int) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_settle(char **, int) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_set_location(const char *, int, const char *) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_set_locator(ab_npu_locator, void *) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
 ab_error *ab_npu_supports_inf_nan(int *) {
   return ab::guarded(__func__, ab::activate_backend);
 }
@@ -113,6 +141,14 @@ ab_error *ab_npu_memory_snapshot(char **) {
   return ab::guarded(__func__, ab::activate_backend);
 }
 
+ab_error *ab_npu_record_memory_history(int, int64_t) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_memory_history(char **) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
 ab_error *ab_npu_mem_get_info(int64_t *, int64_t *, int) {
   return ab::guarded(__func__, ab::activate_backend);
 }
@@ -150,6 +186,10 @@ ab_error *ab_npu_raw_alloc(void **, int64_t, ab_stream) {
 }
 
 ab_error *ab_npu_raw_delete(void *) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_npu_borrow_memory(ab_tensor *, void *, int64_t) {
   return ab::guarded(__func__, ab::activate_backend);
 }
 
@@ -218,6 +258,10 @@ ab_error *ab_stream_id(int64_t *, ab_stream) {
 }
 
 ab_error *ab_stream_device_index(int *, ab_stream) {
+  return ab::guarded(__func__, ab::activate_backend);
+}
+
+ab_error *ab_stream_launch_host_function(ab_stream, ab_closure) {
   return ab::guarded(__func__, ab::activate_backend);
 }
 

@@ -1695,6 +1695,15 @@ impl Stream {
         }
     }
 
+    /// Calls the closure in its place among the stream's work, and at each replay if that is being captured.
+    #[inline]
+    pub fn launch_host_function(&self, function: &Closure) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_stream_launch_host_function(self.to_c(), function.to_c()))?;
+            Ok(())
+        }
+    }
+
     /// Whether all its work is done. Each call lets virtual time pass, so polling ends.
     #[inline]
     pub fn query(&self) -> Result<bool> {
@@ -2090,6 +2099,69 @@ pub mod npu {
         }
     }
 
+    /// What exceeding a real card's limits does. The first value comes from ATENBIND_NPU_LIMITS, or is a warning.
+    #[inline]
+    pub fn limit_mode() -> Result<NpuCheckMode> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_limit_mode(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Sets what exceeding a real card's limits does.
+    #[inline]
+    pub fn set_limit_mode(mode: NpuCheckMode) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_npu_set_limit_mode(mode.to_c()))?;
+            Ok(())
+        }
+    }
+
+    /// Reports that subject exceeds a card's limit, as the limit mode says, for layers with checks of their own.
+    #[inline]
+    pub fn report_limit(subject: &str, detail: &str) -> Result<()> {
+        let subject = Text::new(Some(subject), "ab_npu_report_limit", "subject")?;
+        let detail = Text::new(Some(detail), "ab_npu_report_limit", "detail")?;
+        unsafe {
+            convert::check(sys::ab_npu_report_limit(subject.as_ptr(), detail.as_ptr()))?;
+            Ok(())
+        }
+    }
+
+    /// A JSON object of the races, limits, CPU fallbacks and guessed behaviour met so far, and of each device's peak memory. With clear, the count starts afresh.
+    #[inline]
+    pub fn account(clear: Option<bool>) -> Result<String> {
+        let clear = clear.unwrap_or(false);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_account(&mut result, clear.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Waits for every device and forgets every hazard, so that later work starts clean. Gives the hazards as a JSON array of messages. With abandon it first drops open captures and held work.
+    #[inline]
+    pub fn settle(abandon: Option<bool>) -> Result<String> {
+        let abandon = abandon.unwrap_or(true);
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_settle(&mut result, abandon.to_c()))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
+    /// Names the line of the user's program that messages give for this thread's later device work, or none.
+    #[inline]
+    pub fn set_location(file: Option<&str>, line: i32, function: Option<&str>) -> Result<()> {
+        let file = Text::new(file, "ab_npu_set_location", "file")?;
+        let function = Text::new(function, "ab_npu_set_location", "function")?;
+        unsafe {
+            convert::check(sys::ab_npu_set_location(file.as_ptr(), line, function.as_ptr()))?;
+            Ok(())
+        }
+    }
+
     /// True when results follow IEEE; false when they saturate (INF_NAN_MODE_FORCE_DISABLE=1).
     #[inline]
     pub fn supports_inf_nan() -> Result<bool> {
@@ -2196,6 +2268,25 @@ pub mod npu {
         }
     }
 
+    /// Starts or stops keeping the allocator's latest actions. Starting drops the earlier ones.
+    #[inline]
+    pub fn record_memory_history(enabled: bool, max_entries: i64) -> Result<()> {
+        unsafe {
+            convert::check(sys::ab_npu_record_memory_history(enabled.to_c(), max_entries))?;
+            Ok(())
+        }
+    }
+
+    /// A JSON object of segments and device_traces, as torch's memory viewer reads it once pickled.
+    #[inline]
+    pub fn memory_history() -> Result<String> {
+        unsafe {
+            let mut result = std::mem::zeroed();
+            convert::check(sys::ab_npu_memory_history(&mut result))?;
+            Ok(FromC::from_c(result))
+        }
+    }
+
     /// The memory that is not reserved, and the device's capacity.
     #[inline]
     pub fn mem_get_info(device: Option<i32>) -> Result<(i64, i64)> {
@@ -2228,7 +2319,7 @@ pub mod npu {
         }
     }
 
-    /// Releases the unused segments of every device.
+    /// Waits for every device, and releases their unused segments.
     #[inline]
     pub fn empty_cache() -> Result<()> {
         unsafe {

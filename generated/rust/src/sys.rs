@@ -249,6 +249,8 @@ pub type ab_callback = Option<unsafe extern "C" fn(context: *mut c_void, call: a
 
 pub type ab_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
+pub type ab_npu_locator = Option<unsafe extern "C" fn(context: *mut c_void)>;
+
 extern "C" {
     pub fn ab_abi_version() -> c_int;
     pub fn ab_version() -> *const c_char;
@@ -437,6 +439,13 @@ extern "C" {
     pub fn ab_npu_race_count(result: *mut i64) -> *mut ab_error;
     pub fn ab_npu_sync_debug_mode(result: *mut ab_npu_check_mode) -> *mut ab_error;
     pub fn ab_npu_set_sync_debug_mode(mode: ab_npu_check_mode) -> *mut ab_error;
+    pub fn ab_npu_limit_mode(result: *mut ab_npu_check_mode) -> *mut ab_error;
+    pub fn ab_npu_set_limit_mode(mode: ab_npu_check_mode) -> *mut ab_error;
+    pub fn ab_npu_report_limit(subject: *const c_char, detail: *const c_char) -> *mut ab_error;
+    pub fn ab_npu_account(result: *mut *mut c_char, clear: c_int) -> *mut ab_error;
+    pub fn ab_npu_settle(result: *mut *mut c_char, abandon: c_int) -> *mut ab_error;
+    pub fn ab_npu_set_location(file: *const c_char, line: c_int, function: *const c_char) -> *mut ab_error;
+    pub fn ab_npu_set_locator(locator: ab_npu_locator, context: *mut c_void) -> *mut ab_error;
     pub fn ab_npu_supports_inf_nan(result: *mut c_int) -> *mut ab_error;
     pub fn ab_npu_overflow_flag(result: *mut c_int, device: c_int) -> *mut ab_error;
     pub fn ab_npu_clear_overflow_flag(device: c_int) -> *mut ab_error;
@@ -447,6 +456,8 @@ extern "C" {
     pub fn ab_npu_memory_stats(result: *mut *mut c_char, device: c_int) -> *mut ab_error;
     pub fn ab_npu_memory_summary(result: *mut *mut c_char, device: c_int, abbreviated: c_int) -> *mut ab_error;
     pub fn ab_npu_memory_snapshot(result: *mut *mut c_char) -> *mut ab_error;
+    pub fn ab_npu_record_memory_history(enabled: c_int, max_entries: i64) -> *mut ab_error;
+    pub fn ab_npu_memory_history(result: *mut *mut c_char) -> *mut ab_error;
     pub fn ab_npu_mem_get_info(free_bytes: *mut i64, total_bytes: *mut i64, device: c_int) -> *mut ab_error;
     pub fn ab_npu_reset_peak_memory_stats(device: c_int) -> *mut ab_error;
     pub fn ab_npu_reset_accumulated_memory_stats(device: c_int) -> *mut ab_error;
@@ -457,6 +468,7 @@ extern "C" {
     pub fn ab_npu_set_allocator_settings(settings: *const c_char) -> *mut ab_error;
     pub fn ab_npu_raw_alloc(result: *mut *mut c_void, nbytes: i64, stream: ab_stream) -> *mut ab_error;
     pub fn ab_npu_raw_delete(pointer: *mut c_void) -> *mut ab_error;
+    pub fn ab_npu_borrow_memory(result: *mut ab_tensor, address: *mut c_void, nbytes: i64) -> *mut ab_error;
     pub fn ab_npu_erase_stream(self_: ab_tensor, stream: ab_stream) -> *mut ab_error;
     pub fn ab_npu_add_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
     pub fn ab_npu_remove_oom_hook(hook: ab_npu_oom_hook, context: *mut c_void) -> *mut ab_error;
@@ -474,6 +486,7 @@ extern "C" {
     pub fn ab_stream_from_id(result: *mut ab_stream, device: c_int, id: i64) -> *mut ab_error;
     pub fn ab_stream_id(result: *mut i64, stream: ab_stream) -> *mut ab_error;
     pub fn ab_stream_device_index(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
+    pub fn ab_stream_launch_host_function(stream: ab_stream, function: ab_closure) -> *mut ab_error;
     pub fn ab_stream_query(result: *mut c_int, stream: ab_stream) -> *mut ab_error;
     pub fn ab_stream_synchronize(stream: ab_stream) -> *mut ab_error;
     pub fn ab_stream_wait_stream(stream: ab_stream, other: ab_stream) -> *mut ab_error;

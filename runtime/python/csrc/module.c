@@ -10,6 +10,7 @@
 #include "handle.c"
 #include "indexing.c"
 #include "lists.c"
+#include "locations.c"
 #include "picker.c"
 #include "results.c"
 #include "tasks.c"
@@ -32,7 +33,7 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__atenbind_native(void) {
   PyTypeObject* types[] = {&HandleType, &TensorType, &FunctionType, &PickerType};
-  PyMethodDef* functions[] = {capsule_functions, error_functions,  list_functions,
+  PyMethodDef* functions[] = {capsule_functions, error_functions,  list_functions, location_functions,
                               task_functions,    tensor_functions, visit_functions};
   PyObject* module = intern_attribute_names() ? PyModule_Create(&definition) : NULL;
   for (size_t i = 0; module && i < Py_ARRAY_LENGTH(types); ++i) {

@@ -6,7 +6,8 @@ import atexit
 import gc
 from typing import Any
 
-from atenbind.runtime.python.native import check, ffi, lib
+from atenbind.generated.python import raw
+from atenbind.runtime.python.native import ffi
 
 _hooks: list[Any] = []
 
@@ -18,12 +19,12 @@ def _collect(context: object) -> None:
 def install() -> None:
     if not _hooks:
         _hooks.append(ffi.callback("ab_npu_oom_hook", _collect))
-        check(lib.ab_npu_add_oom_hook(_hooks[0], ffi.NULL))
+        raw.npu_add_oom_hook(_hooks[0], None)
         # The library outlives the interpreter, and must not call into a finalised one.
         atexit.register(remove)
 
 
 def remove() -> None:
     if _hooks:
-        check(lib.ab_npu_remove_oom_hook(_hooks[0], ffi.NULL))
+        raw.npu_remove_oom_hook(_hooks[0], None)
         _hooks.clear()

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from atenbind.runtime.python.native import check, lib, query, take_text
+from atenbind.generated.python import raw
+from atenbind.runtime.python.scopes import Scope
 from atenbind.runtime.support import errors
 
 # An index, a name, or a device object of atenbind or torch. None and "npu" mean the current device.
@@ -22,10 +23,6 @@ before_lookup: list[Callable[[], None]] = []
 
 class _InvalidDeviceError(errors.ValueError, AssertionError):
     """torch_npu's callers catch AssertionError from its queries and RuntimeError from the rest."""
-
-
-def read_json(function: Callable[..., Any], *arguments: object) -> Any:
-    return json.loads(take_text(query("char *", function, *arguments)))
 
 
 def is_integer(value: object) -> bool:
@@ -69,17 +66,17 @@ def resolve(value: DeviceLike) -> int:
 
 def init() -> None:
     """Starts the simulator now rather than on first use."""
-    check(lib.ab_npu_init())
+    raw.npu_init()
 
 
 def is_initialized() -> bool:
-    return bool(query("int", lib.ab_npu_is_initialized))
+    return raw.npu_is_initialized()
 
 
 def device_count() -> int:
     for hook in before_lookup:
         hook()
-    return int(query("int", lib.ab_npu_device_count))
+    return raw.npu_device_count()
 
 
 def is_available() -> bool:
@@ -88,28 +85,27 @@ def is_available() -> bool:
 
 def current_device() -> int:
     """The index of this thread's current device."""
-    return int(query("int", lib.ab_npu_current_device))
+    return raw.npu_current_device()
 
 
 def set_device(device: DeviceLike) -> None:
     """Makes it this thread's current device. A negative index does nothing."""
     if not _is_negative(device):
-        check(lib.ab_npu_set_device(resolve(device)))
+        raw.npu_set_device(resolve(device))
 
 
-class device:
-    """A context in which this device is current. None or a negative index changes nothing."""
+class device(Scope[int]):
+    """A context, or a decorator, in which this device is current. None or a negative index changes nothing."""
 
     def __init__(self, device: DeviceLike) -> None:
         self.idx: int = CURRENT if _is_negative(device) else index_of(device)
-        self._previous: list[int] = []
+        super().__init__(self.idx)
 
-    def __enter__(self) -> None:
-        self._previous.append(CURRENT if self.idx == CURRENT else current_device())
-        set_device(self.idx)
+    def _read(self) -> int:
+        return CURRENT if self.idx == CURRENT else current_device()
 
-    def __exit__(self, *exception: object) -> None:
-        set_device(self._previous.pop())
+    def _write(self, value: int) -> None:
+        set_device(value)
 
 
 class device_of(device):
@@ -121,7 +117,7 @@ class device_of(device):
 
 def synchronize(device: DeviceLike = None) -> None:
     """Waits for every stream of the device."""
-    check(lib.ab_npu_synchronize(index_of(device)))
+    raw.npu_synchronize(index_of(device))
 
 
 @dataclass(frozen=True)
@@ -145,17 +141,17 @@ class _NPUDeviceProperties:
 
 
 def get_device_properties(device_name: DeviceLike = None) -> _NPUDeviceProperties:
-    found = read_json(lib.ab_npu_device_properties, index_of(device_name))
+    found = json.loads(raw.npu_device_properties(index_of(device_name)))
     return _NPUDeviceProperties(**{key: found[key] for key in found.keys() & _NPUDeviceProperties.__annotations__})
 
 
 def get_device_name(device_name: DeviceLike = None) -> str:
-    return take_text(query("char *", lib.ab_npu_device_name, index_of(device_name)))
+    return raw.npu_device_name(index_of(device_name))
 
 
 def get_soc_version() -> int:
     """The number of the chip's family: 220 and up is Ascend910B."""
-    return int(read_json(lib.ab_npu_device_properties, CURRENT)["soc_version"])
+    return int(json.loads(raw.npu_device_properties(CURRENT))["soc_version"])
 
 
 def get_device_capability(device: DeviceLike = None) -> tuple[int, int] | None:
@@ -177,7 +173,7 @@ def can_device_access_peer(device_id: DeviceLike, peer_device_id: DeviceLike) ->
 
 def utilization(device: DeviceLike = None) -> int:
     """The percentage of virtual time for which the device was busy since the previous call."""
-    return int(query("int", lib.ab_npu_utilization, index_of(device)))
+    return raw.npu_utilization(index_of(device))
 
 
 def is_bf16_supported() -> bool:
@@ -186,13 +182,13 @@ def is_bf16_supported() -> bool:
 
 def is_support_inf_nan() -> bool:
     """True when results follow IEEE, False when they saturate."""
-    return bool(query("int", lib.ab_npu_supports_inf_nan))
+    return raw.npu_supports_inf_nan()
 
 
 def get_npu_overflow_flag() -> bool:
     """Whether a result has saturated since the flag was cleared. An error in IEEE mode."""
-    return bool(query("int", lib.ab_npu_overflow_flag, CURRENT))
+    return raw.npu_overflow_flag(CURRENT)
 
 
 def clear_npu_overflow_flag() -> None:
-    check(lib.ab_npu_clear_overflow_flag(CURRENT))
+    raw.npu_clear_overflow_flag(CURRENT)

@@ -3,29 +3,18 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from typing import Any
+
+from atenbind.generated.python.enums import NpuFormat
+
+# torch_npu also names these, which no tensor of the simulator has.
+_OTHERS = {"UNDEFINED": -1, "NC1HWC0_C04": 12, "HWCN": 16, "NC": 35, "NCL": 47}
 
 
-class Format(IntEnum):
-    UNDEFINED = -1
-    NCHW = 0
-    NHWC = 1
-    ND = 2
-    NC1HWC0 = 3
-    FRACTAL_Z = 4
-    NC1HWC0_C04 = 12
-    HWCN = 16
-    NDHWC = 27
-    FRACTAL_NZ = 29
-    NCDHW = 30
-    NDC1HWC0 = 32
-    FRACTAL_Z_3D = 33
-    NC = 35
-    NCL = 47
-    FRACTAL_NZ_C0_16 = 50
-    FRACTAL_NZ_C0_32 = 51
-    FRACTAL_NZ_C0_2 = 52
-    FRACTAL_NZ_C0_4 = 53
-    FRACTAL_NZ_C0_8 = 54
-
+class _Named(IntEnum):
     def __str__(self) -> str:
         return self.name
+
+
+_numbers = _OTHERS | {member.name: member.value for member in NpuFormat}
+Format: Any = _Named("Format", sorted(_numbers.items(), key=lambda item: item[1]))  # type: ignore[call-arg, arg-type]

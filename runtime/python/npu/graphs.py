@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import check, ffi, lib, query, take_text
+from atenbind.generated.python import handles, raw
+from atenbind.generated.python.enums import GraphCaptureMode
+from atenbind.runtime.python import accept
 from atenbind.runtime.python.npu import devices, memory, streams
 from atenbind.runtime.python.npu.streams import StreamLike
-from atenbind.runtime.python.owners import Owner
 from atenbind.runtime.support import errors
+from atenbind.runtime.support.files import write_files
 
-# In the order of ab_graph_capture_mode.
-_MODES = ("global", "thread_local", "relaxed")
+_MODES = {mode.name.lower(): mode for mode in GraphCaptureMode}
 
 
 def is_current_stream_capturing() -> bool:
-    return bool(query("int", lib.ab_stream_is_capturing, ffi.NULL))
+    return raw.stream_is_capturing(raw.stream_current())
 
 
 def graph_pool_handle() -> tuple[int, int]:
@@ -28,38 +28,35 @@ def graph_pool_handle() -> tuple[int, int]:
     return memory.new_pool_id()
 
 
-class NPUGraph(Owner):
+class NPUGraph(handles.Graph, public=True):
     """Captured work. A replay reads and writes the same memory, with the host's values as they were at capture."""
 
-    _C_TYPE = "ab_graph"
-
     def __init__(self) -> None:
-        self._own(query("ab_graph", lib.ab_graph_new))
+        self._own(raw.graph_new())
 
     def capture_begin(self, pool: tuple[int, int] | None = None, capture_error_mode: str = "global") -> None:
         """Starts capturing the current stream, which must not be the default one."""
-        if capture_error_mode not in _MODES:
-            raise errors.ValueError(f"argument 'capture_error_mode' must be in {_MODES}, not {capture_error_mode!r}")
+        if capture_error_mode not in (names := tuple(_MODES)):
+            raise errors.ValueError(f"argument 'capture_error_mode' must be in {names}, not {capture_error_mode!r}")
         number = 0 if pool is None else memory.pool_number(pool)
-        check(lib.ab_graph_capture_begin(self._pointer, number, _MODES.index(capture_error_mode)))
+        raw.graph_capture_begin(self, number, _MODES[capture_error_mode])
 
     def capture_end(self) -> None:
-        check(lib.ab_graph_capture_end(self._pointer))
+        raw.graph_capture_end(self)
 
     def replay(self) -> None:
-        check(lib.ab_graph_replay(self._pointer))
+        raw.graph_replay(self)
 
     def reset(self) -> None:
         """Drops the capture, and its hold on the pool."""
-        check(lib.ab_graph_reset(self._pointer))
+        raw.graph_reset(self)
 
     def pool(self) -> tuple[int, int]:
-        return 0, query("int64_t", lib.ab_graph_pool, self._pointer)
+        return 0, raw.graph_pool(self)
 
     def debug_dump(self, debug_path: str | os.PathLike[str]) -> None:
         """Writes the captured nodes as JSON."""
-        nodes = take_text(query("char *", lib.ab_graph_describe, self._pointer))
-        Path(debug_path).write_text(nodes, encoding="utf-8")
+        write_files({Path(debug_path): raw.graph_describe(self).encode()})
 
 
 class graph:
@@ -75,7 +72,7 @@ class graph:
         capture_error_mode: str = "global",
     ) -> None:
         if not isinstance(npu_graph, NPUGraph):
-            raise arguments.wrong_type(npu_graph, "npu_graph", "an NPUGraph")
+            raise accept.wrong_type(npu_graph, "npu_graph", "an NPUGraph")
         self.npu_graph = npu_graph
         self.pool = pool
         self.capture_stream = self._side_stream() if stream is None else stream
@@ -115,19 +112,19 @@ class _TaskGroup:
 
 def graph_task_group_begin(stream: StreamLike) -> None:
     """Operators captured on the stream from here to `graph_task_group_end` can be given new arguments later."""
-    check(lib.ab_graph_task_group_begin(streams.pointer(stream)))
+    raw.graph_task_group_begin(streams.handle(stream))
 
 
 def graph_task_group_end(stream: StreamLike) -> _TaskGroup:
-    return _TaskGroup(query("int64_t", lib.ab_graph_task_group_end, streams.pointer(stream)))
+    return _TaskGroup(raw.graph_task_group_end(streams.handle(stream)))
 
 
 def graph_task_update_begin(stream: StreamLike, handle: _TaskGroup) -> None:
     """The group's operators, issued again on the stream, do not run: they replace the captured arguments."""
     if not isinstance(handle, _TaskGroup):
-        raise arguments.wrong_type(handle, "handle", "the result of graph_task_group_end")
-    check(lib.ab_graph_task_update_begin(streams.pointer(stream), handle.id))
+        raise accept.wrong_type(handle, "handle", "the result of graph_task_group_end")
+    raw.graph_task_update_begin(streams.handle(stream), handle.id)
 
 
 def graph_task_update_end(stream: StreamLike) -> None:
-    check(lib.ab_graph_task_update_end(streams.pointer(stream)))
+    raw.graph_task_update_end(streams.handle(stream))

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import threading
 import warnings
 import weakref
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import address_of, check, ffi, lib, query, take_text
+from atenbind.generated.python import raw
+from atenbind.runtime.python import accept
 from atenbind.runtime.python.npu import streams
-from atenbind.runtime.python.npu.devices import DeviceLike, index_of, is_integer, read_json, resolve
+from atenbind.runtime.python.npu.devices import DeviceLike, index_of, is_integer, resolve
+from atenbind.runtime.python.scopes import Scope
 from atenbind.runtime.support import errors
 
+if TYPE_CHECKING:
+    from atenbind.runtime.python.tensor import Tensor
 
-def _stat(device: DeviceLike, key: bytes) -> int:
-    return int(query("int64_t", lib.ab_npu_memory_stat, index_of(device), key))
+
+def _stat(device: DeviceLike, key: str) -> int:
+    return raw.npu_memory_stat(index_of(device), key)
 
 
 def _renamed(old: str, new: str) -> None:
@@ -27,20 +30,20 @@ def _renamed(old: str, new: str) -> None:
 
 def memory_allocated(device: DeviceLike = None) -> int:
     """Bytes in the blocks that tensors hold, padding included."""
-    return _stat(device, b"allocated_bytes.all.current")
+    return _stat(device, "allocated_bytes.all.current")
 
 
 def max_memory_allocated(device: DeviceLike = None) -> int:
-    return _stat(device, b"allocated_bytes.all.peak")
+    return _stat(device, "allocated_bytes.all.peak")
 
 
 def memory_reserved(device: DeviceLike = None) -> int:
     """Bytes in the segments that the allocator holds, in use or cached."""
-    return _stat(device, b"reserved_bytes.all.current")
+    return _stat(device, "reserved_bytes.all.current")
 
 
 def max_memory_reserved(device: DeviceLike = None) -> int:
-    return _stat(device, b"reserved_bytes.all.peak")
+    return _stat(device, "reserved_bytes.all.peak")
 
 
 def memory_cached(device: DeviceLike = None) -> int:
@@ -55,7 +58,7 @@ def max_memory_cached(device: DeviceLike = None) -> int:
 
 def memory_stats(device: DeviceLike = None) -> OrderedDict[str, int]:
     """Every figure, by keys such as "allocated_bytes.all.peak"."""
-    return OrderedDict(sorted(read_json(lib.ab_npu_memory_stats, index_of(device)).items()))
+    return OrderedDict(sorted(json.loads(raw.npu_memory_stats(index_of(device))).items()))
 
 
 def memory_stats_as_nested_dict(device: DeviceLike = None) -> dict[str, Any]:
@@ -70,28 +73,26 @@ def memory_stats_as_nested_dict(device: DeviceLike = None) -> dict[str, Any]:
 
 
 def memory_summary(device: DeviceLike = None, abbreviated: bool = False) -> str:
-    return take_text(query("char *", lib.ab_npu_memory_summary, index_of(device), bool(abbreviated)))
+    return raw.npu_memory_summary(index_of(device), bool(abbreviated))
 
 
 def memory_snapshot() -> list[dict[str, Any]]:
     """Every device's segments, with their blocks."""
-    segments = read_json(lib.ab_npu_memory_snapshot)
+    segments = json.loads(raw.npu_memory_snapshot())
     return [segment | {"segment_pool_id": tuple(segment["segment_pool_id"])} for segment in segments]
 
 
 def mem_get_info(device: DeviceLike = None) -> tuple[int, int]:
     """The device's free and total bytes."""
-    sizes = ffi.new("int64_t[2]")
-    check(lib.ab_npu_mem_get_info(sizes, sizes + 1, index_of(device)))
-    return sizes[0], sizes[1]
+    return raw.npu_mem_get_info(index_of(device))
 
 
 def reset_peak_memory_stats(device: DeviceLike = None) -> None:
-    check(lib.ab_npu_reset_peak_memory_stats(index_of(device)))
+    raw.npu_reset_peak_memory_stats(index_of(device))
 
 
 def reset_accumulated_memory_stats(device: DeviceLike = None) -> None:
-    check(lib.ab_npu_reset_accumulated_memory_stats(index_of(device)))
+    raw.npu_reset_accumulated_memory_stats(index_of(device))
 
 
 def reset_max_memory_allocated(device: DeviceLike = None) -> None:
@@ -107,27 +108,27 @@ def reset_max_memory_cached(device: DeviceLike = None) -> None:
 
 
 def empty_cache() -> None:
-    """Releases the unused segments of every device."""
-    check(lib.ab_npu_empty_cache())
+    """Waits for every device, and releases their unused segments."""
+    raw.npu_empty_cache()
 
 
 def get_per_process_memory_fraction(device: DeviceLike = None) -> float:
-    return float(query("double", lib.ab_npu_memory_fraction, index_of(device)))
+    return raw.npu_memory_fraction(index_of(device))
 
 
 def set_per_process_memory_fraction(fraction: float, device: DeviceLike = None) -> None:
     """Limits what may be reserved to this share of the device's capacity."""
-    check(lib.ab_npu_set_memory_fraction(arguments.real(fraction, "fraction"), index_of(device)))
+    raw.npu_set_memory_fraction(fraction, index_of(device))
 
 
 def set_memory_capacity(nbytes: int, device: DeviceLike = None) -> None:
     """Changes the size of the simulated card. An error if more than that is reserved."""
-    check(lib.ab_npu_set_memory_capacity(arguments.integer(nbytes, "nbytes"), index_of(device)))
+    raw.npu_set_memory_capacity(nbytes, index_of(device))
 
 
 def set_allocator_settings(settings: str) -> None:
     """Applies options in the form of PYTORCH_NPU_ALLOC_CONF to later allocations."""
-    check(lib.ab_npu_set_allocator_settings(arguments.utf8(settings, "settings")))
+    raw.npu_set_allocator_settings(settings)
 
 
 def get_allocator_backend() -> str:
@@ -142,15 +143,20 @@ def caching_allocator_alloc(size: int, device: DeviceLike = None, stream: stream
         stream = streams.from_number(stream)
     if device is not None and resolve(device) != streams.identity(stream)[0]:
         raise errors.ValueError(f"argument 'stream' is on {stream.device}, but 'device' is npu:{resolve(device)}")
-    return address_of(query("void *", lib.ab_npu_raw_alloc, arguments.integer(size, "size"), streams.pointer(stream)))
+    return raw.npu_raw_alloc(size, streams.handle(stream))
 
 
 def caching_allocator_delete(mem_ptr: int) -> None:
-    check(lib.ab_npu_raw_delete(ffi.cast("void *", arguments.integer(mem_ptr, "mem_ptr"))))
+    raw.npu_raw_delete(accept.integer(mem_ptr, "mem_ptr"))
+
+
+def borrow(address: int, nbytes: int) -> Tensor:
+    """The bytes of device memory at an address, which the result does not keep allocated."""
+    return raw.npu_borrow_memory(accept.integer(address, "address"), nbytes)
 
 
 def new_pool_id() -> tuple[int, int]:
-    return 0, query("int64_t", lib.ab_npu_pool_new_id)
+    return 0, raw.npu_pool_new_id()
 
 
 def pool_number(pool: object) -> int:
@@ -170,23 +176,21 @@ class MemPool:
         if allocator is not None:
             raise errors.NotImplementedError("argument 'allocator' must be None: the simulator has only its own")
         self.id = new_pool_id()
-        check(lib.ab_npu_pool_retain(self.id[1]))
-        weakref.finalize(self, _release, self.id[1])
+        raw.npu_pool_retain(self.id[1])
+        weakref.finalize(self, raw.npu_pool_release, self.id[1])
 
     def use_count(self) -> int:
-        return int(query("int64_t", lib.ab_npu_pool_use_count, self.id[1]))
+        return raw.npu_pool_use_count(self.id[1])
 
     def snapshot(self) -> list[dict[str, Any]]:
         return [segment for segment in memory_snapshot() if segment["segment_pool_id"] == self.id]
 
 
-def _release(pool: int) -> None:
-    check(lib.ab_npu_pool_release(pool))
-
-
 class _Contexts(threading.local):
     def __init__(self) -> None:
         self.made: list[weakref.ref[MemPoolContext]] = []
+        # That of the pool from which each device allocates.
+        self.in_use: dict[int, MemPoolContext] = {}
 
 
 _contexts = _Contexts()
@@ -197,7 +201,7 @@ class MemPoolContext:
 
     def __init__(self, pool: MemPool) -> None:
         if not isinstance(pool, MemPool):
-            raise arguments.wrong_type(pool, "pool", "a MemPool")
+            raise accept.wrong_type(pool, "pool", "a MemPool")
         self._pool = pool
         _contexts.made.append(weakref.ref(self, _contexts.made.remove))
 
@@ -207,13 +211,22 @@ class MemPoolContext:
         return context._pool if context else None
 
 
-@contextmanager
-def use_mem_pool(pool: MemPool, device: DeviceLike = None) -> Iterator[None]:
-    """A context in which this thread's allocations on the device come from the pool."""
-    index, context = resolve(device), MemPoolContext(pool)
-    check(lib.ab_npu_pool_begin(pool.id[1], index))
-    try:
-        yield
-    finally:
-        del context
-        check(lib.ab_npu_pool_end(pool.id[1], index))
+class use_mem_pool(Scope[MemPool | None]):
+    """A context, or a decorator, in which allocations on the device come from the pool."""
+
+    def __init__(self, pool: MemPool, device: DeviceLike = None) -> None:
+        if not isinstance(pool, MemPool):
+            raise accept.wrong_type(pool, "pool", "a MemPool")
+        super().__init__(pool)
+        self._index = resolve(device)
+
+    def _read(self) -> MemPool | None:
+        context = _contexts.in_use.get(self._index)
+        return context._pool if context else None
+
+    def _write(self, value: MemPool | None) -> None:
+        if context := _contexts.in_use.pop(self._index, None):
+            raw.npu_pool_end(context._pool.id[1], self._index)
+        if value is not None:
+            raw.npu_pool_begin(value.id[1], self._index)
+            _contexts.in_use[self._index] = MemPoolContext(value)

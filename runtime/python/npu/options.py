@@ -3,11 +3,12 @@ checked, kept and readable, and change no result."""
 
 from __future__ import annotations
 
+import json
 import os
 from typing import Any
 
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import check, lib, query
+from atenbind.generated.python import raw
+from atenbind.runtime.python import accept
 from atenbind.runtime.python.npu import devices, streams
 from atenbind.runtime.python.npu.devices import DeviceLike
 from atenbind.runtime.python.npu.streams import StreamLike
@@ -28,11 +29,11 @@ class _Config:
     @property
     def allow_internal_format(self) -> bool:
         """Whether operators may give their results a padded storage format, such as FRACTAL_NZ."""
-        return bool(query("int", lib.ab_npu_allow_internal_format))
+        return raw.npu_allow_internal_format()
 
     @allow_internal_format.setter
     def allow_internal_format(self, allow: bool) -> None:
-        check(lib.ab_npu_set_allow_internal_format(arguments.boolean(allow, "allow_internal_format")))
+        raw.npu_set_allow_internal_format(accept.boolean(allow, "allow_internal_format"))
 
 
 config = _Config()
@@ -52,7 +53,7 @@ class _Precision:
 
     @allow_hf32.setter
     def allow_hf32(self, allow: bool) -> None:
-        _options[self._option] = "enable" if arguments.boolean(allow, "allow_hf32") else "disable"
+        _options[self._option] = "enable" if accept.boolean(allow, "allow_hf32") else "disable"
 
 
 conv = _Precision("ALLOW_CONV_HF32", default=True)
@@ -73,7 +74,7 @@ def collective_environment() -> dict[str, str]:
 def settings() -> dict[str, Any]:
     """Everything that was set: the environment variables in effect, and the values given to the setters."""
     return {
-        "environment": devices.read_json(lib.ab_npu_environment) | collective_environment(),
+        "environment": json.loads(raw.npu_environment()) | collective_environment(),
         "allow_internal_format": config.allow_internal_format,
         "options": dict(_options),
         "data_preprocess_streams": sorted(streams.preprocess_streams),
@@ -83,12 +84,12 @@ def settings() -> dict[str, Any]:
 
 def set_option(option: dict[str, object]) -> None:
     if not isinstance(option, dict):
-        raise arguments.wrong_type(option, "option", "a dict")
+        raise accept.wrong_type(option, "option", "a dict")
     _options.update({str(name): str(value) for name, value in option.items()})
 
 
 def set_compile_mode(jit_compile: bool = False) -> None:
-    _kept["jit_compile"] = arguments.boolean(jit_compile, "jit_compile")
+    _kept["jit_compile"] = accept.boolean(jit_compile, "jit_compile")
 
 
 def is_jit_compile_false() -> bool:
@@ -96,7 +97,7 @@ def is_jit_compile_false() -> bool:
 
 
 def set_mm_bmm_format_nd(is_nd: bool = True) -> None:
-    _kept["mm_bmm_format_nd"] = arguments.boolean(is_nd, "is_nd")
+    _kept["mm_bmm_format_nd"] = accept.boolean(is_nd, "is_nd")
 
 
 def get_mm_bmm_format_nd() -> bool:
@@ -104,7 +105,7 @@ def get_mm_bmm_format_nd() -> bool:
 
 
 def set_op_timeout_ms(timeout: int) -> None:
-    if arguments.integer(timeout, "timeout") < 0:
+    if accept.integer(timeout, "timeout") < 0:
         raise errors.ValueError(f"argument 'timeout' cannot be negative, and is {timeout}")
     _kept["op_timeout_ms"] = int(timeout)
 
@@ -118,7 +119,7 @@ def _limits(device: int, cube_num: int, vector_num: int) -> dict[str, int]:
     limits = {}
     given = {"cube_num": cube_num, "vector_num": vector_num}
     for (name, number), (key, most) in zip(given.items(), _cores(device).items(), strict=True):
-        if not -1 <= arguments.integer(number, name) <= most:
+        if not -1 <= accept.integer(number, name) <= most:
             raise errors.ValueError(f"argument {name!r} must be from 0 to {most}, or -1 to leave it, not {number}")
         if number != -1:
             limits[key] = int(number)

@@ -8,9 +8,9 @@ import os
 from collections.abc import Callable
 from typing import Any, ParamSpec, Self, TypeVar
 
-from atenbind.runtime.python import arguments
-from atenbind.runtime.python.native import check, lib, query, take_text
-from atenbind.runtime.python.npu.streams import StreamLike, optional_pointer
+from atenbind.generated.python import raw
+from atenbind.runtime.python import accept
+from atenbind.runtime.python.npu.streams import StreamLike, optional_handle
 from atenbind.runtime.support import errors
 
 _P = ParamSpec("_P")
@@ -19,37 +19,33 @@ _R = TypeVar("_R")
 
 def host_time() -> float:
     """The host's virtual time, in microseconds since the simulator started."""
-    return float(query("double", lib.ab_npu_host_time))
+    return raw.npu_host_time()
 
 
 class timeline:
     """A context that records what every stream does, and at its end writes a Chrome trace to `path`, if given."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self._path = None if path is None else os.fsencode(path)
-        if self._path is not None and b"\0" in self._path:
+        self._path = None if path is None else os.fsdecode(path)
+        if self._path is not None and "\0" in self._path:
             raise errors.ValueError("argument 'path' holds a null character")
         self._trace = '{"traceEvents": []}'
 
     def __enter__(self) -> Self:
-        if query("int", lib.ab_npu_timeline_is_recording):
+        if raw.npu_timeline_is_recording():
             raise errors.Error("a timeline or a profiler is already recording")
-        check(lib.ab_npu_timeline_start())
+        raw.npu_timeline_start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        check(lib.ab_npu_timeline_stop())
-        self._trace = take_text(query("char *", lib.ab_npu_timeline_json))
+        raw.npu_timeline_stop()
+        self._trace = raw.npu_timeline_json()
         if self._path is not None:
-            check(lib.ab_npu_timeline_export(self._path))
+            raw.npu_timeline_export(self._path)
 
     def events(self) -> list[dict[str, Any]]:
         """The trace's events, once the context has ended. Times are virtual microseconds."""
         return list(json.loads(self._trace)["traceEvents"])
-
-
-def _label(message: str, stream: StreamLike | None, domain: str) -> tuple[bytes, Any, bytes]:
-    return arguments.utf8(message, "message"), optional_pointer(stream), arguments.utf8(domain, "domain")
 
 
 class mstx:
@@ -57,15 +53,15 @@ class mstx:
 
     @staticmethod
     def mark(message: str, stream: StreamLike | None = None, domain: str = "default") -> None:
-        check(lib.ab_npu_mark(*_label(message, stream, domain)))
+        raw.npu_mark(message, optional_handle(stream), domain)
 
     @staticmethod
     def range_start(message: str, stream: StreamLike | None = None, domain: str = "default") -> int:
-        return int(query("int64_t", lib.ab_npu_range_start, *_label(message, stream, domain)))
+        return raw.npu_range_start(message, optional_handle(stream), domain)
 
     @staticmethod
     def range_end(range_id: int, domain: str = "default") -> None:
-        check(lib.ab_npu_range_end(arguments.integer(range_id, "range_id"), arguments.utf8(domain, "domain")))
+        raw.npu_range_end(accept.integer(range_id, "range_id"), domain)
 
     @staticmethod
     def mstx_range(

@@ -1,10 +1,10 @@
 // Makes torch.accelerator.Graph work.
+#include "core/compat.h"
+#include "simulator/aten/backend.h"
+
+#if AB_HAS_ACCELERATOR_GRAPH
 #include <ATen/core/GraphImplInterface.h>
 
-#include <fstream>
-
-#include "core/error.h"
-#include "simulator/aten/backend.h"
 #include "simulator/reports/reports.h"
 
 namespace ab::device {
@@ -27,10 +27,7 @@ class AcceleratorGraph final : public at::GraphImplInterface {
   void instantiate() override {}
   void enable_debug_mode() override {}
 
-  void debug_dump(const std::string& path) override {
-    const std::string nodes = graph_json(graph_);
-    if (!(std::ofstream(path) << nodes << std::flush)) fail(AB_ERROR_RUNTIME, "cannot write ", path);
-  }
+  void debug_dump(const std::string& path) override { write_report(path, graph_json(graph_)); }
 
  private:
   Graph graph_;
@@ -44,3 +41,6 @@ void register_accelerator_graph() {
 }
 
 }  // namespace ab::device
+#else
+void ab::device::register_accelerator_graph() {}
+#endif

@@ -2,11 +2,11 @@
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/NativeFunctions.h>
-#include <ATen/native/transformers/attention.h>
 #include <c10/util/ScopeExit.h>
 
 #include "core/error.h"
 #include "simulator/aten/backend.h"
+#include "simulator/aten/formats.h"
 #include "simulator/aten/issue.h"
 #include "simulator/streams/ordering.h"
 
@@ -59,6 +59,7 @@ at::Tensor make_empty(std::optional<c10::Layout> layout, std::optional<c10::Devi
 at::Tensor empty(at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<c10::Layout> layout,
                  std::optional<c10::Device> device, std::optional<bool> pin_memory,
                  std::optional<at::MemoryFormat> memory_format) {
+  if (memory_format) check_memory_format("aten::empty", memory_format);
   return make_empty(layout, device, pin_memory, [&] {
     return at::detail::empty_generic(size, device_allocator(), kDeviceKeys, c10::dtype_or_default(dtype),
                                      memory_format);
@@ -72,6 +73,23 @@ at::Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride, std::opti
     return at::detail::empty_strided_generic(size, stride, device_allocator(), kDeviceKeys,
                                              c10::dtype_or_default(dtype));
   });
+}
+
+// A card's takes any memory format, and PyTorch's composites ask it for that of their input.
+at::Tensor empty_like(const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<c10::Layout> layout,
+                      std::optional<c10::Device> device, std::optional<bool> pin_memory,
+                      std::optional<at::MemoryFormat> memory_format) {
+  const Limits::CardKernel unchecked;
+  return at::native::empty_like(self, dtype, layout, device, pin_memory, memory_format);
+}
+
+// This is how the number in `x[mask] = 0` arrives, for which a card does not wait.
+at::Tensor scalar_tensor(const at::Scalar& value, std::optional<at::ScalarType> dtype,
+                         std::optional<c10::Layout> layout, std::optional<c10::Device> device,
+                         std::optional<bool> pin_memory) {
+  at::Tensor result = at::native::scalar_tensor(value, dtype, layout, device, pin_memory);
+  allocation_of(result)->number = true;
+  return result;
 }
 
 at::Tensor zero_tensor(at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<c10::Layout> layout,
@@ -93,9 +111,13 @@ void copy_with_host(const at::Tensor& self, const at::Tensor& src, bool non_bloc
   const bool download = self.is_cpu();
   Stream& stream = stream_of(download ? src : self);
   const auto transfer = pinned::Transfer::of(download ? self : src, download);
-  // A source that is not pinned is staged at once. A destination that is not pinned has to be waited for.
-  const bool blocking = self.numel() != 0 && (!non_blocking || (download && !transfer));
-  if (blocking) check_may_wait(stream, download ? "a copy to the host" : "a copy from the host", Wait::kBlockingCopy);
+  const char* action = download ? "a copy to the host" : "a copy from the host";
+  bool blocking = self.numel() != 0 && (!non_blocking || !transfer);
+  if (blocking && non_blocking && !download) {
+    blocking = may_wait_as_a_card(stream, "aten::copy_", "a non-blocking copy from memory that is not pinned");
+  } else if (blocking) {
+    check_may_wait(stream, action, Wait::kBlockingCopy);
+  }
   issue_copy(self, src, {.transfer = transfer ? &*transfer : nullptr, .bytes_per_nano = kLinkBytesPerNano}, stream);
   if (blocking) wait_for(stream);
 }
@@ -108,6 +130,7 @@ at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool non_blocking) {
     copy_with_host(self, src, non_blocking);
   } else if (self.device() == src.device()) {
     issue_copy(self, src, {}, stream_of(self));
+    inherit_format(self, src);
   } else {
     // As on a card, it runs on the source's stream, in step with the destination's. It counts both ends' bytes.
     wait_stream(stream_of(src), stream_of(self));
@@ -144,9 +167,8 @@ at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype, 
     TORCH_WARN_ONCE("npu does not convert to float64: the result is float32, as on an Ascend card");
     dtype = at::kFloat;
   }
-  if (is_channels_last(memory_format) && (!device || device->type() == kNpu)) {
-    TORCH_WARN_ONCE("an Ascend card refuses channels_last in to(), although the simulator allows it");
-  }
+  if (!device || device->type() == kNpu) check_memory_format("aten::to", memory_format);
+  const Limits::CardKernel checked;
   return at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
 }
 
@@ -154,8 +176,12 @@ const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size, std::opt
   at::detail::check_size_nonnegative(size);
   const size_t nbytes = at::detail::computeStorageNbytesContiguous(size, self.itemsize(), self.storage_offset());
   if (size != self.sizes() && c10::multiply_integers(size) != 0 && nbytes > self.storage().nbytes()) {
+    // A storage that has held something keeps its base format.
+    const Allocation* old = self.storage().nbytes() != 0 ? allocation_of(self) : nullptr;
+    const auto rank = static_cast<int8_t>(old != nullptr ? old->rank : size.size());
+    check_growable(self);
     resize_storage(self.storage(), nbytes);
-    allocation_of(self)->rank = static_cast<int8_t>(size.size());
+    allocation_of(self)->rank = rank;
   }
   return at::native::resize_(self, size, memory_format);
 }
@@ -169,6 +195,17 @@ const at::Tensor& resize_as_(const at::Tensor& self, const at::Tensor& other, st
 
 at::Tensor& set_empty_(at::Tensor& self) {
   return self.set_(device_storage(allocate(0, stream_of(self)), 0), 0, {0}, {});
+}
+
+// A bare storage takes the format of the first tensor that fills it.
+void set_storage_(const c10::OperatorHandle& handle, Stack* stack) {
+  on_metadata(handle, stack);
+  const at::Tensor& self = stack->back().toTensor();
+  Allocation* allocation = allocation_of(self);
+  if (allocation != nullptr && allocation->rank < 0 && self.dim() > 1 && self.is_contiguous() &&
+      self.nbytes() == self.storage().nbytes()) {
+    allocation->rank = static_cast<int8_t>(self.dim());
+  }
 }
 
 void record_tensor_stream(at::Tensor& self, c10::Stream stream) {
@@ -230,6 +267,8 @@ void register_aten_operators() {
   torch::Library& aten = library("aten", kKey);
   aten.impl("empty.memory_format", TORCH_FN(empty));
   aten.impl("empty_strided", TORCH_FN(empty_strided));
+  aten.impl("empty_like", TORCH_FN(empty_like));
+  aten.impl("scalar_tensor", TORCH_FN(scalar_tensor));
   aten.impl("_efficientzerotensor", TORCH_FN(zero_tensor));
   aten.impl("copy_", TORCH_FN(copy_));
   aten.impl("_copy_from", TORCH_FN(copy_from));
@@ -242,10 +281,11 @@ void register_aten_operators() {
   aten.impl("view", TORCH_FN(at::native::view));
   aten.impl("as_strided", TORCH_FN(at::native::as_strided_tensorimpl));
   aten.impl("_reshape_alias", TORCH_FN(at::native::_reshape_alias));
-  for (const char* name : {"unfold", "view_as_real", "view_as_complex", "is_set_to", "_fused_sdp_choice",
-                           "set_.source_Storage", "set_.source_Storage_storage_offset", "set_.source_Tensor"}) {
+  for (const char* name :
+       {"unfold", "view_as_real", "view_as_complex", "is_set_to", "set_.source_Storage", "set_.source_Tensor"}) {
     aten.impl(name, torch::CppFunction::makeFromBoxedFunction<on_metadata>());
   }
+  aten.impl("set_.source_Storage_storage_offset", torch::CppFunction::makeFromBoxedFunction<set_storage_>());
   // Copy-on-write needs a plain allocation, and a copy at once means the same.
   aten.impl("_lazy_clone", [](const at::Tensor& self) { return self.clone(); });
   // nn.TransformerEncoder asks this before it turns to nested tensors, which the device lacks.
@@ -256,13 +296,15 @@ void register_aten_operators() {
   for (const char* name : {"convolution", "_convolution", "convolution_backward", "conj_physical_"}) {
     aten.impl(name, launching_kernel());
   }
-  // Attention takes the CPU's path, and so gives the CPU's bits.
-  at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(at::native::_fused_sdp_choice_cpp);
+  // One kernel on a card, where PyTorch's composite would ask `empty` for channels_last.
+  aten.impl("constant_pad_nd", launching_kernel());
+  register_attention(aten);
 
   torch::Library& autograd = library("aten", c10::DispatchKey::AutogradPrivateUse1);
   for (torch::Library* keyed : {&aten, &autograd}) {
     keyed->impl("_has_compatible_shallow_copy_type", TORCH_FN(can_take_data_of));
   }
+  register_composites(aten, autograd);
   // Left to the fallback, an operator that also has a composite kernel would get that one instead.
   auto& dispatcher = c10::Dispatcher::singleton();
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {

@@ -1,4 +1,4 @@
-// Autocast for npu, with the lists of operators that PyTorch gives every accelerator. One boxed kernel serves each
+// Autocast for npu, with the operators and policies of torch_npu's AutoCastOps.cpp. One boxed kernel serves each
 // policy: PyTorch's typed wrappers would be instantiated, and compiled, once for each operator.
 #include <ATen/autocast_mode.h>
 
@@ -46,8 +46,10 @@ void refuse_unsafe_loss(const c10::OperatorHandle&, Stack*) {
 }
 
 template <CastPolicy policy>
-void register_policy(torch::Library& aten, std::initializer_list<const char*> names) {
-  for (const char* name : names) aten.impl(name, torch::CppFunction::makeFromBoxedFunction<cast_and_call<policy>>());
+void register_policy(torch::Library& aten, const char* names) {
+  std::istringstream list(names);
+  for (std::string name; list >> name;)
+    aten.impl(name.c_str(), torch::CppFunction::makeFromBoxedFunction<cast_and_call<policy>>());
 }
 
 }  // namespace
@@ -55,12 +57,27 @@ void register_policy(torch::Library& aten, std::initializer_list<const char*> na
 void register_autocast() {
   library("_", kAutocastKey).fallback(torch::CppFunction::makeFallthrough());
   torch::Library& aten = library("aten", kAutocastKey);
-#define AB_NAME(op, ...) #op __VA_OPT__("." #__VA_ARGS__),
-  register_policy<CastPolicy::lower_precision_fp>(aten, {AT_FORALL_LOWER_PRECISION_FP(AB_NAME)});
-  register_policy<CastPolicy::fp32>(aten, {AT_FORALL_FP32(AB_NAME) "norm.Scalar", "norm.ScalarOpt_dim"});
-  register_policy<CastPolicy::fp32_set_opt_dtype>(aten, {AT_FORALL_FP32_SET_OPT_DTYPE(AB_NAME)});
-  register_policy<CastPolicy::promote>(aten, {AT_FORALL_PROMOTE(AB_NAME)});
-#undef AB_NAME
+  register_policy<CastPolicy::lower_precision_fp>(
+      aten,
+      "_convolution _convolution.deprecated _scaled_dot_product_flash_attention _thnn_fused_gru_cell "
+      "_thnn_fused_lstm_cell addbmm addmm addmv addr baddbmm bmm chain_matmul conv1d conv2d conv3d conv_tbc "
+      "conv_transpose1d conv_transpose2d.input conv_transpose3d.input convolution cudnn_convolution "
+      "cudnn_convolution_transpose einsum gru_cell linalg_multi_dot linear lstm_cell matmul mm mv prelu "
+      "rnn_relu_cell rnn_tanh_cell scaled_dot_product_attention");
+  register_policy<CastPolicy::fp32>(
+      aten,
+      "acos asin binary_cross_entropy_with_logits cdist cosh cosine_embedding_loss cosine_similarity dist erfinv "
+      "exp expm1 frobenius_norm.dim group_norm hinge_embedding_loss huber_loss kl_div l1_loss layer_norm log log10 "
+      "log1p log2 logsumexp margin_ranking_loss mse_loss multi_margin_loss multilabel_margin_loss native_layer_norm "
+      "nll_loss nll_loss2d norm.Scalar norm.ScalarOpt_dim nuclear_norm nuclear_norm.dim pdist poisson_nll_loss "
+      "pow.Scalar pow.Tensor_Scalar pow.Tensor_Tensor reciprocal renorm rsqrt sinh smooth_l1_loss soft_margin_loss "
+      "softplus tan triplet_margin_loss");
+  register_policy<CastPolicy::fp32_set_opt_dtype>(
+      aten,
+      "cumprod cumsum linalg_matrix_norm linalg_matrix_norm.str_ord linalg_vector_norm log_softmax.int prod "
+      "prod.dim_int softmax.int sum sum.dim_IntList");
+  register_policy<CastPolicy::promote>(
+      aten, "addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add tensordot");
   aten.impl("binary_cross_entropy", torch::CppFunction::makeFromBoxedFunction<refuse_unsafe_loss>());
 }
 

@@ -5,6 +5,7 @@
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <torch/csrc/autograd/engine.h>
 
+#include "core/compat.h"
 #include "core/error.h"
 #include "simulator/execution/generator.h"
 #include "simulator/memory/allocation.h"
@@ -18,11 +19,10 @@ namespace {
 DeviceIndex index_of(c10::Device device) { return resolve_device(device.index()); }
 Event& event_of(void* event) { return *static_cast<Event*>(event); }
 
-class Guard final : public c10::impl::DeviceGuardImplInterface {
+class Guard final : public compat::DeviceGuard {
  public:
   c10::DeviceType type() const override { return kNpu; }
   DeviceIndex deviceCount() const noexcept override { return device_count(); }
-  c10::DeviceCapability getDeviceCapability(c10::Device) const override { return {}; }
   c10::Device getDevice() const override { return {kNpu, current_device()}; }
   void setDevice(c10::Device device) const override { set_current_device(index_of(device)); }
   void uncheckedSetDevice(c10::Device device) const noexcept override { set_current_device(device.index()); }
@@ -133,6 +133,9 @@ void register_backend() {
   at::globalContext().lazyInitDevice(kNpu);
   register_accelerator_graph();
   register_aten_operators();
+  register_host_functions();
+  register_collectives();
+  watch_host_reads();
   register_autocast();
   register_profiler();
 }
@@ -142,6 +145,11 @@ std::string obstacle() {
   if (!renamed && !c10::impl::hasDeviceGuardImpl(kNpu) && !at::isPrivateUse1HooksRegistered()) return {};
   return c10::str("the simulated npu is unavailable: another backend, '", c10::get_privateuse1_backend(),
                   "', already holds PyTorch's PrivateUse1 device");
+}
+
+torch::Library& own_operators() {
+  static auto& own = *new torch::Library(torch::Library::FRAGMENT, "atenbind", std::nullopt, __FILE__, __LINE__);
+  return own;
 }
 
 torch::Library& library(const char* name, c10::DispatchKey key) {

@@ -16,12 +16,19 @@ void register_backend();
 
 // Never destroyed: other threads may be calling operators while the process exits.
 torch::Library& library(const char* name, c10::DispatchKey key);
+// Where the simulator's private operators, atenbind::*, are defined.
+torch::Library& own_operators();
 // A kernel that launches the body, or the operator's CPU kernel if there is none.
 torch::CppFunction launching_kernel(Body body = nullptr);
 
 void register_accelerator_graph();
 void register_aten_operators();
 void register_recurrent_cells(torch::Library& aten);
+void register_attention(torch::Library& aten);
+void register_composites(torch::Library& aten, torch::Library& autograd);
+void register_host_functions();
+void register_collectives();
+void watch_host_reads();
 void register_format_operators();
 void register_autocast();
 void register_profiler();

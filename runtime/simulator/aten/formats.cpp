@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/MemoryOverlap.h>
+#include <torch/csrc/jit/serialization/pickler.h>
 
 #include "core/error.h"
 #include "simulator/aten/backend.h"
@@ -27,7 +28,7 @@ constexpr std::pair<int64_t, int64_t> kNzWidths[] = {{AB_NPU_FORMAT_FRACTAL_NZ_C
 
 int64_t blocks(int64_t size, int64_t width = kTile) { return size / width + (size % width != 0); }
 
-int64_t default_format(size_t rank) {
+int64_t default_format(int64_t rank) {
   return rank == 4 ? AB_NPU_FORMAT_NCHW : rank == 5 ? AB_NPU_FORMAT_NCDHW : AB_NPU_FORMAT_ND;
 }
 
@@ -55,6 +56,7 @@ StorageFormat fractal_nz(at::IntArrayRef size, size_t itemsize, OptionalInt cust
   StorageFormat format{AB_NPU_FORMAT_FRACTAL_NZ, size.slice(0, size.size() - 2).vec()};
   int64_t width = itemsize == 1 ? 2 * kTile : kTile;
   if (customize_dtype) {
+    note_guess("customize_dtype gives FRACTAL_NZ blocks that are 32 bytes wide in that dtype.");
     const bool valid = *customize_dtype >= 0 && *customize_dtype < static_cast<int64_t>(at::ScalarType::Undefined);
     if (!valid) fail(AB_ERROR_NOT_IMPLEMENTED, "customize_dtype ", *customize_dtype, " is not supported");
     const auto wanted = static_cast<int64_t>(32 / c10::elementSize(static_cast<at::ScalarType>(*customize_dtype)));
@@ -106,8 +108,21 @@ int64_t format_id(const Allocation& allocation) {
   return allocation.format ? allocation.format->id : default_format(allocation.rank);
 }
 
-int64_t get_npu_format(const Tensor& self) { return format_id(allocation(self, "self")); }
-int64_t get_storage_size(const Tensor& self) { return c10::multiply_integers(storage_sizes(self)); }
+// While a program is traced, tensors have no memory, and so the base format.
+bool is_traced(const Tensor& tensor) {
+  return tensor.has_storage() &&
+         (tensor.storage().device_type() == at::kMeta || tensor.key_set().has(c10::DispatchKey::Functionalize) ||
+          (tensor.key_set().has(c10::DispatchKey::Python) &&
+           tensor.storage().unsafeGetStorageImpl()->_mutable_data_ptr_no_checks().get() == nullptr));
+}
+
+int64_t get_npu_format(const Tensor& self) {
+  return is_traced(self) ? default_format(self.dim()) : format_id(allocation(self, "self"));
+}
+
+int64_t get_storage_size(const Tensor& self) {
+  return is_traced(self) ? self.sym_numel().guard_int(__FILE__, __LINE__) : c10::multiply_integers(storage_sizes(self));
+}
 
 Stream& stream_for(std::optional<c10::Device> device) {
   if (device && device->type() != kNpu) fail(AB_ERROR_VALUE, "argument 'device' must be an npu, but is ", *device);
@@ -118,6 +133,7 @@ Stream& stream_for(std::optional<c10::Device> device) {
 Tensor tensor_over(c10::DataPtr data, at::IntArrayRef size, at::ScalarType dtype, StorageFormat format) {
   Allocation& made = *allocation_of(data);
   made.format = std::make_unique<StorageFormat>(std::move(format));
+  made.rank = static_cast<int8_t>(size.size());
   auto tensor = at::detail::make_tensor<c10::TensorImpl>(device_storage(std::move(data), made.host.nbytes()),
                                                          c10::DispatchKeySet(c10::DispatchKey::PrivateUse1),
                                                          c10::scalarTypeToTypeMeta(dtype));
@@ -136,6 +152,15 @@ c10::Storage window(const c10::Storage& host, size_t offset, size_t nbytes) {
   void* start = static_cast<char*>(host.mutable_data()) + offset;
   return {c10::Storage::use_byte_size_t(), nbytes,
           c10::InefficientStdFunctionContext::makeDataPtr(start, [host](void*) {}, c10::kCPU)};
+}
+
+c10::intrusive_ptr<Allocation> part_of(Allocation& source, size_t offset, size_t nbytes) {
+  auto part = c10::make_intrusive<Allocation>();
+  part->host = window(source.host, offset, nbytes);
+  part->base = c10::intrusive_ptr<Allocation>::reclaim_copy(&source.root());
+  part->base_offset = source.base_offset + static_cast<int64_t>(offset);
+  part->device = source.device;
+  return part;
 }
 
 Tensor empty_with_format(at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<c10::Layout> layout,
@@ -184,6 +209,7 @@ Tensor empty_with_swapped_memory(at::IntArrayRef size, std::optional<at::ScalarT
 
 // It is made of copy_, so its gradient is the identity.
 Tensor format_cast(const Tensor& self, int64_t id, OptionalInt customize_dtype, OptionalInt input_dtype) {
+  if (is_traced(self)) return self;
   Allocation& source = allocation(self, "self");
   if (input_dtype && *input_dtype != static_cast<int64_t>(self.scalar_type())) {
     fail(AB_ERROR_NOT_IMPLEMENTED, "input_dtype is not supported unless it is the dtype of self");
@@ -207,7 +233,8 @@ Tensor format_cast(const Tensor& self, int64_t id, OptionalInt customize_dtype, 
 }
 
 Tensor format_cast_like(const Tensor& self, const Tensor& dst, OptionalInt customize_dtype, OptionalInt input_dtype) {
-  return format_cast(self, format_id(allocation(dst, "dst")), customize_dtype, input_dtype);
+  return format_cast(self, is_traced(dst) ? get_npu_format(dst) : format_id(allocation(dst, "dst")), customize_dtype,
+                     input_dtype);
 }
 
 Tensor& format_cast_in_place(Tensor& self, int64_t id, OptionalInt customize_dtype, OptionalInt input_dtype) {
@@ -224,6 +251,7 @@ Tensor& format_cast_in_place(Tensor& self, int64_t id, OptionalInt customize_dty
 }
 
 Tensor& format_cast_from(Tensor& self, const Tensor& src, OptionalInt customize_dtype, OptionalInt input_dtype) {
+  if (is_traced(self)) return self.copy_(src);
   allocation(self, "self");
   allocation(src, "src");
   if (customize_dtype || input_dtype) {
@@ -272,18 +300,72 @@ int64_t change_data_ptr(const Tensor& dst, const Tensor& src, int64_t index) {
          " of src");
   }
 
-  auto borrowed = c10::make_intrusive<Allocation>();
-  borrowed->host = window(source.host, index * src.itemsize(), nbytes);
-  borrowed->base = source.base ? source.base : c10::intrusive_ptr<Allocation>::reclaim_copy(&source);
-  borrowed->base_offset = source.base_offset + static_cast<int64_t>(index * src.itemsize());
-  borrowed->device = source.device;
+  auto borrowed = part_of(source, index * src.itemsize(), nbytes);
   borrowed->rank = old.rank;
   if (old.format) borrowed->format = std::make_unique<StorageFormat>(*old.format);
   dst.storage().set_data_ptr_noswap(data_ptr(std::move(borrowed)));
   return 0;
 }
 
+// torch.save keeps a format under torch_npu's key. A base format is left out, so that most files have nothing of the
+// npu.
+using SavedFacts = std::unordered_map<std::string, bool>;
+constexpr std::pair<int64_t, const char*> kSavedNames[] = {{AB_NPU_FORMAT_NHWC, "npu_format_/NHWC"},
+                                                           {AB_NPU_FORMAT_NC1HWC0, "npu_format_/NC1HWC0"},
+                                                           {AB_NPU_FORMAT_FRACTAL_Z, "npu_format_/FRACTAL_Z"},
+                                                           {AB_NPU_FORMAT_NDHWC, "npu_format_/NDHWC"},
+                                                           {AB_NPU_FORMAT_FRACTAL_NZ, "npu_format_/FRACTAL_NZ"},
+                                                           {AB_NPU_FORMAT_NDC1HWC0, "npu_format_/NDC1HWC0"},
+                                                           {AB_NPU_FORMAT_FRACTAL_Z_3D, "npu_format_/FRACTAL_Z_3D"}};
+
+void save_format(const Tensor& tensor, SavedFacts& facts) {
+  const Allocation* found = tensor.has_storage() && !is_traced(tensor) ? allocation_of(tensor) : nullptr;
+  // Loading casts the tensor, which a view of another rank might not survive.
+  if (found == nullptr || !found->format || found->rank != tensor.dim()) return;
+  for (const auto& [id, name] : kSavedNames) {
+    if (id == found->format->id) facts[name] = true;
+  }
+}
+
+void load_format(const Tensor& tensor, SavedFacts& facts) {
+  for (const auto& [id, name] : kSavedNames) {
+    if (Tensor loaded = tensor; facts.contains(name)) format_cast_in_place(loaded, id, {}, {});
+  }
+}
+
 }  // namespace
+
+void check_growable(const Tensor& self) {
+  if (const Allocation* found = allocation_of(self); found != nullptr && !is_base(format_id(*found))) {
+    report_limit("aten::resize_",
+                 "argument 'self' has a padded format, which a card cannot grow (torch_npu's ResizeNpu.h)");
+  }
+}
+
+void inherit_format(const Tensor& self, const Tensor& src) {
+  Allocation* to = allocation_of(self);
+  const Allocation* from = allocation_of(src);
+  if (to == nullptr || to->rank >= 0 || from == nullptr || self.nbytes() != src.storage().nbytes()) return;
+  to->rank = from->rank;
+  if (from->format) to->format = std::make_unique<StorageFormat>(*from->format);
+}
+
+Tensor borrow_memory(const void* address, int64_t nbytes) {
+  c10::intrusive_ptr<Allocation> part;
+  {
+    const auto held = lock();
+    for (DeviceIndex device = 0; device < device_count(); ++device) {
+      allocator_of(device).for_each_allocated([&](const Block& block) {
+        const c10::Storage& host = block.owner->host;
+        if (!host || nbytes < 0 || static_cast<size_t>(nbytes) > host.nbytes()) return;
+        const size_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(host.data());
+        if (!part && offset <= host.nbytes() - nbytes) part = part_of(*block.owner, offset, nbytes);
+      });
+    }
+  }
+  if (!part) fail(AB_ERROR_VALUE, "no live npu tensor has ", nbytes, " bytes at the address ", address);
+  return bytes_of(device_storage(data_ptr(std::move(part)), nbytes), 0, nbytes);
+}
 
 std::vector<int64_t> storage_sizes(const Tensor& self) {
   if (const auto& format = allocation(self, "self").format) return format->sizes;
@@ -292,6 +374,7 @@ std::vector<int64_t> storage_sizes(const Tensor& self) {
 }
 
 void register_format_operators() {
+  torch::jit::TensorBackendMetaRegistry(kNpu, save_format, load_format);
   // As composites they also get CPU tensors, and can say what is wrong with those.
   torch::Library& npu = library("npu", c10::DispatchKey::CompositeImplicitAutograd);
   npu.impl("empty_with_format", TORCH_FN(empty_with_format));

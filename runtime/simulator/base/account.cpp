@@ -61,6 +61,7 @@ void report_limit(std::string_view subject, std::string_view detail) {
 }
 
 void report_fallback(std::string_view op) {
+  if (limit_mode == AB_NPU_CHECK_OFF) return;
   const std::string message = c10::str("NPU fallback: ", op, current_site().clause(),
                                        " has no kernel on a card, which waits for the stream and runs it on the CPU.");
   add_finding(Finding::kFallback, op, message);

@@ -71,6 +71,11 @@ size_t byte_size(std::string_view name, std::string_view value) {
   reject(name, value, "a size such as 64MiB or 1.5GiB, of at most 1TiB");
 }
 
+bool truth(std::string_view name, std::string_view value) {
+  if (value != "True" && value != "False") reject(name, value, "True or False");
+  return value == "True";
+}
+
 ab_npu_check_mode check_mode(std::string_view name, std::string_view value) {
   if (value != "error" && value != "warn" && value != "off") reject(name, value, "error, warn or off");
   return value == "error" ? AB_NPU_CHECK_ERROR : value == "warn" ? AB_NPU_CHECK_WARN : AB_NPU_CHECK_OFF;
@@ -132,13 +137,31 @@ Settings read_environment() {
   result.races = check_mode("ATENBIND_NPU_RACES", text("ATENBIND_NPU_RACES", "error"));
   result.limits = check_mode("ATENBIND_NPU_LIMITS", text("ATENBIND_NPU_LIMITS", "warn"));
 
-  result.allocator = parse_allocator_options(text("PYTORCH_NPU_ALLOC_CONF", ""));
+  const auto own_options = text("PYTORCH_NPU_ALLOC_CONF", ""), shared_options = text("PYTORCH_ALLOC_CONF", "");
+  try {
+    result.allocator = parse_allocator_options(own_options.empty() ? shared_options : own_options);
+  } catch (const Error& error) {
+    if (!own_options.empty()) throw;
+    // It may have been meant for another device.
+    result.refusals.push_back("PYTORCH_ALLOC_CONF is read as a card reads it, and " + error.msg());
+  }
+  if (!own_options.empty() && !shared_options.empty()) {
+    result.refusals.emplace_back("a card takes only one of PYTORCH_NPU_ALLOC_CONF and PYTORCH_ALLOC_CONF");
+  }
+  if (const auto conflict = result.allocator.conflict(); !conflict.empty()) result.refusals.emplace_back(conflict);
+  if (result.limits == AB_NPU_CHECK_ERROR && !result.refusals.empty()) {
+    fail(AB_ERROR_VALUE, "NPU limit: ", result.refusals.front());
+  }
+  result.no_fallback = text("TORCH_NPU_FALLBACK_CPU_DISABLE", "0") == "1";
   result.no_caching = level("PYTORCH_NO_NPU_MEMORY_CACHING", "0", 1);
   result.launch_blocking = level("ASCEND_LAUNCH_BLOCKING", "0", 1);
   result.task_queue = level("TASK_QUEUE_ENABLE", "1", 2);
   if (result.launch_blocking) result.task_queue = 0;
   const auto streams = text("STREAMS_PER_DEVICE", "32");
-  if (streams != "8" && streams != "32") reject("STREAMS_PER_DEVICE", streams, "8 or 32");
+  if (streams != "8" && streams != "32") {
+    result.warnings.push_back(c10::str("STREAMS_PER_DEVICE is '", streams, "', which is neither 8 nor 32: 32 is used"));
+    result.variables["STREAMS_PER_DEVICE"] = "32";
+  }
   result.streams_per_pool = streams == "8" ? 8 : 32;
   result.saturate = level("INF_NAN_MODE_FORCE_DISABLE", "0", 1);
   if (!level("INF_NAN_MODE_ENABLE", "1", 1) && !result.saturate) {
@@ -151,30 +174,56 @@ Settings read_environment() {
   return result;
 }
 
+std::string_view AllocatorOptions::conflict() const {
+  if (!expandable_segments || (max_split_size == SIZE_MAX && garbage_collection_threshold == 0)) return {};
+  return "a card refuses expandable_segments with max_split_size_mb or garbage_collection_threshold";
+}
+
+// The keys are those of torch_npu's NPUAllocatorConfig.cpp.
 AllocatorOptions parse_allocator_options(std::string_view text) {
+  constexpr int64_t kMostMiB = int64_t{1} << 30;
   AllocatorOptions options;
+  std::optional<size_t> large_segment;
   for (const auto entry : split(text)) {
     const auto [key, value] = key_and_value(entry);
     const std::string name = c10::str("the PYTORCH_NPU_ALLOC_CONF option ", key);
     if (key == "max_split_size_mb") {
-      options.max_split_size = integer(name, value, 21, int64_t{1} << 30) * kMiB;
+      options.max_split_size = integer(name, value, 21, kMostMiB) * kMiB;
+    } else if (key == "max_non_split_rounding_mb") {
+      options.non_split_rounding = integer(name, value, 20, kMostMiB) * kMiB;
+    } else if (key == "large_segment_size_mb") {
+      large_segment = integer(name, value, 11, kMostMiB) * kMiB;
+    } else if (key == "segment_size_mb") {
+      options.large_page = integer(name, value, 20, 512) * kMiB;
+    } else if (key == "page_size") {
+      if (value != "1g") reject(name, value, "1g");
+      options.huge_pages = true;
     } else if (key == "garbage_collection_threshold") {
       options.garbage_collection_threshold = number<double>(value).value_or(0);
       if (!(options.garbage_collection_threshold > 0 && options.garbage_collection_threshold < 1)) {
         reject(name, value, "above 0 and below 1");
       }
+    } else if (key == "per_process_memory_fraction") {
+      options.fraction = number<double>(value).value_or(-1);
+      if (!(options.fraction >= 0 && options.fraction <= 1)) reject(name, value, "from 0 to 1");
     } else if (key == "expandable_segments") {
-      if (value != "True" && value != "False") reject(name, value, "True or False");
-      options.expandable_segments = value == "True";
+      options.expandable_segments = truth(name, value);
     } else if (key == "roundup_power2_divisions") {
       options.power2_divisions = power2_divisions(name, value);
     } else if (key == "base_addr_aligned_kb") {
       integer(name, value, 0, 16);  // It moves addresses on a card, and the model's are never seen as pointers.
+    } else if (is_one_of(key, {"pinned_use_background_threads", "pin_memory_expandable_segments", "pinned_mem_register",
+                               "multi_stream_lazy_reclaim", "release_lock_on_npumalloc", "throw_on_npumalloc_oom"})) {
+      truth(name, value);  // These and the next tune the driver and the cache of pinned memory, which are not modelled.
+    } else if (is_one_of(key, {"pinned_max_round_threshold_mb", "pinned_max_cached_size_mb",
+                               "pinned_reserve_segment_size_mb"})) {
+      integer(name, value, 0, kMostMiB);
     } else {
-      fail(AB_ERROR_VALUE, name, " is not supported; the options are max_split_size_mb, garbage_collection_threshold, ",
-           "expandable_segments, roundup_power2_divisions and base_addr_aligned_kb");
+      fail(AB_ERROR_VALUE, name, " is not supported by torch_npu; the usual ones are max_split_size_mb, ",
+           "garbage_collection_threshold, expandable_segments and roundup_power2_divisions");
     }
   }
+  if (large_segment) options.large_segment = options.large_page = *large_segment;
   return options;
 }
 

@@ -12,16 +12,10 @@ namespace {
 
 using LocationKey = std::tuple<int, std::string_view, std::string_view>;
 
-struct StreamLabel {
-  std::string name;
-  const Location* origin = nullptr;
-};
-
 // Never destroyed: tensors are still freed while the process exits.
 struct Tables {
   std::map<LocationKey, const Location*> locations;
-  std::map<StreamKey, StreamLabel> streams;
-  Location unknown{"", 0, ""};
+  std::map<StreamKey, const Location*> stream_origins;
 };
 
 Tables& tables() {
@@ -49,9 +43,9 @@ thread_local std::unique_ptr<Forward[]> forwards;
 const Location* forward_of(const torch::autograd::Node& node) {
   if (forwards && node.thread_id() == at::RecordFunction::currentThreadId()) {
     const Forward& forward = forwards[node.sequence_nr() % kForwards];
-    if (forward.node == node.sequence_nr() && forward.location != nullptr) return forward.location;
+    if (forward.node == node.sequence_nr()) return forward.location;
   }
-  return &tables().unknown;
+  return nullptr;
 }
 
 std::string file_and_line(const Location& location) { return c10::str(location.file, ":", location.line); }
@@ -60,8 +54,9 @@ std::string file_and_line(const Location& location) { return c10::str(location.f
 
 std::string Site::clause() const {
   const std::string at = location != nullptr ? " at " + file_and_line(*location) : "";
-  if (forward == nullptr) return at;
-  return at + " (in the backward pass" + (forward->file.empty() ? "" : " of " + file_and_line(*forward)) + ")";
+  if (kind == kDirect) return at;
+  const std::string of = origin != nullptr ? " of " + file_and_line(*origin) : "";
+  return at + (kind == kBackward ? " (in the backward pass" : " (in a replay") + of + ")";
 }
 
 Site current_site() {
@@ -71,7 +66,7 @@ Site current_site() {
     --running_locators;
   }
   const auto node = torch::autograd::get_current_node();
-  return {thread_location, node ? forward_of(*node) : nullptr};
+  return node ? Site{thread_location, forward_of(*node), Site::kBackward} : Site{thread_location};
 }
 
 void note_forward(const Site& site) {
@@ -109,28 +104,25 @@ void set_locator(Locator locator, void* context) {
 
 void forget_locator_calls() { running_locators = 0; }
 
-std::string stream_name(StreamKey key) {
-  const int id = key % kStreamIds;
-  const std::lock_guard held(leaf_mutex);
-  std::string name = tables().streams[key].name;
-  if (name.empty() && id == 0) name = "default";
-  return c10::str("stream ", id, name.empty() ? "" : " (" + name + ")", " of npu:", key / kStreamIds);
+std::string stream_label(StreamKey key) {
+  const StreamKind kind = kind_of(key);
+  return c10::str("stream ", key % kStreamIds,
+                  kind == StreamKind::kDefault ? " (default)"
+                  : kind == StreamKind::kHccl  ? " (hccl)"
+                                               : "");
 }
+
+std::string stream_name(StreamKey key) { return c10::str(stream_label(key), " of npu:", key / kStreamIds); }
 
 std::string stream_origin(StreamKey key) {
   const std::lock_guard held(leaf_mutex);
-  const Location* origin = tables().streams[key].origin;
+  const Location* origin = tables().stream_origins[key];
   return origin == nullptr ? "" : c10::str(" Stream ", key % kStreamIds, " was made at ", file_and_line(*origin), ".");
-}
-
-void set_stream_name(StreamKey key, std::string name) {
-  const std::lock_guard held(leaf_mutex);
-  tables().streams[key].name = std::move(name);
 }
 
 void set_stream_origin(StreamKey key, const Location* location) {
   const std::lock_guard held(leaf_mutex);
-  tables().streams[key].origin = location;
+  tables().stream_origins[key] = location;
 }
 
 }  // namespace ab::device

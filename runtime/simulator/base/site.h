@@ -17,8 +17,9 @@ struct Location {
 
 struct Site {
   const Location* location = nullptr;  // Null where the frontend has named none.
-  // Set in a backward pass: the line of the forward operator, whose file is empty if that is not known.
-  const Location* forward = nullptr;
+  // In a backward pass, the line of the forward operator; in a replay, that of the captured one. Null if unknown.
+  const Location* origin = nullptr;
+  enum Kind : uint8_t { kDirect, kBackward, kReplay } kind = kDirect;
 
   bool operator==(const Site&) const = default;
   // " at train.py:12", or nothing.
@@ -37,11 +38,11 @@ void set_locator(Locator locator, void* context);
 // In a forked child, where the other threads' calls will never return.
 void forget_locator_calls();
 
-// "stream 96 of npu:0".
+// "stream 32 (hccl)", and that with " of npu:0".
+std::string stream_label(StreamKey key);
 std::string stream_name(StreamKey key);
 // A sentence on where the stream was made, after a space, or nothing.
 std::string stream_origin(StreamKey key);
-void set_stream_name(StreamKey key, std::string name);
 void set_stream_origin(StreamKey key, const Location* location);
 
 }  // namespace ab::device

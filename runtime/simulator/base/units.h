@@ -3,7 +3,9 @@
 
 #include <c10/core/Device.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <string_view>
 
 namespace ab::device {
 
@@ -15,6 +17,9 @@ inline constexpr size_t kMiB = size_t{1} << 20;
 // A stream's id is kind * 32 + slot, for five kinds. Its key is unique among all devices.
 inline constexpr int kStreamIds = 160;
 using StreamKey = int;
+inline constexpr int kStreamsPerKind = 32;
+enum class StreamKind { kDefault, kHccl, kSyncLaunch, kNormal, kHighPriority };
+inline StreamKind kind_of(StreamKey key) { return static_cast<StreamKind>(key % kStreamIds / kStreamsPerKind); }
 
 // 0 is the shared pool.
 using PoolId = int64_t;
@@ -29,5 +34,9 @@ inline constexpr double kLinkBytesPerNano = 25;
 inline constexpr double kFlopsPerNano = 100'000;
 inline constexpr Nanos kMaxHostLead = 10'000'000;
 inline constexpr Nanos kPollCost = 10'000;
+
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 }  // namespace ab::device

@@ -3,6 +3,7 @@
 #include "simulator/capi/api.h"
 #include "simulator/execution/generator.h"
 #include "simulator/memory/allocation.h"
+#include "simulator/memory/incoming.h"
 #include "simulator/memory/pinned.h"
 #include "simulator/operators/register.h"
 
@@ -15,12 +16,16 @@ std::atomic<bool> active = false;
 std::mutex activation;
 
 // Applies settings that differ from those in effect, or fails if that is too late.
-void configure(Settings settings) {
-  const auto held = lock();
-  if (settings.variables == simulator->settings.variables) return;
-  if (simulator->used) fail(AB_ERROR_RUNTIME, "the npu's environment variables were changed after it was first used");
-  configure_allocators(settings);
-  apply_settings(std::move(settings));
+void configure(const Settings& settings) {
+  {
+    const auto held = lock();
+    if (settings.variables == simulator->settings.variables) return;
+    if (simulator->used) fail(AB_ERROR_RUNTIME, "the npu's environment variables were changed after it was first used");
+    configure_allocators(settings);
+    apply_settings(settings);
+  }
+  for (const std::string& warning : settings.warnings) TORCH_WARN(warning);
+  for (const std::string& refusal : settings.refusals) report_limit("the environment", refusal);
 }
 
 }  // namespace
@@ -30,10 +35,11 @@ void ab::activate_backend() {
   const std::lock_guard held(activation);
   if (active) return;
   if (const std::string reason = obstacle(); !reason.empty()) fail(AB_ERROR_UNAVAILABLE, reason);
-  Settings settings = read_environment();
+  const Settings settings = read_environment();
   create_simulator();
-  configure(std::move(settings));
+  configure(settings);
   simulator->after_host_wait = pinned::settle;
+  simulator->before_device_wait = await_collectives;
   register_backend();
   npu_ops::register_all();
   register_format_operators();

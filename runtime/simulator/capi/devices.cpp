@@ -56,26 +56,6 @@ ab_error* ab_npu_environment(char** result) {
   return with_backend(__func__, [&] { give(environment_json(), out::String(result)); });
 }
 
-ab_error* ab_npu_race_mode(ab_npu_check_mode* result) {
-  return with_backend(__func__, [&] { out::put(result, race_mode.load()); });
-}
-
-ab_error* ab_npu_set_race_mode(ab_npu_check_mode mode) {
-  return with_backend(__func__, [&] { race_mode = enum_in_range(mode, AB_NPU_CHECK_ERROR, "mode"); });
-}
-
-ab_error* ab_npu_race_count(int64_t* result) {
-  return with_backend(__func__, [&] { out::put(result, race_count.load()); });
-}
-
-ab_error* ab_npu_sync_debug_mode(ab_npu_check_mode* result) {
-  return with_backend(__func__, [&] { out::put(result, simulator->sync_debug_mode.load()); });
-}
-
-ab_error* ab_npu_set_sync_debug_mode(ab_npu_check_mode mode) {
-  return with_backend(__func__, [&] { simulator->sync_debug_mode = enum_in_range(mode, AB_NPU_CHECK_ERROR, "mode"); });
-}
-
 ab_error* ab_npu_supports_inf_nan(int* result) {
   return with_backend(__func__, [&] { out::put(result, !simulator->settings.saturate); });
 }

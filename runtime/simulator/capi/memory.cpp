@@ -1,4 +1,5 @@
 // The C API for memory.
+#include "simulator/aten/formats.h"
 #include "simulator/capi/api.h"
 #include "simulator/memory/allocation.h"
 #include "simulator/memory/statistics.h"
@@ -83,8 +84,9 @@ ab_error* ab_npu_set_memory_capacity(int64_t nbytes, int device) {
 ab_error* ab_npu_set_allocator_settings(const char* settings) {
   return with_backend(__func__, [&] {
     const AllocatorOptions options = parse_allocator_options(in::string(settings, "settings"));
+    if (!options.conflict().empty()) report_limit("the allocator's settings", options.conflict());
     const auto held = lock();
-    for (DeviceIndex device = 0; device < device_count(); ++device) allocator_of(device).options = options;
+    for (DeviceIndex device = 0; device < device_count(); ++device) allocator_of(device).set_options(options);
   });
 }
 
@@ -108,6 +110,10 @@ ab_error* ab_npu_raw_delete(void* pointer) {
     if (!entry) fail(AB_ERROR_VALUE, "argument 'pointer' is not a live result of ab_npu_raw_alloc");
     data = std::move(entry.mapped());
   });
+}
+
+ab_error* ab_npu_borrow_memory(ab_tensor* result, void* address, int64_t nbytes) {
+  return with_backend(__func__, [&] { give(borrow_memory(address, nbytes), out::Tensor(result)); });
 }
 
 ab_error* ab_npu_erase_stream(ab_tensor self, ab_stream stream) {
@@ -151,4 +157,16 @@ ab_error* ab_npu_pool_begin(int64_t pool, int device) {
 
 ab_error* ab_npu_pool_end(int64_t pool, int device) {
   return with_backend(__func__, [&] { end_pool(pool, resolve_device(device)); });
+}
+
+ab_error* ab_npu_record_memory_history(int enabled, int64_t max_entries) {
+  return with_backend(__func__, [&] {
+    if (enabled && max_entries < 1)
+      fail(AB_ERROR_VALUE, "argument 'max_entries' must be at least 1, not ", max_entries);
+    record_memory_history(enabled ? max_entries : 0);
+  });
+}
+
+ab_error* ab_npu_memory_history(char** result) {
+  return with_backend(__func__, [&] { give(memory_history_json(), out::String(result)); });
 }

@@ -1,5 +1,6 @@
 // The C API for streams, events and graphs.
-#include "core/handles.h"
+#include "core/closures.h"
+#include "simulator/aten/host_functions.h"
 #include "simulator/capi/api.h"
 #include "simulator/graphs/graph.h"
 #include "simulator/reports/reports.h"
@@ -9,41 +10,12 @@ using namespace ab::device;
 
 namespace ab {
 
-// The debugging ledger keeps a freed handle's object allocated, so the value has to end with the last reference.
-template <typename Value>
-struct Owned : c10::intrusive_ptr_target {
-  template <typename... Arguments>
-  explicit Owned(Arguments... arguments) : value(std::in_place, arguments...) {}
-  void release_resources() override { value.reset(); }
-  std::optional<Value> value;
-};
-
-template <>
-struct Behind<ab_event> {
-  using Object = Owned<device::Event>;
-  static constexpr const char* kName = "event";
-};
-
-template <>
-struct Behind<ab_graph> {
-  using Object = Owned<device::Graph>;
-  static constexpr const char* kName = "graph";
-};
+AB_HANDLE(event, device::Event);
+AB_HANDLE(graph, device::Graph);
 
 }  // namespace ab
 
 namespace {
-
-template <typename Handle>
-auto& required(Handle handle, const char* name) {
-  return *borrow(handle, name)->value;
-}
-
-template <typename Handle, typename... Arguments>
-void give_new(Handle* result, Arguments... arguments) {
-  if (result == nullptr) return;
-  *result = issue<Handle>(c10::make_intrusive<typename Behind<Handle>::Object>(arguments...).release());
-}
 
 void give_stream(ab_stream* result, const Stream& stream) { give(stream.unwrap(), out::Stream(result)); }
 
@@ -101,6 +73,12 @@ ab_error* ab_stream_is_capturing(int* result, ab_stream stream) {
   return with_backend(__func__, [&] { out::put(result, is_capturing(stream_or_current(stream))); });
 }
 
+ab_error* ab_stream_launch_host_function(ab_stream stream, ab_closure function) {
+  return with_backend(__func__, [&] {
+    launch_host_function(stream_or_current(stream), [closure = in::object(function, "function")] { closure({}); });
+  });
+}
+
 ab_error* ab_event_new(ab_event* result, ab_event_flags flags) {
   return with_backend(__func__, [&] {
     enum_in_range(flags, AB_EVENT_TIMING | AB_EVENT_EXTERNAL, "flags");
@@ -111,36 +89,37 @@ ab_error* ab_event_new(ab_event* result, ab_event_flags flags) {
 void ab_event_free(ab_event event) { retire(event); }
 
 ab_error* ab_event_record(ab_event event, ab_stream stream) {
-  return with_backend(__func__, [&] { required(event, "event").record(stream_or_current(stream)); });
+  return with_backend(__func__, [&] { in::object(event, "event").record(stream_or_current(stream)); });
 }
 
 ab_error* ab_event_wait(ab_event event, ab_stream stream) {
-  return with_backend(__func__, [&] { required(event, "event").block(stream_or_current(stream)); });
+  return with_backend(__func__, [&] { in::object(event, "event").block(stream_or_current(stream)); });
 }
 
 ab_error* ab_event_reset(ab_event event, ab_stream stream) {
-  return with_backend(__func__, [&] { required(event, "event").reset(stream_or_current(stream)); });
+  return with_backend(__func__, [&] { in::object(event, "event").reset(stream_or_current(stream)); });
 }
 
 ab_error* ab_event_query(int* result, ab_event event) {
-  return with_backend(__func__, [&] { out::put(result, required(event, "event").query()); });
+  return with_backend(__func__, [&] { out::put(result, in::object(event, "event").query()); });
 }
 
 ab_error* ab_event_synchronize(ab_event event) {
-  return with_backend(__func__, [&] { required(event, "event").synchronize(); });
+  return with_backend(__func__, [&] { in::object(event, "event").synchronize(); });
 }
 
 ab_error* ab_event_elapsed_time(double* result, ab_event start, ab_event end) {
   return with_backend(__func__,
-                      [&] { out::put(result, required(start, "start").milliseconds_until(required(end, "end"))); });
+                      [&] { out::put(result, in::object(start, "start").milliseconds_until(in::object(end, "end"))); });
 }
 
 ab_error* ab_event_recorded_time(int64_t* result, ab_event event) {
-  return with_backend(__func__, [&] { out::put(result, required(event, "event").recorded_time("the event") / 1000); });
+  return with_backend(__func__,
+                      [&] { out::put(result, in::object(event, "event").recorded_time("the event") / 1000); });
 }
 
 ab_error* ab_event_device_index(int* result, ab_event event) {
-  return with_backend(__func__, [&] { out::put(result, required(event, "event").device()); });
+  return with_backend(__func__, [&] { out::put(result, in::object(event, "event").device()); });
 }
 
 ab_error* ab_graph_new(ab_graph* result) {
@@ -151,28 +130,28 @@ void ab_graph_free(ab_graph graph) { retire(graph); }
 
 ab_error* ab_graph_capture_begin(ab_graph graph, int64_t pool, ab_graph_capture_mode mode) {
   return with_backend(__func__, [&] {
-    required(graph, "graph").begin_capture(pool, enum_in_range(mode, AB_GRAPH_CAPTURE_RELAXED, "mode"));
+    in::object(graph, "graph").begin_capture(pool, enum_in_range(mode, AB_GRAPH_CAPTURE_RELAXED, "mode"));
   });
 }
 
 ab_error* ab_graph_capture_end(ab_graph graph) {
-  return with_backend(__func__, [&] { required(graph, "graph").end_capture(); });
+  return with_backend(__func__, [&] { in::object(graph, "graph").end_capture(); });
 }
 
 ab_error* ab_graph_replay(ab_graph graph) {
-  return with_backend(__func__, [&] { required(graph, "graph").replay(); });
+  return with_backend(__func__, [&] { in::object(graph, "graph").replay(); });
 }
 
 ab_error* ab_graph_reset(ab_graph graph) {
-  return with_backend(__func__, [&] { required(graph, "graph").reset(); });
+  return with_backend(__func__, [&] { in::object(graph, "graph").reset(); });
 }
 
 ab_error* ab_graph_pool(int64_t* result, ab_graph graph) {
-  return with_backend(__func__, [&] { out::put(result, required(graph, "graph").pool()); });
+  return with_backend(__func__, [&] { out::put(result, in::object(graph, "graph").pool()); });
 }
 
 ab_error* ab_graph_describe(char** result, ab_graph graph) {
-  return with_backend(__func__, [&] { give(graph_json(required(graph, "graph")), out::String(result)); });
+  return with_backend(__func__, [&] { give(graph_json(in::object(graph, "graph")), out::String(result)); });
 }
 
 ab_error* ab_graph_task_group_begin(ab_stream stream) {

@@ -1,28 +1,12 @@
 // The C API for the timeline.
-#include <unistd.h>
-
-#include <cstring>
-#include <fstream>
-
+#include "simulator/streams/timeline.h"
 #include "simulator/capi/api.h"
 #include "simulator/reports/reports.h"
-#include "simulator/streams/timeline.h"
 
 using namespace ab;
 using namespace ab::device;
 
 namespace {
-
-void write_whole(const std::string& path, const std::string& text) {
-  const std::string draft = c10::str(path, ".", getpid(), ".part");
-  std::ofstream file(draft, std::ios::binary);
-  file << text;
-  file.close();
-  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const std::string cause = std::strerror(errno);
-  std::remove(draft.c_str());
-  fail(AB_ERROR_RUNTIME, "cannot write ", path, ": ", cause);
-}
 
 const Stream* stream_or_host(ab_stream stream) { return stream != nullptr ? &stream_or_current(stream) : nullptr; }
 std::string domain_or_default(const char* domain) { return domain != nullptr ? domain : "default"; }
@@ -49,7 +33,7 @@ ab_error* ab_npu_timeline_json(char** result) {
 }
 
 ab_error* ab_npu_timeline_export(const char* path) {
-  return with_backend(__func__, [&] { write_whole(std::string(in::string(path, "path")), timeline_json()); });
+  return with_backend(__func__, [&] { write_report(in::string(path, "path"), timeline_json()); });
 }
 
 ab_error* ab_npu_mark(const char* message, ab_stream stream, const char* domain) {

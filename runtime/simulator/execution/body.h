@@ -19,6 +19,9 @@ using Body = std::function<void(torch::jit::Stack*)>;
 // nothing for any other tensor, or outside a launch.
 void touch(const at::Tensor& view, at::TensorList indices);
 
+// For use inside a body: whether a result on the operator's device has saturated since the flag was last cleared.
+bool overflowed(bool clear);
+
 // A point in a device generator's sequence.
 struct RandomState {
   uint64_t seed;

@@ -3,8 +3,8 @@
 #include <ATen/ATen.h>
 
 #include "core/error.h"
-#include "simulator/execution/generator.h"
 #include "simulator/execution/indexing.h"
+#include "simulator/execution/widening.h"
 #include "simulator/memory/host_limit.h"
 #include "simulator/streams/ordering.h"
 
@@ -16,10 +16,10 @@ constexpr StreamKey kSeveralStreams = -2;
 // While all work has been on one stream, there is nothing to check before an operator runs.
 std::atomic<StreamKey> only_stream = kNoStream;
 
-std::string find_race(std::span<const Use> uses, const Operator& op, const Lane& lane, const Clock& host) {
+std::string find_race(std::span<const Use> uses, const Actor& actor, const Lane& lane, const Clock& host) {
   for (const Use& use : uses) {
     if (use.history->used_only_by(lane.now.stream)) continue;
-    std::string race = use.history->check(use, op.name.c_str(), lane, host);
+    std::string race = use.history->check(use, actor, lane, host);
     if (!race.empty()) return race;
   }
   return {};
@@ -41,7 +41,7 @@ void refuse_race(const Frame& frame, const Kernel& kernel, const std::optional<F
   std::string race;
   {
     const auto held = lock();
-    race = find_race(uses, *kernel.op, stream.lane, simulator->host);
+    race = find_race(uses, {kernel.op->name.c_str(), frame.site()}, stream.lane, simulator->host);
   }
   report_race(race);
 }
@@ -54,18 +54,19 @@ void saturate(at::Tensor& tensor, DeviceIndex device) {
   simulator->devices[device].overflowed = true;
 }
 
-void run_kernel(const Operator& op, const Body* body, Stack* stack, DeviceIndex device, bool rehearsal) {
-  constexpr c10::DispatchKeySet kCpu(c10::DispatchKey::CPU);
-  if (body == nullptr && op.generator < 0) return op.handle.redispatchBoxed(kCpu, stack);
-  const RandomScope random(device, rehearsal);
+void run_kernel(const Operator& op, const Body* body, Stack* stack, Stream& stream, Draws* draws) {
+  const auto cpu_kernel = [&] { op.handle.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack); };
+  if (body == nullptr && op.generator < 0 && !op.widens) return cpu_kernel();
+  const Running running(stream, draws);
   if (op.generator >= 0) {
     c10::IValue& generator = torch::jit::peek(*stack, op.generator, op.roles.size());
-    generator = cpu_generator(random.next(generator.toOptional<at::Generator>()));
+    generator = cpu_generator(running.next_random_state(generator.toOptional<at::Generator>()));
   }
-  body != nullptr ? (*body)(stack) : op.handle.redispatchBoxed(kCpu, stack);
+  if (body != nullptr) return (*body)(stack);
+  op.widens ? run_widened(op, stack, cpu_kernel) : cpu_kernel();
 }
 
-void run_saturating(const Operator& op, const Body* body, Stack* stack, DeviceIndex device) {
+void run_saturating(const Operator& op, const Body* body, Stack* stack, Stream& stream, Draws* draws) {
   const c10::IValue* arguments = torch::jit::last(*stack, op.roles.size()).data();
   // A plain copy moves bits, whatever they mean.
   const bool computes = !op.copies || arguments[0].toTensor().dtype() != arguments[1].toTensor().dtype();
@@ -73,40 +74,48 @@ void run_saturating(const Operator& op, const Body* body, Stack* stack, DeviceIn
   for (size_t i = 0; i < op.roles.size(); ++i) {
     if (op.writes(i, arguments)) outputs.push_back(arguments[i]);
   }
-  run_kernel(op, body, stack, device, /*rehearsal=*/false);
+  run_kernel(op, body, stack, stream, draws);
   if (!computes) return;
   outputs.insert(outputs.end(), stack->end() - op.schema.returns().size(), stack->end());
-  for (c10::IValue& output : outputs) for_each_tensor(output, [&](at::Tensor& tensor) { saturate(tensor, device); });
+  for (c10::IValue& output : outputs)
+    for_each_tensor(output, [&](at::Tensor& tensor) { saturate(tensor, stream.device); });
 }
 
 }  // namespace
 
-void execute(const Operator& op, const Body* body, Stack* stack, DeviceIndex device, bool rehearsal) {
+void execute(const Operator& op, const Body* body, Stack* stack, Stream& stream, Draws* draws) {
   try {
     const HostScope scope;
-    const HostLimit limit(device);
-    if (simulator->settings.saturate && !rehearsal) return run_saturating(op, body, stack, device);
-    run_kernel(op, body, stack, device, rehearsal);
+    const HostLimit limit(stream.device);
+    const bool saturates = simulator->settings.saturate && !op.collective && !(draws != nullptr && draws->rehearsal);
+    saturates ? run_saturating(op, body, stack, stream, draws) : run_kernel(op, body, stack, stream, draws);
   } catch (const c10::Error& error) {
-    rethrow_host_shortage(error, device);
+    rethrow_host_shortage(error, stream.device);
     throw;
   }
 }
 
-std::string track(std::span<const Use> uses, const Operator& op, const Lane& lane, const Clock& host) {
+bool overflowed(bool clear) {
+  const Running& running = Running::current();
+  std::atomic<bool>& flag = simulator->devices[running.stream().device].overflowed;
+  return clear && !running.is_rehearsal() ? flag.exchange(false) : flag.load();
+}
+
+std::string track(std::span<const Use> uses, const Actor& actor, const Lane& lane, const Clock& host) {
   const ab_npu_check_mode mode = race_mode;
   if (mode == AB_NPU_CHECK_OFF) return {};
-  std::string race = find_race(uses, op, lane, host);
+  std::string race = find_race(uses, actor, lane, host);
   if (!race.empty() && mode == AB_NPU_CHECK_ERROR) return race;
   for (const Use& use : uses) {
     use.history->record(lane.now.stream,
-                        {use.region, lane.now.epoch, op.name.c_str(), use.write, /*inherited=*/false, use.picks}, host);
+                        {use.region, lane.now.epoch, actor, use.write, use.approximate, /*inherited=*/false, use.picks},
+                        host);
   }
   return race;
 }
 
-void commit(const Operator& op, std::span<const Use> uses, const pinned::Transfer* transfer, Stream& stream,
-            const Slot& slot, const timeline::Inputs& inputs) {
+void commit(const Operator& op, const Site& site, std::span<const Use> uses, const pinned::Transfer* transfer,
+            Stream& stream, const Slot& slot, const timeline::Inputs& inputs) {
   std::string race;
   Point done;
   {
@@ -115,7 +124,7 @@ void commit(const Operator& op, std::span<const Use> uses, const pinned::Transfe
     if (const StreamKey only = only_stream; only != stream.key() && only != kSeveralStreams) {
       only_stream = only == kNoStream ? stream.key() : kSeveralStreams;
     }
-    race = track(uses, op, lane, simulator->host);
+    race = track(uses, {op.name.c_str(), site}, lane, simulator->host);
     done = lane.now;
 
     if (!slot.track_and_start) {
@@ -126,10 +135,15 @@ void commit(const Operator& op, std::span<const Use> uses, const pinned::Transfe
         slot.track_and_start.value_or(std::pair(stream.key(), std::max(lane.time, simulator->host_time)));
     lane.time = std::max(lane.time, start + slot.duration);
     simulator->devices[stream.device].busy += slot.duration;
-    if (timeline::recording)
-      timeline::add_operator(op.name.c_str(), op.copies ? "memcpy" : "kernel", track, start, slot.duration, inputs);
+    if (timeline::recording) {
+      const char* category = op.copies                ? "memcpy"
+                             : op.collective          ? "collective"
+                             : op.limits.falls_back() ? "cpu_fallback"
+                                                      : "kernel";
+      timeline::add_operator(op.name.c_str(), category, track, start, slot.duration, inputs);
+    }
   }
-  if (transfer != nullptr) transfer->end(done);
+  if (transfer != nullptr) transfer->end(done, site);
   if (!race.empty()) report_race(race);
   if (simulator->settings.launch_blocking) wait_for(stream);
 }
@@ -137,15 +151,20 @@ void commit(const Operator& op, std::span<const Use> uses, const pinned::Transfe
 void run_now(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream) {
   const Operator& op = *kernel.op;
   std::optional<Footprint> footprint;
+  if (frame.has_incoming()) [[unlikely]] {
+    // A use that comes too early is a race at once, however long the other ranks take.
+    if (!op.has_indices()) refuse_race(frame, kernel, footprint, stream);
+    frame.await_incoming();
+  }
   if (op.has_indices()) {
     footprint.emplace(op, torch::jit::last(*stack, op.roles.size()));
     if (frame.writes()) footprint->after_touch = [&] { refuse_race(frame, kernel, footprint, stream); };
   }
   if (frame.writes() || op.copies) refuse_race(frame, kernel, footprint, stream);
-  if (kernel.transfer != nullptr) kernel.transfer->begin();
-  execute(op, kernel.body, stack, stream.device);
+  if (kernel.transfer != nullptr) kernel.transfer->begin(frame.site());
+  execute(op, kernel.body, stack, stream);
   frame.finish(stream);
-  commit(op, uses_of(frame, kernel, footprint, /*finished=*/true), kernel.transfer, stream,
+  commit(op, frame.site(), uses_of(frame, kernel, footprint, /*finished=*/true), kernel.transfer, stream,
          {frame.duration(kernel.bytes_per_nano)}, timeline::recording ? frame.inputs() : timeline::Inputs());
 }
 

@@ -5,6 +5,7 @@
 
 #include "simulator/execution/body.h"
 #include "simulator/execution/frame.h"
+#include "simulator/execution/generator.h"
 #include "simulator/memory/pinned.h"
 
 namespace ab::device {
@@ -12,20 +13,19 @@ namespace ab::device {
 // An operator, and how to compute it.
 struct Kernel {
   const Operator* op = nullptr;
-  const Body* body = nullptr;  // Null for the operator's CPU kernel.
-  // The rest is for copies.
-  const pinned::Transfer* transfer = nullptr;
+  const Body* body = nullptr;                  // Null for the operator's CPU kernel.
+  const pinned::Transfer* transfer = nullptr;  // For a copy to or from pinned memory.
   double bytes_per_nano = kDeviceBytesPerNano;
 };
 
 // Runs the operator now, and enters it in the books.
 void run_now(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream);
 
-// Runs the kernel on a stack of CPU aliases. A rehearsal draws no random numbers for good.
-void execute(const Operator& op, const Body* body, Stack* stack, DeviceIndex device, bool rehearsal = false);
+// Runs the kernel on a stack of CPU aliases.
+void execute(const Operator& op, const Body* body, Stack* stack, Stream& stream, Draws* draws = nullptr);
 
 // Checks the uses for a race, which it describes, and records them unless that will be an error. The lock must be held.
-std::string track(std::span<const Use> uses, const Operator& op, const Lane& lane, const Clock& host);
+std::string track(std::span<const Use> uses, const Actor& actor, const Lane& lane, const Clock& host);
 
 // Where in virtual time an operator goes.
 struct Slot {
@@ -35,7 +35,7 @@ struct Slot {
 };
 
 // Enters an operator that has run with the race checker, the stream's clock and the timeline.
-void commit(const Operator& op, std::span<const Use> uses, const pinned::Transfer* transfer, Stream& stream,
-            const Slot& slot, const timeline::Inputs& inputs);
+void commit(const Operator& op, const Site& site, std::span<const Use> uses, const pinned::Transfer* transfer,
+            Stream& stream, const Slot& slot, const timeline::Inputs& inputs);
 
 }  // namespace ab::device

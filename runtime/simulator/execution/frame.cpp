@@ -3,6 +3,7 @@
 #include <c10/core/CPUAllocator.h>
 
 #include "core/error.h"
+#include "simulator/memory/incoming.h"
 
 namespace ab::device {
 namespace {
@@ -77,6 +78,7 @@ Frame::Frame(const Operator& op, Stack* stack) : op_(op), stack_(stack) {
   }
   if (device_ == -1) device_ = resolve_device(-1);
   if (stray) fail_mixed(op, stray->first, stray->second, c10::Device(kNpu, device_));
+  if (differentiable_ && at::GradMode::is_enabled()) note_forward(site_);
 
   if (op.product) {
     const at::Tensor& right = arguments[op.product->right].toTensor();
@@ -128,6 +130,9 @@ void Frame::take(at::Tensor& tensor, size_t argument, bool write) {
   if (allocation->host.nbytes() == 0 && tensor.numel() != 0) {
     fail(AB_ERROR_RUNTIME, name(), " has elements, but its storage has been freed");
   }
+  unusual_ |= Limits::is_unusual(tensor);
+  incoming_ |= allocation->root().has_incoming.load(std::memory_order_relaxed);
+  differentiable_ = differentiable_ || (site_.location != nullptr && tensor.requires_grad());
   at::Tensor alias = allocation->exchange_spare_alias({});
   if (!fits(alias, tensor)) alias = host_alias(tensor, *allocation);
   operands_.push_back({std::exchange(tensor, alias), std::move(alias), allocation, write});
@@ -173,7 +178,7 @@ void Frame::write_back(Operand& operand, Stream& stream) {
   c10::StorageImpl& storage = *tensor.storage().unsafeGetStorageImpl();
   if (allocation.host.nbytes() > storage.nbytes()) {
     follow_host(storage._mutable_data_ptr_no_checks(), allocation);
-    recharge(allocation, stream);
+    recharge(allocation, stream, site_);
     storage.set_nbytes(allocation.host.nbytes());
     allocation.rank = static_cast<int8_t>(alias.dim());
     allocation.format = nullptr;
@@ -202,7 +207,7 @@ void Frame::give(at::Tensor& result, int place, Stream& stream) {
   }
 
   c10::TensorImpl& impl = *result.unsafeGetTensorImpl();
-  c10::DataPtr data = adopt(impl.storage(), stream);
+  c10::DataPtr data = adopt(impl.storage(), stream, site_);
   Allocation* allocation = allocation_of(data);
   allocation->rank = static_cast<int8_t>(impl.dim());
   const c10::Device device = data.device();
@@ -210,6 +215,13 @@ void Frame::give(at::Tensor& result, int place, Stream& stream) {
   impl.set_storage_keep_dtype(device_storage(std::move(data), allocation->host.nbytes()));
   impl._change_backend_component_keys(device);
   operands_.push_back({result, {}, allocation, /*write=*/true, place});
+}
+
+void Frame::await_incoming() const {
+  for (const Operand& operand : operands_) {
+    Allocation& allocation = *operand.allocation;
+    device::await_incoming(allocation, allocation.use(*operand.alias.unsafeGetTensorImpl(), operand.write).region);
+  }
 }
 
 Uses Frame::uses() const {

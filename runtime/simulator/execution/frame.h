@@ -43,7 +43,12 @@ class Frame {
   void finish(Stream& stream);
 
   DeviceIndex device() const { return device_; }
+  const Site& site() const { return site_; }
   bool writes() const { return writes_; }
+  // Whether an argument might exceed a card's limits, and whether a collective has yet to write one.
+  bool is_unusual() const { return unusual_; }
+  bool has_incoming() const { return incoming_; }
+  void await_incoming() const;
   const c10::SmallVector<Operand, 4>& operands() const { return operands_; }
   Uses uses() const;
   Nanos duration(double bytes_per_nano) const;
@@ -58,7 +63,11 @@ class Frame {
   const Operator& op_;
   Stack* stack_;
   DeviceIndex device_ = -1;
+  const Site site_ = current_site();
   bool writes_ = false;
+  bool unusual_ = false;
+  bool incoming_ = false;
+  bool differentiable_ = false;
   double flops_ = 0;
   c10::SmallVector<Operand, 4> operands_;
   std::vector<c10::intrusive_ptr<Allocation>> borrowed_;

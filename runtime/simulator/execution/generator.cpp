@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "simulator/streams/state.h"
+#include "simulator/streams/capture.h"
 
 namespace ab::device {
 namespace {
@@ -14,46 +14,96 @@ namespace {
 // Philox, which a card uses, makes four numbers at a time.
 constexpr uint64_t kOffsetStep = 4;
 
+// The capture that this thread's work on the device goes to, if any.
+std::shared_ptr<Capture> capture_on(DeviceIndex device) {
+  if (simulator == nullptr || device >= device_count() || current_stream(device).diversion == 0) return nullptr;
+  const auto held = lock();
+  return current_stream(device).capture;
+}
+
+// In a capture, its offset is the one within the graph.
 class Generator final : public c10::GeneratorImpl {
  public:
-  Generator(DeviceIndex device, RandomState state)
-      : GeneratorImpl(c10::Device(kNpu, device), c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)), state_(state) {}
+  Generator(DeviceIndex device, std::shared_ptr<GeneratorState> state)
+      : GeneratorImpl(c10::Device(kNpu, device), c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)),
+        state_(std::move(state)) {}
 
-  void set_current_seed(uint64_t seed) override { state_ = {seed, 0}; }
-  uint64_t current_seed() const override { return state_.seed; }
-  uint64_t get_offset() const override { return state_.offset; }
+  const std::shared_ptr<GeneratorState>& state() const { return state_; }
+  uint64_t current_seed() const override { return state_->seed; }
 
-  void set_offset(uint64_t offset) override {
-    if (offset % kOffsetStep != 0) fail(AB_ERROR_VALUE, "offset must be a multiple of 4, but is ", offset);
-    state_.offset = offset;
+  void set_current_seed(uint64_t seed) override {
+    if (capture_on(device().index())) {
+      if (seed == state_->seed) return;
+      report_limit("manual_seed",
+                   "a card refuses a new seed during a graph capture (torch_npu's NPUGeneratorImpl.cpp)");
+    }
+    state_->seed = seed;
+    state_->offset = 0;
   }
 
   uint64_t seed() override {
     set_current_seed(c10::detail::getNonDeterministicRandom(/*is_cuda=*/true));
-    return state_.seed;
+    return state_->seed;
+  }
+
+  uint64_t get_offset() const override {
+    const auto capture = capture_on(device().index());
+    if (!capture) return state_->offset;
+    const auto held = lock();
+    return capture->random_offsets[state_];
+  }
+
+  void set_offset(uint64_t offset) override {
+    check_offset(offset);
+    if (const auto capture = capture_on(device().index())) {
+      const auto held = lock();
+      capture->random_offsets[state_] = offset;
+    } else {
+      state_->offset = offset;
+    }
   }
 
   c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
-    const at::TensorBase bytes = at::detail::empty_cpu({sizeof state_}, at::kByte);
-    std::memcpy(bytes.mutable_data_ptr(), &state_, sizeof state_);
+    const RandomState state{current_seed(), get_offset()};
+    const at::TensorBase bytes = at::detail::empty_cpu({sizeof state}, at::kByte);
+    std::memcpy(bytes.mutable_data_ptr(), &state, sizeof state);
     return bytes.getIntrusivePtr();
   }
 
   void set_state(const c10::TensorImpl& bytes) override {
     at::detail::check_rng_state(bytes);
-    RandomState state;
-    if (bytes.numel() != sizeof state) {
-      fail(AB_ERROR_VALUE, "the state of an NPU generator has ", sizeof state, " bytes, not ", bytes.numel());
+    RandomState state{};
+    if (bytes.numel() != sizeof state && bytes.numel() != sizeof state.seed) {
+      fail(AB_ERROR_VALUE, "the state of an NPU generator has 16 bytes, or 8 for a seed alone, not ", bytes.numel());
     }
-    std::memcpy(&state, bytes.data(), sizeof state);
+    std::memcpy(&state, bytes.data(), bytes.numel());
+    check_offset(state.offset);
+    set_current_seed(state.seed);
     set_offset(state.offset);
-    state_.seed = state.seed;
+  }
+
+  c10::intrusive_ptr<c10::GeneratorImpl> graphsafe_get_state() const override {
+    return c10::make_intrusive<Generator>(device().index(), state_);
+  }
+
+  void graphsafe_set_state(const c10::intrusive_ptr<c10::GeneratorImpl>& other) override {
+    const auto* ours = dynamic_cast<const Generator*>(other.get());
+    if (ours == nullptr)
+      fail(AB_ERROR_VALUE, "expected the state of an NPU generator, not of one on ", other->device());
+    state_ = ours->state_;
   }
 
  private:
-  GeneratorImpl* clone_impl() const override { return new Generator(device().index(), state_); }
+  static void check_offset(uint64_t offset) {
+    if (offset % kOffsetStep != 0) fail(AB_ERROR_VALUE, "offset must be a multiple of 4, but is ", offset);
+  }
 
-  RandomState state_;
+  Generator* clone_impl() const override {
+    return new Generator(device().index(),
+                         std::make_shared<GeneratorState>(state_->seed.load(), state_->offset.load()));
+  }
+
+  std::shared_ptr<GeneratorState> state_;
 };
 
 std::vector<at::Generator>& default_generators() {
@@ -72,12 +122,12 @@ uint64_t mix(uint64_t value) {
   return value ^ (value >> 31);
 }
 
-thread_local const RandomScope* running = nullptr;
+thread_local const Running* running = nullptr;
 
 }  // namespace
 
 at::Generator new_generator(DeviceIndex device) {
-  return at::make_generator<Generator>(device, RandomState{c10::default_rng_seed_val, 0});
+  return at::make_generator<Generator>(device, std::make_shared<GeneratorState>());
 }
 
 const at::Generator& default_generator(DeviceIndex device) { return default_generators()[device]; }
@@ -89,26 +139,36 @@ void seed_default_generators(uint64_t seed) {
   }
 }
 
-RandomScope::RandomScope(DeviceIndex device, bool rehearsal)
-    : device_(device), rehearsal_(rehearsal), outer_(std::exchange(running, this)) {}
+Running::Running(Stream& stream, Draws* draws) : stream_(stream), draws_(draws), outer_(std::exchange(running, this)) {}
 
-RandomScope::~RandomScope() { running = outer_; }
+Running::~Running() { running = outer_; }
 
-RandomState RandomScope::next(const std::optional<at::Generator>& given) const {
-  at::Generator generator = given && given->defined() ? *given : default_generator(device_);
+const Running& Running::current() {
+  TORCH_INTERNAL_ASSERT(running != nullptr, "this is for use inside a launch");
+  return *running;
+}
+
+RandomState Running::next_random_state(const std::optional<at::Generator>& given) const {
+  if (draws_ != nullptr && !draws_->due.empty()) {
+    const RandomState due = draws_->due.back();
+    draws_->due.pop_back();
+    return due;
+  }
+  at::Generator generator = given && given->defined() ? *given : default_generator(stream_.device);
   if (generator.device().type() != kNpu) {
     fail(AB_ERROR_RUNTIME, "Expected a 'npu' device type for generator but found '", generator.device().type(), "'");
   }
-  const std::lock_guard held(generator.mutex());
-  const RandomState state{generator.current_seed(), generator.get_offset()};
-  if (!rehearsal_) generator.set_offset(state.offset + kOffsetStep);
-  return state;
+  const std::lock_guard generator_held(generator.mutex());
+  const auto& state = generator.get<Generator>()->state();
+  if (!is_rehearsal()) return {state->seed, state->offset.fetch_add(kOffsetStep)};
+  const auto held = lock();
+  if (!stream_.capture) return {state->seed, state->offset};
+  uint64_t& within = stream_.capture->random_offsets[state];
+  draws_->noted.emplace_back(state, within);
+  return {state->seed, state->offset + std::exchange(within, within + kOffsetStep)};
 }
 
-RandomState next_random_state() {
-  TORCH_INTERNAL_ASSERT(running != nullptr, "next_random_state is for use inside a launch");
-  return running->next(std::nullopt);
-}
+RandomState next_random_state() { return Running::current().next_random_state(std::nullopt); }
 
 at::Generator cpu_generator(RandomState state) {
   // At offset 0 this is the CPU's own sequence for the seed, which lets random operators be checked against it.

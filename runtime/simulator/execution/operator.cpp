@@ -5,6 +5,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "simulator/execution/widening.h"
+#include "simulator/memory/allocation.h"
 #include "simulator/streams/state.h"
 
 namespace ab::device {
@@ -33,12 +35,18 @@ Role tensor_role(std::string_view op, const c10::Argument& argument) {
 
 Operator::Waits waits_of(std::string_view op) {
   if (op == "aten::index") return Operator::Waits::kForMask;
+  if (op == "aten::_index_put_impl_") return Operator::Waits::kToAssign;
   if (op == "aten::repeat_interleave") return Operator::Waits::kWithoutOutputSize;
   return is_one_of(op, {"aten::_local_scalar_dense", "aten::equal", "aten::nonzero", "aten::masked_select",
                         "aten::bincount", "aten::_unique", "aten::_unique2", "aten::unique_dim",
                         "aten::unique_consecutive", "aten::unique_dim_consecutive"})
              ? Operator::Waits::kAlways
              : Operator::Waits::kNever;
+}
+
+bool is_device_mask(const c10::IValue& index) {
+  if (!index.isTensor() || !index.toTensor().defined() || index.toTensor().is_cpu()) return false;
+  return index.toTensor().scalar_type() == at::kBool || index.toTensor().scalar_type() == at::kByte;
 }
 
 std::optional<Operator::Product> product_of(std::string_view op) {
@@ -122,7 +130,7 @@ double selection_bytes(c10::ArrayRef<c10::IValue> arguments) {
 }  // namespace
 
 Operator::Operator(const c10::OperatorHandle& handle)
-    : handle(handle), schema(handle.schema()), name(c10::toString(handle.operator_name())) {
+    : handle(handle), schema(handle.schema()), name(c10::toString(handle.operator_name())), limits(schema) {
   const std::string& op = schema.name();
   for (const c10::Argument& argument : schema.arguments()) {
     const int index = static_cast<int>(roles.size());
@@ -138,6 +146,7 @@ Operator::Operator(const c10::OperatorHandle& handle)
   product = product_of(op);
   copies = op == "aten::copy_";
   takes_swapped = is_one_of(op, {"aten::fill_", "aten::zero_", "aten::mul_"}) || name == "aten::mul.out";
+  widens = needs_widening(op);
   growth = growth_of(handle);
   indexing = indexing_of(op);
   gives_bool = op.starts_with("aten::is") || op.starts_with("aten::logical_") ||
@@ -163,15 +172,31 @@ double Operator::result_bytes(c10::ArrayRef<c10::IValue> arguments) const {
 bool Operator::makes_host_wait(const c10::IValue* arguments) const {
   if (waits == Waits::kWithoutOutputSize) return arguments[output_size].isNone();
   if (waits != Waits::kForMask) return waits == Waits::kAlways;
-  return std::ranges::any_of(arguments[1].toListRef(), [](const c10::IValue& index) {
-    if (!index.isTensor() || !index.toTensor().defined() || index.toTensor().is_cpu()) return false;
-    return index.toTensor().scalar_type() == at::kBool || index.toTensor().scalar_type() == at::kByte;
-  });
+  return std::ranges::any_of(arguments[1].toListRef(), is_device_mask);
+}
+
+// As op-plugin's IndexPutKernelNpuOpApi.cpp and AdvancedIndex.cpp have it.
+const char* Operator::makes_card_wait(const c10::IValue* arguments) const {
+  if (waits != Waits::kForMask && waits != Waits::kToAssign) return nullptr;
+  int given = 0, masks = 0;
+  for (const c10::IValue& index : arguments[1].toListRef()) {
+    if (!index.isTensor() || !index.toTensor().defined()) continue;
+    if (index.toTensor().is_cpu()) return "copying argument 'indices' from the CPU";
+    ++given;
+    masks += is_device_mask(index);
+  }
+  if (masks == 0 || waits == Waits::kForMask) return nullptr;
+  const at::Tensor& value = arguments[2].toTensor();
+  if (given != 1 || arguments[3].toBool() || !value.defined() || value.numel() != 1)
+    return "counting the mask in argument 'indices'";
+  const Allocation* allocation = allocation_of(value);
+  return value.is_cpu() || (allocation != nullptr && allocation->number) ? nullptr
+                                                                         : "reading the scalar in argument 'values'";
 }
 
 std::optional<c10::OperatorHandle> Operator::out_variant() const {
   // Only structured operators have a kernel under this key beside their CPU one.
-  if (schema.is_mutable() || schema.returns().size() != 1 || generator >= 0 ||
+  if (schema.is_mutable() || schema.returns().size() != 1 || generator >= 0 || widens ||
       !handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeExplicitAutogradNonFunctional)) {
     return std::nullopt;
   }

@@ -7,11 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace ab::device {
+#include "simulator/limits/limits.h"
 
-inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
+namespace ab::device {
 
 struct Operator {
   enum class Role : uint8_t {
@@ -23,7 +21,7 @@ struct Operator {
     kDevice,
   };
   // When the host has to wait for the result: for a value, or to learn a size.
-  enum class Waits : uint8_t { kNever, kAlways, kForMask, kWithoutOutputSize };
+  enum class Waits : uint8_t { kNever, kAlways, kForMask, kToAssign, kWithoutOutputSize };
   // How a result can be far larger than the arguments.
   enum class Growth : uint8_t { kUnknown, kBroadcast, kProduct, kOutputSize, kConvolution, kSelection };
   // How indices select from the first argument: as in self[a, :, b], as slices of one axis, or as in gather.
@@ -40,6 +38,7 @@ struct Operator {
   c10::OperatorHandle handle;
   c10::FunctionSchema schema;
   std::string name;
+  Limits limits;
   std::vector<Role> roles;  // One for each argument.
   int generator = -1;       // The positions of these arguments, where it has them.
   int training = -1;
@@ -49,8 +48,10 @@ struct Operator {
   Indexing indexing = Indexing::kNone;
   std::vector<size_t> indexed;  // Or else the arguments that its body indexes, and says where.
   bool gives_bool = false;
+  bool widens = false;  // A card takes dtypes for it that its CPU kernel lacks.
   std::optional<Product> product;
-  bool copies = false;  // It is copy_, the one operator that spans devices.
+  bool copies = false;      // It is copy_, the one operator that spans devices.
+  bool collective = false;  // What it writes arrives later, from other ranks.
   bool takes_swapped = false;
 
   bool writes(size_t index, const c10::IValue* arguments) const {
@@ -58,6 +59,8 @@ struct Operator {
   }
   bool has_indices() const { return indexing != Indexing::kNone || !indexed.empty(); }
   bool makes_host_wait(const c10::IValue* arguments) const;
+  // What about these arguments makes a card's host wait although the simulator need not, or null.
+  const char* makes_card_wait(const c10::IValue* arguments) const;
   // By `growth`: at most the size of the result, or 0 where the arguments are tiny or wrong. The Meta kernels would
   // know more, but Python torch replaces them with Python functions.
   double result_bytes(c10::ArrayRef<c10::IValue> arguments) const;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "simulator/memory/incoming.h"
 #include "simulator/memory/poison.h"
 
 namespace ab::device {
@@ -11,14 +12,14 @@ namespace {
 // One run through a program. It stops at a wait for an external event, and goes on from there when called again.
 class Replay {
  public:
-  Replay(std::shared_ptr<Program> program, Stream& stream) : program_(std::move(program)), stream_(&stream) {}
+  Replay(std::shared_ptr<Program> program, Stream& stream, ReplayContext context)
+      : program_(std::move(program)), stream_(&stream), context_(std::move(context)) {}
 
   bool operator()() {
     if (next_ == 0) {
       const auto held = lock();
       start_ = std::max(stream_->lane.time, simulator->host_time);
     }
-    Stack scratch;
     for (; next_ < program_->size(); ++next_) {
       const Node& node = (*program_)[next_];
       if (node.flag) {
@@ -28,7 +29,7 @@ class Replay {
       // The capturing stream stands for the replaying one; its branches keep their own tracks.
       const StreamKey track = node.stream == program_->front().stream ? stream_->key() : node.stream;
       const std::pair place(track, start_ + node.start);
-      node.group == 0 ? node.task->run(*stream_, place, scratch) : current_task(node)->run(*stream_, place, scratch);
+      node.group == 0 ? node.task->run(*stream_, place, context_) : current_task(node)->run(*stream_, place, context_);
     }
     return true;
   }
@@ -50,6 +51,7 @@ class Replay {
 
   std::shared_ptr<Program> program_;
   Stream* stream_;
+  ReplayContext context_;
   size_t next_ = 0;
   Nanos start_ = 0;
 };
@@ -84,6 +86,44 @@ struct Graph::Contents {
     }
   }
 
+  // The lock must be held.
+  void find_outside_memory(uint64_t capture) {
+    std::set<const Allocation*> seen;
+    for (const Node& node : *program) {
+      // An update may give a task of a group other arguments.
+      if (!node.task || node.group != 0) continue;
+      for (const auto& allocation : node.task->allocations()) {
+        Allocation& root = allocation->root();
+        if (root.diversion != capture && seen.insert(&root).second) outside.emplace_back(&root, node.task->actor());
+      }
+    }
+  }
+
+  // A card replays into the same addresses, whoever has them now.
+  void check_outside_memory() const {
+    for (const auto& [allocation, actor] : outside) {
+      if (allocation->has_incoming) await_incoming(*allocation, Region::dense(0, allocation->host.nbytes()));
+    }
+    std::unique_lock held(simulator->mutex);
+    for (const auto& [allocation, actor] : outside) {
+      if (allocation->block != nullptr || allocation->freed_address == 0) continue;
+      const uint64_t end = allocation->freed_address + allocation->host.nbytes();
+      const Block* block = allocator_of(allocation->device).block_at(allocation->freed_address);
+      while (block != nullptr && block->state != Block::kAllocated && block->address + block->size < end)
+        block = block->next;
+      if (block != nullptr && block->state != Block::kAllocated) continue;
+      const std::string now =
+          block == nullptr
+              ? "has since been given back to the device"
+              : "now belongs to a tensor made" + (block->site.location != nullptr ? block->site.clause() : " later");
+      held.unlock();
+      return report_limit(
+          "NPUGraph.replay",
+          c10::str(actor.op, actor.site.clause(), " was captured with a tensor that has been freed, and whose memory ",
+                   now, ". A card would use that memory all the same: keep the tensor alive as long as the graph"));
+    }
+  }
+
   void drop_drafts() {
     std::vector<c10::intrusive_ptr<Allocation>> dropped;
     const auto held = lock();
@@ -96,6 +136,8 @@ struct Graph::Contents {
   std::shared_ptr<Recording> recording;  // Until the capture ends.
   std::shared_ptr<Program> program;      // From then on.
   bool has_flags = false;
+  std::vector<std::pair<Allocation*, Actor>> outside;  // What it uses but did not allocate, and who first does.
+  std::map<std::shared_ptr<GeneratorState>, uint64_t> random_offsets;
   std::vector<c10::intrusive_ptr<Allocation>> drafted;  // Guarded by the lock.
 };
 
@@ -139,12 +181,16 @@ void Graph::end_capture() {
   const auto held = lock();
   contents->program = recording->program;
   contents->has_flags = std::ranges::any_of(*contents->program, [](const Node& node) { return node.flag != nullptr; });
+  contents->random_offsets = recording->random_offsets;
   contents->poison_results(recording->id);
+  contents->find_outside_memory(recording->id);
   replaced = std::exchange(captured_, contents);
 }
 
 void Graph::replay() {
   const auto contents = captured("replay");
+  check_not_forked();
+  contents->check_outside_memory();
   contents->drop_drafts();
   Stream& stream = current_stream(contents->device);
   bool in_turn;
@@ -157,7 +203,11 @@ void Graph::replay() {
     simulator->host_time = std::max(simulator->host_time + kLaunchCost, stream.lane.time - kMaxHostLead);
     in_turn = stream.blocked;
   }
-  Replay replay(contents->program, stream);
+  ReplayContext context{current_site().location};
+  for (const auto& [generator, used] : contents->random_offsets) {
+    context.generators[generator.get()] = {generator->seed, generator->offset.fetch_add(used)};
+  }
+  Replay replay(contents->program, stream, std::move(context));
   if (in_turn || contents->has_flags) {
     submit(stream, std::move(replay));
   } else {

@@ -46,7 +46,7 @@ std::string Recording::add_task(Stream& stream, const std::shared_ptr<const Task
   Branch& branch = branches.at(&stream);
   Uses uses = task->uses();
   for (Use& use : uses) use.history = &histories[use.history];
-  std::string race = track(uses, task->op(), branch.lane, Clock());
+  std::string race = track(uses, task->actor(), branch.lane, Clock());
   if (!race.empty() && race_mode == AB_NPU_CHECK_ERROR) return race;
 
   branch.last_work = branch.lane.now.epoch;
@@ -64,6 +64,9 @@ void divert(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream) {
     update = stream.update;
   }
 
+  if (capture) kernel.op->limits.check_capture(kernel.op->schema);
+  if (frame.has_incoming()) frame.await_incoming();
+
   // A capture puts memory back only at its end, so that each rehearsal sees what the earlier ones wrote.
   Undo at_once;
   if (capture) {
@@ -77,8 +80,8 @@ void divert(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream) {
 
   if (!capture && !update) {
     return submit(stream, [task, &stream] {
-      Stack scratch;
-      task->run(stream, std::nullopt, scratch);
+      ReplayContext context;
+      task->run(stream, std::nullopt, context);
       return true;
     });
   }
@@ -154,6 +157,23 @@ void end_task_update(Stream& stream) {
   }
   for (size_t i = 0; i < nodes.size(); ++i) update->tasks[i]->replace(nodes[i]->task);
   for (size_t i = 0; i < nodes.size(); ++i) replaced.push_back(std::exchange(nodes[i]->task, update->tasks[i]));
+}
+
+void abandon_recordings() {
+  std::vector<std::shared_ptr<Recording>> recordings;
+  std::vector<std::shared_ptr<TaskUpdate>> updates;
+  {
+    const auto held = lock();
+    for (Device& device : simulator->devices) {
+      for (Stream& stream : device.streams) {
+        if (stream.capture) recordings.push_back(recording_of(stream));
+        if (!stream.update) continue;
+        updates.push_back(std::exchange(stream.update, nullptr));
+        refresh_diversion(stream);
+      }
+    }
+  }
+  for (const auto& recording : recordings) recording->finish();
 }
 
 }  // namespace ab::device

@@ -51,5 +51,7 @@ void begin_task_group(Stream& stream);
 int64_t end_task_group(Stream& stream);
 void begin_task_update(Stream& stream, int64_t group);
 void end_task_update(Stream& stream);
+// Ends every open capture and task update, and keeps nothing of them.
+void abandon_recordings();
 
 }  // namespace ab::device

@@ -44,15 +44,14 @@ void Undo::prepare(const Frame& frame, uint64_t diversion) {
 }
 
 bool Undo::save(const c10::Storage& host, int64_t begin, int64_t end) {
-  const auto covers = [&](const Entry& entry) {
-    return entry.host.is_alias_of(host) && entry.begin <= begin && end <= entry.begin + std::ssize(entry.bytes);
-  };
-  if (std::ranges::any_of(entries_, covers)) return false;
+  const c10::StorageImpl* storage = host.unsafeGetStorageImpl();
+  if (saved_.contains({storage, 0, host.nbytes()}) || !saved_.emplace(storage, begin, end).second) return false;
   entries_.push_back({host, begin, std::string(host_bytes(host) + begin, end - begin)});
   return true;
 }
 
 void Undo::restore() {
+  saved_.clear();
   for (; !entries_.empty(); entries_.pop_back()) {
     const Entry& entry = entries_.back();
     std::memcpy(host_bytes(entry.host) + entry.begin, entry.bytes.data(), entry.bytes.size());
@@ -60,7 +59,9 @@ void Undo::restore() {
 }
 
 Task::Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream)
-    : op_(kernel.op), arguments_(freeze(*op_, frame, *stack, /*keep_host_tensors=*/kernel.transfer != nullptr)) {
+    : op_(kernel.op),
+      site_(frame.site()),
+      arguments_(freeze(*op_, frame, *stack, /*keep_host_tensors=*/kernel.transfer != nullptr)) {
   if (kernel.body != nullptr) body_ = *kernel.body;
   if (kernel.transfer != nullptr) transfer_ = *kernel.transfer;
   if (transfer_ && transfer_->download()) {
@@ -68,7 +69,9 @@ Task::Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream)
     const HostScope scope;
     arguments_[1].toTensor().expand_as(arguments_[0].toTensor());
   } else {
-    execute(*op_, kernel.body, stack, stream.device, /*rehearsal=*/true);
+    Draws draws{.rehearsal = true};
+    execute(*op_, kernel.body, stack, stream, &draws);
+    draws_ = std::move(draws.noted);
   }
   frame.finish(stream);
 
@@ -104,7 +107,10 @@ void Task::replace(const std::shared_ptr<const Task>& captured) {
   uses_.append(original->result_uses_);
 }
 
-void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, Stack& scratch) const {
+void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start,
+               ReplayContext& context) const {
+  const Site site = track_and_start ? Site{context.location, site_.location, Site::kReplay} : site_;
+  Stack& scratch = context.scratch;
   // The indices may have changed since it was issued.
   std::optional<Footprint> footprint;
   if (op_->has_indices()) footprint.emplace(*op_, arguments_);
@@ -114,8 +120,13 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
     const HostScope scope;
     out_variant_->redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &scratch);
   } else {
-    if (transfer_) transfer_->begin();
-    execute(*op_, body_ ? &body_ : nullptr, &scratch, stream.device);
+    Draws draws;
+    for (auto draw = draws_.rbegin(); draw != draws_.rend(); ++draw) {
+      const RandomState first = context.generators.at(draw->first.get());
+      draws.due.push_back({first.seed, first.offset + draw->second});
+    }
+    if (transfer_) transfer_->begin(site);
+    execute(*op_, body_ ? &body_ : nullptr, &scratch, stream, &draws);
     size_t place = 0;
     for (c10::IValue& value : scratch) {
       if (place >= results_.size()) break;
@@ -129,8 +140,8 @@ void Task::run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_
     if (results_[place].defined()) store(results_[place], original_->results_[place]);
   }
   const Uses narrowed = footprint ? footprint->narrowed(uses_, /*finished=*/true) : Uses();
-  commit(*op_, footprint ? narrowed : uses_, transfer_ ? &*transfer_ : nullptr, stream, {duration_, track_and_start},
-         inputs_);
+  commit(*op_, site, footprint ? narrowed : uses_, transfer_ ? &*transfer_ : nullptr, stream,
+         {duration_, track_and_start}, inputs_);
 }
 
 void Task::store(const at::Tensor& computed, const at::Tensor& result) const {

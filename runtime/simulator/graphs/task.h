@@ -4,6 +4,9 @@
 // runs, and what it wrote to existing memory is then put back.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "simulator/execution/execution.h"
 
 namespace ab::device {
@@ -29,6 +32,15 @@ class Undo {
   bool save(const c10::Storage& host, int64_t begin, int64_t end);
 
   std::vector<Entry> entries_;
+  std::set<std::tuple<const c10::StorageImpl*, int64_t, int64_t>> saved_;
+};
+
+// What the tasks of one replay share.
+struct ReplayContext {
+  const Location* location = nullptr;
+  // Where each generator stood when it began.
+  std::map<const GeneratorState*, RandomState> generators = {};
+  Stack scratch = {};  // Saves an allocation for each task.
 };
 
 class Task {
@@ -36,13 +48,14 @@ class Task {
   // Rehearses the operator, leaving its results on the stack.
   Task(const Kernel& kernel, Frame& frame, Stack* stack, Stream& stream);
 
-  // Runs it on the same memory, with host values as they were. `scratch` saves an allocation for each task.
-  void run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, Stack& scratch) const;
+  // Runs it on the same memory, with host values as they were. Only in a replay has it a track and a start.
+  void run(Stream& stream, std::optional<std::pair<StreamKey, Nanos>> track_and_start, ReplayContext& context) const;
 
   // Makes it stand in for a captured task: the rest of the graph, and its user, read the results that that one made.
   void replace(const std::shared_ptr<const Task>& captured);
 
   const Operator& op() const { return *op_; }
+  Actor actor() const { return {op_->name.c_str(), site_}; }
   const Uses& uses() const { return uses_; }
   const std::vector<c10::intrusive_ptr<Allocation>>& allocations() const { return allocations_; }
   Nanos duration() const { return duration_; }
@@ -52,7 +65,9 @@ class Task {
   void store(const at::Tensor& computed, const at::Tensor& result) const;
 
   const Operator* op_;
+  Site site_;
   Body body_;
+  std::vector<Draws::Draw> draws_;
   std::optional<pinned::Transfer> transfer_;
   Stack arguments_;
   std::vector<at::Tensor> aliases_;  // Those that the uses point to.

@@ -1,15 +1,12 @@
 #include "simulator/memory/allocation.h"
 
-#include <thread>
-
 #include "core/error.h"
 #include "simulator/memory/poison.h"
 #include "simulator/memory/statistics.h"
+#include "simulator/streams/ordering.h"
 
 namespace ab::device {
 namespace {
-
-using c10::CachingAllocator::format_size;
 
 // A freed block that streams named by record_stream may still be using.
 struct HeldBlock {
@@ -22,12 +19,7 @@ struct Straggler {
   StreamKey stream;
   const Lane* owner;
   Access access;  // Its region is in device addresses.
-};
-
-struct PoolScope {
-  std::thread::id thread;
-  DeviceIndex device;
-  PoolId pool;
+  Site made;
 };
 
 // Guarded by the lock.
@@ -35,9 +27,6 @@ struct Books {
   CachingAllocator allocators[kMaxDevices];
   std::vector<HeldBlock> held[kMaxDevices];
   std::vector<Straggler> stragglers[kMaxDevices];
-  std::vector<PoolScope> pool_scopes;
-  std::map<PoolId, int64_t> pool_uses;
-  PoolId last_pool = 0;
 };
 
 Books& books() {
@@ -45,22 +34,11 @@ Books& books() {
   return *instance;
 }
 
-// They have their own lock, because they may be added before there is a simulator.
-struct OomHooks {
-  std::mutex mutex;
-  std::vector<std::pair<ab_npu_oom_hook, void*>> all;
-};
+std::atomic<bool> keeps_history = false;
 
-OomHooks& oom_hooks() {
-  static auto* const instance = new OomHooks;
-  return *instance;
-}
-
-void run_oom_hooks() {
-  std::unique_lock held(oom_hooks().mutex);
-  const auto all = oom_hooks().all;
-  held.unlock();
-  for (const auto& [hook, context] : all) hook(context);
+void set_caller(DeviceIndex device, const Site& site) {
+  allocator_of(device).caller = site;
+  allocator_of(device).now = simulator->host_time;
 }
 
 void recycle_held(DeviceIndex device, bool wait) {
@@ -73,37 +51,42 @@ void recycle_held(DeviceIndex device, bool wait) {
   });
 }
 
-// A card waits for its streams here. That orders nothing for the race checker: a program cannot rely on it.
+// A card waits for its streams here. Where a shortage is the cause that orders nothing: a program cannot rely on it.
 void release_cache(DeviceIndex device) {
   ++allocator_of(device).stats.num_sync_all_streams;
   recycle_held(device, /*wait=*/true);
-  allocator_of(device).release_cached([](PoolId pool) { return !books().pool_uses.contains(pool); });
-}
-
-PoolId pool_for(const Stream& stream) {
-  if (stream.capture_pool != 0) return stream.capture_pool;
-  for (auto scope = books().pool_scopes.rbegin(); scope != books().pool_scopes.rend(); ++scope) {
-    if (scope->device == stream.device && scope->thread == std::this_thread::get_id()) return scope->pool;
-  }
-  return 0;
+  allocator_of(device).release_cached([](PoolId pool) { return !is_retained(pool); });
 }
 
 void leave_stragglers(const Allocation& allocation) {
   const Block& block = *allocation.block;
   if (allocation.history.used_only_by(block.arena.stream)) return;
   const Lane& owner = find_stream(allocation.device, block.arena.stream % kStreamIds).lane;
-  auto& stragglers = books().stragglers[allocation.device];
+  // One for each stream, which spans all that the stream has yet to finish and is named after the latest of that.
+  std::map<StreamKey, Access> unfinished;
   allocation.history.for_each([&](StreamKey stream, const Access& access) {
     const auto is_stream = [&](const Stream* recorded) { return recorded->key() == stream; };
     if (access.inherited || owner.follows({stream, access.epoch}, simulator->host) ||
         std::ranges::any_of(allocation.recorded_streams, is_stream)) {
       return;
     }
-    const Region region = Region::dense(block.address + access.region.begin, access.region.end - access.region.begin);
-    std::erase_if(stragglers,
-                  [&](const Straggler& old) { return old.stream == stream && old.access.region == region; });
-    stragglers.push_back({stream, &owner, {region, access.epoch, access.op, access.write, /*inherited=*/true}});
+    Access& all = unfinished.try_emplace(stream, access).first->second;
+    const int64_t begin = std::min(all.region.begin, access.region.begin);
+    const Access& latest = access.epoch >= all.epoch ? access : all;
+    all = {Region::dense(begin, std::max(all.region.end, access.region.end) - begin),
+           latest.epoch,
+           latest.actor,
+           all.write || access.write,
+           /*approximate=*/false,
+           /*inherited=*/true};
   });
+  auto& stragglers = books().stragglers[allocation.device];
+  for (auto& [stream, access] : unfinished) {
+    access.region = Region::dense(block.address + access.region.begin, access.region.run);
+    std::erase_if(stragglers,
+                  [&](const Straggler& old) { return old.stream == stream && old.access.region == access.region; });
+    stragglers.push_back({stream, &owner, std::move(access), block.site});
+  }
 }
 
 void inherit_stragglers(Allocation& allocation) {
@@ -130,6 +113,7 @@ void release_block(Allocation& allocation) {
     allocator.free_uncached(block);
   } else {
     leave_stragglers(allocation);
+    allocation.freed_address = block->arena.pool == 0 ? block->address : 0;
     allocator.deallocate(block);
     if (allocation.recorded_streams.empty()) {
       allocator.recycle(block);
@@ -144,14 +128,17 @@ void release_block(Allocation& allocation) {
 
 void delete_allocation(void* context) {
   const auto allocation = c10::intrusive_ptr<Allocation>::reclaim(static_cast<Allocation*>(context));
+  const Site site = keeps_history ? current_site() : Site();
   const auto held = lock();
+  if (keeps_history) set_caller(allocation->device, site);
   release_block(*allocation);
 }
 
 // Replaces the allocation's block by one for nbytes, if there is room.
-bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, bool first_try) {
+bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, const Site& site, bool first_try) {
   const auto held = lock();
   CachingAllocator& allocator = allocator_of(stream.device);
+  if (keeps_history) set_caller(stream.device, site);
   if (!books().held[stream.device].empty()) recycle_held(stream.device, /*wait=*/false);
   const auto request = [&] {
     if (simulator->settings.no_caching && !stream.capture) return allocator.allocate_uncached(nbytes);
@@ -170,32 +157,31 @@ bool try_charge(Allocation& allocation, size_t nbytes, Stream& stream, bool firs
     allocation.history.clear();
   }
   allocation.block = block;
+  block->owner = &allocation;
+  block->site = site;
   simulator->used = true;
   if (!books().stragglers[stream.device].empty()) inherit_stragglers(allocation);
   return true;
 }
 
-void charge(Allocation& allocation, size_t nbytes, Stream& stream) {
+void charge(Allocation& allocation, size_t nbytes, Stream& stream, const Site& site) {
   allocation.device = stream.device;
   if (nbytes == 0) return;
   if (nbytes >= size_t{1} << 60) fail_out_of_memory(nbytes, stream.device);
-  if (try_charge(allocation, nbytes, stream, /*first_try=*/true)) return;
+  if (try_charge(allocation, nbytes, stream, site, /*first_try=*/true)) return;
   run_oom_hooks();
-  if (!try_charge(allocation, nbytes, stream, /*first_try=*/false)) fail_out_of_memory(nbytes, stream.device);
+  if (!try_charge(allocation, nbytes, stream, site, /*first_try=*/false)) fail_out_of_memory(nbytes, stream.device);
 }
 
-c10::intrusive_ptr<Allocation> charged_allocation(size_t nbytes, Stream& stream) {
+c10::intrusive_ptr<Allocation> charged_allocation(c10::Storage host, size_t nbytes, Stream& stream, const Site& site) {
   auto allocation = c10::make_intrusive<Allocation>();
+  allocation->host = std::move(host);
   allocation->diversion = stream.diversion;
-  charge(*allocation, nbytes, stream);
+  charge(*allocation, nbytes, stream, site);
   return allocation;
 }
 
-void check_pool(PoolId pool) {
-  if (pool <= 0 || pool > books().last_pool) fail(AB_ERROR_VALUE, "no memory pool has the id ", pool);
-}
-
-class Allocator final : public c10::DeviceAllocator {
+class Allocator final : public compat::DeviceAllocator {
  public:
   c10::DataPtr allocate(size_t nbytes) override { return device::allocate(nbytes, current_stream(resolve_device(-1))); }
   void copy_data(void* to, const void* from, size_t count) const override { default_copy_data(to, from, count); }
@@ -229,9 +215,12 @@ c10::Storage device_storage(c10::DataPtr data, size_t nbytes) {
 }
 
 c10::DataPtr allocate(size_t nbytes, Stream& stream) {
-  auto allocation = charged_allocation(nbytes, stream);
+  check_not_forked();
+  auto allocation = charged_allocation({}, nbytes, stream, current_site());
   try {
-    allocation->host = poisoned_storage(nbytes);
+    c10::Storage host = poisoned_storage(nbytes);
+    const auto held = lock();  // Another thread may be searching the blocks for an address.
+    allocation->host = std::move(host);
   } catch (const c10::Error& error) {
     delete_allocation(allocation.release());
     rethrow_host_shortage(error, stream.device);
@@ -240,9 +229,9 @@ c10::DataPtr allocate(size_t nbytes, Stream& stream) {
   return data_ptr(std::move(allocation));
 }
 
-c10::DataPtr adopt(c10::Storage host, Stream& stream) {
-  auto allocation = charged_allocation(host.nbytes(), stream);
-  allocation->host = std::move(host);
+c10::DataPtr adopt(c10::Storage host, Stream& stream, const Site& site) {
+  const size_t nbytes = host.nbytes();
+  auto allocation = charged_allocation(std::move(host), nbytes, stream, site);
   return data_ptr(std::move(allocation));
 }
 
@@ -251,33 +240,8 @@ void follow_host(c10::DataPtr& data, Allocation& allocation) noexcept {
   data = data_ptr(c10::intrusive_ptr<Allocation>::reclaim(static_cast<Allocation*>(data.release_context())));
 }
 
-void recharge(Allocation& allocation, Stream& stream) { charge(allocation, allocation.host.nbytes(), stream); }
-
-void fail_out_of_memory(size_t nbytes, DeviceIndex device, std::string_view note) {
-  std::string message = "NPU out of memory. Tried to allocate ";
-  {
-    const auto held = lock();
-    CachingAllocator& allocator = allocator_of(device);
-    ++allocator.stats.num_ooms;
-    message += c10::str(nbytes >= size_t{1} << 60 ? "more than 1EB" : format_size(allocator.segment_size(nbytes)),
-                        " (NPU ", +device, "; ", format_size(allocator.capacity), " total capacity; ",
-                        format_size(allocator.stats.allocated_bytes[0].current), " already allocated; ",
-                        format_size(allocator.stats.active_bytes[0].current), " current active; ",
-                        format_size(allocator.free_on_device()), " free; ",
-                        allocator.fraction < 1 ? format_size(allocator.allowed()) + " allowed; " : "",
-                        format_size(allocator.reserved()), " reserved in total by PyTorch) ");
-  }
-  constexpr std::string_view kHint =
-      "If far more is reserved than allocated, max_split_size_mb may lessen fragmentation.";
-  TORCH_CHECK_WITH(OutOfMemoryError, false, message, note.empty() ? kHint : note);
-}
-
-void rethrow_host_shortage(const c10::Error& error, DeviceIndex device) {
-  constexpr std::string_view kLead = "can't allocate memory: you tried to allocate ";
-  const size_t at = error.msg().find(kLead);
-  if (at == std::string::npos) return;
-  fail_out_of_memory(std::strtoull(error.msg().c_str() + at + kLead.size(), nullptr, 10), device,
-                     "The host, whose memory the simulated device uses, could not supply it.");
+void recharge(Allocation& allocation, Stream& stream, const Site& site) {
+  charge(allocation, allocation.host.nbytes(), stream, site);
 }
 
 void record_stream(const c10::DataPtr& data, Stream& stream) {
@@ -294,11 +258,44 @@ void erase_stream(const c10::DataPtr& data, Stream& stream) {
 }
 
 void empty_cache() {
+  simulator->before_device_wait();
+  if (synchronize_what_can_finish()) {
+    report_limit("empty_cache", "on a card it waits for the device, which a graph capture forbids");
+  }
+  const Site site = current_site();
   const auto held = lock();
-  for (DeviceIndex device = 0; device < device_count(); ++device) release_cache(device);
+  for (DeviceIndex device = 0; device < device_count(); ++device) {
+    set_caller(device, site);
+    release_cache(device);
+  }
 }
 
-c10::DeviceAllocator* device_allocator() {
+std::vector<std::string> take_hazards() {
+  std::set<std::string> hazards;
+  const auto held = lock();
+  for (auto& stragglers : books().stragglers) {
+    for (const auto& [stream, owner, access, made] : std::exchange(stragglers, {})) {
+      if (owner->follows({stream, access.epoch}, simulator->host)) continue;
+      hazards.insert(c10::str("NPU hazard: memory freed without record_stream. A tensor made on ",
+                              stream_name(owner->now.stream), made.clause(), " was freed while ", access.actor.op,
+                              " on ", stream_name(stream), access.actor.site.clause(),
+                              " may still have been using it, and would have raced with whatever took its block next.",
+                              stream_origin(stream)));
+    }
+  }
+  return {hazards.begin(), hazards.end()};
+}
+
+void record_memory_history(size_t limit) {
+  const auto held = lock();
+  keeps_history = limit != 0;
+  for (CachingAllocator& allocator : books().allocators) {
+    allocator.history_limit = limit;
+    if (limit != 0) allocator.history.clear();
+  }
+}
+
+compat::DeviceAllocator* device_allocator() {
   static auto* const instance = new Allocator;
   return instance;
 }
@@ -308,63 +305,8 @@ CachingAllocator& allocator_of(DeviceIndex device) { return books().allocators[d
 void configure_allocators(const Settings& settings) {
   for (CachingAllocator& allocator : books().allocators) {
     if (settings.capacity != simulator->settings.capacity) allocator.capacity = settings.capacity;
-    if (settings.allocator != simulator->settings.allocator) allocator.options = settings.allocator;
+    if (settings.allocator != simulator->settings.allocator) allocator.set_options(settings.allocator);
   }
-}
-
-void add_oom_hook(ab_npu_oom_hook hook, void* context) {
-  const std::lock_guard held(oom_hooks().mutex);
-  oom_hooks().all.emplace_back(hook, context);
-}
-
-void remove_oom_hook(ab_npu_oom_hook hook, void* context) {
-  const std::lock_guard held(oom_hooks().mutex);
-  const auto found = std::ranges::find(oom_hooks().all, std::pair(hook, context));
-  if (found == oom_hooks().all.end()) fail(AB_ERROR_VALUE, "that hook was not added with that context");
-  oom_hooks().all.erase(found);
-}
-
-PoolId new_pool() {
-  const auto held = lock();
-  return ++books().last_pool;
-}
-
-void retain_pool(PoolId pool) {
-  const auto held = lock();
-  check_pool(pool);
-  ++books().pool_uses[pool];
-}
-
-void release_pool(PoolId pool) {
-  const auto held = lock();
-  const auto uses = books().pool_uses.find(pool);
-  if (uses == books().pool_uses.end()) fail(AB_ERROR_VALUE, "memory pool ", pool, " is not retained");
-  if (--uses->second == 0) books().pool_uses.erase(uses);
-}
-
-int64_t pool_use_count(PoolId pool) {
-  const auto held = lock();
-  check_pool(pool);
-  const auto uses = books().pool_uses.find(pool);
-  return uses == books().pool_uses.end() ? 0 : uses->second;
-}
-
-void begin_pool(PoolId pool, DeviceIndex device) {
-  const auto held = lock();
-  check_pool(pool);
-  books().pool_scopes.push_back({std::this_thread::get_id(), device, pool});
-}
-
-void end_pool(PoolId pool, DeviceIndex device) {
-  const auto held = lock();
-  auto& scopes = books().pool_scopes;
-  const auto scope = std::find_if(scopes.rbegin(), scopes.rend(), [&](const PoolScope& open) {
-    return open.thread == std::this_thread::get_id() && open.device == device && open.pool == pool;
-  });
-  if (scope == scopes.rend()) {
-    fail(AB_ERROR_VALUE, "this thread is not allocating from pool ", pool, " on npu:", +device);
-  }
-  scopes.erase(std::next(scope).base());
 }
 
 }  // namespace ab::device

@@ -7,7 +7,10 @@
 #include <memory>
 #include <string>
 
+#include "core/compat.h"
 #include "simulator/memory/caching_allocator.h"
+#include "simulator/memory/pools.h"
+#include "simulator/memory/shortage.h"
 #include "simulator/races/history.h"
 #include "simulator/streams/state.h"
 
@@ -27,14 +30,23 @@ struct Allocation : c10::intrusive_ptr_target {
   Block* block = nullptr;  // Null when it is empty, swapped, borrowed or freed.
   std::vector<Stream*> recorded_streams;
   DeviceIndex device = 0;
-  int8_t rank = 1;  // Of the tensor that it was made for, which decides its format unless `format` does.
+  // Of the tensor that it was made for, which decides its format unless `format` does. -1 for a bare storage.
+  int8_t rank = -1;
   bool swapped = false;
+  bool number = false;     // It holds a plain number that PyTorch put on the device for one call.
   uint64_t diversion = 0;  // That of its stream when it was made.
   std::unique_ptr<StorageFormat> format;
 
   // Set where it borrows part of another allocation, whose history it then shares.
   c10::intrusive_ptr<Allocation> base;
   int64_t base_offset = 0;
+
+  // Where its block was, if that came from the shared pool and has been freed.
+  uint64_t freed_address = 0;
+
+  // The bytes that collectives have yet to write, each with its ticket. Guarded by the lock, but for the flag.
+  std::vector<std::pair<Region, int64_t>> incoming;
+  std::atomic<bool> has_incoming = false;
 
   // What a capture computed here, from its end until the first replay, while the bytes themselves are poison.
   std::string draft;
@@ -50,8 +62,10 @@ struct Allocation : c10::intrusive_ptr_target {
                           : at::Tensor(c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::reclaim(old));
   }
 
+  Allocation& root() { return base ? *base : *this; }
+
   Use use(const c10::TensorImpl& tensor, bool write) {
-    return {base ? &base->history : &history, &tensor, Region::of(tensor, base_offset), write};
+    return {&root().history, &tensor, Region::of(tensor, base_offset), write};
   }
 };
 
@@ -65,32 +79,22 @@ c10::Storage device_storage(c10::DataPtr data, size_t nbytes);
 
 // These charge the stream's device, or raise the out-of-memory error.
 c10::DataPtr allocate(size_t nbytes, Stream& stream);
-c10::DataPtr adopt(c10::Storage host, Stream& stream);
+c10::DataPtr adopt(c10::Storage host, Stream& stream, const Site& site);
 // After a kernel has reallocated the host bytes of an npu storage, the first follows them and the second pays for them.
 void follow_host(c10::DataPtr& data, Allocation& allocation) noexcept;
-void recharge(Allocation& allocation, Stream& stream);
-
-// Raises the out-of-memory error for a request that cannot be met. `note` says why, where the figures do not.
-[[noreturn]] void fail_out_of_memory(size_t nbytes, DeviceIndex device, std::string_view note = {});
-// Turns the host's own failure to allocate into that error, and lets any other pass.
-void rethrow_host_shortage(const c10::Error& error, DeviceIndex device);
+void recharge(Allocation& allocation, Stream& stream, const Site& site);
 
 void record_stream(const c10::DataPtr& data, Stream& stream);
 void erase_stream(const c10::DataPtr& data, Stream& stream);
+// Waits for every device first, as a card does.
 void empty_cache();
-c10::DeviceAllocator* device_allocator();
+// Describes the memory that was freed while another stream may still be using it, and forgets that it was.
+std::vector<std::string> take_hazards();
+// Starts the allocators' histories afresh, or with a limit of 0 stops them.
+void record_memory_history(size_t limit);
+compat::DeviceAllocator* device_allocator();
 // The lock must be held for these two. The second comes before the settings take effect.
 CachingAllocator& allocator_of(DeviceIndex device);
 void configure_allocators(const Settings& settings);
-
-void add_oom_hook(ab_npu_oom_hook hook, void* context);
-void remove_oom_hook(ab_npu_oom_hook hook, void* context);
-
-PoolId new_pool();
-void retain_pool(PoolId pool);
-void release_pool(PoolId pool);
-int64_t pool_use_count(PoolId pool);
-void begin_pool(PoolId pool, DeviceIndex device);
-void end_pool(PoolId pool, DeviceIndex device);
 
 }  // namespace ab::device

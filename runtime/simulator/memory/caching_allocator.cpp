@@ -11,12 +11,11 @@ constexpr size_t kMinBlock = 512;
 constexpr size_t kSmallLimit = kMiB;
 constexpr size_t kSmallSegment = 2 * kMiB;
 constexpr size_t kMediumLimit = 10 * kMiB;
-constexpr size_t kMediumSegment = 20 * kMiB;
+constexpr size_t kHugePage = 1024 * kMiB;
 constexpr size_t kLargeRounding = 2 * kMiB;
 constexpr uint64_t kExpandableSpan = uint64_t{1} << 44;
 
 size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-size_t page_size(const Arena& arena) { return arena.small ? kSmallSegment : kMediumSegment; }
 bool is_split(const Block* block) { return block->previous != nullptr || block->next != nullptr; }
 
 void change(c10::CachingAllocator::Stat& stat, int64_t amount) {
@@ -54,7 +53,25 @@ size_t CachingAllocator::block_size(size_t request) const {
 size_t CachingAllocator::segment_size(size_t request) const {
   const size_t size = block_size(request);
   if (size <= kSmallLimit) return kSmallSegment;
-  return size < kMediumLimit ? kMediumSegment : round_up(size, kLargeRounding);
+  if (options.huge_pages) return round_up(size, kHugePage);
+  return size < kMediumLimit ? options.large_segment : round_up(size, kLargeRounding);
+}
+
+size_t CachingAllocator::page_size(const Arena& arena) const {
+  return arena.small ? kSmallSegment : options.huge_pages ? kHugePage : options.large_page;
+}
+
+void CachingAllocator::note(const char* action, uint64_t address, size_t size, StreamKey stream) {
+  if (history_limit == 0) return;
+  if (history.size() == history_limit) history.pop_front();
+  history.push_back({action, address, size, stream, caller, now});
+}
+
+const Block* CachingAllocator::block_at(uint64_t address) const {
+  const auto after = segments_.upper_bound(address);
+  const Block* block = after == segments_.begin() ? nullptr : std::prev(after)->second;
+  while (block != nullptr && block->address + block->size <= address) block = block->next;
+  return block;
 }
 
 Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream) {
@@ -79,6 +96,8 @@ Block* CachingAllocator::allocate(size_t request, PoolId pool, StreamKey stream)
   change(stats.active, arena.small, 1);
   change(stats.active_bytes, arena.small, block->size);
   change(stats.requested_bytes, arena.small, request);
+  peak = std::max(peak, stats.allocated_bytes[0].current);
+  note("alloc", block->address, request, stream);
   block->oversize_allocation = block->size >= options.max_split_size;
   if (block->oversize_allocation) stats.oversize_allocations.increase(1);
   return block;
@@ -98,6 +117,7 @@ void CachingAllocator::free_uncached(Block* block) {
 
 void CachingAllocator::deallocate(Block* block) {
   block->state = Block::kAwaitingStreams;
+  note("free_requested", block->address, block->requested, block->arena.stream);
   change(stats.allocation, block->arena.small, -1);
   change(stats.allocated_bytes, block->arena.small, minus(block->size));
   if (block->oversize_allocation) stats.oversize_allocations.decrease(1);
@@ -105,6 +125,8 @@ void CachingAllocator::deallocate(Block* block) {
 
 void CachingAllocator::recycle(Block* block) {
   const bool small = block->arena.small;
+  note("free_completed", block->address, block->requested, block->arena.stream);
+  if (block->arena.pool != 0) revisit(block->arena.pool);
   change(stats.active, small, -1);
   change(stats.active_bytes, small, minus(block->size));
   change(stats.requested_bytes, small, minus(block->requested));
@@ -125,12 +147,19 @@ void CachingAllocator::recycle(Block* block) {
 }
 
 void CachingAllocator::release_cached(const IsReleasable& is_releasable) {
-  for (Block* block : std::vector(cached_.begin(), cached_.end())) {
-    if (!is_releasable(block->arena.pool)) continue;
-    if (block->expandable) {
-      release_pages(block);
-    } else if (!is_split(block)) {
-      release_segment(block);
+  const auto first_of = [&](PoolId pool) {
+    Block first{.arena = {pool, 0, false}, .size = 0, .address = 0};
+    return cached_.lower_bound(&first);
+  };
+  revisit(0);
+  for (const PoolId pool : std::exchange(pools_to_visit_, {})) {
+    if (!is_releasable(pool)) continue;
+    for (Block* block : std::vector(first_of(pool), first_of(pool + 1))) {
+      if (block->expandable) {
+        release_pages(block);
+      } else if (!is_split(block)) {
+        release_segment(block);
+      }
     }
   }
 }
@@ -141,7 +170,7 @@ Block* CachingAllocator::take_cached(const Arena& arena, size_t size) {
   if (fit == cached_.end() || (*fit)->arena != arena) return nullptr;
   Block* block = *fit;
   // An oversize block is never split, so it serves only a request that nearly fills it.
-  const size_t too_large = size < options.max_split_size ? options.max_split_size : size + kMediumSegment;
+  const size_t too_large = size < options.max_split_size ? options.max_split_size : size + options.non_split_rounding;
   if (block->size >= too_large && !block->expandable) return nullptr;
   uncache(block);
   return block;
@@ -161,6 +190,7 @@ Block* CachingAllocator::new_segment(const Arena& arena, size_t size) {
   block->oversize_segment = size >= options.max_split_size;
   if (block->oversize_segment) stats.oversize_segments.increase(1);
   next_address_ += size;
+  note("segment_alloc", block->address, size, arena.stream);
   return segments_[block->address] = block;
 }
 
@@ -172,19 +202,18 @@ Block* CachingAllocator::expand(const Arena& arena, size_t size) {
   const bool extends_free_block = last != nullptr && last->state == Block::kFree;
   const size_t added = round_up(size - (extends_free_block ? last->size : 0), page_size(arena));
   if (!reserve(arena, added)) return nullptr;
+  const uint64_t address = last != nullptr ? last->address + last->size : round_up(next_address_, page_size(arena));
+  note("segment_map", address, added, arena.stream);
   if (extends_free_block) {
     uncache(last);
     last->size += added;
     return last;
   }
 
-  auto* block = new Block{.arena = arena, .size = added, .address = 0, .expandable = true, .previous = last};
-  if (last != nullptr) {
-    block->address = last->address + last->size;
-    return last->next = block;
-  }
+  auto* block = new Block{.arena = arena, .size = added, .address = address, .expandable = true, .previous = last};
+  if (last != nullptr) return last->next = block;
   // Holes are never mapped again, so a segment may wander far beyond the size of the device.
-  block->address = growing_[arena] = round_up(next_address_, page_size(arena));
+  growing_[arena] = address;
   next_address_ = block->address + kExpandableSpan;
   return segments_[block->address] = block;
 }
@@ -209,6 +238,7 @@ void CachingAllocator::release_segment(Block* block) {
   change(stats.reserved_bytes, block->arena.small, minus(block->size));
   if (block->oversize_segment) stats.oversize_segments.decrease(1);
   ++stats.num_device_free;
+  note("segment_free", block->address, block->size, block->arena.stream);
   segments_.erase(block->address);
   delete block;
 }
@@ -245,6 +275,7 @@ void CachingAllocator::release_pages(Block* block) {
   }
   change(stats.reserved_bytes, block->arena.small, minus(block->size));
   ++stats.num_device_free;
+  note("segment_unmap", block->address, block->size, block->arena.stream);
   delete block;
 }
 

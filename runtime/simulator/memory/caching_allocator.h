@@ -4,11 +4,13 @@
 #include <c10/core/CachingDeviceAllocator.h>
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
 
 #include "simulator/base/settings.h"
+#include "simulator/base/site.h"
 
 namespace ab::device {
 
@@ -19,6 +21,8 @@ struct Arena {
   bool small;
   auto operator<=>(const Arena&) const = default;
 };
+
+struct Allocation;
 
 struct Block {
   enum State { kFree, kAllocated, kAwaitingStreams, kUncached };
@@ -35,6 +39,18 @@ struct Block {
   uint64_t freed_at = 0;
   Block* previous = nullptr;  // Its neighbours in the segment.
   Block* next = nullptr;
+  Allocation* owner = nullptr;  // These two are for while it is allocated.
+  Site site = {};
+};
+
+// An entry of the memory history, in the terms of PyTorch's memory viewer.
+struct Action {
+  const char* name;
+  uint64_t address;
+  size_t size;
+  StreamKey stream;
+  Site site;
+  Nanos time;
 };
 
 // Not thread-safe.
@@ -47,6 +63,19 @@ class CachingAllocator {
   size_t capacity = 0;
   double fraction = 1;
   Stats stats;
+  int64_t peak = 0;  // Of the allocated bytes, whatever the program resets.
+
+  size_t history_limit = 0;  // 0 while nothing is recorded.
+  std::deque<Action> history;
+  // Who is asking, and when, for the history.
+  Site caller;
+  Nanos now = 0;
+  void note(const char* action, uint64_t address, size_t size, StreamKey stream);
+
+  void set_options(const AllocatorOptions& given) {
+    if (given.fraction != options.fraction) fraction = given.fraction;
+    options = given;
+  }
 
   // Returns null when neither the cache nor the device has room.
   Block* allocate(size_t request, PoolId pool, StreamKey stream);
@@ -58,6 +87,8 @@ class CachingAllocator {
   void free_uncached(Block* block);
   // Gives unused segments back to the device.
   void release_cached(const IsReleasable& is_releasable);
+  // For a private pool that may have become releasable.
+  void revisit(PoolId pool) { pools_to_visit_.insert(pool); }
 
   // What the device would be asked for, were the cache empty.
   size_t segment_size(size_t request) const;
@@ -66,6 +97,17 @@ class CachingAllocator {
   size_t free_on_device() const { return capacity - reserved() - uncached_; }
   // The first block of each segment, by address.
   const std::map<uint64_t, Block*>& segments() const { return segments_; }
+  // Null where the address has been given back to the device.
+  const Block* block_at(uint64_t address) const;
+
+  template <typename Visit>
+  void for_each_allocated(Visit&& visit) const {
+    for (const auto& [address, first] : segments_) {
+      for (const Block* block = first; block != nullptr; block = block->next) {
+        if (block->state == Block::kAllocated) visit(*block);
+      }
+    }
+  }
 
  private:
   struct ByFit {
@@ -76,6 +118,7 @@ class CachingAllocator {
   };
 
   size_t block_size(size_t request) const;
+  size_t page_size(const Arena& arena) const;
   Block* take_cached(const Arena& arena, size_t size);
   Block* new_segment(const Arena& arena, size_t size);
   Block* expand(const Arena& arena, size_t size);
@@ -92,6 +135,8 @@ class CachingAllocator {
   std::set<Block*, ByFit>::node_type spare_node_;  // Saves a malloc and a free on every allocation.
   std::map<uint64_t, Block*> segments_;
   std::map<Arena, uint64_t> growing_;  // The address of the expandable segment that each arena extends.
+  // The private pools in which something may be releasable. Looking at all would make many graphs quadratic.
+  std::set<PoolId> pools_to_visit_;
   uint64_t next_address_ = 0x120000000000;
   uint64_t frees_ = 0;
   size_t uncached_ = 0;

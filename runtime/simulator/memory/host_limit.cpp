@@ -43,5 +43,6 @@ void install_host_limit() {
 
 HostLimit::HostLimit(DeviceIndex device) : current_(limiting_device), outer_(std::exchange(current_, device)) {}
 HostLimit::~HostLimit() { current_ = outer_; }
+bool HostLimit::in_force() { return limiting_device >= 0; }
 
 }  // namespace ab::device

@@ -16,6 +16,9 @@ class HostLimit {
   HostLimit& operator=(const HostLimit&) = delete;
   ~HostLimit();
 
+  // Whether this thread is inside a kernel of the device.
+  static bool in_force();
+
  private:
   c10::DeviceIndex& current_;
   c10::DeviceIndex outer_;

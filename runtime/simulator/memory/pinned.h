@@ -16,6 +16,8 @@ namespace ab::device::pinned {
 
 at::HostAllocator* allocator();
 bool contains(const void* pointer);
+// Quicker, but false for a tensor that was made from a pointer into pinned memory.
+bool owns(const at::Tensor& tensor);
 
 struct Buffer;
 
@@ -27,9 +29,9 @@ class Transfer {
 
   bool download() const { return download_; }
   Use use() const;
-  void begin() const;
+  void begin(const Site& site) const;
   // The copy counts as done when the host has waited for `done`.
-  void end(Point done) const;
+  void end(Point done, const Site& site) const;
 
  private:
   Transfer(at::Tensor host, Buffer* buffer, Region region, bool download)
@@ -41,8 +43,16 @@ class Transfer {
   bool download_;
 };
 
-// Completes the copies that the host's clock now includes, and describes a source that changed too early, if one did.
-// The lock must be held.
+// The lock must be held for these two. They complete the copies that the host, or the lane, has waited for, and
+// describe a race that was found on the way, if one was.
 std::string settle();
+std::string settle_for(const Lane& lane);
+
+// Describes the race, if the host reads this CPU tensor now. With `once`, no copy is described twice.
+std::string check_read(const at::Tensor& host, std::string_view reader, bool once);
+// Keeps a race that was found where nothing can be raised, for the host's next wait.
+void report_later(std::string race);
+// Called, under the lock, when the first unfinished download appears and when the last one goes.
+void watch_downloads(void (*watcher)(bool any));
 
 }  // namespace ab::device::pinned

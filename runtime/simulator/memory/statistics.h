@@ -41,7 +41,7 @@ inline constexpr PlainStat kPlain[] = {
 inline constexpr std::pair<std::string_view, int64_t Stats::*> kCounters[] = {
     {"num_alloc_retries", &Stats::num_alloc_retries},       {"num_ooms", &Stats::num_ooms},
     {"num_sync_all_streams", &Stats::num_sync_all_streams}, {"num_device_alloc", &Stats::num_device_alloc},
-    {"num_device_free", &Stats::num_device_free},           {"num_oom_rejections", &Stats::num_oom_rejections},
+    {"num_device_free", &Stats::num_device_free},
 };
 
 Stats memory_stats(DeviceIndex device);

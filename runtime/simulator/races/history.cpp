@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+
 #include "simulator/base/site.h"
 
 namespace ab::device {
@@ -9,23 +10,38 @@ namespace {
 
 // Loops come back to what they touched a moment ago. Older repeats are left to compact().
 constexpr size_t kRecent = 4;
+constexpr size_t kShortTrail = 16;
 
-std::string describe_race(const Region& region, bool write, const char* op, StreamKey stream, const Access& earlier,
+std::string describe_race(const Use& use, const Actor& actor, StreamKey stream, const Access& earlier,
                           StreamKey earlier_stream) {
-  const std::string here = stream_name(stream);
-  const std::string there = stream_name(earlier_stream);
-  const char* does = write ? " writes " : " reads ";
+  const std::string here = stream_name(stream), there = stream_name(earlier_stream);
+  const char* does = use.write ? " writes " : " reads ";
   const char* did = earlier.write ? " may still be writing" : " may still be reading";
+  const std::string accesses =
+      c10::str("\n  later: ", actor.op, actor.site.clause(), does, "a ",
+               c10::getDtypeNames(use.tensor->dtype().toScalarType()).first, " tensor of shape ", use.tensor->sizes(),
+               "\n  earlier: ", earlier.actor.op, earlier.actor.site.clause());
+  std::string notes = stream_origin(stream) + stream_origin(earlier_stream);
   if (earlier.inherited) {
-    return c10::str("NPU race: memory freed and reused without record_stream. ", op, " on ", here, does,
-                    "a block that was freed while ", earlier.op, " on ", there, did, " it. Call record_stream with ",
-                    there, " on the old tensor before it is freed, or make ", here, " wait for it with wait_stream.");
+    return c10::str("NPU race: memory freed and reused without record_stream. ", actor.op, " on ", here, does,
+                    "a block that was freed while ", earlier.actor.op, " on ", there, did,
+                    " it. Call record_stream with ", there, " on the old tensor before it is freed, or make ", here,
+                    " wait for it with wait_stream.", notes, accesses);
   }
-  return c10::str("NPU race: ", write ? "write" : "read", " after ", earlier.write ? "write" : "read", ". ", op, " on ",
-                  here, does, "memory (within bytes ", std::max(region.begin, earlier.region.begin), " to ",
-                  std::min(region.end, earlier.region.end), " of its storage) that ", earlier.op, " on ", there, did,
-                  ". Between the two, make ", here, " wait for ", there,
-                  " with wait_stream or wait_event, or call synchronize.");
+  if (use.approximate || earlier.approximate) {
+    notes += c10::str(" The range is approximate: the indices of ", use.approximate ? actor.op : earlier.actor.op,
+                      " were not followed, so it counts as touching the whole tensor.");
+  } else if (use.picks || earlier.picks || use.region.period() != 0 || earlier.region.period() != 0) {
+    notes += " The range is approximate: they meet somewhere in it.";
+  }
+  const std::string remedy = kind_of(earlier_stream) == StreamKind::kHccl
+                                 ? "call wait on the work that the collective returned"
+                                 : c10::str("make ", here, " wait for ", there, " with wait_stream or wait_event");
+  return c10::str("NPU race: ", use.write ? "write" : "read", " after ", earlier.write ? "write" : "read", ". ",
+                  actor.op, " on ", here, does, "memory (within bytes ",
+                  std::max(use.region.begin, earlier.region.begin), " to ",
+                  std::min(use.region.end, earlier.region.end), " of its storage) that ", earlier.actor.op, " on ",
+                  there, did, ". Between the two, ", remedy, ", or call synchronize.", notes, accesses);
 }
 
 bool overlap(const Use& use, const Access& earlier) {
@@ -44,9 +60,9 @@ uint32_t weight(const Picks& picks) { return picks.count() * sizeof(int64_t) / s
 // Grows `access` over a neighbour that nothing could tell apart from it.
 bool absorb(Access& access, const Access& other) {
   Region& region = access.region;
-  if (other.epoch != access.epoch || other.op != access.op || other.write != access.write || other.inherited ||
-      other.picks || !region.dims.empty() || !other.region.dims.empty() || other.region.begin > region.end ||
-      region.begin > other.region.end) {
+  if (other.epoch != access.epoch || other.actor != access.actor || other.approximate != access.approximate ||
+      other.write != access.write || other.inherited || other.picks || !region.dims.empty() ||
+      !other.region.dims.empty() || other.region.begin > region.end || region.begin > other.region.end) {
     return false;
   }
   const int64_t begin = std::min(region.begin, other.region.begin);
@@ -56,17 +72,37 @@ bool absorb(Access& access, const Access& other) {
 
 }  // namespace
 
-std::string History::check(const Use& use, const char* op, const Lane& lane, const Clock& host) const {
+std::string History::check(const Use& use, const Actor& actor, const Lane& lane, const Clock& host) const {
   for (const Trail& trail : trails_) {
     if (lane.follows({trail.stream, trail.latest}, host)) continue;
-    for (auto earlier = trail.accesses.rbegin(); earlier != trail.accesses.rend(); ++earlier) {
-      if ((use.write || earlier->write) && !lane.follows({trail.stream, earlier->epoch}, host) &&
-          overlap(use, *earlier)) {
-        return describe_race(use.region, use.write, op, lane.now.stream, *earlier, trail.stream);
-      }
+    if (const Access* earlier = trail.conflict(use, lane, host)) {
+      return describe_race(use, actor, lane.now.stream, *earlier, trail.stream);
     }
   }
   return {};
+}
+
+const Access* History::Trail::conflict(const Use& use, const Lane& lane, const Clock& host) const {
+  const Access* latest_found = nullptr;
+  const auto consider = [&](const Access& earlier) {
+    if ((use.write || earlier.write) && (latest_found == nullptr || &earlier > latest_found) &&
+        !lane.follows({stream, earlier.epoch}, host) && overlap(use, earlier)) {
+      latest_found = &earlier;
+    }
+  };
+  if (accesses.size() <= kShortTrail) {
+    std::for_each(accesses.rbegin(), accesses.rend(), consider);
+    return latest_found;
+  }
+  if (!index) index = std::make_unique<Index>();
+  for (size_t& next = index->count; next < accesses.size(); ++next) {
+    (accesses[next].write ? index->writes : index->reads).insert(accesses[next].region, next);
+  }
+  for (const size_t position : index->writes.near(use.region)) consider(accesses[position]);
+  if (use.write) {
+    for (const size_t position : index->reads.near(use.region)) consider(accesses[position]);
+  }
+  return latest_found;
 }
 
 void History::record(StreamKey stream, Access&& access, const Clock& host) {
@@ -78,7 +114,8 @@ void History::record(StreamKey stream, Access&& access, const Clock& host) {
   trail->latest = std::max(trail->latest, access.epoch);
 
   auto& accesses = trail->accesses;
-  const size_t oldest = accesses.size() - std::min(accesses.size(), kRecent);
+  const size_t oldest =
+      std::max(accesses.size() - std::min(accesses.size(), kRecent), trail->index ? trail->index->count : 0);
   for (size_t i = accesses.size(); !access.inherited && !access.picks && i-- > oldest;) {
     const Access& earlier = accesses[i];
     // Whatever would race with a covered access also races with the one that covers it.
@@ -93,6 +130,7 @@ void History::record(StreamKey stream, Access&& access, const Clock& host) {
 
 // Keeps the latest access of each kind to each region or pick, unless the host has waited for it.
 void History::Trail::compact(const Clock& host) {
+  index = nullptr;
   const auto settled =
       std::ranges::remove_if(accesses, [&](const Access& a) { return host.includes({stream, a.epoch}); });
   accesses.erase(settled.begin(), settled.end());

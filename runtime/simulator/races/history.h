@@ -8,16 +8,26 @@
 #include <string>
 #include <vector>
 
+#include "simulator/base/site.h"
 #include "simulator/races/clock.h"
 #include "simulator/races/picks.h"
+#include "simulator/races/region_index.h"
 
 namespace ab::device {
+
+// An operator, and the line that issued it.
+struct Actor {
+  const char* op;
+  Site site;
+  bool operator==(const Actor&) const = default;
+};
 
 struct Access {
   Region region;
   uint64_t epoch;
-  const char* op;
+  Actor actor;
   bool write;
+  bool approximate = false;
   bool inherited = false;  // It was made to a tensor that has since been freed, and whose block was reused.
   std::shared_ptr<Picks> picks = nullptr;
 };
@@ -38,7 +48,7 @@ struct Use {
 class History {
  public:
   // Describes a race with an earlier access, or returns nothing.
-  std::string check(const Use& use, const char* op, const Lane& lane, const Clock& host) const;
+  std::string check(const Use& use, const Actor& actor, const Lane& lane, const Clock& host) const;
   void record(StreamKey stream, Access&& access, const Clock& host);
   void clear() { trails_.clear(); }
   bool used_only_by(StreamKey stream) const {
@@ -60,7 +70,15 @@ class History {
     uint32_t extra_weight = 0;  // What the picks count for, in accesses.
     uint64_t latest = 0;
     c10::SmallVector<Access, 2> accesses;
+    // Made when another stream first searches a long trail. The accesses that it covers stay in their places.
+    struct Index {
+      RegionIndex<size_t> reads, writes;
+      size_t count = 0;
+    };
+    mutable std::unique_ptr<Index> index;
 
+    // The latest that the use would race with.
+    const Access* conflict(const Use& use, const Lane& lane, const Clock& host) const;
     void compact(const Clock& host);
   };
 

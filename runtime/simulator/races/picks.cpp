@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace ab::device {
-namespace {
-
-int64_t inner_end(const Region& region) {
-  return region.end - (region.dims.back().count - 1) * region.dims.back().stride;
-}
-
-}  // namespace
 
 void Picks::sort() {
   if (std::exchange(sorted_, true)) return;
@@ -27,10 +20,11 @@ bool Picks::overlaps(Picks& other) {
   Region mine = piece_, theirs = other.piece_;
   const int64_t low = std::min(mine.begin + offsets_.front(), theirs.begin + other.offsets_.front());
   while (!mine.dims.empty() && !theirs.dims.empty() && mine.dims.back().stride == theirs.dims.back().stride) {
-    const int64_t high = std::max(inner_end(mine) + offsets_.back(), inner_end(theirs) + other.offsets_.back());
+    const int64_t high =
+        std::max(mine.begin + mine.width() + offsets_.back(), theirs.begin + theirs.width() + other.offsets_.back());
     if (high - low > mine.dims.back().stride) break;
     for (Region* region : {&mine, &theirs}) {
-      region->end = inner_end(*region);
+      region->end = region->begin + region->width();
       region->dims.pop_back();
     }
   }

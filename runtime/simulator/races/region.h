@@ -30,6 +30,9 @@ struct Region {
 
   bool empty() const { return run == 0; }
   int64_t size() const;
+  // The outermost stride, or 0 where there are no gaps, and the extent of what it repeats.
+  int64_t period() const { return dims.empty() ? 0 : dims.back().stride; }
+  int64_t width() const { return end - begin - (dims.empty() ? 0 : (dims.back().count - 1) * period()); }
   // `shift` moves the other.
   bool overlaps(const Region& other, int64_t shift = 0) const;
   // May answer false for a strided region that does cover the other.

@@ -1,7 +1,16 @@
+#include "core/files.h"
 #include "simulator/reports/json.h"
 #include "simulator/reports/reports.h"
 
 namespace ab::device {
+
+void write_report(std::string_view path, std::string_view text) {
+  about_file(path, [&] {
+    AtomicFile file(path);
+    file.write(text);
+    file.commit();
+  });
+}
 
 // The counts of cores and the cache size are guesses.
 std::string properties_json(DeviceIndex device) {
@@ -22,6 +31,24 @@ std::string properties_json(DeviceIndex device) {
 }
 
 std::string environment_json() { return to_text(simulator->settings.variables); }
+
+std::string account_json(bool clear) {
+  constexpr const char* kKinds[] = {"races", "limits", "fallbacks", "guesses"};
+  Json account;
+  for (const char* kind : kKinds) account[kind] = Json::array();
+  for (const auto& [kind, message, count] : findings(clear))
+    account[kKinds[kind]].push_back({{"message", message}, {"count", count}});
+  Json& peaks = account["peak_memory"] = Json::array();
+  const auto held = lock();
+  for (DeviceIndex device = 0; device < device_count(); ++device) {
+    CachingAllocator& allocator = allocator_of(device);
+    peaks.push_back(allocator.peak);
+    if (clear) allocator.peak = allocator.stats.allocated_bytes[0].current;
+  }
+  return to_text(account);
+}
+
+std::string strings_json(const std::vector<std::string>& strings) { return to_text(strings); }
 
 std::string graph_json(const Graph& graph) {
   constexpr const char* kSteps[] = {"wait", "record", "reset"};

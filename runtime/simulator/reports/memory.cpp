@@ -27,6 +27,7 @@ void for_each_figure(const Stats& stats, std::string_view prefix, Visit visit) {
   }
   for (const auto& [key, member, title] : kPlain) fields(std::string(key), stats.*member);
   for (const auto& [key, member] : kCounters) visit(key, stats.*member);
+  visit("num_oom_rejections", 0);
   visit("max_split_size", stats.max_split_size);
 }
 
@@ -39,7 +40,16 @@ std::string cell(int64_t value, bool bytes) {
   return c10::str(std::setw(6), value, " ", (bytes ? kByteUnits : kCountUnits)[unit]);
 }
 
-Json describe_segment(DeviceIndex device, const Block* first) {
+Json frames_of(const Site& site) {
+  Json frames = Json::array();
+  for (const Location* location : {site.origin, site.location}) {
+    if (location != nullptr)
+      frames.push_back({{"filename", location->file}, {"line", location->line}, {"name", location->function}});
+  }
+  return frames;
+}
+
+Json describe_segment(DeviceIndex device, const Block* first, bool with_frames) {
   Json blocks = Json::array();
   size_t total = 0, allocated = 0, active = 0, requested = 0;
   for (const Block* block = first; block != nullptr; block = block->next) {
@@ -48,6 +58,7 @@ Json describe_segment(DeviceIndex device, const Block* first) {
                       {"size", block->size},
                       {"requested_size", block->requested},
                       {"state", kStates[block->state]}});
+    if (with_frames) blocks.back()["frames"] = frames_of(block->state == Block::kFree ? Site() : block->site);
     total += block->size;
     requested += block->requested;
     if (block->state != Block::kFree) active += block->size;
@@ -66,6 +77,16 @@ Json describe_segment(DeviceIndex device, const Block* first) {
       {"is_expandable", first->expandable},
       {"blocks", std::move(blocks)},
   };
+}
+
+// The lock must be held.
+Json describe_segments(bool with_frames) {
+  Json segments = Json::array();
+  for (DeviceIndex device = 0; device < device_count(); ++device) {
+    for (const auto& [address, first] : allocator_of(device).segments())
+      segments.push_back(describe_segment(device, first, with_frames));
+  }
+  return segments;
 }
 
 }  // namespace
@@ -119,13 +140,24 @@ std::string memory_summary(DeviceIndex device, bool abbreviated) {
 
 std::string memory_snapshot_json() {
   const auto held = lock();
-  Json segments = Json::array();
+  return to_text(describe_segments(/*with_frames=*/false));
+}
+
+std::string memory_history_json() {
+  const auto held = lock();
+  Json traces = Json::array();
   for (DeviceIndex device = 0; device < device_count(); ++device) {
-    for (const auto& [address, first] : allocator_of(device).segments()) {
-      segments.push_back(describe_segment(device, first));
+    Json& trace = traces.emplace_back(Json::array());
+    for (const Action& action : allocator_of(device).history) {
+      trace.push_back({{"action", action.name},
+                       {action.name == std::string_view("oom") ? "device_free" : "addr", action.address},
+                       {"size", action.size},
+                       {"stream", action.stream % kStreamIds},
+                       {"time_us", action.time / 1000},
+                       {"frames", frames_of(action.site)}});
     }
   }
-  return to_text(segments);
+  return to_text({{"segments", describe_segments(/*with_frames=*/true)}, {"device_traces", std::move(traces)}});
 }
 
 }  // namespace ab::device

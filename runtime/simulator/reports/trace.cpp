@@ -15,6 +15,10 @@ Json trace_event(std::string_view name, const char* phase, StreamKey track, Json
           {"args", std::move(arguments)}};
 }
 
+std::string track_name(StreamKey track) {
+  return kind_of(track) == StreamKind::kHccl ? stream_label(track) : c10::str("stream ", track % kStreamIds);
+}
+
 Json trace_arguments(const Entry& entry) {
   if (entry.category == std::string_view("mstx")) return {{"domain", entry.domain}};
   Json dtypes = Json::array();
@@ -34,7 +38,7 @@ std::string timeline_json() {
     if (const StreamKey track = entry.track; tracks.insert(track).second) {
       const bool host = track == Entry::kHost;
       add(trace_event("process_name", "M", track, {{"name", host ? "host" : c10::str("npu:", track / kStreamIds)}}));
-      add(trace_event("thread_name", "M", track, {{"name", host ? "host" : c10::str("stream ", track % kStreamIds)}}));
+      add(trace_event("thread_name", "M", track, {{"name", host ? "host" : track_name(track)}}));
     }
     const bool instant = entry.duration == Entry::kInstant;
     Json event = trace_event(entry.name, instant ? "i" : "X", entry.track, trace_arguments(entry));

@@ -8,6 +8,8 @@
 
 namespace ab::device {
 
+struct GeneratorState;
+
 // The lock must be held for all of this.
 struct Capture : std::enable_shared_from_this<Capture> {
   struct Branch {
@@ -34,6 +36,8 @@ struct Capture : std::enable_shared_from_this<Capture> {
   const ab_graph_capture_mode mode;
   const std::thread::id thread = std::this_thread::get_id();
   std::map<Stream*, Branch> branches;
+  // How far its operators have moved each generator, from wherever that will stand when a replay begins.
+  std::map<std::shared_ptr<GeneratorState>, uint64_t> random_offsets;
 };
 
 std::shared_ptr<Capture> find_capture(uint64_t id);

@@ -88,6 +88,21 @@ void submit_locked(Stream& stream, Step step) {
   });
 }
 
+// Guarded by the backlog's mutex.
+std::vector<Stream*>& held_streams() {
+  static auto* const all = new std::vector<Stream*>;
+  return *all;
+}
+
+// The lock must be held.
+void add_to_marker(Marker& all, Stream& stream) {
+  if (stream.lane.time == 0) return;  // Never used: leaving it out keeps clocks short.
+  all.clock.join(stream.lane.seen);
+  all.clock.include(stream.lane.now);
+  all.time = std::max(all.time, stream.lane.time);
+  ++stream.lane.now.epoch;
+}
+
 // Runs as much of the backlog as can run, and moves that to `finished`.
 void drain(Stream& stream, std::list<Work>& finished, std::exception_ptr& error) {
   while (!stream.backlog.empty()) {
@@ -108,7 +123,7 @@ void refresh_diversion(Stream& stream) {
 }
 
 void submit(Stream& stream, Work work) {
-  static auto& waiting = *new std::vector<Stream*>;
+  auto& waiting = held_streams();
   std::list<Work> finished;  // It owns tensors, so it must outlive the locks.
   std::exception_ptr error;
   const std::lock_guard in_order(simulator->backlog_mutex);
@@ -132,6 +147,17 @@ void submit(Stream& stream, Work work) {
     if (waiting.empty()) break;
   }
   if (error) std::rethrow_exception(error);
+}
+
+void drop_backlogs() {
+  std::list<Work> dropped;  // It owns tensors, so it must outlive the locks.
+  const std::lock_guard in_order(simulator->backlog_mutex);
+  const auto held = lock();
+  for (Stream* stream : std::exchange(held_streams(), {})) {
+    dropped.splice(dropped.end(), stream->backlog);
+    stream->blocked = false;
+    refresh_diversion(*stream);
+  }
 }
 
 void Flag::set(Lane& lane) { last_set_ = signal_ = mark(lane, simulator->host_time); }
@@ -198,7 +224,7 @@ void Event::block(Stream& stream) {
         return;
       }
       // Nothing runs during a capture, so nothing in it has to wait for work outside.
-      if (stream.capture) return;
+      if (stream.capture) return note_guess("In a capture, a wait for an event from outside it does nothing.");
       if (marker->reached && !stream.blocked) return follow(stream.lane, *marker);
     }
   }
@@ -252,6 +278,7 @@ Nanos Event::recorded_time(std::string_view role) const {
 }
 
 double Event::milliseconds_until(const Event& end) const {
+  note_guess("Elapsed times come from a model of round figures, and predict nothing.");
   const Nanos start = recorded_time("the start event");
   return static_cast<double>(end.recorded_time("the end event") - start) / 1e6;
 }
@@ -275,6 +302,19 @@ void check_may_wait(Stream& stream, std::string_view action, Wait wait) {
   apply_sync_debug_mode(action);
 }
 
+bool may_wait_as_a_card(Stream& stream, std::string_view subject, std::string_view why) {
+  const char* obstacle = [&] {
+    const auto held = lock();
+    return stream.capture   ? "a graph capture forbids (error code 107027)"
+           : stream.blocked ? "would last for ever while the stream waits for an ExternalEvent"
+                            : nullptr;
+  }();
+  if (obstacle != nullptr) report_limit(subject, c10::str("on a card ", why, " makes the host wait, which ", obstacle));
+  if (stream.diversion != 0) return false;
+  apply_sync_debug_mode(subject);
+  return true;
+}
+
 void wait_for(Stream& stream) { arrive(mark_now(stream)); }
 
 bool is_capturing(const Stream& stream) {
@@ -289,20 +329,35 @@ void synchronize(Stream& stream) {
 
 void synchronize_device(DeviceIndex device) {
   apply_sync_debug_mode("synchronize");
+  simulator->before_device_wait();
+  wait_for_device(device, "synchronize");
+}
+
+void wait_for_device(DeviceIndex device, std::string_view action) {
   Marker all;
   {
     const auto held = lock();
     auto& streams = simulator->devices[device].streams;
-    for (const Stream& stream : streams) check_can_finish(stream, "synchronize", Wait::kSynchronize);
-    for (Stream& stream : streams) {
-      if (stream.lane.time == 0) continue;  // Never used: leaving it out keeps clocks short.
-      all.clock.join(stream.lane.seen);
-      all.clock.include(stream.lane.now);
-      all.time = std::max(all.time, stream.lane.time);
-      ++stream.lane.now.epoch;
+    for (const Stream& stream : streams) check_can_finish(stream, action, Wait::kSynchronize);
+    for (Stream& stream : streams) add_to_marker(all, stream);
+  }
+  arrive(all);
+}
+
+bool synchronize_what_can_finish() {
+  Marker all;
+  bool captured = false;
+  {
+    const auto held = lock();
+    for (Device& device : simulator->devices) {
+      for (Stream& stream : device.streams) {
+        captured |= stream.capture != nullptr;
+        if (!stream.capture && !stream.blocked) add_to_marker(all, stream);
+      }
     }
   }
   arrive(all);
+  return captured;
 }
 
 bool query(Stream& stream) {

@@ -63,16 +63,26 @@ enum class Wait { kSynchronize = 107027, kBlockingCopy = 107030 };
 
 // Fails if `action` may not make the host wait for the stream now, and applies the sync debug mode.
 void check_may_wait(Stream& stream, std::string_view action, Wait wait = Wait::kSynchronize);
+// Likewise for a wait that the simulator can do without. Where it is impossible, this reports a card's limit and
+// returns false. `why` says what about `subject` makes the host wait.
+bool may_wait_as_a_card(Stream& stream, std::string_view subject, std::string_view why);
 // The wait itself, for after that check.
 void wait_for(Stream& stream);
 bool is_capturing(const Stream& stream);
 void synchronize(Stream& stream);
 void synchronize_device(DeviceIndex device);
+// The same in the model, where the real thread need not wait for the collectives that are under way.
+void wait_for_device(DeviceIndex device, std::string_view action);
+// Waits for every stream that is neither captured nor held up, and says whether one was captured.
+bool synchronize_what_can_finish();
 bool query(Stream& stream);
 
 // Does the work in the stream's turn: now, unless the stream is blocked. Then runs whatever that has released, and
 // raises the first error among it.
 void submit(Stream& stream, Work work);
+
+// Forgets all work that is held up.
+void drop_backlogs();
 
 // Brings Stream::diversion up to date. The lock must be held.
 void refresh_diversion(Stream& stream);

@@ -8,8 +8,6 @@
 namespace ab::device {
 namespace {
 
-constexpr int kStreamsPerKind = 32;
-
 struct ThreadState {
   DeviceIndex device;
   uint8_t streams[kMaxDevices];
@@ -18,7 +16,7 @@ thread_local ThreadState thread_state;
 
 int pool_size(int kind) {
   const int pooled = simulator->settings.streams_per_pool;
-  return std::array{1, 0, 4, pooled, pooled}[kind];
+  return std::array{1, kStreamsPerKind, 4, pooled, pooled}[kind];
 }
 
 // A child must not inherit a lock from a thread that it does not have.
@@ -37,6 +35,7 @@ void unlock_after_fork() {
 void start_child() {
   unlock_after_fork();
   forget_locator_calls();
+  simulator->forked = simulator->used;
 }
 
 }  // namespace
@@ -94,6 +93,11 @@ Stream& next_pooled_stream(DeviceIndex device, StreamKind kind) {
   Stream& stream = find_stream(device, index * kStreamsPerKind + slot);
   set_stream_origin(stream.key(), current_site().location);
   return stream;
+}
+
+Stream& hccl_stream(DeviceIndex device, int64_t group) {
+  simulator->several_streams = true;
+  return find_stream(device, static_cast<int>(StreamKind::kHccl) * kStreamsPerKind + group % kStreamsPerKind);
 }
 
 }  // namespace ab::device

@@ -68,6 +68,9 @@ struct Simulator {
   bool used = false;  // Whether memory was ever allocated.
   // Called under the lock when the host's clock has moved on. It describes a race that this brings to light.
   std::string (*after_host_wait)() = nullptr;
+  // Called without it, before the host waits for a whole device.
+  void (*before_device_wait)() = nullptr;
+  bool forked = false;  // This is a child of a process that had used the device.
 
   std::atomic<ab_npu_check_mode> sync_debug_mode = AB_NPU_CHECK_OFF;
   std::atomic<bool> several_streams = false;  // Whether the program has made one.
@@ -92,8 +95,16 @@ Stream& current_stream(DeviceIndex device);
 void set_current_stream(const Stream& stream);
 Stream& find_stream(DeviceIndex device, c10::StreamId id);
 Stream& find_stream(const c10::Stream& stream);
-enum class StreamKind { kSyncLaunch = 2, kNormal = 3, kHighPriority = 4 };
 Stream& next_pooled_stream(DeviceIndex device, StreamKind kind);
+// That of the process group with this number.
+Stream& hccl_stream(DeviceIndex device, int64_t group);
+
+// For whatever would use the device. The lock must not be held.
+inline void check_not_forked() {
+  if (!simulator->forked) [[likely]]
+    return;
+  report_limit("fork", "a forked child cannot use a card that its parent has used: start it with the 'spawn' method");
+}
 
 // Sends this thread's backward passes to its own queue. The engine is started with no device threads (see
 // aten/backend.cpp), so there is no other. It restores the flag from a snapshot for each node, which is why every entry
