@@ -13,7 +13,7 @@ from torch._dynamo.variables.user_defined import UserDefinedClassVariable
 from torch.utils._pytree import tree_leaves
 
 from atenbind import npu
-from atenbind.runtime.torch_npu import internals, streams
+from atenbind.runtime.torch_npu import internals, scopes, streams
 from atenbind.runtime.torch_npu.compiler import user_streams
 
 _PACKAGE = "atenbind.runtime.torch_npu"
@@ -32,7 +32,7 @@ torch_non_c_binding_in_graph_functions_npu: dict[str, Any] = {}
 
 
 class NpuInterface(DeviceInterface):
-    device, Event, Stream = npu.device, streams.Event, streams.Stream
+    device, Event, Stream = scopes.device, streams.Event, streams.Stream
     current_device, set_device = staticmethod(npu.current_device), staticmethod(npu.set_device)
     device_count, is_available = staticmethod(npu.device_count), staticmethod(npu.is_available)
     stream, set_stream = staticmethod(npu.stream), staticmethod(npu.set_stream)

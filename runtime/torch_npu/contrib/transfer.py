@@ -107,6 +107,7 @@ def _cuda_modules() -> None:
                     sys.modules[f"torch.cuda{suffix}"], name, _on_npu(value) if inspect.isfunction(value) else value
                 )
     _redirect(torch.npu.device, "__init__")
+    _redirect(torch.npu.Stream, "__new__")
     # A card has no float64 kernels.
     torch.cuda.DoubleTensor, torch.cuda.CUDAGraph = torch.npu.FloatTensor, torch.npu.NPUGraph
 

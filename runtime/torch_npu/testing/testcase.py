@@ -116,6 +116,10 @@ class TestCase(common_utils.TestCase):
         if x is None or y is None:
             self._require(x is y, "only one value is None", message)
             return
+        if isinstance(x, torch.Tensor) and isinstance(y, list | tuple):
+            y = torch.tensor(y, dtype=x.dtype)
+        elif isinstance(y, torch.Tensor) and isinstance(x, list | tuple):
+            x = torch.tensor(x, dtype=y.dtype)
         x, y = _on_cpu(x), _on_cpu(y)
         if auto_trans_dtype:
             x = x.to(y.dtype)

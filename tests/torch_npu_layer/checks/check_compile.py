@@ -142,10 +142,17 @@ def test_other_calls_of_the_device_break_the_graph_and_still_work():
     def measured(x):
         y = x + 1
         torch.npu.empty_cache()
-        return y * 2, torch.npu.memory_allocated()
+        with torch.npu.device(1):
+            other = torch.ones(1, device="npu")
+        return y * 2, torch.npu.memory_allocated(), other
 
-    result, allocated = measured(torch.ones(1).npu())
-    assert result.item() == 4 and allocated >= 1024
+    result, allocated, other = measured(torch.ones(1).npu())
+    assert result.item() == 4 and allocated >= 1024 and other.device.index == 1
+
+
+def test_a_cast_of_format_is_traced():
+    compiled = torch.compile(lambda x: torch_npu.npu_format_cast(x, 29) + 1, fullgraph=True)
+    assert compiled(torch.ones(2, 2).half().npu()).tolist() == [[2, 2]] * 2
 
 
 def test_inductor_itself_says_that_it_has_no_code_for_the_device():

@@ -71,6 +71,7 @@ def models():
     return plain, patched.npu()
 
 
+# A card cannot capture this attention, so the second backend also gets a warning.
 @pytest.mark.parametrize("backend", ["inductor", "npugraph_ex"])
 def test_a_patched_llama_compiles_whole_and_trains_as_the_plain_one_does(models, backend):
     plain, patched = models

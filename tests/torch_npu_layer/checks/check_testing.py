@@ -59,6 +59,7 @@ class TestHelpers(TestCase):
             [torch.tensor([0.0, 1000, np.inf, np.nan])], [torch.tensor([9e-5, 1000.09, np.inf, np.nan])]
         )
         one = torch.ones(1)
+        self.assertRtolEqual([one.half().npu(), [1]], [[1.0], one])
         for other in (one + 2e-4, one * np.nan, one * np.inf, one.double(), one[None]):
             self.assertRaises(AssertionError, self.assertRtolEqual, one, other)
 

@@ -187,7 +187,6 @@ def test_a_handler_makes_another_operator_updatable():
         assert rolled.tolist() == expected
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_a_host_function_runs_in_its_place_and_at_each_replay():
     x, pinned, seen, graph = torch.zeros(1).npu(), torch.zeros(1).pin_memory(), [], torch.npu.NPUGraph()
     with torch.npu.graph(graph):
@@ -200,7 +199,6 @@ def test_a_host_function_runs_in_its_place_and_at_each_replay():
     assert seen == [1, 2]
 
 
-@pytest.mark.xfail(reason="the device lacks a part of it")
 def test_a_weak_reference_shares_memory_and_does_not_hold_it():
     before = torch.npu.memory_allocated()
     x = torch.arange(6.0, device="npu").view(2, 3)
