@@ -51,7 +51,7 @@ class _Drift:
     call: str = ""
     supply: Mapping[str, str] = field(default_factory=dict)
     spend: tuple[str, ...] = ()
-    had_fewer_results: bool = False
+    doubt: str = ""
 
 
 class _CannotCallError(Exception):
@@ -67,7 +67,7 @@ def plan_calls(stubs: Stubs, at_hand: Source, against: Source | None) -> list[Ca
     ambiguous = [
         Problem(f"{match.prototype.shown} is ambiguous: {doubt}", Location(stubs.file, match.prototype.line))
         for match in matches
-        if (doubt := _doubt(match, drifts))
+        if (doubt := _doubt(match, drifts, against is not None))
     ]
     if ambiguous:
         raise InputError(replace(ambiguous[0], hint=hint), *ambiguous[1:])
@@ -75,13 +75,17 @@ def plan_calls(stubs: Stubs, at_hand: Source, against: Source | None) -> list[Ca
     return [router.call(match) for match in matches]
 
 
-def _doubt(match: Match, drifts: Mapping[str, _Drift]) -> str:
-    names = list(dict.fromkeys(fit.schema.local_name for fit in match.fits))
+def _doubt(match: Match, drifts: Mapping[str, _Drift], has_its_release: bool) -> str:
     if len(match.fits) > 1:
+        names = dict.fromkeys(fit.schema.local_name for fit in match.fits)
         return f"it fits {' and '.join(names)}" + " in more than one way" * (len(names) == 1)
-    # No prototype says how many results its caller has room for.
-    if any(fit.drift and drifts.get(fit.schema.full_name, _Drift()).had_fewer_results for fit in match.fits):
-        return f"it fits an earlier {names[0]}, which may have had fewer results"
+    for fit in match.fits:
+        name = fit.schema.local_name
+        if fit.gaps and not any(parameter.name for parameter in match.prototype.parameters):
+            return f"it fits {name} only without {fit.gaps[0].name}, and has no names to show that this is right"
+        may_be_earlier = fit.drift or (match.is_numbered and not has_its_release)
+        if may_be_earlier and (doubt := drifts.get(fit.schema.full_name, _Drift()).doubt):
+            return f"it fits an earlier {name}, which {doubt}"
     return ""
 
 

@@ -2,25 +2,29 @@
 #   call    the operator to call in its place
 #   supply  C++ for a new argument; {name} is the parameter that carries an old one
 #   spend   old arguments that are not passed on
-#   had_fewer_results  in some release, so that a stub which is not of today's form may lack room for them
+#   doubt   why a stub that is not of today's form cannot be trusted without its release
 aten::_amp_update_scale:
   call: aten::_amp_update_scale_
   supply: {self: "adopted::unwrap({current_scale}).clone()"}
   spend: [current_scale]
-  had_fewer_results: true
+  doubt: &fewer may have had fewer results
 aten::_cudnn_rnn: &no_projection
   supply: {proj_size: "0"}
 aten::_cudnn_rnn_flatten_weight: *no_projection
 aten::_efficient_attention_backward: &grown
-  had_fewer_results: true
+  doubt: *fewer
 aten::_embedding_bag_dense_backward:
   spend: [offsets]
+aten::_fused_moving_avg_obs_fq_helper.functional:
+  call: aten::_fused_moving_avg_obs_fq_helper_functional
 aten::_fused_rms_norm: *grown
 aten::_log_softmax_backward_data: &only_the_dtype
   supply: {input_dtype: "adopted::unwrap({self}).scalar_type()"}
   spend: [self]
+aten::_log_softmax_backward_data.out: *only_the_dtype
 aten::_scaled_dot_product_efficient_attention: *grown
 aten::_softmax_backward_data: *only_the_dtype
+aten::_softmax_backward_data.out: *only_the_dtype
 aten::_weight_norm_cuda_interface:
   call: aten::_weight_norm_interface
 aten::_weight_norm_cuda_interface_backward:
@@ -47,6 +51,9 @@ aten::elu_backward.grad_input: *from_the_result
 aten::grid_sampler_2d_backward: &both_gradients
   supply: {output_mask: "c10::List<bool>({{true, true}})"}
 aten::grid_sampler_3d_backward: *both_gradients
+aten::linalg_cholesky_ex: &upper_came_first
+  doubt: may have had check_errors where upper is now
+aten::linalg_cholesky_ex.L: *upper_came_first
 aten::native_layer_norm:
   supply: {normalized_shape: "adopted::last_sizes(adopted::unwrap({input}), {N})"}
   spend: [M, N]

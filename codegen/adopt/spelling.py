@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from atenbind.codegen.abi.names import C_RESERVED, Namer
 from atenbind.codegen.adopt.calls import Call, How
 from atenbind.codegen.compare.matching import Passed, plain_type
@@ -40,12 +42,19 @@ def parameter_names(call: Call) -> list[str]:
 
 
 def declaration(call: Call) -> str:
-    """A stub that only fails leaves its parameters unnamed, since it uses none."""
-    prototype = call.prototype
-    is_used = call.target is not None or call.how is How.HAND_WRITTEN
-    names = parameter_names(call) if is_used else [""] * len(prototype.parameters)
+    """A parameter that the stub does not use has no name."""
+    prototype, unused = call.prototype, _unused_places(call)
+    names = ["" if place in unused else name for place, name in enumerate(parameter_names(call))]
     parameters = ", ".join(_declare(type_, name) for (type_, _), name in zip(prototype.parameters, names, strict=True))
     return f"{_declare(prototype.returns, prototype.symbol)}({parameters or 'void'})"
+
+
+def _unused_places(call: Call) -> Collection[int]:
+    if call.fit is None or call.target is None:
+        return () if call.how is How.HAND_WRITTEN else range(len(call.prototype.parameters))
+    supplies = "".join(call.supplied.values())
+    spent = [item for item in call.fit.passed if item not in call.passed.values()]
+    return [place for item in spent if f"{{{item.argument.name}}}" not in supplies for place in item.places]
 
 
 def _declare(type_: str, name: str) -> str:

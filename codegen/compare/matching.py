@@ -55,6 +55,13 @@ class Fit:
         names = {item.argument.name for item in self.passed}
         return [argument for argument in self.schema.arguments if argument.name not in names]
 
+    @property
+    def gaps(self) -> list[Argument]:
+        """What the stub lacks ahead of something that it passes, though the frontends do not drop such arguments."""
+        ahead = _in_c_order(self.schema)
+        ahead = ahead[: ahead.index(self.passed[-1].argument)] if self.passed else []
+        return [a for a in self.dropped if a in ahead and ((), 0) not in _spellings(a, self.schema)]
+
 
 @dataclass(frozen=True, slots=True)
 class Match:
@@ -64,6 +71,7 @@ class Match:
     candidates: tuple[Schema, ...] = ()
     fits: tuple[Fit, ...] = ()
     is_hand_written: bool = False
+    is_numbered: bool = False
 
 
 def plain_type(c_type: str) -> str:
@@ -108,7 +116,8 @@ def _match(prototype: Prototype, names: FlatNames, is_numbered: bool) -> Match:
         for fit in _fits(prototype, types, schema)
     ]
     best = min((rank for rank, _ in ranked), default=None)
-    return Match(prototype, tuple(candidates), tuple(fit for rank, fit in ranked if rank == best))
+    fits = tuple(fit for rank, fit in ranked if rank == best)
+    return Match(prototype, tuple(candidates), fits, is_numbered=is_numbered)
 
 
 def _remoteness(name: str, schema: Schema) -> int:
@@ -122,8 +131,12 @@ def _agrees(listed: str, wanted: str) -> bool:
     return listed == wanted or listed == {"tensor": HANDLE, "scalar": HANDLE, "tensor *": f"{HANDLE}*"}.get(wanted)
 
 
+def _in_c_order(schema: Schema) -> list[Argument]:
+    return sorted(schema.arguments, key=lambda argument: not argument.is_out)
+
+
 def _fits(prototype: Prototype, types: list[str], schema: Schema) -> Iterator[Fit]:
-    arguments = sorted(schema.arguments, key=lambda argument: not argument.is_out)
+    arguments = _in_c_order(schema)
     taken = {argument.name.lower() for argument in arguments}
 
     @cache

@@ -23,7 +23,7 @@ _RULE = re.compile(r"[-|:= ]++")
 
 def cover_source(source: Source, catalog: Catalog) -> list[Entry]:
     entries = [
-        replace(catalog.by_schema(name, operator.schema), line=operator.location and operator.location.line)
+        replace(catalog.by_schema(name, operator.schema), line=operator.location.line if operator.location else None)
         for name, operator in source.current.items()
     ]
     entries += [replace(catalog.by_name(m.text, m.namespace, m.local), line=m.line) for m in source.mentioned]
