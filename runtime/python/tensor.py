@@ -204,12 +204,6 @@ class Tensor(TensorMethods):
     def __bool__(self) -> bool:
         return stubs.aten_is_nonzero(self)
 
-    def __int__(self) -> int:
-        return int(stubs.aten_item(self))
-
-    def __float__(self) -> float:
-        return float(stubs.aten_item(self))
-
     def __complex__(self) -> complex:
         return complex(stubs.aten_item(self))
 
@@ -223,4 +217,4 @@ class Tensor(TensorMethods):
         return format(stubs.aten_item(self), spec) if self.ndim == 0 else object.__format__(self, spec)
 
 
-extension.use_tensor_class(Tensor, enums.dtype, enums.layout, devices.from_number)
+extension.use_tensor_class(Tensor, enums.dtype, enums.layout, devices.from_number, stubs._ab_aten_item)

@@ -9,6 +9,8 @@ typedef struct {
 
 static PyTypeObject* tensor_class = &TensorType;
 static Members dtypes, layouts, devices;
+/* The Function of aten::item. */
+static PyObject* item_operator;
 
 bool is_tensor(PyObject* value) { return Py_IS_TYPE(value, tensor_class) || PyObject_TypeCheck(value, &TensorType); }
 
@@ -243,6 +245,20 @@ static PyObject* tensor_tolist(PyObject* self, PyObject* Py_UNUSED(nothing)) {
   return end_visit(&outer, values);
 }
 
+static PyObject* tensor_item(PyObject* self, PyObject* Py_UNUSED(nothing)) {
+  return PyObject_CallOneArg(item_operator, self);
+}
+
+static inline PyObject* item_as(PyObject* self, PyObject* (*convert)(PyObject*)) {
+  PyObject* number = tensor_item(self, NULL);
+  if (number) Py_SETREF(number, convert(number));
+  return number;
+}
+
+static PyObject* tensor_int(PyObject* self) { return item_as(self, PyNumber_Long); }
+
+static PyObject* tensor_float(PyObject* self) { return item_as(self, PyNumber_Float); }
+
 static PyMethodDef tensor_methods[] = {
     {"size", AS_METHOD(tensor_size), METH_FASTCALL | METH_KEYWORDS,
      "size($self, dim=None)\n--\n\nThe shape, or the size of one dimension."},
@@ -252,6 +268,7 @@ static PyMethodDef tensor_methods[] = {
     {"numel", tensor_numel, METH_NOARGS, "numel($self)\n--\n\nThe number of elements."},
     {"is_contiguous", AS_METHOD(tensor_is_contiguous), METH_FASTCALL | METH_KEYWORDS,
      "Whether the elements lie in order with no gaps: row-major, or as `memory_format` says."},
+    {"item", tensor_item, METH_NOARGS, "item($self)\n--\n\nThe one element, as a Python number."},
     {"tolist", tensor_tolist, METH_NOARGS,
      "tolist($self)\n--\n\nThe values as nested lists of Python numbers, or as one where there are no dimensions."},
     {0},
@@ -278,6 +295,7 @@ PyTypeObject TensorType = {
     .tp_basicsize = sizeof(Handle),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_dealloc = tensor_dealloc,
+    .tp_as_number = &(PyNumberMethods){.nb_int = tensor_int, .nb_float = tensor_float},
     .tp_as_sequence = &(PySequenceMethods){.sq_length = tensor_length, .sq_item = get_row},
     .tp_as_mapping = &(PyMappingMethods){.mp_subscript = get_item, .mp_ass_subscript = set_item},
     .tp_methods = tensor_methods,
@@ -290,7 +308,8 @@ static PyObject* adopt_tensor_at(PyObject* Py_UNUSED(module), PyObject* address)
 }
 
 static PyObject* use_tensor_class(PyObject* Py_UNUSED(module), PyObject* arguments) {
-  if (!PyArg_ParseTuple(arguments, "O!OOO", &PyType_Type, &tensor_class, &dtypes.make, &layouts.make, &devices.make)) {
+  if (!PyArg_ParseTuple(arguments, "O!OOOO", &PyType_Type, &tensor_class, &dtypes.make, &layouts.make, &devices.make,
+                        &item_operator)) {
     return NULL;
   }
   Py_INCREF(arguments);
