@@ -27,10 +27,10 @@ _MIX = {
 _EVERYDAY = [
     "x + x", "x * 2.0", "1 - x", "x @ x", "x > 0", "-x", "y += 1",
     "x.relu()", "x.sum()", "x.sum(dim=1)", "x.view(2, 2)", "x.reshape(-1)", "x.transpose(0, 1)", "x.softmax(-1)",
-    "x.clone()", "x.to(m.float64)", "x.T",
+    "x.clone()", "x.to(m.float64)", "x.to(x.device)", "x.T",
     "x.shape", "x.dtype", "x.device", "x.requires_grad", "x.size(0)", "len(x)",
     "x[0]", "x[:, 1:]", "x[0, 0] = 1.0",
-    "x.tolist()", "s.item()", "float(s)", "m.tensor([1.0, 2.0])",
+    "x.tolist()", "s.item()", "float(s)", "bool(s)", "m.tensor([1.0, 2.0])",
     "m.zeros(2, 2)", "m.cat([v, v])", "m.exp(x)",
     "with m.no_grad(): pass",
 ]  # fmt: skip

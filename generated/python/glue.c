@@ -3,3841 +3,3841 @@
  * One function for each distinct C signature. The first word has the function to call, and gets what it returns. */
 #include "python/csrc/word.h"
 
-static void call_i_(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_i_(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].narrow = ((int (*)(void))w[0].pointer)();
 }
 
-static void call_i_p(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_i_p(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].narrow = ((int (*)(void *))w[0].pointer)(w[1].pointer);
 }
 
-static void call_l_(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_l_(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].wide = ((int64_t (*)(void))w[0].pointer)();
 }
 
-static void call_l_p(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_l_p(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].wide = ((int64_t (*)(void *))w[0].pointer)(w[1].pointer);
 }
 
-static void call_p_(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void))w[0].pointer)();
 }
 
-static void call_p_di(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_di(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(double, int))w[0].pointer)(w[1].real, w[2].narrow);
 }
 
-static void call_p_i(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_i(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int))w[0].pointer)(w[1].narrow);
 }
 
-static void call_p_iii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_iii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int, int, int))w[0].pointer)(w[1].narrow, w[2].narrow, w[3].narrow);
 }
 
-static void call_p_il(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_il(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int, int64_t))w[0].pointer)(w[1].narrow, w[2].wide);
 }
 
-static void call_p_ipplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ipplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].narrow, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].wide);
 }
 
-static void call_p_l(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_l(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int64_t))w[0].pointer)(w[1].wide);
 }
 
-static void call_p_li(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_li(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int64_t, int))w[0].pointer)(w[1].wide, w[2].narrow);
 }
 
-static void call_p_ll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int64_t, int64_t))w[0].pointer)(w[1].wide, w[2].wide);
 }
 
-static void call_p_lp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_lp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(int64_t, void *))w[0].pointer)(w[1].wide, w[2].pointer);
 }
 
-static void call_p_p(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_p(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *))w[0].pointer)(w[1].pointer);
 }
 
-static void call_p_pd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double))w[0].pointer)(w[1].pointer, w[2].real);
 }
 
-static void call_p_pdddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pdddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].real, w[5].wide);
 }
 
-static void call_p_pddpipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pddpipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, double, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].real, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].narrow);
 }
 
-static void call_p_pdiliiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pdiliiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, int, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].narrow, w[4].wide, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].real, w[3].wide, w[4].narrow);
 }
 
-static void call_p_pdpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pdpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, double, void *, void *))w[0].pointer)(w[1].pointer, w[2].real, w[3].pointer, w[4].pointer);
 }
 
-static void call_p_pi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int))w[0].pointer)(w[1].pointer, w[2].narrow);
 }
 
-static void call_p_pid(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pid(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, double))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].real);
 }
 
-static void call_p_pii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].narrow);
 }
 
-static void call_p_piiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_piiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].wide);
 }
 
-static void call_p_pip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer);
 }
 
-static void call_p_pipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow);
 }
 
-static void call_p_pipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].narrow);
 }
 
-static void call_p_pipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer);
 }
 
-static void call_p_pipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_pipipiddddiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipiddddiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, double, double, double, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real, w[8].real, w[9].real, w[10].real, w[11].narrow, w[12].narrow, w[13].narrow, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_pipipiddpdiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipiddpdiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, double, double, void *, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real, w[8].real, w[9].pointer, w[10].real, w[11].narrow, w[12].narrow, w[13].narrow, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_pipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pipipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_pipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_pipipipiddddiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipiddddiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, double, double, double, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].real, w[10].real, w[11].real, w[12].real, w[13].narrow, w[14].narrow, w[15].narrow, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_pipipipiddddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipiddddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, double, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].real, w[10].real, w[11].real, w[12].real, w[13].narrow, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_pipipipiddpdiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipiddpdiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, double, double, void *, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].real, w[10].real, w[11].pointer, w[12].real, w[13].narrow, w[14].narrow, w[15].narrow, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_pipipipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer);
 }
 
-static void call_p_pipipipipdddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipdddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].real, w[11].real, w[12].real, w[13].narrow, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_pipipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_pipipipipiddddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipiddddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, double, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].real, w[12].real, w[13].real, w[14].real, w[15].narrow, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_pipipipipipdddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipipdddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, void *, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].real, w[13].real, w[14].real, w[15].narrow, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_pipipipipipidddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipipidddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, double, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].real, w[14].real, w[15].real, w[16].real, w[17].real, w[18].narrow, w[19].narrow, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pipipipipipipddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipipipddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].real, w[15].real, w[16].real, w[17].real, w[18].narrow, w[19].narrow, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pipipipipipipidddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipipipidddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, double, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].real, w[16].real, w[17].real, w[18].real, w[19].real, w[20].narrow, w[21].narrow, w[22].pointer, w[23].pointer);
 }
 
-static void call_p_pipipipipipipipddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipipipipipipddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].real, w[17].real, w[18].real, w[19].real, w[20].narrow, w[21].narrow, w[22].pointer, w[23].pointer);
 }
 
-static void call_p_pipipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_pipippi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipippi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pipl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].wide);
 }
 
-static void call_p_pipll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].wide, w[5].wide);
 }
 
-static void call_p_pipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].pointer);
 }
 
-static void call_p_pippil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pippil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide);
 }
 
-static void call_p_pippipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pippipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_pippppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pippppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].narrow, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide);
 }
 
-static void call_p_pl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t))w[0].pointer)(w[1].pointer, w[2].wide);
 }
 
-static void call_p_pldiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pldiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].real, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow);
 }
 
-static void call_p_pliddiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pliddiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int, double, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].real, w[5].real, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_plidiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plidiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pliiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pliiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pliiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pliiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_plili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].narrow, w[4].wide, w[5].narrow);
 }
 
-static void call_p_plliiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plliiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_plll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide);
 }
 
-static void call_p_pllliiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pllliiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_plllilililidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plllilililidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, double, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].wide, w[9].narrow, w[10].wide, w[11].narrow, w[12].real, w[13].narrow);
 }
 
-static void call_p_pllpiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pllpiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pllpipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pllpipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pllpipiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pllpipiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_pllpippiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pllpippiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, int64_t, void *, int, void *, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_plp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].wide, w[3].pointer);
 }
 
-static void call_p_plpiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plpiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_plpiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plpiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_plpipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plpipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].wide, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_plpppppppidpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_plpppppppidpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, int64_t, void *, void *, void *, void *, void *, void *, void *, int, double, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].wide, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].real, w[12].pointer, w[13].narrow, w[14].pointer);
 }
 
-static void call_p_pp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer);
 }
 
-static void call_p_ppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real);
 }
 
-static void call_p_ppddp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].real, w[5].pointer);
 }
 
-static void call_p_ppddpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppddpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, double, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].real, w[5].pointer, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_ppdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].narrow);
 }
 
-static void call_p_ppdididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].narrow, w[5].real, w[6].narrow, w[7].real, w[8].narrow);
 }
 
-static void call_p_ppdidii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdidii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].narrow, w[5].real, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppdii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].narrow, w[5].narrow);
 }
 
-static void call_p_ppdil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].narrow, w[5].wide);
 }
 
-static void call_p_ppdl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide);
 }
 
-static void call_p_ppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].narrow);
 }
 
-static void call_p_ppdliip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdliip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].narrow, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_ppdll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].wide);
 }
 
-static void call_p_ppdlll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdlll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].wide, w[5].wide, w[6].wide);
 }
 
-static void call_p_ppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].pointer);
 }
 
-static void call_p_ppdpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].pointer, w[5].narrow);
 }
 
-static void call_p_ppdpllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdpllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, void *, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].real);
 }
 
-static void call_p_ppdpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppdpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, double, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].real, w[4].pointer, w[5].pointer);
 }
 
-static void call_p_ppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow);
 }
 
-static void call_p_ppidddddii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppidddddii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppidddddiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppidddddiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppiddddii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiddddii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, double, double, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].real, w[7].real, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppiddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].real, w[6].narrow);
 }
 
-static void call_p_ppidiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppidiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].real, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow);
 }
 
-static void call_p_ppiidp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiidp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].real, w[6].pointer);
 }
 
-static void call_p_ppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow);
 }
 
-static void call_p_ppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_ppiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppiiiiiidli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiiidli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].real, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppiiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppiiiiiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].wide, w[10].narrow);
 }
 
-static void call_p_ppiiiiiilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiiiiilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int, int, int, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].wide, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].wide, w[6].narrow);
 }
 
-static void call_p_ppiiliiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiiliiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, int64_t, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].wide, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].narrow, w[5].pointer);
 }
 
-static void call_p_ppil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide);
 }
 
-static void call_p_ppili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].narrow);
 }
 
-static void call_p_ppilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppill(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppill(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].wide);
 }
 
-static void call_p_ppillllllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppillllllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].wide, w[5].wide, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer);
 }
 
-static void call_p_ppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow);
 }
 
-static void call_p_ppipiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppipiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppipiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].wide);
 }
 
-static void call_p_ppipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_ppipippppppppipiildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipippppppppipiildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].narrow, w[18].wide, w[19].real, w[20].narrow, w[21].narrow, w[22].narrow);
 }
 
-static void call_p_ppipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].pointer);
 }
 
-static void call_p_ppippliiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppippliiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int, void *, void *, int64_t, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].narrow, w[4].pointer, w[5].pointer, w[6].wide, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide);
 }
 
-static void call_p_ppld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].real);
 }
 
-static void call_p_ppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow);
 }
 
-static void call_p_pplid(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplid(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].real);
 }
 
-static void call_p_pplidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].real, w[6].real);
 }
 
-static void call_p_pplii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].narrow);
 }
 
-static void call_p_ppliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_ppliiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppliiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pplilip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplilip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].wide, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_pplilp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplilp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].wide, w[6].pointer);
 }
 
-static void call_p_pplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].narrow, w[5].pointer);
 }
 
-static void call_p_ppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide);
 }
 
-static void call_p_pplldl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplldl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].real, w[6].wide);
 }
 
-static void call_p_pplldpplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplldpplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, double, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].real, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer);
 }
 
-static void call_p_pplli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow);
 }
 
-static void call_p_ppllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_pplliiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplliiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppllili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppllilil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllilil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].wide);
 }
 
-static void call_p_ppllilipiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllilipiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int64_t, int, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_ppllilipiiiilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllilipiiiilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int64_t, int, void *, int, int, int, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].wide, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_ppllilipipiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllilipipiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, int64_t, int, void *, int, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow, w[15].narrow, w[16].narrow, w[17].narrow);
 }
 
-static void call_p_ppllip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_pplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].wide);
 }
 
-static void call_p_ppllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].wide, w[6].wide);
 }
 
-static void call_p_ppllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_ppllpiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllpiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppllpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_ppllpippii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllpippii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, int, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppllpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_ppllppppiidpppppppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppllppppiidpppppppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, int64_t, void *, void *, void *, void *, int, int, double, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].wide, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].narrow, w[11].real, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].wide, w[22].narrow);
 }
 
-static void call_p_pplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer);
 }
 
-static void call_p_pplpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow);
 }
 
-static void call_p_pplpiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pplpiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pplpilll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpilll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow, w[6].wide, w[7].wide, w[8].wide);
 }
 
-static void call_p_pplpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_pplpipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pplpl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].wide);
 }
 
-static void call_p_pplpliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].wide, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pplpll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].wide, w[6].wide);
 }
 
-static void call_p_pplplli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplplli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].wide, w[6].wide, w[7].narrow);
 }
 
-static void call_p_pplplllidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplplllidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, int64_t, int64_t, int64_t, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].narrow, w[9].real, w[10].real);
 }
 
-static void call_p_pplpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer);
 }
 
-static void call_p_pplppdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplppdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow);
 }
 
-static void call_p_pplppdidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplppdidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_pplppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pplppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_pplpppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplpppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pplppplllllidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pplppplllllidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, int64_t, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].wide, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].narrow, w[13].real, w[14].real);
 }
 
-static void call_p_ppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer);
 }
 
-static void call_p_pppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real);
 }
 
-static void call_p_pppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real);
 }
 
-static void call_p_pppdddddddd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdddddddd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, double, double, double, double, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].real, w[10].real, w[11].real);
 }
 
-static void call_p_pppddddddddpid(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppddddddddpid(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, double, double, double, double, double, double, void *, int, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].real, w[7].real, w[8].real, w[9].real, w[10].real, w[11].real, w[12].pointer, w[13].narrow, w[14].real);
 }
 
-static void call_p_pppddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].narrow);
 }
 
-static void call_p_pppddll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppddll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].wide, w[7].wide);
 }
 
-static void call_p_pppddllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppddllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].wide, w[7].wide, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pppddp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].real, w[6].pointer);
 }
 
-static void call_p_pppdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].narrow);
 }
 
-static void call_p_pppdididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_pppdidii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdidii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].narrow, w[6].real, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pppdip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_pppdl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide);
 }
 
-static void call_p_pppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].narrow);
 }
 
-static void call_p_pppdliip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdliip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].narrow, w[7].narrow, w[8].pointer);
 }
 
-static void call_p_pppdll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].wide);
 }
 
-static void call_p_pppdllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].wide, w[7].wide, w[8].wide);
 }
 
-static void call_p_pppdllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].wide, w[6].wide, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_pppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].pointer);
 }
 
-static void call_p_pppdpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_pppdplllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppdplllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, double, void *, int64_t, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].real, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].real);
 }
 
-static void call_p_pppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow);
 }
 
-static void call_p_pppidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].narrow);
 }
 
-static void call_p_pppididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].narrow, w[7].real, w[8].narrow);
 }
 
-static void call_p_pppidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_pppidli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppidli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].wide, w[7].narrow);
 }
 
-static void call_p_pppidlliiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppidlliiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, double, int64_t, int64_t, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].real, w[6].wide, w[7].wide, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow);
 }
 
-static void call_p_pppiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].real, w[7].narrow);
 }
 
-static void call_p_pppiididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_pppiidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow);
 }
 
-static void call_p_pppiidl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiidl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].real, w[7].wide);
 }
 
-static void call_p_pppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_pppiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pppiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pppiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pppiil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].wide);
 }
 
-static void call_p_pppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_pppiipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pppiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].narrow, w[6].pointer, w[7].pointer);
 }
 
-static void call_p_pppil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide);
 }
 
-static void call_p_pppildi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppildi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].real, w[7].narrow);
 }
 
-static void call_p_pppili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].narrow);
 }
 
-static void call_p_pppilidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].narrow, w[7].real, w[8].real);
 }
 
-static void call_p_pppilil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].narrow, w[7].wide);
 }
 
-static void call_p_pppill(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppill(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].wide);
 }
 
-static void call_p_pppilll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].wide, w[7].wide);
 }
 
-static void call_p_pppillll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppillll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].wide, w[7].wide, w[8].wide);
 }
 
-static void call_p_pppillllllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppillllllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_pppilp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].pointer);
 }
 
-static void call_p_pppilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pppilpplllidiipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilpplllidiipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, void *, void *, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].wide, w[11].narrow, w[12].real, w[13].narrow, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer);
 }
 
-static void call_p_pppilpppllllidiipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppilpppllllidiipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, int64_t, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].narrow, w[14].real, w[15].narrow, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer);
 }
 
-static void call_p_pppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer);
 }
 
-static void call_p_pppipdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].real, w[7].narrow);
 }
 
-static void call_p_pppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_pppipid(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipid(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real);
 }
 
-static void call_p_pppipidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real, w[8].narrow);
 }
 
-static void call_p_pppipididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_pppipidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow, w[11].real, w[12].narrow);
 }
 
-static void call_p_pppipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pppipiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_pppipiididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow);
 }
 
-static void call_p_pppipiidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow, w[12].real, w[13].narrow);
 }
 
-static void call_p_pppipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pppipiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppipiildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].real, w[10].narrow, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_pppipiildiiiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipiildiiiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int, int64_t, double, int, int, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].real, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow, w[14].pointer);
 }
 
-static void call_p_pppipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].wide);
 }
 
-static void call_p_pppipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].wide, w[8].narrow);
 }
 
-static void call_p_pppipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_pppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_pppipipidp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipidp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].real, w[10].pointer);
 }
 
-static void call_p_pppipipiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pppipipiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppipipiiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipiiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].narrow, w[10].narrow, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppipipilllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipilllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, int64_t, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].wide);
 }
 
-static void call_p_pppipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].wide, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_pppipipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer);
 }
 
-static void call_p_pppipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_pppipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppipipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_pppipipipipipipipipipipipililililii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipipipipipipipipipipililililii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].pointer, w[22].narrow, w[23].pointer, w[24].narrow, w[25].pointer, w[26].narrow, w[27].wide, w[28].narrow, w[29].wide, w[30].narrow, w[31].wide, w[32].narrow, w[33].wide, w[34].narrow, w[35].narrow);
 }
 
-static void call_p_pppipipipipipipipippipipililililipililililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipipipipipipipippipipililililipililililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, void *, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].pointer, w[21].narrow, w[22].pointer, w[23].narrow, w[24].pointer, w[25].narrow, w[26].wide, w[27].narrow, w[28].wide, w[29].narrow, w[30].wide, w[31].narrow, w[32].wide, w[33].narrow, w[34].pointer, w[35].narrow, w[36].wide, w[37].narrow, w[38].wide, w[39].narrow, w[40].wide, w[41].narrow, w[42].wide, w[43].narrow, w[44].wide, w[45].narrow);
 }
 
-static void call_p_pppipippipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipippipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow);
 }
 
-static void call_p_pppipippppiplililililipilililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipippppiplililililipilililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int, void *, void *, void *, void *, int, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].pointer, w[13].wide, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow, w[21].wide, w[22].narrow, w[23].pointer, w[24].narrow, w[25].wide, w[26].narrow, w[27].wide, w[28].narrow, w[29].wide, w[30].narrow, w[31].wide, w[32].narrow);
 }
 
-static void call_p_pppipl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].wide);
 }
 
-static void call_p_pppiplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppiplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].wide, w[7].wide, w[8].real);
 }
 
-static void call_p_pppipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_pppippd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppippd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].real);
 }
 
-static void call_p_pppippdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppippdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].real, w[8].narrow);
 }
 
-static void call_p_pppippi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppippi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pppippli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppippli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].wide, w[8].narrow);
 }
 
-static void call_p_pppipppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer);
 }
 
-static void call_p_pppippppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppippppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide);
 }
 
-static void call_p_pppipppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppipppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].narrow, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer);
 }
 
-static void call_p_pppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide);
 }
 
-static void call_p_pppld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].real);
 }
 
-static void call_p_pppldddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppldddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, double, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].real, w[6].real, w[7].real, w[8].narrow);
 }
 
-static void call_p_pppldiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppldiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].real, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow);
 }
 
-static void call_p_ppplii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_pppliiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppliiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pppliip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppliip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_ppplildddlllpld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplildddlllpld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int64_t, double, double, double, int64_t, int64_t, int64_t, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].wide, w[7].real, w[8].real, w[9].real, w[10].wide, w[11].wide, w[12].wide, w[13].pointer, w[14].wide, w[15].real);
 }
 
-static void call_p_ppplili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppplilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].wide, w[9].narrow);
 }
 
-static void call_p_ppplilipppllipli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplilipppllipli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int64_t, int, void *, void *, void *, int64_t, int64_t, int, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].wide, w[13].narrow, w[14].pointer, w[15].wide, w[16].narrow);
 }
 
-static void call_p_ppplilp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplilp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].wide, w[7].pointer);
 }
 
-static void call_p_ppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_ppplipipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplipipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer);
 }
 
-static void call_p_pppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide);
 }
 
-static void call_p_ppplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].real);
 }
 
-static void call_p_ppplldi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplldi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].real, w[7].narrow);
 }
 
-static void call_p_ppplldppllppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplldppllppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, double, void *, void *, int64_t, int64_t, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].real, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].pointer, w[12].pointer, w[13].pointer);
 }
 
-static void call_p_ppplldpppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplldpppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, double, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].real, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer);
 }
 
-static void call_p_ppplli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].narrow);
 }
 
-static void call_p_pppllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pppllilil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllilil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].narrow, w[7].wide, w[8].narrow, w[9].wide);
 }
 
-static void call_p_pppllilipiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllilipiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int, int64_t, int, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].narrow, w[7].wide, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_pppllip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_ppplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].wide);
 }
 
-static void call_p_pppllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].wide, w[7].wide);
 }
 
-static void call_p_ppplllpplili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplllpplili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].wide, w[7].pointer, w[8].pointer, w[9].wide, w[10].narrow, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_pppllpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].pointer, w[7].pointer);
 }
 
-static void call_p_pppllppppiidpppppppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppllppppiidpppppppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, int, int, double, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].narrow, w[12].real, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].wide, w[23].narrow);
 }
 
-static void call_p_ppplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer);
 }
 
-static void call_p_ppplpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_ppplpipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplpipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_ppplpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_ppplppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].pointer, w[7].pointer);
 }
 
-static void call_p_ppplpppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplpppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_ppplppppipipipililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplppppipipipililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow, w[16].wide, w[17].narrow, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow);
 }
 
-static void call_p_ppplpppppidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppplpppppidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, int64_t, void *, void *, void *, void *, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].wide, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].real, w[12].narrow);
 }
 
-static void call_p_pppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer);
 }
 
-static void call_p_ppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real);
 }
 
-static void call_p_ppppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].real);
 }
 
-static void call_p_ppppdddil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdddil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, double, double, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].real, w[7].real, w[8].narrow, w[9].wide);
 }
 
-static void call_p_ppppddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].real, w[7].wide);
 }
 
-static void call_p_ppppdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].narrow);
 }
 
-static void call_p_ppppdii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppppdilidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdilidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int, int64_t, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].narrow, w[7].wide, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_ppppdipdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdipdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].narrow, w[7].pointer, w[8].real, w[9].narrow);
 }
 
-static void call_p_ppppdippp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdippp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].narrow, w[7].pointer, w[8].pointer, w[9].pointer);
 }
 
-static void call_p_ppppdl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide);
 }
 
-static void call_p_ppppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppppdlll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdlll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].wide, w[8].wide);
 }
 
-static void call_p_ppppdlllllllpppppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdlllllllpppppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].pointer, w[22].narrow);
 }
 
-static void call_p_ppppdlllllpppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdlllllpppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow);
 }
 
-static void call_p_ppppdllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].wide, w[8].pointer);
 }
 
-static void call_p_ppppdlpl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdlpl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, int64_t, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].wide, w[7].pointer, w[8].wide);
 }
 
-static void call_p_ppppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].real, w[6].pointer);
 }
 
-static void call_p_ppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow);
 }
 
-static void call_p_ppppidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].real, w[7].real);
 }
 
-static void call_p_ppppidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].real, w[7].narrow);
 }
 
-static void call_p_ppppididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_ppppidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].real, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow);
 }
 
-static void call_p_ppppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow);
 }
 
-static void call_p_ppppiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].real, w[8].narrow);
 }
 
-static void call_p_ppppiididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_ppppiidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow, w[11].real, w[12].narrow);
 }
 
-static void call_p_ppppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppppiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppppiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppppiiiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiiiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppppiil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].wide);
 }
 
-static void call_p_ppppiildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].wide, w[8].real, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppppiildiiiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiildiiiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int64_t, double, int, int, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].wide, w[8].real, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].pointer);
 }
 
-static void call_p_ppppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].wide, w[8].narrow);
 }
 
-static void call_p_ppppiipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_ppppiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].narrow, w[7].pointer, w[8].pointer);
 }
 
-static void call_p_ppppil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide);
 }
 
-static void call_p_ppppili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppppilil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow, w[8].wide);
 }
 
-static void call_p_ppppilipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_ppppilipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide);
 }
 
-static void call_p_ppppilipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppppill(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppill(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].wide);
 }
 
-static void call_p_ppppilldlli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilldlli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int64_t, double, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].wide, w[8].real, w[9].wide, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppppilll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppilll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].wide, w[8].wide);
 }
 
-static void call_p_ppppillll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppillll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].wide, w[7].wide, w[8].wide, w[9].wide);
 }
 
-static void call_p_ppppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer);
 }
 
-static void call_p_ppppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_ppppipidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].real, w[9].narrow);
 }
 
-static void call_p_ppppipididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow);
 }
 
-static void call_p_ppppipidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].real, w[9].narrow, w[10].real, w[11].narrow, w[12].real, w[13].narrow);
 }
 
-static void call_p_ppppipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppppipiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_ppppipiididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipiididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].real, w[10].narrow, w[11].real, w[12].narrow);
 }
 
-static void call_p_ppppipiidididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipiidididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int, double, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].real, w[10].narrow, w[11].real, w[12].narrow, w[13].real, w[14].narrow);
 }
 
-static void call_p_ppppipiildii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipiildii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int, int64_t, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].narrow, w[9].wide, w[10].real, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppppipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].wide);
 }
 
-static void call_p_ppppipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].wide, w[9].narrow);
 }
 
-static void call_p_ppppipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].wide, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppppipilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].wide, w[9].wide, w[10].narrow);
 }
 
-static void call_p_ppppipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer);
 }
 
-static void call_p_ppppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_ppppipipiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_ppppipipiiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipiiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow, w[12].wide, w[13].narrow);
 }
 
-static void call_p_ppppipipiliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipiliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].narrow, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_ppppipipilllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipilllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].wide);
 }
 
-static void call_p_ppppipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_ppppipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_ppppipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppppipipipiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].narrow, w[13].pointer);
 }
 
-static void call_p_ppppipipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide);
 }
 
-static void call_p_ppppipipipiliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipiliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].narrow, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_ppppipipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow);
 }
 
-static void call_p_ppppipipipipipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipipipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow, w[16].pointer, w[17].narrow, w[18].pointer, w[19].narrow, w[20].narrow);
 }
 
-static void call_p_ppppipipipipipippipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipipipipipippipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow, w[16].pointer, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].narrow);
 }
 
-static void call_p_ppppiplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppiplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].wide, w[8].wide, w[9].real);
 }
 
-static void call_p_ppppipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer);
 }
 
-static void call_p_ppppippi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_ppppippilppppppplllidiipipppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippilppppppplllidiipipppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].wide, w[18].wide, w[19].wide, w[20].narrow, w[21].real, w[22].narrow, w[23].narrow, w[24].pointer, w[25].narrow, w[26].pointer, w[27].pointer, w[28].pointer, w[29].narrow);
 }
 
-static void call_p_ppppippilpppppppllllidiipipppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippilpppppppllllidiipipppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].wide, w[18].wide, w[19].wide, w[20].wide, w[21].narrow, w[22].real, w[23].narrow, w[24].narrow, w[25].pointer, w[26].narrow, w[27].pointer, w[28].pointer, w[29].pointer, w[30].narrow);
 }
 
-static void call_p_ppppippipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_ppppippipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_ppppippipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppippipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow);
 }
 
-static void call_p_ppppipppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_ppppipppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer);
 }
 
-static void call_p_ppppipppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppipppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].narrow, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_ppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide);
 }
 
-static void call_p_ppppld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].real);
 }
 
-static void call_p_ppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow);
 }
 
-static void call_p_pppplii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_ppppliip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppliip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].narrow, w[8].pointer);
 }
 
-static void call_p_pppplil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].wide);
 }
 
-static void call_p_pppplili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].wide, w[8].narrow);
 }
 
-static void call_p_ppppliliplidiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppliliplidiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, int64_t, int, void *, int64_t, int, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].wide, w[8].narrow, w[9].pointer, w[10].wide, w[11].narrow, w[12].real, w[13].narrow, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_pppplipd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplipd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].pointer, w[8].real);
 }
 
-static void call_p_pppplipppppplililipipilililililililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplipppppplililipipilililililililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].narrow, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].wide, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].narrow, w[19].pointer, w[20].narrow, w[21].pointer, w[22].narrow, w[23].wide, w[24].narrow, w[25].wide, w[26].narrow, w[27].wide, w[28].narrow, w[29].wide, w[30].narrow, w[31].wide, w[32].narrow, w[33].wide, w[34].narrow, w[35].wide, w[36].narrow, w[37].wide, w[38].narrow, w[39].wide, w[40].narrow, w[41].pointer);
 }
 
-static void call_p_ppppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide);
 }
 
-static void call_p_pppplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].real);
 }
 
-static void call_p_pppplldd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplldd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].real, w[8].real);
 }
 
-static void call_p_pppplldppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplldppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, double, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].real, w[8].pointer, w[9].pointer, w[10].pointer);
 }
 
-static void call_p_pppplli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppppllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppppllilil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllilil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].narrow, w[8].wide, w[9].narrow, w[10].wide);
 }
 
-static void call_p_ppppllipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_pppplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide);
 }
 
-static void call_p_ppppllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].real);
 }
 
-static void call_p_ppppllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].narrow);
 }
 
-static void call_p_pppplllidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplllidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_pppplllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].wide, w[9].real);
 }
 
-static void call_p_pppplllppllllllpli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplllppllllllpli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].wide, w[15].wide, w[16].pointer, w[17].wide, w[18].narrow);
 }
 
-static void call_p_pppplllppppllllllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplllppppllllllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].wide, w[13].wide, w[14].wide, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].wide);
 }
 
-static void call_p_pppplllppppppllllllllpllllilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplllppppppllllllllpllllilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].wide, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].wide, w[20].wide, w[21].wide, w[22].pointer, w[23].wide, w[24].wide, w[25].wide, w[26].wide, w[27].narrow, w[28].wide, w[29].narrow, w[30].wide, w[31].narrow);
 }
 
-static void call_p_ppppllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_ppppllppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer);
 }
 
-static void call_p_ppppllpppppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppllpppppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].narrow, w[14].wide, w[15].narrow);
 }
 
-static void call_p_pppplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer);
 }
 
-static void call_p_pppplpipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_pppplpipippppiiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpipippppiiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, int, void *, int, void *, void *, void *, void *, int, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].narrow, w[16].narrow, w[17].pointer);
 }
 
-static void call_p_pppplpipippppiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpipippppiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, int, void *, int, void *, void *, void *, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].narrow, w[16].pointer);
 }
 
-static void call_p_pppplppiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].narrow, w[9].narrow, w[10].pointer);
 }
 
-static void call_p_pppplppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer);
 }
 
-static void call_p_pppplppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow);
 }
 
-static void call_p_pppplppplilip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppplilip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].narrow, w[11].wide, w[12].narrow, w[13].pointer);
 }
 
-static void call_p_pppplppppddlllpippliipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppppddlllpippliipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, int, void *, void *, int64_t, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].real, w[12].wide, w[13].wide, w[14].wide, w[15].pointer, w[16].narrow, w[17].pointer, w[18].pointer, w[19].wide, w[20].narrow, w[21].narrow, w[22].pointer, w[23].pointer);
 }
 
-static void call_p_pppplpppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].narrow, w[12].pointer);
 }
 
-static void call_p_pppplppppllilpiilililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplppppllilpiilililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, void *, int64_t, int64_t, int, int64_t, void *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].narrow, w[13].wide, w[14].pointer, w[15].narrow, w[16].narrow, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow, w[21].wide, w[22].narrow, w[23].wide, w[24].narrow, w[25].wide, w[26].narrow, w[27].pointer);
 }
 
-static void call_p_pppplpppppllpiilililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpppppllpiilililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, int64_t, int64_t, void *, int, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].wide, w[13].pointer, w[14].narrow, w[15].narrow, w[16].wide, w[17].narrow, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow, w[22].wide, w[23].narrow, w[24].wide, w[25].narrow, w[26].pointer);
 }
 
-static void call_p_pppplpppppplililipipililililililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppplpppppplililipipililililililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, void *, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].wide, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow, w[16].wide, w[17].narrow, w[18].pointer, w[19].narrow, w[20].pointer, w[21].narrow, w[22].wide, w[23].narrow, w[24].wide, w[25].narrow, w[26].wide, w[27].narrow, w[28].wide, w[29].narrow, w[30].wide, w[31].narrow, w[32].wide, w[33].narrow, w[34].wide, w[35].narrow, w[36].wide, w[37].narrow, w[38].pointer);
 }
 
-static void call_p_ppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer);
 }
 
-static void call_p_pppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real);
 }
 
-static void call_p_pppppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].real);
 }
 
-static void call_p_pppppdddddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdddddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, double, double, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].real, w[8].real, w[9].real, w[10].real, w[11].narrow);
 }
 
-static void call_p_pppppddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].real, w[8].wide);
 }
 
-static void call_p_pppppdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow);
 }
 
-static void call_p_pppppdidii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdidii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow, w[8].real, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_pppppdiiilipliiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdiiilipliiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int, int, int, int64_t, int, void *, int64_t, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow, w[8].narrow, w[9].narrow, w[10].wide, w[11].narrow, w[12].pointer, w[13].wide, w[14].narrow, w[15].narrow, w[16].narrow, w[17].pointer, w[18].pointer);
 }
 
-static void call_p_pppppdipdii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdipdii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int, void *, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].narrow, w[8].pointer, w[9].real, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppppdl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide);
 }
 
-static void call_p_pppppdllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].wide, w[9].wide, w[10].narrow);
 }
 
-static void call_p_pppppdlllllppppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdlllllppppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int64_t, int64_t, void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow);
 }
 
-static void call_p_pppppdlllppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdlllppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].wide, w[9].wide, w[10].pointer, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow);
 }
 
-static void call_p_pppppdllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].wide, w[9].pointer);
 }
 
-static void call_p_pppppdllppppplppllllllllilip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdllppppplppllllllllilip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, int64_t, void *, void *, void *, void *, void *, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide, w[15].pointer, w[16].pointer, w[17].wide, w[18].wide, w[19].wide, w[20].wide, w[21].wide, w[22].wide, w[23].wide, w[24].wide, w[25].narrow, w[26].wide, w[27].narrow, w[28].pointer);
 }
 
-static void call_p_pppppdlpl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdlpl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, int64_t, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].wide, w[8].pointer, w[9].wide);
 }
 
-static void call_p_pppppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].pointer);
 }
 
-static void call_p_pppppdppppplppllllip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppdppppplppllllip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, double, void *, void *, void *, void *, void *, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].real, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].wide, w[13].pointer, w[14].pointer, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].narrow, w[20].pointer);
 }
 
-static void call_p_pppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow);
 }
 
-static void call_p_pppppididi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppididi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].real, w[8].narrow, w[9].real, w[10].narrow);
 }
 
-static void call_p_pppppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow);
 }
 
-static void call_p_pppppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pppppiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppppiil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide);
 }
 
-static void call_p_pppppiildii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiildii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int64_t, double, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].real, w[10].narrow, w[11].narrow);
 }
 
-static void call_p_pppppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].narrow);
 }
 
-static void call_p_pppppiilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].wide, w[10].narrow);
 }
 
-static void call_p_pppppiilll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiilll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].wide, w[9].wide, w[10].wide);
 }
 
-static void call_p_pppppiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].narrow, w[8].pointer);
 }
 
-static void call_p_pppppil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].wide);
 }
 
-static void call_p_pppppilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].wide, w[8].wide, w[9].narrow);
 }
 
-static void call_p_pppppilppppppplllidiipipppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppilppppppplllidiipipppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].wide, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].wide, w[16].wide, w[17].wide, w[18].narrow, w[19].real, w[20].narrow, w[21].narrow, w[22].pointer, w[23].narrow, w[24].pointer, w[25].pointer, w[26].pointer, w[27].narrow);
 }
 
-static void call_p_pppppilpppppppllllidiipipppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppilpppppppllllidiipipppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].wide, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].narrow, w[20].real, w[21].narrow, w[22].narrow, w[23].pointer, w[24].narrow, w[25].pointer, w[26].pointer, w[27].pointer, w[28].narrow);
 }
 
-static void call_p_pppppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer);
 }
 
-static void call_p_pppppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_pppppipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].wide, w[10].narrow);
 }
 
-static void call_p_pppppipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer);
 }
 
-static void call_p_pppppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_pppppipipiiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].narrow, w[13].wide, w[14].narrow);
 }
 
-static void call_p_pppppipipiipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide);
 }
 
-static void call_p_pppppipipiipiliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiipiliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].narrow, w[16].narrow, w[17].narrow);
 }
 
-static void call_p_pppppipipiipiliiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiipiliiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].narrow, w[16].narrow, w[17].narrow, w[18].narrow);
 }
 
-static void call_p_pppppipipiipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].pointer, w[16].narrow);
 }
 
-static void call_p_pppppipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide);
 }
 
-static void call_p_pppppipipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_pppppipipiliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipiliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide, w[12].narrow, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_pppppipipillplipplili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipillplipplili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int64_t, void *, int64_t, int, void *, void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide, w[12].wide, w[13].pointer, w[14].wide, w[15].narrow, w[16].pointer, w[17].pointer, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow);
 }
 
-static void call_p_pppppipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide, w[12].pointer, w[13].narrow);
 }
 
-static void call_p_pppppipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_pppppipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_pppppipipipiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].narrow, w[14].pointer);
 }
 
-static void call_p_pppppipipipiipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipiipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].narrow, w[14].pointer, w[15].narrow, w[16].wide, w[17].pointer, w[18].narrow);
 }
 
-static void call_p_pppppipipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].wide);
 }
 
-static void call_p_pppppipipipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].wide, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_pppppipipipiliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipiliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].wide, w[14].narrow, w[15].narrow, w[16].narrow);
 }
 
-static void call_p_pppppipipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].wide, w[14].pointer, w[15].narrow);
 }
 
-static void call_p_pppppipipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow);
 }
 
-static void call_p_pppppipipipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow);
 }
 
-static void call_p_pppppipipipipipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipipipipipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].narrow);
 }
 
-static void call_p_pppppipiplilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipiplilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].wide, w[11].narrow, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow);
 }
 
-static void call_p_pppppipippli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipippli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, int, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].narrow, w[9].pointer, w[10].pointer, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppppipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer);
 }
 
-static void call_p_pppppippil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppippil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide);
 }
 
-static void call_p_pppppippipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppippipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_pppppippipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppippipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow);
 }
 
-static void call_p_pppppippipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppippipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].narrow, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow);
 }
 
-static void call_p_pppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide);
 }
 
-static void call_p_pppppld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].real);
 }
 
-static void call_p_ppppplddddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplddddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, double, double, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].real, w[8].real, w[9].real, w[10].real, w[11].wide);
 }
 
-static void call_p_ppppplddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].real, w[8].real, w[9].narrow);
 }
 
-static void call_p_pppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].narrow);
 }
 
-static void call_p_ppppplii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_pppppliii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppliii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pppppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide);
 }
 
-static void call_p_ppppplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].real);
 }
 
-static void call_p_ppppplli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].narrow);
 }
 
-static void call_p_pppppllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].real);
 }
 
-static void call_p_pppppllliddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppllliddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].narrow, w[10].real, w[11].real, w[12].narrow);
 }
 
-static void call_p_ppppplllllil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplllllil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].narrow, w[12].wide);
 }
 
-static void call_p_ppppplllllilpilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplllllilpilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, void *, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].narrow, w[12].wide, w[13].pointer, w[14].narrow, w[15].wide, w[16].wide, w[17].narrow);
 }
 
-static void call_p_ppppplllllllllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplllllllllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].wide, w[15].pointer);
 }
 
-static void call_p_ppppplllppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplllppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].wide, w[9].pointer, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_pppppllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].pointer);
 }
 
-static void call_p_pppppllppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppllppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].wide, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer);
 }
 
-static void call_p_ppppplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer);
 }
 
-static void call_p_ppppplpipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplpipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].narrow, w[9].pointer, w[10].pointer);
 }
 
-static void call_p_ppppplpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].pointer);
 }
 
-static void call_p_ppppplppppppppddllllllpipipiliipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplppppppppddllllllpipipiliipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, int, void *, int, void *, int, int64_t, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].real, w[16].real, w[17].wide, w[18].wide, w[19].wide, w[20].wide, w[21].wide, w[22].wide, w[23].pointer, w[24].narrow, w[25].pointer, w[26].narrow, w[27].pointer, w[28].narrow, w[29].wide, w[30].narrow, w[31].narrow, w[32].pointer, w[33].pointer);
 }
 
-static void call_p_ppppplppppppppddlllpppippliipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplppppppppddlllpppippliipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, void *, void *, int, void *, void *, int64_t, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].real, w[16].real, w[17].wide, w[18].wide, w[19].wide, w[20].pointer, w[21].pointer, w[22].pointer, w[23].narrow, w[24].pointer, w[25].pointer, w[26].wide, w[27].narrow, w[28].narrow, w[29].pointer, w[30].pointer);
 }
 
-static void call_p_ppppplppppppppppddllllllpipipiliilpipipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplppppppppppddllllllpipipiliilpipipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, int, void *, int, void *, int, int64_t, int, int, int64_t, void *, int, void *, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].real, w[18].real, w[19].wide, w[20].wide, w[21].wide, w[22].wide, w[23].wide, w[24].wide, w[25].pointer, w[26].narrow, w[27].pointer, w[28].narrow, w[29].pointer, w[30].narrow, w[31].wide, w[32].narrow, w[33].narrow, w[34].wide, w[35].pointer, w[36].narrow, w[37].pointer, w[38].narrow, w[39].pointer, w[40].pointer);
 }
 
-static void call_p_ppppplppppppppppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppplppppppppppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].wide, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].real, w[18].wide, w[19].narrow);
 }
 
-static void call_p_pppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer);
 }
 
-static void call_p_ppppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real);
 }
 
-static void call_p_ppppppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].real);
 }
 
-static void call_p_ppppppdddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].real, w[9].real, w[10].wide);
 }
 
-static void call_p_ppppppddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].real, w[9].wide);
 }
 
-static void call_p_ppppppddll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppddll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].real, w[9].wide, w[10].wide);
 }
 
-static void call_p_ppppppddp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].real, w[9].pointer);
 }
 
-static void call_p_ppppppdiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].narrow, w[9].narrow, w[10].real, w[11].narrow);
 }
 
-static void call_p_ppppppdiiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdiiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].narrow, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_ppppppdili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].narrow, w[9].wide, w[10].narrow);
 }
 
-static void call_p_ppppppdippppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdippppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].narrow, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer);
 }
 
-static void call_p_ppppppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].wide, w[9].narrow);
 }
 
-static void call_p_ppppppdllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].wide, w[9].wide, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppppppdppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppdppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, double, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].real, w[8].pointer, w[9].pointer, w[10].pointer);
 }
 
-static void call_p_ppppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow);
 }
 
-static void call_p_ppppppidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].real, w[9].real);
 }
 
-static void call_p_ppppppiddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppiddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].real, w[9].real, w[10].narrow);
 }
 
-static void call_p_ppppppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].narrow);
 }
 
-static void call_p_ppppppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_ppppppip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer);
 }
 
-static void call_p_ppppppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_ppppppipildlppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipildlppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, double, int64_t, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].real, w[12].wide, w[13].pointer, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_ppppppipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].narrow);
 }
 
-static void call_p_ppppppipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].wide, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppppppipipiipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipiipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].narrow, w[13].pointer, w[14].narrow, w[15].wide);
 }
 
-static void call_p_ppppppipipiipiliiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipiipiliiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].narrow, w[13].pointer, w[14].narrow, w[15].wide, w[16].narrow, w[17].narrow, w[18].narrow, w[19].narrow);
 }
 
-static void call_p_ppppppipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide);
 }
 
-static void call_p_ppppppipipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].narrow);
 }
 
-static void call_p_ppppppipipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_ppppppipipipii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipipii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_ppppppipipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide);
 }
 
-static void call_p_ppppppipipipilii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipipilii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].narrow, w[16].narrow);
 }
 
-static void call_p_ppppppipipipilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipipilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].wide, w[16].narrow);
 }
 
-static void call_p_ppppppipippli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipippli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].wide, w[13].narrow);
 }
 
-static void call_p_ppppppipipppppppppplii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipipppppppppplii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].wide, w[21].narrow, w[22].narrow);
 }
 
-static void call_p_ppppppippd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppippd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].pointer, w[10].real);
 }
 
-static void call_p_ppppppippldlpipili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppippldlpipili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, void *, int64_t, double, int64_t, void *, int, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].pointer, w[10].wide, w[11].real, w[12].wide, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].wide, w[18].narrow);
 }
 
-static void call_p_ppppppipplldl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipplldl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, void *, int64_t, int64_t, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].real, w[13].wide);
 }
 
-static void call_p_ppppppipplldll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipplldll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, void *, int64_t, int64_t, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].real, w[13].wide, w[14].wide);
 }
 
-static void call_p_ppppppipplldlp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppipplldlp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int, void *, void *, int64_t, int64_t, double, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].narrow, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].real, w[13].wide, w[14].pointer);
 }
 
-static void call_p_ppppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide);
 }
 
-static void call_p_ppppppldll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppldll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, double, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].real, w[9].wide, w[10].wide);
 }
 
-static void call_p_pppppplilpl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplilpl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].narrow, w[9].wide, w[10].pointer, w[11].wide);
 }
 
-static void call_p_pppppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].narrow, w[9].pointer);
 }
 
-static void call_p_ppppppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide);
 }
 
-static void call_p_pppppplldiidililipppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplldiidililipppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, int, double, int, int64_t, int, int64_t, int, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].real, w[10].narrow, w[11].narrow, w[12].real, w[13].narrow, w[14].wide, w[15].narrow, w[16].wide, w[17].narrow, w[18].pointer, w[19].pointer, w[20].pointer, w[21].wide, w[22].narrow);
 }
 
-static void call_p_pppppplldiipppdililipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplldiipppdililipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, int, void *, void *, void *, double, int, int64_t, int, int64_t, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].real, w[10].narrow, w[11].narrow, w[12].pointer, w[13].pointer, w[14].pointer, w[15].real, w[16].narrow, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow, w[21].pointer, w[22].pointer);
 }
 
-static void call_p_ppppppllip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].narrow, w[10].pointer);
 }
 
-static void call_p_ppppppllipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].narrow, w[10].pointer, w[11].narrow);
 }
 
-static void call_p_pppppplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide);
 }
 
-static void call_p_ppppppllllidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllllidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].narrow, w[12].real, w[13].narrow);
 }
 
-static void call_p_ppppppllllllllllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllllllllllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].wide, w[15].wide, w[16].wide, w[17].pointer);
 }
 
-static void call_p_ppppppllllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide, w[10].wide, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_pppppplllpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplllpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].wide, w[10].pointer, w[11].pointer);
 }
 
-static void call_p_ppppppllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].pointer);
 }
 
-static void call_p_ppppppllplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].pointer, w[10].wide, w[11].narrow, w[12].pointer);
 }
 
-static void call_p_ppppppllpppppiili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllpppppiili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *, int, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].narrow, w[16].wide, w[17].narrow);
 }
 
-static void call_p_ppppppllppppplllllili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppllppppplllllili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow);
 }
 
-static void call_p_pppppplpipilpppppplilililiipilililililililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplpipilpppppplilililiipilililililililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, void *, int, void *, int, int64_t, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].wide, w[20].narrow, w[21].wide, w[22].narrow, w[23].wide, w[24].narrow, w[25].wide, w[26].narrow, w[27].narrow, w[28].pointer, w[29].narrow, w[30].wide, w[31].narrow, w[32].wide, w[33].narrow, w[34].wide, w[35].narrow, w[36].wide, w[37].narrow, w[38].wide, w[39].narrow, w[40].wide, w[41].narrow, w[42].wide, w[43].narrow, w[44].wide, w[45].narrow, w[46].wide, w[47].narrow, w[48].pointer);
 }
 
-static void call_p_pppppplpipilppppppplililililipililililililililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplpipilppppppplililililipililililililililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, void *, int, void *, int, int64_t, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].wide, w[21].narrow, w[22].wide, w[23].narrow, w[24].wide, w[25].narrow, w[26].wide, w[27].narrow, w[28].wide, w[29].narrow, w[30].pointer, w[31].narrow, w[32].wide, w[33].narrow, w[34].wide, w[35].narrow, w[36].wide, w[37].narrow, w[38].wide, w[39].narrow, w[40].wide, w[41].narrow, w[42].wide, w[43].narrow, w[44].wide, w[45].narrow, w[46].wide, w[47].narrow, w[48].wide, w[49].narrow, w[50].wide, w[51].narrow, w[52].pointer);
 }
 
-static void call_p_pppppplpp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppplpp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, int64_t, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].wide, w[8].pointer, w[9].pointer);
 }
 
-static void call_p_ppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer);
 }
 
-static void call_p_pppppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real);
 }
 
-static void call_p_pppppppddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real, w[9].real, w[10].wide);
 }
 
-static void call_p_pppppppdiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppdiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real, w[9].narrow, w[10].narrow, w[11].real, w[12].narrow);
 }
 
-static void call_p_pppppppdip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppdip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real, w[9].narrow, w[10].pointer);
 }
 
-static void call_p_pppppppdipdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppdipdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double, int, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real, w[9].narrow, w[10].pointer, w[11].real, w[12].narrow);
 }
 
-static void call_p_pppppppdpili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppdpili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, double, void *, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].real, w[9].pointer, w[10].narrow, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow);
 }
 
-static void call_p_pppppppidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].real, w[10].real);
 }
 
-static void call_p_pppppppiddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppiddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].real, w[10].real, w[11].narrow);
 }
 
-static void call_p_pppppppidiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppidiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, double, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].real, w[10].narrow, w[11].narrow, w[12].real, w[13].narrow);
 }
 
-static void call_p_pppppppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].narrow);
 }
 
-static void call_p_pppppppiipli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppiipli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].narrow, w[10].pointer, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppppppildiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppildiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].real, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_pppppppildlippippppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppildlippippppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int64_t, int, void *, void *, int, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].real, w[11].wide, w[12].narrow, w[13].pointer, w[14].pointer, w[15].narrow, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer);
 }
 
-static void call_p_pppppppildlippipppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppildlippipppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int64_t, int, void *, void *, int, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].real, w[11].wide, w[12].narrow, w[13].pointer, w[14].pointer, w[15].narrow, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pppppppildlppippppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppildlppippppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int64_t, void *, void *, int, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].real, w[11].wide, w[12].pointer, w[13].pointer, w[14].narrow, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer);
 }
 
-static void call_p_pppppppilililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppilililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].wide, w[10].narrow, w[11].wide, w[12].narrow, w[13].wide, w[14].narrow, w[15].wide, w[16].narrow);
 }
 
-static void call_p_pppppppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_pppppppipildlppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipildlppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, double, int64_t, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].wide, w[12].real, w[13].wide, w[14].pointer, w[15].pointer, w[16].pointer);
 }
 
-static void call_p_pppppppipipiddddiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipiddddiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, double, double, double, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].real, w[14].real, w[15].real, w[16].real, w[17].narrow, w[18].narrow, w[19].narrow, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pppppppipipiddpdiiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipiddpdiiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, double, double, void *, double, int, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].real, w[14].real, w[15].pointer, w[16].real, w[17].narrow, w[18].narrow, w[19].narrow, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pppppppipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].wide);
 }
 
-static void call_p_pppppppipipipilli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipipilli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].wide, w[16].wide, w[17].narrow);
 }
 
-static void call_p_pppppppipipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].wide, w[16].pointer, w[17].narrow);
 }
 
-static void call_p_pppppppipipipipdddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipipipdddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].real, w[17].real, w[18].real, w[19].narrow, w[20].pointer, w[21].pointer);
 }
 
-static void call_p_pppppppipipppppppppppppppppipppldllpllllllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipipppppppppppppppppipppldllpllllllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, int64_t, double, int64_t, int64_t, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].narrow, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].pointer, w[27].pointer, w[28].narrow, w[29].pointer, w[30].pointer, w[31].pointer, w[32].wide, w[33].real, w[34].wide, w[35].wide, w[36].pointer, w[37].wide, w[38].wide, w[39].wide, w[40].wide, w[41].wide, w[42].wide, w[43].wide, w[44].narrow);
 }
 
-static void call_p_pppppppipppplldippdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipppplldippdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, int64_t, int64_t, double, int, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].wide, w[14].wide, w[15].real, w[16].narrow, w[17].pointer, w[18].pointer, w[19].real, w[20].narrow);
 }
 
-static void call_p_pppppppipppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppipppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].narrow, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow);
 }
 
-static void call_p_pppppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide);
 }
 
-static void call_p_pppppppldddd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppldddd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, double, double, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].real, w[10].real, w[11].real, w[12].real);
 }
 
-static void call_p_pppppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow);
 }
 
-static void call_p_ppppppplililililipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplililililipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow, w[10].wide, w[11].narrow, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow, w[16].wide, w[17].narrow, w[18].pointer, w[19].narrow, w[20].pointer);
 }
 
-static void call_p_ppppppplilipl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplilipl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow, w[10].wide, w[11].narrow, w[12].pointer, w[13].wide);
 }
 
-static void call_p_ppppppplilpl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplilpl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow, w[10].wide, w[11].pointer, w[12].wide);
 }
 
-static void call_p_ppppppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow, w[10].pointer);
 }
 
-static void call_p_ppppppplipilililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplipilililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow, w[16].wide, w[17].narrow, w[18].wide, w[19].narrow);
 }
 
-static void call_p_pppppppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide);
 }
 
-static void call_p_ppppppplldiidililipppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplldiidililipppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, int, double, int, int64_t, int, int64_t, int, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].real, w[11].narrow, w[12].narrow, w[13].real, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].narrow, w[19].pointer, w[20].pointer, w[21].pointer, w[22].wide, w[23].narrow);
 }
 
-static void call_p_ppppppplldp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplldp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].real, w[11].pointer);
 }
 
-static void call_p_ppppppplllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].wide, w[11].wide, w[12].real);
 }
 
-static void call_p_ppppppplllpppppppplllllllll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplllpppppppplllllllll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].wide, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].wide, w[20].wide, w[21].wide, w[22].wide, w[23].wide, w[24].wide, w[25].wide, w[26].wide, w[27].wide);
 }
 
-static void call_p_ppppppplllppppppppppplllllllplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplllppppppppppplllllllplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].wide, w[10].wide, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].wide, w[23].wide, w[24].wide, w[25].wide, w[26].wide, w[27].wide, w[28].wide, w[29].pointer, w[30].wide, w[31].wide, w[32].wide);
 }
 
-static void call_p_ppppppplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer);
 }
 
-static void call_p_ppppppplpipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplpipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer);
 }
 
-static void call_p_ppppppplpipipilpplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplpipipilpplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *, int, void *, int, void *, int, int64_t, void *, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].wide, w[16].pointer, w[17].pointer, w[18].wide, w[19].wide, w[20].wide);
 }
 
-static void call_p_ppppppplppppddlllpipipiliipppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplppppddlllpipipiliipppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, int, void *, int, void *, int, int64_t, int, int, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].real, w[14].real, w[15].wide, w[16].wide, w[17].wide, w[18].pointer, w[19].narrow, w[20].pointer, w[21].narrow, w[22].pointer, w[23].narrow, w[24].wide, w[25].narrow, w[26].narrow, w[27].pointer, w[28].pointer, w[29].pointer, w[30].wide, w[31].wide);
 }
 
-static void call_p_ppppppplpppppdli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplpppppdli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].real, w[15].wide, w[16].narrow);
 }
 
-static void call_p_ppppppplppppppddlllpipipiliilpipipppll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppplppppppddlllpipipiliilpipipppll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, int, void *, int, void *, int, int64_t, int, int, int64_t, void *, int, void *, int, void *, void *, void *, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].wide, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].real, w[16].real, w[17].wide, w[18].wide, w[19].wide, w[20].pointer, w[21].narrow, w[22].pointer, w[23].narrow, w[24].pointer, w[25].narrow, w[26].wide, w[27].narrow, w[28].narrow, w[29].wide, w[30].pointer, w[31].narrow, w[32].pointer, w[33].narrow, w[34].pointer, w[35].pointer, w[36].pointer, w[37].wide, w[38].wide);
 }
 
-static void call_p_pppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer);
 }
 
-static void call_p_ppppppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real);
 }
 
-static void call_p_ppppppppddl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppddl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real, w[10].real, w[11].wide);
 }
 
-static void call_p_ppppppppddp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real, w[10].real, w[11].pointer);
 }
 
-static void call_p_ppppppppdiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppdiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real, w[10].narrow, w[11].narrow, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_ppppppppdlllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppdlllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real, w[10].wide, w[11].wide, w[12].wide, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_ppppppppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].real, w[10].pointer);
 }
 
-static void call_p_ppppppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow);
 }
 
-static void call_p_ppppppppidpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppidpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].real, w[11].pointer, w[12].narrow);
 }
 
-static void call_p_ppppppppidpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppidpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, double, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].real, w[11].pointer, w[12].narrow, w[13].pointer);
 }
 
-static void call_p_ppppppppii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].narrow);
 }
 
-static void call_p_ppppppppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].narrow, w[11].narrow, w[12].narrow);
 }
 
-static void call_p_ppppppppildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].real, w[12].narrow, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_ppppppppildiiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppildiiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].real, w[12].narrow, w[13].narrow, w[14].narrow, w[15].narrow, w[16].narrow);
 }
 
-static void call_p_ppppppppildlppippppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppildlppippppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int64_t, void *, void *, int, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].real, w[12].wide, w[13].pointer, w[14].pointer, w[15].narrow, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer);
 }
 
-static void call_p_ppppppppilipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppilipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide);
 }
 
-static void call_p_ppppppppillilililddd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppillilililddd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, double, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].wide, w[12].narrow, w[13].wide, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].real, w[19].real, w[20].real);
 }
 
-static void call_p_ppppppppilpplllidiipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppilpplllidiipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, void *, void *, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].pointer, w[12].pointer, w[13].wide, w[14].wide, w[15].wide, w[16].narrow, w[17].real, w[18].narrow, w[19].narrow, w[20].pointer, w[21].narrow, w[22].pointer);
 }
 
-static void call_p_ppppppppilpppllllidiipip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppilpppllllidiipip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int, int, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].wide, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide, w[15].wide, w[16].wide, w[17].wide, w[18].narrow, w[19].real, w[20].narrow, w[21].narrow, w[22].pointer, w[23].narrow, w[24].pointer);
 }
 
-static void call_p_ppppppppipillliiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipillliiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, int64_t, int64_t, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].wide, w[13].wide, w[14].wide, w[15].narrow, w[16].narrow, w[17].narrow, w[18].narrow);
 }
 
-static void call_p_ppppppppipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow);
 }
 
-static void call_p_ppppppppipipiipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipiipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].narrow, w[15].pointer, w[16].narrow, w[17].wide, w[18].pointer, w[19].narrow);
 }
 
-static void call_p_ppppppppipipil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide);
 }
 
-static void call_p_ppppppppipipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].wide, w[15].pointer, w[16].narrow);
 }
 
-static void call_p_ppppppppipipipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow);
 }
 
-static void call_p_ppppppppipipipiipilpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipipipiipilpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, int, void *, int, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow, w[16].narrow, w[17].pointer, w[18].narrow, w[19].wide, w[20].pointer, w[21].narrow);
 }
 
-static void call_p_ppppppppipiplllld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipiplllld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int64_t, int64_t, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].narrow, w[12].pointer, w[13].wide, w[14].wide, w[15].wide, w[16].wide, w[17].real);
 }
 
-static void call_p_ppppppppipppppildiiiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipppppildiiiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].narrow, w[16].wide, w[17].real, w[18].narrow, w[19].narrow, w[20].narrow, w[21].narrow, w[22].pointer);
 }
 
-static void call_p_ppppppppipppppldllplpil(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipppppldllplpil(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, void *, int64_t, double, int64_t, int64_t, void *, int64_t, void *, int, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].wide, w[16].real, w[17].wide, w[18].wide, w[19].pointer, w[20].wide, w[21].pointer, w[22].narrow, w[23].wide);
 }
 
-static void call_p_ppppppppipppppppppldplll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppipppppppppldplll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, double, void *, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].narrow, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].wide, w[20].real, w[21].pointer, w[22].wide, w[23].wide, w[24].wide);
 }
 
-static void call_p_ppppppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide);
 }
 
-static void call_p_ppppppppldd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppldd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].real, w[11].real);
 }
 
-static void call_p_pppppppplddi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppplddi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, double, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].real, w[11].real, w[12].narrow);
 }
 
-static void call_p_ppppppppli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].narrow);
 }
 
-static void call_p_pppppppplili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppplili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].narrow, w[11].wide, w[12].narrow);
 }
 
-static void call_p_pppppppplldli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppplldli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].real, w[12].wide, w[13].narrow);
 }
 
-static void call_p_ppppppppllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].wide, w[12].narrow);
 }
 
-static void call_p_ppppppppllllidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppllllidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].wide, w[12].wide, w[13].narrow, w[14].real, w[15].narrow);
 }
 
-static void call_p_pppppppplllppllllllp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppplllppllllllp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].wide, w[12].pointer, w[13].pointer, w[14].wide, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].wide, w[20].pointer);
 }
 
-static void call_p_ppppppppllppdpppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppllppdpppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, double, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].wide, w[11].pointer, w[12].pointer, w[13].real, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_pppppppplp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppplp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].wide, w[10].pointer);
 }
 
-static void call_p_ppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer);
 }
 
-static void call_p_pppppppppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].real);
 }
 
-static void call_p_pppppppppdiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppdiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].narrow, w[12].narrow, w[13].real, w[14].narrow);
 }
 
-static void call_p_pppppppppdlllppipi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppdlllppipi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, void *, void *, int, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].wide, w[12].wide, w[13].wide, w[14].pointer, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow);
 }
 
-static void call_p_pppppppppdlppppplililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppdlppppplililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].wide, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow, w[21].wide, w[22].narrow, w[23].wide, w[24].narrow);
 }
 
-static void call_p_pppppppppdpppipiplililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppdpppipiplililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, void *, void *, int, void *, int, void *, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].real, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow, w[22].wide, w[23].narrow, w[24].pointer);
 }
 
-static void call_p_pppppppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow);
 }
 
-static void call_p_pppppppppidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].real, w[12].real);
 }
 
-static void call_p_pppppppppildlippipppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppildlippipppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int64_t, int, void *, void *, int, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].wide, w[12].real, w[13].wide, w[14].narrow, w[15].pointer, w[16].pointer, w[17].narrow, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer);
 }
 
-static void call_p_pppppppppipiildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppipiildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].narrow, w[14].wide, w[15].real, w[16].narrow, w[17].narrow, w[18].narrow);
 }
 
-static void call_p_pppppppppipipipiddddipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppipipipiddddipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, double, double, double, double, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].real, w[18].real, w[19].real, w[20].real, w[21].narrow, w[22].pointer, w[23].pointer);
 }
 
-static void call_p_pppppppppipipippld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppipipippld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, void *, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].pointer, w[17].wide, w[18].real);
 }
 
-static void call_p_pppppppppipippppppppppplldllpllllllilililililililililililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppipippppppppppplldllpllllllilililililililililililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int64_t, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].wide, w[25].wide, w[26].real, w[27].wide, w[28].wide, w[29].pointer, w[30].wide, w[31].wide, w[32].wide, w[33].wide, w[34].wide, w[35].wide, w[36].narrow, w[37].wide, w[38].narrow, w[39].wide, w[40].narrow, w[41].wide, w[42].narrow, w[43].wide, w[44].narrow, w[45].wide, w[46].narrow, w[47].wide, w[48].narrow, w[49].wide, w[50].narrow, w[51].wide, w[52].narrow, w[53].wide, w[54].narrow, w[55].wide, w[56].narrow, w[57].wide, w[58].narrow, w[59].wide, w[60].narrow);
 }
 
-static void call_p_pppppppppipipppppppppppppppppipppldllplllllllip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppipipppppppppppppppppipppldllplllllllip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, int64_t, double, int64_t, int64_t, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].narrow, w[11].pointer, w[12].narrow, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].pointer, w[27].pointer, w[28].pointer, w[29].pointer, w[30].narrow, w[31].pointer, w[32].pointer, w[33].pointer, w[34].wide, w[35].real, w[36].wide, w[37].wide, w[38].pointer, w[39].wide, w[40].wide, w[41].wide, w[42].wide, w[43].wide, w[44].wide, w[45].wide, w[46].narrow, w[47].pointer);
 }
 
-static void call_p_pppppppppldili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppldili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, double, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].real, w[12].narrow, w[13].wide, w[14].narrow);
 }
 
-static void call_p_ppppppppplilidlidipli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplilidlidipli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, double, int64_t, int, double, int, void *, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].narrow, w[12].wide, w[13].narrow, w[14].real, w[15].wide, w[16].narrow, w[17].real, w[18].narrow, w[19].pointer, w[20].wide, w[21].narrow);
 }
 
-static void call_p_ppppppppplilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].narrow, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow);
 }
 
-static void call_p_ppppppppplilililipppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplilililipppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].narrow, w[12].wide, w[13].narrow, w[14].wide, w[15].narrow, w[16].wide, w[17].narrow, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].wide, w[23].narrow, w[24].pointer);
 }
 
-static void call_p_ppppppppplldippdi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplldippdi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, void *, void *, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].real, w[13].narrow, w[14].pointer, w[15].pointer, w[16].real, w[17].narrow);
 }
 
-static void call_p_ppppppppplldippdilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplldippdilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, void *, void *, double, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].real, w[13].narrow, w[14].pointer, w[15].pointer, w[16].real, w[17].narrow, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow);
 }
 
-static void call_p_pppppppppllidiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppllidiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int, double, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].narrow, w[13].real, w[14].narrow, w[15].narrow, w[16].real, w[17].narrow);
 }
 
-static void call_p_ppppppppplllli(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplllli(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].narrow);
 }
 
-static void call_p_pppppppppllllpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppllllpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].wide, w[13].wide, w[14].pointer, w[15].narrow);
 }
 
-static void call_p_ppppppppplllppppppppppppplllllllllpdlll(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppplllppppppppppppplllllllllpdlll(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, void *, double, int64_t, int64_t, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].wide, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].wide, w[27].wide, w[28].wide, w[29].wide, w[30].wide, w[31].wide, w[32].wide, w[33].wide, w[34].wide, w[35].pointer, w[36].real, w[37].wide, w[38].wide, w[39].wide);
 }
 
-static void call_p_pppppppppllpdpplidililii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppllpdpplidililii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, double, void *, void *, int64_t, int, double, int, int64_t, int, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].wide, w[11].wide, w[12].pointer, w[13].real, w[14].pointer, w[15].pointer, w[16].wide, w[17].narrow, w[18].real, w[19].narrow, w[20].wide, w[21].narrow, w[22].wide, w[23].narrow, w[24].narrow);
 }
 
-static void call_p_pppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer);
 }
 
-static void call_p_ppppppppppdd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppdd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].real, w[12].real);
 }
 
-static void call_p_ppppppppppdlllii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppdlllii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, int64_t, int64_t, int64_t, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].real, w[12].wide, w[13].wide, w[14].wide, w[15].narrow, w[16].narrow);
 }
 
-static void call_p_ppppppppppdpiidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppdpiidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, int, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].real, w[12].pointer, w[13].narrow, w[14].narrow, w[15].real, w[16].narrow);
 }
 
-static void call_p_ppppppppppdpppipiplilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppdpppipiplilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, void *, void *, int, void *, int, void *, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].real, w[12].pointer, w[13].pointer, w[14].pointer, w[15].narrow, w[16].pointer, w[17].narrow, w[18].pointer, w[19].wide, w[20].narrow, w[21].wide, w[22].narrow, w[23].wide, w[24].narrow);
 }
 
-static void call_p_ppppppppppidd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppidd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, double, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].real, w[13].real);
 }
 
-static void call_p_ppppppppppiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].narrow, w[13].narrow);
 }
 
-static void call_p_ppppppppppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].narrow, w[13].narrow, w[14].narrow);
 }
 
-static void call_p_ppppppppppipipppppppildiiiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppipipppppppildiiiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, int, int64_t, double, int, int, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].pointer, w[13].narrow, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].narrow, w[22].wide, w[23].real, w[24].narrow, w[25].narrow, w[26].narrow, w[27].narrow, w[28].pointer);
 }
 
-static void call_p_ppppppppppipplpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppipplpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, int64_t, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].pointer, w[13].pointer, w[14].wide, w[15].pointer, w[16].narrow, w[17].pointer);
 }
 
-static void call_p_ppppppppppippppplpip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppippppplpip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, void *, void *, void *, void *, int64_t, void *, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].narrow, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].wide, w[18].pointer, w[19].narrow, w[20].pointer);
 }
 
-static void call_p_ppppppppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide);
 }
 
-static void call_p_pppppppppplilililipppplip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppplilililipppplip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *, void *, void *, void *, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].narrow, w[13].wide, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].narrow, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].wide, w[24].narrow, w[25].pointer);
 }
 
-static void call_p_ppppppppppllppdpppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppllppdpppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, void *, double, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].wide, w[13].pointer, w[14].pointer, w[15].real, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer);
 }
 
-static void call_p_pppppppppplppppddlllpippliippp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppplppppddlllpippliippp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, int, void *, void *, int64_t, int, int, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].real, w[17].real, w[18].wide, w[19].wide, w[20].wide, w[21].pointer, w[22].narrow, w[23].pointer, w[24].pointer, w[25].wide, w[26].narrow, w[27].narrow, w[28].pointer, w[29].pointer, w[30].pointer);
 }
 
-static void call_p_pppppppppplppppppppddlllpppippliippp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppplppppppppddlllpppippliippp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, void *, void *, void *, void *, void *, void *, void *, void *, double, double, int64_t, int64_t, int64_t, void *, void *, void *, int, void *, void *, int64_t, int, int, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].wide, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].real, w[21].real, w[22].wide, w[23].wide, w[24].wide, w[25].pointer, w[26].pointer, w[27].pointer, w[28].narrow, w[29].pointer, w[30].pointer, w[31].wide, w[32].narrow, w[33].narrow, w[34].pointer, w[35].pointer, w[36].pointer);
 }
 
-static void call_p_pppppppppppd(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppd(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].real);
 }
 
-static void call_p_pppppppppppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].real, w[13].pointer);
 }
 
-static void call_p_pppppppppppidilililipilililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppidilililipilililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, double, int, int64_t, int, int64_t, int, int64_t, int, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].real, w[14].narrow, w[15].wide, w[16].narrow, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow, w[21].pointer, w[22].narrow, w[23].wide, w[24].narrow, w[25].wide, w[26].narrow, w[27].wide, w[28].narrow, w[29].wide, w[30].narrow);
 }
 
-static void call_p_pppppppppppidpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppidpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].real, w[14].pointer, w[15].narrow);
 }
 
-static void call_p_pppppppppppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].narrow, w[14].narrow, w[15].narrow);
 }
 
-static void call_p_pppppppppppipipipipipidddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppipipipipipidddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, double, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].pointer, w[22].narrow, w[23].real, w[24].real, w[25].real, w[26].real, w[27].real, w[28].narrow, w[29].narrow, w[30].pointer, w[31].pointer);
 }
 
-static void call_p_pppppppppppipipipipipipddddiipp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppipipipipipipddddiipp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, int, void *, int, void *, int, void *, int, void *, double, double, double, double, int, int, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].pointer, w[18].narrow, w[19].pointer, w[20].narrow, w[21].pointer, w[22].narrow, w[23].pointer, w[24].real, w[25].real, w[26].real, w[27].real, w[28].narrow, w[29].narrow, w[30].pointer, w[31].pointer);
 }
 
-static void call_p_pppppppppppipippppdpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppipippppdpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].real, w[20].pointer, w[21].narrow);
 }
 
-static void call_p_pppppppppppipippppppppppplldllpllllllililililililililililililip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppipippppppppppplldllpllllllililililililililililililip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int64_t, int64_t, void *, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].narrow, w[13].pointer, w[14].narrow, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].wide, w[27].wide, w[28].real, w[29].wide, w[30].wide, w[31].pointer, w[32].wide, w[33].wide, w[34].wide, w[35].wide, w[36].wide, w[37].wide, w[38].narrow, w[39].wide, w[40].narrow, w[41].wide, w[42].narrow, w[43].wide, w[44].narrow, w[45].wide, w[46].narrow, w[47].wide, w[48].narrow, w[49].wide, w[50].narrow, w[51].wide, w[52].narrow, w[53].wide, w[54].narrow, w[55].wide, w[56].narrow, w[57].wide, w[58].narrow, w[59].wide, w[60].narrow, w[61].wide, w[62].narrow, w[63].pointer);
 }
 
-static void call_p_ppppppppppplld(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppplld(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].wide, w[13].wide, w[14].real);
 }
 
-static void call_p_ppppppppppppdp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppdp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].real, w[14].pointer);
 }
 
-static void call_p_ppppppppppppipillliiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppipillliiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, int64_t, int64_t, int64_t, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].narrow, w[14].pointer, w[15].narrow, w[16].wide, w[17].wide, w[18].wide, w[19].narrow, w[20].narrow, w[21].narrow, w[22].narrow);
 }
 
-static void call_p_pppppppppppplldidi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppplldidi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, double, int, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].wide, w[14].wide, w[15].real, w[16].narrow, w[17].real, w[18].narrow);
 }
 
-static void call_p_pppppppppppppdpi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppdpi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].real, w[15].pointer, w[16].narrow);
 }
 
-static void call_p_pppppppppppppdpilili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppdpilili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, void *, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].real, w[15].pointer, w[16].narrow, w[17].wide, w[18].narrow, w[19].wide, w[20].narrow);
 }
 
-static void call_p_pppppppppppppiiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppiiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].narrow, w[16].narrow, w[17].narrow);
 }
 
-static void call_p_pppppppppppppipiildiii(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppipiildiii(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, void *, int, int, int64_t, double, int, int, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].narrow, w[15].pointer, w[16].narrow, w[17].narrow, w[18].wide, w[19].real, w[20].narrow, w[21].narrow, w[22].narrow);
 }
 
-static void call_p_pppppppppppppl(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppl(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide);
 }
 
-static void call_p_pppppppppppppllpililililililp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppllpililililililp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, void *, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].wide, w[15].wide, w[16].pointer, w[17].narrow, w[18].wide, w[19].narrow, w[20].wide, w[21].narrow, w[22].wide, w[23].narrow, w[24].wide, w[25].narrow, w[26].wide, w[27].narrow, w[28].wide, w[29].pointer);
 }
 
-static void call_p_ppppppppppppppillliiipiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppillliiipiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int64_t, int64_t, int, int, int, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].narrow, w[16].wide, w[17].wide, w[18].wide, w[19].narrow, w[20].narrow, w[21].narrow, w[22].pointer, w[23].narrow, w[24].narrow, w[25].pointer);
 }
 
-static void call_p_pppppppppppppplllldi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppplllldi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].wide, w[16].wide, w[17].wide, w[18].wide, w[19].real, w[20].narrow);
 }
 
-static void call_p_ppppppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer);
 }
 
-static void call_p_pppppppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer);
 }
 
-static void call_p_ppppppppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer);
 }
 
-static void call_p_ppppppppppppppppppi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppppi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].narrow);
 }
 
-static void call_p_ppppppppppppppppppppddp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppppppddp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].real, w[22].real, w[23].pointer);
 }
 
-static void call_p_pppppppppppppppppppplllldi(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppppppppplllldi(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int64_t, int64_t, int64_t, int64_t, double, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].wide, w[22].wide, w[23].wide, w[24].wide, w[25].real, w[26].narrow);
 }
 
-static void call_p_pppppppppppppppppppppillliiipiip(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_pppppppppppppppppppppillliiipiip(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, int, int64_t, int64_t, int64_t, int, int, int, void *, int, int, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].narrow, w[23].wide, w[24].wide, w[25].wide, w[26].narrow, w[27].narrow, w[28].narrow, w[29].pointer, w[30].narrow, w[31].narrow, w[32].pointer);
 }
 
-static void call_p_ppppppppppppppppppppppddpillllllddlilililili(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppppppppddpillllllddlilililili(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, double, double, void *, int, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, double, double, int64_t, int, int64_t, int, int64_t, int, int64_t, int, int64_t, int))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].real, w[24].real, w[25].pointer, w[26].narrow, w[27].wide, w[28].wide, w[29].wide, w[30].wide, w[31].wide, w[32].wide, w[33].real, w[34].real, w[35].wide, w[36].narrow, w[37].wide, w[38].narrow, w[39].wide, w[40].narrow, w[41].wide, w[42].narrow, w[43].wide, w[44].narrow);
 }
 
-static void call_p_ppppppppppppppppppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].pointer, w[27].pointer);
 }
 
-static void call_p_ppppppppppppppppppppppppppppppp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_p_ppppppppppppppppppppppppppppppp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   w[0].pointer = ((void * (*)(void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer, w[3].pointer, w[4].pointer, w[5].pointer, w[6].pointer, w[7].pointer, w[8].pointer, w[9].pointer, w[10].pointer, w[11].pointer, w[12].pointer, w[13].pointer, w[14].pointer, w[15].pointer, w[16].pointer, w[17].pointer, w[18].pointer, w[19].pointer, w[20].pointer, w[21].pointer, w[22].pointer, w[23].pointer, w[24].pointer, w[25].pointer, w[26].pointer, w[27].pointer, w[28].pointer, w[29].pointer, w[30].pointer, w[31].pointer);
 }
 
-static void call_v_(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_v_(double words) {
+  Word *w = (Word *)(intptr_t)words;
   ((void (*)(void))w[0].pointer)();
   w[0].pointer = 0;
 }
 
-static void call_v_i(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_v_i(double words) {
+  Word *w = (Word *)(intptr_t)words;
   ((void (*)(int))w[0].pointer)(w[1].narrow);
   w[0].pointer = 0;
 }
 
-static void call_v_p(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_v_p(double words) {
+  Word *w = (Word *)(intptr_t)words;
   ((void (*)(void *))w[0].pointer)(w[1].pointer);
   w[0].pointer = 0;
 }
 
-static void call_v_pp(intptr_t words) {
-  Word *w = (Word *)words;
+static void call_v_pp(double words) {
+  Word *w = (Word *)(intptr_t)words;
   ((void (*)(void *, void *))w[0].pointer)(w[1].pointer, w[2].pointer);
   w[0].pointer = 0;
 }

@@ -652,7 +652,6 @@ class TensorMethods(TensorBase):
     isposinf = _s.aten_isposinf
     isreal = _s.aten_isreal
     istft = _s.aten_istft
-    item = _s.aten_item
     kron = _s.aten_kron
     kthvalue = sole("aten::kthvalue", _s.aten_kthvalue)
     lcm = _s.aten_lcm

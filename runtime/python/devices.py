@@ -31,7 +31,9 @@ class device:
         return int(index) if index else None
 
     def __eq__(self, other: object) -> bool:
-        return self._name == str(other) if isinstance(other, str | device) else NotImplemented
+        if isinstance(other, device):
+            return self._number == other._number
+        return self._name == other if isinstance(other, str) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self._name)

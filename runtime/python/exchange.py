@@ -51,7 +51,7 @@ def to_dlpack(
     copy: bool | None = None,
 ) -> object:
     """The values are ready on the consumer's `stream`, whichever it is: the device is waited for, unless it is -1."""
-    if accept.or_none(accept.integer)(stream, "stream") not in (None, -1) and self.is_cpu:
+    if stream is not None and accept.integer(stream, "stream") != -1 and self.is_cpu:
         raise errors.BufferError("argument 'stream' must be None for a tensor on the CPU")
     if self.requires_grad:
         raise errors.BufferError("a tensor that requires grad cannot be shared: use detach()")
@@ -81,14 +81,19 @@ def is_shareable(array: Any) -> bool:
 
 def to_numpy(self: Tensor, *, force: bool = False) -> Any:
     """A NumPy array over the same memory. The tensor must be on the CPU, unless `force` allows a copy."""
-    if accept.boolean(force, "force"):
+    if force is not False and accept.boolean(force, "force"):
         self = stubs.aten_resolve_neg(stubs.aten_resolve_conj(stubs.aten_detach(self).cpu()))
     if not self.is_cpu:
         raise errors.TypeError(f"a tensor on {self.device} has no NumPy form: use cpu() first")
+    return _numpy_for(self.dtype).from_dlpack(self)
+
+
+@cache
+def _numpy_for(dtype: enums.dtype) -> Any:
     numpy = importlib.import_module("numpy")
-    if not hasattr(numpy, self.dtype.name):
-        raise errors.TypeError(f"NumPy has no {self.dtype.name}: convert the tensor with to() first")
-    return numpy.from_dlpack(self)
+    if not hasattr(numpy, dtype.name):
+        raise errors.TypeError(f"NumPy has no {dtype.name}: convert the tensor with to() first")
+    return numpy
 
 
 def to_array(self: Tensor, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -13,6 +13,7 @@ Function: TypeAlias = Callable[..., Any]
 Choice: TypeAlias = tuple[Function, tuple[type, ...], tuple[str, ...]]
 # The choices of one operator are searched in turn.
 _REMEMBERED = 24
+_ABSENT = object()
 # The other keywords that torch's functions and methods take for a schema's.
 _SYNONYMS = {"axis": "dim", "keepdims": "keepdim", "input": "self"}
 
@@ -86,10 +87,9 @@ def factory(name: str, *wrappers: Function) -> Function:
     chosen: list[Choice] = []
     pick_overload = _chooser(name, wrappers, chosen)
 
-    def pick(*args: Any, **kwargs: Any) -> Any:
-        if "requires_grad" not in kwargs:
+    def pick(*args: Any, requires_grad: object = _ABSENT, **kwargs: Any) -> Any:
+        if requires_grad is _ABSENT:
             return pick_overload(*args, **kwargs)
-        requires_grad = kwargs.pop("requires_grad")
         made = picker(*args, **kwargs)
         made.requires_grad = requires_grad
         return made

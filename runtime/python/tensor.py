@@ -160,10 +160,14 @@ class Tensor(TensorMethods):
 
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
         """As torch's: `to(dtype)`, `to(device)`, `to(device, dtype)`, `to(other)`, or by keyword."""
-        if len(args) == 1 and not kwargs and type(args[0]) is enums.dtype:
-            return self if args[0] is self.dtype else stubs.aten_to_dtype(self, args[0])
-        if len(args) == 1 and isinstance(args[0], _DEVICES):
-            return stubs.aten_to_dtype_layout(self, device=args[0], **kwargs)
+        if len(args) == 1:
+            target = args[0]
+            if not kwargs and (target is self.dtype or target is self.device):
+                return self
+            if isinstance(target, _DEVICES):
+                if not kwargs and str(target) == self.device._name:
+                    return self
+                return stubs.aten_to_dtype_layout(self, device=target, **kwargs)
         converted: Tensor = self._to(*args, **kwargs)
         return converted
 
@@ -201,9 +205,6 @@ class Tensor(TensorMethods):
     def __contains__(self, value: Tensor | complex) -> bool:
         return bool(stubs.aten_any(self.eq(value)))
 
-    def __bool__(self) -> bool:
-        return stubs.aten_is_nonzero(self)
-
     def __complex__(self) -> complex:
         return complex(stubs.aten_item(self))
 
@@ -217,4 +218,6 @@ class Tensor(TensorMethods):
         return format(stubs.aten_item(self), spec) if self.ndim == 0 else object.__format__(self, spec)
 
 
-extension.use_tensor_class(Tensor, enums.dtype, enums.layout, devices.from_number, stubs._ab_aten_item)
+extension.use_tensor_class(
+    Tensor, enums.dtype, enums.layout, devices.from_number, stubs._ab_aten_item, stubs._ab_aten_is_nonzero
+)

@@ -1,12 +1,15 @@
 """Sharing memory with NumPy and torch."""
 
+import ctypes
 import gc
+import pickle
 import weakref
 
 import numpy as np
 import pytest
 import torch
 from support import python
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 import atenbind as ab
 
@@ -44,6 +47,35 @@ def test_a_copy_is_made_on_request():
     ours = ab.tensor([1])
     np.from_dlpack(ours, copy=True)[0] = np.array(ours)[0] = 5
     assert ours.tolist() == [1]
+
+
+@pytest.mark.parametrize(("copy", "flags"), [(True, 2), (None, 0)])
+def test_a_copy_is_flagged_as_one(copy, flags):
+    capsule = ab.tensor([1]).__dlpack__(max_version=(1, 0), copy=copy)
+    pointer = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_uint64), ctypes.py_object, ctypes.c_char_p)
+    # The flags follow the version, the context and the deleter.
+    assert pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")[3] == flags
+
+
+def test_an_export_for_a_stream_is_ready_on_it():
+    def read_elsewhere(stream):
+        capsule = (ab.ones(4, device="npu") * 2).__dlpack__(stream=stream)
+        with ab.npu.stream(side):
+            return ab.from_dlpack(capsule).sum().item()
+
+    side = ab.npu.Stream()
+    assert read_elsewhere(side.stream_id) == 8
+    with pytest.raises(BufferError, match="'stream' must be None"):
+        ab.ones(1).__dlpack__(stream=1)
+
+
+def test_a_tensor_with_no_memory_is_not_read():
+    with FakeTensorMode():
+        fake = ab.from_torch(torch.ones(3))
+    for read in (ab.Tensor.tolist, ab.Tensor.numpy, pickle.dumps):
+        with pytest.raises(ab.Error, match="no data"):
+            read(fake)
+    assert repr(fake) == "tensor(..., shape=(3,))"
 
 
 def test_what_cannot_be_shared_is_refused():

@@ -1,7 +1,8 @@
 """The C between cffi and the library.
 
-cffi is quickest with a single integer, and slow to compile. So there is one function for each distinct C signature
-rather than for each symbol, and it takes the address of the call's words (runtime/python/csrc/word.h).
+cffi is quickest with a single number, and slow to compile. So there is one function for each distinct C signature
+rather than for each symbol, and it takes the address of the call's words (runtime/python/csrc/word.h). The address
+travels as a double, which holds it exactly and which Python unpacks far faster than a large int.
 """
 
 from __future__ import annotations

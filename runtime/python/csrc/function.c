@@ -66,16 +66,8 @@ static __attribute__((cold)) bool describe(Function* self) {
 /* False if cffi itself failed. Its function is called directly: Python would take an exception that a hook left on the
  * thread for a fault of that function. */
 static inline bool call_through_cffi(PyObject* glue, Word* words) {
-  /* A loop calls from the same depth of the stack every time. */
-  static Word* last_words;
-  static PyObject* last_address;
-  if (words != last_words) {
-    PyObject* address = PyLong_FromVoidPtr(words);
-    if (!address) return false;
-    Py_XSETREF(last_address, address);
-    last_words = words;
-  }
-  PyObject* address = Py_NewRef(last_address);
+  PyObject* address = PyFloat_FromDouble((double)(intptr_t)words);
+  if (!address) return false;
   PyObject* none = PyCFunction_GET_FUNCTION(glue)(PyCFunction_GET_SELF(glue), address);
   Py_DECREF(address);
   Py_XDECREF(none);

@@ -9,8 +9,8 @@ typedef struct {
 
 static PyTypeObject* tensor_class = &TensorType;
 static Members dtypes, layouts, devices;
-/* The Function of aten::item. */
-static PyObject* item_operator;
+/* The Functions of aten::item and aten::is_nonzero. */
+static PyObject *item_operator, *truth_operator;
 
 bool is_tensor(PyObject* value) { return Py_IS_TYPE(value, tensor_class) || PyObject_TypeCheck(value, &TensorType); }
 
@@ -73,6 +73,11 @@ static PyObject* get_requires_grad(PyObject* self, void* Py_UNUSED(closure)) {
 
 static int set_requires_grad(PyObject* self, PyObject* value, void* Py_UNUSED(closure)) {
   if (!value) return PyErr_SetString(PyExc_AttributeError, "requires_grad cannot be deleted"), -1;
+  if (PyBool_Check(value)) {
+    if (!follow_task()) return -1;
+    ab_error* error = ab_tensor_set_requires_grad(tensor_of(self), value == Py_True);
+    return error ? (raise_error(error), -1) : 0;
+  }
   PyObject* result = PyObject_CallMethod(self, "_set_requires_grad", "(O)", value);
   Py_XDECREF(result);
   return result ? 0 : -1;
@@ -259,6 +264,13 @@ static PyObject* tensor_int(PyObject* self) { return item_as(self, PyNumber_Long
 
 static PyObject* tensor_float(PyObject* self) { return item_as(self, PyNumber_Float); }
 
+static int tensor_bool(PyObject* self) {
+  PyObject* truth = PyObject_CallOneArg(truth_operator, self);
+  const int result = truth ? truth == Py_True : -1;
+  Py_XDECREF(truth);
+  return result;
+}
+
 static PyMethodDef tensor_methods[] = {
     {"size", AS_METHOD(tensor_size), METH_FASTCALL | METH_KEYWORDS,
      "size($self, dim=None)\n--\n\nThe shape, or the size of one dimension."},
@@ -295,7 +307,7 @@ PyTypeObject TensorType = {
     .tp_basicsize = sizeof(Handle),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_dealloc = tensor_dealloc,
-    .tp_as_number = &(PyNumberMethods){.nb_int = tensor_int, .nb_float = tensor_float},
+    .tp_as_number = &(PyNumberMethods){.nb_bool = tensor_bool, .nb_int = tensor_int, .nb_float = tensor_float},
     .tp_as_sequence = &(PySequenceMethods){.sq_length = tensor_length, .sq_item = get_row},
     .tp_as_mapping = &(PyMappingMethods){.mp_subscript = get_item, .mp_ass_subscript = set_item},
     .tp_methods = tensor_methods,
@@ -308,8 +320,8 @@ static PyObject* adopt_tensor_at(PyObject* Py_UNUSED(module), PyObject* address)
 }
 
 static PyObject* use_tensor_class(PyObject* Py_UNUSED(module), PyObject* arguments) {
-  if (!PyArg_ParseTuple(arguments, "O!OOOO", &PyType_Type, &tensor_class, &dtypes.make, &layouts.make, &devices.make,
-                        &item_operator)) {
+  if (!PyArg_ParseTuple(arguments, "O!OOOOO", &PyType_Type, &tensor_class, &dtypes.make, &layouts.make, &devices.make,
+                        &item_operator, &truth_operator)) {
     return NULL;
   }
   Py_INCREF(arguments);
