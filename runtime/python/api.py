@@ -1,9 +1,7 @@
-"""The public names of `atenbind`."""
+"""The public names of `atenbind`, but for `ops` and those of operations.py."""
 
 from atenbind.generated.python import stubs as stubs
 from atenbind.generated.python.constants import *  # noqa: F403
-from atenbind.generated.python.functions import *  # noqa: F403
-from atenbind.generated.python.operators import ops as ops
 from atenbind.generated.python.raw import (
     get_num_interop_threads as get_num_interop_threads,
     get_num_threads as get_num_threads,
@@ -24,7 +22,6 @@ from atenbind.runtime.python.autograd import (
 from atenbind.runtime.python.contents import tensor as tensor
 from atenbind.runtime.python.devices import device as device
 from atenbind.runtime.python.exchange import from_dlpack as from_dlpack, from_torch as from_torch
-from atenbind.runtime.python.functional import *  # noqa: F403
 from atenbind.runtime.python.generators import (
     Generator as Generator,
     default_generator as default_generator,

@@ -75,7 +75,7 @@ def _pointers(check: Check[Any], expected: str, address: Callable[[Any], int]) -
 
 def operand(value: object, name: str) -> int:
     value = accept.operand(value, name)
-    owner = value if isinstance(value, extension.TensorBase) else raw.tensor_from_number(value)  # type: ignore[arg-type]
+    owner = value if isinstance(value, extension.TensorBase) else raw.tensor_from_number(value)
     handle = _Handle(owner._handle)
     handle.owner = owner
     return handle

@@ -106,7 +106,8 @@ def _named(fields: str, values: tuple[Any, ...]) -> Any:
 @cache
 def named_tuple(fields: str) -> Any:
     """The class of the results that have these names."""
-    result: Any = namedtuple("Result", fields, rename=True)  # type: ignore[misc]
+    make: Callable[..., Any] = namedtuple
+    result = make("Result", fields, rename=True)
     result.__reduce__ = lambda self: (_named, (fields, tuple(self)))
     return result
 

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING, Any
 
-from atenbind.generated.python import functions, stubs
+from atenbind.generated.python import stubs
 from atenbind.runtime.python import accept, devices, enums, exchange
 from atenbind.runtime.python.contents import tensor
-from atenbind.runtime.python.overloads import Namespace
 from atenbind.runtime.python.owners import TensorBase
 from atenbind.runtime.support import errors
 
@@ -18,8 +17,8 @@ if TYPE_CHECKING:
     from atenbind.runtime.python.tensor import Tensor
 
 __all__ = [
-    "as_tensor", "block_diag", "broadcast_shapes", "broadcast_tensors", "cartesian_prod", "cdist", "e", "einsum", "fft",
-    "from_numpy", "inf", "is_tensor", "linalg", "meshgrid", "nan", "newaxis", "nonzero", "norm", "pi", "special",
+    "as_tensor", "block_diag", "broadcast_shapes", "broadcast_tensors", "cartesian_prod", "cdist", "e", "einsum",
+    "from_numpy", "inf", "is_tensor", "meshgrid", "nan", "newaxis", "nonzero", "norm", "pi",
     "stft", "tensordot", "unique", "unique_consecutive",
 ]  # fmt: skip
 
@@ -32,14 +31,6 @@ _COMPUTE_MODES = {
 newaxis = None
 # The operator's first overload does not centre the frames, and torch's function does.
 stft = stubs.aten_stft_center
-
-
-def _family(prefix: str) -> Namespace:
-    names = {name.removeprefix(f"{prefix}_"): name for name in functions.__all__ if name.startswith(f"{prefix}_")}
-    return Namespace(f"function of {prefix}", names, lambda short, name: getattr(functions, name))
-
-
-fft, linalg, special = _family("fft"), _family("linalg"), _family("special")
 
 
 # ---- Tensors from other things
@@ -65,7 +56,7 @@ def as_tensor(data: Any, dtype: enums.dtype | None = None, device: devices.devic
     elif not is_tensor(data):
         return tensor(data, dtype, device)
     converted = stubs.aten_to_dtype_layout(data, dtype=dtype, device=device)
-    return data if converted._handle == data._handle else converted  # type: ignore[no-any-return]
+    return data if converted._handle == data._handle else converted
 
 
 # ---- Any number of tensors
@@ -163,8 +154,12 @@ def norm(
     if accept.tensor(input, "input").layout is not enums.strided:
         return input._norm(2 if p == "fro" else p, () if dim is None else dim, keepdim, **options)
     if isinstance(p, str) and p != "fro":
-        return functions.linalg_matrix_norm(input, p, range(input.ndim) if dim is None else dim, keepdim, **options)
-    return functions.linalg_vector_norm(input, 2 if p is None or p == "fro" else p, dim, keepdim, **options)
+        of_matrices = (
+            stubs.aten_linalg_matrix_norm_str_ord if out is None else stubs.aten_linalg_matrix_norm_str_ord_out
+        )
+        return of_matrices(input, p, range(input.ndim) if dim is None else dim, keepdim, **options)  # type: ignore[arg-type]
+    of_vectors = stubs.aten_linalg_vector_norm if out is None else stubs.aten_linalg_vector_norm_out
+    return of_vectors(input, 2 if p is None or isinstance(p, str) else p, dim, keepdim, **options)
 
 
 def nonzero(input: Tensor, *, out: Tensor | None = None, as_tuple: bool = False) -> Any:

@@ -30,26 +30,29 @@ __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
     from atenbind import npu as npu, torch_npu as torch_npu
+    from atenbind.generated.python.operators import ops as ops
     from atenbind.runtime.python.api import *  # noqa: F403
+    from atenbind.runtime.python.operations import *  # noqa: F403
 else:
+    _API, _OPERATIONS = "atenbind.runtime.python.api", "atenbind.runtime.python.operations"
 
-    def _names() -> set[str]:
+    def _names(*modules: str) -> set[str]:
         errors = (name for name in vars(_sys.modules[__name__]) if name.endswith("Error"))
-        return {*errors, *(name for name in vars(_import("atenbind.runtime.python.api")) if not name.startswith("_"))}
+        return {"ops", *errors, *(name for path in modules for name in vars(_import(path)) if not name.startswith("_"))}
 
     def __getattr__(name: str) -> object:
         if name == "__all__":
             # `import *` leaves the importer's own sqrt and the built-in sum alone.
-            functions = map(_import, ("atenbind.generated.python.functions", "atenbind.runtime.python.functional"))
-            return sorted(_names().difference(vars(_builtins), *(module.__all__ for module in functions)))
+            return sorted(_names(_API).difference(vars(_builtins)))
         if name.isidentifier() and not name.startswith("_"):
             if _imports.find_spec(f"{__name__}.{name}"):
                 return _import(f"{__name__}.{name}")
-            if hasattr(api := _import("atenbind.runtime.python.api"), name):
-                # Kept, as an import keeps a submodule.
-                setattr(_sys.modules[__name__], name, getattr(api, name))
-                return getattr(api, name)
+            for module in map(_import, (_API, "atenbind.generated.python.operators" if name == "ops" else _OPERATIONS)):
+                if hasattr(module, name):
+                    # Kept, as an import keeps a submodule.
+                    setattr(_sys.modules[__name__], name, getattr(module, name))
+                    return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*_names(), "npu", "__version__"})
+        return sorted({*_names(_API, _OPERATIONS), "npu", "__version__"})

@@ -45,8 +45,15 @@ def render(bindings: Bindings) -> dict[str, str]:
         "int_enums": [enum for enum in enums if enum not in named],
         "constants": constants,
     }
-    filters = {"docstring": _docstring, "function": methods.function, "class_name": wrappers.class_name}
-    renderer = Renderer("python", filters | {"prototype": prototype})
+    renderer = Renderer(
+        "python",
+        {
+            "docstring": _docstring,
+            "function": methods.function,
+            "class_name": wrappers.class_name,
+            "prototype": prototype,
+        },
+    )
     return {name: renderer.render(f"{name}.j2", **values) for name in _FILES.split()}
 
 
