@@ -3,34 +3,18 @@
 from __future__ import annotations
 
 import subprocess
-from pathlib import Path
 from statistics import geometric_mean
 
-from atenbind.runtime.builder import ensure_built
-from benchmarks.harness import Row, ratio
+from benchmarks.harness import Row, compile_cpp, ratio
 
-_HERE = Path(__file__).parent
-_PRODUCTS = _HERE.parent / "build" / "benchmarks"
 # A process's address layout can slow any one contender by several percent, so the program is started many times.
 _STARTS = 10
 _TARGETS = {"add": 1.05, "view": 1.10}
 
 
-def _compile() -> Path:
-    build = ensure_built()
-    _PRODUCTS.mkdir(parents=True, exist_ok=True)
-    baseline, program = _PRODUCTS / "libheap_stubs.so", _PRODUCTS / "calls"
-    flags = [*build.compiler, "-std=c++20", "-O2", "-DNDEBUG", "-fPIC", "-fno-plt", f"-I{build.torch.include}"]
-    flags += [f"-I{folder}" for folder in build.include_folders]
-    torch = [f"-L{build.torch.lib}", f"-Wl,-rpath,{build.torch.lib}", "-ltorch_cpu", "-lc10"]
-    # The baseline is a shared library too, so that neither side is inlined into the loop.
-    subprocess.run([*flags, "-shared", _HERE / "heap_stubs.cpp", "-o", baseline, *torch], check=True)
-    subprocess.run([*flags, _HERE / "calls.cpp", baseline, build.library, "-o", program, *torch], check=True)
-    return program
-
-
 def measure() -> list[Row]:
-    program = _compile()
+    # The baseline is a shared library too, so that neither side is inlined into the loop.
+    program = compile_cpp("calls.cpp", "calls", compile_cpp("heap_stubs.cpp", "libheap_stubs.so", "-shared"))
     times: dict[str, list[float]] = {}
     for _ in range(_STARTS):
         for name, *rest in map(str.split, subprocess.check_output([program], text=True).splitlines()):

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from atenbind.runtime.builder import ensure_built
+
+_HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
@@ -34,3 +40,15 @@ def ratio(name: str, ours: float, baseline: float, target: float | None = None) 
     """A row from two times in seconds."""
     scale, unit = (1e9, "ns") if baseline < 1e-4 else (1e3, "ms")
     return Row(name, ours / baseline, target, detail=f"{ours * scale:,.1f} against {baseline * scale:,.1f} {unit}")
+
+
+def compile_cpp(source: str, name: str, *extra: str | Path) -> Path:
+    """A file of this folder, linked with our library and with libtorch."""
+    build = ensure_built()
+    product = _HERE.parent / "build" / "benchmarks" / name
+    product.parent.mkdir(parents=True, exist_ok=True)
+    includes = (build.torch.include, build.torch.include / "torch/csrc/api/include", *build.include_folders)
+    flags = ["-std=c++20", "-O2", "-DNDEBUG", "-fPIC", "-fno-plt", *(f"-I{folder}" for folder in includes)]
+    libraries = [build.library, f"-L{build.torch.lib}", f"-Wl,-rpath,{build.torch.lib}", "-ltorch_cpu", "-lc10"]
+    subprocess.run([*build.compiler, *flags, _HERE / source, *extra, "-o", product, *libraries], check=True)
+    return product

@@ -248,8 +248,8 @@ atenbind_core.h:
         doc: Another handle to the same tensor, to be freed by itself.
       - func: tensor_lazy_copy(tensor self) -> tensor
         doc: >
-          A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared
-          so, such as a mapped file's or an npu's, is copied at once.
+          A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on
+          an npu, each is copied at once.
       - func: tensor_from_impl(void* impl) -> tensor
         doc: A handle from a c10::TensorImpl pointer, such as Python torch's Tensor._cdata. The handle is that pointer.
       - func: tensor_free(tensor self)

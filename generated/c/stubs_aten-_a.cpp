@@ -186,6 +186,7 @@ ab_error *ab_aten__adaptive_avg_pool2d(ab_tensor *result, ab_tensor self, const 
 // aten::_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
 ab_error *ab_aten__adaptive_avg_pool2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten__adaptive_avg_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self")), out::Tensor(result));
   });
 }
@@ -193,6 +194,7 @@ ab_error *ab_aten__adaptive_avg_pool2d_backward(ab_tensor *result, ab_tensor gra
 // aten::_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool2d_backward.out", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten__adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -214,6 +216,7 @@ ab_error *ab_aten__adaptive_avg_pool3d(ab_tensor *result, ab_tensor self, const 
 // aten::_adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor
 ab_error *ab_aten__adaptive_avg_pool3d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool3d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten__adaptive_avg_pool3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self")), out::Tensor(result));
   });
 }
@@ -221,6 +224,7 @@ ab_error *ab_aten__adaptive_avg_pool3d_backward(ab_tensor *result, ab_tensor gra
 // aten::_adaptive_avg_pool3d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__adaptive_avg_pool3d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::_adaptive_avg_pool3d_backward.out", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten__adaptive_avg_pool3d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -424,6 +428,13 @@ ab_error *ab_aten__batch_norm_impl_index(ab_tensor *result, int64_t *result4, ab
 // aten::_batch_norm_impl_index_backward(int impl_index, Tensor input, Tensor grad_output, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var_transform, bool train, float eps, bool[3] output_mask, Tensor reservedSpace) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten__batch_norm_impl_index_backward(ab_tensor *result, int64_t impl_index, ab_tensor input, ab_tensor grad_output, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_var_transform, int train, double eps, const int *output_mask, int output_mask_len, ab_tensor reservedSpace) {
   return guarded("aten::_batch_norm_impl_index_backward", [&] {
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 2);
+    needs::alike(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"input", in::tensor(input, "input")});
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_mean", in::optional_tensor(save_mean, "save_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_var_transform", in::optional_tensor(save_var_transform, "save_var_transform")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
     give(op::aten__batch_norm_impl_index_backward::call(impl_index, in::tensor(input, "input"), in::tensor(grad_output, "grad_output"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var_transform, "save_var_transform"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::tensor(reservedSpace, "reservedSpace")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -431,6 +442,12 @@ ab_error *ab_aten__batch_norm_impl_index_backward(ab_tensor *result, int64_t imp
 // aten::_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_aten__batch_norm_no_update(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_no_update", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
     give(op::aten__batch_norm_no_update::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
@@ -438,6 +455,12 @@ ab_error *ab_aten__batch_norm_no_update(ab_tensor *result, ab_tensor input, ab_t
 // aten::_batch_norm_no_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
 ab_error *ab_aten__batch_norm_no_update_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor out3, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_no_update.out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
     give(op::aten__batch_norm_no_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2"), in::resizable_tensor(out3, "out3")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
@@ -445,6 +468,10 @@ ab_error *ab_aten__batch_norm_no_update_out(ab_tensor *result, ab_tensor out0, a
 // aten::_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_aten__batch_norm_with_update(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_with_update", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten__batch_norm_with_update::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
@@ -452,6 +479,10 @@ ab_error *ab_aten__batch_norm_with_update(ab_tensor *result, ab_tensor input, ab
 // aten::_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)
 ab_error *ab_aten__batch_norm_with_update_functional(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_with_update_functional", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten__batch_norm_with_update_functional::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4), out::Tensor(result, 5));
   });
 }
@@ -459,6 +490,10 @@ ab_error *ab_aten__batch_norm_with_update_functional(ab_tensor *result, ab_tenso
 // aten::_batch_norm_with_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd, Tensor(g!) reserve) -> (Tensor(d!), Tensor(e!), Tensor(f!), Tensor(g!))
 ab_error *ab_aten__batch_norm_with_update_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor reserve, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_batch_norm_with_update.out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten__batch_norm_with_update_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd"), in::resizable_tensor(reserve, "reserve")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3));
   });
 }
@@ -977,6 +1012,8 @@ ab_error *ab_aten__cufft_set_plan_cache_max_size(int64_t device_index, int64_t m
 // aten::_cummax_helper(Tensor self, Tensor(a!) values, Tensor(b!) indices, int dim) -> ()
 ab_error *ab_aten__cummax_helper(ab_tensor self, ab_tensor values, ab_tensor indices, int64_t dim) {
   return guarded("aten::_cummax_helper", [&] {
+    needs::alike(needs::Tensor{"values", in::tensor(values, "values")}, needs::Tensor{"self", in::tensor(self, "self")});
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")});
     op::aten__cummax_helper::call(in::tensor(self, "self"), in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices"), dim);
   });
 }
@@ -984,6 +1021,8 @@ ab_error *ab_aten__cummax_helper(ab_tensor self, ab_tensor values, ab_tensor ind
 // aten::_cummin_helper(Tensor self, Tensor(a!) values, Tensor(b!) indices, int dim) -> ()
 ab_error *ab_aten__cummin_helper(ab_tensor self, ab_tensor values, ab_tensor indices, int64_t dim) {
   return guarded("aten::_cummin_helper", [&] {
+    needs::alike(needs::Tensor{"values", in::tensor(values, "values")}, needs::Tensor{"self", in::tensor(self, "self")});
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"self", in::tensor(self, "self")});
     op::aten__cummin_helper::call(in::tensor(self, "self"), in::mutable_tensor(values, "values"), in::mutable_tensor(indices, "indices"), dim);
   });
 }
@@ -1033,6 +1072,10 @@ ab_error *ab_aten__dirichlet_grad_out(ab_tensor *result, ab_tensor out, ab_tenso
 // aten::_dyn_quant_matmul_4bit(Tensor inp, Tensor packed_weights, int block_size, int in_features, int out_features) -> Tensor
 ab_error *ab_aten__dyn_quant_matmul_4bit(ab_tensor *result, ab_tensor inp, ab_tensor packed_weights, int64_t block_size, int64_t in_features, int64_t out_features) {
   return guarded("aten::_dyn_quant_matmul_4bit", [&] {
+    needs::between(needs::Number{"block_size", block_size}, 1, INT32_MAX);
+    needs::between(needs::Number{"in_features", in_features}, 1, INT32_MAX);
+    needs::between(needs::Number{"out_features", out_features}, 0, INT32_MAX);
+    needs::packed_4bit(needs::Tensor{"packed_weights", in::tensor(packed_weights, "packed_weights")}, needs::Tensor{"inp", in::tensor(inp, "inp")}, needs::Number{"block_size", block_size}, needs::Number{"in_features", in_features}, needs::Number{"out_features", out_features});
     give(op::aten__dyn_quant_matmul_4bit::call(in::tensor(inp, "inp"), in::tensor(packed_weights, "packed_weights"), block_size, in_features, out_features), out::Tensor(result));
   });
 }
@@ -1243,6 +1286,7 @@ ab_error *ab_aten__fake_quantize_per_tensor_affine_cachemask_tensor_qparams_out(
 // aten::_fft_c2c(Tensor self, SymInt[] dim, int normalization, bool forward) -> Tensor
 ab_error *ab_aten__fft_c2c(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int forward) {
   return guarded("aten::_fft_c2c", [&] {
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_c2c::call(in::tensor(self, "self"), in::sym_ints(dim, dim_len, "dim"), normalization, forward != 0), out::Tensor(result));
   });
 }
@@ -1250,6 +1294,7 @@ ab_error *ab_aten__fft_c2c(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_c2c.out(Tensor self, SymInt[] dim, int normalization, bool forward, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_c2c_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int forward) {
   return guarded("aten::_fft_c2c.out", [&] {
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_c2c_out::call(in::tensor(self, "self"), in::sym_ints(dim, dim_len, "dim"), normalization, forward != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1257,6 +1302,8 @@ ab_error *ab_aten__fft_c2c_out(ab_tensor *result, ab_tensor out, ab_tensor self,
 // aten::_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor
 ab_error *ab_aten__fft_c2r(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int64_t last_dim_size) {
   return guarded("aten::_fft_c2r", [&] {
+    needs::length(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, 1);
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_c2r::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, last_dim_size), out::Tensor(result));
   });
 }
@@ -1264,6 +1311,8 @@ ab_error *ab_aten__fft_c2r(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_c2r.out(Tensor self, int[] dim, int normalization, SymInt last_dim_size, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_c2r_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int64_t last_dim_size) {
   return guarded("aten::_fft_c2r.out", [&] {
+    needs::length(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, 1);
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_c2r_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, last_dim_size, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1271,6 +1320,8 @@ ab_error *ab_aten__fft_c2r_out(ab_tensor *result, ab_tensor out, ab_tensor self,
 // aten::_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor
 ab_error *ab_aten__fft_r2c(ab_tensor *result, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int onesided) {
   return guarded("aten::_fft_r2c", [&] {
+    needs::length(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, 1);
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_r2c::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, onesided != 0), out::Tensor(result));
   });
 }
@@ -1278,6 +1329,8 @@ ab_error *ab_aten__fft_r2c(ab_tensor *result, ab_tensor self, const int64_t *dim
 // aten::_fft_r2c.out(Tensor self, int[] dim, int normalization, bool onesided, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__fft_r2c_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *dim, int dim_len, int64_t normalization, int onesided) {
   return guarded("aten::_fft_r2c.out", [&] {
+    needs::length(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, 1);
+    needs::dimensions_of(needs::Numbers{"dim", in::ints(dim, dim_len, "dim")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__fft_r2c_out::call(in::tensor(self, "self"), in::ints(dim, dim_len, "dim"), normalization, onesided != 0, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

@@ -914,6 +914,8 @@ ab_error *ab_aten__functional_sym_constrain_range_for_size(ab_tensor *result, co
 // aten::_fused_adagrad(Tensor[] self, Tensor[] grads, Tensor[] state_sums, Tensor[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] state_sums_out, Tensor[] state_steps_out)
 ab_error *ab_aten__fused_adagrad(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor **result3, int *result3_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, double lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adagrad::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len), out::Tensors(result3, result3_len));
   });
 }
@@ -921,6 +923,8 @@ ab_error *ab_aten__fused_adagrad(ab_tensor **result0, int *result0_len, ab_tenso
 // aten::_fused_adagrad_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor(d!)[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adagrad_(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, double lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad_", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adagrad_::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -928,6 +932,8 @@ ab_error *ab_aten__fused_adagrad_(const ab_tensor *self, int self_len, const ab_
 // aten::_fused_adagrad_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adagrad__tensor_lr(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad_.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adagrad__tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -935,6 +941,8 @@ ab_error *ab_aten__fused_adagrad__tensor_lr(const ab_tensor *self, int self_len,
 // aten::_fused_adagrad.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor(d!)[] state_steps, *, float lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adagrad_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, double lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad.out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adagrad_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -942,6 +950,8 @@ ab_error *ab_aten__fused_adagrad_out(const ab_tensor *out, int out_len, const ab
 // aten::_fused_adagrad.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] state_sums_out)
 ab_error *ab_aten__fused_adagrad_tensor_lr(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adagrad_tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len));
   });
 }
@@ -949,6 +959,8 @@ ab_error *ab_aten__fused_adagrad_tensor_lr(ab_tensor **result0, int *result0_len
 // aten::_fused_adagrad.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] state_sums, Tensor[] state_steps, *, Tensor lr, float lr_decay, float weight_decay, float eps, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adagrad_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *state_sums, int state_sums_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double lr_decay, double weight_decay, double eps, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adagrad.tensor_lr_out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"state_sums", in::tensors(state_sums, state_sums_len, "state_sums")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adagrad_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(state_sums, state_sums_len, "state_sums"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), lr_decay, weight_decay, eps, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -956,6 +968,10 @@ ab_error *ab_aten__fused_adagrad_tensor_lr_out(const ab_tensor *out, int out_len
 // aten::_fused_adam(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out)
 ab_error *ab_aten__fused_adam(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor **result3, int *result3_len, ab_tensor **result4, int *result4_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adam::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len), out::Tensors(result3, result3_len), out::Tensors(result4, result4_len));
   });
 }
@@ -963,6 +979,10 @@ ab_error *ab_aten__fused_adam(ab_tensor **result0, int *result0_len, ab_tensor *
 // aten::_fused_adam_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adam_(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam_", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adam_::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -970,6 +990,10 @@ ab_error *ab_aten__fused_adam_(const ab_tensor *self, int self_len, const ab_ten
 // aten::_fused_adam_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adam__tensor_lr(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam_.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adam__tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -977,6 +1001,10 @@ ab_error *ab_aten__fused_adam__tensor_lr(const ab_tensor *self, int self_len, co
 // aten::_fused_adam.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adam_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam.out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adam_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -984,6 +1012,10 @@ ab_error *ab_aten__fused_adam_out(const ab_tensor *out, int out_len, const ab_te
 // aten::_fused_adam.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out)
 ab_error *ab_aten__fused_adam_tensor_lr(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor **result3, int *result3_len, ab_tensor **result4, int *result4_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adam_tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len), out::Tensors(result3, result3_len), out::Tensors(result4, result4_len));
   });
 }
@@ -991,6 +1023,10 @@ ab_error *ab_aten__fused_adam_tensor_lr(ab_tensor **result0, int *result0_len, a
 // aten::_fused_adam.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adam_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adam.tensor_lr_out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adam_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -998,6 +1034,10 @@ ab_error *ab_aten__fused_adam_tensor_lr_out(const ab_tensor *out, int out_len, c
 // aten::_fused_adamw(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out)
 ab_error *ab_aten__fused_adamw(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor **result3, int *result3_len, ab_tensor **result4, int *result4_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adamw::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len), out::Tensors(result3, result3_len), out::Tensors(result4, result4_len));
   });
 }
@@ -1005,6 +1045,10 @@ ab_error *ab_aten__fused_adamw(ab_tensor **result0, int *result0_len, ab_tensor 
 // aten::_fused_adamw_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adamw_(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw_", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adamw_::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -1012,6 +1056,10 @@ ab_error *ab_aten__fused_adamw_(const ab_tensor *self, int self_len, const ab_te
 // aten::_fused_adamw_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_adamw__tensor_lr(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw_.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adamw__tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -1019,6 +1067,10 @@ ab_error *ab_aten__fused_adamw__tensor_lr(const ab_tensor *self, int self_len, c
 // aten::_fused_adamw.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, float lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adamw_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, double lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw.out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adamw_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), lr, beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -1026,6 +1078,10 @@ ab_error *ab_aten__fused_adamw_out(const ab_tensor *out, int out_len, const ab_t
 // aten::_fused_adamw.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] exp_avgs, Tensor[] exp_avg_sqs, Tensor[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] exp_avgs_out, Tensor[] exp_avg_sqs_out, Tensor[] max_exp_avg_sqs_out)
 ab_error *ab_aten__fused_adamw_tensor_lr(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, ab_tensor **result3, int *result3_len, ab_tensor **result4, int *result4_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_adamw_tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len), out::Tensors(result3, result3_len), out::Tensors(result4, result4_len));
   });
 }
@@ -1033,6 +1089,10 @@ ab_error *ab_aten__fused_adamw_tensor_lr(ab_tensor **result0, int *result0_len, 
 // aten::_fused_adamw.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] exp_avgs, Tensor(d!)[] exp_avg_sqs, Tensor(e!)[] max_exp_avg_sqs, Tensor[] state_steps, *, Tensor lr, float beta1, float beta2, float weight_decay, float eps, bool amsgrad, bool maximize, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_adamw_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *exp_avgs, int exp_avgs_len, const ab_tensor *exp_avg_sqs, int exp_avg_sqs_len, const ab_tensor *max_exp_avg_sqs, int max_exp_avg_sqs_len, const ab_tensor *state_steps, int state_steps_len, ab_tensor lr, double beta1, double beta2, double weight_decay, double eps, int amsgrad, int maximize, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_adamw.tensor_lr_out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avgs", in::tensors(exp_avgs, exp_avgs_len, "exp_avgs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"exp_avg_sqs", in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"max_exp_avg_sqs", in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_adamw_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(exp_avgs, exp_avgs_len, "exp_avgs"), in::tensors(exp_avg_sqs, exp_avg_sqs_len, "exp_avg_sqs"), in::tensors(max_exp_avg_sqs, max_exp_avg_sqs_len, "max_exp_avg_sqs"), in::tensors(state_steps, state_steps_len, "state_steps"), in::tensor(lr, "lr"), beta1, beta2, weight_decay, eps, amsgrad != 0, maximize != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -1096,6 +1156,8 @@ ab_error *ab_aten__fused_sdp_choice(int64_t *result, ab_tensor query, ab_tensor 
 // aten::_fused_sgd(Tensor[] self, Tensor[] grads, Tensor[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] momentum_buffer_list_out)
 ab_error *ab_aten__fused_sgd(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, double lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_sgd::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, lr, dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len));
   });
 }
@@ -1103,6 +1165,8 @@ ab_error *ab_aten__fused_sgd(ab_tensor **result0, int *result0_len, ab_tensor **
 // aten::_fused_sgd_(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_sgd_(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, double lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd_", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_sgd_::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, lr, dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -1110,6 +1174,8 @@ ab_error *ab_aten__fused_sgd_(const ab_tensor *self, int self_len, const ab_tens
 // aten::_fused_sgd_.tensor_lr(Tensor(a!)[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> ()
 ab_error *ab_aten__fused_sgd__tensor_lr(const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, ab_tensor lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd_.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_sgd__tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, in::tensor(lr, "lr"), dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"));
   });
 }
@@ -1117,6 +1183,8 @@ ab_error *ab_aten__fused_sgd__tensor_lr(const ab_tensor *self, int self_len, con
 // aten::_fused_sgd.out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, float lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_sgd_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, double lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd.out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_sgd_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, lr, dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -1124,6 +1192,8 @@ ab_error *ab_aten__fused_sgd_out(const ab_tensor *out, int out_len, const ab_ten
 // aten::_fused_sgd.tensor_lr(Tensor[] self, Tensor[] grads, Tensor[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None) -> (Tensor[] self_out, Tensor[] grads_out, Tensor[] momentum_buffer_list_out)
 ab_error *ab_aten__fused_sgd_tensor_lr(ab_tensor **result0, int *result0_len, ab_tensor **result1, int *result1_len, ab_tensor **result2, int *result2_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, ab_tensor lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd.tensor_lr", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     give(op::aten__fused_sgd_tensor_lr::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, in::tensor(lr, "lr"), dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf")), out::Tensors(result0, result0_len), out::Tensors(result1, result1_len), out::Tensors(result2, result2_len));
   });
 }
@@ -1131,6 +1201,8 @@ ab_error *ab_aten__fused_sgd_tensor_lr(ab_tensor **result0, int *result0_len, ab
 // aten::_fused_sgd.tensor_lr_out(Tensor[] self, Tensor(b!)[] grads, Tensor(c!)[] momentum_buffer_list, *, float weight_decay, float momentum, Tensor lr, float dampening, bool nesterov, bool maximize, bool is_first_step, Tensor? grad_scale=None, Tensor? found_inf=None, Tensor(a!)[] out) -> ()
 ab_error *ab_aten__fused_sgd_tensor_lr_out(const ab_tensor *out, int out_len, const ab_tensor *self, int self_len, const ab_tensor *grads, int grads_len, const ab_tensor *momentum_buffer_list, int momentum_buffer_list_len, double weight_decay, double momentum, ab_tensor lr, double dampening, int nesterov, int maximize, int is_first_step, ab_tensor grad_scale, ab_tensor found_inf) {
   return guarded("aten::_fused_sgd.tensor_lr_out", [&] {
+    needs::alike(needs::Tensors{"grads", in::tensors(grads, grads_len, "grads")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
+    needs::alike(needs::Tensors{"momentum_buffer_list", in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list")}, needs::Tensors{"self", in::tensors(self, self_len, "self")});
     op::aten__fused_sgd_tensor_lr_out::call(in::tensors(self, self_len, "self"), in::tensors(grads, grads_len, "grads"), in::tensors(momentum_buffer_list, momentum_buffer_list_len, "momentum_buffer_list"), weight_decay, momentum, in::tensor(lr, "lr"), dampening, nesterov != 0, maximize != 0, is_first_step != 0, in::optional_tensor(grad_scale, "grad_scale"), in::optional_tensor(found_inf, "found_inf"), in::resizable_tensors(out, out_len, "out"));
   });
 }
@@ -1439,6 +1511,7 @@ ab_error *ab_aten__log_softmax(ab_tensor *result, ab_tensor self, int64_t dim, i
 // aten::_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
 ab_error *ab_aten__log_softmax_backward_data(ab_tensor *result, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_log_softmax_backward_data", [&] {
+    needs::alike(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"output", in::tensor(output, "output")});
     give(op::aten__log_softmax_backward_data::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype")), out::Tensor(result));
   });
 }
@@ -1446,6 +1519,7 @@ ab_error *ab_aten__log_softmax_backward_data(ab_tensor *result, ab_tensor grad_o
 // aten::_log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__log_softmax_backward_data_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_log_softmax_backward_data.out", [&] {
+    needs::alike(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"output", in::tensor(output, "output")});
     give(op::aten__log_softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

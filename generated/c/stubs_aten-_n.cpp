@@ -11,6 +11,12 @@ extern "C" {
 // aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten__native_batch_norm_legit(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
     give(op::aten__native_batch_norm_legit::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), training != 0, momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -18,6 +24,10 @@ ab_error *ab_aten__native_batch_norm_legit(ab_tensor *result, ab_tensor input, a
 // aten::_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)
 ab_error *ab_aten__native_batch_norm_legit_functional(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit_functional", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten__native_batch_norm_legit_functional::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), training != 0, momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
@@ -25,6 +35,9 @@ ab_error *ab_aten__native_batch_norm_legit_functional(ab_tensor *result, ab_tens
 // aten::_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten__native_batch_norm_legit_no_stats(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit.no_stats", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::between(needs::Number{"training", training != 0}, 1, 1);
     give(op::aten__native_batch_norm_legit_no_stats::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), training != 0, momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -32,6 +45,9 @@ ab_error *ab_aten__native_batch_norm_legit_no_stats(ab_tensor *result, ab_tensor
 // aten::_native_batch_norm_legit.no_stats_out(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__native_batch_norm_legit_no_stats_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit.no_stats_out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::between(needs::Number{"training", training != 0}, 1, 1);
     give(op::aten__native_batch_norm_legit_no_stats_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -39,6 +55,12 @@ ab_error *ab_aten__native_batch_norm_legit_no_stats_out(ab_tensor *result, ab_te
 // aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten__native_batch_norm_legit_no_training(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit_no_training", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
     give(op::aten__native_batch_norm_legit_no_training::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -46,6 +68,12 @@ ab_error *ab_aten__native_batch_norm_legit_no_training(ab_tensor *result, ab_ten
 // aten::_native_batch_norm_legit_no_training.out(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__native_batch_norm_legit_no_training_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit_no_training.out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, true);
     give(op::aten__native_batch_norm_legit_no_training_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::tensor(running_mean, "running_mean"), in::tensor(running_var, "running_var"), momentum, eps, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -53,6 +81,12 @@ ab_error *ab_aten__native_batch_norm_legit_no_training_out(ab_tensor *result, ab
 // aten::_native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd) -> (Tensor(d!), Tensor(e!), Tensor(f!))
 ab_error *ab_aten__native_batch_norm_legit_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::_native_batch_norm_legit.out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
+    needs::per_index(needs::Tensor{"running_var", in::tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
     give(op::aten__native_batch_norm_legit_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::mutable_tensor(running_mean, "running_mean"), in::mutable_tensor(running_var, "running_var"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -361,6 +395,13 @@ ab_error *ab_aten__nnpack_available(int *result) {
 // aten::_nnpack_spatial_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1) -> Tensor
 ab_error *ab_aten__nnpack_spatial_convolution(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_nnpack_spatial_convolution", [&] {
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 4, 4);
+    needs::rank(needs::Tensor{"weight", in::tensor(weight, "weight")}, 4, 4);
+    needs::elements(needs::Tensor{"weight", in::tensor(weight, "weight")});
+    needs::length(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 2, 2);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::between(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 1, INT32_MAX);
+    needs::between(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 0, INT32_MAX);
     give(op::aten__nnpack_spatial_convolution::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride")), out::Tensor(result));
   });
 }
@@ -368,6 +409,13 @@ ab_error *ab_aten__nnpack_spatial_convolution(ab_tensor *result, ab_tensor input
 // aten::_nnpack_spatial_convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[2] padding, SymInt[2] stride=1, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__nnpack_spatial_convolution_out(ab_tensor *result, ab_tensor out, ab_tensor input, ab_tensor weight, ab_tensor bias, const int64_t *padding, int padding_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_nnpack_spatial_convolution.out", [&] {
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 4, 4);
+    needs::rank(needs::Tensor{"weight", in::tensor(weight, "weight")}, 4, 4);
+    needs::elements(needs::Tensor{"weight", in::tensor(weight, "weight")});
+    needs::length(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 2, 2);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::between(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 1, INT32_MAX);
+    needs::between(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 0, INT32_MAX);
     give(op::aten__nnpack_spatial_convolution_out::call(in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::sym_ints<2>(padding, padding_len, "padding"), in::sym_ints<2>(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -515,6 +563,7 @@ ab_error *ab_aten__philox_uniform_out(ab_tensor *result, ab_tensor out, ab_tenso
 // aten::_pin_memory(Tensor self, Device? device=None) -> Tensor
 ab_error *ab_aten__pin_memory(ab_tensor *result, ab_tensor self, ab_device device) {
   return guarded("aten::_pin_memory", [&] {
+    needs::pinned_memory();
     give(op::aten__pin_memory::call(in::tensor(self, "self"), in::optional_device(device, "device")), out::Tensor(result));
   });
 }
@@ -522,6 +571,7 @@ ab_error *ab_aten__pin_memory(ab_tensor *result, ab_tensor self, ab_device devic
 // aten::_pin_memory.out(Tensor self, Device? device=None, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__pin_memory_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_device device) {
   return guarded("aten::_pin_memory.out", [&] {
+    needs::pinned_memory();
     give(op::aten__pin_memory_out::call(in::tensor(self, "self"), in::optional_device(device, "device"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -557,6 +607,7 @@ ab_error *ab_aten__propagate_xla_data(ab_tensor input, ab_tensor output) {
 // aten::_remove_batch_dim(Tensor self, int level, SymInt batch_size, int out_dim) -> Tensor
 ab_error *ab_aten__remove_batch_dim(ab_tensor *result, ab_tensor self, int64_t level, int64_t batch_size, int64_t out_dim) {
   return guarded("aten::_remove_batch_dim", [&] {
+    needs::place_in(needs::Number{"out_dim", out_dim}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__remove_batch_dim::call(in::tensor(self, "self"), level, batch_size, out_dim), out::Tensor(result));
   });
 }
@@ -564,6 +615,7 @@ ab_error *ab_aten__remove_batch_dim(ab_tensor *result, ab_tensor self, int64_t l
 // aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)
 ab_error *ab_aten__reshape_alias(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_reshape_alias", [&] {
+    needs::view_of(needs::Numbers{"size", in::ints(size, size_len, "size")}, needs::Numbers{"stride", in::ints(stride, stride_len, "stride")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__reshape_alias::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
   });
 }
@@ -571,6 +623,7 @@ ab_error *ab_aten__reshape_alias(ab_tensor *result, ab_tensor self, const int64_
 // aten::_reshape_alias_copy(Tensor self, SymInt[] size, SymInt[] stride) -> Tensor
 ab_error *ab_aten__reshape_alias_copy(ab_tensor *result, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_reshape_alias_copy", [&] {
+    needs::view_of(needs::Numbers{"size", in::ints(size, size_len, "size")}, needs::Numbers{"stride", in::ints(stride, stride_len, "stride")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__reshape_alias_copy::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride")), out::Tensor(result));
   });
 }
@@ -578,6 +631,7 @@ ab_error *ab_aten__reshape_alias_copy(ab_tensor *result, ab_tensor self, const i
 // aten::_reshape_alias_copy.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__reshape_alias_copy_out(ab_tensor *result, ab_tensor out, ab_tensor self, const int64_t *size, int size_len, const int64_t *stride, int stride_len) {
   return guarded("aten::_reshape_alias_copy.out", [&] {
+    needs::view_of(needs::Numbers{"size", in::ints(size, size_len, "size")}, needs::Numbers{"stride", in::ints(stride, stride_len, "stride")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten__reshape_alias_copy_out::call(in::tensor(self, "self"), in::sym_ints(size, size_len, "size"), in::sym_ints(stride, stride_len, "stride"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -809,6 +863,14 @@ ab_error *ab_aten__shape_as_tensor(ab_tensor *result, ab_tensor self) {
 // aten::_slow_conv2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, *, Tensor(a!) grad_input, Tensor(b!) grad_weight, Tensor(c!) grad_bias) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__slow_conv2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_weight, ab_tensor grad_bias, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len) {
   return guarded("aten::_slow_conv2d_backward.grad_input", [&] {
+    needs::length(needs::Numbers{"kernel_size", in::ints<2>(kernel_size, kernel_size_len, "kernel_size")}, 2, 2);
+    needs::length(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 2, 2);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::between(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 1, INT32_MAX);
+    needs::between(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 0, INT32_MAX);
+    needs::rank(needs::Tensor{"self", in::tensor(self, "self")}, 4, 4);
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::elements(needs::Tensor{"weight", in::tensor(weight, "weight")});
     give(op::aten__slow_conv2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input"), in::resizable_tensor(grad_weight, "grad_weight"), in::resizable_tensor(grad_bias, "grad_bias")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -816,6 +878,14 @@ ab_error *ab_aten__slow_conv2d_backward_grad_input(ab_tensor *result, ab_tensor 
 // aten::_slow_conv2d_backward.output_mask(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, bool[3] output_mask) -> (Tensor grad_input, Tensor grad_weight, Tensor grad_bias)
 ab_error *ab_aten__slow_conv2d_backward_output_mask(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int *output_mask, int output_mask_len) {
   return guarded("aten::_slow_conv2d_backward.output_mask", [&] {
+    needs::length(needs::Numbers{"kernel_size", in::ints<2>(kernel_size, kernel_size_len, "kernel_size")}, 2, 2);
+    needs::length(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 2, 2);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::between(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 1, INT32_MAX);
+    needs::between(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 0, INT32_MAX);
+    needs::rank(needs::Tensor{"self", in::tensor(self, "self")}, 4, 4);
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::elements(needs::Tensor{"weight", in::tensor(weight, "weight")});
     give(op::aten__slow_conv2d_backward_output_mask::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -823,6 +893,14 @@ ab_error *ab_aten__slow_conv2d_backward_output_mask(ab_tensor *result, ab_tensor
 // aten::_slow_conv2d_backward.output_mask_out(Tensor grad_output, Tensor self, Tensor weight, SymInt[2] kernel_size, SymInt[2] stride, SymInt[2] padding, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__slow_conv2d_backward_output_mask_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_output, ab_tensor self, ab_tensor weight, const int64_t *kernel_size, int kernel_size_len, const int64_t *stride, int stride_len, const int64_t *padding, int padding_len, const int *output_mask, int output_mask_len) {
   return guarded("aten::_slow_conv2d_backward.output_mask_out", [&] {
+    needs::length(needs::Numbers{"kernel_size", in::ints<2>(kernel_size, kernel_size_len, "kernel_size")}, 2, 2);
+    needs::length(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 2, 2);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::between(needs::Numbers{"stride", in::ints<2>(stride, stride_len, "stride")}, 1, INT32_MAX);
+    needs::between(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 0, INT32_MAX);
+    needs::rank(needs::Tensor{"self", in::tensor(self, "self")}, 4, 4);
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::elements(needs::Tensor{"weight", in::tensor(weight, "weight")});
     give(op::aten__slow_conv2d_backward_output_mask_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(weight, "weight"), in::sym_ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::sym_ints<2>(stride, stride_len, "stride"), in::sym_ints<2>(padding, padding_len, "padding"), in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -879,6 +957,7 @@ ab_error *ab_aten__softmax(ab_tensor *result, ab_tensor self, int64_t dim, int h
 // aten::_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor
 ab_error *ab_aten__softmax_backward_data(ab_tensor *result, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_softmax_backward_data", [&] {
+    needs::alike(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"output", in::tensor(output, "output")});
     give(op::aten__softmax_backward_data::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype")), out::Tensor(result));
   });
 }
@@ -886,6 +965,7 @@ ab_error *ab_aten__softmax_backward_data(ab_tensor *result, ab_tensor grad_outpu
 // aten::_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten__softmax_backward_data_out(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor output, int64_t dim, ab_dtype input_dtype) {
   return guarded("aten::_softmax_backward_data.out", [&] {
+    needs::alike(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"output", in::tensor(output, "output")});
     give(op::aten__softmax_backward_data_out::call(in::tensor(grad_output, "grad_output"), in::tensor(output, "output"), dim, in::dtype(input_dtype, "input_dtype"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1278,6 +1358,7 @@ ab_error *ab_aten__spsolve(ab_tensor *result, ab_tensor A, ab_tensor B, int left
 // aten::_stack(Tensor[] tensors, int dim=0) -> Tensor
 ab_error *ab_aten__stack(ab_tensor *result, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::_stack", [&] {
+    needs::length(needs::Tensors{"tensors", in::tensors(tensors, tensors_len, "tensors")}, 1);
     give(op::aten__stack::call(in::tensors(tensors, tensors_len, "tensors"), dim), out::Tensor(result));
   });
 }
@@ -1285,6 +1366,7 @@ ab_error *ab_aten__stack(ab_tensor *result, const ab_tensor *tensors, int tensor
 // aten::_stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten__stack_out(ab_tensor *result, ab_tensor out, const ab_tensor *tensors, int tensors_len, int64_t dim) {
   return guarded("aten::_stack.out", [&] {
+    needs::length(needs::Tensors{"tensors", in::tensors(tensors, tensors_len, "tensors")}, 1);
     give(op::aten__stack_out::call(in::tensors(tensors, tensors_len, "tensors"), dim, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1474,6 +1556,10 @@ ab_error *ab_aten__test_warn_in_autograd_out(ab_tensor *result, ab_tensor out, a
 // aten::_thnn_differentiable_gru_cell_backward(Tensor grad_hy, Tensor input_gates, Tensor hidden_gates, Tensor hx, Tensor? input_bias, Tensor? hidden_bias) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_aten__thnn_differentiable_gru_cell_backward(ab_tensor *result, ab_tensor grad_hy, ab_tensor input_gates, ab_tensor hidden_gates, ab_tensor hx, ab_tensor input_bias, ab_tensor hidden_bias) {
   return guarded("aten::_thnn_differentiable_gru_cell_backward", [&] {
+    needs::gates(needs::Tensor{"input_gates", in::tensor(input_gates, "input_gates")}, 3);
+    needs::gates(needs::Tensor{"hidden_gates", in::tensor(hidden_gates, "hidden_gates")}, 3);
+    needs::rank(needs::Tensor{"input_bias", in::optional_tensor(input_bias, "input_bias")}, 0, 2);
+    needs::rank(needs::Tensor{"hidden_bias", in::optional_tensor(hidden_bias, "hidden_bias")}, 0, 2);
     give(op::aten__thnn_differentiable_gru_cell_backward::call(in::tensor(grad_hy, "grad_hy"), in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::tensor(hx, "hx"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
@@ -1481,6 +1567,10 @@ ab_error *ab_aten__thnn_differentiable_gru_cell_backward(ab_tensor *result, ab_t
 // aten::_thnn_differentiable_lstm_cell_backward(Tensor? grad_hy, Tensor? grad_cy, Tensor input_gates, Tensor hidden_gates, Tensor? input_bias, Tensor? hidden_bias, Tensor cx, Tensor cy) -> (Tensor, Tensor, Tensor, Tensor, Tensor)
 ab_error *ab_aten__thnn_differentiable_lstm_cell_backward(ab_tensor *result, ab_tensor grad_hy, ab_tensor grad_cy, ab_tensor input_gates, ab_tensor hidden_gates, ab_tensor input_bias, ab_tensor hidden_bias, ab_tensor cx, ab_tensor cy) {
   return guarded("aten::_thnn_differentiable_lstm_cell_backward", [&] {
+    needs::gates(needs::Tensor{"input_gates", in::tensor(input_gates, "input_gates")}, 4);
+    needs::alike(needs::Tensor{"hidden_gates", in::tensor(hidden_gates, "hidden_gates")}, needs::Tensor{"input_gates", in::tensor(input_gates, "input_gates")});
+    needs::rank(needs::Tensor{"input_bias", in::optional_tensor(input_bias, "input_bias")}, 0, 2);
+    needs::rank(needs::Tensor{"hidden_bias", in::optional_tensor(hidden_bias, "hidden_bias")}, 0, 2);
     give(op::aten__thnn_differentiable_lstm_cell_backward::call(in::optional_tensor(grad_hy, "grad_hy"), in::optional_tensor(grad_cy, "grad_cy"), in::tensor(input_gates, "input_gates"), in::tensor(hidden_gates, "hidden_gates"), in::optional_tensor(input_bias, "input_bias"), in::optional_tensor(hidden_bias, "hidden_bias"), in::tensor(cx, "cx"), in::tensor(cy, "cy")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2), out::Tensor(result, 3), out::Tensor(result, 4));
   });
 }
@@ -1677,6 +1767,10 @@ ab_error *ab_aten__to_sparse_sparse_dim_out(ab_tensor *result, ab_tensor out, ab
 // aten::_transform_bias_rescale_qkv(Tensor qkv, Tensor qkv_bias, int num_heads) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten__transform_bias_rescale_qkv(ab_tensor *result, ab_tensor qkv, ab_tensor qkv_bias, int64_t num_heads) {
   return guarded("aten::_transform_bias_rescale_qkv", [&] {
+    needs::between(needs::Number{"num_heads", num_heads}, 1);
+    needs::rank(needs::Tensor{"qkv", in::tensor(qkv, "qkv")}, 3, 3);
+    needs::elements(needs::Tensor{"qkv", in::tensor(qkv, "qkv")});
+    needs::per_index(needs::Tensor{"qkv_bias", in::tensor(qkv_bias, "qkv_bias")}, needs::Tensor{"qkv", in::tensor(qkv, "qkv")}, 2, true);
     give(op::aten__transform_bias_rescale_qkv::call(in::tensor(qkv, "qkv"), in::tensor(qkv_bias, "qkv_bias"), num_heads), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1684,6 +1778,10 @@ ab_error *ab_aten__transform_bias_rescale_qkv(ab_tensor *result, ab_tensor qkv, 
 // aten::_transform_bias_rescale_qkv.out(Tensor qkv, Tensor qkv_bias, int num_heads, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten__transform_bias_rescale_qkv_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor qkv, ab_tensor qkv_bias, int64_t num_heads) {
   return guarded("aten::_transform_bias_rescale_qkv.out", [&] {
+    needs::between(needs::Number{"num_heads", num_heads}, 1);
+    needs::rank(needs::Tensor{"qkv", in::tensor(qkv, "qkv")}, 3, 3);
+    needs::elements(needs::Tensor{"qkv", in::tensor(qkv, "qkv")});
+    needs::per_index(needs::Tensor{"qkv_bias", in::tensor(qkv_bias, "qkv_bias")}, needs::Tensor{"qkv", in::tensor(qkv, "qkv")}, 2, true);
     give(op::aten__transform_bias_rescale_qkv_out::call(in::tensor(qkv, "qkv"), in::tensor(qkv_bias, "qkv_bias"), num_heads, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -2174,6 +2272,7 @@ ab_error *ab_aten__weight_int8pack_mm(ab_tensor *result, ab_tensor self, ab_tens
 // aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor
 ab_error *ab_aten__weight_norm(ab_tensor *result, ab_tensor v, ab_tensor g, int64_t dim) {
   return guarded("aten::_weight_norm", [&] {
+    needs::norms_of(needs::Tensor{"g", in::tensor(g, "g")}, needs::Tensor{"v", in::tensor(v, "v")}, needs::Number{"dim", dim});
     give(op::aten__weight_norm::call(in::tensor(v, "v"), in::tensor(g, "g"), dim), out::Tensor(result));
   });
 }
@@ -2188,6 +2287,7 @@ ab_error *ab_aten__weight_norm_differentiable_backward(ab_tensor *result, ab_ten
 // aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)
 ab_error *ab_aten__weight_norm_interface(ab_tensor *result, ab_tensor v, ab_tensor g, int64_t dim) {
   return guarded("aten::_weight_norm_interface", [&] {
+    needs::norms_of(needs::Tensor{"g", in::tensor(g, "g")}, needs::Tensor{"v", in::tensor(v, "v")}, needs::Number{"dim", dim});
     give(op::aten__weight_norm_interface::call(in::tensor(v, "v"), in::tensor(g, "g"), dim), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -2195,6 +2295,9 @@ ab_error *ab_aten__weight_norm_interface(ab_tensor *result, ab_tensor v, ab_tens
 // aten::_weight_norm_interface_backward(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim) -> (Tensor, Tensor)
 ab_error *ab_aten__weight_norm_interface_backward(ab_tensor *result, ab_tensor grad_w, ab_tensor saved_v, ab_tensor saved_g, ab_tensor saved_norms, int64_t dim) {
   return guarded("aten::_weight_norm_interface_backward", [&] {
+    needs::norms_of(needs::Tensor{"saved_g", in::tensor(saved_g, "saved_g")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")}, needs::Number{"dim", dim});
+    needs::norms_of(needs::Tensor{"saved_norms", in::tensor(saved_norms, "saved_norms")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")}, needs::Number{"dim", dim});
+    needs::alike(needs::Tensor{"grad_w", in::tensor(grad_w, "grad_w")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")});
     give(op::aten__weight_norm_interface_backward::call(in::tensor(grad_w, "grad_w"), in::tensor(saved_v, "saved_v"), in::tensor(saved_g, "saved_g"), in::tensor(saved_norms, "saved_norms"), dim), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -2202,6 +2305,9 @@ ab_error *ab_aten__weight_norm_interface_backward(ab_tensor *result, ab_tensor g
 // aten::_weight_norm_interface_backward.out(Tensor grad_w, Tensor saved_v, Tensor saved_g, Tensor saved_norms, int dim, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__weight_norm_interface_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor grad_w, ab_tensor saved_v, ab_tensor saved_g, ab_tensor saved_norms, int64_t dim) {
   return guarded("aten::_weight_norm_interface_backward.out", [&] {
+    needs::norms_of(needs::Tensor{"saved_g", in::tensor(saved_g, "saved_g")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")}, needs::Number{"dim", dim});
+    needs::norms_of(needs::Tensor{"saved_norms", in::tensor(saved_norms, "saved_norms")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")}, needs::Number{"dim", dim});
+    needs::alike(needs::Tensor{"grad_w", in::tensor(grad_w, "grad_w")}, needs::Tensor{"saved_v", in::tensor(saved_v, "saved_v")});
     give(op::aten__weight_norm_interface_backward_out::call(in::tensor(grad_w, "grad_w"), in::tensor(saved_v, "saved_v"), in::tensor(saved_g, "saved_g"), in::tensor(saved_norms, "saved_norms"), dim, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -2209,6 +2315,7 @@ ab_error *ab_aten__weight_norm_interface_backward_out(ab_tensor *result, ab_tens
 // aten::_weight_norm_interface.out(Tensor v, Tensor g, int dim=0, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten__weight_norm_interface_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor v, ab_tensor g, int64_t dim) {
   return guarded("aten::_weight_norm_interface.out", [&] {
+    needs::norms_of(needs::Tensor{"g", in::tensor(g, "g")}, needs::Tensor{"v", in::tensor(v, "v")}, needs::Number{"dim", dim});
     give(op::aten__weight_norm_interface_out::call(in::tensor(v, "v"), in::tensor(g, "g"), dim, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }

@@ -130,6 +130,7 @@ ab_error *ab_aten_adaptive_avg_pool3d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_avg_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::adaptive_avg_pool3d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_adaptive_avg_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -158,6 +159,8 @@ ab_error *ab_aten_adaptive_max_pool2d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor
 ab_error *ab_aten_adaptive_max_pool2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_adaptive_max_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -165,6 +168,8 @@ ab_error *ab_aten_adaptive_max_pool2d_backward(ab_tensor *result, ab_tensor grad
 // aten::adaptive_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_max_pool2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool2d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_adaptive_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -186,6 +191,8 @@ ab_error *ab_aten_adaptive_max_pool3d(ab_tensor *result, ab_tensor self, const i
 // aten::adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor
 ab_error *ab_aten_adaptive_max_pool3d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool3d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_adaptive_max_pool3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -193,6 +200,8 @@ ab_error *ab_aten_adaptive_max_pool3d_backward(ab_tensor *result, ab_tensor grad
 // aten::adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_adaptive_max_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor indices) {
   return guarded("aten::adaptive_max_pool3d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_adaptive_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1166,6 +1175,14 @@ ab_error *ab_aten_batch_norm(ab_tensor *result, ab_tensor input, ab_tensor weigh
 // aten::batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, bool update, float eps, bool[3] output_mask, Tensor reserve) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten_batch_norm_backward(ab_tensor *result, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_var, int update, double eps, const int *output_mask, int output_mask_len, ab_tensor reserve) {
   return guarded("aten::batch_norm_backward", [&] {
+    needs::elements(needs::Tensor{"input", in::tensor(input, "input")});
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 2);
+    needs::alike(needs::Tensor{"grad_out", in::tensor(grad_out, "grad_out")}, needs::Tensor{"input", in::tensor(input, "input")});
+    needs::per_index(needs::Tensor{"weight", in::tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"update", update != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"update", update != 0});
+    needs::per_index(needs::Tensor{"save_mean", in::optional_tensor(save_mean, "save_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"update", update != 0});
+    needs::per_index(needs::Tensor{"save_var", in::optional_tensor(save_var, "save_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"update", update != 0});
     give(op::aten_batch_norm_backward::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_var, "save_var"), update != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::tensor(reserve, "reserve")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1257,6 +1274,8 @@ ab_error *ab_aten_batch_norm_stats_out(ab_tensor *result, ab_tensor out0, ab_ten
 // aten::batch_norm_update_stats(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum) -> (Tensor, Tensor)
 ab_error *ab_aten_batch_norm_update_stats(ab_tensor *result, ab_tensor input, ab_tensor running_mean, ab_tensor running_var, double momentum) {
   return guarded("aten::batch_norm_update_stats", [&] {
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten_batch_norm_update_stats::call(in::tensor(input, "input"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1264,6 +1283,8 @@ ab_error *ab_aten_batch_norm_update_stats(ab_tensor *result, ab_tensor input, ab
 // aten::batch_norm_update_stats.out(Tensor input, Tensor? running_mean, Tensor? running_var, float momentum, *, Tensor(a!) out0, Tensor(b!) out1) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_batch_norm_update_stats_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor input, ab_tensor running_mean, ab_tensor running_var, double momentum) {
   return guarded("aten::batch_norm_update_stats.out", [&] {
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
     give(op::aten_batch_norm_update_stats_out::call(in::tensor(input, "input"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), momentum, in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1334,6 +1355,7 @@ ab_error *ab_aten_bilinear(ab_tensor *result, ab_tensor input1, ab_tensor input2
 // aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
 ab_error *ab_aten_binary_cross_entropy(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction), out::Tensor(result));
   });
 }
@@ -1341,6 +1363,7 @@ ab_error *ab_aten_binary_cross_entropy(ab_tensor *result, ab_tensor self, ab_ten
 // aten::binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean) -> Tensor
 ab_error *ab_aten_binary_cross_entropy_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction), out::Tensor(result));
   });
 }
@@ -1348,6 +1371,7 @@ ab_error *ab_aten_binary_cross_entropy_backward(ab_tensor *result, ab_tensor gra
 // aten::binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1355,6 +1379,7 @@ ab_error *ab_aten_binary_cross_entropy_backward_grad_input(ab_tensor *result, ab
 // aten::binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1362,6 +1387,7 @@ ab_error *ab_aten_binary_cross_entropy_out(ab_tensor *result, ab_tensor out, ab_
 // aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean) -> Tensor
 ab_error *ab_aten_binary_cross_entropy_with_logits(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, ab_tensor pos_weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_with_logits", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy_with_logits::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::optional_tensor(pos_weight, "pos_weight"), reduction), out::Tensor(result));
   });
 }
@@ -1369,6 +1395,7 @@ ab_error *ab_aten_binary_cross_entropy_with_logits(ab_tensor *result, ab_tensor 
 // aten::binary_cross_entropy_with_logits.out(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_binary_cross_entropy_with_logits_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, ab_tensor pos_weight, int64_t reduction) {
   return guarded("aten::binary_cross_entropy_with_logits.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_binary_cross_entropy_with_logits_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), in::optional_tensor(pos_weight, "pos_weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

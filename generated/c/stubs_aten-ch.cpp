@@ -725,6 +725,7 @@ ab_error *ab_aten_cosh_out(ab_tensor *result, ab_tensor out, ab_tensor self) {
 // aten::cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 ab_error *ab_aten_cosine_embedding_loss(ab_tensor *result, ab_tensor input1, ab_tensor input2, ab_tensor target, double margin, int64_t reduction) {
   return guarded("aten::cosine_embedding_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_cosine_embedding_loss::call(in::tensor(input1, "input1"), in::tensor(input2, "input2"), in::tensor(target, "target"), margin, reduction), out::Tensor(result));
   });
 }
@@ -781,6 +782,7 @@ ab_error *ab_aten_cross(ab_tensor *result, ab_tensor self, ab_tensor other, int6
 // aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, float label_smoothing=0.0) -> Tensor
 ab_error *ab_aten_cross_entropy_loss(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, double label_smoothing) {
   return guarded("aten::cross_entropy_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_cross_entropy_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, label_smoothing), out::Tensor(result));
   });
 }
@@ -816,6 +818,7 @@ ab_error *ab_aten_crow_indices_copy_out(ab_tensor *result, ab_tensor out, ab_ten
 // aten::ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
 ab_error *ab_aten_ctc_loss_intlist(ab_tensor *result, ab_tensor log_probs, ab_tensor targets, const int64_t *input_lengths, int input_lengths_len, const int64_t *target_lengths, int target_lengths_len, int64_t blank, int64_t reduction, int zero_infinity) {
   return guarded("aten::ctc_loss.IntList", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_ctc_loss_intlist::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::ints(input_lengths, input_lengths_len, "input_lengths"), in::ints(target_lengths, target_lengths_len, "target_lengths"), blank, reduction, zero_infinity != 0), out::Tensor(result));
   });
 }
@@ -823,6 +826,7 @@ ab_error *ab_aten_ctc_loss_intlist(ab_tensor *result, ab_tensor log_probs, ab_te
 // aten::ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, int blank=0, int reduction=Mean, bool zero_infinity=False) -> Tensor
 ab_error *ab_aten_ctc_loss_tensor(ab_tensor *result, ab_tensor log_probs, ab_tensor targets, ab_tensor input_lengths, ab_tensor target_lengths, int64_t blank, int64_t reduction, int zero_infinity) {
   return guarded("aten::ctc_loss.Tensor", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_ctc_loss_tensor::call(in::tensor(log_probs, "log_probs"), in::tensor(targets, "targets"), in::tensor(input_lengths, "input_lengths"), in::tensor(target_lengths, "target_lengths"), blank, reduction, zero_infinity != 0), out::Tensor(result));
   });
 }

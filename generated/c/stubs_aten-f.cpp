@@ -795,6 +795,9 @@ ab_error *ab_aten_fractional_max_pool2d(ab_tensor *result, ab_tensor self, const
 // aten::fractional_max_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] output_size, Tensor indices) -> Tensor
 ab_error *ab_aten_fractional_max_pool2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"output_size", in::ints<2>(output_size, output_size_len, "output_size")}, 2, 2);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_fractional_max_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -802,6 +805,9 @@ ab_error *ab_aten_fractional_max_pool2d_backward(ab_tensor *result, ab_tensor gr
 // aten::fractional_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_fractional_max_pool2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool2d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"output_size", in::ints<2>(output_size, output_size_len, "output_size")}, 2, 2);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_fractional_max_pool2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<2>(kernel_size, kernel_size_len, "kernel_size"), in::ints<2>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -823,6 +829,9 @@ ab_error *ab_aten_fractional_max_pool3d(ab_tensor *result, ab_tensor self, const
 // aten::fractional_max_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices) -> Tensor
 ab_error *ab_aten_fractional_max_pool3d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool3d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::length(needs::Numbers{"output_size", in::ints<3>(output_size, output_size_len, "output_size")}, 3, 3);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_fractional_max_pool3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices")), out::Tensor(result));
   });
 }
@@ -830,6 +839,9 @@ ab_error *ab_aten_fractional_max_pool3d_backward(ab_tensor *result, ab_tensor gr
 // aten::fractional_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[3] kernel_size, int[3] output_size, Tensor indices, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_fractional_max_pool3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *kernel_size, int kernel_size_len, const int64_t *output_size, int output_size_len, ab_tensor indices) {
   return guarded("aten::fractional_max_pool3d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::length(needs::Numbers{"output_size", in::ints<3>(output_size, output_size_len, "output_size")}, 3, 3);
+    needs::alike(needs::Tensor{"indices", in::tensor(indices, "indices")}, needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")});
     give(op::aten_fractional_max_pool3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::ints<3>(kernel_size, kernel_size_len, "kernel_size"), in::ints<3>(output_size, output_size_len, "output_size"), in::tensor(indices, "indices"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1670,6 +1682,7 @@ ab_error *ab_aten_heaviside_out(ab_tensor *result, ab_tensor out, ab_tensor self
 // aten::hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=Mean) -> Tensor
 ab_error *ab_aten_hinge_embedding_loss(ab_tensor *result, ab_tensor self, ab_tensor target, double margin, int64_t reduction) {
   return guarded("aten::hinge_embedding_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_hinge_embedding_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), margin, reduction), out::Tensor(result));
   });
 }
@@ -1782,6 +1795,7 @@ ab_error *ab_aten_hstack_out(ab_tensor *result, ab_tensor out, const ab_tensor *
 // aten::huber_loss(Tensor self, Tensor target, int reduction=Mean, float delta=1.0) -> Tensor
 ab_error *ab_aten_huber_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_huber_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta), out::Tensor(result));
   });
 }
@@ -1789,6 +1803,7 @@ ab_error *ab_aten_huber_loss(ab_tensor *result, ab_tensor self, ab_tensor target
 // aten::huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta) -> Tensor
 ab_error *ab_aten_huber_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_huber_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta), out::Tensor(result));
   });
 }
@@ -1796,6 +1811,7 @@ ab_error *ab_aten_huber_loss_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_huber_loss_backward_out(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss_backward.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_huber_loss_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1803,6 +1819,7 @@ ab_error *ab_aten_huber_loss_backward_out(ab_tensor *result, ab_tensor grad_inpu
 // aten::huber_loss.out(Tensor self, Tensor target, int reduction=Mean, float delta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_huber_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction, double delta) {
   return guarded("aten::huber_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_huber_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, delta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

@@ -536,6 +536,7 @@ ab_error *ab_aten_kaiser_window_periodic_out(ab_tensor *result, ab_tensor out, i
 // aten::kl_div(Tensor self, Tensor target, int reduction=Mean, *, bool log_target=False) -> Tensor
 ab_error *ab_aten_kl_div(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction, int log_target) {
   return guarded("aten::kl_div", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_kl_div::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, log_target != 0), out::Tensor(result));
   });
 }
@@ -571,6 +572,7 @@ ab_error *ab_aten_kthvalue_values(ab_tensor *result, ab_tensor values, ab_tensor
 // aten::l1_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 ab_error *ab_aten_l1_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::l1_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_l1_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }

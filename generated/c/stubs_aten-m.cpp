@@ -11,6 +11,7 @@ extern "C" {
 // aten::margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, int reduction=Mean) -> Tensor
 ab_error *ab_aten_margin_ranking_loss(ab_tensor *result, ab_tensor input1, ab_tensor input2, ab_tensor target, double margin, int64_t reduction) {
   return guarded("aten::margin_ranking_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_margin_ranking_loss::call(in::tensor(input1, "input1"), in::tensor(input2, "input2"), in::tensor(target, "target"), margin, reduction), out::Tensor(result));
   });
 }
@@ -655,6 +656,7 @@ ab_error *ab_aten_mkldnn_adaptive_avg_pool2d(ab_tensor *result, ab_tensor self, 
 // aten::mkldnn_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor
 ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::mkldnn_adaptive_avg_pool2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_mkldnn_adaptive_avg_pool2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self")), out::Tensor(result));
   });
 }
@@ -662,6 +664,7 @@ ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_backward(ab_tensor *result, ab_tens
 // aten::mkldnn_adaptive_avg_pool2d_backward.out(Tensor grad_output, Tensor self, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mkldnn_adaptive_avg_pool2d_backward_out(ab_tensor *result, ab_tensor out, ab_tensor grad_output, ab_tensor self) {
   return guarded("aten::mkldnn_adaptive_avg_pool2d_backward.out", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
     give(op::aten_mkldnn_adaptive_avg_pool2d_backward_out::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -956,6 +959,7 @@ ab_error *ab_aten_mps_convolution_transpose_backward_out(ab_tensor *result, ab_t
 // aten::mse_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 ab_error *ab_aten_mse_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_mse_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }
@@ -963,6 +967,7 @@ ab_error *ab_aten_mse_loss(ab_tensor *result, ab_tensor self, ab_tensor target, 
 // aten::mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
 ab_error *ab_aten_mse_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_mse_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }
@@ -970,6 +975,7 @@ ab_error *ab_aten_mse_loss_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_mse_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_mse_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -977,6 +983,7 @@ ab_error *ab_aten_mse_loss_backward_grad_input(ab_tensor *result, ab_tensor grad
 // aten::mse_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_mse_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::mse_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_mse_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1047,6 +1054,7 @@ ab_error *ab_aten_mul_tensor(ab_tensor *result, ab_tensor self, ab_tensor other)
 // aten::multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean) -> Tensor
 ab_error *ab_aten_multi_margin_loss(ab_tensor *result, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multi_margin_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), in::scalar_or(p, "p", 1), in::scalar_or(margin, "margin", 1), in::optional_tensor(weight, "weight"), reduction), out::Tensor(result));
   });
 }
@@ -1054,6 +1062,7 @@ ab_error *ab_aten_multi_margin_loss(ab_tensor *result, ab_tensor self, ab_tensor
 // aten::multi_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight=None, int reduction=Mean) -> Tensor
 ab_error *ab_aten_multi_margin_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multi_margin_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::scalar(p, "p"), in::scalar(margin, "margin"), in::optional_tensor(weight, "weight"), reduction), out::Tensor(result));
   });
 }
@@ -1061,6 +1070,7 @@ ab_error *ab_aten_multi_margin_loss_backward(ab_tensor *result, ab_tensor grad_o
 // aten::multi_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_multi_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multi_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::scalar(p, "p"), in::scalar(margin, "margin"), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1068,6 +1078,7 @@ ab_error *ab_aten_multi_margin_loss_backward_grad_input(ab_tensor *result, ab_te
 // aten::multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight=None, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multi_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, const ab_scalar *p, const ab_scalar *margin, ab_tensor weight, int64_t reduction) {
   return guarded("aten::multi_margin_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multi_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::scalar_or(p, "p", 1), in::scalar_or(margin, "margin", 1), in::optional_tensor(weight, "weight"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1075,6 +1086,7 @@ ab_error *ab_aten_multi_margin_loss_out(ab_tensor *result, ab_tensor out, ab_ten
 // aten::multilabel_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 ab_error *ab_aten_multilabel_margin_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }
@@ -1082,6 +1094,7 @@ ab_error *ab_aten_multilabel_margin_loss(ab_tensor *result, ab_tensor self, ab_t
 // aten::multilabel_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target) -> Tensor
 ab_error *ab_aten_multilabel_margin_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, ab_tensor is_target) {
   return guarded("aten::multilabel_margin_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::tensor(is_target, "is_target")), out::Tensor(result));
   });
 }
@@ -1089,6 +1102,7 @@ ab_error *ab_aten_multilabel_margin_loss_backward(ab_tensor *result, ab_tensor g
 // aten::multilabel_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_multilabel_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, ab_tensor is_target) {
   return guarded("aten::multilabel_margin_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::tensor(is_target, "is_target"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1096,6 +1110,7 @@ ab_error *ab_aten_multilabel_margin_loss_backward_grad_input(ab_tensor *result, 
 // aten::multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) -> (Tensor output, Tensor is_target)
 ab_error *ab_aten_multilabel_margin_loss_forward(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss_forward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss_forward::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1103,6 +1118,7 @@ ab_error *ab_aten_multilabel_margin_loss_forward(ab_tensor *result, ab_tensor se
 // aten::multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction, *, Tensor(a!) output, Tensor(b!) is_target) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_multilabel_margin_loss_forward_output(ab_tensor *result, ab_tensor output, ab_tensor is_target, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss_forward.output", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(output, "output"), in::resizable_tensor(is_target, "is_target")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1110,6 +1126,7 @@ ab_error *ab_aten_multilabel_margin_loss_forward_output(ab_tensor *result, ab_te
 // aten::multilabel_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_multilabel_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::multilabel_margin_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_multilabel_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1334,6 +1351,12 @@ ab_error *ab_aten_narrow_tensor(ab_tensor *result, ab_tensor self, int64_t dim, 
 // aten::native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten_native_batch_norm(ab_tensor *result, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::native_batch_norm", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
     give(op::aten_native_batch_norm::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1341,6 +1364,14 @@ ab_error *ab_aten_native_batch_norm(ab_tensor *result, ab_tensor input, ab_tenso
 // aten::native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
 ab_error *ab_aten_native_batch_norm_backward(ab_tensor *result, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_invstd, int train, double eps, const int *output_mask, int output_mask_len) {
   return guarded("aten::native_batch_norm_backward", [&] {
+    needs::elements(needs::Tensor{"input", in::tensor(input, "input")});
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 2);
+    needs::alike(needs::Tensor{"grad_out", in::tensor(grad_out, "grad_out")}, needs::Tensor{"input", in::tensor(input, "input")});
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_mean", in::optional_tensor(save_mean, "save_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_invstd", in::optional_tensor(save_invstd, "save_invstd")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
     give(op::aten_native_batch_norm_backward::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1348,6 +1379,14 @@ ab_error *ab_aten_native_batch_norm_backward(ab_tensor *result, ab_tensor grad_o
 // aten::native_batch_norm_backward.out(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_batch_norm_backward_out(ab_tensor *result, ab_tensor out0, ab_tensor out1, ab_tensor out2, ab_tensor grad_out, ab_tensor input, ab_tensor weight, ab_tensor running_mean, ab_tensor running_var, ab_tensor save_mean, ab_tensor save_invstd, int train, double eps, const int *output_mask, int output_mask_len) {
   return guarded("aten::native_batch_norm_backward.out", [&] {
+    needs::elements(needs::Tensor{"input", in::tensor(input, "input")});
+    needs::rank(needs::Tensor{"input", in::tensor(input, "input")}, 2);
+    needs::alike(needs::Tensor{"grad_out", in::tensor(grad_out, "grad_out")}, needs::Tensor{"input", in::tensor(input, "input")});
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_mean", in::optional_tensor(save_mean, "save_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
+    needs::per_index(needs::Tensor{"save_invstd", in::optional_tensor(save_invstd, "save_invstd")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, needs::Number{"train", train != 0});
     give(op::aten_native_batch_norm_backward_out::call(in::tensor(grad_out, "grad_out"), in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), in::optional_tensor(save_mean, "save_mean"), in::optional_tensor(save_invstd, "save_invstd"), train != 0, eps, in::bools<3>(output_mask, output_mask_len, "output_mask"), in::resizable_tensor(out0, "out0"), in::resizable_tensor(out1, "out1"), in::resizable_tensor(out2, "out2")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1355,6 +1394,12 @@ ab_error *ab_aten_native_batch_norm_backward_out(ab_tensor *result, ab_tensor ou
 // aten::native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
 ab_error *ab_aten_native_batch_norm_out(ab_tensor *result, ab_tensor out, ab_tensor save_mean, ab_tensor save_invstd, ab_tensor input, ab_tensor weight, ab_tensor bias, ab_tensor running_mean, ab_tensor running_var, int training, double momentum, double eps) {
   return guarded("aten::native_batch_norm.out", [&] {
+    needs::per_index(needs::Tensor{"weight", in::optional_tensor(weight, "weight")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"bias", in::optional_tensor(bias, "bias")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, false);
+    needs::per_index(needs::Tensor{"running_mean", in::optional_tensor(running_mean, "running_mean")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
+    needs::per_index(needs::Tensor{"running_var", in::optional_tensor(running_var, "running_var")}, needs::Tensor{"input", in::tensor(input, "input")}, 1, !needs::Number{"training", training != 0});
     give(op::aten_native_batch_norm_out::call(in::tensor(input, "input"), in::optional_tensor(weight, "weight"), in::optional_tensor(bias, "bias"), in::optional_tensor(running_mean, "running_mean"), in::optional_tensor(running_var, "running_var"), training != 0, momentum, eps, in::resizable_tensor(out, "out"), in::resizable_tensor(save_mean, "save_mean"), in::resizable_tensor(save_invstd, "save_invstd")), out::Tensor(result), out::Tensor(result, 1), out::Tensor(result, 2));
   });
 }
@@ -1663,6 +1708,7 @@ ab_error *ab_aten_nextafter_out(ab_tensor *result, ab_tensor out, ab_tensor self
 // aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 ab_error *ab_aten_nll_loss(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
   });
 }
@@ -1670,6 +1716,7 @@ ab_error *ab_aten_nll_loss(ab_tensor *result, ab_tensor self, ab_tensor target, 
 // aten::nll_loss2d(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 ab_error *ab_aten_nll_loss2d(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
   });
 }
@@ -1677,6 +1724,7 @@ ab_error *ab_aten_nll_loss2d(ab_tensor *result, ab_tensor self, ab_tensor target
 // aten::nll_loss2d_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
 ab_error *ab_aten_nll_loss2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss2d_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight")), out::Tensor(result));
   });
 }
@@ -1684,6 +1732,7 @@ ab_error *ab_aten_nll_loss2d_backward(ab_tensor *result, ab_tensor grad_output, 
 // aten::nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_nll_loss2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss2d_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1691,6 +1740,7 @@ ab_error *ab_aten_nll_loss2d_backward_grad_input(ab_tensor *result, ab_tensor gr
 // aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
 ab_error *ab_aten_nll_loss2d_forward(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d_forward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d_forward::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1698,6 +1748,7 @@ ab_error *ab_aten_nll_loss2d_forward(ab_tensor *result, ab_tensor self, ab_tenso
 // aten::nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_nll_loss2d_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d_forward.output", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(output, "output"), in::resizable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1705,6 +1756,7 @@ ab_error *ab_aten_nll_loss2d_forward_output(ab_tensor *result, ab_tensor output,
 // aten::nll_loss2d.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nll_loss2d_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss2d.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss2d_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1712,6 +1764,7 @@ ab_error *ab_aten_nll_loss2d_out(ab_tensor *result, ab_tensor out, ab_tensor sel
 // aten::nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor
 ab_error *ab_aten_nll_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight")), out::Tensor(result));
   });
 }
@@ -1719,6 +1772,7 @@ ab_error *ab_aten_nll_loss_backward(ab_tensor *result, ab_tensor grad_output, ab
 // aten::nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, Tensor total_weight, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_nll_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index, ab_tensor total_weight) {
   return guarded("aten::nll_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::tensor(total_weight, "total_weight"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1726,6 +1780,7 @@ ab_error *ab_aten_nll_loss_backward_grad_input(ab_tensor *result, ab_tensor grad
 // aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index) -> (Tensor output, Tensor total_weight)
 ab_error *ab_aten_nll_loss_forward(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss_forward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_forward::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1733,6 +1788,7 @@ ab_error *ab_aten_nll_loss_forward(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index, *, Tensor(a!) output, Tensor(b!) total_weight) -> (Tensor(a!), Tensor(b!))
 ab_error *ab_aten_nll_loss_forward_output(ab_tensor *result, ab_tensor output, ab_tensor total_weight, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss_forward.output", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_forward_output::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(output, "output"), in::resizable_tensor(total_weight, "total_weight")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1740,6 +1796,7 @@ ab_error *ab_aten_nll_loss_forward_output(ab_tensor *result, ab_tensor output, a
 // aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100) -> Tensor
 ab_error *ab_aten_nll_loss_nd(ab_tensor *result, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss_nd", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_nd::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index), out::Tensor(result));
   });
 }
@@ -1747,6 +1804,7 @@ ab_error *ab_aten_nll_loss_nd(ab_tensor *result, ab_tensor self, ab_tensor targe
 // aten::nll_loss.out(Tensor self, Tensor target, Tensor? weight=None, int reduction=Mean, SymInt ignore_index=-100, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_nll_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, ab_tensor weight, int64_t reduction, int64_t ignore_index) {
   return guarded("aten::nll_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_nll_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), in::optional_tensor(weight, "weight"), reduction, ignore_index, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

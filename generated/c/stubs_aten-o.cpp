@@ -144,6 +144,7 @@ ab_error *ab_aten_permute_copy_out(ab_tensor *result, ab_tensor out, ab_tensor s
 // aten::pin_memory(Tensor(a) self, Device? device=None) -> Tensor(a)
 ab_error *ab_aten_pin_memory(ab_tensor *result, ab_tensor self, ab_device device) {
   return guarded("aten::pin_memory", [&] {
+    needs::pinned_memory();
     give(op::aten_pin_memory::call(in::tensor(self, "self"), in::optional_device(device, "device")), out::Tensor(result));
   });
 }
@@ -193,6 +194,7 @@ ab_error *ab_aten_poisson(ab_tensor *result, ab_tensor self, ab_generator genera
 // aten::poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, int reduction) -> Tensor
 ab_error *ab_aten_poisson_nll_loss(ab_tensor *result, ab_tensor input, ab_tensor target, int log_input, int full, double eps, int64_t reduction) {
   return guarded("aten::poisson_nll_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_poisson_nll_loss::call(in::tensor(input, "input"), in::tensor(target, "target"), log_input != 0, full != 0, eps, reduction), out::Tensor(result));
   });
 }
@@ -557,6 +559,7 @@ ab_error *ab_aten_quantized_gru_cell(ab_tensor *result, ab_tensor input, ab_tens
 // aten::quantized_lstm_cell(Tensor input, Tensor[] hx, Tensor w_ih, Tensor w_hh, Tensor b_ih, Tensor b_hh, Tensor packed_ih, Tensor packed_hh, Tensor col_offsets_ih, Tensor col_offsets_hh, Scalar scale_ih, Scalar scale_hh, Scalar zero_point_ih, Scalar zero_point_hh) -> (Tensor, Tensor)
 ab_error *ab_aten_quantized_lstm_cell(ab_tensor *result, ab_tensor input, const ab_tensor *hx, int hx_len, ab_tensor w_ih, ab_tensor w_hh, ab_tensor b_ih, ab_tensor b_hh, ab_tensor packed_ih, ab_tensor packed_hh, ab_tensor col_offsets_ih, ab_tensor col_offsets_hh, const ab_scalar *scale_ih, const ab_scalar *scale_hh, const ab_scalar *zero_point_ih, const ab_scalar *zero_point_hh) {
   return guarded("aten::quantized_lstm_cell", [&] {
+    needs::length(needs::Tensors{"hx", in::tensors(hx, hx_len, "hx")}, 2, 2);
     give(op::aten_quantized_lstm_cell::call(in::tensor(input, "input"), in::tensors(hx, hx_len, "hx"), in::tensor(w_ih, "w_ih"), in::tensor(w_hh, "w_hh"), in::tensor(b_ih, "b_ih"), in::tensor(b_hh, "b_hh"), in::tensor(packed_ih, "packed_ih"), in::tensor(packed_hh, "packed_hh"), in::tensor(col_offsets_ih, "col_offsets_ih"), in::tensor(col_offsets_hh, "col_offsets_hh"), in::scalar(scale_ih, "scale_ih"), in::scalar(scale_hh, "scale_hh"), in::scalar(zero_point_ih, "zero_point_ih"), in::scalar(zero_point_hh, "zero_point_hh")), out::Tensor(result), out::Tensor(result, 1));
   });
 }
@@ -1061,6 +1064,9 @@ ab_error *ab_aten_reflection_pad1d(ab_tensor *result, ab_tensor self, const int6
 // aten::reflection_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor
 ab_error *ab_aten_reflection_pad1d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad1d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 1);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad1d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1068,6 +1074,9 @@ ab_error *ab_aten_reflection_pad1d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad1d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 1);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1089,6 +1098,9 @@ ab_error *ab_aten_reflection_pad2d(ab_tensor *result, ab_tensor self, const int6
 // aten::reflection_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
 ab_error *ab_aten_reflection_pad2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, 4, 4);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1096,6 +1108,9 @@ ab_error *ab_aten_reflection_pad2d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad2d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, 4, 4);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1117,6 +1132,8 @@ ab_error *ab_aten_reflection_pad3d(ab_tensor *result, ab_tensor self, const int6
 // aten::reflection_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor
 ab_error *ab_aten_reflection_pad3d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad3d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<6>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1124,6 +1141,8 @@ ab_error *ab_aten_reflection_pad3d_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::reflection_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_reflection_pad3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::reflection_pad3d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
+    needs::reflections_of(needs::Numbers{"padding", in::ints<6>(padding, padding_len, "padding")}, needs::Tensor{"self", in::tensor(self, "self")});
     give(op::aten_reflection_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1299,6 +1318,8 @@ ab_error *ab_aten_replication_pad1d(ab_tensor *result, ab_tensor self, const int
 // aten::replication_pad1d_backward(Tensor grad_output, Tensor self, SymInt[2] padding) -> Tensor
 ab_error *ab_aten_replication_pad1d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad1d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 1);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
     give(op::aten_replication_pad1d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1306,6 +1327,8 @@ ab_error *ab_aten_replication_pad1d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad1d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[2] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad1d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad1d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 1);
+    needs::length(needs::Numbers{"padding", in::ints<2>(padding, padding_len, "padding")}, 2, 2);
     give(op::aten_replication_pad1d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<2>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1327,6 +1350,8 @@ ab_error *ab_aten_replication_pad2d(ab_tensor *result, ab_tensor self, const int
 // aten::replication_pad2d_backward(Tensor grad_output, Tensor self, SymInt[4] padding) -> Tensor
 ab_error *ab_aten_replication_pad2d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad2d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, 4, 4);
     give(op::aten_replication_pad2d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1334,6 +1359,8 @@ ab_error *ab_aten_replication_pad2d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad2d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[4] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad2d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad2d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 2);
+    needs::length(needs::Numbers{"padding", in::ints<4>(padding, padding_len, "padding")}, 4, 4);
     give(op::aten_replication_pad2d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<4>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -1355,6 +1382,7 @@ ab_error *ab_aten_replication_pad3d(ab_tensor *result, ab_tensor self, const int
 // aten::replication_pad3d_backward(Tensor grad_output, Tensor self, SymInt[6] padding) -> Tensor
 ab_error *ab_aten_replication_pad3d_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad3d_backward", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_replication_pad3d_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding")), out::Tensor(result));
   });
 }
@@ -1362,6 +1390,7 @@ ab_error *ab_aten_replication_pad3d_backward(ab_tensor *result, ab_tensor grad_o
 // aten::replication_pad3d_backward.grad_input(Tensor grad_output, Tensor self, SymInt[6] padding, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_replication_pad3d_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, const int64_t *padding, int padding_len) {
   return guarded("aten::replication_pad3d_backward.grad_input", [&] {
+    needs::same_batch(needs::Tensor{"grad_output", in::tensor(grad_output, "grad_output")}, needs::Tensor{"self", in::tensor(self, "self")}, 3);
     give(op::aten_replication_pad3d_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::sym_ints<6>(padding, padding_len, "padding"), in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }

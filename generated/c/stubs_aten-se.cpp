@@ -571,6 +571,7 @@ ab_error *ab_aten_smm(ab_tensor *result, ab_tensor self, ab_tensor mat2) {
 // aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=Mean, float beta=1.0) -> Tensor
 ab_error *ab_aten_smooth_l1_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_smooth_l1_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta), out::Tensor(result));
   });
 }
@@ -578,6 +579,7 @@ ab_error *ab_aten_smooth_l1_loss(ab_tensor *result, ab_tensor self, ab_tensor ta
 // aten::smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta) -> Tensor
 ab_error *ab_aten_smooth_l1_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_smooth_l1_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta), out::Tensor(result));
   });
 }
@@ -585,6 +587,7 @@ ab_error *ab_aten_smooth_l1_loss_backward(ab_tensor *result, ab_tensor grad_outp
 // aten::smooth_l1_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_smooth_l1_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_smooth_l1_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -592,6 +595,7 @@ ab_error *ab_aten_smooth_l1_loss_backward_grad_input(ab_tensor *result, ab_tenso
 // aten::smooth_l1_loss.out(Tensor self, Tensor target, int reduction=Mean, float beta=1.0, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_smooth_l1_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction, double beta) {
   return guarded("aten::smooth_l1_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_smooth_l1_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, beta, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -599,6 +603,7 @@ ab_error *ab_aten_smooth_l1_loss_out(ab_tensor *result, ab_tensor out, ab_tensor
 // aten::soft_margin_loss(Tensor self, Tensor target, int reduction=Mean) -> Tensor
 ab_error *ab_aten_soft_margin_loss(ab_tensor *result, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_soft_margin_loss::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }
@@ -606,6 +611,7 @@ ab_error *ab_aten_soft_margin_loss(ab_tensor *result, ab_tensor self, ab_tensor 
 // aten::soft_margin_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor
 ab_error *ab_aten_soft_margin_loss_backward(ab_tensor *result, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss_backward", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_soft_margin_loss_backward::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction), out::Tensor(result));
   });
 }
@@ -613,6 +619,7 @@ ab_error *ab_aten_soft_margin_loss_backward(ab_tensor *result, ab_tensor grad_ou
 // aten::soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, *, Tensor(a!) grad_input) -> Tensor(a!)
 ab_error *ab_aten_soft_margin_loss_backward_grad_input(ab_tensor *result, ab_tensor grad_input, ab_tensor grad_output, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss_backward.grad_input", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_soft_margin_loss_backward_grad_input::call(in::tensor(grad_output, "grad_output"), in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(grad_input, "grad_input")), out::Tensor(result));
   });
 }
@@ -620,6 +627,7 @@ ab_error *ab_aten_soft_margin_loss_backward_grad_input(ab_tensor *result, ab_ten
 // aten::soft_margin_loss.out(Tensor self, Tensor target, int reduction=Mean, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_soft_margin_loss_out(ab_tensor *result, ab_tensor out, ab_tensor self, ab_tensor target, int64_t reduction) {
   return guarded("aten::soft_margin_loss.out", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_soft_margin_loss_out::call(in::tensor(self, "self"), in::tensor(target, "target"), reduction, in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1453,6 +1461,7 @@ ab_error *ab_aten_special_laguerre_polynomial_l(ab_tensor *result, ab_tensor x, 
 // aten::special_laguerre_polynomial_l.n_scalar(Tensor x, Scalar n) -> Tensor
 ab_error *ab_aten_special_laguerre_polynomial_l_n_scalar(ab_tensor *result, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_laguerre_polynomial_l.n_scalar", [&] {
+    needs::at_most(needs::Scalar{"n", in::scalar(n, "n")}, INT32_MAX);
     give(op::aten_special_laguerre_polynomial_l_n_scalar::call(in::tensor(x, "x"), in::scalar(n, "n")), out::Tensor(result));
   });
 }
@@ -1460,6 +1469,7 @@ ab_error *ab_aten_special_laguerre_polynomial_l_n_scalar(ab_tensor *result, ab_t
 // aten::special_laguerre_polynomial_l.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_laguerre_polynomial_l_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_laguerre_polynomial_l.n_scalar_out", [&] {
+    needs::at_most(needs::Scalar{"n", in::scalar(n, "n")}, INT32_MAX);
     give(op::aten_special_laguerre_polynomial_l_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }
@@ -1495,6 +1505,7 @@ ab_error *ab_aten_special_legendre_polynomial_p(ab_tensor *result, ab_tensor x, 
 // aten::special_legendre_polynomial_p.n_scalar(Tensor x, Scalar n) -> Tensor
 ab_error *ab_aten_special_legendre_polynomial_p_n_scalar(ab_tensor *result, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_legendre_polynomial_p.n_scalar", [&] {
+    needs::at_most(needs::Scalar{"n", in::scalar(n, "n")}, INT32_MAX);
     give(op::aten_special_legendre_polynomial_p_n_scalar::call(in::tensor(x, "x"), in::scalar(n, "n")), out::Tensor(result));
   });
 }
@@ -1502,6 +1513,7 @@ ab_error *ab_aten_special_legendre_polynomial_p_n_scalar(ab_tensor *result, ab_t
 // aten::special_legendre_polynomial_p.n_scalar_out(Tensor x, Scalar n, *, Tensor(a!) out) -> Tensor(a!)
 ab_error *ab_aten_special_legendre_polynomial_p_n_scalar_out(ab_tensor *result, ab_tensor out, ab_tensor x, const ab_scalar *n) {
   return guarded("aten::special_legendre_polynomial_p.n_scalar_out", [&] {
+    needs::at_most(needs::Scalar{"n", in::scalar(n, "n")}, INT32_MAX);
     give(op::aten_special_legendre_polynomial_p_n_scalar_out::call(in::tensor(x, "x"), in::scalar(n, "n"), in::resizable_tensor(out, "out")), out::Tensor(result));
   });
 }

@@ -921,6 +921,7 @@ ab_error *ab_aten_tril_out(ab_tensor *result, ab_tensor out, ab_tensor self, int
 // aten::triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, float margin=1.0, float p=2, float eps=1e-06, bool swap=False, int reduction=Mean) -> Tensor
 ab_error *ab_aten_triplet_margin_loss(ab_tensor *result, ab_tensor anchor, ab_tensor positive, ab_tensor negative, double margin, double p, double eps, int swap, int64_t reduction) {
   return guarded("aten::triplet_margin_loss", [&] {
+    needs::between(needs::Number{"reduction", reduction}, 0, 2);
     give(op::aten_triplet_margin_loss::call(in::tensor(anchor, "anchor"), in::tensor(positive, "positive"), in::tensor(negative, "negative"), margin, p, eps, swap != 0, reduction), out::Tensor(result));
   });
 }

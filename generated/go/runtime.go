@@ -180,7 +180,7 @@ func (self *Tensor) Retain() (_ *Tensor, err error) {
 	return cResult.settle(), nil
 }
 
-// LazyCopy calls ab_tensor_lazy_copy. A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once.
+// LazyCopy calls ab_tensor_lazy_copy. A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an npu, each is copied at once.
 func (self *Tensor) LazyCopy() (_ *Tensor, err error) {
 	inCall := call{operator: "ab_tensor_lazy_copy"}
 	selfC := inCall.lendTensor("self", self)

@@ -188,8 +188,8 @@ def tensor_retain(self: Tensor) -> Tensor:
 
 _ab_tensor_lazy_copy = _bind("ab_tensor_lazy_copy", "call_p_pp", "tensor self", "tensor")
 def tensor_lazy_copy(self: Tensor) -> Tensor:
-    """A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared
-    so, such as a mapped file's or an npu's, is copied at once."""
+    """A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an
+    npu, each is copied at once."""
     return _ab_tensor_lazy_copy(self)
 
 

@@ -101,12 +101,16 @@ ab_error* ab_tensor_retain(ab_tensor* result, ab_tensor self) {
 ab_error* ab_tensor_lazy_copy(ab_tensor* result, ab_tensor self) {
   return guarded(__func__, [&] {
     const at::Tensor tensor = in::tensor(self, "self").detach();
-    const auto* storage = tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : nullptr;
-    // A storage that cannot grow may be someone else's too, and would change behind the copy's back.
-    const bool shareable =
-        storage && storage->resizable() && !tensor.is_privateuseone() && !tensor.is_quantized() &&
-        (c10::impl::cow::has_simple_data_ptr(*storage) || c10::impl::cow::is_cow_data_ptr(storage->data_ptr()));
-    give(shareable ? at::_lazy_clone(tensor) : tensor.clone(), out::Tensor(result));
+    const bool is_lazy = tensor.has_storage() && c10::impl::cow::is_cow_data_ptr(tensor.storage().data_ptr());
+    // libtorch cannot resize a copy-on-write storage: it fails at the next write. So the source never becomes one, and
+    // the copies refuse to grow.
+    at::Tensor copy = is_lazy ? tensor : tensor.clone();
+    if (copy.has_storage() && !copy.is_privateuseone() && !copy.is_quantized() &&
+        (is_lazy || c10::impl::cow::has_simple_data_ptr(*copy.storage().unsafeGetStorageImpl()))) {
+      copy = at::_lazy_clone(copy);
+      copy.storage().unsafeGetStorageImpl()->set_resizable(false);
+    }
+    give(std::move(copy), out::Tensor(result));
   });
 }
 

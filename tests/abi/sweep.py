@@ -1,13 +1,13 @@
 """Calls every function of the manifest with bad or senseless arguments, and prints a JSON report.
 
-Usage: sweep.py LIBRARY malformed|cpu|npu|torch SHARE [OPERATOR...]. Each senseless call runs in a forked child, since
-libtorch does not check everything; `torch` makes the same calls through torch.ops instead of our stubs.
+Usage: sweep.py LIBRARY malformed|cpu|npu. The calls run in forked children, so that a crash is only a line of the
+report.
 """
 
 import ctypes as c
 import json
+import mmap
 import os
-import random
 import resource
 import signal
 import sys
@@ -15,10 +15,11 @@ import sys
 from symbols import manifest
 
 TYPES = {"int64_t": c.c_int64, "uint64_t": c.c_uint64, "size_t": c.c_size_t, "double": c.c_double}
-HANDLES = {"tensor", "generator", "storage", "stream", "event", "graph", "thread_state"}
+HANDLES = {handle["name"] for handle in manifest()["handles"]}
+CALLBACKS = {callback["c_type"] for callback in manifest()["callbacks"]}
 ENUMS = {"dtype": 6, "layout": 0, "memory_format": 0, "qscheme": 0, "device": 0}
 FLOAT32, INT64, NPU, SCALAR_INT = 6, 4, 256, 2
-SECONDS, MEMORY = 5, 6 << 30
+SECONDS, MEMORY, CALLS_PER_CHILD = 5, 6 << 30, 1000
 # A tensor's shape and dtype, every number, and the length of every list.
 SENSELESS = [
     ([0], FLOAT32, 0, 0),
@@ -53,7 +54,7 @@ class Library:
 
     @staticmethod
     def c_type(name):
-        pointer = "*" in name or name.removeprefix("ab_") in HANDLES or name.endswith("_hook")
+        pointer = "*" in name or name.removeprefix("ab_") in HANDLES or name in CALLBACKS
         return c.c_void_p if pointer else TYPES.get(name, c.c_int)
 
     def handle(self, symbol, *values):
@@ -85,7 +86,8 @@ class Library:
                 item = {"tensor": c.c_void_p, "float": c.c_double, "bool": c.c_int, "scalar": Scalar}.get(
                     kind, c.c_int64
                 )
-                given = (item * length)(*(self.value(kind, case) for _ in range(length))), length
+                # An empty list is NULL, so that a kernel that reads from it always crashes.
+                given = (item * length)(*(self.value(kind, case) for _ in range(length))) if length else None, length
             else:
                 value = self.value(kind, case)
                 given = c.pointer(value) if kind == "scalar" else value, 0
@@ -125,10 +127,17 @@ def malformed(library, functions):
                 calls += 1
                 message = library.call_with(function, sound | change) or "accepted"
                 results = [sound[p["name"]] for p in function["parameters"] if "result" in p["role"]]
-                if f"'{argument['name']}'" not in message or any(list(result) != [7] * 16 for result in results):
+                # A stub with preconditions may object to one of the other, senseless arguments first.
+                named = f"'{argument['name']}'" in message or (
+                    "argument '" in message and message == library.call_with(function, sound)
+                )
+                if not named or any(list(result) != [7] * 16 for result in results):
                     faults.append(f"{function['symbol']} {change}: {message}")
     for function in functions:
-        for number in (0, -2, 9999) if not function["operator"] else ():
+        # The second is there to end the process, with a message.
+        if function["operator"] or function["symbol"] == "ab_require_forms":
+            continue
+        for number in (0, -2, 9999):
             calls += 1
             values = [None if library.c_type(p["type"]) is c.c_void_p else number for p in function["parameters"]]
             if died := in_child(library.call, function["symbol"], *values):
@@ -154,53 +163,28 @@ def in_child(action, *arguments):
     return None if status == 0 else signal.Signals(-status).name if status < 0 else f"exit {status}"
 
 
-def through_stubs(library, function):
-    for case in SENSELESS:
-        library.call_with(function, library.arguments(function, case))
+def senseless(library, functions):
+    calls = [(function, case) for function in functions if function["operator"] for case in SENSELESS]
+    reached, crashes = c.c_int64.from_buffer(mmap.mmap(-1, 8)), []
 
+    def go_on(start):
+        for at, (function, case) in enumerate(calls[start : start + CALLS_PER_CHILD], start):
+            reached.value = at
+            signal.setitimer(signal.ITIMER_PROF, SECONDS)
+            library.call_with(function, library.arguments(function, case))
 
-def through_torch(library, function):
-    import contextlib
-
-    import torch
-
-    def value(kind, case):
-        shape, dtype, number, _ = case
-        tensor = torch.ones(shape, dtype=torch.int64 if dtype == INT64 else torch.float32)
-        return {
-            "tensor": tensor, "generator": torch.Generator(), "storage": tensor.untyped_storage(), "string": "nonsense",
-            "bool": bool(number & 1), "dtype": torch.float32, "layout": torch.strided, "device": torch.device("cpu"),
-            "memory_format": torch.contiguous_format,
-        }.get(kind, number)  # fmt: skip
-
-    def argument(described, case):
-        size = described["size"]
-        length = size if size and (described["kind"] == "bool" or case[3] == 1) else case[3]
-        kind = described["kind"]
-        return [value(kind, case) for _ in range(length)] if described["list"] else value(kind, case)
-
-    name, _, overload = function["operator"]["name"].removeprefix("aten::").partition(".")
-    for case in SENSELESS:
-        with contextlib.suppress(Exception):
-            operator = getattr(getattr(torch.ops.aten, name), overload or "default")
-            operator(**{described["name"]: argument(described, case) for described in function["arguments"]})
-
-
-def main(path, mode, share, *names):
-    library = Library(path, NPU if mode == "npu" else 0)
-    functions = list(library.functions.values())
-    if mode == "malformed":
-        return malformed(library, functions)
-    if mode == "torch":
-        import torch  # noqa: F401  Once, rather than in every child.
     library.value("tensor", SENSELESS[0])
-    stubs = [function for function in functions if function["operator"]]
-    ours = [stub for stub in stubs if stub["symbol"].startswith("ab_npu_")]
-    chosen = random.Random(0).sample(stubs, round(len(stubs) * float(share)))
-    chosen = [stub for stub in stubs if stub["operator"]["name"] in names] if names else chosen + ours * (mode == "npu")
-    action = through_torch if mode == "torch" else through_stubs
-    ends = {stub["operator"]["name"]: in_child(action, library, stub) for stub in chosen}
-    return {"calls": len(ends) * len(SENSELESS), "crashes": {name: end for name, end in sorted(ends.items()) if end}}
+    reached.value = -1
+    while reached.value + 1 < len(calls):
+        if died := in_child(go_on, reached.value + 1):
+            function, case = calls[reached.value]
+            crashes.append(f"{function['symbol']} {case}: {died}")
+    return {"calls": len(calls), "faults": crashes}
+
+
+def main(path, mode):
+    library = Library(path, NPU if mode == "npu" else 0)
+    return (malformed if mode == "malformed" else senseless)(library, list(library.functions.values()))
 
 
 if __name__ == "__main__":

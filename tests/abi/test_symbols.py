@@ -7,7 +7,6 @@ import re
 from support import atenbind, c_flags, run
 from symbols import RELEASED, current, manifest
 
-from atenbind.generated.python.shapes import SHAPES
 from atenbind.runtime.support.paths import GENERATED
 
 
@@ -18,6 +17,8 @@ def library():
 def test_the_library_exports_exactly_the_headers_functions():
     header = run("cc", "-E", "-P", *c_flags()[:2], "-", input="#include <atenbind.h>").stdout
     declared = set(re.findall(r"\b(ab_\w+)\(", header))
+    # Defined in the header itself, to check the forms that a program was compiled with.
+    declared.remove("ab_require_header_forms")
     exported = {line.split()[-1] for line in run("nm", "-D", "--defined-only", library()).stdout.splitlines()}
     # The one function that ab_load_library looks for in a library of further stubs.
     exported.remove("ab_private_attach")
@@ -27,7 +28,9 @@ def test_the_library_exports_exactly_the_headers_functions():
 
 def test_every_symbol_that_python_names_resolves():
     loaded = ctypes.CDLL(library())
-    assert [symbol for symbol in SHAPES if not hasattr(loaded, symbol)] == []
+    sources = "".join(path.read_text() for path in (GENERATED / "python").glob("*.py"))
+    named = re.findall(r'_bind\("(ab_\w+)"', sources)
+    assert len(named) > 3101 and [symbol for symbol in named if not hasattr(loaded, symbol)] == []
 
 
 def test_the_header_declares_each_stub_as_it_is_defined():

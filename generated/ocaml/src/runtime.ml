@@ -282,7 +282,7 @@ module Tensor = struct
     Frame.check f' (Raw.stubs_tensor_retain result' (In.handle f' "ab_tensor_retain" "self" self));
     Frame.leave f' (Handle.adopt_tensor result' 0)
 
-  (** A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once. *)
+  (** A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an npu, each is copied at once. *)
   let lazy_copy (self : Tensor.t) : Tensor.t =
     let f' = Frame.enter () in
     let result' = Frame.tensors f' 1 in

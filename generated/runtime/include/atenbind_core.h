@@ -222,8 +222,8 @@ ab_error *ab_tensor_copy_data(ab_tensor self, void *destination, size_t nbytes);
 /* Another handle to the same tensor, to be freed by itself. */
 ab_error *ab_tensor_retain(ab_tensor *result, ab_tensor self);
 
-/* A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so,
- * such as a mapped file's or an npu's, is copied at once. */
+/* A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an
+ * npu, each is copied at once. */
 ab_error *ab_tensor_lazy_copy(ab_tensor *result, ab_tensor self);
 
 /* A handle from a c10::TensorImpl pointer, such as Python torch's Tensor._cdata. The handle is that pointer. */

@@ -585,7 +585,7 @@ impl Tensor {
         }
     }
 
-    /// A copy with no history that shares the tensor's memory until either is written. Memory that cannot be shared so, such as a mapped file's or an npu's, is copied at once.
+    /// A copy with no history, which cannot grow. Further copies of it share its memory until they are written; on an npu, each is copied at once.
     #[inline]
     pub fn lazy_copy(&self) -> Result<Tensor> {
         unsafe {

@@ -184,6 +184,7 @@ Named storable_tensors(const c10::IValue& contents) {
     if (!entry.value().isTensor()) fail(AB_ERROR_TYPE, "'", name, "' is ", kind_name(entry.value()), kWayOut);
     const at::Tensor& tensor = tensors.emplace_back(name, entry.value().toTensor()).second;
     check_dense(tensor, what);
+    if (!tensor._is_zerotensor()) check_memory(tensor, what);
     if (dtype_code(tensor.scalar_type()).empty() || (tensor.scalar_type() == kPairs && tensor.dim() == 0)) {
       fail(AB_ERROR_TYPE, what, " is ", dtype_name(tensor.scalar_type()),
            ", which safetensors cannot hold: save a .pt file");

@@ -1,0 +1,38 @@
+"""Files of weights and checkpoints."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from atenbind.generated.python import raw
+from atenbind.runtime.python import devices
+from atenbind.runtime.python.training.values import from_value, to_value
+
+
+def load(path: str | os.PathLike[str], device: devices.device | str = "cpu") -> Any:
+    """What a safetensors file, the index of a sharded model or a file of `torch.save` holds. It runs no code."""
+    return from_value(raw.weights_load(path, device))
+
+
+def load_metadata(path: str | os.PathLike[str]) -> dict[str, str]:
+    """The metadata of a safetensors file or of a sharded model's index."""
+    metadata: dict[str, str] = from_value(raw.weights_metadata(path))
+    return metadata
+
+
+def save(
+    contents: object,
+    path: str | os.PathLike[str],
+    *,
+    metadata: Mapping[str, str] | None = None,
+    max_shard_bytes: int | None = None,
+) -> None:
+    """Writes the file whole or not at all, in the format that its suffix names.
+
+    `.safetensors` takes a dict of tensors, and `.safetensors.index.json` the same in shards. `.pt`, `.pth`, `.bin` and
+    `.ckpt` take tensors, numbers, strings and None in any lists, tuples and dicts.
+    """
+    texts = None if metadata is None else to_value(metadata, "metadata")
+    raw.weights_save(path, to_value(contents, "contents"), texts, max_shard_bytes)

@@ -1,0 +1,88 @@
+"""The checks in front of libtorch's unchecked kernels refuse what would crash, and let through what torch computes."""
+
+import pytest
+import torch
+from support import python
+
+import atenbind as ab
+from atenbind.codegen.abi import preconditions
+from atenbind.runtime.support.paths import GENERATED
+
+
+def r(*shape):
+    return torch.rand(shape, generator=torch.Generator().manual_seed(len(shape))) + 0.5
+
+
+X, C = r(2, 3, 4, 4), r(3)
+POOLED = r(2, 3, 2, 2)
+PICKED = torch.zeros(2, 3, 2, 2, dtype=torch.int64)
+ALL = [True] * 3
+PACKED = torch.ops.aten._dyn_quant_pack_4bit_weight(torch.ones(2, 16, dtype=torch.uint8), r(2), None, 32, 32, 2)
+# An operator, sound arguments, and one of them made wrong: its place, its name and its new value.
+CASES = [
+    ("mse_loss", [C, C * 2, 2], 2, "reduction", 3),
+    ("smooth_l1_loss_backward", [C, C, C * 2, 0, 1.0], 3, "reduction", -1),
+    ("_reshape_alias", [X, [6, 16], [16, 1]], 1, "size", [1 << 26, 16]),
+    ("_reshape_alias_copy", [X, [6, 16], [16, 1]], 2, "stride", []),
+    ("_stack", [[C, C], 1], 0, "tensors", []),
+    ("_remove_batch_dim", [C, 0, 2, 0], 3, "out_dim", 2),
+    ("_fft_r2c", [X, [3, 1], 0, True], 1, "dim", [3, 3]),
+    ("_native_batch_norm_legit.no_stats", [X, None, C, True, 0.1, 0.01], 3, "training", False),
+    ("_batch_norm_no_update", [X, None, None, C, C, 0.1, 0.01], 4, "running_var", None),
+    ("native_batch_norm_backward", [X, X, C, None, None, C, C, True, 0.01, ALL], 5, "save_mean", None),
+    ("native_batch_norm_backward", [X, X, C, C, C, r(0), r(0), False, 0.01, ALL], 0, "grad_out", POOLED),
+    ("batch_norm_backward", [X, X, C, C, C, C, C, True, 0.01, ALL, r(0)], 1, "input", r(0, 3, 4, 4)),
+    ("_batch_norm_impl_index_backward", [0, X, X, C, C, C, C, C, True, 0.01, ALL, r(0)], 1, "input", r(0)),
+    ("_weight_norm", [r(3, 2), r(3, 1), 0], 1, "g", r(1)),
+    ("_weight_norm", [r(3, 2), r(), -1], 2, "g", 1),
+    ("_weight_norm_interface_backward", [r(3, 2), r(3, 2), r(1, 2), r(1, 2), 1], 0, "grad_w", r(1, 2)),
+    ("_slow_conv2d_backward.output_mask", [POOLED, X, r(3, 3, 3, 3), [3, 3], [1, 1], [0, 0], ALL], 4, "stride", [0]),
+    ("fractional_max_pool2d_backward", [POOLED, X, [2, 2], [2, 2], PICKED], 4, "indices", PICKED[0]),
+    ("adaptive_max_pool2d_backward", [POOLED, X, PICKED], 1, "grad_output", r(2, 5, 4, 4)),
+    ("_adaptive_avg_pool2d_backward", [POOLED, X], 0, "grad_output", POOLED[:1]),
+    ("reflection_pad1d_backward", [r(3, 6), r(3, 4), [-1, 3]], 0, "grad_output", r(1, 6)),
+    ("reflection_pad2d_backward", [r(1, 3, 6), r(1, 3, 4), [1, 1, 0, 0]], 2, "padding", [-2, 4, 0, 0]),
+    ("_softmax_backward_data", [X, X, 1, torch.float32], 0, "grad_output", POOLED),
+    ("_fused_sgd", [[C], [C], []], 1, "grads", [r(2)]),
+    ("_thnn_differentiable_gru_cell_backward", [r(2, 1), r(2, 3), r(2, 3), r(2, 1), C, C], 1, "input_gates", r(2, 2)),
+    ("_transform_bias_rescale_qkv", [r(1, 2, 6), r(6), 2], 2, "num_heads", 0),
+    ("_dyn_quant_matmul_4bit", [r(1, 32), PACKED, 32, 32, 2], 1, "packed_weights", PACKED[:3]),
+    ("special_laguerre_polynomial_l.n_scalar", [C, 3], 1, "n", 1 << 40),
+]
+SGD = dict.fromkeys(("weight_decay", "momentum", "dampening"), 0.0) | {"lr": 0.1}
+SGD |= {"nesterov": False, "maximize": False, "is_first_step": True}
+
+
+def ours(value):
+    if isinstance(value, list):
+        return list(map(ours, value))
+    return ab.from_torch(value) if isinstance(value, torch.Tensor) else ab.float32 if value is torch.float32 else value
+
+
+def flat(result):
+    if isinstance(result, list | tuple):
+        return [tensor for item in result for tensor in flat(item)]
+    return [result.to_torch() if isinstance(result, ab.Tensor) else result]
+
+
+@pytest.mark.parametrize(("operator", "sound", "place", "name", "wrong"), CASES, ids=[case[0] for case in CASES])
+def test_a_sound_call_matches_torch_and_a_wrong_one_names_its_argument(operator, sound, place, name, wrong):
+    packet, _, overload = operator.partition(".")
+    options = SGD if packet == "_fused_sgd" else {}
+    mine, theirs = (getattr(getattr(library.ops.aten, packet), overload or "default") for library in (ab, torch))
+    torch.testing.assert_close(flat(mine(*ours(sound), **options)), flat(theirs(*sound, **options)))
+    with pytest.raises(ab.ValueError, match=f"argument '{name}'"):
+        mine(*ours([*sound[:place], wrong, *sound[place + 1 :]]), **options)
+
+
+def test_every_row_of_the_table_reaches_a_stub():
+    stubs = "".join(path.read_text() for path in (GENERATED / "c").glob("*.cpp"))
+    checked = {line.strip() for line in stubs.splitlines() if "needs::" in line}
+    for _, calls in preconditions.table():
+        for call in calls:
+            check, first = call.rstrip(")").split(",")[0].split("(")
+            assert any(line.startswith(f"needs::{check}(") and first in line for line in checked), call
+
+
+def test_memory_can_be_pinned_before_anything_else_has_touched_the_npu():
+    assert python("import atenbind as ab; print(ab.tensor([1.0]).pin_memory().is_pinned())").stdout == "True\n"

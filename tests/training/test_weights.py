@@ -1,0 +1,300 @@
+"""Weight files, against torch.save, torch.load and the safetensors package."""
+
+import argparse
+import collections
+import json
+import os
+import pickle
+import struct
+import zipfile
+
+import pytest
+import safetensors
+import safetensors.torch
+import torch
+from support import FULL, python
+
+import atenbind as ab
+
+NAMES = """
+    bool uint8 int8 uint16 int16 uint32 int32 uint64 int64 float16 bfloat16 float32 float64 complex64
+    float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn_x2
+"""
+DTYPES = [getattr(torch, name) for name in NAMES.split()]
+
+
+def random_bits(dtype, *shape):
+    generator = torch.Generator().manual_seed(dtype.itemsize)
+    top = 2 if dtype == torch.bool else 256
+    bits = torch.randint(top, (*shape[:-1], shape[-1] * dtype.itemsize), dtype=torch.uint8, generator=generator)
+    return bits.view(dtype)
+
+
+def mapped(function, tree):
+    if isinstance(tree, dict):
+        return {key: mapped(function, item) for key, item in tree.items()}
+    if isinstance(tree, list | tuple):
+        return type(tree)(mapped(function, item) for item in tree)
+    return function(tree) if isinstance(tree, torch.Tensor | ab.Tensor) else tree
+
+
+def bits(tensor):
+    tensor = tensor.cpu().to_torch() if isinstance(tensor, ab.Tensor) else tensor
+    flat = tensor.detach().resolve_conj().contiguous().view(-1)
+    return tensor.dtype, tuple(tensor.shape), flat.view(torch.uint8).tolist() if flat.numel() else []
+
+
+def same(left, right):
+    return mapped(bits, left) == mapped(bits, right)
+
+
+def ours(tree):
+    return mapped(ab.from_torch, tree)
+
+
+EVERY_DTYPE = {str(dtype): random_bits(dtype, 3, 2) for dtype in DTYPES} | {
+    "scalar": torch.tensor(2.5),
+    "empty": torch.zeros(0, 4),
+    'naïve "name"\n': torch.ones(1),
+}
+
+
+def test_safetensors_of_every_dtype_go_both_ways(tmp_path):
+    safetensors.torch.save_file(EVERY_DTYPE, tmp_path / "theirs", {"made by": "é"})
+    assert same(ab.load(tmp_path / "theirs"), EVERY_DTYPE)
+    assert ab.load_metadata(tmp_path / "theirs") == {"made by": "é"}
+    ab.save(ours(EVERY_DTYPE), tmp_path / "ours.safetensors", metadata={"step": "7"})
+    assert same(safetensors.torch.load_file(tmp_path / "ours.safetensors"), EVERY_DTYPE)
+    with safetensors.safe_open(tmp_path / "ours.safetensors", "pt") as file:
+        assert file.metadata() == {"step": "7"}
+
+
+def checkpoint():
+    model = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.BatchNorm1d(4))
+    optimizer = torch.optim.AdamW(model.parameters())
+    model(torch.randn(5, 3)).sum().backward()
+    optimizer.step()
+    base = torch.arange(24.0).view(4, 6)
+    return {
+        "model": model.state_dict(),
+        "optimizer": optimizer.state_dict(),
+        "views": [base, base.T, base[1:, ::2], base[2, 3], torch.ones(1).expand(3)],
+        "plain": (None, True, -1, 2**40, -(2**63), 0.1, float("inf"), "é\U0001f600", [], {}, ()),
+        "conjugate": torch.tensor([1 + 2j]).conj(),
+        "double complex": random_bits(torch.complex128, 2),
+    }
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"_use_new_zipfile_serialization": False}, {"pickle_protocol": 4}, {"pickle_protocol": 5}]
+)
+def test_a_checkpoint_of_torch_save_is_read_whole(tmp_path, options):
+    saved = checkpoint() | ({} if "_use_new_zipfile_serialization" in options else EVERY_DTYPE)
+    torch.save(saved, tmp_path / "no suffix", **options)
+    loaded = ab.load(tmp_path / "no suffix")
+    assert same(loaded, saved)
+    assert [view.stride() for view in loaded["views"]] == [view.stride() for view in saved["views"]]
+    loaded["views"][0].zero_()
+    assert loaded["views"][2].sum().item() == 0
+    assert same(ab.load(tmp_path / "no suffix"), saved), "writing to a mapped tensor must leave the file alone"
+
+
+@pytest.mark.parametrize("device", ["cpu", "npu"])
+def test_torch_load_reads_what_we_save(tmp_path, device):
+    saved = checkpoint()
+    del saved["double complex"]
+    torch.save(saved, tmp_path / "first.pt")
+    loaded = ab.load(tmp_path / "first.pt", device=device)
+    assert loaded["model"]["0.weight"].device.type == device
+    ab.save(loaded, tmp_path / "second.pt")
+    again = torch.load(tmp_path / "second.pt", weights_only=True)
+    assert same(again, saved)
+    if device == "cpu":
+        assert again["views"][1].untyped_storage().data_ptr() == again["views"][0].untyped_storage().data_ptr()
+
+
+def test_torch_load_reads_every_dtype(tmp_path):
+    ab.save(ours(EVERY_DTYPE), tmp_path / "all.pt")
+    assert same(torch.load(tmp_path / "all.pt", weights_only=True), EVERY_DTYPE)
+
+
+def rezipped(source, target, change=lambda name, data: data, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w", compression) as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return target
+
+
+def test_a_file_saved_from_a_gpu_and_compressed_afterwards(tmp_path):
+    saved = {"weight": torch.randn(3, 5, dtype=torch.float64)}
+    torch.save(saved, tmp_path / "cpu.pt")
+    from_gpu = rezipped(
+        tmp_path / "cpu.pt",
+        tmp_path / "gpu.pt",
+        lambda name, data: data.replace(b"X\x03\0\0\0cpu", b"X\x06\0\0\0cuda:3"),
+        zipfile.ZIP_DEFLATED,
+    )
+    with pytest.raises(RuntimeError, match="CUDA"):
+        torch.load(from_gpu)
+    assert same(ab.load(from_gpu), saved)
+
+
+def test_tied_weights_stay_one_tensor_and_parameters_trainable(tmp_path):
+    weight = torch.nn.Parameter(torch.ones(2))
+    torch.save(collections.OrderedDict(a=weight, b=weight), tmp_path / "tied.pt")
+    loaded = ab.load(tmp_path / "tied.pt")
+    (loaded["a"] + loaded["b"]).sum().backward()
+    assert loaded["a"].grad.tolist() == [2, 2]
+
+
+def test_a_sharded_model_goes_both_ways(tmp_path):
+    from huggingface_hub import save_torch_state_dict
+
+    weights = {f"layer{i}.weight": torch.randn(8, 8) for i in range(5)}
+    save_torch_state_dict(weights, tmp_path, max_shard_size=600)
+    assert same(ab.load(tmp_path / "model.safetensors.index.json"), weights)
+    ab.save(ours(weights), tmp_path / "ours.safetensors.index.json", max_shard_bytes=600)
+    index = json.loads((tmp_path / "ours.safetensors.index.json").read_text())
+    assert len(set(index["weight_map"].values())) == 3 and index["metadata"]["total_size"] == 5 * 256
+    for name, shard in index["weight_map"].items():
+        assert torch.equal(safetensors.torch.load_file(tmp_path / shard)[name], weights[name])
+    (tmp_path / shard).unlink()
+    with pytest.raises(ab.Error, match=f"{shard}.*No such file"):
+        ab.load(tmp_path / "ours.safetensors.index.json")
+
+
+def test_saving_over_the_file_that_was_loaded_keeps_both(tmp_path):
+    path = tmp_path / "w.safetensors"
+    ab.save({"w": ab.arange(5000)}, path)
+    loaded = ab.load(path)
+    ab.save({"w": loaded["w"][:2] + 1}, path)
+    assert loaded["w"].tolist() == list(range(5000)) and ab.load(path)["w"].tolist() == [1, 2]
+
+
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_no_code_is_run_and_what_needs_it_is_named(tmp_path):
+    path = tmp_path / "file.pt"
+    for contents, words in [
+        ({"x": [MakesAFolder(tmp_path / "made")]}, r"'x\.0'.*mkdir"),
+        ({"args": argparse.Namespace(lr=1)}, r"'args'.*argparse\.Namespace"),
+        (torch.nn.Linear(2, 2), "whole pickled model.*state dict"),
+        ({"s": torch.eye(2).to_sparse()}, "'s'.*sparse"),
+    ]:
+        torch.save(contents, path)
+        with pytest.raises(ab.TypeError, match=f"file.pt.*{words}"):
+            ab.load(path)
+    assert not (tmp_path / "made").exists()
+
+
+def by_hand(header, data=b"\0" * 8):
+    text = header if isinstance(header, bytes) else json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + data
+
+
+def entry(begin, end, shape=None, dtype="U8"):
+    return {"dtype": dtype, "shape": [end - begin] if shape is None else shape, "data_offsets": [begin, end]}
+
+
+BAD_FILES = {
+    "is empty": b"",
+    "neither safetensors": b"\x89PNG\r\n\x1a\n" + bytes(40),
+    "neither safetensors, nor": pickle.dumps({"a": 1}),
+    "git lfs pull": b"version https://git-lfs.github.com/spec/v1\n",
+    "'b' overlaps 'a'": by_hand({"a": entry(0, 6), "b": entry(4, 8)}),
+    "'a' takes 9 bytes.*truncated": by_hand({"a": entry(0, 9)}),
+    "'a' has 8 bytes, which do not fit": by_hand({"a": entry(0, 8, [2**62, 2**62, 8])}),
+    "'a' has the dtype \"F6_E2M3\"": by_hand({"a": entry(0, 8, dtype="F6_E2M3")}),
+    "'a' has no 'shape'": by_hand({"a": entry(0, 8, [-8])}),
+    "belong to no tensor": by_hand({"a": entry(0, 4)}),
+    "header claims.*limit": struct.pack("<Q", 2**60) + b"{}",
+    "nests deeper": by_hand(b'{"a":' + b"[" * 100_000),
+    "not valid JSON": by_hand(b'{"a": nonsense}'),
+    "no 'weight_map'": b'{"architectures": ["BertModel"]}',
+    "'a'.*not a file beside the index": b'{"weight_map": {"a": "../other.safetensors"}}',
+    "truncated, damaged": b"PK\3\4" + bytes(100),
+}
+
+
+@pytest.mark.parametrize("words", BAD_FILES)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, words):
+    (tmp_path / "bad file").write_bytes(BAD_FILES[words])
+    with pytest.raises(ab.Error, match=f"bad file: .*{words}"):
+        ab.load(tmp_path / "bad file")
+
+
+def test_a_tensor_that_leaves_its_storage_is_named(tmp_path):
+    torch.save({"layer": {"w": torch.ones(4)}}, tmp_path / "good.pt")
+    cut = rezipped(tmp_path / "good.pt", tmp_path / "cut.pt", lambda name, data: data[:8] if "/data/" in name else data)
+    with pytest.raises(ab.ValueError, match=r"cut\.pt: the entry 'layer\.w'.*leaves its storage"):
+        ab.load(cut)
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path):
+    for name, contents, words in [
+        ("a.safetensors", {"n": {"w": ab.ones([1])}}, "'n' is a dict"),
+        ("a.safetensors", {"w": ab.ones([1]), "m": ab.ones([1], device="meta")}, "'m'"),
+        ("a.pt", {"w": ab.ones([1]), "m": ab.ones([1], device="meta")}, "'m'"),
+        ("a.pt", {"w": [torch.ones(1)]}, r"'w\.0' is a torch\.Tensor"),
+        ("a.txt", {}, "must end in"),
+    ]:
+        (tmp_path / name).write_text("old")
+        with pytest.raises(ab.Error, match=words):
+            ab.save(contents, tmp_path / name)
+        assert {path.read_text() for path in tmp_path.iterdir()} == {"old"}
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path):
+    code = """
+        import resource, signal, atenbind as ab
+        big = {"w": ab.zeros([1 << 20])}
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        for name in ("a.pt", "a.safetensors", "a.safetensors.index.json"):
+            open(name, "w").write("old")
+            try: ab.save(big, name)
+            except ab.Error as error: print(error)
+    """
+    assert python(code, cwd=tmp_path).stdout.count("File too large") == 3
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 3
+
+
+def test_damaged_files_are_read_or_refused(tmp_path):
+    small = {"a": {"b": [torch.ones(2, 3).T, 1.5, "x"], 3: torch.nn.Parameter(torch.ones(1).half())}}
+    torch.save(small | {"u": random_bits(torch.uint16, 2)}, tmp_path / "zipped")
+    torch.save(small, tmp_path / "old", _use_new_zipfile_serialization=False)
+    torch.save(small, tmp_path / "framed", _use_new_zipfile_serialization=False, pickle_protocol=4)
+    safetensors.torch.save_file({"a": torch.ones(2, 3), "b": torch.arange(3)}, tmp_path / "safe", {"k": "v"})
+    (tmp_path / "index").write_text('{"metadata": {"total_size": 48}, "weight_map": {"a": "safe", "b": "safe"}}')
+    code = f"""
+        import collections, pathlib, random, atenbind as ab
+        def touch(tree):
+            if isinstance(tree, ab.Tensor): repr(tree)
+            for item in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list | tuple) else ():
+                touch(item)
+        outcomes, chance = collections.Counter(), random.Random(0)
+        for name in ("zipped", "old", "framed", "safe", "index"):
+            sound = pathlib.Path(name).read_bytes()
+            for _ in range({50_000 if FULL else 1500}):
+                data = bytearray(sound)
+                for _ in range(chance.choice([1, 1, 2, 6])):
+                    at, other = chance.randrange(len(data) or 1), chance.randrange(len(sound))
+                    data[at : at + chance.choice([1, 1, 1, 1, 0, 8, 9999])] = chance.choice(
+                        [chance.randbytes(1), chance.randbytes(1), b"", b"9", b"\\xff" * 4, sound[other : other + 6]])
+                pathlib.Path("damaged").write_bytes(data)
+                try:
+                    touch(ab.load("damaged"))
+                    outcomes["read"] += 1
+                except ab.Error as error:
+                    assert "INTERNAL" not in str(error), error
+                    outcomes["refused"] += 1
+        print(min(outcomes["read"], outcomes["refused"]), ab.live_handles())
+    """
+    fewer, handles = map(int, python(code, cwd=tmp_path).stdout.split())
+    assert fewer > 100 and handles == 0
