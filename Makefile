@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' ':!generated')
 
-.PHONY: demo generate build test check-generated lint format bench
+.PHONY: demo generate build test test-full check-generated lint format bench
 .NOTPARALLEL:
 
 demo: generate build
@@ -24,6 +24,9 @@ build: .venv/installed
 
 test: build
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile $(PYTEST_FLAGS)
+
+test-full:
+	ATENBIND_FULL_TESTS=1 $(MAKE) test
 
 check-generated: .venv/installed
 	$(BIN)/atenbind generate --check
